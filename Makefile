@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+SOURCES := models proofs solver workbench
+
+# A strict editable install is a tree of links under build/, which mypy and import-linter can
+# follow. It must be made again when a source file comes or goes.
+LAYOUT := $(shell find $(SOURCES) -name '*.py' | sort | cksum | cut -d' ' -f1)
+EDITABLE := --config-settings editable_mode=strict --editable
+
+.PHONY: demo install test test-all lint format wheel-test bench clean
+
+demo: install
+	$(BIN)/threshcap realize "a ^ b ^ c" --arch 3-3-1
+
+install: $(VENV)/installed-$(LAYOUT)
+
+test: $(VENV)/dev-tools install
+	$(BIN)/python -m pytest
+
+test-all: $(VENV)/dev-tools install
+	$(BIN)/python -m pytest -m ''
+
+lint: $(VENV)/dev-tools install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/dev-tools
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+wheel-test: $(VENV)/dev-tools
+	bash .ci/try-wheel $(BIN)/python
+
+bench: install
+	$(BIN)/python benchmarks/run.py
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed-$(LAYOUT): pyproject.toml | $(BIN)/python
+	$(PIP) install $(EDITABLE) .
+	@rm -f $(VENV)/installed-*
+	@touch $@
+
+$(VENV)/dev-tools: pyproject.toml | $(BIN)/python
+	$(PIP) install $(EDITABLE) '.[dev]'
+	@rm -f $(VENV)/installed-*
+	@touch $@ $(VENV)/installed-$(LAYOUT)

@@ -1,0 +1,1 @@
+"""Point sets, architectures, networks, evidence and file formats, as plain data."""

@@ -1,0 +1,24 @@
+"""The error that blames the input rather than the program."""
+
+import os
+
+__all__ = ["InputError", "file_name", "plural", "quoted"]
+
+
+class InputError(ValueError):
+    """The question cannot be read or is out of reach. The message is one line."""
+
+
+def quoted(text: object, limit: int = 40) -> str:
+    """Show a piece of the user's text in a message, short and on one line."""
+    whole = str(text)
+    return repr(whole if len(whole) <= limit else whole[: limit - 3] + "...")
+
+
+def plural(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}" + ("" if amount == 1 else "s")
+
+
+def file_name(path: str | os.PathLike[str]) -> str:
+    name = os.fspath(path)
+    return name if name.strip() and name.isprintable() and len(name) < 300 else quoted(name)

@@ -1,0 +1,1 @@
+"""Readers of what users bring: literals, tables and arrays."""

@@ -1,0 +1,138 @@
+"""Finite sets of rational points, with and without labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from math import gcd, lcm
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshcap.models.errors import InputError, plural
+from threshcap.models.matrices import Bits, Indices, Integers, integer_array
+from threshcap.models.numbers import Ratio
+
+__all__ = [
+    "DONT_CARE",
+    "MAX_CUBE_INPUTS",
+    "LabelledPoints",
+    "PointSet",
+    "check_cube_size",
+    "homogeneous",
+    "numbered",
+]
+
+DONT_CARE = -1
+MAX_CUBE_INPUTS = 20
+
+
+def numbered(stem: str, amount: int, first: int = 1) -> tuple[str, ...]:
+    return tuple(f"{stem}{number}" for number in range(first, first + amount))
+
+
+def check_cube_size(inputs: int) -> None:
+    if not 1 <= inputs <= MAX_CUBE_INPUTS:
+        raise InputError(f"a Boolean function needs 1 to {MAX_CUBE_INPUTS} inputs, not {inputs}")
+
+
+def homogeneous(point: Sequence[Ratio]) -> list[int]:
+    """The point x as (q*x, q), with q the least common denominator of its coordinates."""
+    scale = lcm(*{denominator for _, denominator in point})
+    row = [numerator * (scale // denominator) for numerator, denominator in point]
+    row.append(scale)
+    divisor = gcd(*row)
+    return row if divisor == 1 else [entry // divisor for entry in row]
+
+
+@dataclass(frozen=True, eq=False)
+class PointSet:
+    """Points in the user's order, duplicates included.
+
+    Each row of `rows` is one point in homogeneous form, so equal points have equal rows and
+    the sign of w.x + b is that of (w, b).row.
+    """
+
+    rows: Integers
+    names: tuple[str, ...]
+    is_cube: bool = False
+
+    @classmethod
+    def from_ratios(cls, points: Iterable[Sequence[Ratio]], names: Sequence[str] = ()) -> Self:
+        rows = integer_array([homogeneous(point) for point in points])
+        return cls(rows, tuple(names) or numbered("x", rows.shape[1] - 1))
+
+    @classmethod
+    def cube(cls, inputs: int, names: Sequence[str] = ()) -> Self:
+        """All 0/1 points, row i holding the binary digits of i, least significant first."""
+        check_cube_size(inputs)
+        rows = np.ones((2**inputs, inputs + 1), dtype=np.int64)
+        for column in range(inputs):
+            rows[:, column] = np.arange(2**inputs) >> column & 1
+        return cls(rows, tuple(names) or numbered("x", inputs), is_cube=True)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.names)
+
+    def point(self, row: int) -> tuple[Fraction, ...]:
+        *scaled, scale = self.rows[row].tolist()
+        return tuple(Fraction(entry, scale) for entry in scaled)
+
+    @cached_property
+    def first_equal_rows(self) -> Indices:
+        """For each row, the first row that holds the same point."""
+        if self.is_cube:
+            return np.arange(len(self))
+        first: dict[tuple[int, ...], int] = {}
+        rows = self.rows.tolist()
+        return np.array([first.setdefault(tuple(row), index) for index, row in enumerate(rows)])
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledPoints:
+    """What a network is asked to compute: `labels[row, output]` is 0, 1 or DONT_CARE.
+
+    `notes` say how the input was understood wherever the reader had a choice. The `left_out`
+    rows belong to neither chosen class; they stay as don't-cares, so that rows keep their numbers.
+    """
+
+    points: PointSet
+    labels: NDArray[np.int8]
+    output_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    left_out: int = 0
+
+    @classmethod
+    def from_truth_table(cls, values: Bits | Integers, names: Sequence[str] = ()) -> Self:
+        points = PointSet.cube(len(values).bit_length() - 1, names)
+        return cls(points, values.astype(np.int8).reshape(-1, 1), ("f" if "y" in names else "y",))
+
+    @property
+    def outputs(self) -> int:
+        return len(self.output_names)
+
+    def labelled_rows(self, output: int) -> Indices:
+        return np.flatnonzero(self.labels[:, output] != DONT_CARE)
+
+    def only_output(self, output: int) -> Self:
+        if not 0 <= output < self.outputs:
+            have = plural(self.outputs, "output")
+            raise InputError(f"--output {output}: the input has {have}, counted from 0")
+        names = (self.output_names[output],)
+        return replace(self, labels=self.labels[:, [output]], output_names=names)
+
+    def distinct(self) -> tuple[Self, Indices]:
+        """The distinct points that carry a label, and the first row of each.
+
+        Equal points pool their labels, so rule out contradictory rows first.
+        """
+        pooled = np.full_like(self.labels, DONT_CARE)
+        np.maximum.at(pooled, self.points.first_equal_rows, self.labels)
+        kept = np.flatnonzero((pooled != DONT_CARE).any(axis=1))
+        points = PointSet(self.points.rows[kept], self.points.names)
+        return replace(self, points=points, labels=pooled[kept]), kept

@@ -1,0 +1,121 @@
+"""Turning an answer into a certificate, which the checker must accept before anyone sees it."""
+
+import gzip
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from math import gcd
+from pathlib import Path
+from typing import Any
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.errors import InputError
+from threshcap.models.evidence import Step, Witness
+from threshcap.models.network import unit_json
+from threshcap.models.numbers import number_text
+from threshcap.models.points import LabelledPoints, PointSet
+from threshcap.models.units import Unit
+from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
+
+__all__ = [
+    "EvidenceRejected",
+    "certify",
+    "label_strings",
+    "realizability_claim",
+    "unit_step",
+    "witness_step",
+]
+
+
+class EvidenceRejected(RuntimeError):
+    """The checker refused what our own search produced. That is a bug, and never an answer."""
+
+
+def realizability_claim(
+    architecture: Architecture, data: LabelledPoints, verdict: str, outputs: Sequence[str] | None
+) -> dict[str, Any]:
+    claim = {
+        "kind": "realizability",
+        "architecture": architecture.to_json(),
+        "verdict": verdict,
+        "labels": label_strings(data),
+        "points": _points_json(data.points),
+    }
+    return claim if outputs is None else claim | {"outputs": list(outputs)}
+
+
+def label_strings(data: LabelledPoints) -> list[str]:
+    return ["".join("01-"[label] for label in column) for column in data.labels.T.tolist()]
+
+
+def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
+    if points.is_cube:
+        return {"cube": points.dimension}
+    return [
+        [number_text(entry // (common := gcd(entry, scale)), scale // common) for entry in scaled]
+        for *scaled, scale in points.rows.tolist()
+    ]
+
+
+def unit_step(node: int, unit: Unit) -> Step:
+    return {"rule": "unit", "node": node, **unit_json(unit)}
+
+
+def witness_step(witness: Witness) -> Step:
+    terms = witness.positive + witness.negative
+    return {
+        "rule": "witness",
+        "output": witness.output,
+        "rows": [term.row for term in terms],
+        "multipliers": [number_text(term.multiplier) for term in terms],
+    }
+
+
+def certify(
+    claim: dict[str, Any], steps: Iterable[Step], path: Path | None, heartbeat: Callable[[], None]
+) -> tuple[str, ...]:
+    """Have the claim checked, and return the lemmas that the checker took on trust.
+
+    With a `path`, the very bytes that passed are then moved there.
+    """
+    header = {"format": FORMAT, "version": VERSION, "claim": claim}
+
+    def paced() -> Iterator[Step]:
+        for step in steps:
+            heartbeat()
+            yield step
+
+    if path is None:
+        return _accepted(check_steps(header, paced()))
+    target = path.resolve()
+    draft = target.with_name(f".threshcap-{secrets.token_hex(8)}.tmp")
+    try:
+        _write(draft, chain([header], paced()), compress=path.suffix.lower() == ".gz")
+        lemmas = _accepted(check_file(str(draft), heartbeat))
+        os.replace(draft, target)
+        return lemmas
+    except (OSError, Unreadable) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"--cert {str(path)!r} was not written: {cause}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write(path: Path, records: Iterable[Step], compress: bool) -> None:
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    with open(path, "xb") as file:
+        # No name and no time in the gzip header, so equal evidence gives equal bytes.
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) if compress else nullcontext(file) as stream:
+            for record in records:
+                stream.write(encode(record).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _accepted(report: Report) -> tuple[str, ...]:
+    if report.fault is not None:
+        raise EvidenceRejected(f"the checker rejected the search's evidence ({report.fault})")
+    return report.lemmas

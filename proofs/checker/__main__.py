@@ -1,0 +1,27 @@
+"""Exit with 0 if the certificate is valid, 1 if it is not, and 2 if it cannot be judged."""
+
+import sys
+
+from . import Unreadable, check_file
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 1:
+        print("usage: python -m checker CERTIFICATE", file=sys.stderr)
+        return 2
+    try:
+        report = check_file(arguments[0])
+    except Unreadable as error:
+        print(f"{arguments[0]}: {error}", file=sys.stderr)
+        return 2
+    if report.fault is not None:
+        print(f"invalid: {report.fault}")
+        return 1
+    print(f"valid: {report.statement}")
+    for lemma in report.lemmas:
+        print(f"trusted lemma: {lemma}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

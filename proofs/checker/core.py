@@ -1,0 +1,101 @@
+"""The frame of every certificate: a header that holds a claim, then steps, read as a stream."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .fields import Invalid, Record, Unreadable, require, within_limit
+from .realizability import Realizability
+
+FORMAT = "threshcap-certificate"
+VERSION = 1
+MAX_LINE_BYTES = 2**28
+
+
+class Judge(Protocol):
+    """Checks one kind of claim. Each method raises `Invalid` at the first fault."""
+
+    statement: str
+    lemmas: set[str]
+
+    def take(self, step: Record) -> None: ...
+
+    def conclude(self) -> None: ...
+
+
+KINDS: dict[str, Callable[[Record], Judge]] = {"realizability": Realizability}
+
+
+@dataclass(frozen=True)
+class Report:
+    """The claim is proved, given the lemmas, exactly when `fault` is None."""
+
+    claim: Record
+    statement: str
+    lemmas: tuple[str, ...]
+    fault: str | None
+
+
+def check_file(path: str, heartbeat: Callable[[], None] = lambda: None) -> Report:
+    """Check a plain or gzipped file. `heartbeat` is called at each line, and may raise to stop."""
+    try:
+        with open(path, "rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            values = _json_lines(stream, heartbeat)
+            try:
+                header = next(values, None)
+            except Invalid:
+                header = None
+            return check_steps(header, values)
+    except OSError as error:
+        raise Unreadable(error.strerror) from None
+
+
+def check_steps(header: Any, steps: Iterable[Any]) -> Report:
+    claim = _claim_in(header)
+    statement, place = "", "line 1"
+    try:
+        judge = KINDS[claim["kind"]](claim)
+        statement, place = judge.statement, "line 2"
+        for next_line, step in enumerate(steps, 3):
+            require(type(step) is dict and type(step.get("rule")) is str, "a step needs a rule")
+            judge.take(step)
+            place = f"line {next_line}"
+        place = "at the end"
+        judge.conclude()
+    except Invalid as fault:
+        return Report(claim, statement, (), f"{place}: {fault}")
+    return Report(claim, statement, tuple(sorted(judge.lemmas)), None)
+
+
+def _claim_in(header: Any) -> Record:
+    if type(header) is not dict or header.get("format") != FORMAT:
+        raise Unreadable("not a threshcap certificate")
+    version, claim = header.get("version"), header.get("claim")
+    if type(version) is not int or version < 1 or type(claim) is not dict:
+        raise Unreadable("not a threshcap certificate: it lacks a version or a claim")
+    if version > VERSION:
+        raise Unreadable(f"format version {version} is newer than this checker's, {VERSION}")
+    if type(claim.get("kind")) is not str or claim["kind"] not in KINDS:
+        raise Unreadable("this checker does not know that kind of claim")
+    return claim
+
+
+def _json_lines(stream: io.BufferedIOBase, heartbeat: Callable[[], None]) -> Iterator[Any]:
+    while True:
+        heartbeat()
+        try:
+            line = stream.readline(MAX_LINE_BYTES + 1)
+            within_limit(len(line), MAX_LINE_BYTES, "bytes in a line")
+            if not line:
+                return
+            if line.isspace():
+                continue
+            value = json.loads(line.decode("utf-8-sig"))
+        except (EOFError, RecursionError, ValueError, gzip.BadGzipFile, zlib.error):
+            raise Invalid("the file is cut short or damaged") from None
+        yield value

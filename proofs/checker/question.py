@@ -1,0 +1,135 @@
+"""The question that a claim is about: an architecture, points and labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement, pairwise, product
+from math import comb, gcd, lcm, prod
+from typing import Any
+
+from .fields import Record, array, integer, integers, rational, record, require, within_limit
+
+# A point x is held as the integers (q*x, q), in lowest terms with q > 0. Scaling by q changes no
+# sign of w.x + b, and equal points get equal tuples.
+Vector = tuple[int, ...]
+
+MAX_CONNECTIONS = 2_000_000
+MAX_CUBE_INPUTS = 20
+MAX_DEGREE = 20
+
+
+def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
+    scale = lcm(*{bottom for _, bottom in coordinates})
+    vector = (*(top * (scale // bottom) for top, bottom in coordinates), scale)
+    divisor = gcd(*vector)
+    return vector if divisor == 1 else tuple(entry // divisor for entry in vector)
+
+
+@dataclass(frozen=True)
+class Unit:
+    sources: tuple[int, ...]
+    degree: int = 1
+    nonnegative: bool = False
+    has_bias: bool = True
+
+    @property
+    def is_free(self) -> bool:
+        return self.has_bias and not self.nonnegative
+
+    @property
+    def weight_count(self) -> int:
+        return comb(len(self.sources) + self.degree, self.degree) - 1
+
+
+class Question:
+    """Nodes are numbered from 0 in topological order, the inputs first."""
+
+    def __init__(self, claim: Record) -> None:
+        self.units: dict[int, Unit] = {}
+        if type(claim.get("architecture")) is list:
+            self._read_widths(integers(claim["architecture"], "widths"))
+        else:
+            self._read_units(claim.get("architecture"))
+        self.points = self._read_points(claim.get("points"))
+        self.labels: list[str] = array(claim.get("labels"), "labels", len(self.outputs))
+        for labels in self.labels:
+            require(type(labels) is str and len(labels) == len(self.points), "one label a point")
+            require(set(labels) <= set("01-"), "a label is 0, 1 or -")
+
+    def _read_widths(self, widths: list[int]) -> None:
+        require(len(widths) >= 2 and min(widths) >= 1, "widths must be two or more, all positive")
+        within_limit(sum(a * b for a, b in pairwise(widths)), MAX_CONNECTIONS, "connections")
+        self.inputs = widths[0]
+        layer = range(self.inputs)
+        for width in widths[1:]:
+            unit, layer = Unit(tuple(layer)), range(layer.stop, layer.stop + width)
+            self.units |= dict.fromkeys(layer, unit)
+        self.outputs = list(layer)
+        self.name = "network of shape " + "-".join(map(str, widths))
+
+    def _read_units(self, value: Any) -> None:
+        wiring = record(value, "the architecture", {"inputs", "units", "outputs"})
+        self.inputs = integer(wiring.get("inputs"), "inputs", range(1, MAX_CONNECTIONS))
+        for node, entry in enumerate(array(wiring.get("units"), "units"), self.inputs):
+            fields = record(entry, "a unit", {"sources", "degree", "restriction", "has_bias"})
+            sources = integers(fields.get("sources"), "sources")
+            increasing = all(a < b for a, b in pairwise([-1, *sources, node]))
+            require(sources and increasing, "sources must be earlier nodes, in increasing order")
+            degree = integer(fields.get("degree"), "degree", range(1, MAX_DEGREE + 1))
+            restriction, has_bias = fields.get("restriction"), fields.get("has_bias")
+            require(restriction in ("real", "nonnegative"), "unknown restriction on weights")
+            require(type(has_bias) is bool, "has_bias must be true or false")
+            self.units[node] = Unit(tuple(sources), degree, restriction != "real", bool(has_bias))
+        within_limit(sum(u.weight_count for u in self.units.values()), MAX_CONNECTIONS, "weights")
+        self.outputs = integers(wiring.get("outputs"), "outputs")
+        distinct = len(self.units.keys() & self.outputs)
+        require(0 < distinct == len(self.outputs), "outputs must be distinct units")
+        self.name = f"network with the {len(self.units)} units listed in the claim"
+
+    def _read_points(self, value: Any) -> list[Vector]:
+        if type(value) is dict:
+            cube = record(value, "points", {"cube"}).get("cube")
+            within_limit(integer(cube, "cube", [self.inputs]), MAX_CUBE_INPUTS, "Boolean inputs")
+            return [(*reversed(bits), 1) for bits in product((0, 1), repeat=self.inputs)]
+        rows = (array(row, "a point", self.inputs) for row in array(value, "points"))
+        return [homogeneous([rational(text) for text in row]) for row in rows]
+
+    def node(self, value: Any) -> int:
+        return integer(value, "the node", self.units)
+
+    def output(self, value: Any) -> int:
+        return integer(value, "the output", range(len(self.outputs)))
+
+    def row(self, value: Any) -> int:
+        """Certificates number rows from 1."""
+        return integer(value, "the row", range(1, len(self.points) + 1)) - 1
+
+    def label(self, output: int, row: int) -> bool:
+        require(self.labels[output][row] != "-", "that row is a don't-care")
+        return self.labels[output][row] == "1"
+
+    def hidden_sources(self, node: int) -> list[int]:
+        return [source for source in self.units[node].sources if source >= self.inputs]
+
+    def features(self, unit: Unit, point: Vector, hidden: Sequence[int] = ()) -> Vector:
+        """What the weights and then the bias multiply, given the hidden sources' values."""
+        direct = len(unit.sources) - len(hidden)
+        scale = point[-1] if direct else 1
+        read = point[:-1] if direct == self.inputs else [point[k] for k in unit.sources[:direct]]
+        values = (*read, *(bit * scale for bit in hidden))
+        if unit.degree == 1:
+            return (*values, scale)
+        return tuple(
+            prod(factors) * scale ** (unit.degree - size)
+            for size in (*range(1, unit.degree + 1), 0)
+            for factors in combinations_with_replacement(values, size)
+        )
+
+    @cached_property
+    def readers(self) -> dict[int, list[int]]:
+        """The units that read each unit, in increasing order."""
+        readers: dict[int, list[int]] = {node: [] for node in self.units}
+        for node in self.units:
+            for source in self.hidden_sources(node):
+                readers[source].append(node)
+        return readers

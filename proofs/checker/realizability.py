@@ -1,0 +1,112 @@
+"""Claims that an architecture can, or cannot, give some points their labels."""
+
+from fractions import Fraction
+from operator import mul
+
+from .fields import Record, array, big_integers, integers, record, require
+from .premises import Premises
+from .question import Question, Unit, Vector
+from .resolution import Clauses
+from .witness import refute
+
+_CLAIM_FIELDS = {"kind", "architecture", "points", "labels", "verdict", "outputs"}
+
+
+class Realizability:
+    def __init__(self, claim: Record) -> None:
+        self._question = question = Question(record(claim, "the claim", _CLAIM_FIELDS))
+        self._verdict = claim.get("verdict")
+        require(self._verdict in ("yes", "no"), "the verdict must be yes or no")
+        count = len(question.outputs)
+        self._own_verdicts = array(claim.get("outputs", ["unknown"] * count), "outputs", count)
+        known = all(own in ("yes", "no", "unknown") for own in self._own_verdicts)
+        require(known, "an output's verdict must be yes, no or unknown")
+        self.lemmas: set[str] = set()
+        self._premises = Premises(question, self.lemmas)
+        self._clauses = Clauses()
+        self._values: dict[int, list[bool]] = {}
+        self._features: tuple[Unit | None, list[Vector]] = None, []
+        self._refuted_outputs: set[int] = set()
+        self.statement = self._restate(claim)
+
+    def _restate(self, claim: Record) -> str:
+        question = self._question
+        which = "some" if self._verdict == "yes" else "no"
+        size, inputs = len(question.points), question.inputs
+        place = f"the {size} points of the {inputs}-cube"
+        if type(claim["points"]) is list:
+            place = f"the {size} listed point{'s' * (size != 1)} of dimension {inputs}"
+        tables = ", ".join(question.labels)
+        labels = f"the labels {tables} (in row order)" if len(tables) <= 70 else "the listed labels"
+        statement = f"{which} {question.name} gives {place} {labels}"
+        if len(self._own_verdicts) > 1 and "outputs" in claim:
+            statement += f"; each output alone: {', '.join(self._own_verdicts)}"
+        return statement
+
+    def take(self, step: Record) -> None:
+        match step["rule"]:
+            case "unit":
+                self._evaluate(step)
+            case "witness":
+                self._check_witness(step)
+            case "symmetry":
+                self._premises.declare_symmetry(step)
+            case "variable":
+                self._premises.declare_variable(step)
+            case rule:
+                literals = integers(step.get("literals"), "literals")
+                if rule == "derive":
+                    self._clauses.check_implied(literals, step.get("hints"))
+                else:
+                    self._premises.admit(step, literals)
+                self._clauses.add(step.get("clause"), literals)
+                self._clauses.forget(step.get("forget", []))
+
+    def conclude(self) -> None:
+        for output, own in enumerate(self._own_verdicts):
+            if "yes" in (own, self._verdict):
+                self._compare(output)
+            require(own != "no" or output in self._refuted_outputs, f"output {output}: no witness")
+        is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
+        require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
+
+    def _evaluate(self, step: Record) -> None:
+        question = self._question
+        node = question.node(step.get("node"))
+        unit, sources = question.units[node], question.hidden_sources(node)
+        require(node not in self._values, "the unit is given twice")
+        require(all(source in self._values for source in sources), "a source has no weights yet")
+        weights = big_integers(step.get("weights"), "weights", unit.weight_count)
+        (bias,) = big_integers([step.get("bias")], "the bias", 1)
+        require(not unit.nonnegative or min(weights) >= 0, "a weight is negative")
+        require(unit.has_bias or bias == 0, "this unit has no bias")
+        if self._features[0] != unit:  # The units of a layer share their features.
+            rows = zip(question.points, *(self._values[source] for source in sources), strict=True)
+            self._features = unit, [question.features(unit, row[0], row[1:]) for row in rows]
+        parameters = (*weights, bias)
+        self._values[node] = [sum(map(mul, parameters, v)) >= 0 for v in self._features[1]]
+
+    def _compare(self, output: int) -> None:
+        node = self._question.outputs[output]
+        require(node in self._values, f"output {output} has no weights")
+        pairs = zip(self._values[node], self._question.labels[output], strict=True)
+        wrong = next((k for k, pair in enumerate(pairs, 1) if pair in ((1, "0"), (0, "1"))), None)
+        require(wrong is None, f"the network gets output {output} wrong at row {wrong}")
+
+    def _check_witness(self, step: Record) -> None:
+        question = self._question
+        output = question.output(step.get("output"))
+        node = question.outputs[output]
+        rows = [question.row(row) for row in array(step.get("rows"), "rows")]
+        multipliers = big_integers(step.get("multipliers"), "multipliers", len(rows))
+        labels = [question.label(output, row) for row in rows]
+        if question.hidden_sources(node):
+            is_one_point = len({question.points[row] for row in rows}) == 1
+            clash = is_one_point and sorted(labels) == [False, True] and multipliers == (1, 1)
+            require(clash, "above hidden units, a witness is one point with both labels")
+        else:
+            unit = question.units[node]
+            vectors = [question.features(unit, question.points[row]) for row in rows]
+            factors = [Fraction(m, v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
+            self.lemmas |= refute(unit, list(zip(vectors, labels, factors, strict=True)))
+        self._refuted_outputs.add(output)

@@ -1,0 +1,1 @@
+"""Fast, untrusted search. Its answers count once the checker accepts their evidence."""

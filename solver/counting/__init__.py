@@ -1,0 +1,1 @@
+"""Exact counts of threshold functions, from compiled kernels."""

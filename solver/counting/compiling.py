@@ -1,0 +1,83 @@
+"""How kernels are compiled, and the few machine instructions that numba does not expose."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import event
+from numba.extending import intrinsic
+
+__all__ = ["cross_modulo", "inlined", "kernel", "on_compile", "popcount", "trailing_zeros"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL while running."""
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder can be written to: compile on every run.
+        return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel. It may not allocate, so its arrays need no reference counts."""
+    options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
+
+
+@contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if, inside the block, a kernel is not found in the cache."""
+    calls = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if calls:
+                calls.pop()()
+
+        def on_end(self, _: object) -> None:
+            """Only the start matters."""
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+def _instruction(emit: Callable[[Any, Any], Any], arity: int) -> tuple[Any, Any]:
+    signature = numba.int64(*[numba.int64] * arity)
+    return signature, lambda context, builder, _, arguments: emit(builder, arguments)
+
+
+def _popcount(context: Any, word: Any) -> Any:
+    return _instruction(lambda builder, arguments: builder.ctpop(*arguments), 1)
+
+
+def _trailing_zeros(context: Any, word: Any) -> Any:
+    return _instruction(lambda builder, arguments: builder.cttz(*arguments, ir.IntType(1)(0)), 1)
+
+
+def _cross_modulo(context: Any, a: Any, b: Any, c: Any, d: Any, prime: Any, inverse: Any) -> Any:
+    """(a*b - c*d) / 2**64 modulo an odd prime below 2**62, by Montgomery's reduction.
+
+    `inverse` is 1/prime modulo 2**64. Operands and result lie strictly between -prime and prime,
+    so the result is a multiple of the prime only if it is 0.
+    """
+
+    def emit(builder: Any, arguments: Any) -> Any:
+        word, wide = ir.IntType(64), ir.IntType(128)
+        a, b, c, d, prime, _ = (builder.sext(argument, wide) for argument in arguments)
+        value = builder.sub(builder.mul(a, b), builder.mul(c, d))
+        multiple = builder.sext(builder.mul(builder.trunc(value, word), arguments[-1]), wide)
+        # The low words of the two are equal, so only the high words need subtracting.
+        highs = [builder.ashr(term, wide(64)) for term in (value, builder.mul(multiple, prime))]
+        return builder.sub(*(builder.trunc(high, word) for high in highs))
+
+    return _instruction(emit, 6)
+
+
+popcount: Callable[[int], int] = intrinsic(_popcount)
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
+cross_modulo: Callable[[int, int, int, int, int, int], int] = intrinsic(_cross_modulo)

@@ -1,0 +1,65 @@
+"""Deciding an architecture with hidden units: which searches run, and their shares of the time."""
+
+from typing import Any
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.deadline import Deadline
+from threshcap.models.errors import InputError
+from threshcap.models.evidence import Refutation, Witness
+from threshcap.models.matrices import Indices
+from threshcap.models.network import Network
+from threshcap.models.padding import padded
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.finders.descent import descent_search
+from threshcap.solver.finders.direct import direct_search
+from threshcap.solver.finders.milp import milp_search
+from threshcap.solver.neurons import contradiction
+from threshcap.solver.running import Entrant, Search, finish, race
+from threshcap.solver.sat.search import sat_search
+
+__all__ = ["decide_network"]
+
+_NARROWER_WIDTHS = (3, 6)
+
+
+def decide_network(
+    architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
+) -> Network | Witness | Refutation | None:
+    """None means that the engine gave up, which only `milp` does."""
+    is_plain = all(spec.kind == UnitKind() for spec in set(architecture.units))
+    if engine == "milp" and not is_plain:
+        raise InputError("--engine milp needs units of degree 1 with real weights and a bias")
+    for output in range(data.outputs):
+        if witness := contradiction(data, output):
+            return witness
+    distinct, origins = data.distinct()
+    if not len(origins):
+        sizes = (len(spec.kind.monomials(len(spec.sources))) for spec in architecture.units)
+        return Network(architecture, tuple(Unit((0,) * size, 0) for size in sizes))
+
+    widths = architecture.widths
+    entrants: list[Entrant[Any]] = []
+    if engine == "auto" and widths:
+        entrants.append(Entrant(direct_search(widths, distinct, deadline), share=100))
+    if engine != "milp":
+        entrants += [
+            Entrant(_narrowed(widths, cap, distinct, origins, deadline), share=0.25)
+            for cap in _NARROWER_WIDTHS
+            if widths and max(widths[1:-1]) > cap + 2
+        ]
+        entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline)))
+    if engine == "auto" and is_plain:
+        entrants.append(Entrant(descent_search(architecture, distinct, deadline), 0.4, delay=0.1))
+    if engine != "sat" and is_plain:
+        entrants.append(Entrant(milp_search(architecture, distinct, deadline), 0.1, delay=3))
+    return finish(race(entrants), deadline)
+
+
+def _narrowed(
+    widths: tuple[int, ...], cap: int, data: LabelledPoints, origins: Indices, deadline: Deadline
+) -> Search[Network]:
+    """SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same."""
+    narrow = Architecture.layered([widths[0], *(min(w, cap) for w in widths[1:-1]), widths[-1]])
+    outcome = yield from sat_search(narrow, data, origins, deadline)
+    return padded(outcome.layers, widths) if isinstance(outcome, Network) else None

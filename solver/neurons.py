@@ -1,0 +1,48 @@
+"""Outputs that read the inputs directly: each is one neuron, and its own question."""
+
+from math import gcd
+
+import numpy as np
+
+from threshcap.models.deadline import Deadline
+from threshcap.models.evidence import Term, Witness
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import Unit, UnitSpec
+from threshcap.solver.separability.decide import separate
+
+__all__ = ["contradiction", "fit_neuron"]
+
+
+def contradiction(data: LabelledPoints, output: int) -> Witness | None:
+    """Two equal points with opposite labels, which no architecture can tell apart."""
+    labels, first = data.labels[:, output], data.points.first_equal_rows
+    clashes = np.intersect1d(first[labels == 1], first[labels == 0])
+    if not len(clashes):
+        return None
+    rows = [int(np.argmax((first == clashes[0]) & (labels == label))) for label in (0, 1)]
+    return _witness(data, output, dict.fromkeys(rows, 1))
+
+
+def fit_neuron(
+    data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
+) -> Unit | Witness:
+    if witness := contradiction(data, output):
+        return witness
+    rows = data.labelled_rows(output)
+    points = data.points.rows if len(rows) == len(data.points) else data.points.rows[rows]
+    features = spec.features(points, np.zeros((len(rows), 0), dtype=bool))
+    outcome = separate(features, data.labels[rows, output] == 1, spec.kind, deadline)
+    if isinstance(outcome, Unit):
+        return outcome
+    # A homogeneous row is its point times its last entry; the witness speaks of the points.
+    multipliers = {int(rows[k]): factor * int(features[k, -1]) for k, factor in outcome.items()}
+    return _witness(data, output, multipliers)
+
+
+def _witness(data: LabelledPoints, output: int, multipliers: dict[int, int]) -> Witness:
+    divisor = gcd(*multipliers.values())
+    sides: tuple[list[Term], list[Term]] = [], []
+    for row, multiplier in sorted(multipliers.items()):
+        term = Term(row + 1, multiplier // divisor, data.points.point(row))
+        sides[int(data.labels[row, output])].append(term)
+    return Witness(output, positive=tuple(sides[1]), negative=tuple(sides[0]))

@@ -1,0 +1,1 @@
+"""The complete search for networks: SAT over truth tables, with threshold lemmas."""

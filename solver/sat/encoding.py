@@ -1,0 +1,156 @@
+"""The clauses that say "this architecture computes these labels". No weight appears in them."""
+
+from collections.abc import Container, Iterable, Iterator
+from itertools import product
+
+import networkx as nx
+import numpy as np
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.evidence import Step
+from threshcap.models.matrices import Bits, Indices, Integers
+from threshcap.models.points import DONT_CARE, LabelledPoints
+from threshcap.models.units import UnitKind, UnitSpec
+from threshcap.solver.sat.formula import Formula
+from threshcap.solver.sat.geometry import difference_lemmas
+from threshcap.solver.sat.tables import Tables, Vector
+
+__all__ = ["WIDEST_TABLE", "Encoding"]
+
+# A table has 2**fan-in entries. Past these sizes its entries are made on demand.
+WIDEST_TABLE = 8
+_MAX_LINKS = 300_000
+_MAX_GEOMETRY_CLAUSES = 400_000
+
+
+class Encoding:
+    """Variables for each unit's value on each row, tied to the unit's table by link clauses.
+
+    `data` holds distinct points; `origins[k]` is the row of the user's input that row k came from.
+    """
+
+    def __init__(self, architecture: Architecture, data: LabelledPoints, origins: Indices) -> None:
+        self.formula = Formula()
+        self.architecture = architecture
+        self.data = data
+        self.origins: list[int] = origins.tolist()
+        graph = architecture.graph
+        groups: dict[UnitSpec, list[int]] = {}
+        for node in list(graph)[architecture.inputs :]:
+            spec = UnitSpec(tuple(sorted(graph.predecessors(node))), UnitKind(**graph.nodes[node]))
+            groups.setdefault(spec, []).append(node)
+        self.groups = [Tables(self.formula, spec, nodes) for spec, nodes in groups.items()]
+        self.fires: dict[int, list[int]] = {}
+        self.oriented: dict[int, set[int]] = {}
+        self._labels = dict(zip(architecture.output_nodes, data.labels.T.tolist(), strict=True))
+        self._linked: set[tuple[int, int, Vector]] = set()
+
+    def build(self) -> Iterator[None]:
+        """Add all clauses but those of symmetry, pausing between the costly parts."""
+        for tables in self.groups:
+            self._declare(tables)
+        for output, (node, labels) in enumerate(self._labels.items()):
+            for row, label in enumerate(labels):
+                if label != DONT_CARE:
+                    reason = {"rule": "label", "output": output, "row": self.origins[row] + 1}
+                    self.formula.add([self.fires[node][row] * (1 if label else -1)], reason)
+        for tables in self.groups:
+            if self._is_tabulated(tables):
+                yield from self._tabulate(tables)
+            yield from self._add_cut(tables)
+
+    def hidden_sources(self, tables: Tables) -> list[int]:
+        return [node for node in tables.spec.sources if node >= self.architecture.inputs]
+
+    def vectors(self, tables: Tables, activations: Bits) -> list[Vector]:
+        """The table entry that each row selects."""
+        features: Integers = tables.spec.features(self.data.points.rows, activations)
+        return list(map(tuple, features.tolist()))
+
+    def link(self, tables: Tables, row: int, pattern: Iterable[int], vector: Vector) -> None:
+        """If the hidden sources show `pattern` on `row`, each unit has its entry at `vector`."""
+        sources = self.hidden_sources(tables)
+        if not sources or (tables.nodes[0], row, vector) in self._linked:
+            return
+        self._linked.add((tables.nodes[0], row, vector))
+        shown = list(zip(sources, pattern, strict=True))
+        for node, entry in zip(tables.nodes, tables.variables(vector), strict=True):
+            reason = {"rule": "link", "node": node, "row": self.origins[row] + 1}
+            self._tie(node, row, shown, entry, reason, self.oriented.get(node, ()))
+
+    def _tie(
+        self,
+        node: int,
+        row: int,
+        shown: list[tuple[int, int]],
+        entry: int,
+        reason: Step,
+        oriented: Container[int] = (),
+    ) -> None:
+        """Sources whose weight is known to be positive matter in one direction only."""
+        for value in (0, 1):
+            if node in self._labels and self._labels[node][row] != value:
+                continue
+            sign = 1 if value else -1
+            differs = [
+                -self.fires[source][row] if bit else self.fires[source][row]
+                for source, bit in shown
+                if bit != value or source not in oriented
+            ]
+            self.formula.add([*differs, -sign * self.fires[node][row], sign * entry], reason)
+
+    def _declare(self, tables: Tables) -> None:
+        if self.hidden_sources(tables):
+            for node in tables.nodes:
+                self.fires[node] = [
+                    self.formula.variable({"means": "fires", "node": node, "row": origin + 1})
+                    for origin in self.origins
+                ]
+        else:
+            entries = map(tables.variables, self.vectors(tables, self._activations([], ())))
+            self.fires.update(zip(tables.nodes, map(list, zip(*entries, strict=True)), strict=True))
+
+    def _activations(self, nodes: list[int], pattern: tuple[int, ...]) -> Bits:
+        values = np.zeros(len(self.architecture.units), dtype=bool)
+        values[[node - self.architecture.inputs for node in nodes]] = pattern
+        return np.broadcast_to(values, (len(self.origins), len(values)))
+
+    def _is_tabulated(self, tables: Tables) -> bool:
+        fan_in = len(self.hidden_sources(tables))
+        links = len(tables.nodes) * len(self.origins) << fan_in
+        return fan_in == 0 or (fan_in <= WIDEST_TABLE and links <= _MAX_LINKS)
+
+    def _tabulate(self, tables: Tables) -> Iterator[None]:
+        sources = self.hidden_sources(tables)
+        entries: dict[Vector, None] = {}
+        for pattern in product((0, 1), repeat=len(sources)):
+            for row, vector in enumerate(self.vectors(tables, self._activations(sources, pattern))):
+                entries[vector] = None
+                self.link(tables, row, pattern, vector)
+            yield
+        limit = _MAX_GEOMETRY_CLAUSES // (4 * len(tables.nodes))
+        for count, lemma in enumerate(difference_lemmas(list(entries), limit)):
+            tables.learn(lemma)
+            if count % 256 == 0:
+                yield
+
+    def _add_cut(self, tables: Tables) -> Iterator[None]:
+        """Above a bottleneck, the outputs are functions of it, however wide the layers between."""
+        graph, cut = self.architecture.graph, self.hidden_sources(tables)
+        if not cut or len(cut) > WIDEST_TABLE:
+            return
+        if all(
+            len(self.hidden_sources(g)) <= len(cut) for g in self.groups if g.nodes > tables.nodes
+        ):
+            return
+        without_cut = nx.restricted_view(graph, cut, [])
+        for node in self._labels:
+            if min(nx.ancestors(without_cut, node), default=node) < self.architecture.inputs:
+                continue
+            for pattern in product((0, 1), repeat=len(cut)):
+                meaning = {"means": "maps", "node": node, "cut": cut, "pattern": list(pattern)}
+                entry = self.formula.variable(meaning)
+                shown = list(zip(cut, pattern, strict=True))
+                for row, origin in enumerate(self.origins):
+                    self._tie(node, row, shown, entry, {"rule": "cut", "row": origin + 1})
+                yield

@@ -1,0 +1,1 @@
+"""Whether one unit can give these rows these labels."""

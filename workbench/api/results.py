@@ -1,0 +1,37 @@
+"""What all results share."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+__all__ = ["Basis", "Result", "UnknownVerdict", "Verdict"]
+
+Verdict = Literal["yes", "no", "unknown"]
+Basis = Literal["certified", "computed", "cited"]
+
+
+class UnknownVerdict(ValueError):
+    """A result whose verdict is unknown was used as true or false."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A verdict and what it rests on. `str(result)` is what the command line prints.
+
+    `basis` is "certified" if the checker accepted evidence, "computed" for exact arithmetic with
+    no certificate, and None for unknown. `reason` explains an unknown, or a rejection.
+    """
+
+    verdict: Verdict
+    basis: Basis | None
+    reason: str | None = None
+
+    def __bool__(self) -> bool:
+        if self.verdict == "unknown":
+            raise UnknownVerdict(
+                f"the verdict is unknown, so neither true nor false: {self.reason}"
+            )
+        return self.verdict == "yes"
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"verdict": self.verdict, "basis": self.basis, "reason": self.reason}

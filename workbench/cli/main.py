@@ -1,0 +1,83 @@
+"""The process around a command: its output, its exit status and Ctrl-C."""
+
+import io
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from threshcap.models.errors import InputError
+
+__all__ = ["main", "run"]
+
+_STATUS = {"yes": 0, "no": 1, "unknown": 3}
+_BAD_INPUT, _BUG, _INTERRUPTED = 2, 70, 130
+_SECONDS_TO_UNWIND = 0.6
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status. Only an answer of no gives 1."""
+    try:
+        import typer
+
+        from threshcap.cli.commands import Reply, app
+
+        try:
+            reply = app(list(arguments), prog_name="threshcap", standalone_mode=False)
+        except typer.TyperException as error:
+            raise InputError(f"{error.format_message().rstrip('.')}; see --help") from None
+        if not isinstance(reply, Reply):
+            return int(reply or 0)
+        with suppress(BrokenPipeError):  # Whoever reads has seen enough.
+            print(json.dumps(reply.result.to_json()) if reply.as_json else reply.result, flush=True)
+        return _STATUS[reply.result.verdict]
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (InputError, OSError) as error:
+        return _fail(str(error), _BAD_INPUT)
+    except MemoryError:
+        return _fail("out of memory", _BUG)
+    except Exception as error:
+        if os.environ.get("THRESHCAP_TRACEBACK"):
+            import traceback
+
+            traceback.print_exc()
+        advice = "please report it, with THRESHCAP_TRACEBACK=1 set"
+        return _fail(f"a bug of ours ({type(error).__name__}: {error}); {advice}", _BUG)
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):
+        print(f"threshcap: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status
+
+
+def run() -> NoReturn:
+    """The `threshcap` program."""
+    # The matrices here are small, so idle BLAS threads would only burn time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        # Libraries can swallow the exception or turn it into another, so a timer backs it up.
+        if not interrupted.is_set():
+            interrupted.set()
+            threading.Timer(_SECONDS_TO_UNWIND, os._exit, [_INTERRUPTED]).start()
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    status = _INTERRUPTED
+    with suppress(KeyboardInterrupt):
+        status = main(sys.argv[1:] or ["--help"])
+    if interrupted.is_set():
+        status = _fail("interrupted", _INTERRUPTED)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)  # Without waiting for a thread that is still compiling.

@@ -1,0 +1,1 @@
+"""Answers and progress, for people to read."""

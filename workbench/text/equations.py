@@ -1,0 +1,133 @@
+"""Units as inequalities, and witnesses as sums that can be checked by hand."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from threshcap.models.errors import plural
+from threshcap.models.evidence import Term, Witness
+from threshcap.models.network import Network
+from threshcap.models.numbers import number_text, readable_number
+from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.text.inputs import InputSummary, shown_name
+
+__all__ = ["network_lines", "neuron_line", "witness_json", "witness_lines"]
+
+_LINE_WIDTH = 96
+
+
+def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
+    return _rule(unit, spec, name, list(map(shown_name, summary.inputs)))
+
+
+def network_lines(network: Network, summary: InputSummary) -> list[str]:
+    """One rule for each unit that an output depends on."""
+    architecture = network.architecture
+    inputs, outputs = architecture.inputs, architecture.output_nodes
+    names = list(map(shown_name, summary.inputs)) + _unit_names(network, summary)
+    for node, name in zip(outputs, summary.outputs, strict=True):
+        names[node] = shown_name(name)
+    used = set(outputs)
+    lines: list[str] = []
+    for node in reversed(range(inputs, len(names))):
+        if node in used:
+            unit, spec = network.units[node - inputs], architecture.spec(node)
+            used.update(source for _, sources in _terms(unit, spec) for source in sources)
+            lines.insert(0, _rule(unit, spec, names[node], names))
+    if spare := len(network.units) - len(lines):
+        lines.append(f"({plural(spare, 'hidden unit')} not needed)")
+    return lines
+
+
+def _unit_names(network: Network, summary: InputSummary) -> list[str]:
+    """h1, h2, ... in one hidden layer; h1_1, ..., h2_1, ... in several."""
+    widths = network.architecture.widths
+    suffixes = [str(k + 1) for k in range(len(network.units))]
+    if widths and len(widths) > 3:
+        layers = enumerate(widths[1:], 1)
+        suffixes = [f"{layer}_{k + 1}" for layer, width in layers for k in range(width)]
+    stem, taken = "h", {*summary.inputs, *summary.outputs}
+    while any(stem + suffix in taken for suffix in suffixes):
+        stem += "h"
+    return [stem + suffix for suffix in suffixes]
+
+
+def _terms(unit: Unit, spec: UnitSpec) -> list[tuple[int, list[int]]]:
+    pairs = zip(unit.weights, spec.kind.monomials(len(spec.sources)), strict=True)
+    return [(weight, [spec.sources[k] for k in monomial]) for weight, monomial in pairs if weight]
+
+
+def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
+    terms = _terms(unit, spec)
+    if not terms:
+        return f"{name} = {int(unit.bias >= 0)}  always"
+    sign, relation = (-1, "<=") if all(weight < 0 for weight, _ in terms) else (1, ">=")
+    text = ""
+    for weight, sources in terms:
+        factors = [number_text(abs(weight))] * (abs(weight) != 1) + [names[k] for k in sources]
+        text += (" + " if sign * weight > 0 else " - ") + "*".join(factors)
+    left = text[3:] if text[1] == "+" else f"-{text[3:]}"
+    return f"{name} = 1  iff  {left} {relation} {number_text(-sign * unit.bias)}"
+
+
+def witness_lines(witness: Witness, name: str, spec: UnitSpec) -> list[str]:
+    sides = witness.negative, witness.positive
+    terms = witness.negative + witness.positive
+    if all(sides) and len(terms) == 2 and terms[0].point == terms[1].point:
+        place = (
+            f"rows {terms[0].row} and {terms[1].row} are the same point {_point(terms[0].point)}"
+        )
+        return [f"{name} is contradictory: {place}, labelled 0 and 1."]
+    sums = [" + ".join(_times(term, _point(term.point)) for term in side) or "0" for side in sides]
+    rows = [", ".join(str(term.row) for term in side) for side in sides]
+    is_plain = spec.kind == UnitKind() and len(spec.sources) == len(terms[0].point)
+    lines = [f"{name} is no threshold function" + (":" if is_plain else " of this unit's kind:")]
+    if is_plain and len(sums[0] + sums[1]) <= _LINE_WIDTH:
+        lines.append(f"  {sums[0]} = {sums[1]}")
+        lines.append(
+            f"  {name} is 0 on the left ({_rows(rows[0])}) and 1 on the right ({_rows(rows[1])})."
+        )
+    else:
+        for label, side in enumerate(sides):
+            lines.append(f"  where {name} = {label}:")
+            lines += [f"    row {t.row}: {_times(t, _point(t.point))}" for t in side]
+    if not is_plain:
+        return [*lines, "  Summed with these multipliers, the rows' inequalities contradict."]
+    total = number_text(sum(term.multiplier for term in witness.positive))
+    columns = zip(*([t.multiplier * x for x in t.point] for t in witness.positive), strict=True)
+    common = _point([sum(column, Fraction(0)) for column in columns])
+    lines.append(f"  Both sides sum to {common}, with multipliers that total {total},")
+    return [
+        *lines,
+        "  so w.x + b cannot be below 0 all over one side and at least 0 all over the other.",
+    ]
+
+
+def _rows(numbers: str) -> str:
+    return f"rows {numbers}" if "," in numbers else f"row {numbers}"
+
+
+def _point(point: Sequence[Fraction]) -> str:
+    return f"({','.join(map(readable_number, point))})"
+
+
+def _times(term: Term, text: str) -> str:
+    return text if term.multiplier == 1 else f"{number_text(term.multiplier)}*{text}"
+
+
+def witness_json(witness: Witness) -> dict[str, Any]:
+    def side(terms: Sequence[Term]) -> list[dict[str, Any]]:
+        return [
+            {
+                "row": term.row,
+                "multiplier": number_text(term.multiplier),
+                "point": [number_text(*x.as_integer_ratio()) for x in term.point],
+            }
+            for term in terms
+        ]
+
+    return {
+        "output": witness.output,
+        "positive": side(witness.positive),
+        "negative": side(witness.negative),
+    }
