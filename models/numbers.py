@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 
 from threshcap.models.errors import InputError, quoted
 
@@ -16,8 +17,9 @@ MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
 
 _NUMBER = re.compile(
-    r"(?P<sign>[-+\N{MINUS SIGN}]?)(?:(?P<top>\d+) ?/ ?(?P<bottom>\d+)"
-    r"|(?=\.?\d)(?P<whole>\d*)(?:\.(?P<decimals>\d*))?(?:[eE](?P<exponent>[-+]?\d+))?)",
+    r"(?:(?P<minus>[-\N{MINUS SIGN}])|\+?)"
+    r"(?:(?=\.?\d)(?P<whole>\d*+)\.?(?P<decimals>\d*+)(?:[eE](?P<exponent>[-+]?\d++))?"
+    r"|(?P<top>\d++) ?/ ?(?P<bottom>\d++))",
     re.ASCII,
 )
 
@@ -37,26 +39,34 @@ def parse_ratio(text: str) -> Ratio:
         raise InputError(f"{quoted(text)} is not a number")
     if len(text) > MAX_DIGITS:
         raise InputError(f"{quoted(text)} is longer than the limit of {MAX_DIGITS} digits")
-    sign, top, bottom, whole, decimals, exponent = match.groups("")
+    minus, whole, decimals, exponent, top, bottom = match.groups("")
     if top:
         numerator, denominator = int(top), int(bottom)
         if denominator == 0:
             raise InputError(f"{quoted(text)} divides by zero")
     else:
-        numerator, denominator = int(whole + decimals), 10 ** len(decimals)
-    if exponent:
-        power = int(exponent)
-        if abs(power) > MAX_EXPONENT:
+        power = int(exponent) if exponent else 0
+        if not -MAX_EXPONENT <= power <= MAX_EXPONENT:
             raise InputError(f"{quoted(text)} has an exponent past the limit of {MAX_EXPONENT}")
-        numerator *= 10 ** max(power, 0)
-        denominator *= 10 ** max(-power, 0)
-    return (numerator if sign in ("", "+") else -numerator), denominator
+        numerator, denominator, power = int(whole + decimals), 1, power - len(decimals)
+        if power > 0:
+            numerator *= _power_of_ten(power)
+        else:
+            denominator = _power_of_ten(-power)
+    return (-numerator if minus else numerator), denominator
+
+
+@cache
+def _power_of_ten(power: int) -> int:
+    return int(10**power)
 
 
 def number_text(numerator: int, denominator: int = 1) -> str:
     """Write "p" or "p/q" at any size: `str` refuses integers of over 4,300 digits."""
-    top = str(numerator) if numerator.bit_length() < 2000 else str(Decimal(numerator))
-    return top if denominator == 1 else f"{top}/{number_text(denominator)}"
+    try:
+        return str(numerator) if denominator == 1 else f"{numerator}/{denominator}"
+    except ValueError:
+        return str(Decimal(numerator)) + (f"/{Decimal(denominator)}" if denominator > 1 else "")
 
 
 def readable_number(value: Fraction) -> str:

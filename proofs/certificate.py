@@ -11,6 +11,8 @@ from math import gcd
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError
 from threshcap.models.evidence import Step, Witness
@@ -54,10 +56,10 @@ def label_strings(data: LabelledPoints) -> list[str]:
 def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
     if points.is_cube:
         return {"cube": points.dimension}
-    return [
-        [number_text(entry // (common := gcd(entry, scale)), scale // common) for entry in scaled]
-        for *scaled, scale in points.rows.tolist()
-    ]
+    scaled, scales = points.rows[:, :-1], points.rows[:, -1:]
+    common = (np.frompyfunc(gcd, 2, 1) if scaled.dtype == object else np.gcd)(scaled, scales)
+    rows = zip((scaled // common).tolist(), (scales // common).tolist(), strict=True)
+    return [list(map(number_text, tops, bottoms)) for tops, bottoms in rows]
 
 
 def unit_step(node: int, unit: Unit) -> Step:

@@ -12,6 +12,10 @@ from threshcap.solver.separability.decide import separate
 
 __all__ = ["fit_network", "wrong_rows"]
 
+# Simpler hidden units often let the units above them be simpler in turn.
+_EXTRA_PASSES = 2
+_SMALL_ENOUGH_TO_TIDY = 1000
+
 
 def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bits) -> Bits:
     outputs = activations[:, [node - architecture.inputs for node in architecture.output_nodes]]
@@ -21,10 +25,20 @@ def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bi
 def fit_network(
     architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
 ) -> Network | None:
-    """A network that computes `data`, given each unit's proposed value on each row.
+    """A network that computes `data`, given each unit's proposed value on each row."""
+    network = _refit(architecture, data, proposed, deadline)
+    for _ in range(_EXTRA_PASSES if proposed.size <= _SMALL_ENOUGH_TO_TIDY else 0):
+        if network is not None:
+            network = _refit(architecture, data, network.activations(data.points), deadline)
+    return network
 
-    Units are fitted from the top down, each only on the rows where its value decides an output.
-    That keeps weights small, leaves needless units at zero, and can repair a near miss.
+
+def _refit(
+    architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
+) -> Network | None:
+    """Fit units from the top down, each only on the rows where its value decides an output.
+
+    That keeps weights small and leaves needless units at zero.
     """
     inputs, points = architecture.inputs, data.points.rows
     values = proposed.copy()

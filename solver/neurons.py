@@ -42,7 +42,7 @@ def fit_neuron(
 def _witness(data: LabelledPoints, output: int, multipliers: dict[int, int]) -> Witness:
     divisor = gcd(*multipliers.values())
     sides: tuple[list[Term], list[Term]] = [], []
-    for row, multiplier in sorted(multipliers.items()):
-        term = Term(row + 1, multiplier // divisor, data.points.point(row))
+    for row in sorted(multipliers, key=data.points.point):
+        term = Term(row + 1, multipliers[row] // divisor, data.points.point(row))
         sides[int(data.labels[row, output])].append(term)
     return Witness(output, positive=tuple(sides[1]), negative=tuple(sides[0]))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from .fields import Invalid, Record, big_integers, integer, integers, require
+from .fields import Invalid, Record, array, big_integers, integer, require
 from .question import Question, Vector
 from .symmetry import ORDERING, ORIENTATION, Symmetries, Symmetry
 from .witness import refute
@@ -28,6 +28,7 @@ class Premises:
         self._rules: dict[str, Callable[[Record, list[int], Supposed], None]] = {
             "label": self._label,
             "link": self._link,
+            "differ": self._differ,
             "cut": self._cut,
             "threshold": self._threshold,
             "orient": self._orient,
@@ -61,16 +62,11 @@ class Premises:
         if means == "side":
             length = question.units[node].weight_count + 1
             return "side", node, big_integers(step.get("vector"), "the vector", length)
-        require(means == "maps", "unknown meaning")
-        cut = [question.node(member) for member in integers(step.get("cut"), "the cut")]
-        pattern = integers(step.get("pattern"), "the pattern")
-        require(len(pattern) == len(cut) and set(pattern) <= {0, 1}, "one bit for each cut unit")
-        reached = {node}
-        for unit in reversed(question.units):
-            if unit in reached and unit not in cut:
-                reached.update(question.units[unit].sources)
-        require(min(reached) >= question.inputs, "a path from the inputs avoids the cut")
-        return "maps", node, tuple(zip(cut, map(bool, pattern), strict=True))
+        require(means == "differs", "unknown meaning")
+        return "differs", node, *(question.points[row] for row in self._two_rows(step))
+
+    def _two_rows(self, step: Record) -> list[int]:
+        return [self._question.row(row) for row in array(step.get("rows"), "rows", 2)]
 
     def _fact_that_fires(self, node: int, point: Vector) -> Fact:
         if self._question.hidden_sources(node):
@@ -104,14 +100,25 @@ class Premises:
         entry = "side", node, question.features(question.units[node], point, pattern)
         require(supposed.get(entry) == (not fires), "the table entry does not match the sources")
 
+    def _differ(self, step: Record, literals: list[int], supposed: Supposed) -> None:
+        """A unit that differs on two points does not have one value at both."""
+        facts = [fact for fact, holds in supposed.items() if holds and fact[0] == "differs"]
+        require(len(facts) == 1, "the clause must deny one difference")
+        _, node, *points = facts[0]
+        values = {supposed.get(self._fires(node, point)) for point in points}
+        require(values in ({True}, {False}), "the clause must make the two values equal")
+
     def _cut(self, step: Record, literals: list[int], supposed: Supposed) -> None:
-        """A unit's value at a point is what it maps the cut's pattern there to."""
-        point = self._question.points[self._question.row(step.get("row"))]
-        entries = [fact for fact in supposed if fact[0] == "maps"]
-        require(len(entries) == 1, "a cut clause has one table entry")
-        _, node, pattern = entries[0]
-        for unit, value in (*pattern, (node, not supposed[entries[0]])):
-            require(supposed.get(self._fires(unit, point)) == value, "the entry does not match")
+        """If an output differs on two points, so does a unit of any cut below it."""
+        question = self._question
+        output, rows = question.output(step.get("output")), self._two_rows(step)
+        require(len({question.label(output, row) for row in rows}) == 2, "the labels are equal")
+        points = [question.points[row] for row in rows]
+        reached = {question.outputs[output]}
+        for node, unit in reversed(question.units.items()):
+            if node in reached and supposed.get(("differs", node, *points)) is not False:
+                reached.update(unit.sources)
+        require(min(reached) >= question.inputs, "a path from the inputs avoids the cut")
 
     def _threshold(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """No weights put one unit on these sides of these vectors."""

@@ -7,9 +7,10 @@ from threshcap.models.matrices import exact_product, magnitude
 from threshcap.models.network import Network
 from threshcap.models.padding import fits_inside, padded
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitSpec
+from threshcap.models.units import Unit, UnitKind, UnitSpec
 from threshcap.solver.neurons import fit_neuron
 from threshcap.solver.running import Search
+from threshcap.solver.separability.rounding import Rounder
 
 __all__ = ["direct_search"]
 
@@ -36,9 +37,18 @@ def direct_search(
     for direction in directions:
         layers = _sweep(data, direction, widths[1])
         if layers and fits_inside((inputs, len(layers[0]), outputs), widths):
-            return padded(layers, widths)
+            return padded(
+                [[_smaller(unit, data, deadline) for unit in layers[0]], layers[1]], widths
+            )
         deadline.check()
     return None
+
+
+def _smaller(unit: Unit, data: LabelledPoints, deadline: Deadline) -> Unit:
+    if max(map(abs, unit.weights)) == 1:
+        return unit
+    rows = data.points.rows
+    return Rounder(rows, unit.fires(rows), UnitKind(), deadline).smallest(unit.weights) or unit
 
 
 def _sweep(data: LabelledPoints, direction: list[int], width: int) -> list[list[Unit]] | None:

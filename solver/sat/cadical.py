@@ -17,12 +17,13 @@ __all__ = ["Cadical"]
 _CONFLICTS_PER_SLICE = 2000
 _LONGEST_SLICE_SECONDS = 0.25
 _KEEP_PYTHONS_SIGNAL_HANDLER = 0
+_OPTIONS = {"lrat": 1, "binary": 0, "chrono": 0}
 
 
 class Cadical:
     def __init__(self) -> None:
         self._solver = pysolvers.cadical195_new()
-        for option, value in {"lrat": 1, "binary": 0}.items():
+        for option, value in _OPTIONS.items():
             pysolvers.cadical195_set(self._solver, option, value)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
         self._stream = pysolvers.cadical195_tracepr(self._solver, self._log)

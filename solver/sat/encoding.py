@@ -1,13 +1,11 @@
 """The clauses that say "this architecture computes these labels". No weight appears in them."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
-import networkx as nx
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.evidence import Step
 from threshcap.models.matrices import Bits, Indices, Integers
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind, UnitSpec
@@ -15,10 +13,10 @@ from threshcap.solver.sat.formula import Formula
 from threshcap.solver.sat.geometry import difference_lemmas
 from threshcap.solver.sat.tables import Tables, Vector
 
-__all__ = ["WIDEST_TABLE", "Encoding"]
+__all__ = ["Encoding"]
 
 # A table has 2**fan-in entries. Past these sizes its entries are made on demand.
-WIDEST_TABLE = 8
+_WIDEST_TABLE = 8
 _MAX_LINKS = 300_000
 _MAX_GEOMETRY_CLAUSES = 400_000
 
@@ -46,7 +44,7 @@ class Encoding:
         self._linked: set[tuple[int, int, Vector]] = set()
 
     def build(self) -> Iterator[None]:
-        """Add all clauses but those of symmetry, pausing between the costly parts."""
+        """Add the labels and the tables, pausing between the costly parts."""
         for tables in self.groups:
             self._declare(tables)
         for output, (node, labels) in enumerate(self._labels.items()):
@@ -55,9 +53,8 @@ class Encoding:
                     reason = {"rule": "label", "output": output, "row": self.origins[row] + 1}
                     self.formula.add([self.fires[node][row] * (1 if label else -1)], reason)
         for tables in self.groups:
-            if self._is_tabulated(tables):
+            if self.is_tabulated(tables):
                 yield from self._tabulate(tables)
-            yield from self._add_cut(tables)
 
     def hidden_sources(self, tables: Tables) -> list[int]:
         return [node for node in tables.spec.sources if node >= self.architecture.inputs]
@@ -76,28 +73,17 @@ class Encoding:
         shown = list(zip(sources, pattern, strict=True))
         for node, entry in zip(tables.nodes, tables.variables(vector), strict=True):
             reason = {"rule": "link", "node": node, "row": self.origins[row] + 1}
-            self._tie(node, row, shown, entry, reason, self.oriented.get(node, ()))
-
-    def _tie(
-        self,
-        node: int,
-        row: int,
-        shown: list[tuple[int, int]],
-        entry: int,
-        reason: Step,
-        oriented: Container[int] = (),
-    ) -> None:
-        """Sources whose weight is known to be positive matter in one direction only."""
-        for value in (0, 1):
-            if node in self._labels and self._labels[node][row] != value:
-                continue
-            sign = 1 if value else -1
-            differs = [
-                -self.fires[source][row] if bit else self.fires[source][row]
-                for source, bit in shown
-                if bit != value or source not in oriented
-            ]
-            self.formula.add([*differs, -sign * self.fires[node][row], sign * entry], reason)
+            positive = self.oriented.get(node, ())
+            for value, sign in ((0, -1), (1, 1)):
+                if node in self._labels and self._labels[node][row] != value:
+                    continue
+                # A source whose weight is known to be positive matters in one direction only.
+                differs = [
+                    -self.fires[source][row] if bit else self.fires[source][row]
+                    for source, bit in shown
+                    if bit != value or source not in positive
+                ]
+                self.formula.add([*differs, -sign * self.fires[node][row], sign * entry], reason)
 
     def _declare(self, tables: Tables) -> None:
         if self.hidden_sources(tables):
@@ -115,10 +101,10 @@ class Encoding:
         values[[node - self.architecture.inputs for node in nodes]] = pattern
         return np.broadcast_to(values, (len(self.origins), len(values)))
 
-    def _is_tabulated(self, tables: Tables) -> bool:
+    def is_tabulated(self, tables: Tables) -> bool:
         fan_in = len(self.hidden_sources(tables))
         links = len(tables.nodes) * len(self.origins) << fan_in
-        return fan_in == 0 or (fan_in <= WIDEST_TABLE and links <= _MAX_LINKS)
+        return fan_in == 0 or (fan_in <= _WIDEST_TABLE and links <= _MAX_LINKS)
 
     def _tabulate(self, tables: Tables) -> Iterator[None]:
         sources = self.hidden_sources(tables)
@@ -132,25 +118,4 @@ class Encoding:
         for count, lemma in enumerate(difference_lemmas(list(entries), limit)):
             tables.learn(lemma)
             if count % 256 == 0:
-                yield
-
-    def _add_cut(self, tables: Tables) -> Iterator[None]:
-        """Above a bottleneck, the outputs are functions of it, however wide the layers between."""
-        graph, cut = self.architecture.graph, self.hidden_sources(tables)
-        if not cut or len(cut) > WIDEST_TABLE:
-            return
-        if all(
-            len(self.hidden_sources(g)) <= len(cut) for g in self.groups if g.nodes > tables.nodes
-        ):
-            return
-        without_cut = nx.restricted_view(graph, cut, [])
-        for node in self._labels:
-            if min(nx.ancestors(without_cut, node), default=node) < self.architecture.inputs:
-                continue
-            for pattern in product((0, 1), repeat=len(cut)):
-                meaning = {"means": "maps", "node": node, "cut": cut, "pattern": list(pattern)}
-                entry = self.formula.variable(meaning)
-                shown = list(zip(cut, pattern, strict=True))
-                for row, origin in enumerate(self.origins):
-                    self._tie(node, row, shown, entry, {"rule": "cut", "row": origin + 1})
                 yield

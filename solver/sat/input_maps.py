@@ -44,7 +44,9 @@ def find_input_maps(architecture: Architecture, data: LabelledPoints) -> list[In
         return []
     if size * dimension > _MAX_CELLS or size * dimension**3 > _MAX_WORK:
         return []
-    columns = list(zip(*(data.points.point(row) for row in range(size)), strict=True))
+    rows = data.points.rows.tolist()
+    points = (row[:-1] if row[-1] == 1 else data.points.point(k) for k, row in enumerate(rows))
+    columns = list(zip(*points, strict=True))
     lows, highs = list(map(min, columns)), list(map(max, columns))
     # Equal distances from a column's low end, or from its high end, get equal codes.
     codes: dict[Fraction, int] = {}

@@ -16,6 +16,7 @@ from threshcap.models.units import Unit
 from threshcap.solver.fitting import fit_network, wrong_rows
 from threshcap.solver.running import Search
 from threshcap.solver.sat.cadical import Cadical
+from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_maps import find_input_maps
 from threshcap.solver.sat.proof import refutation_steps
@@ -47,6 +48,7 @@ def sat_search(
         encoding = Encoding(architecture, part, origins[rows])
         orient_units(encoding)
         yield from encoding.build()
+        yield from add_cuts(encoding)
         order_tables(encoding, input_maps, origins.tolist())
         outcome = yield from _solve(encoding, deadline)
         if not isinstance(outcome, Network):
@@ -81,6 +83,8 @@ def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutatio
             activations = np.isin(fires, solver.model())
             for tables in encoding.groups:
                 yield from _learn(encoding, tables, activations, separable, deadline)
+                if loaded < len(clauses):
+                    break  # The layers above rest on values that cannot occur.
             if loaded == len(clauses):
                 network = fit_network(encoding.architecture, encoding.data, activations, deadline)
                 assert network is not None, "separable tables did not give a network"

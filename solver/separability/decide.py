@@ -1,18 +1,20 @@
 """The one separability routine: floating point proposes, exact arithmetic decides."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from threshcap.models.deadline import Deadline
 from threshcap.models.matrices import Bits, Floats, Integers
 from threshcap.models.units import Unit, UnitKind
-from threshcap.solver.scaling import Scaled, scale_columns
+from threshcap.solver.scaling import Scaled, isotropic, scale_columns
 from threshcap.solver.separability.dependencies import (
     Dependency,
     dependency_among,
     equal_pair_sums,
     reduced,
 )
-from threshcap.solver.separability.margin import maximise_margin
+from threshcap.solver.separability.margin import Proposal, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.simplex import solve_exactly
 
@@ -27,28 +29,48 @@ def separate(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) ->
     """
     if fires.all() or (kind.has_bias and not fires.any()):
         return Unit((0,) * (rows.shape[1] - 1), 0 if fires.all() else -1)
+    outcome = _decide(rows, fires, kind, deadline)
+    if isinstance(outcome, Unit) or len(outcome) < 4 or sum(outcome.values()) == 4:
+        return outcome
+    return equal_pair_sums(rows, fires) or outcome
+
+
+def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
     scaled = scale_columns(rows, translate=kind.has_bias)
-    proposal = maximise_margin(scaled.values, fires, kind, deadline)
-    critical = proposal.critical
-    rounder = Rounder(rows, fires, kind, critical, deadline)
-    if proposal.weights is not None:
-        weights = proposal.weights if kind.restriction == "real" else proposal.weights.clip(0)
-        if unit := _round(weights, scaled, rounder):
+    rounder = Rounder(rows, fires, kind, deadline)
+    for proposal in _proposals(scaled.values, fires, kind, deadline):
+        if proposal.weights is None:
+            if dependency := dependency_among(proposal.critical, rows, fires, kind):
+                return dependency
+        elif unit := _round(proposal.weights, scaled, rounder):
             return unit
-    dependency = dependency_among(critical, rows, fires, kind) if proposal.weights is None else None
-    if dependency is None:
-        outcome = solve_exactly(rows, fires, kind, critical, deadline)
-        if isinstance(outcome, list):
-            unit = rounder.smallest(outcome)
-            assert unit is not None, "the exact simplex method returned weights that fail"
-            return unit
-        dependency = reduced(outcome)
-    is_short = len(dependency) < 4 or sum(dependency.values()) == 4
-    return dependency if is_short else equal_pair_sums(rows, fires) or dependency
+    outcome = solve_exactly(rows, fires, kind, proposal.critical, deadline)
+    if isinstance(outcome, dict):
+        return reduced(outcome)
+    unit = rounder.smallest(outcome)
+    assert unit is not None, "the exact simplex method returned weights that fail"
+    return unit
+
+
+def _proposals(
+    values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Iterator[Proposal]:
+    """First in the user's own axes, which gives the simplest weights; then in the best ones."""
+    yield maximise_margin(values, fires, kind, deadline)
+    if kind.is_free:
+        vectors, basis = isotropic(np.column_stack([values, np.ones(len(values))]))
+        opposed = np.where(fires[:, None], -vectors, vectors)
+        proposal = maximise_margin(
+            opposed, np.zeros_like(fires), UnitKind(has_bias=False), deadline
+        )
+        weights = None if proposal.weights is None else (basis @ proposal.weights)[:-1]
+        yield Proposal(weights, proposal.critical)
 
 
 def _round(weights: Floats, scaled: Scaled, rounder: Rounder) -> Unit | None:
     """On 0/1 points the program's own vertex is nearly always integral, and then it is least."""
+    if not np.isfinite(weights).all():
+        return None
     is_integral = not any(scaled.exponents) and np.abs(weights - weights.round()).max() < 1e-4
     vertex = rounder.unit([round(weight) for weight in weights.tolist()]) if is_integral else None
     return vertex or rounder.smallest(scaled.exact_direction(weights))

@@ -68,7 +68,8 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
         critical = [row for row, c in constraints.items() if abs(c.dual_value()) > _TOLERANCE]
         if margin < _TOLERANCE:
             return Proposal(None, critical)
-        parts = np.array([part.solution_value() for part in ups + downs])
+        parts = np.array([max(0.0, part.solution_value()) for part in ups + downs])
+        parts[dimension:] *= kind.restriction == "real"
         weights = (parts[:dimension] - parts[dimension:]) / margin
         sums = values @ weights + bias.solution_value() / margin
         slack = np.where(fires, sums, -1 - sums)

@@ -1,62 +1,94 @@
 """From a direction to small integer weights, checked exactly on every row."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from math import gcd
 
+import numpy as np
+
 from threshcap.models.deadline import Deadline
-from threshcap.models.matrices import Bits, Integers, exact_product, magnitude
+from threshcap.models.matrices import Bits, Indices, Integers, exact_product, magnitude
 from threshcap.models.units import Unit, UnitKind
 
 __all__ = ["Rounder"]
 
+_BISECTIONS = 128
+
 
 class Rounder:
-    """Tries integer weights on labelled homogeneous rows, the `critical` rows first."""
+    """Tries integer weights on labelled homogeneous rows."""
 
-    def __init__(
-        self, rows: Integers, fires: Bits, kind: UnitKind, critical: list[int], deadline: Deadline
-    ) -> None:
-        self._samples = [(rows[critical], fires[critical]), (rows, fires)]
-        self._has_bias = kind.has_bias
-        self._largest_denominator = magnitude(rows[:, -1])
+    def __init__(self, rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> None:
+        self._rows = rows
+        self._fires = fires
+        self._kind = kind
         self._deadline = deadline
 
     def unit(self, weights: Sequence[int]) -> Unit | None:
         """These weights with the integer bias nearest 0 that fits, if one does."""
-        self._deadline.check()
-        for rows, fires in self._samples:
-            # With an integer bias, only the floor of w.x decides whether the unit fires.
-            floors = exact_product(rows, (*weights, 0)) // rows[:, -1]
-            bias = max(0, -int(floors[fires].min())) if fires.any() else 0
-            if not fires.all():
-                bias = min(bias, -1 - int(floors[~fires].max()))
-            if (bias and not self._has_bias) or (floors[fires].astype(object) < -bias).any():
-                return None
-        divisor = gcd(*weights, bias) or 1
-        return Unit(tuple(weight // divisor for weight in weights), bias // divisor)
+        return self._with_bias(weights, self._floors(weights))
 
     def smallest(self, direction: Sequence[int]) -> Unit | None:
         """Small weights near `direction`, or None if the direction does not separate."""
         # Distinct values of direction.x differ by at least 1/q**2: stretch that to fit a bias.
-        stretched = [entry * self._largest_denominator**2 for entry in direction]
-        best = self.unit(stretched)
-        if best is None or not any(direction):
-            return best
-        # Success is only roughly monotone in the size: bisect the bits, then scan from below.
-        failing, working = 0, max(map(abs, best.weights)).bit_length()
-        while working - failing > 1:
+        stretch = magnitude(self._rows[:, -1]) ** 2
+        weights = [entry * stretch for entry in direction]
+        floors = self._floors(weights)
+        large = self._with_bias(weights, floors)
+        if large is None or not any(direction):
+            return large
+        # Search on the rows nearest the boundary, and add any others that turn out to matter.
+        near = self._nearest(floors)
+        while True:
+            sample = Rounder(self._rows[near], self._fires[near], self._kind, self._deadline)
+            weights = list(sample._shrunk(large).weights)
+            floors = self._floors(weights)
+            if unit := self._with_bias(weights, floors):
+                return unit
+            grown = np.union1d(near, self._nearest(floors))
+            if len(grown) == len(near):
+                return large
+            near = grown
+
+    def _floors(self, weights: Sequence[int]) -> Integers:
+        """With an integer bias, only the floor of w.x decides whether the unit fires."""
+        self._deadline.check()
+        return exact_product(self._rows, (*weights, 0)) // self._rows[:, -1]
+
+    def _with_bias(self, weights: Sequence[int], floors: Integers) -> Unit | None:
+        on, off = floors[self._fires], floors[~self._fires]
+        least = -int(on.min()) if len(on) else None
+        bias = max(0, least or 0)
+        if len(off):
+            bias = min(bias, -1 - int(off.max()))
+        if (least is not None and bias < least) or (bias and not self._kind.has_bias):
+            return None
+        divisor = gcd(*weights, bias) or 1
+        return Unit(tuple(weight // divisor for weight in weights), bias // divisor)
+
+    def _nearest(self, floors: Integers) -> Indices:
+        order = np.argsort(floors, kind="stable")
+        amount, fires = 4 * self._rows.shape[1], self._fires[order]
+        return np.union1d(order[fires][:amount], order[~fires][-amount:])
+
+    def _shrunk(self, large: Unit) -> Unit:
+        """Success is only roughly monotone in the size: bisect the bits, scan, and bisect again."""
+        largest = max(map(abs, large.weights))
+
+        def at_size(size: int) -> Unit | None:
+            return self.unit([(2 * w * size + largest) // (2 * largest) for w in large.weights])
+
+        bits = bisect_left(range(largest.bit_length()), True, key=lambda k: bool(at_size(2**k)))
+        ceiling = min(2**bits, largest)
+        failing = working = max(1, ceiling // 64)
+        while not (best := at_size(working)) and working < ceiling:
+            failing, working = working, min(ceiling, working + 1 + working // 32)
+        for _ in range(_BISECTIONS):
             middle = (failing + working) // 2
-            if unit := self._at_size(direction, 2**middle):
+            if middle == failing:
+                break
+            if unit := at_size(middle):
                 best, working = unit, middle
             else:
                 failing = middle
-        size = max(1, 2**working // 64)
-        while size < max(map(abs, best.weights)):
-            if unit := self._at_size(direction, size):
-                return unit
-            size += 1 + size // 32
-        return best
-
-    def _at_size(self, direction: Sequence[int], size: int) -> Unit | None:
-        largest = max(map(abs, direction))
-        return self.unit([(2 * entry * size + largest) // (2 * largest) for entry in direction])
+        return best or large

@@ -1,0 +1,69 @@
+"""Rows with different labels must look different at every cut of the network.
+
+Tables imply this, but slowly. Stated outright, it speeds up deep networks and layers that are too
+wide to tabulate.
+"""
+
+from collections.abc import Iterator
+
+import networkx as nx
+import numpy as np
+
+from threshcap.models.points import LabelledPoints
+from threshcap.solver.sat.encoding import Encoding
+from threshcap.solver.scaling import scale_columns
+
+__all__ = ["add_cuts"]
+
+_MAX_DIFFERENCES = 30_000
+_PAIRS_PER_ROW = 8
+_MAX_ROWS = 2000
+
+
+def add_cuts(encoding: Encoding) -> Iterator[None]:
+    architecture = encoding.architecture
+    for tables in encoding.groups:
+        cut = encoding.hidden_sources(tables)
+        is_last = tables.nodes[0] in architecture.output_nodes
+        if not cut or (is_last and encoding.is_tabulated(tables)):
+            continue
+        without_cut = nx.restricted_view(architecture.graph, cut, [])
+        outputs = [
+            output
+            for output, node in enumerate(architecture.output_nodes)
+            if min(nx.ancestors(without_cut, node), default=node) >= architecture.inputs
+        ]
+        limit = min(_PAIRS_PER_ROW * len(encoding.origins), _MAX_DIFFERENCES // len(cut))
+        for pair, output in _nearest_opposites(encoding.data, outputs, limit):
+            _tell_apart(encoding, cut, pair, output)
+            yield
+
+
+def _nearest_opposites(
+    data: LabelledPoints, outputs: list[int], limit: int
+) -> list[tuple[tuple[int, int], int]]:
+    """Pairs of rows, each with an output that labels them differently. Near ones are hardest."""
+    labels = data.labels[:_MAX_ROWS]
+    opposed_by = np.full((len(labels), len(labels)), -1)
+    for output in outputs:
+        opposed_by[labels[:, output, None] + labels[:, output] == 1] = output
+    firsts, seconds = np.nonzero(np.triu(opposed_by >= 0))
+    points = scale_columns(data.points.rows[:_MAX_ROWS]).values
+    products = points @ points.T
+    distances = (
+        products[firsts, firsts] + products[seconds, seconds] - 2 * products[firsts, seconds]
+    )
+    nearest = np.argsort(distances, kind="stable")[:limit]
+    pairs = zip(firsts[nearest].tolist(), seconds[nearest].tolist(), strict=True)
+    return [(pair, int(opposed_by[pair])) for pair in pairs]
+
+
+def _tell_apart(encoding: Encoding, cut: list[int], pair: tuple[int, int], output: int) -> None:
+    formula, rows = encoding.formula, [encoding.origins[row] + 1 for row in pair]
+    differs = [formula.variable({"means": "differs", "node": node, "rows": rows}) for node in cut]
+    formula.add(differs, {"rule": "cut", "output": output, "rows": rows})
+    reason = {"rule": "differ"}
+    for node, variable in zip(cut, differs, strict=True):
+        first, second = (encoding.fires[node][row] for row in pair)
+        formula.add([-variable, first, second], reason)
+        formula.add([-variable, -first, -second], reason)
