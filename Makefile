@@ -26,7 +26,7 @@ lint: $(VENV)/dev-tools install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 format: $(VENV)/dev-tools
 	$(BIN)/ruff check --fix-only .

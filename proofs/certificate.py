@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import os
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
@@ -14,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import InputError
+from threshcap.models.errors import InputError, file_name
 from threshcap.models.evidence import Step, Witness
+from threshcap.models.files import drafted
 from threshcap.models.network import unit_json
 from threshcap.models.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
@@ -92,29 +91,23 @@ def certify(
 
     if path is None:
         return _accepted(check_steps(header, paced()))
-    target = path.resolve()
-    draft = target.with_name(f".threshcap-{secrets.token_hex(8)}.tmp")
-    try:
+    with drafted(path) as draft:
         _write(draft, chain([header], paced()), compress=path.suffix.lower() == ".gz")
-        lemmas = _accepted(check_file(str(draft), heartbeat))
-        os.replace(draft, target)
-        return lemmas
-    except (OSError, Unreadable) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"--cert {str(path)!r} was not written: {cause}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+        try:
+            return _accepted(check_file(str(draft), heartbeat))
+        except Unreadable as error:
+            raise InputError(f"{file_name(path)} was not written: {error}") from None
 
 
 def _write(path: Path, records: Iterable[Step], compress: bool) -> None:
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    with open(path, "xb") as file:
+    with (
+        open(path, "xb") as file,
         # No name and no time in the gzip header, so equal evidence gives equal bytes.
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) if compress else nullcontext(file) as stream:
-            for record in records:
-                stream.write(encode(record).encode() + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
+        gzip.GzipFile("", "wb", 4, file, mtime=0) if compress else nullcontext(file) as stream,
+    ):
+        for record in records:
+            stream.write(encode(record).encode() + b"\n")
 
 
 def _accepted(report: Report) -> tuple[str, ...]:

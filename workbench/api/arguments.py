@@ -1,6 +1,7 @@
 """Checking the arguments that several functions take."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,9 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError, plural
 from threshcap.models.formats.arrays import is_sequence
 
-__all__ = ["as_architecture", "check_inputs", "output_path"]
+__all__ = ["Destination", "as_architecture", "check_inputs", "output_path"]
+
+Destination = str | os.PathLike[str] | None
 
 
 def as_architecture(arch: Any) -> Architecture:
@@ -31,10 +34,16 @@ def check_inputs(architecture: Architecture, dimension: int) -> None:
         )
 
 
-def output_path(option: str, destination: str | os.PathLike[str], source: object) -> Path:
+def output_path(
+    option: str, destination: Destination, source: object = None, suffixes: Collection[str] = ()
+) -> Path | None:
     """Refuse a destination before the work starts, not after it."""
+    if destination is None:
+        return None
     path = Path(destination)
     where = f"--{option} {os.fspath(destination)!r}"
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{where}: the name must end in one of {', '.join(suffixes)}")
     if destination == "-" or (os.path.exists(path) and not os.path.isfile(path)):
         raise InputError(f"{where}: give the name of a regular file")
     folder = os.path.dirname(os.path.realpath(path))

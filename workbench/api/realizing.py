@@ -1,12 +1,11 @@
 """Can this architecture compute these labels?"""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import Any, Literal, get_args
 
-from threshcap.api.arguments import as_architecture, check_inputs, output_path
+from threshcap.api.arguments import Destination, as_architecture, check_inputs, output_path
 from threshcap.api.results import Result, Verdict
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
@@ -101,7 +100,7 @@ def realize(
     header: bool | None = None,
     engine: Engine = "auto",
     time_limit: float | None = None,
-    cert: str | os.PathLike[str] | None = None,
+    cert: Destination = None,
 ) -> RealizeResult:
     """Decide whether some weights make an architecture give the points their labels.
 
@@ -135,7 +134,7 @@ def realize(
     if engine not in get_args(Engine):
         raise InputError(f"--engine {quoted(engine)}: choose auto, sat or milp")
     architecture = None if arch is None else as_architecture(arch)
-    path = None if cert is None else output_path("cert", cert, data)
+    path = output_path("cert", cert, data)
     question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
     architecture = _matched(architecture, question)
     summary = InputSummary.of_labelled(question)

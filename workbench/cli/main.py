@@ -24,7 +24,8 @@ def main(arguments: Sequence[str]) -> int:
     try:
         import typer
 
-        from threshcap.cli.commands import Reply, app
+        from threshcap.cli.app import app
+        from threshcap.cli.options import Reply
 
         try:
             reply = app(list(arguments), prog_name="threshcap", standalone_mode=False)

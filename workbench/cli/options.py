@@ -1,0 +1,65 @@
+"""What the commands share: their common options, and what they hand back."""
+
+from typing import Annotated, NamedTuple
+
+import typer
+
+from threshcap.api.results import Result
+
+__all__ = [
+    "Cert",
+    "Header",
+    "Jobs",
+    "Json",
+    "Label",
+    "LeftOut",
+    "Negative",
+    "On",
+    "Output",
+    "Positive",
+    "Reply",
+    "Source",
+    "TimeLimit",
+]
+
+
+class Reply(NamedTuple):
+    result: Result
+    as_json: bool
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Answer unknown after this long.")
+]
+Output = Annotated[int | None, typer.Option(metavar="K", help="Take only output K, from 0.")]
+Label = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="A table's label column: a name, or a position from 1. Repeat it for several "
+        "outputs. Default: the last.",
+    ),
+]
+Positive = Annotated[str | None, typer.Option(metavar="VALUE", help="The class to call 1.")]
+Negative = Annotated[
+    str | None, typer.Option(metavar="VALUE", help="The class to call 0; others are left out.")
+]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether a table's first line names its columns. Default: tell from its text.",
+    ),
+]
+Source = Annotated[str, typer.Argument(metavar="INPUT", help="A file, -, or a literal.")]
+On = Annotated[
+    str | None, typer.Option(metavar="POINTS", help="A table of points. Default: the cube.")
+]
+LeftOut = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="A column of POINTS to leave out.")
+]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads. Default: one for each core.")]
+Cert = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Write a certificate; .gz compresses it.")
+]

@@ -1,0 +1,66 @@
+"""threshcap realize"""
+
+from typing import Annotated, Literal
+
+import typer
+
+import threshcap
+from threshcap.cli.options import (
+    Cert,
+    Header,
+    Json,
+    Label,
+    Negative,
+    Output,
+    Positive,
+    Reply,
+    Source,
+    TimeLimit,
+)
+
+__all__ = ["realize"]
+
+
+def realize(
+    source: Source,
+    arch: Annotated[
+        str | None,
+        typer.Option(metavar="A", help="Widths, inputs first. Default: one neuron per output."),
+    ] = None,
+    output: Output = None,
+    label: Label = None,
+    positive: Positive = None,
+    negative: Negative = None,
+    header: Header = None,
+    engine: Annotated[
+        Literal["auto", "sat", "milp"],
+        typer.Option(help="How to search hidden layers. milp cannot refute."),
+    ] = "auto",
+    time_limit: TimeLimit = None,
+    cert: Cert = None,
+    as_json: Json = False,
+) -> Reply:
+    """Find weights, or prove that there are none.
+
+    \b
+    Examples:
+      threshcap realize 0xe8
+      threshcap realize "[3; 2,1,1]"
+      threshcap realize parity:4 --arch 4-3-1 --cert parity.jsonl
+      threshcap realize flowers.csv --label species --positive setosa
+    """
+    result = threshcap.realize(
+        source,
+        arch=arch,
+        output=output,
+        label=label or None,
+        positive=positive,
+        negative=negative,
+        header=header,
+        engine=engine,
+        time_limit=time_limit,
+        cert=cert,
+    )
+    if cert is not None and result.verdict == "unknown":
+        typer.echo("no certificate was written, since the verdict is unknown", err=True)
+    return Reply(result, as_json)

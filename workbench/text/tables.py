@@ -1,0 +1,89 @@
+"""Tables of results, for a terminal, a spreadsheet or a paper. Every cell stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from threshcap.models.files import write_file
+
+__all__ = ["TABLE_FORMATS", "TextTable"]
+
+Choice = TypeVar("Choice")
+
+_NUMBER = re.compile(r"[-+]?[0-9][0-9,]*(\.[0-9]+)?(e[-+]?[0-9]+)?%?")
+_LATEX = {
+    **{mark: rf"\{mark}" for mark in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+}
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Columns of numbers are set flush right.
+
+    >>> print(TextTable(("shape", "count"), [("2-1", "14"), ("3-1", "104")]))
+    shape  count
+    2-1       14
+    3-1      104
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        sizes = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        layout = list(zip(self._by_alignment(str.ljust, str.rjust), sizes, strict=True))
+        padded = (
+            [pad(cell, size) for cell, (pad, size) in zip(line, layout, strict=True)]
+            for line in lines
+        )
+        return "\n".join("  ".join(cells).rstrip() for cells in padded)
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        lines = ([_inert(cell) for cell in line] for line in (self.header, *self.rows))
+        csv.writer(text).writerows(lines)
+        return text.getvalue()
+
+    def markdown(self) -> str:
+        lines = self._escaped(lambda cell: re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell))
+        lines.insert(1, self._by_alignment("---", "---:"))
+        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+    def latex(self) -> str:
+        lines = self._escaped(lambda cell: cell.translate(str.maketrans(_LATEX)))
+        header, *rows = (" & ".join(line) + r" \\" for line in lines)
+        begin = rf"\begin{{tabular}}{{{''.join(self._by_alignment('l', 'r'))}}}"
+        return "\n".join([begin, header, r"\hline", *rows, r"\end{tabular}", ""])
+
+    def write(self, path: Path) -> None:
+        write_file(path, TABLE_FORMATS[path.suffix.lower()](self))
+
+    def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
+        lines = (self.header, *self.rows)
+        return [[escape(" ".join(cell.split())) for cell in line] for line in lines]
+
+    def _by_alignment(self, left: Choice, right: Choice) -> list[Choice]:
+        columns = ([row[k] for row in self.rows if row[k]] for k in range(len(self.header)))
+        return [right if all(map(_NUMBER.fullmatch, cells)) else left for cells in columns]
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+TABLE_FORMATS = {".csv": TextTable.csv, ".md": TextTable.markdown, ".tex": TextTable.latex}
