@@ -19,7 +19,7 @@ from threshcap.solver.counting.shards import Workers
 __all__ = ["count_cube"]
 
 MAX_INPUTS = 9
-_OPEN_SHARE_OF_A_SHARD = 0.4
+_OPEN_SHARE_OF_A_SHARD = 0.15
 
 
 def count_cube(inputs: int, workers: Workers) -> int:

@@ -1,0 +1,132 @@
+"""Brute force, sharing no code with the product. A function is the tuple of its values."""
+
+from fractions import Fraction
+from functools import cache
+from itertools import combinations_with_replacement, pairwise, product
+from math import gcd, lcm, prod
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    degree: int = 1
+    restriction: str = "real"
+    has_bias: bool = True
+
+
+PLAIN = Kind()
+
+
+def cube(inputs):
+    return [bits[::-1] for bits in product((0, 1), repeat=inputs)]
+
+
+def is_feasible(rows):
+    """Fourier-Motzkin elimination. Each row (v, strict) asks for w.v > 0, or for w.v >= 0."""
+    rows = {(_primitive(vector), strict) for vector, strict in rows}
+    while rows and len(next(iter(rows))[0]):
+        up, down = ([row for row in rows if sign * row[0][0] > 0] for sign in (1, -1))
+        rows = {(v[1:], strict) for v, strict in rows if v[0] == 0} | {
+            (_primitive([a * -q[0] + b * p[0] for a, b in zip(p, q, strict=True)][1:]), s or t)
+            for (p, s), (q, t) in product(up, down)
+        }
+    return not any(strict for _, strict in rows)
+
+
+def _primitive(vector):
+    scale = lcm(*(Fraction(x).denominator for x in vector))
+    divisor = gcd(*(int(x * scale) for x in vector)) or 1
+    return tuple(int(x * scale) // divisor for x in vector)
+
+
+def features(point, kind):
+    sizes = range(1, kind.degree + 1)
+    terms = [prod(c) for size in sizes for c in combinations_with_replacement(point, size)]
+    return (*terms, int(kind.has_bias))
+
+
+def is_separable(points, labels, kind=PLAIN):
+    vectors = [features(point, kind) for point in points]
+    rows = [
+        (vector, False) if label else ([-x for x in vector], True)
+        for vector, label in zip(vectors, labels, strict=True)
+    ]
+    if kind.restriction == "nonnegative":
+        size = len(vectors[0])
+        rows += [([int(j == k) for j in range(size)], False) for k in range(size - 1)]
+    return is_feasible(rows)
+
+
+@cache
+def _on_distinct(points, kind):
+    found = [()]
+    for size in range(1, len(points) + 1):
+        longer = ((*labels, bit) for labels in found for bit in (0, 1))
+        found = [labels for labels in longer if is_separable(points[:size], labels, kind)]
+    return found
+
+
+def unit_functions(points, kind=PLAIN):
+    points = list(map(tuple, points))
+    distinct = tuple(sorted(set(points)))
+    places = list(map(distinct.index, points))
+    return {tuple(labels[k] for k in places) for labels in _on_distinct(distinct, kind)}
+
+
+def layered(widths, kind=PLAIN):
+    """The units, as (sources, kind), and the output nodes."""
+    units, layer = [], range(widths[0])
+    for _, width in pairwise(widths):
+        units += [(tuple(layer), kind)] * width
+        layer = range(layer.stop, layer.stop + width)
+    return tuple(units), tuple(layer)
+
+
+@cache
+def network_functions(units, outputs, points):
+    """Every tuple of output functions. Only the nodes that are still to be read are kept."""
+    inputs = len(points[0])
+    states = {tuple(zip(*points, strict=True))}
+    for index, (sources, kind) in enumerate(units):
+        needed = {*outputs, *(source for later, _ in units[index + 1 :] for source in later)}
+        states = {
+            tuple(c if k in needed else None for k, c in enumerate((*state, column)))
+            for state in states
+            for column in unit_functions(zip(*(state[k] for k in sources), strict=True), kind)
+        }
+    assert all(len(state) == inputs + len(units) for state in states)
+    return {tuple(state[node] for node in outputs) for state in states}
+
+
+def layered_functions(widths, points=None, kind=PLAIN):
+    points = cube(widths[0]) if points is None else points
+    return network_functions(*layered(widths, kind), tuple(map(tuple, points)))
+
+
+def fits(functions, labels):
+    """Whether one of the functions agrees with `labels[output][row]`, where None is free."""
+    return any(
+        all(
+            wanted in (None, value)
+            for table, column in zip(function, labels, strict=True)
+            for value, wanted in zip(table, column, strict=True)
+        )
+        for function in functions
+    )
+
+
+def evaluate(network, point):
+    """The outputs of a network in its JSON form."""
+    values = list(map(Fraction, point))
+    if "layers" in network:
+        for layer in network["layers"]:
+            values = [_fires(unit, values) for unit in layer]
+        return tuple(values)
+    for unit in network["units"]:
+        values.append(_fires(unit, [values[source] for source in unit["sources"]]))
+    return tuple(values[node] for node in network["outputs"])
+
+
+def _fires(unit, values):
+    *terms, _ = features(values, Kind(unit.get("degree", 1)))
+    total = sum(int(w) * x for w, x in zip(unit["weights"], terms, strict=True))
+    return int(total + int(unit["bias"]) >= 0)
