@@ -11,12 +11,12 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, get_args
 
 from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.units import Restriction, UnitKind, UnitSpec
+from threshcap.models.units import PLAIN, Restriction, UnitKind, UnitSpec
 
 if TYPE_CHECKING:
     import networkx as nx
 
-__all__ = ["Architecture"]
+__all__ = ["MAX_CONNECTIONS", "Architecture"]
 
 MAX_CONNECTIONS = 2_000_000
 MAX_DEGREE = 20
@@ -26,22 +26,23 @@ MAX_DEGREE = 20
 class Architecture:
     """An acyclic wiring of threshold units.
 
-    Nodes are numbered in topological order, the inputs first. A plain layered architecture
-    holds only its `widths`, and builds its units and its graph when they are asked for.
+    Nodes are numbered in topological order, the inputs first. A layered architecture holds only
+    its `widths` and one `kind`, and builds its units and its graph when they are asked for.
     """
 
     inputs: int
     widths: tuple[int, ...] | None = None
+    kind: UnitKind = PLAIN
     _listed_units: tuple[UnitSpec, ...] = ()
     _listed_outputs: tuple[int, ...] = ()
 
     @classmethod
-    def layered(cls, widths: Iterable[int]) -> Architecture:
+    def layered(cls, widths: Iterable[int], kind: UnitKind = PLAIN) -> Architecture:
         given = tuple(widths)
         if len(given) < 2 or not all(isinstance(w, Integral) and w > 0 for w in given):
             shown = quoted("-".join(map(str, given)))
             raise InputError(f"architecture {shown}: give two or more positive widths, as in 4-3-1")
-        return cls(int(given[0]), tuple(map(int, given)))
+        return cls(int(given[0]), tuple(map(int, given)), kind)
 
     @classmethod
     def parse(cls, text: str) -> Architecture:
@@ -80,7 +81,7 @@ class Architecture:
         if not units:
             raise InputError("the architecture graph has no connections")
         sinks = (node for node in graph if graph.in_degree(node) and not graph.out_degree(node))
-        return cls(len(inputs), None, units, tuple(number[node] for node in sinks))
+        return cls(len(inputs), None, PLAIN, units, tuple(number[node] for node in sinks))
 
     def __str__(self) -> str:
         if self.widths is not None:
@@ -97,7 +98,7 @@ class Architecture:
         units: list[UnitSpec] = []
         start = 0
         for below, above in pairwise(self.widths):
-            units += [UnitSpec(tuple(range(start, start + below)))] * above
+            units += [UnitSpec(tuple(range(start, start + below)), self.kind)] * above
             start += below
         return tuple(units)
 
@@ -109,7 +110,12 @@ class Architecture:
 
     @property
     def has_hidden_units(self) -> bool:
-        return len(self.units) > len(self.output_nodes)
+        return len(self.widths) > 2 if self.widths else len(self.units) > len(self.output_nodes)
+
+    @property
+    def layer_widths(self) -> tuple[int, ...]:
+        assert self.widths is not None, "the architecture is not layered"
+        return self.widths[1:]
 
     def spec(self, node: int) -> UnitSpec:
         return self.units[node - self.inputs]
@@ -125,6 +131,11 @@ class Architecture:
             graph.add_node(node, **asdict(unit.kind))
             graph.add_edges_from((source, node) for source in unit.sources)
         return graph
+
+    def fields(self) -> dict[str, Any]:
+        """How results and claims name it."""
+        kind = {} if self.kind == PLAIN else {"unit": asdict(self.kind)}
+        return {"architecture": self.to_json(), **kind}
 
     def to_json(self) -> list[int] | dict[str, Any]:
         if self.widths is not None:

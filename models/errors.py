@@ -2,11 +2,15 @@
 
 import os
 
-__all__ = ["InputError", "file_name", "plural", "quoted"]
+__all__ = ["InputError", "OutOfReach", "file_name", "plural", "quoted"]
 
 
 class InputError(ValueError):
     """The question cannot be read or is out of reach. The message is one line."""
+
+
+class OutOfReach(InputError):
+    """An exact count would take too long or too much memory. The message says why."""
 
 
 def quoted(text: object, limit: int = 40) -> str:

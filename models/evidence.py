@@ -1,11 +1,16 @@
 """What a search hands to the checker. Nothing here is trusted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 
-__all__ = ["Refutation", "Step", "Term", "Witness"]
+from threshcap.models.network import Network, unit_json
+from threshcap.models.numbers import number_text
+from threshcap.models.units import Unit
+
+__all__ = ["Refutation", "Step", "Term", "Witness", "steps_for", "unit_step"]
 
 # One line of a certificate; docs/certificates.md lists the rules.
 Step = Mapping[str, Any]
@@ -35,6 +40,26 @@ class Witness:
 
 @dataclass(frozen=True)
 class Refutation:
-    """Justified clauses and the derivation of the empty clause. Large, so read once, lazily."""
+    """Justified clauses and the derivation of the empty clause. Large, so read lazily."""
 
-    steps: Iterator[Step]
+    steps: Callable[[], Iterator[Step]]
+
+
+def steps_for(outcome: Network | Witness | Refutation) -> Iterable[Step]:
+    if isinstance(outcome, Network):
+        return starmap(unit_step, enumerate(outcome.units, outcome.architecture.inputs))
+    return [_witness_step(outcome)] if isinstance(outcome, Witness) else outcome.steps()
+
+
+def unit_step(node: int, unit: Unit) -> Step:
+    return {"rule": "unit", "node": node, **unit_json(unit)}
+
+
+def _witness_step(witness: Witness) -> Step:
+    terms = witness.positive + witness.negative
+    return {
+        "rule": "witness",
+        "output": witness.output,
+        "rows": [term.row for term in terms],
+        "multipliers": [number_text(term.multiplier) for term in terms],
+    }

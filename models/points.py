@@ -116,6 +116,9 @@ class LabelledPoints:
     def outputs(self) -> int:
         return len(self.output_names)
 
+    def label_strings(self) -> list[str]:
+        return ["".join("01-"[label] for label in column) for column in self.labels.T.tolist()]
+
     def labelled_rows(self, output: int) -> Indices:
         return np.flatnonzero(self.labels[:, output] != DONT_CARE)
 

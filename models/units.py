@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from math import comb
 from typing import Literal
 
 import numpy as np
 
 from threshcap.models.matrices import Bits, Integers, exact_product, integer_array
 
-__all__ = ["Restriction", "Unit", "UnitKind", "UnitSpec"]
+__all__ = ["PLAIN", "Restriction", "Unit", "UnitKind", "UnitSpec"]
 
 Restriction = Literal["real", "nonnegative"]
 
@@ -34,6 +35,11 @@ class UnitKind:
             for monomial in combinations_with_replacement(range(fan_in), size)
         ]
 
+    def most_functions(self, points: int, fan_in: int) -> int:
+        """Theorem 2.6's bound on a unit's functions."""
+        weights = comb(fan_in + self.degree, self.degree) - 1
+        return 2 * sum(comb(points - 1, k) for k in range(min(weights + 1, points)))
+
     def lift(self, rows: Integers) -> Integers:
         """The feature map: homogeneous rows of source values to homogeneous rows of monomials."""
         if self.degree == 1:
@@ -46,12 +52,15 @@ class UnitKind:
         return integer_array(np.column_stack(columns))
 
 
+PLAIN = UnitKind()
+
+
 @dataclass(frozen=True)
 class UnitSpec:
     """A unit's place in an architecture. Sources are node numbers, in increasing order."""
 
     sources: tuple[int, ...]
-    kind: UnitKind = UnitKind()
+    kind: UnitKind = PLAIN
 
     def features(self, points: Integers, activations: Bits) -> Integers:
         """What the unit's weights and bias multiply at each of the homogeneous `points`.

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from math import gcd
@@ -13,22 +13,13 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError, file_name
-from threshcap.models.evidence import Step, Witness
+from threshcap.models.evidence import Step
 from threshcap.models.files import drafted
-from threshcap.models.network import unit_json
 from threshcap.models.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
-from threshcap.models.units import Unit
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 
-__all__ = [
-    "EvidenceRejected",
-    "certify",
-    "label_strings",
-    "realizability_claim",
-    "unit_step",
-    "witness_step",
-]
+__all__ = ["EvidenceRejected", "certify", "count_claim", "realizability_claim"]
 
 
 class EvidenceRejected(RuntimeError):
@@ -36,20 +27,24 @@ class EvidenceRejected(RuntimeError):
 
 
 def realizability_claim(
-    architecture: Architecture, data: LabelledPoints, verdict: str, outputs: Sequence[str] | None
+    architecture: Architecture,
+    data: LabelledPoints,
+    verdict: str,
+    outputs: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    claim = {
-        "kind": "realizability",
-        "architecture": architecture.to_json(),
-        "verdict": verdict,
-        "labels": label_strings(data),
-        "points": _points_json(data.points),
-    }
+    answer = {"verdict": verdict, "labels": data.label_strings()}
+    claim = _claim("realizability", architecture, data.points, answer)
     return claim if outputs is None else claim | {"outputs": list(outputs)}
 
 
-def label_strings(data: LabelledPoints) -> list[str]:
-    return ["".join("01-"[label] for label in column) for column in data.labels.T.tolist()]
+def count_claim(architecture: Architecture, points: PointSet, count: int) -> dict[str, Any]:
+    return _claim("count", architecture, points, {"count": number_text(count)})
+
+
+def _claim(
+    kind: str, architecture: Architecture, points: PointSet, answer: Mapping[str, Any]
+) -> dict[str, Any]:
+    return {"kind": kind, **architecture.fields(), **answer, "points": _points_json(points)}
 
 
 def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
@@ -59,20 +54,6 @@ def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
     common = (np.frompyfunc(gcd, 2, 1) if scaled.dtype == object else np.gcd)(scaled, scales)
     rows = zip((scaled // common).tolist(), (scales // common).tolist(), strict=True)
     return [list(map(number_text, tops, bottoms)) for tops, bottoms in rows]
-
-
-def unit_step(node: int, unit: Unit) -> Step:
-    return {"rule": "unit", "node": node, **unit_json(unit)}
-
-
-def witness_step(witness: Witness) -> Step:
-    terms = witness.positive + witness.negative
-    return {
-        "rule": "witness",
-        "output": witness.output,
-        "rows": [term.row for term in terms],
-        "multipliers": [number_text(term.multiplier) for term in terms],
-    }
 
 
 def certify(

@@ -18,7 +18,7 @@ from threshcap.solver.neurons import contradiction
 from threshcap.solver.running import Entrant, Search, finish, race
 from threshcap.solver.sat.search import sat_search
 
-__all__ = ["decide_network"]
+__all__ = ["decide_network", "network_search"]
 
 _NARROWER_WIDTHS = (3, 6)
 
@@ -27,18 +27,24 @@ def decide_network(
     architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
 ) -> Network | Witness | Refutation | None:
     """None means that the engine gave up, which only `milp` does."""
+    if witness := contradiction(data, *range(data.outputs)):
+        return witness
+    return finish(network_search(architecture, data, engine, deadline), deadline)
+
+
+def network_search(
+    architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
+) -> Search[Network | Refutation]:
+    """For labels with no contradictory rows."""
     is_plain = all(spec.kind == UnitKind() for spec in set(architecture.units))
     if engine == "milp" and not is_plain:
         raise InputError("--engine milp needs units of degree 1 with real weights and a bias")
-    for output in range(data.outputs):
-        if witness := contradiction(data, output):
-            return witness
     distinct, origins = data.distinct()
     if not len(origins):
         sizes = (len(spec.kind.monomials(len(spec.sources))) for spec in architecture.units)
         return Network(architecture, tuple(Unit((0,) * size, 0) for size in sizes))
 
-    widths = architecture.widths
+    widths = architecture.widths if is_plain else None
     entrants: list[Entrant[Any]] = []
     if engine == "auto" and widths:
         entrants.append(Entrant(direct_search(widths, distinct, deadline), share=100))
@@ -46,14 +52,14 @@ def decide_network(
         entrants += [
             Entrant(_narrowed(widths, cap, distinct, origins, deadline), share=0.25)
             for cap in _NARROWER_WIDTHS
-            if widths and max(widths[1:-1]) > cap + 2
+            if widths and max(widths[1:-1], default=0) > cap + 2
         ]
         entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline)))
     if engine == "auto" and is_plain:
         entrants.append(Entrant(descent_search(architecture, distinct, deadline), 0.4, delay=0.1))
     if engine != "sat" and is_plain:
         entrants.append(Entrant(milp_search(architecture, distinct, deadline), 0.1, delay=3))
-    return finish(race(entrants), deadline)
+    return (yield from race(entrants))
 
 
 def _narrowed(

@@ -13,14 +13,14 @@ from threshcap.solver.separability.decide import separate
 __all__ = ["contradiction", "fit_neuron"]
 
 
-def contradiction(data: LabelledPoints, output: int) -> Witness | None:
+def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
     """Two equal points with opposite labels, which no architecture can tell apart."""
-    labels, first = data.labels[:, output], data.points.first_equal_rows
-    clashes = np.intersect1d(first[labels == 1], first[labels == 0])
-    if not len(clashes):
-        return None
-    rows = [int(np.argmax((first == clashes[0]) & (labels == label))) for label in (0, 1)]
-    return _witness(data, output, dict.fromkeys(rows, 1))
+    for output in outputs:
+        labels, first = data.labels[:, output], data.points.first_equal_rows
+        for clash in np.intersect1d(first[labels == 1], first[labels == 0]):
+            rows = [int(np.argmax((first == clash) & (labels == label))) for label in (0, 1)]
+            return _witness(data, output, dict.fromkeys(rows, 1))
+    return None
 
 
 def fit_neuron(

@@ -10,8 +10,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from threshcap.api.counting import CountResult, count
+    from threshcap.api.dividing import RegionsResult, regions
+    from threshcap.api.listing import functions
+    from threshcap.api.narrowing import WidthResult, width
     from threshcap.api.realizing import RealizeResult, realize
     from threshcap.api.results import UnknownVerdict
+    from threshcap.api.surveying import CensusResult, census
     from threshcap.api.verifying import VerifyResult, verify
     from threshcap.models.errors import InputError
     from threshcap.models.evidence import Witness
@@ -19,32 +23,46 @@ if TYPE_CHECKING:
     from threshcap.models.units import Unit
 
 __all__ = [
+    "CensusResult",
     "CountResult",
     "InputError",
     "Network",
     "RealizeResult",
+    "RegionsResult",
     "Unit",
     "UnknownVerdict",
     "VerifyResult",
+    "WidthResult",
     "Witness",
+    "census",
     "count",
+    "functions",
     "realize",
+    "regions",
     "verify",
+    "width",
 ]
 
 # Names load on first use, so that `verify` and `--help` do not wait for NumPy.
 _HOMES = {
+    "CensusResult": "api.surveying",
     "CountResult": "api.counting",
     "InputError": "models.errors",
     "Network": "models.network",
     "RealizeResult": "api.realizing",
+    "RegionsResult": "api.dividing",
     "Unit": "models.units",
     "UnknownVerdict": "api.results",
     "VerifyResult": "api.verifying",
+    "WidthResult": "api.narrowing",
     "Witness": "models.evidence",
+    "census": "api.surveying",
     "count": "api.counting",
+    "functions": "api.listing",
     "realize": "api.realizing",
+    "regions": "api.dividing",
     "verify": "api.verifying",
+    "width": "api.narrowing",
 }
 
 if not TYPE_CHECKING:

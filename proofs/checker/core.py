@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from .count import Count
 from .fields import Invalid, Record, Unreadable, require, within_limit
 from .realizability import Realizability
+from .width import Width
 
 FORMAT = "threshcap-certificate"
 VERSION = 1
@@ -27,7 +29,11 @@ class Judge(Protocol):
     def conclude(self) -> None: ...
 
 
-KINDS: dict[str, Callable[[Record], Judge]] = {"realizability": Realizability}
+KINDS: dict[str, Callable[[Record], Judge]] = {
+    "count": Count,
+    "width": Width,
+    "realizability": Realizability,
+}
 
 
 @dataclass(frozen=True)

@@ -44,16 +44,21 @@ class Unit:
 class Question:
     """Nodes are numbered from 0 in topological order, the inputs first."""
 
-    def __init__(self, claim: Record) -> None:
+    def __init__(self, claim: Record, labelled: bool = True) -> None:
         self.units: dict[int, Unit] = {}
         if type(claim.get("architecture")) is list:
             self._read_widths(integers(claim["architecture"], "widths"))
         else:
             self._read_units(claim.get("architecture"))
         self.points = self._read_points(claim.get("points"))
-        self.labels: list[str] = array(claim.get("labels"), "labels", len(self.outputs))
+        size = len(self.points)
+        self.place = f"the {size} points of the {self.inputs}-cube"
+        if type(claim["points"]) is list:
+            self.place = f"the {size} listed point{'s' * (size != 1)} of dimension {self.inputs}"
+        given = claim.get("labels") if labelled else ["0" * size] * len(self.outputs)
+        self.labels: list[str] = array(given, "labels", len(self.outputs))
         for labels in self.labels:
-            require(type(labels) is str and len(labels) == len(self.points), "one label a point")
+            require(type(labels) is str and len(labels) == size, "one label a point")
             require(set(labels) <= set("01-"), "a label is 0, 1 or -")
 
     def _read_widths(self, widths: list[int]) -> None:
@@ -93,6 +98,12 @@ class Question:
             return [(*reversed(bits), 1) for bits in product((0, 1), repeat=self.inputs)]
         rows = (array(row, "a point", self.inputs) for row in array(value, "points"))
         return [homogeneous([rational(text) for text in row]) for row in rows]
+
+    @property
+    def task(self) -> str:
+        tables = ", ".join(self.labels)
+        labels = f"the labels {tables} (in row order)" if len(tables) <= 70 else "the listed labels"
+        return f"{self.place} {labels}"
 
     def node(self, value: Any) -> int:
         return integer(value, "the node", self.units)

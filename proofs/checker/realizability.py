@@ -27,21 +27,10 @@ class Realizability:
         self._values: dict[int, list[bool]] = {}
         self._features: tuple[Unit | None, list[Vector]] = None, []
         self._refuted_outputs: set[int] = set()
-        self.statement = self._restate(claim)
-
-    def _restate(self, claim: Record) -> str:
-        question = self._question
         which = "some" if self._verdict == "yes" else "no"
-        size, inputs = len(question.points), question.inputs
-        place = f"the {size} points of the {inputs}-cube"
-        if type(claim["points"]) is list:
-            place = f"the {size} listed point{'s' * (size != 1)} of dimension {inputs}"
-        tables = ", ".join(question.labels)
-        labels = f"the labels {tables} (in row order)" if len(tables) <= 70 else "the listed labels"
-        statement = f"{which} {question.name} gives {place} {labels}"
-        if len(self._own_verdicts) > 1 and "outputs" in claim:
-            statement += f"; each output alone: {', '.join(self._own_verdicts)}"
-        return statement
+        self.statement = f"{which} {question.name} gives {question.task}"
+        if count > 1 and "outputs" in claim:
+            self.statement += f"; each output alone: {', '.join(self._own_verdicts)}"
 
     def take(self, step: Record) -> None:
         match step["rule"]:

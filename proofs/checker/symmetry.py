@@ -55,7 +55,7 @@ class Symmetries:
         return {point: labels for point, labels in demands.items() if labels}
 
     def read(self, step: Record) -> Symmetry:
-        return self._swap(step) if "swap" in step else self._input_map(step)
+        return self._swap(step) if "swap" in step else self.input_map(step)
 
     def _swap(self, step: Record) -> Symmetry:
         question = self._question
@@ -67,7 +67,7 @@ class Symmetries:
         require(fixed.isdisjoint((first, second)), "outputs and anchors cannot be swapped")
         return Symmetry([(first, second)], [(point, point) for point in self._demands])
 
-    def _input_map(self, step: Record) -> Symmetry:
+    def input_map(self, step: Record) -> Symmetry:
         question, size = self._question, self._question.inputs
         sources = integers(step.get("sources"), "sources")
         require(sorted(sources) == list(range(size)), "sources must be a permutation")

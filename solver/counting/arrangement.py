@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 from flint import fmpz, fmpz_mat, nmod_mat
 
-from threshcap.models.errors import InputError
+from threshcap.models.errors import OutOfReach
 from threshcap.models.matrices import Integers
 from threshcap.solver.counting.arrangement_kernel import PRIME_BITS, walk
 from threshcap.solver.counting.shards import Workers
@@ -49,7 +49,7 @@ def count_chambers(normals: Normals, workers: Workers) -> int:
 
 def _check_size(words: int) -> None:
     if words > _MAX_WORDS:
-        raise InputError("out of reach: too many points, dimensions or digits to count exactly")
+        raise OutOfReach("there are too many points, dimensions or digits")
 
 
 def _without_common_factors(normals: Normals) -> Normals:
@@ -105,7 +105,7 @@ def _count_modulo(normals: Normals, rank: int, primes: list[int], workers: Worke
         return sum(amount << power for power, amount in enumerate(tally.tolist()))
 
     target = max(_LEAST_SHARD_WORK, comb(len(normals), rank - 1) // _SHARDS)
-    return workers.total(count, list(_shards((), len(normals), rank, target)))
+    return sum(workers.all(count, list(_shards((), len(normals), rank, target))))
 
 
 def _shards(start: tuple[int, ...], size: int, dimension: int, target: int) -> Iterator[Shard]:

@@ -6,13 +6,13 @@ cone w_1 >= ... >= w_m >= 0. The kernel finds those; the orbits' sizes are added
 """
 
 from dataclasses import dataclass
-from itertools import product
 from math import factorial
 
 import numpy as np
 
-from threshcap.models.errors import InputError
+from threshcap.models.errors import OutOfReach
 from threshcap.models.matrices import Bits, Floats, Integers
+from threshcap.solver.counting.cone import Cone
 from threshcap.solver.counting.cube_kernel import walk
 from threshcap.solver.counting.shards import Workers
 
@@ -24,14 +24,14 @@ _OPEN_SHARE_OF_A_SHARD = 0.15
 
 def count_cube(inputs: int, workers: Workers) -> int:
     if inputs > MAX_INPUTS:
-        raise InputError(f"counting on the cube reaches {MAX_INPUTS} inputs, not {inputs}")
-    cone = _Cone.of(inputs + 1)
-    return workers.total(cone.count, workers.run(cone.shards))
+        raise OutOfReach(f"one unit is counted on cubes of up to {MAX_INPUTS} inputs, not {inputs}")
+    tables = _Tables.of(inputs + 1)
+    return sum(workers.all(tables.count, workers.run(tables.shards)))
 
 
 @dataclass(frozen=True)
-class _Cone:
-    """The kernel's tables. Only points with x_1 = 1 whose side the cone leaves open appear."""
+class _Tables:
+    """The cone, as the kernel reads it."""
 
     constraints: Floats
     implied: Integers
@@ -39,27 +39,19 @@ class _Cone:
     chow_base: Integers
 
     @classmethod
-    def of(cls, m: int) -> "_Cone":
+    def of(cls, m: int) -> "_Tables":
         # In terms of w, an entry is a determinant of at most m + 1 rows, each of at most m + 1
         # entries from {-1, 0, 1}. By Hadamard's bound its square is at most (m + 1)**(m + 1).
         # The kernel adds two such products, or m entries times factors of at most m.
         assert 2 * (m + 1) ** (m + 1) < 2**53, "float64 would not hold the tableau exactly"
-        half = np.array([(1, *signs) for signs in product((1, -1), repeat=m - 1)])
-        is_open = half.cumsum(axis=1).min(axis=1) < 0
-        points = half[is_open]
-        # Branch first on the points that decide most whichever way they go.
-        if_positive, if_negative, mirrored = _dominance(points)
-        reach = if_positive.sum(axis=1) * (if_negative | mirrored).sum(axis=1)
-        points = points[np.argsort(-reach, kind="stable")]
-        if_positive, if_negative, mirrored = _dominance(points)
-        sides = [[~(if_negative | mirrored), mirrored], [~if_positive, if_positive]]
-        implied = _bitsets(np.array(sides).transpose(2, 0, 1, 3))
-        sums = points.cumsum(axis=1).astype(np.float64)
+        cone = Cone.of(m)
+        sums = cone.points.cumsum(axis=1).astype(np.float64)
+        implied = _bitsets(cone.effects ^ np.array([[True], [False]]))
         return cls(
             constraints=np.stack([-sums, sums], axis=1).reshape(-1, m),
-            implied=implied.reshape(2 * len(points), 2, implied.shape[-1]),
-            chow_masks=_bitsets(points.T > 0),
-            chow_base=half[~is_open].sum(axis=0) - points.sum(axis=0),
+            implied=implied.reshape(2 * len(sums), 2, implied.shape[-1]),
+            chow_masks=_bitsets(cone.points.T > 0),
+            chow_base=cone.settled_sum - cone.points.sum(axis=0),
         )
 
     def shards(self, stop: Integers) -> list[Integers]:
@@ -86,13 +78,6 @@ class _Cone:
         found = walk(*tables, start, split_at, frontier, tally, stop)
         assert found >= 0, "a branch that is known to be feasible was found infeasible"
         return found, tally
-
-
-def _dominance(points: Integers) -> tuple[Bits, Bits, Bits]:
-    """At [p, q]: whether, all over the cone, w.q >= w.p; w.q <= w.p; and w.q >= -w.p."""
-    sums = points.cumsum(axis=1)
-    above, mirrored = (np.all(sums >= sign * sums[:, None], axis=2) for sign in (1, -1))
-    return above, above.T, mirrored
 
 
 def _bitsets(flags: Bits) -> Integers:

@@ -1,7 +1,7 @@
 """Running the independent parts of a count on threads."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -32,22 +32,45 @@ class Workers:
         stop = np.zeros(1, dtype=np.int64)
         return run_in_threads(lambda: work(stop), lambda: stop.fill(1), self.deadline, threads)
 
-    def total(self, count: Callable[[Shard, Integers], int], shards: Sequence[Shard]) -> int:
+    def each(
+        self,
+        work: Callable[[Shard, Integers], Result],
+        shards: Sequence[Shard],
+        collect: Callable[[int, Result], object],
+    ) -> None:
+        """Hand each shard's index and result to `collect`, once, one at a time and in any order."""
         # In a mixed order, the share of the shards that is done estimates the share of the work.
-        waiting = iter(np.random.default_rng(0).permutation(len(shards)).tolist())
-        counts: list[int] = []
+        waiting = np.random.default_rng(0).permutation(len(shards)).tolist()
+        finished: list[int] = []
         lock = threading.Lock()
 
-        def work(stop: Integers) -> None:
-            while not stop[0]:
+        def work_through(stop: Integers) -> None:
+            while True:
                 with lock:
-                    index = next(waiting, None)
-                if index is None:
-                    return
-                counts.append(count(shards[index], stop))
-                if not stop[0]:
-                    self.on_progress(len(counts) / len(shards))
+                    if not waiting:
+                        return
+                    index = waiting.pop()
+                result = work(shards[index], stop)
+                with lock:
+                    if stop[0]:
+                        return
+                    collect(index, result)
+                    finished.append(index)
+                    self.on_progress(len(finished) / len(shards))
 
-        self.run(work, min(self.jobs, len(shards)))
-        assert len(counts) == len(shards), "a shard was lost"
-        return sum(counts)
+        self.run(work_through, max(1, min(self.jobs, len(shards))))
+        assert len(finished) == len(shards), "a shard was lost"
+
+    def tracked(self, items: Sequence[Shard]) -> Iterator[Shard]:
+        """For work that runs in this thread."""
+        for done, item in enumerate(items):
+            self.deadline.check()
+            self.on_progress(done / len(items))
+            yield item
+
+    def all(
+        self, work: Callable[[Shard, Integers], Result], shards: Sequence[Shard]
+    ) -> list[Result]:
+        results: dict[int, Result] = {}
+        self.each(work, shards, results.__setitem__)
+        return [results[index] for index in range(len(shards))]

@@ -3,54 +3,55 @@
 import mmap
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 
 from threshcap.models.deadline import Deadline
-from threshcap.models.evidence import Step
+from threshcap.models.evidence import Refutation, Step
 from threshcap.solver.sat.formula import Formula
 
-__all__ = ["refutation_steps"]
+__all__ = ["read_refutation"]
 
 _DERIVED_LINE = re.compile(rb"^(\d+) [-\d]", re.MULTILINE)
 
 
-def refutation_steps(formula: Formula, log: BinaryIO, deadline: Deadline) -> Iterator[Step]:
+def read_refutation(formula: Formula, log: BinaryIO, deadline: Deadline) -> Refutation:
     """Map the log into memory now, so that it outlives the solver, and read it when asked."""
-    return _steps(formula, mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ), deadline)
+    mapped = mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ)
+    return Refutation(partial(_steps, formula, mapped, deadline))
 
 
 def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Step]:
-    with log:
-        offsets: dict[int, int] = {}
-        for match in _DERIVED_LINE.finditer(log):
-            deadline.check()
-            offsets[int(match[1])] = match.start()
+    offsets: dict[int, int] = {}
+    for match in _DERIVED_LINE.finditer(log, 0):
+        deadline.check()
+        offsets[int(match[1])] = match.start()
 
-        def derivation(number: int) -> tuple[list[int], list[int]]:
-            deadline.check()
-            log.seek(offsets[number])
-            _, *fields, _ = map(int, log.readline().split())
-            end = fields.index(0)
-            return fields[:end], fields[end + 1 :]
+    def derivation(number: int) -> tuple[list[int], list[int]]:
+        deadline.check()
+        log.seek(offsets[number])
+        _, *fields, _ = map(int, log.readline().split())
+        end = fields.index(0)
+        return fields[:end], fields[end + 1 :]
 
-        empty = next((number for number in reversed(offsets) if not derivation(number)[0]), None)
-        if empty is None:
-            raise OSError("the proof is incomplete; is the disk for temporary files full?")
-        needed = {empty}
-        last_used_by: dict[int, list[int]] = {}
-        for number in reversed(offsets):
-            if number in needed:
-                last_used_by[number] = list(set(derivation(number)[1]) - needed)
-                needed.update(last_used_by[number])
-        # CaDiCaL numbers given and derived clauses in one sequence, and logs only the derived.
-        given = np.setdiff1d(np.arange(1, empty), np.fromiter(offsets, dtype=np.int64)).tolist()
-        yield from _premises(formula, {n: k for k, n in enumerate(given) if n in needed})
-        for number, finished in reversed(last_used_by.items()):
-            literals, hints = derivation(number)
-            step = {"rule": "derive", "clause": number, "literals": literals, "hints": hints}
-            yield step | {"forget": finished} if finished and literals else step
+    empty = next((number for number in reversed(offsets) if not derivation(number)[0]), None)
+    if empty is None:
+        raise OSError("the proof is incomplete; is the disk for temporary files full?")
+    needed = {empty}
+    last_used_by: dict[int, list[int]] = {}
+    for number in reversed(offsets):
+        if number in needed:
+            last_used_by[number] = list(set(derivation(number)[1]) - needed)
+            needed.update(last_used_by[number])
+    # CaDiCaL numbers given and derived clauses in one sequence, and logs only the derived.
+    given = np.setdiff1d(np.arange(1, empty), np.fromiter(offsets, dtype=np.int64)).tolist()
+    yield from _premises(formula, {n: k for k, n in enumerate(given) if n in needed})
+    for number, finished in reversed(last_used_by.items()):
+        literals, hints = derivation(number)
+        step = {"rule": "derive", "clause": number, "literals": literals, "hints": hints}
+        yield step | {"forget": finished} if finished and literals else step
 
 
 def _premises(formula: Formula, index_of: dict[int, int]) -> Iterator[Step]:

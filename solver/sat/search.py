@@ -19,7 +19,7 @@ from threshcap.solver.sat.cadical import Cadical
 from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_maps import find_input_maps
-from threshcap.solver.sat.proof import refutation_steps
+from threshcap.solver.sat.proof import read_refutation
 from threshcap.solver.sat.symmetry import order_tables, orient_units
 from threshcap.solver.sat.tables import Tables
 from threshcap.solver.separability.decide import separate
@@ -79,7 +79,7 @@ def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutatio
             if loaded < len(clauses) or (satisfiable := solver.solve_slice()) is None:
                 continue
             if not satisfiable:
-                return Refutation(refutation_steps(encoding.formula, solver.proof(), deadline))
+                return read_refutation(encoding.formula, solver.proof(), deadline)
             activations = np.isin(fires, solver.model())
             for tables in encoding.groups:
                 yield from _learn(encoding, tables, activations, separable, deadline)

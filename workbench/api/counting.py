@@ -1,25 +1,21 @@
 """How many functions can this architecture compute?"""
 
 import math
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import dataclass, replace
 from typing import Any
 
-from threshcap.api.arguments import as_architecture, check_inputs
+from threshcap.api.arguments import Destination, output_path
+from threshcap.api.deciding import Decider
 from threshcap.api.results import Result
+from threshcap.api.running import layered_question, out_of_reach, working
 from threshcap.models.deadline import Deadline, OutOfTime
-from threshcap.models.errors import InputError, quoted
-from threshcap.models.formats.sources import Reading, read_points
+from threshcap.models.formats.sources import Reading
 from threshcap.models.numbers import number_text
-from threshcap.models.points import PointSet
+from threshcap.proofs.certificate import certify, count_claim
 from threshcap.text.inputs import InputSummary
-from threshcap.text.progress import Progress
 
 __all__ = ["CountResult", "count"]
-
-MAX_OUTPUTS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -68,19 +64,22 @@ def count(
     time_limit: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
+    cert: Destination = None,
 ) -> CountResult:
-    """Count the functions that one layer of threshold units computes, exactly.
+    """Count the functions that a layered architecture computes, exactly.
 
     The capacity of Baldi and Vershynin is log2 of this number.
 
     Args:
-        arch: Inputs and outputs, as "5-3" or (5, 3). Default: one neuron on the points `on`.
+        arch: Widths, as "4-2-1" or (4, 2, 1). Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
         label: Columns of `on` to leave out, by name or by position from 1.
         header: Whether a table's first line names its columns. Default: tell from its text.
         time_limit: Seconds by the clock, after which the verdict is unknown.
         jobs: How many threads to use. Default: one for each core.
         progress: Whether to report compiling and long runs on standard error.
+        cert: Where to write evidence that nothing was missed or counted twice. It reaches less
+            far than the count itself.
 
     Raises:
         InputError: If the question cannot be read or is out of reach.
@@ -88,54 +87,26 @@ def count(
     >>> count("3-1").count, count(on=[[0], [1], [2]]).count
     (104, 6)
     """
-    deadline = Deadline(time_limit)
-    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
-        raise InputError(f"--jobs must be 1 or more, not {quoted(jobs)}")
-    reading = Reading(label=label, header=header)
-    if on is None:
-        reading.refuse("the cube; give the points with --on", "label", "header")
-        points, summary = None, None
-    else:
-        points, notes = read_points(on, reading)
-        summary = InputSummary.of_points(points, notes)
-    inputs, outputs = widths = _one_layer(arch, points)
+    from threshcap.solver.families.domain import Domain
+    from threshcap.solver.families.evidence import check_reach, count_steps
+    from threshcap.solver.families.layered import Enumerator
 
-    from threshcap.solver.counting.compiling import on_compile
-    from threshcap.solver.counting.cube import count_cube
-    from threshcap.solver.counting.neuron import count_on_points
-    from threshcap.solver.counting.shards import Workers
-
-    try:
-        deadline.check()
-        with Progress("counting", progress) as shown, on_compile(shown.compiling):
-            workers = Workers(jobs or _cores(), deadline, shown.update)
-            each = (
-                count_cube(inputs, workers) if points is None else count_on_points(points, workers)
-            )
-    except OutOfTime as reason:
-        return CountResult(
-            verdict="unknown", basis=None, reason=str(reason), architecture=widths, input=summary
-        )
-    # The units of one layer choose their functions independently (Lemma 2.5(5)).
-    return CountResult(
-        verdict="yes", basis="computed", architecture=widths, input=summary, count=each**outputs
+    deadline, path = Deadline(time_limit), output_path("cert", cert, on)
+    architecture, points, summary = layered_question(arch, on, Reading(label, header=header))
+    kind, layers, decider = architecture.kind, architecture.layer_widths, Decider(deadline)
+    result = CountResult(
+        verdict="unknown", basis=None, architecture=(points.dimension, *layers), input=summary
     )
-
-
-def _one_layer(arch: Any, points: PointSet | None) -> tuple[int, int]:
-    if arch is None:
-        if points is None:
-            raise InputError("give an architecture such as 4-1, or points with --on")
-        return points.dimension, 1
-    architecture = as_architecture(arch)
-    if architecture.widths is None or len(architecture.widths) > 2:
-        raise InputError(f"count takes one layer of units, such as 5-3; {architecture} is not that")
-    if points is not None:
-        check_inputs(architecture, points.dimension)
-    if architecture.widths[1] > MAX_OUTPUTS:
-        raise InputError(f"{architecture} is past the limit of {MAX_OUTPUTS:,} outputs")
-    return architecture.inputs, architecture.widths[1]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        with out_of_reach(architecture), working(deadline, jobs, progress) as workers:
+            if path:
+                check_reach(Domain.distinct(points), architecture, workers)
+            enumerator = Enumerator(kind, workers, decider.decide)
+            total = enumerator.count(Domain.simplest(points, kind), layers)
+            if path:
+                domain = Domain.distinct(points)
+                steps = count_steps(domain, architecture, workers, decider.decide, decider.settle)
+                certify(count_claim(architecture, points, total), steps, path, deadline.check)
+    except OutOfTime as reason:
+        return replace(result, reason=str(reason))
+    return replace(result, verdict="yes", basis="certified" if path else "computed", count=total)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Any, Literal, get_args
 
 from threshcap.api.arguments import Destination, as_architecture, check_inputs, output_path
@@ -10,12 +10,12 @@ from threshcap.api.results import Result, Verdict
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.evidence import Refutation, Step, Witness
+from threshcap.models.evidence import Step, Witness, steps_for, unit_step
 from threshcap.models.formats.sources import Reading, read_labelled
 from threshcap.models.network import Network, unit_json
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit
-from threshcap.proofs.certificate import certify, realizability_claim, unit_step, witness_step
+from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
 from threshcap.text.inputs import InputSummary, shown_name
 
@@ -44,7 +44,7 @@ class RealizeResult(Result):
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input.to_json(),
-            "architecture": self._architecture.to_json(),
+            **self._architecture.fields(),
             "network": self.network and self.network.to_json(),
             "outputs": self.outputs and list(self.outputs),
             "neurons": self.neurons and [unit and unit_json(unit) for unit in self.neurons],
@@ -205,7 +205,7 @@ def _ask_neurons(
         neurons=tuple(map(units.get, nodes)),
         witnesses=tuple(witnesses.values()),
     )
-    return result, [*starmap(unit_step, units.items()), *map(witness_step, witnesses.values())]
+    return result, chain(starmap(unit_step, units.items()), *map(steps_for, witnesses.values()))
 
 
 def _ask_network(
@@ -217,14 +217,12 @@ def _ask_network(
 ) -> tuple[RealizeResult, Iterable[Step]]:
     from threshcap.solver.networks import decide_network
 
-    match decide_network(architecture, question, engine, deadline):
-        case Network() as network:
-            steps = starmap(unit_step, enumerate(network.units, architecture.inputs))
-            return replace(unknown, verdict="yes", network=network), steps
-        case Witness() as witness:
-            return replace(unknown, verdict="no", witnesses=(witness,)), [witness_step(witness)]
-        case Refutation() as refutation:
-            return replace(unknown, verdict="no"), refutation.steps
+    outcome = decide_network(architecture, question, engine, deadline)
+    if isinstance(outcome, Network):
+        return replace(unknown, verdict="yes", network=outcome), steps_for(outcome)
+    if outcome is not None:
+        witnesses = (outcome,) if isinstance(outcome, Witness) else ()
+        return replace(unknown, verdict="no", witnesses=witnesses), steps_for(outcome)
     reason = (
         "the MILP engine found no network, and cannot prove that there is none; try --engine auto"
     )

@@ -58,7 +58,7 @@ def verify(
 
     Args:
         cert: The certificate's path.
-        against: An input that the claim must be about: the same labelled points, in any order.
+        against: An input that the claim must be about: the same points and labels, in any order.
             It, and the arguments from `labels` to `header`, are read as by `realize`.
         time_limit: Seconds by the clock, after which the verdict is unknown.
 
@@ -69,12 +69,7 @@ def verify(
     if not isinstance(cert, str | os.PathLike):
         raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
     options = label, positive, negative, header, output
-    if against is not None:
-        from threshcap.api.comparing import difference
-        from threshcap.models.formats.sources import Reading, read_labelled
-
-        expected = read_labelled(against, labels, Reading(*options))
-    elif any(option is not None for option in (labels, *options)):
+    if against is None and any(option is not None for option in (labels, *options)):
         raise InputError("the options for reading an input need --against")
     try:
         report = check_file(os.fspath(cert), deadline.check)
@@ -83,8 +78,12 @@ def verify(
     except OutOfTime as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
     reason = report.fault and f"the certificate is invalid ({report.fault})"
-    if reason is None and against is not None and (differs := difference(report.claim, expected)):
-        reason = f"the certificate is about another input ({differs})"
+    if reason is None and against is not None:
+        from threshcap.api.comparing import difference
+        from threshcap.models.formats.sources import Reading
+
+        differs = difference(report.claim, against, labels, Reading(*options))
+        reason = differs and f"the certificate is about another input ({differs})"
     return VerifyResult(
         verdict="no" if reason else "yes",
         basis="computed" if reason else "certified",

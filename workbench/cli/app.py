@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli import count, realize, verify
+from threshcap.cli import census, count, functions, realize, regions, verify, width
 
 __all__ = ["app"]
 
@@ -17,6 +17,10 @@ app = typer.Typer(
 for _command in (
     realize.realize,
     count.count,
+    width.width,
+    functions.functions,
+    census.census,
+    regions.regions,
     verify.verify,
 ):
     app.command()(_command)

@@ -1,35 +1,30 @@
 """threshcap count"""
 
-from typing import Annotated
-
-import typer
-
 import threshcap
-from threshcap.cli.options import Header, Jobs, Json, LeftOut, On, Reply, TimeLimit
+from threshcap.cli.options import Cert, Header, Jobs, Json, LeftOut, On, Reply, Shape, TimeLimit
 
 __all__ = ["count"]
 
 
 def count(
-    arch: Annotated[
-        str | None, typer.Argument(metavar="[A]", help="Inputs and outputs. Default: one neuron.")
-    ] = None,
+    arch: Shape = None,
     on: On = None,
     label: LeftOut = None,
     header: Header = None,
     time_limit: TimeLimit = None,
     jobs: Jobs = None,
+    cert: Cert = None,
     as_json: Json = False,
 ) -> Reply:
-    """Count the functions of one layer, exactly.
+    """Count the functions of an architecture, exactly.
 
     \b
     Examples:
       threshcap count 8-1
-      threshcap count 5-3
+      threshcap count 4-2-2-1 --cert count.jsonl.gz
       threshcap count --on points.csv
     """
     result = threshcap.count(
-        arch, on=on, label=label or None, header=header, time_limit=time_limit, jobs=jobs
+        arch, on=on, label=label or None, header=header, time_limit=time_limit, jobs=jobs, cert=cert
     )
-    return Reply(result, as_json)
+    return Reply(result, as_json, cert)

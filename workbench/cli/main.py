@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -31,11 +31,15 @@ def main(arguments: Sequence[str]) -> int:
             reply = app(list(arguments), prog_name="threshcap", standalone_mode=False)
         except typer.TyperException as error:
             raise InputError(f"{error.format_message().rstrip('.')}; see --help") from None
+        if isinstance(reply, Iterator):
+            return _show(reply, 0)
         if not isinstance(reply, Reply):
             return int(reply or 0)
-        with suppress(BrokenPipeError):  # Whoever reads has seen enough.
-            print(json.dumps(reply.result.to_json()) if reply.as_json else reply.result, flush=True)
-        return _STATUS[reply.result.verdict]
+        result = reply.result
+        if reply.cert is not None and result.verdict == "unknown":
+            print("no certificate was written, since the verdict is unknown", file=sys.stderr)
+        text = json.dumps(result.to_json()) if reply.as_json else str(result)
+        return _show([text], _STATUS[result.verdict])
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (InputError, OSError) as error:
@@ -49,6 +53,14 @@ def main(arguments: Sequence[str]) -> int:
             traceback.print_exc()
         advice = "please report it, with THRESHCAP_TRACEBACK=1 set"
         return _fail(f"a bug of ours ({type(error).__name__}: {error}); {advice}", _BUG)
+
+
+def _show(lines: Iterable[str], status: int) -> int:
+    with suppress(BrokenPipeError):  # Whoever reads has seen enough.
+        for line in lines:
+            print(line)
+        sys.stdout.flush()
+    return status
 
 
 def _fail(message: str, status: int) -> int:

@@ -18,7 +18,9 @@ __all__ = [
     "Output",
     "Positive",
     "Reply",
+    "Shape",
     "Source",
+    "TableExport",
     "TimeLimit",
 ]
 
@@ -26,6 +28,7 @@ __all__ = [
 class Reply(NamedTuple):
     result: Result
     as_json: bool
+    cert: str | None = None
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
@@ -53,6 +56,12 @@ Header = Annotated[
     ),
 ]
 Source = Annotated[str, typer.Argument(metavar="INPUT", help="A file, -, or a literal.")]
+Shape = Annotated[
+    str | None, typer.Argument(metavar="[A]", help="Widths, inputs first. Default: one neuron.")
+]
+TableExport = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Write the table as .csv, .md or .tex.")
+]
 On = Annotated[
     str | None, typer.Option(metavar="POINTS", help="A table of points. Default: the cube.")
 ]

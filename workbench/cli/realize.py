@@ -61,6 +61,4 @@ def realize(
         time_limit=time_limit,
         cert=cert,
     )
-    if cert is not None and result.verdict == "unknown":
-        typer.echo("no certificate was written, since the verdict is unknown", err=True)
-    return Reply(result, as_json)
+    return Reply(result, as_json, cert)

@@ -8,7 +8,7 @@ from threshcap.models.errors import plural
 from threshcap.models.evidence import Term, Witness
 from threshcap.models.network import Network
 from threshcap.models.numbers import number_text, readable_number
-from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.models.units import Unit, UnitSpec
 from threshcap.text.inputs import InputSummary, shown_name
 
 __all__ = ["network_lines", "neuron_line", "witness_json", "witness_lines"]
@@ -70,7 +70,7 @@ def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
     return f"{name} = 1  iff  {left} {relation} {number_text(-sign * unit.bias)}"
 
 
-def witness_lines(witness: Witness, name: str, spec: UnitSpec) -> list[str]:
+def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> list[str]:
     sides = witness.negative, witness.positive
     terms = witness.negative + witness.positive
     if all(sides) and len(terms) == 2 and terms[0].point == terms[1].point:
@@ -80,7 +80,7 @@ def witness_lines(witness: Witness, name: str, spec: UnitSpec) -> list[str]:
         return [f"{name} is contradictory: {place}, labelled 0 and 1."]
     sums = [" + ".join(_times(term, _point(term.point)) for term in side) or "0" for side in sides]
     rows = [", ".join(str(term.row) for term in side) for side in sides]
-    is_plain = spec.kind == UnitKind() and len(spec.sources) == len(terms[0].point)
+    is_plain = spec in (None, UnitSpec(tuple(range(len(terms[0].point)))))
     lines = [f"{name} is no threshold function" + (":" if is_plain else " of this unit's kind:")]
     if is_plain and len(sums[0] + sums[1]) <= _LINE_WIDTH:
         lines.append(f"  {sums[0]} = {sums[1]}")

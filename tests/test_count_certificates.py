@@ -1,0 +1,130 @@
+"""`count --cert`, and forgeries of each kind of its evidence."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import REFERENCE, TESTS, VALUES, brute
+from support.answers import point_sets
+from support.certificates import fault, load
+from threshcap import count, verify
+
+GRID = REFERENCE / "sets" / "grid3x3.csv"
+NAMES = ["cube", "set", "classes"]
+
+
+def sample(name):
+    return load(TESTS / "samples" / f"v1-count-{name}.jsonl")
+
+
+def first(records, rule, **fields):
+    steps = (step for step in records[1:] if step["rule"] == rule)
+    return next(step for step in steps if fields.items() <= step.items())
+
+
+@pytest.mark.parametrize(
+    "arch",
+    [
+        *(f"{n}-1" for n in range(1, 8)),
+        *["2-2-3", "3-2-2-1", "2-1-2"],
+        *(
+            pytest.param(a, marks=pytest.mark.slow)
+            for a in ("8-1", "4-2-1", "4-2-2-1", "4-3-1", "3-2-2")
+        ),
+    ],
+)
+def test_on_the_cube(arch, tmp_path):
+    result = count(arch, cert=tmp_path / "c.gz")
+    expected = VALUES["networks"].get(arch) or VALUES["cube"][arch[0]]
+    assert (result.count, result.basis) == (expected, "certified")
+
+
+@settings(max_examples=25)
+@given(point_sets(2, 5), st.sampled_from([(2, 1), (2, 3), (2, 2, 1), (2, 1, 2)]))
+def test_on_sets(tmp_path_factory, points, widths):
+    path = tmp_path_factory.mktemp("count") / "c"
+    count(widths, on=points, cert=path)
+    result = verify(path, against=points[::-1])
+    assert result.verdict == "yes"
+    assert int(result.claim["count"]) == len(brute.layered_functions(widths, points))
+
+
+def test_against_other_points(cli):
+    assert cli("count", "2-2-1", "--on", GRID, "--cert", "c", "--json").json["basis"] == "certified"
+    assert "computes exactly 320 functions" in cli("verify", "c", "--against", GRID).out
+    assert cli("verify", "c", "--against", REFERENCE / "sets" / "grid4x4.csv").status == 1
+
+
+@pytest.mark.parametrize(
+    "question", [["9-1"], ["5-2-1"], ["3-3-3"], ["--on", REFERENCE / "sets" / "sub64_H7.csv"]]
+)
+def test_beyond_its_reach(question, cli, tmp_path):
+    assert "--cert covers only" in cli("count", *question, "--cert", "c").refusal
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("change", [-2, 2])
+def test_a_changed_count(name, change):
+    records = sample(name)
+    records[0]["claim"]["count"] = str(int(records[0]["claim"]["count"]) + change)
+    assert "counts otherwise" in fault(records)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_dropped_or_repeated_line(name):
+    records = sample(name)
+    for k in range(1, len(records)):
+        if records[k]["rule"] != "input map":  # The others may generate it.
+            assert fault(records[:k] + records[k + 1 :])
+            assert fault(records[: k + 1] + records[k:])
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "changes", "complaint"),
+    [
+        ("set", "leaf", {"weights": ["0", "0", "-1"]}, "wrong weights"),
+        ("set", "leaf", {"path": []}, "left open"),
+        ("set", "leaf", {"path": [1]}, "chosen twice"),
+        ("set", "leaf", {"path": [0]}, "no such point"),
+        ("set", "leaf", {"rule": "guess"}, "unknown rule"),
+        ("set", "dead end", {"sides": [-1]}, "was not made"),
+        ("set", "dead end", {"sides": [1], "multipliers": ["1"]}, "sums differ"),
+        ("cube", "leaf", {"weights": ["0"] * 6}, "wrong weights"),
+        ("cube", "leaf", {"path": []}, "left open"),
+        (
+            "cube",
+            "leaf",
+            {"rule": "dead end", "path": [2], "sides": [2], "multipliers": ["1"]},
+            "differ",
+        ),
+        ("classes", "class", {"labels": ["0000000-"]}, "only a refuted class"),
+        ("classes", "class", {"verdict": "no"}, "no witness"),
+        ("classes", "input map", {"offsets": ["5", "0", "0"]}, "changes a label"),
+        ("classes", "input map", {"rule": "unit"}, "must come first"),
+    ],
+)
+def test_a_forged_step(name, rule, changes, complaint):
+    records = sample(name)
+    first(records, rule).update(changes)
+    assert complaint in fault(records)
+
+
+def test_weights_outside_the_cone():
+    records = [sample("cube")[0], {"rule": "leaf", "path": [], "weights": ["-1", "0"]}]
+    records[0]["claim"] |= {"architecture": [1, 1], "points": {"cube": 1}, "count": "4"}
+    assert "wrong weights" in fault(records)
+
+
+def test_a_class_listed_twice_or_not_at_all():
+    records = sample("classes")
+    start, end = [k for k, step in enumerate(records) if step.get("rule") == "class"][1:3]
+    assert "listed twice" in fault(records + records[start:end])
+    assert "in no class" in fault(records[:start] + records[end:])
+
+
+def test_a_refutation_cannot_cover_more_than_it_proves():
+    records = sample("classes")
+    step = first(records, "class", verdict="no")
+    step["labels"] = ["-" + step["labels"][0][1:]]
+    assert fault(records)

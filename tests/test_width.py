@@ -1,0 +1,115 @@
+"""`width` and `census`, which reach the same facts by SAT and by enumeration."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+
+from support import TESTS, VALUES, brute
+from support.answers import assert_computes, columns, rows_of
+from support.certificates import fault, load
+from threshcap import census, verify, width
+
+
+def parts(records):
+    """The header, the network's steps and the refutation's."""
+    second = [k for k, step in enumerate(records) if step.get("rule") == "width"][1]
+    return records[:1], records[1:second], records[second:]
+
+
+@pytest.fixture
+def records():
+    return load(TESTS / "samples" / "v1-width.jsonl")
+
+
+@pytest.mark.parametrize(("table", "entry"), VALUES["least_width"].items())
+def test_known_widths(table, entry):
+    result = width(table)
+    assert (result.verdict, result.lower, result.upper) == ("yes", entry["width"], entry["width"])
+    assert len(result.network.layers[0]) == entry["width"]
+
+
+@settings(max_examples=30)
+@given(columns(4, outputs=3))
+def test_against_brute_force(labels):
+    result = width(brute.cube(2), rows_of(labels))
+    fitting = [w for w in (1, 2) if brute.fits(brute.layered_functions((2, w, 3)), labels)]
+    assert result.upper == min(fitting, default=3)
+    assert_computes(result, brute.cube(2), labels)
+
+
+@pytest.mark.parametrize(("table", "least"), [("0x0", 1), ("0b--", 1), ("0x8", 1), ("parity:5", 5)])
+def test_one_certificate_holds_both_sides(table, least, cli):
+    answer = cli("width", table, "--cert", "c", "--json").json
+    assert (answer["lower"], answer["upper"], answer["basis"]) == (least, least, "certified")
+    assert cli("verify", "c", "--against", table, "--json").json["claim"]["width"] == least
+
+
+def test_contradictory_rows(tmp_path):
+    result = width([[1], [2], [1]], [0, 1, 1], cert=tmp_path / "c")
+    assert (result.verdict, result.lower, result.upper) == ("no", None, None)
+    assert "rows 1 and 3 are the same point" in str(result)
+    assert "no network with one hidden layer" in verify(tmp_path / "c").statement
+
+
+def test_a_time_out_gives_what_was_proved(cli):
+    run = cli("width", "parity:8", "--time-limit", 3, "--json", "--cert", "c")
+    assert (run.status, run.json["verdict"], run.json["basis"]) == (3, "unknown", None)
+    assert run.json["lower"] < run.json["upper"] == len(run.json["network"]["layers"][0])
+
+
+def test_either_half_alone_proves_nothing(records):
+    head, network, refutation = parts(records)
+    assert "no refutation of one unit less" in fault(head + network)
+    assert "no evidence for the width" in fault(head + refutation)
+    assert "given twice" in fault(records + refutation)
+    assert "must come first" in fault(head + network[1:])
+    assert fault(head + network + refutation[:-1])
+
+
+def test_a_forged_claim(records):
+    claim = records[0]["claim"]
+    for changes in {"width": 2}, {"architecture": [3, 2, 1, 1]}, {"labels": ["01101000"]}:
+        assert fault([records[0] | {"claim": claim | changes}, *records[1:]])
+
+
+def test_one_refuted_width_is_not_every_width(records):
+    head, _, refutation = parts(records)
+    head[0]["claim"] |= {"verdict": "no", "width": None, "architecture": [3, 2, 1]}
+    assert "one width only" in fault(head + refutation)
+
+
+@pytest.mark.parametrize(("inputs", "expected"), VALUES["census"].items())
+def test_census(inputs, expected):
+    result = census(int(inputs))
+    assert {str(w): tally._asdict() for w, tally in result.widths.items()} == expected
+
+
+def test_census_and_sat_agree():
+    classes = list(census(4).classes())
+    assert Counter(entry.width for entry in classes) == {1: 15, 2: 128, 3: 78, 4: 1}
+    for table, _, least, network in random.Random(0).sample(classes, 40):
+        assert width(f"0x{table:04x}").upper == least == len(network.layers[0])
+        values = [brute.evaluate(network.to_json(), point)[0] for point in brute.cube(4)]
+        assert sum(value << k for k, value in enumerate(values)) == table
+
+
+@pytest.mark.slow
+def test_census_of_five_inputs():
+    totals = [0]
+    for tally in census(5).widths.values():
+        totals.append(totals[-1] + tally.functions)
+    known = [VALUES["cube"]["5"], *(VALUES["networks"][f"5-{w}-1"] for w in (2, 4, 5))]
+    assert [totals[w] for w in (1, 2, 4, 5)] == known
+
+
+def test_census_from_the_command_line(cli, tmp_path):
+    answer = json.loads(cli("census", 2, "--list", "--json", "--jobs", 1, "--export", "t.csv").out)
+    assert answer["widths"]["2"] == {"functions": "2", "classes": "1"}
+    assert [entry["width"] for entry in answer["list"]] == [1, 1, 1, 2]
+    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == ["1,14,3", "2,2,1"]
+    assert cli("census", 1, "--list").out.count("0b") == 2
+    assert "1 to 5 inputs" in cli("census", 6).refusal
+    assert cli("census", 5, "--time-limit", 0, "--list").status == 3

@@ -1,0 +1,53 @@
+"""Questions of realizability that other commands ask along the way."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.deadline import Deadline
+from threshcap.models.evidence import Refutation, Step, Witness, steps_for
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints
+from threshcap.proofs.certificate import certify, realizability_claim
+
+__all__ = ["Decider"]
+
+
+@dataclass(frozen=True)
+class Decider:
+    deadline: Deadline
+
+    def decide(self, architecture: Architecture, data: LabelledPoints) -> Network | None:
+        """A network, or None for a no. The checker has accepted either."""
+        outcome = self._outcome(architecture, data)
+        self.check(architecture, data, outcome)
+        return outcome if isinstance(outcome, Network) else None
+
+    def settle(
+        self, architecture: Architecture, data: LabelledPoints
+    ) -> tuple[str, Iterable[Step]]:
+        """The verdict and its steps, unchecked, to stand inside a larger certificate."""
+        outcome = self._outcome(architecture, data)
+        return _verdict(outcome), steps_for(outcome)
+
+    def _outcome(
+        self, architecture: Architecture, data: LabelledPoints
+    ) -> Network | Witness | Refutation:
+        from threshcap.solver.networks import decide_network
+
+        outcome = decide_network(architecture, data, "auto", self.deadline)
+        assert outcome is not None, "a complete search gave up"
+        return outcome
+
+    def check(
+        self,
+        architecture: Architecture,
+        data: LabelledPoints,
+        outcome: Network | Witness | Refutation,
+    ) -> None:
+        claim = realizability_claim(architecture, data, _verdict(outcome))
+        certify(claim, steps_for(outcome), None, self.deadline.check)
+
+
+def _verdict(outcome: object) -> str:
+    return "yes" if isinstance(outcome, Network) else "no"

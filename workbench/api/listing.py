@@ -1,0 +1,57 @@
+"""Which functions does this architecture compute, and which does it miss?"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from threshcap.api.deciding import Decider
+from threshcap.api.running import layered_question, out_of_reach, working
+from threshcap.models.deadline import Deadline
+from threshcap.models.formats.sources import Reading
+from threshcap.models.points import PointSet
+
+__all__ = ["functions", "functions_and_points"]
+
+
+def functions(
+    arch: Any = None,
+    *,
+    on: Any = None,
+    missing: bool = False,
+    label: str | int | Sequence[str | int] | None = None,
+    header: bool | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Iterator[tuple[int, ...]]:
+    """Go through the functions that an architecture computes, lazily and each once.
+
+    A function is one truth table for each output: an integer whose bit i is the value at point i
+    of the cube, or at row i + 1 of `on`. A network's classes are found first, as by `count`.
+
+    Args:
+        missing: Give instead the functions that it cannot compute.
+
+    The other arguments are those of `count`.
+
+    >>> [hex(table) for (table,) in functions("3-2-1", missing=True)]
+    ['0x69', '0x96']
+    """
+    return functions_and_points(arch, on, missing, Reading(label, header=header), jobs, progress)[0]
+
+
+def functions_and_points(
+    arch: Any, on: Any, missing: bool, reading: Reading, jobs: int | None, progress: bool
+) -> tuple[Iterator[tuple[int, ...]], PointSet]:
+    from threshcap.solver.families.domain import Domain
+    from threshcap.solver.families.layered import Enumerator
+    from threshcap.solver.families.simple import Everything
+
+    architecture, points, _ = layered_question(arch, on, reading)
+    domain, deadline = Domain.simplest(points, architecture.kind), Deadline()
+    with out_of_reach(architecture), working(deadline, jobs, progress) as workers:
+        enumerator = Enumerator(architecture.kind, workers, Decider(deadline).decide)
+        family = enumerator.family(domain, architecture.layer_widths)
+    everything = Everything(domain, len(architecture.output_nodes))
+    found = iter(family)
+    if missing:
+        found = iter(()) if family == everything else (f for f in everything if f not in family)
+    return (tuple(map(domain.on_rows, function)) for function in found), points

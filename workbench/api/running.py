@@ -1,0 +1,74 @@
+"""What the counting commands share: their points, their workers and their refusals."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+from threshcap.api.arguments import as_architecture, check_inputs
+from threshcap.models.architecture import Architecture
+from threshcap.models.deadline import Deadline
+from threshcap.models.errors import InputError, OutOfReach, quoted
+from threshcap.models.formats.sources import Reading, read_points
+from threshcap.models.points import PointSet
+from threshcap.text.inputs import InputSummary
+from threshcap.text.progress import Progress
+
+if TYPE_CHECKING:
+    from threshcap.solver.counting.shards import Workers
+
+__all__ = ["layered_question", "out_of_reach", "working"]
+
+_MAX_OUTPUTS = 10_000
+_MAX_CUBE_INPUTS = 16
+_SEE_BOUNDS = "; `threshcap bounds` gives a rigorous interval at any size"
+
+
+@contextmanager
+def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
+    try:
+        yield
+    except OutOfReach as reason:
+        raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
+
+
+def layered_question(
+    arch: Any, on: Any, reading: Reading
+) -> tuple[Architecture, PointSet, InputSummary | None]:
+    """The architecture, its points, and how those were understood if they are not the cube."""
+    architecture = None if arch is None else as_architecture(arch)
+    if architecture and architecture.widths is None:
+        raise InputError("counting needs layered wiring, such as 4-3-1, and not a graph")
+    with out_of_reach(architecture):
+        if architecture and len(architecture.output_nodes) > _MAX_OUTPUTS:
+            raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")
+        if architecture and on is None and architecture.inputs > _MAX_CUBE_INPUTS:
+            raise OutOfReach(f"its cube has 2^{architecture.inputs} points")
+    if on is None:
+        if architecture is None:
+            raise InputError("give an architecture such as 4-1, or points with --on")
+        reading.refuse("the cube; give the points with --on", "label", "header")
+        return architecture, PointSet.cube(architecture.inputs), None
+    points, notes = read_points(on, reading)
+    architecture = architecture or Architecture.layered([points.dimension, 1])
+    check_inputs(architecture, points.dimension)
+    return architecture, points, InputSummary.of_points(points, notes)
+
+
+@contextmanager
+def working(deadline: Deadline, jobs: int | None, progress: bool) -> Iterator[Workers]:
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
+        raise InputError(f"--jobs must be 1 or more, not {quoted(jobs)}")
+    from threshcap.solver.counting.compiling import on_compile
+    from threshcap.solver.counting.shards import Workers
+
+    deadline.check()
+    with Progress("counting", progress) as shown, on_compile(shown.compiling):
+        yield Workers(jobs or _cores(), deadline, shown.update)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,48 @@
+"""threshcap functions"""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from threshcap.cli.options import Header, Jobs, LeftOut, On, Shape
+from threshcap.text.literals import row_labels, table_literal
+
+__all__ = ["functions"]
+
+
+def functions(
+    arch: Shape = None,
+    on: On = None,
+    missing: Annotated[
+        bool, typer.Option("--missing", help="List those that it cannot compute.")
+    ] = False,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=10**18, help="Stop after N functions.")
+    ] = None,
+    label: LeftOut = None,
+    header: Header = None,
+    jobs: Jobs = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a JSON list on each line.")
+    ] = False,
+) -> Iterator[str]:
+    """List the functions that an architecture computes.
+
+    One to a line: a truth table for each output, or with --on its labels in row order.
+
+    \b
+    Examples:
+      threshcap functions 3-2-1 --missing
+      threshcap functions --on points.csv --limit 10
+    """
+    from threshcap.api.listing import functions_and_points
+    from threshcap.models.formats.sources import Reading
+
+    reading = Reading(label or None, header=header)
+    found, points = functions_and_points(arch, on, missing, reading, jobs, progress=True)
+    write, size = (table_literal, points.dimension) if on is None else (row_labels, len(points))
+    rows = ([write(table, size) for table in function] for function in islice(found, limit))
+    return map(json.dumps if as_json else " ".join, rows)

@@ -1,0 +1,32 @@
+"""threshcap regions"""
+
+from typing import Annotated
+
+import typer
+
+import threshcap
+from threshcap.cli.options import Header, Jobs, Json, Reply, TimeLimit
+
+__all__ = ["regions"]
+
+
+def regions(
+    normals: Annotated[str, typer.Argument(metavar="NORMALS", help="A table: a hyperplane a row.")],
+    affine: Annotated[
+        bool, typer.Option("--affine", help="The last column is the offset.")
+    ] = False,
+    header: Header = None,
+    time_limit: TimeLimit = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> Reply:
+    """Count the regions that hyperplanes cut, exactly.
+
+    \b
+    Example:
+      threshcap regions lines.csv --affine
+    """
+    result = threshcap.regions(
+        normals, affine=affine, header=header, time_limit=time_limit, jobs=jobs
+    )
+    return Reply(result, as_json)

@@ -1,0 +1,47 @@
+"""threshcap width"""
+
+import threshcap
+from threshcap.cli.options import (
+    Cert,
+    Header,
+    Json,
+    Label,
+    Negative,
+    Output,
+    Positive,
+    Reply,
+    Source,
+    TimeLimit,
+)
+
+__all__ = ["width"]
+
+
+def width(
+    source: Source,
+    output: Output = None,
+    label: Label = None,
+    positive: Positive = None,
+    negative: Negative = None,
+    header: Header = None,
+    time_limit: TimeLimit = None,
+    cert: Cert = None,
+    as_json: Json = False,
+) -> Reply:
+    """Find the least width of one hidden layer.
+
+    \b
+    Example:
+      threshcap width parity:5 --cert width.jsonl.gz
+    """
+    result = threshcap.width(
+        source,
+        output=output,
+        label=label or None,
+        positive=positive,
+        negative=negative,
+        header=header,
+        time_limit=time_limit,
+        cert=cert,
+    )
+    return Reply(result, as_json, cert)
