@@ -1,1 +1,1 @@
-"""Readers of what users bring: literals, tables and arrays."""
+"""Readers of what users bring: literals, tables, logic files, arrays and Python objects."""

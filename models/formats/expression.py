@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from threshcap.models.errors import InputError, quoted
+from threshcap.models.formats.boolean import natural_order, unpacked, variable
 from threshcap.models.points import LabelledPoints, check_cube_size
 
 __all__ = ["read_expression"]
 
+MAX_LENGTH = 1_000_000
 MAX_NESTING = 1000
 
 _TOKEN = re.compile(r"[^\W\d]\w*|\d+|<->|->|&&|\|\||\S")
@@ -29,7 +29,7 @@ _SPELLINGS = {
     "false": "0",
     "true": "1",
 }
-# A value is a whole truth table in one integer; Python's ~ and -1 supply the endless high bits.
+# A value is a whole truth table in one integer.
 _BINARY: dict[str, Callable[[int, int], int]] = {
     "&": lambda a, b: a & b,
     "^": lambda a, b: a ^ b,
@@ -52,32 +52,20 @@ def read_expression(text: str) -> LabelledPoints:
     >>> table.points.names, table.labels.ravel().tolist()
     (('x2', 'x10'), [0, 0, 1, 0])
     """
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"the expression is past the limit of {MAX_LENGTH:,} characters")
     tokens = [
         _Token(_SPELLINGS.get(match[0].lower(), match[0]), match.start() + 1)
         for match in _TOKEN.finditer(text)
     ]
-    names = sorted({token.text for token in tokens if token.text.isidentifier()}, key=_natural)
+    names = sorted({token.text for token in tokens if token.text.isidentifier()}, key=natural_order)
     try:
         check_cube_size(len(names))
-        operands = {name: _variable(index, len(names)) for index, name in enumerate(names)}
+        operands = {name: variable(index, len(names)) for index, name in enumerate(names)}
         table = _evaluate([*tokens, _Token("", len(text) + 1)], {"0": 0, "1": -1, **operands})
     except InputError as error:
         raise InputError(f"expression {quoted(text)}: {error}") from None
-    size = 2 ** len(names)
-    packed = (table & (1 << size) - 1).to_bytes((size + 7) // 8, "little")
-    values = np.unpackbits(np.frombuffer(packed, dtype=np.uint8), count=size, bitorder="little")
-    return LabelledPoints.from_truth_table(values, names)
-
-
-def _natural(name: str) -> tuple[list[tuple[int, str]], str]:
-    parts = re.split(r"([0-9]+)", name)
-    digits = [part.lstrip("0") for part in parts]
-    return [(len(digits[k]), digits[k]) if k % 2 else (0, p) for k, p in enumerate(parts)], name
-
-
-def _variable(index: int, inputs: int) -> int:
-    run = 2**index
-    return int(("1" * run + "0" * run) * 2 ** (inputs - index - 1), 2)
+    return LabelledPoints.from_truth_table(unpacked(table, len(names)), names)
 
 
 def _evaluate(tokens: list[_Token], operands: dict[str, int]) -> int:

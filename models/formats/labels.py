@@ -1,10 +1,15 @@
 """Turning a column of class names into 0, 1 and don't-care."""
 
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from threshcap.models.errors import InputError, quoted
-from threshcap.models.formats.layout import Table, is_missing
+from threshcap.models.formats.arrays import cell_text
+from threshcap.models.formats.table import Column, Table, is_missing
 from threshcap.models.numbers import is_number, parse_ratio
 from threshcap.models.points import DONT_CARE
 
@@ -27,24 +32,27 @@ class Classes:
 
 def read_labels(table: Table, column: int, classes: Classes) -> tuple[list[int], str]:
     """The label of each row, and a note that says how they were read."""
-    cells = [row.cells[column] for row in table.rows]
-    key_of = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    cells, where = _texts(table.columns[column]), table.column_text(column)
+    key_of: dict[str, _Key] = {}
+    for cell in dict.fromkeys(cells):
+        try:
+            key_of[cell] = _key(cell)
+        except InputError as error:
+            raise InputError(f"{table.row_text(cells.index(cell))}, {where}: {error}") from None
     chosen = [None if c is None else _chosen_key(c, table) for c in vars(classes).values()]
     positive, negative = chosen
     spelling = {key: cell for cell, key in reversed(key_of.items())}
     if "-" not in chosen:
         spelling.pop("-", None)
-    where = table.column_text(column)
 
     def first_row(key: _Key) -> str:
-        return f"{table.place} {table.rows[cells.index(spelling[key])].number}"
+        return table.row_text(cells.index(spelling[key]))
 
     for key, cell in spelling.items():
         if is_missing(cell) and not (cell.lower() == "none" and positive is not None):
             problem = f"{quoted(cell)} is no label" if cell else "the label is empty"
             raise InputError(f"{first_row(key)}, {where}: {problem}; write - for a don't-care")
-    listed = ", ".join(quoted(cell) for cell in sorted(spelling.values())[:5])
-    listed += ", ..." * (len(spelling) > 5)
+    listed = _listed(spelling.values())
     for (option, given), wanted in zip(vars(classes).items(), chosen, strict=True):
         if wanted is not None and wanted not in spelling:
             raise InputError(f"--{option} {quoted(given)}: {where} holds only {listed}")
@@ -74,11 +82,28 @@ def read_labels(table: Table, column: int, classes: Classes) -> tuple[list[int],
         note += f", positive: {_class_text(spelling[positive], table)}"
     if negative is not None:
         note += f", negative: {_class_text(spelling[negative], table)}"
+    elif len(spelling) > 2:  # Show the rest, since a misspelt positive would be among them.
+        note += f", negative: {_listed(c for key, c in spelling.items() if key != positive)}"
     return [label_of[cell] for cell in cells], note
 
 
+def _texts(column: Column) -> Sequence[str]:
+    if not isinstance(column, np.ndarray):
+        return column
+    values, which = np.unique(column, return_inverse=True)
+    texts = list(map(cell_text, values.tolist()))
+    return [texts[index] for index in which.tolist()]
+
+
+def _listed(cells: Iterable[str]) -> str:
+    ordered = sorted(cells)
+    return ", ".join(map(quoted, ordered[:5])) + ", ..." * (len(ordered) > 5)
+
+
 def _key(cell: str) -> _Key:
-    return Fraction(*parse_ratio(cell)) if is_number(cell) else cell.casefold()
+    if is_number(cell):
+        return Fraction(*parse_ratio(cell))
+    return unicodedata.normalize("NFC", " ".join(cell.casefold().split()))
 
 
 def _chosen_key(choice: str, table: Table) -> _Key:

@@ -2,165 +2,236 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.formats.cells import Line, split_cells
+from threshcap.models.formats.cells import Line, split_cells, starts_like_number
+from threshcap.models.formats.table import Table, is_missing
 from threshcap.models.numbers import is_number
 
-__all__ = ["Table", "is_missing", "read_table"]
+__all__ = ["read_table"]
 
-_MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|na|n/a|<na>|null|none|\?|#.*[a!?]", re.IGNORECASE)
+_SAMPLE = 50
 _DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_INDEX_NAME = re.compile(r"|#|Unnamed: 0(\.[0-9]+)*")
+_LABEL_NAMES = ("class", "label", "target")
+_HEADER_ADVICE = "pass --header if it names the columns, or --no-header if it is data"
 
 
-@dataclass
-class Table:
-    """Rows of text cells, all of one length. `place` is what messages call a row's number."""
-
-    rows: list[Line]
-    header: list[str] | None = None
-    class_names: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    place: str = "line"
-
-    @property
-    def width(self) -> int:
-        return len(self.rows[0].cells)
-
-    def column_text(self, column: int) -> str:
-        name = self.header[column] if self.header else ""
-        return f"column {quoted(name)}" if name else f"column {column + 1}"
-
-
-def is_missing(cell: str) -> bool:
-    return _MISSING.fullmatch(cell) is not None
-
-
-def read_table(content: bytes, header: bool | None) -> Table:
+def read_table(texts: list[str], header: bool | None) -> Table:
     """Find the data. With `header` None, a first line of names is recognised by its text."""
-    lines, separator = split_cells(content)
-    table = Table(lines)
-    if not _take_metadata(table):
-        _drop_trailing_separators(lines)
-        _take_titles(table)
-        if header or (header is None and _starts_with_header(table.rows)):
-            table.header = table.rows.pop(0).cells
-    if not table.rows:
+    notes: list[str] = []
+    lines, separator = split_cells(texts, notes)
+    _drop_empty_margins(lines)
+    names = None
+    if not (class_names := _take_metadata(lines, notes)):
+        _take_titles(lines, header, notes)
+        if header or (header is None and _starts_with_header(lines, notes)):
+            names = lines.pop(0).cells
+            _take_units(lines, notes)
+    if not lines:
         raise InputError("holds a header but no rows")
-    _check_widths(table)
-    _drop_index_column(table)
-    _convert_decimal_commas(table, separator)
-    return table
+    numbers, rows = zip(*lines, strict=True)
+    _check_widths(lines)
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+    if names is not None:
+        _drop_index_columns(names, columns, notes)
+        if len(names) != len(columns):
+            have, width = plural(len(names), "name"), plural(len(columns), "cell")
+            raise InputError(f"the header has {have}, but line {numbers[0]} has {width}")
+    _convert_decimal_commas(columns, numbers, separator, notes)
+    return Table(list(columns), numbers, names, class_names, notes)
 
 
 def _is_numeric(cell: str) -> bool:
-    return is_number(cell) or _DECIMAL_COMMA.fullmatch(cell) is not None
+    return (
+        is_number(cell) or cell.lower() in ("true", "false") or bool(_DECIMAL_COMMA.fullmatch(cell))
+    )
 
 
 def _is_name(cell: str) -> bool:
     """A cell that begins like a number is more likely a mistyped number than a name."""
-    return not is_missing(cell) and re.match(r"[-+\N{MINUS SIGN}]?[.,]?[0-9]", cell) is None
+    return not (is_missing(cell) or starts_like_number(cell) or _is_numeric(cell))
 
 
-def _take_metadata(table: Table) -> bool:
+def _counts_from(start: int, cells: Sequence[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
+
+
+def _below(lines: list[Line], column: int) -> list[str]:
+    """A sample of the cells under the first line."""
+    return [cells[column] if column < len(cells) else "" for _, cells in lines[1:_SAMPLE]]
+
+
+def _drop_empty_margins(lines: list[Line]) -> None:
+    """Spreadsheets pad rows with separators, and Markdown frames them with bars."""
+    start, end = min(len(cells) for _, cells in lines), 0
+    for _, cells in lines:
+        start = next((k for k in range(start) if cells[k]), start)
+        end = next((k for k in range(len(cells), end, -1) if cells[k - 1]), end)
+    for _, cells in lines:
+        del cells[end:], cells[:start]
+
+
+def _take_metadata(lines: list[Line], notes: list[str]) -> list[str]:
     """scikit-learn's first line: the numbers of rows and of features, then the class names."""
-    first, rest = table.rows[0].cells, table.rows[1:]
-    if not rest or len(first) < 3 or first[:2] != [str(len(rest)), str(len(rest[0].cells) - 1)]:
-        return False
-    if not all(map(_is_name, first[2:])) or not all(row.cells[-1].isdigit() for row in rest):
-        return False
-    table.notes.append(f"line {table.rows[0].number} holds sizes and class names, not data")
-    table.rows, table.class_names = rest, first[2:]
-    return True
+    sizes, names = lines[0].cells[:2], list(filter(None, lines[0].cells[2:]))
+    if not names or sizes != [str(len(lines) - 1), str(len(lines[-1].cells) - 1)]:
+        return []
+    if not all(map(_is_name, names)) or not all(row.cells[-1].isdigit() for row in lines[1:]):
+        return []
+    notes.append(f"line {lines.pop(0).number} holds sizes and class names, not data")
+    return names
 
 
-def _drop_trailing_separators(lines: list[Line]) -> None:
-    filled = max(max(k for k, cell in enumerate(cells) if cell) for _, cells in lines) + 1
-    for line in lines:
-        del line.cells[filled:]
-
-
-def _take_titles(table: Table) -> None:
-    """Leave out leading lines that begin with text and are too short, or long, to be rows."""
-    width = Counter(len(row.cells) for row in reversed(table.rows[-50:])).most_common(1)[0][0]
-    titles = 0
-    for line, following in zip(table.rows, table.rows[1:], strict=False):
-        filled = [cell for cell in line.cells if cell]
-        stands_alone = len(filled) == 1 and width > 1 and line.cells[0] != ""
-        precedes_names = not any(map(_is_numeric, following.cells))
-        is_prose = not any(map(_is_numeric, filled)) or len(filled) != width
-        if not (_is_name(filled[0]) and (stands_alone or (precedes_names and is_prose))):
-            break
-        if width == 1 and _is_numeric(table.rows[0].cells[0]):
-            break
-        titles += 1
+def _take_titles(lines: list[Line], header: bool | None, notes: list[str]) -> None:
+    """Leave out the lines of text above the header, or above the data if there is none."""
+    width = Counter(len(row.cells) for row in reversed(lines[-_SAMPLE:])).most_common(1)[0][0]
+    if any(map(_is_numeric, lines[-1].cells)) and len(lines[-1].cells) > width:
+        width = len(lines[-1].cells)  # A short table may have more titles than rows.
+    top = lines[:_SAMPLE]
+    first_row = next((k for k in range(len(top)) if _is_row(top[k:], width)), None)
+    if not first_row:
+        return
+    above = [line.cells for line in top[:first_row]]
+    if width > 1 and _stands_alone(above[-1]):
+        titles = first_row
+        is_one_column = len(above[-1]) == 1 and len(above[-1][0].split()) == 1 and width == 2
+        if is_one_column and all(_DECIMAL_COMMA.fullmatch(",".join(c)) for _, c in top[titles:]):
+            raise InputError(
+                f"line {top[titles - 1].number} may be a title above two columns, or the name of "
+                "one with decimal commas; delete the title, or write decimal points"
+            )
+        if first_row > 1 and len(above[-2]) == width and all(above[-2]):
+            titles -= 2  # Under a full header, a lone cell is a broken row or a unit.
+    else:
+        titles = first_row - 1
+        if titles and _is_header_above(lines[titles - 1 : titles + _SAMPLE], width):
+            titles -= 1
+    if header is False and titles < first_row:
+        return
     if titles:
-        table.notes.append(f"skipped {plural(titles, 'line')} of text above the table")
-        del table.rows[:titles]
+        notes.append(f"skipped {plural(titles, 'line')} of text above the table")
+        del lines[:titles]
 
 
-def _starts_with_header(rows: list[Line]) -> bool:
+def _stands_alone(cells: list[str]) -> bool:
+    return bool(cells[0]) and not any(cells[1:])
+
+
+def _is_row(lines: list[Line], width: int) -> bool:
+    """Whether the first line is data, even broken data, rather than a title or a header."""
+    cells = lines[0].cells
+    filled = list(filter(None, cells))
+    if _is_numeric(filled[0]) or all(map(is_missing, filled)):
+        return True
+    has_numbers = any(map(_is_numeric, filled))
+    if not _is_name(filled[0]):
+        return len(cells) == width and has_numbers
+    if (has_numbers or len(filled) == 1) and filled[0] in _below(lines, 0):
+        return True  # It begins with its label.
+    precedes_names = len(lines) > 1 and not any(map(_is_numeric, lines[1].cells))
+    is_prose = precedes_names or filled[0].endswith(":")
+    return len(filled) == width and has_numbers and not is_prose
+
+
+def _is_header_above(lines: list[Line], width: int) -> bool:
+    """Of two lines of text, whether the upper names the columns, and the lower does not."""
+    upper, lower = lines[0].cells, lines[1].cells
+    if len(lower) != width or len(set(upper[1:]) - {""}) != width - 1 or width == 1:
+        return False
+    return _holds_units(lower) or _recurs(lines[1:]) or not all(map(_is_name, lower[1:]))
+
+
+def _holds_units(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"|\(\D.*\)|\[\D.*\]", cell) for cell in cells)
+
+
+def _recurs(lines: list[Line]) -> bool:
+    return any(cell and cell in _below(lines, k) for k, cell in enumerate(lines[0].cells))
+
+
+def _take_units(lines: list[Line], notes: list[str]) -> None:
+    if len(lines) > 1 and _holds_units(lines[0].cells) and not _recurs(lines):
+        notes.append(f"line {lines.pop(0).number} holds units, not data")
+
+
+def _starts_with_header(lines: list[Line], notes: list[str]) -> bool:
     """Compare the first line with the rest in the columns that hold numbers."""
-    first, sample = rows[0].cells, rows[1:50]
+    number, first = lines[0]
     if not any(map(_is_numeric, first)) and any(map(_is_name, first[:-1] or first)):
         return True
-    if first[0] == "" and first[1:] == [str(k) for k in range(len(first) - 1)] and len(first) > 2:
-        return True
-    named = [
-        cell
-        for column, cell in enumerate(first)
-        if _is_name(cell)
-        and cell != "-"
-        and sample
-        and all(column < len(cells) and _is_numeric(cells[column]) for _, cells in sample)
-    ]
-    if named:
-        raise InputError(
-            f"line {rows[0].number} mixes numbers with the text {quoted(named[0])}; "
-            "pass --header if it names the columns, or --no-header if it is data"
-        )
+    if len(lines) == 1:
+        return False
+    if first[0] == "" and _has_pandas_numbers(first[1:]):
+        index = _below(lines, 0)
+        if all(map(str.isdigit, index)) and len(set(index)) == len(index) > 2:
+            return True
+    for column, cell in enumerate(first):
+        if _is_name(cell) and cell != "-" and all(map(_is_numeric, _below(lines, column))):
+            raise InputError(
+                f"line {number} mixes numbers with the text {quoted(cell)}; {_HEADER_ADVICE}"
+            )
+    if _has_pandas_numbers(first):
+        if all(any("." in cell for cell in cells) for _, cells in lines[1:_SAMPLE]) and first[2:]:
+            raise InputError(f"line {number} counts 0, 1, ... as pandas does; {_HEADER_ADVICE}")
+        if first[2:] and not _recurs(lines):
+            notes.append(f"line {number} is read as data; pass --header if it names the columns")
+    elif _is_name(first[-1]) and first[-1] != "-":
+        classes = {cells[-1].casefold() for _, cells in lines[1:]}
+        if len(classes) > 1 and first[-1].casefold() not in classes:
+            notes.append(f"line {number} is read as data; pass --header if it names the columns")
     return False
 
 
-def _check_widths(table: Table) -> None:
-    first = table.rows[0]
-    for number, cells in table.rows:
-        if len(cells) != table.width:
+def _has_pandas_numbers(cells: list[str]) -> bool:
+    """Unnamed columns, which pandas numbers from 0, and perhaps a named one after them."""
+    is_named = len(cells) > 2 and _is_name(cells[-1]) and cells[-1].lower() in _LABEL_NAMES
+    return len(cells) > 1 and _counts_from(0, cells[:-1] if is_named else cells)
+
+
+def _check_widths(lines: list[Line]) -> None:
+    first, width = lines[0].number, len(lines[0].cells)
+    for number, cells in lines:
+        if len(cells) != width:
             have = plural(len(cells), "cell")
-            raise InputError(f"line {number} has {have}, but line {first.number} has {table.width}")
-    if table.header is not None and len(table.header) != table.width:
-        names = plural(len(table.header), "name")
-        raise InputError(f"the header has {names}, but line {first.number} has {table.width} cells")
+            raise InputError(f"line {number} has {have}, but line {first} has {width}")
 
 
-def _drop_index_column(table: Table) -> None:
+def _drop_index_columns(names: list[str], columns: list[Sequence[str]], notes: list[str]) -> None:
     """pandas and R write row labels in a first column that has no name."""
-    if table.header and table.width > 1 and table.header[0] in ("", "Unnamed: 0"):
-        table.notes.append("the unnamed first column is an index, and is left out")
-        for cells in (table.header, *(row.cells for row in table.rows)):
-            del cells[0]
+    if len(names) == len(columns) - 1 and len(columns[0]) > 2:
+        is_counter = _counts_from(0, columns[0]) or _counts_from(1, columns[0])
+        names[:0] = [""] * is_counter
+    while len(names) == len(columns) > 1 and _INDEX_NAME.fullmatch(names[0]):
+        if any(_is_numeric(cell) and not cell.isdigit() for cell in columns[0]):
+            raise InputError(
+                "the first column has no name, but holds other numbers than an index does; "
+                "name it, or delete it"
+            )
+        notes.append("the unnamed first column is an index, and is left out")
+        del names[0], columns[0]
 
 
-def _convert_decimal_commas(table: Table, separator: str) -> None:
-    found = [
-        (row, column)
-        for row in table.rows
-        if "," in "".join(row.cells)
-        for column, cell in enumerate(row.cells)
-        if _DECIMAL_COMMA.fullmatch(cell)
-    ]
-    if not found:
+def _convert_decimal_commas(
+    columns: list[Sequence[str]], numbers: Sequence[int], separator: str, notes: list[str]
+) -> None:
+    holding = [k for k, column in enumerate(columns) if "," in "".join(column)]
+    commas = [cell for k in holding for cell in columns[k] if _DECIMAL_COMMA.fullmatch(cell)]
+    pointed = (cell for column in columns for cell in column if "." in cell and is_number(cell))
+    if not commas:
+        if separator == ";" and _THOUSANDS.fullmatch(next(pointed, "")):
+            notes += ["points in numbers are decimal marks"] * all(
+                map(_THOUSANDS.fullmatch, pointed)
+            )
         return
-    has_points = any("." in cell and is_number(cell) for row in table.rows for cell in row.cells)
-    may_be_thousands = all(_THOUSANDS.fullmatch(row.cells[column]) for row, column in found)
-    if has_points or (may_be_thousands and separator != ";"):
-        row, column = found[0]
+    if any(pointed) or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
+        row = min(columns[k].index(commas[0]) for k in holding if commas[0] in columns[k])
         raise InputError(
-            f"line {row.number}: the comma in {quoted(row.cells[column])} may mark decimals or "
+            f"line {numbers[row]}: the comma in {quoted(commas[0])} may mark decimals or "
             "thousands; write all numbers with a decimal point and no grouping"
         )
-    table.notes.append("commas in numbers are decimal marks")
-    for row, column in found:
-        row.cells[column] = row.cells[column].replace(",", ".")
+    notes.append("commas in numbers are decimal marks")
+    for k in holding:
+        columns[k] = [c.replace(",", ".") if _DECIMAL_COMMA.fullmatch(c) else c for c in columns[k]]

@@ -7,15 +7,10 @@ import numpy as np
 
 from threshcap.models.errors import InputError, quoted
 from threshcap.models.formats.expression import read_expression
-from threshcap.models.matrices import Bits, Integers, exact_product
+from threshcap.models.formats.truth import binary_table, check_table_length
+from threshcap.models.matrices import Bits, Integers
 from threshcap.models.numbers import parse_ratio
-from threshcap.models.points import (
-    DONT_CARE,
-    LabelledPoints,
-    PointSet,
-    check_cube_size,
-    homogeneous,
-)
+from threshcap.models.points import LabelledPoints, check_cube_size, homogeneous
 
 __all__ = ["looks_like_literal", "read_literal"]
 
@@ -67,16 +62,13 @@ def read_literal(text: str) -> LabelledPoints:
 
 
 def _read_truth_table(text: str) -> LabelledPoints:
-    is_hex, digits = text[1] == "x", text[2:]
-    if stray := re.search("[^0-9a-f]" if is_hex else "[^01-]", digits):
-        raise InputError(f"{quoted(stray[0])} is not a {'hex' if is_hex else 'binary'} digit")
-    size = len(digits) * (4 if is_hex else 1)
-    if size < 2 or size.bit_count() != 1:
-        raise InputError(f"a truth table has 2, 4, 8, ... bits, not {size}; add leading zeros")
-    check_cube_size(size.bit_length() - 1)
-    bits = f"{int(digits, 16):0{size}b}" if is_hex else digits
-    values = [DONT_CARE if bit == "-" else int(bit) for bit in reversed(bits)]
-    return LabelledPoints.from_truth_table(np.array(values))
+    digits = text[2:]
+    if text[1] == "x":
+        if stray := re.search("[^0-9a-f]", digits):
+            raise InputError(f"{quoted(stray[0])} is not a hex digit")
+        check_table_length(4 * len(digits))
+        digits = f"{int(digits, 16):0{4 * len(digits)}b}"
+    return LabelledPoints.from_truth_table(binary_table(digits))
 
 
 def _read_family(name: str, size: str) -> LabelledPoints:
@@ -97,5 +89,16 @@ def _read_voting_rule(text: str) -> LabelledPoints:
     cells = [*re.split(r"\s*,\s*|\s+", match[2].strip()), match[1].strip()]
     check_cube_size(len(cells) - 1)
     *weights, quota, _ = homogeneous([parse_ratio(cell) for cell in cells])
-    surplus = exact_product(PointSet.cube(len(weights)).rows, [*weights, -quota])
-    return LabelledPoints.from_truth_table(surplus >= 0)
+    # Comparing the sums of two halves keeps memory small, however long the weights are.
+    low, high = (
+        _subset_sums(weights[: len(weights) // 2]),
+        _subset_sums(weights[len(weights) // 2 :]),
+    )
+    return LabelledPoints.from_truth_table((low >= quota - high[:, None]).ravel())
+
+
+def _subset_sums(weights: list[int]) -> Integers:
+    sums = [0]
+    for weight in weights:
+        sums += [total + weight for total in sums]
+    return np.array(sums, dtype=object)

@@ -1,25 +1,35 @@
-"""One way in for every input: a path, standard input, a literal, a sequence or an array."""
+"""One way in for every input: a path, standard input, a literal or a Python object."""
 
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from threshcap.models.errors import InputError, file_name
+from threshcap.models.errors import InputError
+from threshcap.models.formats import blif, pla
 from threshcap.models.formats.arrays import array_table, cell_text, is_sequence
-from threshcap.models.formats.cells import MAX_BYTES
-from threshcap.models.formats.columns import labelled_points, unlabelled_points
-from threshcap.models.formats.labels import Classes, read_labels
-from threshcap.models.formats.layout import Table, read_table
+from threshcap.models.formats.columns import labelled_points, truth_table, unlabelled_points
+from threshcap.models.formats.contents import content_of, statements, text_lines
+from threshcap.models.formats.functions import is_symbolic, read_callable, read_symbolic
+from threshcap.models.formats.labels import Classes
+from threshcap.models.formats.layout import read_table
 from threshcap.models.formats.literals import looks_like_literal, read_literal
-from threshcap.models.matrices import integer_array
+from threshcap.models.formats.numpy_files import read_npy, read_npz
+from threshcap.models.formats.table import Table
+from threshcap.models.formats.truth import read_truth
 from threshcap.models.points import LabelledPoints, PointSet
 
 __all__ = ["Reading", "read_labelled", "read_points"]
 
-_OTHER_FORMATS = {".blif", ".gz", ".npy", ".npz", ".onnx", ".pla", ".truth", ".xls", ".xlsx"}
+_TABLE_OPTIONS = ("label", "positive", "negative", "header")
+_FUNCTION_READERS = {".pla": pla.read_pla, ".blif": blif.read_blif, ".truth": read_truth}
+_SIGNATURES = {b"\x93NUMPY": ".npy", b"PK\x03\x04": ".npz", b"\x1f\x8b": ".gz"}
+_REFUSED = {
+    ".gz": "is compressed; unpack it, or pipe it to standard input through gunzip",
+    ".onnx": "an ONNX model holds no points; give it as the architecture",
+    **dict.fromkeys((".ods", ".xls", ".xlsx"), "is a spreadsheet; save the table as CSV"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,16 +61,22 @@ class Reading:
 
 def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
     """Read points with their labels. `labels` is None unless they come apart from the points."""
-    if not isinstance(source, str | os.PathLike):
-        data = _read_rows(source, labels, reading)
+    is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
+    if not is_function and not isinstance(source, str | os.PathLike):
+        reading.refuse("a sequence", "header")
+        data = _labelled(array_table(source, labels), reading)
     elif labels is not None:
         raise InputError("labels go with a sequence of points; an architecture goes in arch=")
+    elif is_function:
+        reading.refuse("a function", *_TABLE_OPTIONS)
+        data = read_symbolic(source) if is_symbolic(source) else read_callable(source)
     elif isinstance(source, str) and looks_like_literal(source) and not os.path.isfile(source):
-        reading.refuse("a literal", "label", "positive", "negative", "header")
+        reading.refuse("a literal", *_TABLE_OPTIONS)
         data = read_literal(source)
     else:
-        with _table_in(source, reading) as table:
-            data = labelled_points(table, reading.label_columns, reading.classes)
+        with content_of(source) as content:
+            found = _read_content(content, source, reading, with_labels=True)
+            data = _labelled(found, reading) if isinstance(found, Table) else found
     return data if reading.output is None else data.only_output(reading.output)
 
 
@@ -69,41 +85,50 @@ def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...
     if not isinstance(source, str | os.PathLike):
         reading.refuse("a sequence", "header")
         return unlabelled_points(array_table(source), reading.label_columns), ()
-    with _table_in(source, reading) as table:
+    with content_of(source) as content:
+        table = _read_content(content, source, reading, with_labels=False)
+        assert isinstance(table, Table)
         return unlabelled_points(table, reading.label_columns), tuple(table.notes)
 
 
-def _read_rows(rows: Any, labels: Any, reading: Reading) -> LabelledPoints:
-    reading.refuse("a sequence", "header")
-    table = array_table(rows)
-    if labels is not None:
+def _labelled(table: Table, reading: Reading) -> LabelledPoints:
+    if table.labels_apart:
         reading.refuse("points whose labels are given apart", "label")
-        inputs, table = table.width, array_table(rows, labels)
-        return labelled_points(table, range(inputs + 1, table.width + 1), reading.classes)
-    if table.width > 1:
-        return labelled_points(table, reading.label_columns, reading.classes)
-    reading.refuse("a truth table", "label")
-    if len(table.rows) < 2 or len(table.rows).bit_count() != 1:
-        raise InputError(f"a truth table has 2, 4, 8, ... values, not {len(table.rows)}")
-    return LabelledPoints.from_truth_table(integer_array(read_labels(table, 0, reading.classes)[0]))
+    elif table.width == 1 and table.place == "row":
+        reading.refuse("a truth table", "label")
+        return truth_table(table, reading.classes)
+    return labelled_points(table, reading.label_columns, reading.classes)
 
 
-@contextmanager
-def _table_in(source: str | os.PathLike[str], reading: Reading) -> Iterator[Table]:
-    """Read a table, and put the file's name in front of any complaint about it."""
-    path = os.fspath(source)
-    name = "standard input" if source == "-" else file_name(path)
-    try:
-        suffix = os.path.splitext(path)[1].lower()
-        if source == "-":
-            content = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with open(path, "rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        if suffix in _OTHER_FORMATS:
-            raise InputError(f"{suffix} files cannot be read; give a table of text, such as CSV")
-        yield read_table(content, reading.header)
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def _read_content(
+    content: bytes, source: str | os.PathLike[str], reading: Reading, with_labels: bool
+) -> Table | LabelledPoints:
+    """The name's ending gives the format; where it says nothing, the content does."""
+    kind = os.path.splitext(source)[1].lower()
+    if kind not in _REFUSED:
+        kind = next((k for mark, k in _SIGNATURES.items() if content.startswith(mark)), kind)
+    if kind in _REFUSED:
+        raise InputError(_REFUSED[kind])
+    if kind in (".npy", ".npz"):
+        reading.refuse("an array", "header")
+        return read_npy(content) if kind == ".npy" else read_npz(content, with_labels)
+    lines = text_lines(content)
+    if kind not in (*_FUNCTION_READERS, ".csv", ".tsv"):
+        kind = _text_format(lines, with_labels)
+    if kind not in _FUNCTION_READERS:
+        return read_table(lines, reading.header)
+    if not with_labels:
+        raise InputError(f"a {kind} file holds a Boolean function, not a table of points")
+    reading.refuse(f"a {kind} file", *_TABLE_OPTIONS)
+    return _FUNCTION_READERS[kind](lines)
+
+
+def _text_format(lines: list[str], with_labels: bool) -> str:
+    _, first = next(statements(lines), (0, "-"))
+    keyword = first.split(maxsplit=1)[0]
+    if keyword in pla.KEYWORDS:
+        return ".pla"
+    if keyword in blif.KEYWORDS:
+        return ".blif"
+    # As a table, a lone column of digits would be labels without points.
+    return ".truth" if with_labels and re.fullmatch("(?=.*[01])[01-]{2,}+", first) else ".csv"

@@ -8,6 +8,7 @@ from typing import Any
 from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError, plural
 from threshcap.models.formats.arrays import is_sequence
+from threshcap.models.formats.onnx_layers import read_onnx_layers
 
 __all__ = ["Destination", "as_architecture", "check_inputs", "output_path"]
 
@@ -17,13 +18,17 @@ Destination = str | os.PathLike[str] | None
 def as_architecture(arch: Any) -> Architecture:
     if isinstance(arch, Architecture):
         return arch
+    if isinstance(arch, str | os.PathLike) and os.fspath(arch).lower().endswith(".onnx"):
+        return read_onnx_layers(arch)
     if isinstance(arch, str):
         return Architecture.parse(arch)
     if hasattr(arch, "is_directed"):
         return Architecture.from_graph(arch)
     if is_sequence(arch):
         return Architecture.layered(arch)
-    raise InputError('an architecture is text such as "4-3-1", widths, or a networkx DiGraph')
+    raise InputError(
+        'an architecture is text such as "4-3-1", widths, an .onnx file or a networkx DiGraph'
+    )
 
 
 def check_inputs(architecture: Architecture, dimension: int) -> None:

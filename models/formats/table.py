@@ -1,0 +1,75 @@
+"""The form that text tables, arrays and data frames all take before they become points."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from threshcap.models.errors import InputError, quoted
+
+__all__ = ["MAX_COLUMNS", "Column", "Table", "check_table_size", "is_missing", "told_apart"]
+
+# The truth table of 20 inputs, written out, has 22 million cells.
+MAX_CELLS = 25_000_000
+MAX_COLUMNS = 100_000
+
+# Cells of text, or an array of booleans, integers or floats.
+Column = Sequence[str] | NDArray[Any]
+
+_MISSING = re.compile(
+    r"|[-+]?(nan|inf|infinity)|na|n/a|<na>|null|none|\?|#.*[a!?]|##+", re.IGNORECASE
+)
+
+
+@dataclass
+class Table:
+    """Columns of one length.
+
+    Messages call row k "`place` `numbers[k]`". The last `labels_apart` columns were given as
+    labels, apart from the points. `has_integer_names` marks a frame with columns such as 0, 1, 2.
+    """
+
+    columns: list[Column]
+    numbers: Sequence[int]
+    header: list[str] | None = None
+    class_names: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    place: str = "line"
+    labels_apart: int = 0
+    has_integer_names: bool = False
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def row_text(self, row: int) -> str:
+        return f"{self.place} {self.numbers[row]}"
+
+    def column_text(self, column: int) -> str:
+        name = self.header[column] if self.header else ""
+        return f"column {quoted(name)}" if name else f"column {column + 1}"
+
+
+def check_table_size(cells: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"the table is past the limit of {MAX_COLUMNS:,} columns")
+    if cells > MAX_CELLS:
+        raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
+
+
+def is_missing(cell: str) -> bool:
+    return _MISSING.fullmatch(cell) is not None
+
+
+def told_apart(names: Sequence[str]) -> tuple[str, ...]:
+    """Names on one line each, with their position added where they repeat.
+
+    >>> told_apart(["a", "b  c", "a"])
+    ('a_1', 'b c', 'a_3')
+    """
+    plain = [" ".join(name.split()) for name in names]
+    uses = Counter(plain)
+    return tuple(f"{n}_{k}" if n and uses[n] > 1 else n for k, n in enumerate(plain, 1))
