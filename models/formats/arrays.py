@@ -22,7 +22,8 @@ def is_sequence(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     is_ordered = not isinstance(value, str | bytes | Mapping | Set | type)
-    return is_ordered and hasattr(value, "__len__") and hasattr(value, "__iter__")
+    has_items = hasattr(value, "__iter__") or hasattr(value, "__array__")
+    return is_ordered and has_items and hasattr(value, "__len__")
 
 
 def cell_text(value: object) -> str:

@@ -19,7 +19,9 @@ def labelled_points(table: Table, label: Sequence[str | int], classes: Classes) 
     """One output for each `label` column, or for the last column if none is chosen."""
     last = range(table.width - (table.labels_apart or 1), table.width)
     columns = _label_columns(table, label) or list(last)
-    points = _points(table, columns, "; if this column holds the labels, pass it as --label")
+    points = _points(
+        table, columns, "; pass the column as --label if it holds the labels, or else delete it"
+    )
     labels, notes = zip(*(read_labels(table, column, classes) for column in columns), strict=True)
     defaults = ("y",) if len(columns) == 1 else numbered("y", len(columns), first=0)
     names = _names(table, columns, defaults)

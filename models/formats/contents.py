@@ -1,10 +1,12 @@
 """The bytes of a file or of standard input, and the lines of text in them."""
 
 import codecs
+import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO, Any
 
 from threshcap.models.errors import InputError, file_name
 
@@ -41,15 +43,21 @@ def _read(source: str | os.PathLike[str], limit: int) -> bytes:
         raise InputError("is closed")
     try:
         if source == "-":
-            content: bytes | str = getattr(sys.stdin, "buffer", sys.stdin).read(limit + 1)
-        else:
-            with open(source, "rb") as file:
-                check_bytes(os.fstat(file.fileno()).st_size, limit)
-                content = file.read(limit + 1)
+            return _read_to_end(getattr(sys.stdin, "buffer", sys.stdin), limit)
+        with open(source, "rb") as file:
+            check_bytes(os.fstat(file.fileno()).st_size, limit)
+            return _read_to_end(file, limit)
     except (OSError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
-    check_bytes(len(content), limit)
-    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+def _read_to_end(stream: IO[Any], limit: int) -> bytes:
+    """In pieces, since a pipe may never end, and one read would reserve the whole limit."""
+    content = io.BytesIO()
+    while piece := stream.read(2**20):
+        content.write(piece.encode() if isinstance(piece, str) else piece)
+        check_bytes(content.tell(), limit)
+    return content.getvalue()
 
 
 def text_lines(content: bytes) -> list[str]:
@@ -83,5 +91,5 @@ def _decode(content: bytes) -> str:
         # Escapes keep apart labels that differ only in bytes with no meaning here.
         text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="backslashreplace")
     if "\0" in text:
-        raise InputError("is a binary file, not a table of text; save it as CSV")
+        raise InputError("holds a zero byte, so it is a binary file; save it as plain text")
     return text.lstrip("\N{ZERO WIDTH NO-BREAK SPACE}")

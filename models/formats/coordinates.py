@@ -96,7 +96,7 @@ def _one_by_one(table: Table, column: int, cells: Sequence[str], advice: str) ->
             yield parse_ratio(cell)
         except InputError as error:
             problem = str(error) if cell else "the cell is empty"
-            if is_missing(cell):
+            if is_missing(cell) or cell == "-":
                 problem += "; fill it in, or delete the row"
             elif not any(map(is_number, cells[:20])):
                 problem += advice

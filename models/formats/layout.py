@@ -26,7 +26,7 @@ def read_table(texts: list[str], header: bool | None) -> Table:
     _drop_empty_margins(lines)
     names = None
     if not (class_names := _take_metadata(lines, notes)):
-        _take_titles(lines, header, notes)
+        _take_titles(lines, separator, header, notes)
         if header or (header is None and _starts_with_header(lines, notes)):
             names = lines.pop(0).cells
             _take_units(lines, notes)
@@ -85,39 +85,44 @@ def _take_metadata(lines: list[Line], notes: list[str]) -> list[str]:
     return names
 
 
-def _take_titles(lines: list[Line], header: bool | None, notes: list[str]) -> None:
+def _take_titles(lines: list[Line], separator: str, header: bool | None, notes: list[str]) -> None:
     """Leave out the lines of text above the header, or above the data if there is none."""
-    width = Counter(len(row.cells) for row in reversed(lines[-_SAMPLE:])).most_common(1)[0][0]
-    if any(map(_is_numeric, lines[-1].cells)) and len(lines[-1].cells) > width:
-        width = len(lines[-1].cells)  # A short table may have more titles than rows.
     top = lines[:_SAMPLE]
+    rows = [cells for _, cells in lines[-_SAMPLE:] if _is_numeric(cells[0])] or [lines[-1].cells]
+    width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     first_row = next((k for k in range(len(top)) if _is_row(top[k:], width)), None)
     if not first_row:
         return
-    above = [line.cells for line in top[:first_row]]
-    if width > 1 and _stands_alone(above[-1]):
-        titles = first_row
-        is_one_column = len(above[-1]) == 1 and len(above[-1][0].split()) == 1 and width == 2
-        if is_one_column and all(_DECIMAL_COMMA.fullmatch(",".join(c)) for _, c in top[titles:]):
-            raise InputError(
-                f"line {top[titles - 1].number} may be a title above two columns, or the name of "
-                "one with decimal commas; delete the title, or write decimal points"
-            )
-        if first_row > 1 and len(above[-2]) == width and all(above[-2]):
-            titles -= 2  # Under a full header, a lone cell is a broken row or a unit.
-    else:
-        titles = first_row - 1
-        if titles and _is_header_above(lines[titles - 1 : titles + _SAMPLE], width):
-            titles -= 1
-    if header is False and titles < first_row:
-        return
-    if titles:
+    is_title = _is_title(top[first_row - 1 :], width, separator)
+    titles = first_row if is_title else first_row - 1
+    if first_row > 1 and _is_header_above(lines[first_row - 2 : first_row + _SAMPLE], width):
+        titles = first_row - 2
+    if titles and (header is not False or is_title):
         notes.append(f"skipped {plural(titles, 'line')} of text above the table")
         del lines[:titles]
 
 
-def _stands_alone(cells: list[str]) -> bool:
-    return bool(cells[0]) and not any(cells[1:])
+def _is_title(lines: list[Line], width: int, separator: str) -> bool:
+    """Whether the first line, which stands right above the data, cannot be its header."""
+    number, cells = lines[0]
+    if separator == " ":  # Every word is a cell. A header may lack the name of the index.
+        is_indexed = len(cells) == width - 1 and _is_index(_below(lines, 0))
+        return len(cells) != width and not is_indexed
+    is_one_word = len(cells) == 1 and len(cells[0].split()) == 1 and separator == ","
+    if (
+        is_one_word
+        and width == 2
+        and all(_DECIMAL_COMMA.fullmatch(",".join(c)) for _, c in lines[1:])
+    ):
+        raise InputError(
+            f"line {number} may be a title above two columns, or the name of one with decimal "
+            "commas; delete the title, or write decimal points"
+        )
+    return width > 1 and bool(cells[0]) and not any(cells[1:])
+
+
+def _is_index(cells: list[str]) -> bool:
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells) > 2
 
 
 def _is_row(lines: list[Line], width: int) -> bool:
@@ -129,7 +134,7 @@ def _is_row(lines: list[Line], width: int) -> bool:
     has_numbers = any(map(_is_numeric, filled))
     if not _is_name(filled[0]):
         return len(cells) == width and has_numbers
-    if (has_numbers or len(filled) == 1) and filled[0] in _below(lines, 0):
+    if (has_numbers or len(filled) == 1) and _recurs(lines, 0):
         return True  # It begins with its label.
     precedes_names = len(lines) > 1 and not any(map(_is_numeric, lines[1].cells))
     is_prose = precedes_names or filled[0].endswith(":")
@@ -139,49 +144,58 @@ def _is_row(lines: list[Line], width: int) -> bool:
 def _is_header_above(lines: list[Line], width: int) -> bool:
     """Of two lines of text, whether the upper names the columns, and the lower does not."""
     upper, lower = lines[0].cells, lines[1].cells
-    if len(lower) != width or len(set(upper[1:]) - {""}) != width - 1 or width == 1:
+    if width == 1 or len(upper) != width or len(set(upper[1:]) - {""}) != width - 1:
         return False
-    return _holds_units(lower) or _recurs(lines[1:]) or not all(map(_is_name, lower[1:]))
+    is_like_data = any(_recurs(lines[1:], column) for column in range(width))
+    return (
+        len(lower) != width
+        or is_like_data
+        or _holds_units(lower)
+        or not all(map(_is_name, lower[1:]))
+    )
 
 
 def _holds_units(cells: list[str]) -> bool:
-    return all(re.fullmatch(r"|\(\D.*\)|\[\D.*\]", cell) for cell in cells)
+    """Each cell is in brackets, as (kg) is, or says that its column has no unit."""
+    units = [cell for cell in cells if cell not in ("", "-")]
+    return bool(units) and all(re.fullmatch(r"\(\D.*\)|\[\D.*\]", cell) for cell in units)
 
 
-def _recurs(lines: list[Line]) -> bool:
-    return any(cell and cell in _below(lines, k) for k, cell in enumerate(lines[0].cells))
+def _recurs(lines: list[Line], column: int) -> bool:
+    """Whether a cell of the first line comes again in the rows of numbers below it."""
+    cell = lines[0].cells[column : column + 1]
+    again = (cells for _, cells in lines[1:_SAMPLE] if cells[column : column + 1] == cell)
+    return any(cell) and any(any(map(_is_numeric, cells)) for cells in again)
 
 
 def _take_units(lines: list[Line], notes: list[str]) -> None:
-    if len(lines) > 1 and _holds_units(lines[0].cells) and not _recurs(lines):
+    if len(lines) < 2 or not _holds_units(lines[0].cells):
+        return
+    if not any(_recurs(lines, k) for k, cell in enumerate(lines[0].cells) if cell != "-"):
         notes.append(f"line {lines.pop(0).number} holds units, not data")
 
 
 def _starts_with_header(lines: list[Line], notes: list[str]) -> bool:
     """Compare the first line with the rest in the columns that hold numbers."""
     number, first = lines[0]
-    if not any(map(_is_numeric, first)) and any(map(_is_name, first[:-1] or first)):
+    names = (k for k, cell in enumerate(first[:-1] or first) if _is_name(cell))
+    if not any(map(_is_numeric, first)) and not all(_recurs(lines, k) for k in names):
         return True
     if len(lines) == 1:
         return False
-    if first[0] == "" and _has_pandas_numbers(first[1:]):
-        index = _below(lines, 0)
-        if all(map(str.isdigit, index)) and len(set(index)) == len(index) > 2:
-            return True
+    if first[0] == "" and _has_pandas_numbers(first[1:]) and _is_index(_below(lines, 0)):
+        return True
     for column, cell in enumerate(first):
         if _is_name(cell) and cell != "-" and all(map(_is_numeric, _below(lines, column))):
             raise InputError(
                 f"line {number} mixes numbers with the text {quoted(cell)}; {_HEADER_ADVICE}"
             )
-    if _has_pandas_numbers(first):
-        if all(any("." in cell for cell in cells) for _, cells in lines[1:_SAMPLE]) and first[2:]:
-            raise InputError(f"line {number} counts 0, 1, ... as pandas does; {_HEADER_ADVICE}")
-        if first[2:] and not _recurs(lines):
-            notes.append(f"line {number} is read as data; pass --header if it names the columns")
-    elif _is_name(first[-1]) and first[-1] != "-":
-        classes = {cells[-1].casefold() for _, cells in lines[1:]}
-        if len(classes) > 1 and first[-1].casefold() not in classes:
-            notes.append(f"line {number} is read as data; pass --header if it names the columns")
+    is_numbered = len(first) > 2 and _has_pandas_numbers(first)
+    if is_numbered and all("." in "".join(cells) for _, cells in lines[1:_SAMPLE]):
+        raise InputError(f"line {number} counts 0, 1, ... as pandas does; {_HEADER_ADVICE}")
+    classes = {cells[-1].casefold() for _, cells in lines[1:]} if _is_name(first[-1]) else set()
+    if is_numbered or (len(classes) > 1 and first[-1].casefold() not in {*classes, "-"}):
+        notes.append(f"line {number} is read as data; pass --header if it names the columns")
     return False
 
 
