@@ -152,6 +152,12 @@ def test_refusal_names_the_cause(content, parts):
 
 def test_broken_first_row_that_begins_with_its_label_is_no_title():
     assert "line 1" in complaint(read_piped, "yes,,\nno,1,2\nyes,3,4\n", label=1)
+    assert "line 2" in complaint(read_piped, "a,1\nb,x\nc,3\n", label=1)
+
+
+def test_a_space_in_a_label_makes_no_decimal_comma():
+    data = read_piped("x,rating\n1,5 stars\n2,1 star\n")
+    assert coordinates(data.points) == [(1,), (2,)]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +165,7 @@ def test_broken_first_row_that_begins_with_its_label_is_no_title():
     [
         ("Title\n" + CLEAN, {}, "skipped 1 line of text"),
         ("#1,2,no\n" + BODY, {}, "skipped 1 comment line"),
+        (CLEAN + ",,\n", {}, "skipped 1 row of empty cells"),
         (VARIATIONS["pandas index"], {}, "index"),
         (VARIATIONS["units"], {}, "line 2 holds units"),
         (VARIATIONS["decimal commas"], {}, "commas in numbers are decimal marks"),

@@ -42,6 +42,8 @@ def split_cells(texts: list[str], notes: list[str]) -> tuple[list[Line], str]:
         separator = _find_separator([text for text in texts if text.strip()])
     _check_size(texts, separator)
     lines = _split_at_spaces(texts) if separator == " " else _split_at(separator, texts)
+    if blanks := sum(1 for n, cells in lines if not any(cells) and texts[n - 1].strip()):
+        notes.append(f"skipped {plural(blanks, 'row')} of empty cells")
     lines = [line for line in lines if any(line.cells)]
     if not lines:
         raise InputError("holds no rows")
@@ -61,7 +63,7 @@ def _find_separator(texts: list[str]) -> str:
     sample = [re.sub(r'"[^"]*"', "", text) for text in rows]
     seen = Counter(mark for text in sample for mark in _SEPARATORS if mark in text)
     common = [mark for mark in _SEPARATORS if 2 * seen[mark] > len(sample)]
-    if common == [",", " "] and all(map(_SPACED_DECIMAL_COMMAS.fullmatch, sample)):
+    if common == [",", " "] and all(map(_SPACED_DECIMAL_COMMAS.fullmatch, last)):
         return " "
     return common[0] if common else ","
 

@@ -137,7 +137,8 @@ def _is_row(lines: list[Line], width: int) -> bool:
     if (has_numbers or len(filled) == 1) and _recurs(lines, 0):
         return True  # It begins with its label.
     precedes_names = len(lines) > 1 and not any(map(_is_numeric, lines[1].cells))
-    is_prose = precedes_names or filled[0].endswith(":")
+    is_like_last = list(map(_is_numeric, cells)) == list(map(_is_numeric, lines[-1].cells))
+    is_prose = (precedes_names and not is_like_last) or filled[0].endswith(":")
     return len(filled) == width and has_numbers and not is_prose
 
 
