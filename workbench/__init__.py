@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from threshcap.api.building import GadgetResult, gadget
     from threshcap.api.counting import CountResult, count
     from threshcap.api.realizing import RealizeResult, realize
     from threshcap.api.results import UnknownVerdict
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CountResult",
+    "GadgetResult",
     "InputError",
     "Network",
     "RealizeResult",
@@ -28,6 +30,7 @@ __all__ = [
     "VerifyResult",
     "Witness",
     "count",
+    "gadget",
     "realize",
     "verify",
 ]
@@ -35,6 +38,7 @@ __all__ = [
 # Names load on first use, so that `verify` and `--help` do not wait for NumPy.
 _HOMES = {
     "CountResult": "api.counting",
+    "GadgetResult": "api.building",
     "InputError": "models.errors",
     "Network": "models.network",
     "RealizeResult": "api.realizing",
@@ -43,6 +47,7 @@ _HOMES = {
     "VerifyResult": "api.verifying",
     "Witness": "models.evidence",
     "count": "api.counting",
+    "gadget": "api.building",
     "realize": "api.realizing",
     "verify": "api.verifying",
 }
