@@ -1,65 +1,220 @@
 """Networks with integer weights, evaluated exactly."""
 
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import InputError
-from threshcap.models.formats.arrays import exact_ratio
-from threshcap.models.matrices import Bits
+from threshcap.models.errors import InputError, plural
+from threshcap.models.formats.arrays import exact_ratio, is_sequence
+from threshcap.models.matrices import Bits, Floats, Integers, integer_array, magnitude
 from threshcap.models.numbers import number_text
-from threshcap.models.points import PointSet
-from threshcap.models.units import Unit
+from threshcap.models.points import PointSet, homogeneous
+from threshcap.models.units import Unit, UnitSpec
 
-__all__ = ["Network", "unit_json"]
+if TYPE_CHECKING:
+    import networkx as nx
+
+__all__ = ["Network", "by_layer", "unit_json"]
+
+Item = TypeVar("Item")
+
+_FLOAT_EXACT = 2**53
+_VALUES_PER_BATCH = 2**20
 
 
 def unit_json(unit: Unit) -> dict[str, Any]:
     return {"weights": list(map(number_text, unit.weights)), "bias": number_text(unit.bias)}
 
 
+def by_layer(items: Sequence[Item], widths: Sequence[int]) -> tuple[tuple[Item, ...], ...]:
+    """Split one item for each unit into layers. `widths` begins with the inputs."""
+    remaining = iter(items)
+    return tuple(tuple(islice(remaining, width)) for width in widths[1:])
+
+
 @dataclass(frozen=True)
 class Network:
     """An architecture and one `Unit` for each of its units, in topological order.
 
-    >>> conjunction = Network(Architecture.parse("2-1"), (Unit((1, 1), -2),))
+    `parts` is empty, or names each unit's role in a construction, such as "selector".
+
+    >>> conjunction = Network.load({"layers": [[{"weights": [1, 1], "bias": -2}]]})
     >>> conjunction([1, 1]), conjunction([1, "0.999"])
     ((1,), (0,))
+    >>> conjunction.beside(conjunction).then(conjunction).evaluate([[1, 1, 1, 1], [1, 1, 0, 1]])
+    array([[1],
+           [0]])
     """
 
     architecture: Architecture
     units: tuple[Unit, ...]
+    parts: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The inputs, then the size of each layer. Only a layered architecture has widths."""
+        if self.architecture.widths is None:
+            raise InputError("this network is not layered; use its `units`")
+        return self.architecture.widths
 
     @property
     def layers(self) -> tuple[tuple[Unit, ...], ...]:
         """The units layer by layer. Only a layered architecture has layers."""
-        if self.architecture.widths is None:
-            raise ValueError("this network is not layered; use its `units`")
-        units = iter(self.units)
-        return tuple(tuple(islice(units, width)) for width in self.architecture.widths[1:])
+        return by_layer(self.units, self.widths)
+
+    @property
+    def graph(self) -> nx.DiGraph[int]:
+        """A new networkx graph of the wiring, whose nodes are numbered with the inputs first.
+
+        Every node has a `part` and a `layer`, which is 0 for inputs. A unit also has its `bias`,
+        its `weights` and its kind. An edge has the `weight` of its source's linear term.
+        """
+        graph = self.architecture.graph.copy()
+        inputs = self.architecture.inputs
+        depths = [0] * inputs
+        graph.add_nodes_from(range(inputs), part="input", layer=0)
+        for index, (spec, unit) in enumerate(zip(self.architecture.units, self.units, strict=True)):
+            node, part = inputs + index, self.parts[index] if self.parts else ""
+            depths.append(1 + max(depths[source] for source in spec.sources))
+            graph.add_node(node, part=part, layer=depths[-1], bias=unit.bias, weights=unit.weights)
+            linear = zip(spec.sources, unit.weights, strict=False)
+            graph.add_weighted_edges_from((source, node, weight) for source, weight in linear)
+        return graph
 
     def __call__(self, point: Any) -> tuple[int, ...]:
         """The outputs at one point."""
-        ratios = [exact_ratio(coordinate) for coordinate in point]
+        rows = integer_array([self._homogeneous(list(point), "the point")])
+        return tuple(map(int, self._outputs(rows)[0]))
+
+    def evaluate(self, points: Any) -> NDArray[np.int64]:
+        """The outputs (columns) at many points (rows), exactly.
+
+        A float counts as its exact binary value; write "0.1" for 1/10. Arrays of integers or
+        Booleans are the fastest.
+        """
         inputs = self.architecture.inputs
-        if len(ratios) != inputs:
-            raise InputError(f"the network has {inputs} inputs; the point has {len(ratios)}")
-        values = self.activations(PointSet.from_ratios([ratios]))[0]
-        return tuple(int(values[node - inputs]) for node in self.architecture.output_nodes)
+        if not is_sequence(points):
+            raise InputError(f"expected rows of coordinates, not a {type(points).__name__}")
+        if hasattr(points, "__array__"):
+            # A data frame would convert its integer columns to the type of its float columns.
+            points = points if isinstance(points, np.ndarray) else np.asarray(points, dtype=object)
+        is_integral = isinstance(points, np.ndarray) and np.can_cast(points.dtype, np.int64)
+        if is_integral and points.shape[1:] == (inputs,):
+            rows = np.column_stack([points, np.ones(len(points), dtype=np.int64)])
+        else:
+            listed = [self._homogeneous(p, f"row {number}") for number, p in enumerate(points, 1)]
+            rows = integer_array(listed).reshape(-1, inputs + 1)
+        return self._outputs(rows).astype(np.int64)
 
     def activations(self, points: PointSet) -> Bits:
         """The value of every unit (columns) at every point (rows)."""
-        values = np.zeros((len(points), len(self.units)), dtype=bool)
-        for index, (spec, unit) in enumerate(zip(self.architecture.units, self.units, strict=True)):
-            values[:, index] = unit.fires(spec.features(points.rows, values))
-        return values
+        return self._activations(points.rows)
+
+    def then(self, other: Network) -> Network:
+        """In series: `other` reads this network's outputs."""
+        from threshcap.models.composition import in_series
+
+        return in_series(self, other)
+
+    def beside(self, other: Network, *, share_inputs: bool = False) -> Network:
+        """Side by side: this network's outputs, then those of `other`.
+
+        The inputs of `other` follow this network's, unless the two share them. Of two layered
+        networks, the shallower copies its outputs up to the depth of the other.
+        """
+        from threshcap.models.composition import side_by_side
+
+        return side_by_side(self, other, share_inputs)
+
+    def padded(self, widths: str | Sequence[int]) -> Network:
+        """The same function in a wider or deeper shape, such as "4-8-8-1" (Lemma 2.5).
+
+        Extra inputs are ignored, spare units and outputs stay 0, and extra layers copy.
+        """
+        from threshcap.models.padding import widened
+
+        return widened(self, widths)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the network, whole or not at all, in the format that the name ends in: .json."""
+        from threshcap.models.formats.networks import write_network
+
+        write_network(self, path)
+
+    @staticmethod
+    def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Network:
+        """Read what `save` wrote, or an answer of `--json`, or the `network` object in one.
+
+        `source` is a path, "-" for standard input, or the parsed JSON.
+        """
+        from threshcap.models.formats.networks import read_network
+
+        return read_network(source)
 
     def to_json(self) -> dict[str, Any]:
+        units = list(map(unit_json, self.units))
+        for unit, part in zip(units, self.parts, strict=False):
+            unit.update({"part": part} if part else {})
         wiring = self.architecture.to_json()
         if isinstance(wiring, list):
-            return {"layers": [list(map(unit_json, layer)) for layer in self.layers]}
-        paired = zip(wiring["units"], self.units, strict=True)
-        return {**wiring, "units": [spec | unit_json(unit) for spec, unit in paired]}
+            return {"layers": list(map(list, by_layer(units, wiring)))}
+        paired = zip(wiring["units"], units, strict=True)
+        return {**wiring, "units": [spec | unit for spec, unit in paired]}
+
+    def _homogeneous(self, point: Any, where: str) -> list[int]:
+        size, inputs = len(point) if is_sequence(point) else "no list", self.architecture.inputs
+        if size != inputs:
+            raise InputError(f"the network has {plural(inputs, 'input')}; {where} has {size}")
+        try:
+            return homogeneous([exact_ratio(coordinate) for coordinate in point])
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+    def _outputs(self, rows: Integers) -> Bits:
+        inputs = self.architecture.inputs
+        columns = [node - inputs for node in self.architecture.output_nodes]
+        size = 1 + _VALUES_PER_BATCH // (inputs + len(self.units))
+        batches = (rows[start : start + size] for start in range(0, len(rows) or 1, size))
+        return np.vstack([self._activations(batch)[:, columns] for batch in batches])
+
+    def _activations(self, rows: Integers) -> Bits:
+        values = np.zeros((len(rows), len(self.units)), dtype=bool)
+        start = 0
+        for run in self._runs:
+            end = start + len(run.units)
+            values[:, start:end] = run.fires(run.spec.features(rows, values))
+            start = end
+        return values
+
+    @cached_property
+    def _runs(self) -> list[_Run]:
+        pairs = zip(self.architecture.units, self.units, strict=True)
+        runs = groupby(pairs, key=lambda pair: pair[0])
+        return [_Run(spec, [unit for _, unit in run]) for spec, run in runs]
+
+
+class _Run:
+    """Neighbouring units that read the same features, such as a layer."""
+
+    def __init__(self, spec: UnitSpec, units: list[Unit]) -> None:
+        self.spec, self.units = spec, units
+        self._reach = max(sum(map(abs, unit.weights)) + abs(unit.bias) for unit in units)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return np.array([(*unit.weights, unit.bias) for unit in self.units], dtype=np.float64).T
+
+    def fires(self, features: Integers) -> Bits:
+        # Below 2^53 every product and partial sum is an integer that float64 holds exactly.
+        if max(magnitude(features), 1) * max(self._reach, 1) < _FLOAT_EXACT:
+            return features.astype(np.float64) @ self._matrix >= 0
+        return np.column_stack([unit.fires(features) for unit in self.units])

@@ -1,12 +1,21 @@
 """Running a small layered network inside a wider or deeper one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
-from threshcap.models.architecture import Architecture
-from threshcap.models.network import Network
+from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
+from threshcap.models.errors import InputError
+from threshcap.models.network import Network, by_layer
 from threshcap.models.units import Unit
 
-__all__ = ["fits_inside", "padded"]
+__all__ = ["check_size", "fits_inside", "padded", "widened"]
+
+
+def check_size(widths: Sequence[int]) -> None:
+    """Refuse a shape before its weights are made."""
+    if sum(below * above for below, above in pairwise(widths)) > MAX_CONNECTIONS:
+        raise InputError(f"the network would pass the limit of {MAX_CONNECTIONS:,} connections")
 
 
 def fits_inside(small: Sequence[int], large: Sequence[int]) -> bool:
@@ -25,3 +34,18 @@ def padded(layers: Sequence[Sequence[Unit]], widths: Sequence[int]) -> Network:
         units += [Unit(u.weights + (0,) * (fan_in - len(u.weights)), u.bias) for u in layer]
         units += [Unit((0,) * fan_in, -1)] * (width - len(layer))
     return Network(Architecture.layered(widths), tuple(units))
+
+
+def widened(network: Network, widths: str | Sequence[int]) -> Network:
+    """`padded` for a user's widths, which may not fit. Each unit keeps its part."""
+    target = Architecture.parse(widths) if isinstance(widths, str) else Architecture.layered(widths)
+    assert target.widths is not None
+    if not fits_inside(network.widths, target.widths):
+        raise InputError(f"a network of the shape {network.architecture} does not fit in {target}")
+    check_size(target.widths)
+    named = list(by_layer(network.parts or [""] * len(network.units), network.widths))
+    named += [("copy",) * network.widths[-1]] * (len(target.widths) - len(network.widths))
+    parts: list[str] = []
+    for layer, width in zip(named, target.widths[1:], strict=True):
+        parts += [*layer, *["spare"] * (width - len(layer))]
+    return replace(padded(network.layers, target.widths), parts=tuple(parts))
