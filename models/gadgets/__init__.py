@@ -1,0 +1,1 @@
+"""The constructions of Baldi and Vershynin, as networks that come with a promise."""

@@ -1,0 +1,157 @@
+"""Reading what a gadget is built from: sizes, bits, and functions that need weights."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from threshcap.models.deadline import Deadline
+from threshcap.models.errors import InputError, plural, quoted
+from threshcap.models.formats.arrays import is_sequence
+from threshcap.models.formats.sources import Reading, read_labelled
+from threshcap.models.gadgets.wiring import neuron
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints, numbered
+from threshcap.models.units import Unit
+
+__all__ = ["Functions", "as_bits", "as_size"]
+
+
+def as_size(value: Any) -> int:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value.strip()):
+        value = int(value)
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise InputError(f"{quoted(value)} is not a size: give a whole number of up to 18 digits")
+    if int(value) < 1:
+        raise InputError("a size must be at least 1")
+    return int(value)
+
+
+def as_bits(value: Any) -> tuple[int, ...]:
+    """Read "1,0,1", "101" or a sequence, the first input's bit first."""
+    listed = list(re.sub(r"[,\s]", "", value)) if isinstance(value, str) else value
+    is_bits = is_sequence(listed) and all(np.ndim(b) == 0 and b in (0, 1, "0", "1") for b in listed)
+    if not is_bits or not len(listed):
+        raise InputError(f"{quoted(value)} is not a list of bits such as 1,0,1")
+    return tuple(map(int, listed))
+
+
+@dataclass(frozen=True)
+class _Function:
+    """`names` is empty unless the user named the inputs, as an expression does."""
+
+    label: str
+    content: LabelledPoints | Network
+    names: tuple[str, ...] = ()
+
+    @property
+    def inputs(self) -> int:
+        content = self.content
+        return content.widths[0] if isinstance(content, Network) else content.points.dimension
+
+
+class Functions:
+    """Functions of the same 0/1 inputs. Named inputs are matched by name, others by position.
+
+    `names` are those of the inputs, if any function gave names; `notes` say how tables were read.
+    """
+
+    def __init__(self, sources: Sequence[Any], *, may_read_fewer: bool = False) -> None:
+        self.notes: list[str] = []
+        self._functions = [f for k, source in enumerate(sources, 1) for f in self._read(source, k)]
+        self.names = _merged([f.names for f in self._functions if f.names])
+        inputs = len(self.names) or self._functions[0].inputs
+        for function in self._functions:
+            is_allowed = function.inputs == inputs or (may_read_fewer and not self.names)
+            if not function.names and not is_allowed:
+                own = plural(function.inputs, "input")
+                raise InputError(f"{function.label} has {own}, but the others have {inputs}")
+
+    def networks(self) -> list[Network]:
+        """A network with one output for each function. A table must fit one neuron."""
+        networks = []
+        for function in self._functions:
+            if isinstance(function.content, Network):
+                networks.append(function.content)
+            elif units := self._fitted([function]):
+                networks.append(neuron(units[0]))
+            else:
+                raise InputError(
+                    f"{function.label} is no threshold function; `threshcap realize` shows why"
+                )
+        return networks
+
+    def units(self) -> list[Unit]:
+        networks = self.networks()
+        for function, network in zip(self._functions, networks, strict=True):
+            if len(network.widths) > 2:
+                raise InputError(f"{function.label} has hidden units; this gadget takes neurons")
+        return [network.units[0] for network in networks]
+
+    def clones(self) -> list[Unit]:
+        """Units that have the same weights, if the functions leave the choice to us."""
+        if any(isinstance(function.content, Network) for function in self._functions):
+            return self.units()
+        if units := self._fitted(self._functions):
+            return units
+        self.networks()  # Names a function that no weights fit, even on its own.
+        raise InputError("no one vector of weights gives all these functions by a change of bias")
+
+    def _fitted(self, functions: Sequence[_Function]) -> list[Unit] | None:
+        from threshcap.solver.gadgets.fitting import fit_clones
+
+        tables = []
+        for function in functions:
+            table = function.content
+            assert isinstance(table, LabelledPoints)
+            own = function.names or self.names or table.points.names
+            tables.append((table, [(self.names or own).index(name) for name in own]))
+        return fit_clones(tables, len(self.names) or functions[0].inputs, Deadline())
+
+    def _read(self, source: Any, position: int) -> list[_Function]:
+        is_text = isinstance(source, str | os.PathLike)
+        label = quoted(os.fspath(source)) if is_text else f"function {position}"
+        if isinstance(source, Unit):
+            source = {"layers": [[{"weights": list(source.weights), "bias": source.bias}]]}
+        if isinstance(source, dict) or (is_text and os.fspath(source).lower().endswith(".json")):
+            source = Network.load(source)
+        if isinstance(source, Network):
+            return [_Function(label, network) for network in _single_outputs(source, label)]
+        table = read_labelled(source, None, Reading())
+        points = table.points
+        if not points.is_cube and not np.isin(points.rows, (0, 1)).all():
+            raise InputError(f"{label} has points other than 0 and 1; a gadget's data are bits")
+        self.notes += [f"{label}: {note}." for note in table.notes]
+        is_named = points.names != numbered("x", points.dimension) or (
+            isinstance(source, str) and points.is_cube and re.search(r"\bx1\b", source)
+        )
+        names = points.names if is_named else ()
+        if len(set(names)) < len(names):
+            raise InputError(f"{label} names two of its columns alike")
+        return [_Function(label, table.only_output(k), names) for k in range(table.outputs)]
+
+
+def _single_outputs(network: Network, label: str) -> list[Network]:
+    """Each unit of a network of one layer is a function of its own."""
+    if network.architecture.widths is None:
+        raise InputError(f"{label} is not a layered network")
+    if len(network.widths) == 2:
+        return list(map(neuron, network.units))
+    if network.widths[-1] > 1:
+        raise InputError(f"{label} has hidden units and {network.widths[-1]} outputs; give it one")
+    return [network]
+
+
+def _merged(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """The one order that all the lists have, or else all their names, with x2 before x10."""
+    if len(set(lists)) == 1:
+        return lists[0]
+
+    def natural(name: str) -> tuple[str, str]:
+        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
+
+    return tuple(sorted({name for names in lists for name in names}, key=natural))
