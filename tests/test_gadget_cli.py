@@ -73,6 +73,20 @@ def test_functions_from_tables_and_saved_networks(cli):
     assert all(network(x) == (x[x[2]],) for x in brute.cube(3))
 
 
+@pytest.mark.parametrize("check", ["exhaustive", "sat"])
+@pytest.mark.parametrize("far", ["-1000.5", "-1e30"])
+def test_data_may_be_any_finite_set(cli, check, far):
+    Path("low.csv").write_text(f"t,c,y\n{far},2,0\n1/3,2,1\n70,2,1\n")
+    Path("high.csv").write_text(f"c,t,y\n2,{far},0\n2,1/3,0\n2,70,1\n")
+    chosen, lifted = (
+        gadget(name, "low.csv", "high.csv", check=check) for name in ("multiplex", "lift")
+    )
+    assert chosen.verdict == lifted.verdict == "yes"
+    for t, labels in (far, (0, 0)), ("1/3", (1, 0)), (70, (1, 1)):
+        assert chosen.network([2, t, 0]) + chosen.network([2, t, 1]) == labels
+        assert lifted.network([1, 0, 2, t]) + lifted.network([0, 1, 2, t]) == labels
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -96,7 +110,10 @@ def test_functions_from_tables_and_saved_networks(cli):
         ("multiplex 0xe8 0x8", "'0x8' has 2 inputs, but the others have 3"),
         ("multiplex deep.json", "has hidden units"),
         ("multiplex missing.json", "No such file"),
-        ("multiplex real.csv", "other than 0 and 1"),
+        ("clause real.csv 1", "other than 0 and 1"),
+        ("stack real.csv", "other than 0 and 1"),
+        ("multiplex real.csv a&b", "others have 2"),
+        ("multiplex real.csv not.json", "must be a table"),
         ("clause pair.json 1", "one output"),
         ("lift 0x8 0x1", "no one vector of weights"),
         ("lift 0x8 0x6", "'0x6' is no threshold function"),
@@ -122,6 +139,7 @@ def test_functions_from_tables_and_saved_networks(cli):
 )
 def test_refusals(cli, arguments, message):
     Path("real.csv").write_text("0,0\n1,1\n2,2\n" if "lift" in arguments else "0,0\n2,1\n")
+    gadget("not", export="not.json")
     gadget("identity", 2, export="pair.json")
     gadget("and").network.padded("2-2-1").save("deep.json")
     assert message in cli("gadget", *arguments.split()).refusal

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 import pytest
 from flint import fmpz_mat
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import threshcap
@@ -210,6 +210,8 @@ def plans(draw):
 
 
 @given(plans(), st.integers(0, 99))
+@example(Plan((8, 12, 12, 12, 12, 5, 2), 2, 6, (5, 5, 5, 4, 4), (2, 1, 2, 1, 1)), 0)
+@example(Plan((8, 12, 12, 12, 4), 3, 5, (6, 6, 5, 5), (2, 2, 1, 0)), 0)
 def test_every_free_function_of_a_plan_is_read_back(plan, seed):
     random = Random(seed)
     built = strong_stack(plan, lambda fan_in: random_unit(fan_in, random))

@@ -7,7 +7,15 @@ from math import lcm
 from flint import fmpq, fmpq_mat
 
 from threshcap.models.errors import InputError, plural
-from threshcap.models.gadgets.promise import Case, Formula, Gadget, Promise, condition
+from threshcap.models.gadgets.promise import (
+    Case,
+    Formula,
+    Gadget,
+    Point,
+    Promise,
+    condition,
+    on_data,
+)
 from threshcap.models.gadgets.wiring import Builder, Form, check_shape, neuron
 from threshcap.models.points import numbered
 from threshcap.models.units import Unit
@@ -17,8 +25,13 @@ __all__ = ["lifting"]
 MAX_COORDINATES = 250_000
 
 
-def lifting(units: Sequence[Unit], points: Sequence[Sequence[Fraction]] | None = None) -> Gadget:
-    """One unit F with F(u_i, x) = f_i(x). The points u_i default to the unit vectors."""
+def lifting(
+    units: Sequence[Unit], points: Sequence[Point] | None = None, fibre: Sequence[Point] = ()
+) -> Gadget:
+    """One unit F with F(u_i, x) = f_i(x). The `points` u_i default to the unit vectors.
+
+    That holds for every real x. The promise speaks of x in `fibre`, or else in the cube.
+    """
     direction, count = units[0].weights, len(units)
     size = count if points is None else len(points[0])
     check_shape([size + len(direction), 1])
@@ -45,12 +58,15 @@ def lifting(units: Sequence[Unit], points: Sequence[Sequence[Fraction]] | None =
         "Lemma 6.3",
         builder.network(),
         (size + len(direction), 1),
-        Promise("where u is the i-th point, the output is the i-th function", tuple(cases)),
+        Promise(
+            "where u is the i-th point, the output is the i-th function",
+            on_data(list(cases), data, fibre),
+        ),
         numbered("u", size) + numbered("x", len(direction)),
     )
 
 
-def _solve(points: Sequence[Sequence[Fraction]], values: Sequence[int]) -> list[Fraction]:
+def _solve(points: Sequence[Point], values: Sequence[int]) -> list[Fraction]:
     """Weights and a bias that give each point its value. Remark 6.6 allows the bias."""
     rows = [
         [*(fmpq(x.numerator, x.denominator) for x in point), fmpq(1), fmpq(value)]

@@ -1,14 +1,25 @@
 """Section 4: gates, the equality test, clauses and the exponential map; and multiplexing (8.3)."""
 
 from collections.abc import Sequence
+from math import ceil
 
-from threshcap.models.gadgets.promise import Case, Formula, Gadget, Promise, binary, condition
+from threshcap.models.gadgets.promise import (
+    Case,
+    Formula,
+    Gadget,
+    Point,
+    Promise,
+    binary,
+    condition,
+    on_data,
+)
 from threshcap.models.gadgets.wiring import (
     MAX_NODES,
     Builder,
     Form,
     any_of,
     check_shape,
+    distance,
     neuron,
 )
 from threshcap.models.network import Network
@@ -92,14 +103,19 @@ def exponential(inputs: int) -> Gadget:
     return Gadget("Lemma 4.4", builder.network(), widths, promise, numbered("x", inputs))
 
 
-def multiplexer(units: Sequence[Unit]) -> Gadget:
-    """The data inputs, then the selector bits, least significant first."""
+def multiplexer(units: Sequence[Unit], points: Sequence[Point] = ()) -> Gadget:
+    """The data inputs, then the selector bits, least significant first.
+
+    The data range over `points`, or else over the cube.
+    """
+    radius = max([1, *(ceil(abs(x)) for point in points for x in point)])
     inputs, size = len(units[0].weights), (len(units) - 1).bit_length()
     data, selector = range(inputs), range(inputs, inputs + size)
     builder = Builder(inputs + size)
     cases = []
     for value, unit in enumerate(units):
-        builder.add(Form.of(unit, data).when(selector, binary(value, size)), "clause")
+        form, misses = Form.of(unit, data), distance(selector, binary(value, size))
+        builder.add(form.plus(-radius * form.reach, misses), "clause")
     builder.next_layer()
     builder.add(any_of(range(len(units))), "or")
     for value in range(2**size):
@@ -111,7 +127,7 @@ def multiplexer(units: Sequence[Unit]) -> Gadget:
         "Lemma 8.3",
         builder.network(),
         (inputs + size, len(units), 1),
-        Promise(statement, tuple(cases)),
+        Promise(statement, on_data(cases, data, points)),
         numbered("x", inputs) + numbered("s", size),
     )
 

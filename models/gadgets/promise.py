@@ -5,12 +5,28 @@ construction fails it.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from threshcap.models.errors import InputError
 from threshcap.models.network import Network
 
-__all__ = ["Case", "Condition", "Formula", "Gadget", "Promise", "binary", "condition"]
+__all__ = [
+    "MAX_CASES",
+    "Case",
+    "Condition",
+    "Formula",
+    "Gadget",
+    "Point",
+    "Promise",
+    "binary",
+    "condition",
+    "on_data",
+]
+
+MAX_CASES = 100_000
+
+Point = Sequence[Fraction]
 
 # Inputs, each with the value that it is given.
 Condition = tuple[tuple[int, int | Fraction], ...]
@@ -44,6 +60,16 @@ class Case:
     when: Condition
     expected: Formula | int
     otherwise: int | None = None
+
+
+def on_data(
+    cases: Sequence[Case], data: Sequence[int], points: Sequence[Point]
+) -> tuple[Case, ...]:
+    """The cases with the data inputs at each of the points. No points stands for the cube."""
+    if len(cases) * len(points) > MAX_CASES:
+        raise InputError(f"points times functions is past the limit of {MAX_CASES:,}")
+    settings = [condition(data, point) for point in points] or [()]
+    return tuple(replace(case, when=case.when + more) for case in cases for more in settings)
 
 
 @dataclass(frozen=True)

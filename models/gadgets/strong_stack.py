@@ -5,7 +5,7 @@ feature for the layer above in the next. It goes beyond the paper's Lemma 10.2.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from threshcap.models.errors import InputError
+from threshcap.models.errors import InputError, plural
 from threshcap.models.gadgets.promise import Case, Formula, Gadget, Promise, binary, condition
 from threshcap.models.gadgets.wiring import Builder, Form, any_of, check_shape, distance, neuron
 from threshcap.models.network import Network
@@ -41,11 +41,11 @@ def strong_stack(plan: Plan, choose: Callable[[int], Unit]) -> Gadget:
         functions[j] = [choose(fan_in) for _ in range(plan.working_units(j))]
     network = _network(plan, functions)
     count = sum(map(len, functions.values()))
-    statement = f"each of the {count:,} free functions can be read back from an output"
+    statement = f"the outputs reveal {plural(count, 'free function')}, each in full"
     notes = [
-        f"Layer {j}: {len(units):,} x a function of {plan.free_bits(j)} bits and "
-        f"{plan.indicators(j - 1)} indicators, in mode {j - plan.first}, "
-        f"picked by a selector of size {plan.selector_bits(j)}."
+        f"Layer {j}, in mode {j - plan.first}: {plural(len(units), 'function')} of "
+        f"{plural(plan.free_bits(j), 'bit')} and {plural(plan.indicators(j - 1), 'indicator')}, "
+        f"picked by {plural(plan.selector_bits(j), 'selector bit')}."
         for j, units in functions.items()
     ]
     return Gadget(

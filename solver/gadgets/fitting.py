@@ -15,7 +15,7 @@ __all__ = ["fit_clones"]
 
 _MAX_ENTRIES = 10**8
 
-# A table of 0/1 points with one output, and which of the gadget's inputs each coordinate is.
+# A table with one output, and which of the gadget's inputs each coordinate is.
 Placed = tuple[LabelledPoints, Sequence[int]]
 
 
@@ -31,7 +31,8 @@ def fit_clones(tables: Sequence[Placed], inputs: int, deadline: Deadline) -> lis
         raise InputError(f"the tables together are past the limit of {_MAX_ENTRIES:,} entries")
     blocks, labels = zip(*(_spread(*placed, read) for placed in tables), strict=True)
     owners = np.repeat(np.arange(len(tables)), list(map(len, blocks)))
-    features = np.hstack([owners[:, None] == np.arange(1, shifts + 1), np.vstack(blocks)])
+    rows = np.vstack(blocks)
+    features = np.hstack([(owners[:, None] == np.arange(1, shifts + 1)) * rows[:, -1:], rows])
     fires = np.concatenate(labels)
     unit = separate(features, fires, UnitKind(), deadline)
     if not isinstance(unit, Unit):
@@ -45,12 +46,12 @@ def fit_clones(tables: Sequence[Placed], inputs: int, deadline: Deadline) -> lis
 def _spread(
     table: LabelledPoints, sources: Sequence[int], read: list[int]
 ) -> tuple[Integers, Bits]:
-    """The labelled rows over all of `read`, repeated for each value of the inputs they ignore."""
+    """The labelled rows over all of `read`, repeated for each value of the bits they ignore."""
     kept = table.labelled_rows(0)
     ignored = sorted(set(read) - set(sources))
     values = np.arange(2 ** len(ignored)).repeat(len(kept))
     origins = np.tile(kept, 2 ** len(ignored))
-    rows = np.ones((len(origins), len(read) + 1), dtype=np.int64)
-    rows[:, np.searchsorted(read, sources)] = table.points.rows[origins, :-1]
+    rows = np.ones((len(origins), len(read) + 1), dtype=table.points.rows.dtype)
+    rows[:, [*np.searchsorted(read, sources), -1]] = table.points.rows[origins]
     rows[:, np.searchsorted(read, ignored)] = values[:, None] >> np.arange(len(ignored)) & 1
     return rows, table.labels[origins, 0] == 1

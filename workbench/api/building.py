@@ -85,8 +85,8 @@ def gadget(
     Args:
         name: and, or, nand, nor, not, identity, equal, clause, exponential, lift, multiplex,
             enrich, stack, strong-stack or piecewise.
-        arguments: Those of the command, as text or as values. A function is what `realize` takes
-            on 0/1 points, a `Unit`, a layered `Network`, or the path of a saved one.
+        arguments: Those of the command, as text or as values. A function is what `realize` takes,
+            a `Unit`, a layered `Network`, or the path of a saved one.
         on: For lift, the points u, one for each function. Default: the unit vectors.
         recipe: For enrich, "balanced" or "general". Default: balanced where the sizes allow it.
         short_selector: For stack, drop the selector's high bits in the upper layers.

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,7 @@ from threshcap.models.deadline import Deadline
 from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.arrays import is_sequence
 from threshcap.models.formats.sources import Reading, read_labelled
+from threshcap.models.gadgets.promise import MAX_CASES, Point
 from threshcap.models.gadgets.wiring import neuron
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, numbered
@@ -53,9 +55,15 @@ class _Function:
         content = self.content
         return content.widths[0] if isinstance(content, Network) else content.points.dimension
 
+    @property
+    def is_boolean(self) -> bool:
+        if isinstance(self.content, Network) or self.content.points.is_cube:
+            return True
+        return bool(np.isin(self.content.points.rows, (0, 1)).all())
+
 
 class Functions:
-    """Functions of the same 0/1 inputs. Named inputs are matched by name, others by position.
+    """Functions of the same inputs. Named inputs are matched by name, others by position.
 
     `names` are those of the inputs, if any function gave names; `notes` say how tables were read.
     """
@@ -71,22 +79,32 @@ class Functions:
                 own = plural(function.inputs, "input")
                 raise InputError(f"{function.label} has {own}, but the others have {inputs}")
 
-    def networks(self) -> list[Network]:
-        """A network with one output for each function. A table must fit one neuron."""
-        networks = []
+    def points(self) -> Sequence[Point]:
+        """The points of all the tables, unless they lie in the cube, which then stands for them."""
+        if all(function.is_boolean for function in self._functions):
+            return []
+        found: set[tuple[Fraction, ...]] = set()
         for function in self._functions:
-            if isinstance(function.content, Network):
-                networks.append(function.content)
-            elif units := self._fitted([function]):
-                networks.append(neuron(units[0]))
-            else:
-                raise InputError(
-                    f"{function.label} is no threshold function; `threshcap realize` shows why"
-                )
-        return networks
+            table, own = function.content, function.names
+            if isinstance(table, Network) or set(own or self.names) != set(self.names):
+                raise InputError(f"{function.label} must be a table with the others' columns")
+            if len(table.points) > MAX_CASES:
+                raise InputError(f"{function.label} is past the limit of {MAX_CASES:,} points")
+            order = [own.index(name) for name in self.names] if own else range(function.inputs)
+            rows = map(table.points.point, range(len(table.points)))
+            found.update(tuple(row[k] for k in order) for row in rows)
+        self.notes.append(f"The promise is about the tables' {plural(len(found), 'point')} alone.")
+        return sorted(found)
+
+    def networks(self) -> list[Network]:
+        """A network on bits with one output, for each function. A table must fit one neuron."""
+        for function in self._functions:
+            if not function.is_boolean:
+                raise InputError(f"{function.label} has points other than 0 and 1; give bits here")
+        return self._networks()
 
     def units(self) -> list[Unit]:
-        networks = self.networks()
+        networks = self._networks()
         for function, network in zip(self._functions, networks, strict=True):
             if len(network.widths) > 2:
                 raise InputError(f"{function.label} has hidden units; this gadget takes neurons")
@@ -98,8 +116,21 @@ class Functions:
             return self.units()
         if units := self._fitted(self._functions):
             return units
-        self.networks()  # Names a function that no weights fit, even on its own.
+        self._networks()  # Names a function that no weights fit, even on its own.
         raise InputError("no one vector of weights gives all these functions by a change of bias")
+
+    def _networks(self) -> list[Network]:
+        networks = []
+        for function in self._functions:
+            if isinstance(function.content, Network):
+                networks.append(function.content)
+            elif units := self._fitted([function]):
+                networks.append(neuron(units[0]))
+            else:
+                raise InputError(
+                    f"{function.label} is no threshold function; `threshcap realize` shows why"
+                )
+        return networks
 
     def _fitted(self, functions: Sequence[_Function]) -> list[Unit] | None:
         from threshcap.solver.gadgets.fitting import fit_clones
@@ -123,8 +154,6 @@ class Functions:
             return [_Function(label, network) for network in _single_outputs(source, label)]
         table = read_labelled(source, None, Reading())
         points = table.points
-        if not points.is_cube and not np.isin(points.rows, (0, 1)).all():
-            raise InputError(f"{label} has points other than 0 and 1; a gadget's data are bits")
         self.notes += [f"{label}: {note}." for note in table.notes]
         is_named = points.names != numbered("x", points.dimension) or (
             isinstance(source, str) and points.is_cube and re.search(r"\bx1\b", source)

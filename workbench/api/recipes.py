@@ -65,7 +65,8 @@ def _named(gadget: Gadget, functions: Functions) -> Gadget:
             while name in functions.names:
                 name += "_"
         names.append(name)
-    return replace(gadget, input_names=tuple(names), notes=(*gadget.notes, *functions.notes))
+    notes = (*gadget.notes, *dict.fromkeys(functions.notes))
+    return replace(gadget, input_names=tuple(names), notes=notes)
 
 
 def _gate(name: str, _: Choices, inputs: Any = 2) -> Gadget:
@@ -94,7 +95,8 @@ def _clause(_: Choices, source: Any, bits: Any) -> Gadget:
 
 def _multiplex(_: Choices, *sources: Any) -> Gadget:
     functions = Functions(sources)
-    return _named(logic.multiplexer(functions.units()), functions)
+    points = functions.points()
+    return _named(logic.multiplexer(functions.units(), points), functions)
 
 
 def _lift(choices: Choices, *sources: Any) -> Gadget:
@@ -103,7 +105,8 @@ def _lift(choices: Choices, *sources: Any) -> Gadget:
         table, notes = read_points(choices.on, Reading())
         points = list(map(table.point, range(len(table))))
         functions.notes += [f"--on: {note}." for note in notes]
-    return _named(lifting(functions.clones(), points), functions)
+    fibre = functions.points()
+    return _named(lifting(functions.clones(), points, fibre), functions)
 
 
 def _enrich(choices: Choices, inputs: Any, width: Any) -> Gadget:

@@ -34,7 +34,7 @@ def gadget_lines(network: Network, budget: Sequence[int], inputs: Sequence[str])
     if len(network.units) > _UNITS_SHOWN or len(inputs) > _INPUTS_SHOWN:
         return [*lines, "For the weights, use --json or --export FILE.json."]
     stem = "y"
-    while any(name.startswith(stem) for name in inputs):
+    while any(name.rstrip("0123456789") == stem for name in inputs):
         stem += "y"
     outputs = numbered(stem, widths[-1], first=0) if widths[-1] > 1 else (stem,)
     return lines + network_lines(network, InputSummary(0, tuple(inputs), outputs))
