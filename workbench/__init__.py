@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from threshcap.api.building import GadgetResult, gadget
     from threshcap.api.counting import CountResult, count
     from threshcap.api.dividing import RegionsResult, regions
     from threshcap.api.listing import functions
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CensusResult",
     "CountResult",
+    "GadgetResult",
     "InputError",
     "Network",
     "RealizeResult",
@@ -37,6 +39,7 @@ __all__ = [
     "census",
     "count",
     "functions",
+    "gadget",
     "realize",
     "regions",
     "verify",
@@ -47,6 +50,7 @@ __all__ = [
 _HOMES = {
     "CensusResult": "api.surveying",
     "CountResult": "api.counting",
+    "GadgetResult": "api.building",
     "InputError": "models.errors",
     "Network": "models.network",
     "RealizeResult": "api.realizing",
@@ -59,6 +63,7 @@ _HOMES = {
     "census": "api.surveying",
     "count": "api.counting",
     "functions": "api.listing",
+    "gadget": "api.building",
     "realize": "api.realizing",
     "regions": "api.dividing",
     "verify": "api.verifying",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli import census, count, functions, realize, regions, verify, width
+from threshcap.cli import census, count, functions, gadget, realize, regions, verify, width
 
 __all__ = ["app"]
 
@@ -21,6 +21,7 @@ for _command in (
     functions.functions,
     census.census,
     regions.regions,
+    gadget.gadget,
     verify.verify,
 ):
     app.command()(_command)
