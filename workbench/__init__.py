@@ -9,7 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from threshcap.api.bounding import BoundsResult, bounds
     from threshcap.api.counting import CountResult, count
+    from threshcap.api.optimizing import OptimizeResult, optimize
+    from threshcap.api.ranking import CompareResult, compare
     from threshcap.api.realizing import RealizeResult, realize
     from threshcap.api.results import UnknownVerdict
     from threshcap.api.verifying import VerifyResult, verify
@@ -19,30 +22,42 @@ if TYPE_CHECKING:
     from threshcap.models.units import Unit
 
 __all__ = [
+    "BoundsResult",
+    "CompareResult",
     "CountResult",
     "InputError",
     "Network",
+    "OptimizeResult",
     "RealizeResult",
     "Unit",
     "UnknownVerdict",
     "VerifyResult",
     "Witness",
+    "bounds",
+    "compare",
     "count",
+    "optimize",
     "realize",
     "verify",
 ]
 
 # Names load on first use, so that `verify` and `--help` do not wait for NumPy.
 _HOMES = {
+    "BoundsResult": "api.bounding",
+    "CompareResult": "api.ranking",
     "CountResult": "api.counting",
     "InputError": "models.errors",
     "Network": "models.network",
+    "OptimizeResult": "api.optimizing",
     "RealizeResult": "api.realizing",
     "Unit": "models.units",
     "UnknownVerdict": "api.results",
     "VerifyResult": "api.verifying",
     "Witness": "models.evidence",
+    "bounds": "api.bounding",
+    "compare": "api.ranking",
     "count": "api.counting",
+    "optimize": "api.optimizing",
     "realize": "api.realizing",
     "verify": "api.verifying",
 }

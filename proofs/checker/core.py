@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from .bounds import Bounds
 from .fields import Invalid, Record, Unreadable, require, within_limit
 from .realizability import Realizability
 
@@ -27,7 +28,7 @@ class Judge(Protocol):
     def conclude(self) -> None: ...
 
 
-KINDS: dict[str, Callable[[Record], Judge]] = {"realizability": Realizability}
+KINDS: dict[str, Callable[[Record], Judge]] = {"bounds": Bounds, "realizability": Realizability}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli import count, realize, verify
+from threshcap.cli import bounds, compare, count, optimize, realize, verify
 
 __all__ = ["app"]
 
@@ -17,6 +17,9 @@ app = typer.Typer(
 for _command in (
     realize.realize,
     count.count,
+    bounds.bounds,
+    compare.compare,
+    optimize.optimize,
     verify.verify,
 ):
     app.command()(_command)
