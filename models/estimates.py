@@ -1,0 +1,41 @@
+"""The cubic formula of Theorem 3.1, and what else can be read off a list of widths."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+__all__ = ["bottlenecks", "connections", "estimate", "hypothesis_fault", "terms"]
+
+
+def terms(widths: Sequence[int]) -> list[int]:
+    """min(n_1..n_k) n_k n_(k+1): what each layer after the inputs adds to the formula."""
+    steps = zip(accumulate(widths, min), pairwise(widths), strict=False)
+    return [narrowest * below * above for narrowest, (below, above) in steps]
+
+
+def estimate(widths: Sequence[int]) -> int:
+    """The estimated capacity (11.1).
+
+    >>> estimate((784, 256, 10))
+    158007296
+    """
+    return sum(terms(widths))
+
+
+def connections(widths: Sequence[int]) -> int:
+    return sum(below * above for below, above in pairwise(widths))
+
+
+def bottlenecks(widths: Sequence[int]) -> list[int]:
+    """The hidden layers that are narrower than all before them, the inputs being layer 1."""
+    narrowest = pairwise(accumulate(widths[:-1], min))
+    return [layer for layer, (before, now) in enumerate(narrowest, 2) if now < before]
+
+
+def hypothesis_fault(widths: Sequence[int]) -> str | None:
+    """Where n_j > 18 log2(L n_k) fails for some j < k, if it does. The test is exact."""
+    widest_from = list(accumulate(reversed(widths), max))[::-1]
+    for layer, (width, widest) in enumerate(zip(widths, widest_from[1:], strict=False), 1):
+        needed = ((len(widths) * widest) ** 18).bit_length()
+        if width < needed:
+            return f"layer {layer} has width {width:,} and would need {needed:,}"
+    return None

@@ -1,0 +1,1 @@
+"""The search for arguments that bound a capacity, and for extremal architectures."""
