@@ -1,0 +1,191 @@
+"""The claim that a capacity lies in an interval. Each step is an argument for one end."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import pairwise
+from math import ceil, floor
+from typing import Any, Literal, NamedTuple
+
+from .bounds_cube import PUBLISHED, SLICING
+from .bounds_layers import HIDDEN_SETS, PLAN_FIELDS, REGIONS, layers_above, plan_below
+from .bounds_points import Points
+from .fields import Record, integer, integers, rational, record, require, within_limit
+from .logarithms import Count, binomial_sum, log_below, log_binomial_below
+
+MAX_LAYERS = 10_000
+MAX_WIDTH = 10**18
+
+CHANNELS = "channels (as many neurons as the narrowest layer holds reach the outputs unchanged)"
+INTERVALS = "intervals (m hidden units give every labelling with m changes along a line)"
+OUTPUTS = "outputs (each may be 0, 1, or one unit of the layer below or its negation)"
+LINE = "Lemma 2.9 of Baldi and Vershynin (s points have at least 2s threshold functions)"
+SUBSETS = "Theorem 7.1 of Baldi and Vershynin (the capacity of a subset of the cube)"
+SHATTERING = "Lemma 10.4 of Baldi and Vershynin (shattered columns act as a whole cube)"
+SAUER = "the Sauer-Shelah lemma (a large subset of the cube shatters many columns)"
+FORMULA = "Proposition 5.2 of Baldi and Vershynin (for widths of 2 or more)"
+
+Side = Literal["lower", "upper"]
+Proved = tuple[Fraction, set[str]]
+
+
+class End(NamedTuple):
+    side: Side
+    bits: Fraction
+    lemmas: set[str]
+
+
+class Capacity:
+    """The capacity of an architecture on the cube or on points, and the arguments about it."""
+
+    def __init__(self, architecture: Any, points: Any) -> None:
+        self.widths = widths = integers(architecture, "widths")
+        require(len(widths) >= 2 and min(widths) >= 1, "widths must be two or more, all positive")
+        within_limit(len(widths), MAX_LAYERS, "layers")
+        within_limit(max(widths), MAX_WIDTH, "units in a layer")
+        self._points = None
+        if type(points) is dict:
+            integer(record(points, "points", {"cube"}).get("cube"), "cube", widths[:1])
+            self.size, self.place = Count.power_of_two(widths[0]), f"the {widths[0]}-cube"
+        else:
+            self._points = Points(points, widths[0])
+            self.size = Count.of(len(self._points))
+            self.place = f"the points in the claim ({len(self._points)} distinct)"
+
+    def end(self, step: Record) -> End:
+        """What the step proves."""
+        require(step["rule"] in _RULES, "unknown rule")
+        side, fields, rule = _RULES[step["rule"]]
+        return End(side, *rule(self, record(step, "the step", {"rule", *fields})))
+
+    @property
+    def points(self) -> Points:
+        require(self._points is not None, "this rule needs listed points")
+        assert self._points is not None
+        return self._points
+
+    def _plan(self, step: Record) -> Proved:
+        require(self._points is None, "a bare plan needs the whole cube")
+        return plan_below(self.widths, step)
+
+    def _shattered(self, step: Record) -> Proved:
+        inputs = self.points.shattered(step.get("columns"))
+        bits, lemmas = plan_below([inputs, *self.widths[1:]], step)
+        return bits, lemmas | {SHATTERING}
+
+    def _sauer(self, step: Record) -> Proved:
+        require(self.points.is_boolean, "a column has more than two values")
+        allowed = range(1, min(self.widths[0] + 1, len(self.points).bit_length()))
+        inputs = integer(step.get("dimension"), "the dimension", allowed)
+        smaller = binomial_sum(Count.of(self.widths[0]), inputs - 1).exact
+        require(smaller is not None and smaller < len(self.points), "there are too few points")
+        bits, lemmas = plan_below([inputs, *self.widths[1:]], step)
+        return bits, lemmas | {SHATTERING, SAUER}
+
+    def _by_channels(self, bits_each: Fraction, *lemmas: str) -> Proved:
+        if self.widths[1:] == [1]:
+            return bits_each, {*lemmas}
+        return min(self.widths[1:]) * bits_each, {*lemmas, CHANNELS}
+
+    def _line(self, _: Record) -> Proved:
+        return self._by_channels(log_below(2 * len(self.points)), LINE)
+
+    def _outputs(self, _: Record) -> Proved:
+        each = 1 if self.size.exact == 1 else 2
+        return Fraction(each * self.widths[-1]), {OUTPUTS}
+
+    def _slices(self, step: Record) -> Proved:
+        functions = self.points.sliced(step.get("hyperplanes"))
+        return self._by_channels(log_below(functions), SLICING, LINE)
+
+    def _rank(self, step: Record) -> Proved:
+        rank = self.points.rank_below(step.get("rows"), step.get("columns"))
+        require(rank >= 2, "two or more rows are needed")
+        return self._by_channels(rank - 1 + log_below(len(self.points) - rank + 2), SLICING)
+
+    def _subset(self, _: Record) -> Proved:
+        require(self.points.is_boolean, "a column has more than two values")
+        return self._by_channels(log_below(len(self.points)) ** 2 / 16, SUBSETS)
+
+    def _intervals(self, _: Record) -> Proved:
+        require(len(self.widths) > 2, "this rule needs a hidden layer")
+        gaps, changes, channels = len(self.points) - 1, self.widths[1], min(self.widths[2:])
+        if changes >= gaps:
+            return Fraction(channels * (gaps + 1)), {INTERVALS}
+        per_change = log_below(2**channels - 1) if channels < 64 else channels - 1
+        options = [Fraction(channels * changes)]
+        options += [
+            log_binomial_below(gaps, k) + k * per_change for k in (changes, min(changes, gaps // 2))
+        ]
+        if placings := binomial_sum(Count.of(gaps), changes).exact:
+            options.append(log_below(placings))
+        return channels + max(options), {INTERVALS}
+
+    def _layers(self, step: Record) -> Proved:
+        dimension = self.widths[0]
+        if "equations" in step:
+            dimension = self.points.dimension_above(step["equations"])
+        is_boolean = self._points is None or self._points.is_boolean
+        plain, cited = (
+            layers_above(self.widths, self.size, dimension, is_boolean, may_cite)
+            for may_cite in (False, True)
+        )
+        lemmas = {REGIONS, HIDDEN_SETS} if len(self.widths) > 2 else {REGIONS}
+        return (cited, lemmas | {PUBLISHED}) if cited < plain else (plain, lemmas)
+
+    def _formula(self, _: Record) -> Proved:
+        require(
+            min(self.widths[:-1]) >= 2 and self.size.exact != 1, "a width or the set is below 2"
+        )
+        bits, narrowest = Fraction(0), self.size.bits
+        for below, above in pairwise(self.widths):
+            bits += narrowest * below * above
+            narrowest = min(narrowest, Fraction(above))
+        return bits, {FORMULA}
+
+
+_RULES: dict[str, tuple[Side, set[str], Callable[[Capacity, Record], Proved]]] = {
+    "plan": ("lower", PLAN_FIELDS, Capacity._plan),
+    "shattered": ("lower", PLAN_FIELDS | {"columns"}, Capacity._shattered),
+    "sauer": ("lower", PLAN_FIELDS | {"dimension"}, Capacity._sauer),
+    "line": ("lower", set(), Capacity._line),
+    "outputs": ("lower", set(), Capacity._outputs),
+    "slices": ("lower", {"hyperplanes"}, Capacity._slices),
+    "rank": ("lower", {"rows", "columns"}, Capacity._rank),
+    "subset": ("lower", set(), Capacity._subset),
+    "intervals": ("lower", set(), Capacity._intervals),
+    "layers": ("upper", {"equations"}, Capacity._layers),
+    "formula": ("upper", set(), Capacity._formula),
+}
+
+
+class Bounds:
+    def __init__(self, claim: Record) -> None:
+        record(claim, "the claim", {"kind", "architecture", "points", "lower", "upper"})
+        self._capacity = Capacity(claim.get("architecture"), claim.get("points"))
+        self._unproved = {side: Fraction(*rational(claim.get(side))) for side in ("lower", "upper")}
+        within_limit(
+            int(max(map(abs, self._unproved.values()))).bit_length(), 1000, "bits in an end"
+        )
+        shape = "-".join(map(str, self._capacity.widths))
+        lower = _decimal(floor(self._unproved["lower"] * 10**6))
+        upper = _decimal(ceil(self._unproved["upper"] * 10**6))
+        self.statement = (
+            f"the capacity of {shape} on {self._capacity.place} is between {lower} and {upper} bits"
+        )
+        self.lemmas: set[str] = set()
+
+    def take(self, step: Record) -> None:
+        side, bits, lemmas = self._capacity.end(step)
+        require(side in self._unproved, f"the {side} end already has its argument")
+        claimed = self._unproved.pop(side)
+        is_proved = claimed <= bits if side == "lower" else claimed >= bits
+        require(is_proved, f"the argument does not reach the {side} end")
+        self.lemmas |= lemmas
+
+    def conclude(self) -> None:
+        require(not self._unproved, "an end has no argument")
+
+
+def _decimal(millionths: int) -> str:
+    whole, part = divmod(abs(millionths), 10**6)
+    return f"{'-' * (millionths < 0)}{whole}.{part:06}".rstrip("0").rstrip(".")

@@ -1,0 +1,96 @@
+"""What the shape of a finite set of points says about its threshold functions."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from .fields import array, big_integers, integer, rational, record, require, within_limit
+from .question import Vector, homogeneous
+
+PRIME = 2**61 - 1
+MAX_RANK = 300
+
+# An affine function, as the columns that it reads and their weights. Column n is the constant.
+Form = list[tuple[int, int]]
+
+
+class Points:
+    def __init__(self, value: Any, inputs: int) -> None:
+        rows = (array(row, "a point", inputs) for row in array(value, "points"))
+        self.rows = [homogeneous([rational(text) for text in row]) for row in rows]
+        require(self.rows, "there must be a point")
+        self.distinct = list(dict.fromkeys(self.rows))
+        self.inputs = inputs
+
+    def __len__(self) -> int:
+        return len(self.distinct)
+
+    @cached_property
+    def is_boolean(self) -> bool:
+        """With at most two values in each column, the set is affinely a subset of the cube."""
+        return all(len(set(self._column(k))) <= 2 for k in range(self.inputs))
+
+    def _column(self, column: int) -> list[int | Fraction]:
+        return [p[column] if p[-1] == 1 else Fraction(p[column], p[-1]) for p in self.distinct]
+
+    def dimension_above(self, equations: Any) -> int:
+        """Each independent equation that all points meet takes one dimension away."""
+        forms = [self._form(entry) for entry in array(equations, "equations")]
+        ends = {form[-1][0] for form in forms}
+        require(len(ends) == len(forms), "each equation must end in a column of its own")
+        for form in forms:
+            require(len(_on(form, self.distinct)) == len(self), "a point fails an equation")
+        return self.inputs - len(forms)
+
+    def sliced(self, hyperplanes: Any) -> int:
+        """The functions that a chain of slices yields, with Lemma 2.9 for what remains."""
+        kept, functions = self.distinct, 1
+        for entry in array(hyperplanes, "hyperplanes"):
+            before, kept = len(kept), _on(self._form(entry), kept)
+            require(kept, "a slice must keep a point")
+            functions *= before - len(kept) + 1
+        return functions * 2 * len(kept)
+
+    def shattered(self, value: Any) -> int:
+        """The number of the columns, if the points show each corner of a box on them."""
+        columns = [self._column(k) for k in self._columns(value, self.inputs)]
+        require(all(len(set(column)) == 2 for column in columns), "a column needs two values")
+        patterns = set(zip(*columns, strict=True))
+        require(len(patterns) == 2 ** len(columns), "the columns are not shattered")
+        return len(columns)
+
+    def rank_below(self, rows: Any, columns: Any) -> int:
+        """The size of a square minor that is not 0 modulo a prime, and so is not 0."""
+        chosen = self._columns(columns, self.inputs + 1)
+        within_limit(len(chosen), MAX_RANK, "independent rows")
+        allowed = range(1, len(self.rows) + 1)
+        numbers = [integer(row, "a row", allowed) for row in array(rows, "rows", len(chosen))]
+        matrix = [[self.rows[row - 1][k] % PRIME for k in chosen] for row in numbers]
+        while matrix:
+            place = next((k for k, row in enumerate(matrix) if row[0]), -1)
+            require(place >= 0, "the rows are not independent")
+            lead, *rest = matrix.pop(place)
+            matrix = [
+                [(lead * own - head * other) % PRIME for own, other in zip(tail, rest, strict=True)]
+                for head, *tail in matrix
+            ]
+        return len(chosen)
+
+    def _columns(self, value: Any, stop: int) -> list[int]:
+        columns = [integer(entry, "a column", range(stop)) for entry in array(value, "columns")]
+        is_increasing = all(a < b for a, b in pairwise(columns))
+        require(columns and is_increasing, "columns must be one or more, in increasing order")
+        return columns
+
+    def _form(self, value: Any) -> Form:
+        fields = record(value, "an affine function", {"columns", "weights"})
+        columns = self._columns(fields.get("columns"), self.inputs + 1)
+        weights = big_integers(fields.get("weights"), "weights", len(columns))
+        require(all(weights), "a listed weight cannot be 0")
+        return list(zip(columns, weights, strict=True))
+
+
+def _on(form: Form, points: Sequence[Vector]) -> list[Vector]:
+    return [point for point in points if not sum(point[k] * weight for k, weight in form)]

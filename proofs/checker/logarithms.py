@@ -1,0 +1,109 @@
+"""Bounds on logarithms to base 2, from integer arithmetic alone."""
+
+from fractions import Fraction
+from functools import lru_cache
+from math import comb
+from typing import NamedTuple
+
+PLACES = 48
+_WORKING_PLACES = 2 * PLACES
+_LOG_E_BELOW = Fraction(1_442_695_040_888_963, 10**15)
+_LOG_E_ABOVE = _LOG_E_BELOW + Fraction(1, 10**15)
+_TWO_PI_BELOW = 6_283_185_307  # In billionths.
+
+# Sums of binomials are formed exactly while their terms times their bits stay under this.
+MAX_EXACT_WORK = 2**26
+
+
+class Count(NamedTuple):
+    """A bound from above on a count. `exact` is None only once it has thousands of digits."""
+
+    bits: Fraction
+    exact: int | None = None
+
+    @classmethod
+    def of(cls, amount: int) -> "Count":
+        return cls(log_above(amount), amount)
+
+    @classmethod
+    def power_of_two(cls, exponent: int) -> "Count":
+        return cls(Fraction(exponent), 1 << exponent if exponent**2 <= MAX_EXACT_WORK else None)
+
+
+def least(*counts: Count) -> Count:
+    return min(counts, key=lambda count: (count.bits, count.exact is None, count.exact))
+
+
+@lru_cache(maxsize=4096)
+def log_below(number: int) -> Fraction:
+    """At most log2(number), and short of it by less than 2 / 2^PLACES.
+
+    Squaring doubles a logarithm, and so shows its next binary digit. Each step rounds down.
+    """
+    digits = number.bit_length() - 1
+    mantissa = (number << _WORKING_PLACES) >> digits
+    for _ in range(PLACES):
+        mantissa = mantissa * mantissa >> _WORKING_PLACES
+        digit = mantissa >> (_WORKING_PLACES + 1)
+        digits, mantissa = 2 * digits + digit, mantissa >> digit
+    return Fraction(digits, 1 << PLACES)
+
+
+def log_above(number: int) -> Fraction:
+    return log_below(number) + (0 if number.bit_count() == 1 else Fraction(2, 1 << PLACES))
+
+
+def log_factorial_below(number: int) -> Fraction:
+    """Robbins: n! = (n/e)^n sqrt(2 pi n) e^r, with 1/(12n + 1) < r < 1/(12n)."""
+    if number <= 1:
+        return Fraction(0)
+    root = (log_below(_TWO_PI_BELOW * number) - log_above(10**9)) / 2
+    return number * (log_below(number) - _LOG_E_ABOVE) + root + _LOG_E_BELOW / (12 * number + 1)
+
+
+def log_factorial_above(number: int) -> Fraction:
+    if number <= 1:
+        return Fraction(0)
+    root = (log_above((_TWO_PI_BELOW + 1) * number) - log_below(10**9)) / 2
+    return number * (log_above(number) - _LOG_E_BELOW) + root + _LOG_E_ABOVE / (12 * number)
+
+
+def is_affordable(top: int, depth: int) -> bool:
+    return depth * min(top, depth * top.bit_length()) <= MAX_EXACT_WORK
+
+
+@lru_cache(maxsize=64)
+def binomial_sum(top: Count, depth: int) -> Count:
+    """The sum of binom(top, k) over k <= depth."""
+    if top.exact is None:
+        # The sum is at most binom(top + depth, depth), and depth is nothing beside top.
+        return Count(depth * (top.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
+    size = top.exact
+    if depth >= size:
+        return Count.power_of_two(size)
+    if is_affordable(size, depth):
+        total = term = 1
+        for k in range(depth):
+            term = term * (size - k) // (k + 1)
+            total += term
+        return Count.of(total)
+    if 2 * depth >= size:
+        return Count.power_of_two(size)
+    # From the last term down, each is at most depth / (size - depth) of the one before.
+    spread = log_above(size - depth) - log_below(size - 2 * depth)
+    return Count(min(Fraction(size), log_binomial_above(size, depth) + spread))
+
+
+def log_binomial_above(top: int, chosen: int) -> Fraction:
+    if is_affordable(top, min(chosen, top - chosen)):
+        return log_above(comb(top, chosen))
+    by_power = chosen * log_above(top) - log_factorial_below(chosen)
+    parts = log_factorial_below(chosen) + log_factorial_below(top - chosen)
+    return min(by_power, log_factorial_above(top) - parts)
+
+
+def log_binomial_below(top: int, chosen: int) -> Fraction:
+    if is_affordable(top, min(chosen, top - chosen)):
+        return log_below(comb(top, chosen))
+    parts = log_factorial_above(chosen) + log_factorial_above(top - chosen)
+    return max(Fraction(0), log_factorial_below(top) - parts)

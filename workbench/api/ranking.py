@@ -1,0 +1,148 @@
+"""Architectures side by side: does one provably have more capacity than another?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from threshcap.api.arguments import Destination, output_path
+from threshcap.api.bounding import BoundsResult, bounds, layered_widths
+from threshcap.api.results import Result
+from threshcap.models.errors import InputError
+from threshcap.models.formats.arrays import is_sequence
+from threshcap.models.numbers import number_text
+from threshcap.proofs.checker.bounds_layers import layers_above
+from threshcap.proofs.checker.logarithms import Count, binomial_sum
+from threshcap.text.bits import outward_float, outward_text, shape_text
+from threshcap.text.tables import TABLE_FORMATS, TextTable
+
+__all__ = ["CompareResult", "Row", "compare"]
+
+MAX_ROWS = 200
+_MOST_REGIONS_SHOWN = 10**12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One architecture. `exceeds` lists the rows, from 1, that provably have less capacity.
+
+    `regions` is the most regions into which the first layer of units cuts real space
+    (Proposition 12.2), or None if it is too long to form; `region_bits` is at least its log2.
+    `labelling_bits` is at least the capacity of the later layers on those regions (12.3).
+    """
+
+    bounds: BoundsResult
+    regions: int | None
+    region_bits: float
+    labelling_bits: float | None
+    exceeds: tuple[int, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        own = self.bounds.to_json()
+        shared = ("architecture", "weights", "estimate", "lower", "upper", "basis")
+        return {key: own[key] for key in shared} | {
+            "nodes": sum(self.bounds.architecture),
+            "regions": self.regions and number_text(self.regions),
+            "region_bits": self.region_bits,
+            "labelling_bits": self.labelling_bits,
+            "exceeds": list(self.exceeds),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CompareResult(Result):
+    """The answer of `compare`: one row for each architecture, in the order given."""
+
+    rows: tuple[Row, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"rows": [row.to_json() for row in self.rows]}
+
+    def __repr__(self) -> str:
+        return f"CompareResult({', '.join(shape_text(r.bounds.architecture) for r in self.rows)})"
+
+    def __str__(self) -> str:
+        lines = [str(_table(self.rows)), ""]
+        names = [shape_text(row.bounds.architecture) for row in self.rows]
+        for name, row in zip(names, self.rows, strict=True):
+            if row.exceeds:
+                others = ", ".join(names[number - 1] for number in row.exceeds)
+                lines.append(f"proved: {name} has more capacity than {others}")
+        pairs = len(self.rows) * (len(self.rows) - 1) // 2
+        if undecided := pairs - sum(len(row.exceeds) for row in self.rows):
+            place = "" if pairs == 1 else f" in {undecided} of the {pairs} pairs"
+            lines.append(f"not decided: the intervals overlap{place}")
+        return "\n".join(lines)
+
+
+def _table(rows: tuple[Row, ...]) -> TextTable:
+    header = ("architecture", "nodes", "weights", "formula", "lower", "upper", "basis")
+    cells = [
+        (
+            str(number),
+            shape_text(row.bounds.architecture),
+            f"{sum(row.bounds.architecture):,}",
+            f"{row.bounds.weights:,}",
+            f"{row.bounds.estimate:,}",
+            outward_text(row.bounds.lower, "lower"),
+            outward_text(row.bounds.upper, "upper"),
+            str(row.bounds.basis),
+            _regions_text(row),
+            " ".join(map(str, row.exceeds)),
+        )
+        for number, row in enumerate(rows, 1)
+    ]
+    return TextTable(("row", *header, "regions", "exceeds"), cells)
+
+
+def _regions_text(row: Row) -> str:
+    if row.regions is not None and row.regions < _MOST_REGIONS_SHOWN:
+        return f"{row.regions:,}"
+    return f"2^{outward_text(row.region_bits, 'upper')}"
+
+
+def compare(*architectures: Any, export: Destination = None) -> CompareResult:
+    """Set architectures side by side, each with its proved interval on its own cube.
+
+    Args:
+        architectures: Two or more, as `bounds` takes them, or one list of them.
+        export: Where to write the table: .csv, .md or .tex.
+
+    Raises:
+        InputError: If an architecture cannot be read or is out of reach.
+
+    >>> [row.exceeds for row in compare("100-200-1", "100-10-10-1").rows]
+    [(2,), ()]
+    """
+    path = output_path("export", export, suffixes=TABLE_FORMATS)
+    if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
+        architectures = tuple(architectures[0])
+    if not 2 <= len(architectures) <= MAX_ROWS:
+        raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
+    shapes = list(map(layered_widths, architectures))
+    intervals = list(map(bounds, shapes))
+    rows = tuple(_row(interval, intervals) for interval in intervals)
+    if path:
+        _table(rows).write(path)
+    is_cited = any(interval.basis == "cited" for interval in intervals)
+    return CompareResult(verdict="yes", basis="cited" if is_cited else "certified", rows=rows)
+
+
+def _is_list_of_architectures(value: Any) -> bool:
+    if not is_sequence(value) or hasattr(value, "is_directed"):
+        return False
+    return all(isinstance(entry, str) or hasattr(entry, "__len__") for entry in value)
+
+
+def _row(own: BoundsResult, intervals: list[BoundsResult]) -> Row:
+    inputs, *later = own.architecture
+    regions = binomial_sum(Count.of(later[0]), inputs)
+    labellings = None
+    if len(later) > 1:
+        bits = layers_above(later, regions, later[0], is_boolean=True, may_cite=False)
+        labellings = outward_float(bits, "upper")
+    return Row(
+        bounds=own,
+        regions=regions.exact,
+        region_bits=outward_float(regions.bits, "upper"),
+        labelling_bits=labellings,
+        exceeds=tuple(k for k, other in enumerate(intervals, 1) if own.lower > other.upper),
+    )

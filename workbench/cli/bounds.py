@@ -1,0 +1,47 @@
+"""threshcap bounds"""
+
+from typing import Annotated
+
+import typer
+
+import threshcap
+from threshcap.cli.options import Cert, Header, Json, LeftOut, On, Reply
+
+__all__ = ["bounds"]
+
+
+def bounds(
+    arch: Annotated[
+        str | None, typer.Argument(metavar="[A]", help="Widths, inputs first. Default: one neuron.")
+    ] = None,
+    on: On = None,
+    label: LeftOut = None,
+    header: Header = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Begin no further argument after this long."),
+    ] = None,
+    cert: Cert = None,
+    export: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the table of layers: .csv, .md, .tex.")
+    ] = None,
+    as_json: Json = False,
+) -> Reply:
+    """Enclose the capacity in a proved interval.
+
+    \b
+    Examples:
+      threshcap bounds 784-256-10
+      threshcap bounds 64-128-128-1 --cert bounds.jsonl
+      threshcap bounds 4-10-1 --on flowers.csv --label species
+    """
+    result = threshcap.bounds(
+        arch,
+        on=on,
+        label=label or None,
+        header=header,
+        time_limit=time_limit,
+        cert=cert,
+        export=export,
+    )
+    return Reply(result, as_json)
