@@ -58,7 +58,7 @@ def layers_above(
         if size.exact is not None:  # Each output is some table over the image so far.
             candidates.append(chosen + outputs * size.exact)
         kept, choices = _hidden_layer(width, _functions(size, dimension, is_boolean and may_cite))
-        if kept:  # Otherwise there is one point, and there stays one.
+        if size.bits > min(kept, dimension):  # Otherwise there are regions enough for all.
             size = least(size, binomial_sum(Count.of(kept), dimension))
         chosen, dimension, is_boolean = chosen + choices, kept, True
     each = _functions(size, dimension, is_boolean and may_cite)

@@ -12,11 +12,12 @@ _LOG_E_ABOVE = _LOG_E_BELOW + Fraction(1, 10**15)
 _TWO_PI_BELOW = 6_283_185_307  # In billionths.
 
 # Sums of binomials are formed exactly while their terms times their bits stay under this.
-MAX_EXACT_WORK = 2**26
+MAX_EXACT_WORK = 2**24
+_MAX_EXACT_EXPONENT = 2**14
 
 
 class Count(NamedTuple):
-    """A bound from above on a count. `exact` is None only once it has thousands of digits."""
+    """A bound from above on a count. `exact` is None only once it has hundreds of bits."""
 
     bits: Fraction
     exact: int | None = None
@@ -27,7 +28,7 @@ class Count(NamedTuple):
 
     @classmethod
     def power_of_two(cls, exponent: int) -> "Count":
-        return cls(Fraction(exponent), 1 << exponent if exponent**2 <= MAX_EXACT_WORK else None)
+        return cls(Fraction(exponent), 1 << exponent if exponent <= _MAX_EXACT_EXPONENT else None)
 
 
 def least(*counts: Count) -> Count:
@@ -68,10 +69,6 @@ def log_factorial_above(number: int) -> Fraction:
     return number * (log_above(number) - _LOG_E_BELOW) + root + _LOG_E_ABOVE / (12 * number)
 
 
-def is_affordable(top: int, depth: int) -> bool:
-    return depth * min(top, depth * top.bit_length()) <= MAX_EXACT_WORK
-
-
 @lru_cache(maxsize=64)
 def binomial_sum(top: Count, depth: int) -> Count:
     """The sum of binom(top, k) over k <= depth."""
@@ -81,7 +78,7 @@ def binomial_sum(top: Count, depth: int) -> Count:
     size = top.exact
     if depth >= size:
         return Count.power_of_two(size)
-    if is_affordable(size, depth):
+    if depth * min(size, depth * size.bit_length()) <= MAX_EXACT_WORK:
         total = term = 1
         for k in range(depth):
             term = term * (size - k) // (k + 1)
@@ -94,8 +91,12 @@ def binomial_sum(top: Count, depth: int) -> Count:
     return Count(min(Fraction(size), log_binomial_above(size, depth) + spread))
 
 
+def _is_short(top: int, chosen: int) -> bool:
+    return (min(chosen, top - chosen) * top.bit_length()) ** 2 <= MAX_EXACT_WORK
+
+
 def log_binomial_above(top: int, chosen: int) -> Fraction:
-    if is_affordable(top, min(chosen, top - chosen)):
+    if _is_short(top, chosen):
         return log_above(comb(top, chosen))
     by_power = chosen * log_above(top) - log_factorial_below(chosen)
     parts = log_factorial_below(chosen) + log_factorial_below(top - chosen)
@@ -103,7 +104,7 @@ def log_binomial_above(top: int, chosen: int) -> Fraction:
 
 
 def log_binomial_below(top: int, chosen: int) -> Fraction:
-    if is_affordable(top, min(chosen, top - chosen)):
+    if _is_short(top, chosen):
         return log_below(comb(top, chosen))
     parts = log_factorial_above(chosen) + log_factorial_above(top - chosen)
     return max(Fraction(0), log_factorial_below(top) - parts)
