@@ -17,10 +17,10 @@ demo: install
 install: $(VENV)/installed-$(LAYOUT)
 
 test: $(VENV)/dev-tools install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2
 
 test-all: $(VENV)/dev-tools install
-	$(BIN)/python -m pytest -m ''
+	$(BIN)/python -m pytest -n 2 -m ''
 
 lint: $(VENV)/dev-tools install
 	$(BIN)/ruff check .

@@ -45,6 +45,10 @@ class Architecture:
         return cls(int(given[0]), tuple(map(int, given)), kind)
 
     @classmethod
+    def listed(cls, inputs: int, units: Iterable[UnitSpec], outputs: Iterable[int]) -> Architecture:
+        return cls(inputs, _listed_units=tuple(units), _listed_outputs=tuple(outputs))
+
+    @classmethod
     def parse(cls, text: str) -> Architecture:
         """Read widths, inputs first.
 
@@ -81,7 +85,7 @@ class Architecture:
         if not units:
             raise InputError("the architecture graph has no connections")
         sinks = (node for node in graph if graph.in_degree(node) and not graph.out_degree(node))
-        return cls(len(inputs), None, PLAIN, units, tuple(number[node] for node in sinks))
+        return cls.listed(len(inputs), units, (number[node] for node in sinks))
 
     def __str__(self) -> str:
         if self.widths is not None:

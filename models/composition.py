@@ -77,7 +77,7 @@ def _joined(
         outputs = outputs if keeps_first_outputs else []
         outputs += [nodes[node] for node in network.architecture.output_nodes]
     specs, units = zip(*wired, strict=True)
-    architecture = Architecture(inputs, None, specs, tuple(outputs))
+    architecture = Architecture.listed(inputs, specs, outputs)
     return Network(architecture, units, parts=_parts(first) + _parts(second))
 
 

@@ -19,7 +19,7 @@ from threshcap.models.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 
-__all__ = ["EvidenceRejected", "certify", "count_claim", "realizability_claim"]
+__all__ = ["EvidenceRejected", "certify", "count_claim", "points_json", "realizability_claim"]
 
 
 class EvidenceRejected(RuntimeError):
@@ -44,10 +44,10 @@ def count_claim(architecture: Architecture, points: PointSet, count: int) -> dic
 def _claim(
     kind: str, architecture: Architecture, points: PointSet, answer: Mapping[str, Any]
 ) -> dict[str, Any]:
-    return {"kind": kind, **architecture.fields(), **answer, "points": _points_json(points)}
+    return {"kind": kind, **architecture.fields(), **answer, "points": points_json(points)}
 
 
-def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
+def points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
     if points.is_cube:
         return {"cube": points.dimension}
     scaled, scales = points.rows[:, :-1], points.rows[:, -1:]

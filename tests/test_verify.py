@@ -171,3 +171,10 @@ def test_the_trusted_base_for_realizability_stays_small():
     names = "__init__ __main__ core fields question witness symmetry premises resolution"
     paths = [CHECKER / f"{name}.py" for name in [*names.split(), "realizability"]]
     assert sum(len(path.read_text().splitlines()) for path in paths) < 830
+
+
+def test_bounds_against_points():
+    sample, sets = TESTS / "samples" / "v1-bounds-points.jsonl", TESTS / "reference" / "sets"
+    assert verify(sample, against=sets / "onehot_4x4.csv").verdict == "yes"
+    assert "the points differ" in verify(sample, against=[[0] * 8]).reason
+    assert "8 inputs" in verify(sample, against=sets / "grid3x3.csv").reason

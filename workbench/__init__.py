@@ -9,11 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from threshcap.api.bounding import BoundsResult, bounds
     from threshcap.api.building import GadgetResult, gadget
     from threshcap.api.counting import CountResult, count
     from threshcap.api.dividing import RegionsResult, regions
     from threshcap.api.listing import functions
     from threshcap.api.narrowing import WidthResult, width
+    from threshcap.api.optimizing import OptimizeResult, optimize
+    from threshcap.api.ranking import CompareResult, compare
     from threshcap.api.realizing import RealizeResult, realize
     from threshcap.api.results import UnknownVerdict
     from threshcap.api.surveying import CensusResult, census
@@ -24,11 +27,14 @@ if TYPE_CHECKING:
     from threshcap.models.units import Unit
 
 __all__ = [
+    "BoundsResult",
     "CensusResult",
+    "CompareResult",
     "CountResult",
     "GadgetResult",
     "InputError",
     "Network",
+    "OptimizeResult",
     "RealizeResult",
     "RegionsResult",
     "Unit",
@@ -36,10 +42,13 @@ __all__ = [
     "VerifyResult",
     "WidthResult",
     "Witness",
+    "bounds",
     "census",
+    "compare",
     "count",
     "functions",
     "gadget",
+    "optimize",
     "realize",
     "regions",
     "verify",
@@ -48,11 +57,14 @@ __all__ = [
 
 # Names load on first use, so that `verify` and `--help` do not wait for NumPy.
 _HOMES = {
+    "BoundsResult": "api.bounding",
     "CensusResult": "api.surveying",
+    "CompareResult": "api.ranking",
     "CountResult": "api.counting",
     "GadgetResult": "api.building",
     "InputError": "models.errors",
     "Network": "models.network",
+    "OptimizeResult": "api.optimizing",
     "RealizeResult": "api.realizing",
     "RegionsResult": "api.dividing",
     "Unit": "models.units",
@@ -60,10 +72,13 @@ _HOMES = {
     "VerifyResult": "api.verifying",
     "WidthResult": "api.narrowing",
     "Witness": "models.evidence",
+    "bounds": "api.bounding",
     "census": "api.surveying",
+    "compare": "api.ranking",
     "count": "api.counting",
     "functions": "api.listing",
     "gadget": "api.building",
+    "optimize": "api.optimizing",
     "realize": "api.realizing",
     "regions": "api.dividing",
     "verify": "api.verifying",

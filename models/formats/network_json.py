@@ -97,7 +97,7 @@ def _general(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]
         specs.append(UnitSpec(sources, _kind(record, where)))
     outputs = _nodes(document.get("outputs"), '"outputs"', range(inputs, inputs + len(specs)))
     _require(len(set(outputs)) == len(outputs), '"outputs" lists a node twice')
-    return Architecture(inputs, None, tuple(specs), outputs), records
+    return Architecture.listed(inputs, specs, outputs), records
 
 
 def _kind(record: Mapping[str, Any], where: str) -> UnitKind:

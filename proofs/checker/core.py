@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from .bounds import Bounds
 from .count import Count
 from .fields import Invalid, Record, Unreadable, require, within_limit
 from .realizability import Realizability
@@ -32,6 +33,7 @@ class Judge(Protocol):
 KINDS: dict[str, Callable[[Record], Judge]] = {
     "count": Count,
     "width": Width,
+    "bounds": Bounds,
     "realizability": Realizability,
 }
 

@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli import census, count, functions, gadget, realize, regions, verify, width
+from threshcap.cli import (
+    bounds,
+    census,
+    compare,
+    count,
+    functions,
+    gadget,
+    optimize,
+    realize,
+    regions,
+    verify,
+    width,
+)
 
 __all__ = ["app"]
 
@@ -22,6 +34,9 @@ for _command in (
     census.census,
     regions.regions,
     gadget.gadget,
+    bounds.bounds,
+    compare.compare,
+    optimize.optimize,
     verify.verify,
 ):
     app.command()(_command)
