@@ -1,7 +1,7 @@
 """Between which numbers of bits does the capacity lie?"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
@@ -190,7 +190,8 @@ def bounds(
     if cert_path and export_path and cert_path.resolve() == export_path.resolve():
         raise InputError("--cert and --export name the same file")
     widths, points, summary = _question(arch, on, Reading(label=label, header=header))
-    listed = {"cube": widths[0]} if points is None else points_json(points)
+    # The arguments about points need them listed, even if they happen to be the cube.
+    listed = {"cube": widths[0]} if points is None else points_json(replace(points, is_cube=False))
     capacity = Capacity(list(widths), listed)
 
     tried: list[tuple[End, Proposal]] = []
