@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.units import PLAIN, Restriction, UnitKind, UnitSpec
+from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
 if TYPE_CHECKING:
     import networkx as nx
 
-__all__ = ["MAX_CONNECTIONS", "Architecture"]
+__all__ = ["MAX_CONNECTIONS", "Architecture", "check_connections"]
 
 MAX_CONNECTIONS = 2_000_000
-MAX_DEGREE = 20
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,16 @@ class Architecture:
 
     Nodes are numbered in topological order, the inputs first. A layered architecture holds only
     its `widths` and one `kind`, and builds its units and its graph when they are asked for.
+    If it `has_relu`, its one hidden layer gives max(0, w.x + b).
     """
 
     inputs: int
     widths: tuple[int, ...] | None = None
     kind: UnitKind = PLAIN
+    has_relu: bool = False
     _listed_units: tuple[UnitSpec, ...] = ()
     _listed_outputs: tuple[int, ...] = ()
+    _title: str = field(default="", compare=False)
 
     @classmethod
     def layered(cls, widths: Iterable[int], kind: UnitKind = PLAIN) -> Architecture:
@@ -60,45 +62,31 @@ class Architecture:
             raise InputError(f"architecture {quoted(text)}: expected widths such as 4-3-1")
         return cls.layered(map(int, parts))
 
-    @classmethod
-    def from_graph(cls, graph: nx.DiGraph[Any]) -> Architecture:
-        """Take nodes that nothing feeds as the inputs, and nodes that feed nothing as outputs.
-
-        Both keep the graph's order. The node attributes `degree`, `restriction` and `has_bias`
-        set a unit's kind.
-        """
-        import networkx as nx
-
-        if not graph.is_directed() or not nx.is_directed_acyclic_graph(graph):
-            raise InputError("an architecture graph must be directed and have no cycle")
-        inputs = [node for node in graph if graph.in_degree(node) == 0]
-        place = {node: (graph.in_degree(node) > 0, index) for index, node in enumerate(graph)}
-        order = list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
-        number = {node: index for index, node in enumerate(order)}
-        units = tuple(
-            UnitSpec(
-                tuple(sorted(number[source] for source in graph.predecessors(node))),
-                _kind_of(node, graph.nodes[node]),
-            )
-            for node in order[len(inputs) :]
-        )
-        if not units:
-            raise InputError("the architecture graph has no connections")
-        sinks = (node for node in graph if graph.in_degree(node) and not graph.out_degree(node))
-        return cls.listed(len(inputs), units, (number[node] for node in sinks))
+    def with_skips(self) -> Architecture:
+        """Each layer also reads all earlier ones."""
+        ends = list(accumulate((self.inputs, *self.layer_widths)))
+        check_connections(sum(start * (end - start) for start, end in pairwise(ends)))
+        specs = [[UnitSpec(tuple(range(a)), self.kind)] * (b - a) for a, b in pairwise(ends)]
+        listed = self.listed(self.inputs, chain.from_iterable(specs), self.output_nodes)
+        return replace(listed, kind=self.kind, _title=f"{self._shape} with skip connections")
 
     def __str__(self) -> str:
+        extras = ["ReLU hidden units"] * self.has_relu + [str(self.kind)] * (self.kind != PLAIN)
+        return self._shape + "".join(f"{',' * bool(self._title)} with {text}" for text in extras)
+
+    @property
+    def _shape(self) -> str:
         if self.widths is not None:
             return "-".join(map(str, self.widths))
-        return f"a graph of {plural(self.inputs, 'input')} and {plural(len(self.units), 'unit')}"
+        sizes = f"{plural(self.inputs, 'input')} and {plural(len(self.units), 'unit')}"
+        return self._title or f"a graph of {sizes}"
 
     @cached_property
     def units(self) -> tuple[UnitSpec, ...]:
         """Unit k is node `inputs + k`."""
         if self.widths is None:
             return self._listed_units
-        if sum(below * above for below, above in pairwise(self.widths)) > MAX_CONNECTIONS:
-            raise InputError(f"{self} is past the limit of {MAX_CONNECTIONS:,} connections")
+        check_connections(sum(self.kind.weight_count(a) * b for a, b in pairwise(self.widths)))
         units: list[UnitSpec] = []
         start = 0
         for below, above in pairwise(self.widths):
@@ -121,6 +109,28 @@ class Architecture:
         assert self.widths is not None, "the architecture is not layered"
         return self.widths[1:]
 
+    @property
+    def plain_widths(self) -> tuple[int, ...] | None:
+        """The widths, if it is layered and all its units are the paper's."""
+        return self.widths if self.kind == PLAIN and not self.has_relu else None
+
+    @cached_property
+    def weight_groups(self) -> list[list[int]]:
+        """The units, in groups that have the same weights."""
+        groups: dict[int, list[int]] = {}
+        for node, unit in enumerate(self.units, self.inputs):
+            groups.setdefault(node if unit.shares is None else unit.shares, []).append(node)
+        return list(groups.values())
+
+    @property
+    def has_shared_weights(self) -> bool:
+        return len(self.weight_groups) < len(self.units)
+
+    @property
+    def is_separate_neurons(self) -> bool:
+        """Whether each output is a question of its own."""
+        return not self.has_hidden_units and not self.has_shared_weights
+
     def spec(self, node: int) -> UnitSpec:
         return self.units[node - self.inputs]
 
@@ -138,23 +148,21 @@ class Architecture:
 
     def fields(self) -> dict[str, Any]:
         """How results and claims name it."""
-        kind = {} if self.kind == PLAIN else {"unit": asdict(self.kind)}
-        return {"architecture": self.to_json(), **kind}
+        return {"architecture": self.to_json(), **self.layer_fields()}
+
+    def layer_fields(self) -> dict[str, Any]:
+        """What widths alone leave unsaid."""
+        kind = self.kind.fields() if self.widths else {}
+        return {**kind, **({"hidden": "relu"} if self.has_relu else {})}
 
     def to_json(self) -> list[int] | dict[str, Any]:
         if self.widths is not None:
             return list(self.widths)
-        units = [{"sources": list(unit.sources), **asdict(unit.kind)} for unit in self.units]
+        units = [unit.to_json() for unit in self.units]
         return {"inputs": self.inputs, "units": units, "outputs": list(self.output_nodes)}
 
 
-def _kind_of(node: object, attributes: dict[str, Any]) -> UnitKind:
-    kind = UnitKind(**{key: attributes[key] for key in asdict(UnitKind()) if key in attributes})
-    where = f"node {quoted(node)} of the architecture graph"
-    if type(kind.degree) is not int or not 1 <= kind.degree <= MAX_DEGREE:
-        raise InputError(f"{where}: degree must be an integer from 1 to {MAX_DEGREE}")
-    if kind.restriction not in get_args(Restriction):
-        raise InputError(f"{where}: restriction must be one of {', '.join(get_args(Restriction))}")
-    if type(kind.has_bias) is not bool:
-        raise InputError(f"{where}: has_bias must be True or False")
-    return kind
+def check_connections(amount: int, widths: Sequence[int] = ()) -> None:
+    """Refuse this many connections, beside those of these layers, before any weight is made."""
+    if amount + sum(below * above for below, above in pairwise(widths)) > MAX_CONNECTIONS:
+        raise InputError(f"the network would pass the limit of {MAX_CONNECTIONS:,} connections")

@@ -1,36 +1,35 @@
 """Joining networks in series and side by side. Two layered networks give a layered one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from threshcap.models.architecture import Architecture
+from threshcap.models.architecture import Architecture, check_connections
 from threshcap.models.errors import InputError, plural
 from threshcap.models.network import Network, by_layer
-from threshcap.models.padding import check_size, widened
+from threshcap.models.padding import widened
 from threshcap.models.units import Unit, UnitSpec
 
 __all__ = ["in_series", "side_by_side"]
 
 
 def in_series(first: Network, second: Network) -> Network:
-    lower, upper = first.architecture, _wiring(second)
+    lower, upper = _wiring(first), _wiring(second)
     if len(lower.output_nodes) != upper.inputs:
         given, wanted = plural(len(lower.output_nodes), "output"), plural(upper.inputs, "input")
         raise InputError(f"the first network has {given}, but the second has {wanted}")
-    if lower.widths and upper.widths:
-        widths = lower.widths + upper.widths[1:]
-        check_size(widths)
+    if lower.plain_widths and upper.plain_widths:
+        widths = lower.plain_widths + upper.plain_widths[1:]
+        check_connections(0, widths)
         units, parts = first.units + second.units, _parts(first) + _parts(second)
         return Network(Architecture.layered(widths), units, parts=parts)
     return _joined(lower.inputs, first, second, lower.output_nodes, keeps_first_outputs=False)
 
 
 def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
-    own, other = left.architecture.inputs, _wiring(right).inputs
+    own, other = _wiring(left).inputs, _wiring(right).inputs
     if share_inputs and own != other:
         raise InputError(f"networks of {own} and {other} inputs cannot share them")
     inputs = own if share_inputs else own + other
-    if left.architecture.widths and right.architecture.widths:
+    if left.architecture.plain_widths and right.architecture.plain_widths:
         depth = max(len(left.widths), len(right.widths))
         return _layered_beside(inputs, _deepened(left, depth), _deepened(right, depth))
     return _joined(inputs, left, right, range(inputs - other, inputs), keeps_first_outputs=True)
@@ -39,6 +38,8 @@ def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
 def _wiring(network: object) -> Architecture:
     if not isinstance(network, Network):
         raise InputError(f"expected a Network, not a {type(network).__name__}")
+    if network.architecture.has_relu:
+        raise InputError("networks with ReLU units cannot be composed")
     return network.architecture
 
 
@@ -52,7 +53,7 @@ def _deepened(network: Network, depth: int) -> Network:
 
 def _layered_beside(inputs: int, left: Network, right: Network) -> Network:
     widths = [inputs, *(a + b for a, b in zip(left.widths[1:], right.widths[1:], strict=True))]
-    check_size(widths)
+    check_connections(0, widths)
     names = [by_layer(side.parts, side.widths) for side in (left, right)]
     layers = zip(widths, left.layers, right.layers, strict=False)
     units: list[Unit] = []
@@ -89,4 +90,4 @@ def _renumbered(spec: UnitSpec, unit: Unit, nodes: Sequence[int]) -> tuple[UnitS
     products = (tuple(sorted(moved[k] for k in monomial)) for monomial in monomials)
     weight_of = dict(zip(products, unit.weights, strict=True))
     weights = tuple(weight_of[tuple(sources[k] for k in monomial)] for monomial in monomials)
-    return replace(spec, sources=sources), Unit(weights, unit.bias)
+    return UnitSpec(sources, spec.kind), Unit(weights, unit.bias)

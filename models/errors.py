@@ -2,7 +2,7 @@
 
 import os
 
-__all__ = ["InputError", "OutOfReach", "file_name", "plural", "quoted"]
+__all__ = ["InputError", "OutOfReach", "Uncertified", "file_name", "plural", "quoted"]
 
 
 class InputError(ValueError):
@@ -11,6 +11,10 @@ class InputError(ValueError):
 
 class OutOfReach(InputError):
     """An exact count would take too long or too much memory. The message says why."""
+
+
+class Uncertified(InputError):
+    """The evidence is past the checker's limits, or there is none. The message says which."""
 
 
 def quoted(text: object, limit: int = 40) -> str:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import starmap
 from typing import Any
 
+from threshcap.models.errors import Uncertified
 from threshcap.models.network import Network, unit_json
 from threshcap.models.numbers import number_text
 from threshcap.models.units import Unit
@@ -40,15 +41,22 @@ class Witness:
 
 @dataclass(frozen=True)
 class Refutation:
-    """Justified clauses and the derivation of the empty clause. Large, so read lazily."""
+    """Justified clauses and the derivation of the empty clause. Large, so read lazily.
 
-    steps: Callable[[], Iterator[Step]]
+    `steps` is None if an exact solver said no without a proof.
+    """
+
+    steps: Callable[[], Iterator[Step]] | None
 
 
 def steps_for(outcome: Network | Witness | Refutation) -> Iterable[Step]:
     if isinstance(outcome, Network):
         return starmap(unit_step, enumerate(outcome.units, outcome.architecture.inputs))
-    return [_witness_step(outcome)] if isinstance(outcome, Witness) else outcome.steps()
+    if isinstance(outcome, Witness):
+        return [_witness_step(outcome)]
+    if outcome.steps is None:
+        raise Uncertified("the solver that answered gives no proofs")
+    return outcome.steps()
 
 
 def unit_step(node: int, unit: Unit) -> Step:

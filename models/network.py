@@ -32,7 +32,8 @@ _VALUES_PER_BATCH = 2**20
 
 
 def unit_json(unit: Unit) -> dict[str, Any]:
-    return {"weights": list(map(number_text, unit.weights)), "bias": number_text(unit.bias)}
+    bias = number_text(*unit.bias.as_integer_ratio())
+    return {"weights": list(map(number_text, unit.weights)), "bias": bias}
 
 
 def by_layer(items: Sequence[Item], widths: Sequence[int]) -> tuple[tuple[Item, ...], ...]:
@@ -70,6 +71,12 @@ class Network:
     def layers(self) -> tuple[tuple[Unit, ...], ...]:
         """The units layer by layer. Only a layered architecture has layers."""
         return by_layer(self.units, self.widths)
+
+    @property
+    def weight_sum(self) -> int:
+        """The weights' absolute sum. Shared weights count once, and biases not at all."""
+        firsts = (group[0] - self.architecture.inputs for group in self.architecture.weight_groups)
+        return sum(abs(weight) for index in firsts for weight in self.units[index].weights)
 
     @property
     def graph(self) -> nx.DiGraph[int]:
@@ -166,7 +173,10 @@ class Network:
             unit.update({"part": part} if part else {})
         wiring = self.architecture.to_json()
         if isinstance(wiring, list):
-            return {"layers": list(map(list, by_layer(units, wiring)))}
+            return {
+                "layers": list(map(list, by_layer(units, wiring))),
+                **self.architecture.layer_fields(),
+            }
         paired = zip(wiring["units"], units, strict=True)
         return {**wiring, "units": [spec | unit for spec, unit in paired]}
 
@@ -188,12 +198,24 @@ class Network:
 
     def _activations(self, rows: Integers) -> Bits:
         values = np.zeros((len(rows), len(self.units)), dtype=bool)
+        if self.architecture.has_relu:
+            return self._relu_activations(rows)
         start = 0
         for run in self._runs:
             end = start + len(run.units)
             values[:, start:end] = run.fires(run.spec.features(rows, values))
             start = end
         return values
+
+    def _relu_activations(self, rows: Integers) -> Bits:
+        """A ReLU unit counts as 1 where it is positive. Its value carries its row's scale."""
+        hidden, outputs = self.layers
+        values = [
+            np.maximum(0, rows.astype(object) @ np.array([*unit.weights, unit.bias], dtype=object))
+            for unit in hidden
+        ]
+        features = np.column_stack([*values, rows[:, -1]])
+        return np.column_stack([*(v > 0 for v in values), *(u.fires(features) for u in outputs)])
 
     @cached_property
     def _runs(self) -> list[_Run]:
@@ -207,11 +229,11 @@ class _Run:
 
     def __init__(self, spec: UnitSpec, units: list[Unit]) -> None:
         self.spec, self.units = spec, units
-        self._reach = max(sum(map(abs, unit.weights)) + abs(unit.bias) for unit in units)
+        self._reach = max(sum(map(abs, unit.parameters)) for unit in units)
 
     @cached_property
     def _matrix(self) -> Floats:
-        return np.array([(*unit.weights, unit.bias) for unit in self.units], dtype=np.float64).T
+        return np.array([unit.parameters for unit in self.units], dtype=np.float64).T
 
     def fires(self, features: Integers) -> Bits:
         # Below 2^53 every product and partial sum is an integer that float64 holds exactly.

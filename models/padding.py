@@ -2,20 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
-from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
+from threshcap.models.architecture import Architecture, check_connections
 from threshcap.models.errors import InputError
 from threshcap.models.network import Network, by_layer
 from threshcap.models.units import Unit
 
-__all__ = ["check_size", "fits_inside", "padded", "widened"]
-
-
-def check_size(widths: Sequence[int]) -> None:
-    """Refuse a shape before its weights are made."""
-    if sum(below * above for below, above in pairwise(widths)) > MAX_CONNECTIONS:
-        raise InputError(f"the network would pass the limit of {MAX_CONNECTIONS:,} connections")
+__all__ = ["fits_inside", "padded", "widened"]
 
 
 def fits_inside(small: Sequence[int], large: Sequence[int]) -> bool:
@@ -40,9 +33,11 @@ def widened(network: Network, widths: str | Sequence[int]) -> Network:
     """`padded` for a user's widths, which may not fit. Each unit keeps its part."""
     target = Architecture.parse(widths) if isinstance(widths, str) else Architecture.layered(widths)
     assert target.widths is not None
+    if not network.architecture.plain_widths:
+        raise InputError(f"only plain layers can be padded, not {network.architecture}")
     if not fits_inside(network.widths, target.widths):
         raise InputError(f"a network of the shape {network.architecture} does not fit in {target}")
-    check_size(target.widths)
+    check_connections(0, target.widths)
     named = list(by_layer(network.parts or [""] * len(network.units), network.widths))
     named += [("copy",) * network.widths[-1]] * (len(target.widths) - len(network.widths))
     parts: list[str] = []

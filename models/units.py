@@ -1,31 +1,103 @@
 """The general threshold unit: what it reads, what it may be, and its weights."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb
-from typing import Literal
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 
+from threshcap.models.errors import InputError, quoted
 from threshcap.models.matrices import Bits, Integers, exact_product, integer_array
 
-__all__ = ["PLAIN", "Restriction", "Unit", "UnitKind", "UnitSpec"]
+__all__ = ["PLAIN", "Unit", "UnitKind", "UnitSpec"]
 
-Restriction = Literal["real", "nonnegative"]
+MAX_DEGREE = 20
+_MAX_LIFTED_VALUES = 20_000_000
+_MAX_LIFTED_WEIGHTS = 100_000
+
+_NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
+_INTERVAL = re.compile(r"([-+]?[0-9]{1,9})\.\.([-+]?[0-9]{1,9})")
 
 
 @dataclass(frozen=True)
 class UnitKind:
-    """Which functions a unit may compute of its sources."""
+    """Which functions a unit may compute of its sources.
+
+    `restriction` is "real", "nonnegative", "sign", "ternary" or "LO..HI". It never binds the bias.
+    """
 
     degree: int = 1
-    restriction: Restriction = "real"
+    restriction: str = "real"
     has_bias: bool = True
+
+    def updated(self, fields: Mapping[str, Any]) -> Self:
+        """With those of a user's `fields` that describe a unit, once they are checked."""
+        degree, restriction, has_bias = (fields.get(*item) for item in asdict(self).items())
+        if not isinstance(degree, Integral) or not 1 <= int(degree) <= MAX_DEGREE:
+            raise InputError(f"degree must be from 1 to {MAX_DEGREE}, not {quoted(degree)}")
+        if not isinstance(has_bias, bool | np.bool_):
+            raise InputError(f"has_bias must be true or false, not {quoted(has_bias)}")
+        interval = _INTERVAL.fullmatch(str(restriction))
+        if interval and int(interval[1]) <= int(interval[2]):
+            restriction = f"{int(interval[1])}..{int(interval[2])}"
+        elif str(restriction) not in ("real", "nonnegative", *_NAMED_SETS):
+            choices = "real, nonnegative, sign, ternary or LO..HI, such as -3..3"
+            raise InputError(f"the restriction on weights is {choices}; not {quoted(restriction)}")
+        return type(self)(int(degree), str(restriction), bool(has_bias))
+
+    def __str__(self) -> str:
+        """What sets it apart from the plain unit."""
+        parts = [f"degree {self.degree}"] * (self.degree > 1)
+        if self.restriction in _NAMED_SETS:
+            listed = ", ".join(map(str, _NAMED_SETS[self.restriction]))
+            parts.append(f"{self.restriction} weights {{{listed}}}")
+        elif self.restriction != "real":
+            parts.append(
+                f"integer weights {self.restriction}" if self.values else "nonnegative weights"
+            )
+        return " and ".join(parts + ["no bias"] * (not self.has_bias))
+
+    def fields(self) -> dict[str, Any]:
+        """How results and claims name the kind of all units. The plain kind goes unsaid."""
+        return {"unit": asdict(self)} if str(self) else {}
+
+    @property
+    def values(self) -> range | None:
+        """The weights that it may have, if they are finitely many."""
+        interval = _INTERVAL.fullmatch(self.restriction)
+        if interval is None:
+            return _NAMED_SETS.get(self.restriction)
+        return range(int(interval[1]), int(interval[2]) + 1)
+
+    @property
+    def relaxed(self) -> Self:
+        """The nearest kind with real weights, which computes all that this one does."""
+        if self.values is None:
+            return self
+        return replace(self, restriction="nonnegative" if self.values[0] >= 0 else "real")
 
     @property
     def is_free(self) -> bool:
         """Whether it can absorb a negation, of itself or of a source."""
         return self.has_bias and self.restriction == "real"
+
+    @property
+    def can_idle(self) -> bool:
+        """Whether a hidden unit can be added without effect: it stays off, or gets weight 0."""
+        return self.has_bias or self.values is None or 0 in self.values
+
+    def allows(self, weights: Iterable[int]) -> bool:
+        if (values := self.values) is not None:
+            return all(weight in values for weight in weights)
+        return self.restriction == "real" or min(weights) >= 0
+
+    def weight_count(self, fan_in: int) -> int:
+        return comb(fan_in + self.degree, self.degree) - 1
 
     def monomials(self, fan_in: int) -> list[tuple[int, ...]]:
         """The positions of the sources that each weight multiplies, lowest degree first."""
@@ -37,13 +109,19 @@ class UnitKind:
 
     def most_functions(self, points: int, fan_in: int) -> int:
         """Theorem 2.6's bound on a unit's functions."""
-        weights = comb(fan_in + self.degree, self.degree) - 1
-        return 2 * sum(comb(points - 1, k) for k in range(min(weights + 1, points)))
+        dimension = self.weight_count(fan_in) + 1
+        return 2 * sum(comb(points - 1, k) for k in range(min(dimension, points)))
 
     def lift(self, rows: Integers) -> Integers:
         """The feature map: homogeneous rows of source values to homogeneous rows of monomials."""
         if self.degree == 1:
             return rows
+        count = self.weight_count(rows.shape[1] - 1)
+        if count > _MAX_LIFTED_WEIGHTS or count * len(rows) > _MAX_LIFTED_VALUES:
+            raise InputError(
+                f"degree {self.degree} gives {count:,} monomials on {len(rows):,} points, past the "
+                f"limit of {_MAX_LIFTED_WEIGHTS:,} monomials or {_MAX_LIFTED_VALUES:,} values"
+            )
         wide = rows.astype(object)
         columns = [
             wide[:, list(monomial)].prod(axis=1) * wide[:, -1] ** (self.degree - len(monomial))
@@ -57,10 +135,14 @@ PLAIN = UnitKind()
 
 @dataclass(frozen=True)
 class UnitSpec:
-    """A unit's place in an architecture. Sources are node numbers, in increasing order."""
+    """A unit's place in an architecture. Sources are node numbers, in increasing order.
+
+    If it `shares`, it has the weights and the bias of that earlier node, source by source.
+    """
 
     sources: tuple[int, ...]
     kind: UnitKind = PLAIN
+    shares: int | None = None
 
     def features(self, points: Integers, activations: Bits) -> Integers:
         """What the unit's weights and bias multiply at each of the homogeneous `points`.
@@ -77,13 +159,25 @@ class UnitSpec:
         columns += [activations[:, hidden].astype(np.int64) * scale, scale]
         return self.kind.lift(np.hstack(columns))
 
+    def to_json(self) -> dict[str, Any]:
+        shares = {} if self.shares is None else {"shares": self.shares}
+        return {"sources": list(self.sources), **asdict(self.kind), **shares}
+
 
 @dataclass(frozen=True)
 class Unit:
-    """Integer weights and a bias. The unit fires when w.x + b >= 0."""
+    """Integer weights and a bias. The unit fires when w.x + b >= 0.
+
+    The bias is a fraction only where the weights are restricted or least, and cannot be scaled up.
+    """
 
     weights: tuple[int, ...]
-    bias: int
+    bias: int | Fraction
+
+    @property
+    def parameters(self) -> tuple[int, ...]:
+        """The weights and then the bias, scaled to integers."""
+        return *(weight * self.bias.denominator for weight in self.weights), self.bias.numerator
 
     def fires(self, features: Integers) -> Bits:
-        return np.asarray(exact_product(features, (*self.weights, self.bias)) >= 0, dtype=bool)
+        return np.asarray(exact_product(features, self.parameters) >= 0, dtype=bool)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import InputError, file_name
+from threshcap.models.errors import Uncertified
 from threshcap.models.evidence import Step
 from threshcap.models.files import drafted
 from threshcap.models.numbers import number_text
@@ -70,14 +70,14 @@ def certify(
             heartbeat()
             yield step
 
-    if path is None:
-        return _accepted(check_steps(header, paced()))
-    with drafted(path) as draft:
-        _write(draft, chain([header], paced()), compress=path.suffix.lower() == ".gz")
-        try:
+    try:
+        if path is None:
+            return _accepted(check_steps(header, paced()))
+        with drafted(path) as draft:
+            _write(draft, chain([header], paced()), compress=path.suffix.lower() == ".gz")
             return _accepted(check_file(str(draft), heartbeat))
-        except Unreadable as error:
-            raise InputError(f"{file_name(path)} was not written: {error}") from None
+    except Unreadable as error:
+        raise Uncertified(f"the evidence is {error}") from None
 
 
 def _write(path: Path, records: Iterable[Step], compress: bool) -> None:

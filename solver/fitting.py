@@ -1,16 +1,18 @@
 """From the truth tables that a search proposes to a network with exact, small weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
-from threshcap.models.matrices import Bits
+from threshcap.models.matrices import Bits, Integers
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit
 from threshcap.solver.separability.decide import separate
 
-__all__ = ["fit_network", "wrong_rows"]
+__all__ = ["demands", "fit_network", "idle_network", "wrong_rows"]
 
 # Simpler hidden units often let the units above them be simpler in turn.
 _EXTRA_PASSES = 2
@@ -22,15 +24,52 @@ def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bi
     return np.asarray(((outputs != data.labels) & (data.labels != DONT_CARE)).any(axis=1))
 
 
+def demands(
+    architecture: Architecture, data: LabelledPoints, values: Bits, group: Sequence[int]
+) -> tuple[Integers, Bits]:
+    """What one set of weights must do, for these units to have their `values` where it counts."""
+    rows, fires, outputs = [], [], list(architecture.output_nodes)
+    for node in group:
+        kept = data.labelled_rows(outputs.index(node)) if node in outputs else slice(None)
+        rows.append(architecture.spec(node).features(data.points.rows, values)[kept])
+        fires.append(values[kept, node - architecture.inputs])
+    return np.vstack(rows), np.concatenate(fires)
+
+
+def idle_network(architecture: Architecture) -> Network:
+    """Any network at all: its weights are as near to 0 as they may be."""
+    units = []
+    for spec in architecture.units:
+        values = spec.kind.values or range(1)
+        weight = 0 if 0 in values else min(values[-1], values[0], key=abs)
+        units.append(Unit((weight,) * spec.kind.weight_count(len(spec.sources)), 0))
+    return Network(architecture, tuple(units))
+
+
 def fit_network(
     architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
 ) -> Network | None:
     """A network that computes `data`, given each unit's proposed value on each row."""
+    if architecture.has_shared_weights:
+        return _fit_groups(architecture, data, proposed, deadline)
     network = _refit(architecture, data, proposed, deadline)
     for _ in range(_EXTRA_PASSES if proposed.size <= _SMALL_ENOUGH_TO_TIDY else 0):
         if network is not None:
             network = _refit(architecture, data, network.activations(data.points), deadline)
     return network
+
+
+def _fit_groups(
+    architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
+) -> Network | None:
+    units: dict[int, Unit] = {}
+    for group in architecture.weight_groups:
+        rows, fires = demands(architecture, data, proposed, group)
+        unit = separate(rows, fires, architecture.spec(group[0]).kind, deadline)
+        if not isinstance(unit, Unit):
+            return None
+        units |= dict.fromkeys(group, unit)
+    return Network(architecture, tuple(units[node] for node in sorted(units)))
 
 
 def _refit(

@@ -10,10 +10,12 @@ from threshcap.models.matrices import Indices
 from threshcap.models.network import Network
 from threshcap.models.padding import padded
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import PLAIN
 from threshcap.solver.finders.descent import descent_search
 from threshcap.solver.finders.direct import direct_search
 from threshcap.solver.finders.milp import milp_search
+from threshcap.solver.finders.relu import relu_search
+from threshcap.solver.fitting import idle_network
 from threshcap.solver.neurons import contradiction
 from threshcap.solver.running import Entrant, Search, finish, race
 from threshcap.solver.sat.search import sat_search
@@ -26,7 +28,7 @@ _NARROWER_WIDTHS = (3, 6)
 def decide_network(
     architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
 ) -> Network | Witness | Refutation | None:
-    """None means that the engine gave up, which only `milp` does."""
+    """None means that the engine gave up, which only MILP does."""
     if witness := contradiction(data, *range(data.outputs)):
         return witness
     return finish(network_search(architecture, data, engine, deadline), deadline)
@@ -36,15 +38,20 @@ def network_search(
     architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
 ) -> Search[Network | Refutation]:
     """For labels with no contradictory rows."""
-    is_plain = all(spec.kind == UnitKind() for spec in set(architecture.units))
-    if engine == "milp" and not is_plain:
-        raise InputError("--engine milp needs units of degree 1 with real weights and a bias")
+    kinds = {spec.kind for spec in architecture.units}
+    is_plain = kinds == {PLAIN} and not architecture.has_shared_weights
+    is_finite = all(kind.values for kind in kinds)
+    if engine == "milp" and not is_plain and not is_finite:
+        raise InputError("--engine milp needs plain unshared units, or finite sets of --weights")
+    if engine == "sat" and architecture.has_relu:
+        raise InputError("--engine sat does not support --hidden relu")
     distinct, origins = data.distinct()
     if not len(origins):
-        sizes = (len(spec.kind.monomials(len(spec.sources))) for spec in architecture.units)
-        return Network(architecture, tuple(Unit((0,) * size, 0) for size in sizes))
+        return idle_network(architecture)
+    if architecture.has_relu:
+        return (yield from relu_search(architecture, distinct, deadline))
 
-    widths = architecture.widths if is_plain else None
+    widths = architecture.plain_widths
     entrants: list[Entrant[Any]] = []
     if engine == "auto" and widths:
         entrants.append(Entrant(direct_search(widths, distinct, deadline), share=100))
@@ -59,7 +66,17 @@ def network_search(
         entrants.append(Entrant(descent_search(architecture, distinct, deadline), 0.4, delay=0.1))
     if engine != "sat" and is_plain:
         entrants.append(Entrant(milp_search(architecture, distinct, deadline), 0.1, delay=3))
+    if engine != "sat" and is_finite:
+        entrants.append(Entrant(_by_integer_program(architecture, distinct, deadline), delay=2))
     return (yield from race(entrants))
+
+
+def _by_integer_program(
+    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+) -> Search[Network | Refutation]:
+    from threshcap.solver.integer_networks import finite_search  # CP-SAT is slow to load.
+
+    return (yield from finite_search(architecture, data, deadline))
 
 
 def _narrowed(

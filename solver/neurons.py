@@ -5,10 +5,11 @@ from math import gcd
 import numpy as np
 
 from threshcap.models.deadline import Deadline
-from threshcap.models.evidence import Term, Witness
+from threshcap.models.evidence import Refutation, Term, Witness
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.separability.decide import separate
+from threshcap.solver.separability.integers import Exhausted
 
 __all__ = ["contradiction", "fit_neuron"]
 
@@ -25,7 +26,7 @@ def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
 
 def fit_neuron(
     data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
-) -> Unit | Witness:
+) -> Unit | Witness | Refutation:
     if witness := contradiction(data, output):
         return witness
     rows = data.labelled_rows(output)
@@ -34,6 +35,9 @@ def fit_neuron(
     outcome = separate(features, data.labels[rows, output] == 1, spec.kind, deadline)
     if isinstance(outcome, Unit):
         return outcome
+    if isinstance(outcome, Exhausted):
+        step = {"rule": "witness", "output": output, "rows": (rows[outcome.rows] + 1).tolist()}
+        return Refutation(lambda: iter([step]))
     # A homogeneous row is its point times its last entry; the witness speaks of the points.
     multipliers = {int(rows[k]): factor * int(features[k, -1]) for k, factor in outcome.items()}
     return _witness(data, output, multipliers)

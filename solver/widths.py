@@ -1,27 +1,31 @@
-"""The least width of one hidden layer, approached from both sides."""
+"""The least width of one hidden layer."""
 
-from collections.abc import Callable, Generator
-from contextlib import closing
-from itertools import compress
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import compress, islice
+
+import numpy as np
 
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
 from threshcap.models.deadline import Deadline
+from threshcap.models.errors import OutOfReach
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import PLAIN, Unit, UnitKind
+from threshcap.solver.bracket import Bracket
 from threshcap.solver.finders.direct import direct_search
 from threshcap.solver.networks import network_search
 from threshcap.solver.running import Entrant, Search, finish, race
+from threshcap.solver.separability.decide import separate
 
-__all__ = ["Bracket"]
+__all__ = ["WidthBracket"]
+
+_MAX_FEATURES = 20_000
 
 
-class Bracket:
-    """What is known so far, for labels with no contradictory rows. It outlives a time-out.
-
-    `check` sees each network and each refutation before it counts.
-    """
+class WidthBracket(Bracket):
+    """For labels with no contradictory rows. `check` sees each outcome before it counts."""
 
     def __init__(
         self,
@@ -30,64 +34,39 @@ class Bracket:
         deadline: Deadline,
         check: Callable[[Architecture, Network | Refutation], object],
     ) -> None:
-        self.lower = 1
-        self.network: Network | None = None
+        super().__init__(lower=1)
         self.refutations: dict[int, Refutation] = {}
         self._data, self._kind, self._deadline, self._check = data, kind, deadline, check
-        self._begun: set[int] = set()
-
-    @property
-    def upper(self) -> int | None:
-        return len(self.network.layers[0]) if self.network else None
 
     def architecture(self, width: int) -> Architecture:
         widths = self._data.points.dimension, width, self._data.outputs
         return Architecture.layered(widths, self._kind)
 
-    def close(self) -> None:
-        """Return when the bounds meet."""
+    def close(self) -> bool:
+        """True when the bounds meet, and False if no width can work."""
         distinct, _ = self._data.distinct()
-        if self._kind == UnitKind() and len(distinct.points):
+        if self._kind == PLAIN and len(distinct.points):
             inputs, outputs = distinct.points.dimension, distinct.outputs
             widest = min(len(distinct.points) + outputs, MAX_CONNECTIONS // (inputs + outputs))
             search = direct_search((inputs, max(1, widest), outputs), distinct, self._deadline)
             if network := finish(search, self._deadline):
                 self._record(network, widest)
-        finish(race([Entrant(self._climb()), Entrant(self._descend(), 0.5, 0.2)]), self._deadline)
-        assert self.lower == self.upper, "the searches ended with the bounds apart"
+        entrants = self._entrants(descent_share=0.5)
+        if not self._kind.is_free and len(distinct.points):
+            entrants.append(Entrant(self._rule_out_all(distinct), delay=0.1))
+        return bool(finish(race(entrants), self._deadline))
 
-    def _climb(self) -> Search[bool]:
-        while self.lower != self.upper:
-            yield from self._attempt(self.lower)
-        return True
+    def _search(self, k: int) -> Search[Network | Refutation]:
+        return network_search(self.architecture(k), self._data, "auto", self._deadline)
 
-    def _descend(self) -> Search[bool]:
-        while self.upper and self.lower < self.upper - 1:
-            yield from self._attempt(self.upper - max(1, (self.upper - self.lower) // 4))
-        return None
-
-    def _attempt(self, width: int) -> Generator[None, None, None]:
-        """Decide a width, or wait for the side that is deciding it, while that still matters."""
-        is_taken = width in self._begun
-        self._begun.add(width)
-        search = network_search(self.architecture(width), self._data, "auto", self._deadline)
-        with closing(search):
-            while self.lower <= width < (self.upper or width + 1):
-                try:
-                    if not is_taken:
-                        next(search)
-                except StopIteration as end:
-                    self._record(end.value, width)
-                yield
-
-    def _record(self, outcome: Network | Refutation, width: int) -> None:
+    def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):
             network = self._trimmed(outcome)
             self._check(network.architecture, network)
-            self.network = network
+            self.network, self.upper = network, network.widths[1]
         else:
-            self._check(self.architecture(width), outcome)
-            self.refutations[width], self.lower = outcome, width + 1
+            self._check(self.architecture(k), outcome)
+            self.refutations[k], self.lower = outcome, k + 1
 
     def _trimmed(self, network: Network) -> Network:
         """Without the hidden units that no output reads."""
@@ -98,3 +77,40 @@ class Bracket:
         used[0] |= not any(used)
         outputs = tuple(Unit(tuple(compress(unit.weights, used)), unit.bias) for unit in outputs)
         return Network(self.architecture(sum(used)), (*compress(hidden, used), *outputs))
+
+    def _rule_out_all(self, data: LabelledPoints) -> Search[bool]:
+        """Returns False if an output fails even with every possible hidden unit to read."""
+        from threshcap.solver.families.domain import Domain
+        from threshcap.solver.families.unit_tables import unit_tables
+
+        kind, domain = self._kind, Domain.distinct(data.points)
+        # Copies of a unit multiply its weight, so of a finite set only the signs matter.
+        output_kind, values = replace(kind.relaxed, degree=1), kind.values or range(2)
+        sign = 1 if values[-1] > 0 else -1 if values[0] < 0 else 0
+        if sign < 1:
+            output_kind = replace(output_kind, restriction="nonnegative")
+        tables = set()
+        try:
+            for table in islice(unit_tables(domain, kind, self._deadline), _MAX_FEATURES + 1):
+                tables.add(table)
+                yield
+        except OutOfReach:
+            return None
+        monomials = set(tables)
+        for _ in range(kind.degree - 1):
+            for product in list(monomials):
+                if len(monomials) <= _MAX_FEATURES:
+                    monomials |= {product & table for table in tables}
+                yield
+        if len(monomials) > _MAX_FEATURES:
+            return None
+        columns = [sign * domain.values(table).astype(np.int64) for table in sorted(monomials)]
+        features = np.column_stack([*columns, np.ones(domain.size, dtype=np.int64)])
+        for output in range(data.outputs):
+            rows = data.labelled_rows(output)
+            outcome = separate(
+                features[rows], data.labels[rows, output] == 1, output_kind, self._deadline
+            )
+            if not isinstance(outcome, Unit):
+                return False
+        return None

@@ -202,7 +202,7 @@ FORGED |= {
         neuron("0001", "yes", weights(1, 1, 0, node=4), **on([2, 2, 1])),
     ],
     "given twice": [neuron("0001", "yes", weights(1, 1, -2), weights(1, 1, -2))],
-    "must be integers": [neuron("0001", "yes", weights(1, 1, "-3/2"))],
+    "must be integers": [neuron("0001", "yes", weights(1, "1/2", -1))],
     "weight is negative": [neuron("1110", "yes", weights(-1, -1, 1), **on(single(**NONNEGATIVE)))],
     "has no bias": [neuron("0001", "yes", weights(1, 1, -2), **on(single(**NO_BIAS)))],
     "weighted sums differ": [
@@ -217,6 +217,44 @@ FORGED |= {
 }
 
 
+def of_kind(restriction="real", **changes):
+    return {"unit": {"degree": 1, "restriction": restriction, "has_bias": True} | changes}
+
+
+def tried(rows):
+    return {"rule": "witness", "output": 0, "rows": rows}
+
+
+SHARED, RELU = wiring(second={"shares": 2}), {"architecture": [2, 2, 1], "hidden": "relu"}
+STEEP = {"true": [side(2, 0, 1, 1), side(2, 2, 0, 1)], "false": [side(2, 1, 1, 1)]}
+XOR_BY_RELU = weights(1, 1, 0), weights(1, 1, -1, node=3), weights(1, -2, -1, node=4)
+SOUND["threshold by trial"] = premise("threshold", claim=of_kind("sign"), **STEEP)
+SOUND["threshold of shared units"] = square(1, 1, 1, 1, node=3, claim=on(SHARED))
+FORGED |= {
+    "some allowed weights fit": [
+        premise("threshold", claim=of_kind("-3..3"), **STEEP),
+        neuron("0101", "no", tried([1, 2, 3, 4]), **of_kind("ternary")),
+        neuron("1010", "no", tried([1, 2, 3, 4]), **of_kind("ternary", has_bias=False)),
+    ],
+    "not from a finite set": [premise("threshold", **STEEP), neuron("0110", "no", tried([1, 2]))],
+    "not the vector of a point": [premise("threshold", [side(2, 1, 0, 0)], claim=of_kind("sign"))],
+    "is strict": [premise("threshold", claim=of_kind("ternary"), **OPPOSITE)],
+    "be negated": [
+        premise("orient", [side(4, 1, 0, 0)], claim=claim, node=2)
+        for claim in (of_kind("sign"), on(SHARED))
+    ],
+    "rule out the symmetries": [order([], [], 0, s, architecture=SHARED) for s in (SWAP, MIRROR)],
+    "weight is not allowed": [neuron("0101", "yes", weights(1, 0, -1), **of_kind("sign"))],
+    "unknown restriction": [neuron("0110", "no", **of_kind("2..1"))],
+    "shared weights differ": [neuron("0110", "yes", *XOR_BY_RELU, **on(SHARED))],
+    "unlike one": [neuron("0110", "no", **on(wiring(second={"shares": 2, "degree": 2})))],
+    "their own kinds": [neuron("0110", "no", **on(SHARED), **of_kind("sign"))],
+    "only of threshold units": [premise("label", [fires(4, 2)], claim=RELU, output=0, row=2)],
+    "unknown hidden units": [neuron("0110", "no", **RELU | {"hidden": "tanh"})],
+    "wrong at row": [neuron("0110", "yes", *XOR_BY_RELU, **on([2, 2, 1]))],
+}
+
+
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_step_is_admitted(name):
     assert fault(SOUND[name]) == UNFINISHED
@@ -225,6 +263,8 @@ def test_a_sound_step_is_admitted(name):
 def test_whole_small_certificates():
     assert fault(neuron("0001", "yes", weights(1, 1, -2))) is None
     assert fault(neuron("0110", "no", witness([1, 2, 3, 4]))) is None
+    assert fault(neuron("0101", "no", tried([1, 2, 3, 4]), **of_kind("sign"))) is None
+    assert fault(neuron("0110", "yes", *XOR_BY_RELU, **RELU)) is None
 
 
 @pytest.mark.parametrize("complaint", FORGED)

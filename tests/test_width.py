@@ -75,6 +75,13 @@ def test_a_forged_claim(records):
         assert fault([records[0] | {"claim": claim | changes}, *records[1:]])
 
 
+def test_units_that_cannot_idle_need_every_smaller_width(tmp_path):
+    assert width("0x43", weights="sign", bias=False, cert=tmp_path / "c").upper == 4
+    records = load(tmp_path / "c")
+    _, first, second, _ = (k for k, step in enumerate(records) if step.get("rule") == "width")
+    assert "each smaller width" in fault(records[:first] + records[second:])
+
+
 def test_one_refuted_width_is_not_every_width(records):
     head, _, refutation = parts(records)
     head[0]["claim"] |= {"verdict": "no", "width": None, "architecture": [3, 2, 1]}

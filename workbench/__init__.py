@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from threshcap.api.narrowing import WidthResult, width
     from threshcap.api.optimizing import OptimizeResult, optimize
     from threshcap.api.ranking import CompareResult, compare
-    from threshcap.api.realizing import RealizeResult, realize
+    from threshcap.api.realized import RealizeResult
+    from threshcap.api.realizing import realize
     from threshcap.api.results import UnknownVerdict
     from threshcap.api.surveying import CensusResult, census
     from threshcap.api.verifying import VerifyResult, verify
     from threshcap.models.errors import InputError
     from threshcap.models.evidence import Witness
+    from threshcap.models.graphs import convolution
     from threshcap.models.network import Network
     from threshcap.models.units import Unit
 
@@ -45,6 +47,7 @@ __all__ = [
     "bounds",
     "census",
     "compare",
+    "convolution",
     "count",
     "functions",
     "gadget",
@@ -65,7 +68,7 @@ _HOMES = {
     "InputError": "models.errors",
     "Network": "models.network",
     "OptimizeResult": "api.optimizing",
-    "RealizeResult": "api.realizing",
+    "RealizeResult": "api.realized",
     "RegionsResult": "api.dividing",
     "Unit": "models.units",
     "UnknownVerdict": "api.results",
@@ -75,6 +78,7 @@ _HOMES = {
     "bounds": "api.bounding",
     "census": "api.surveying",
     "compare": "api.ranking",
+    "convolution": "models.graphs",
     "count": "api.counting",
     "functions": "api.listing",
     "gadget": "api.building",

@@ -44,7 +44,7 @@ def lifting(
     if len(points) != count:
         given = f"{plural(count, 'function')} and {plural(len(points), 'point')}"
         raise InputError(f"lifting needs one point for each function, not {given}")
-    solution = _solve(points, [unit.bias for unit in units])
+    solution = _solve(points, [unit.parameters[-1] for unit in units])
     scale = lcm(*(value.denominator for value in solution))
     *weights, bias = (int(value * scale) for value in solution)
     builder = Builder(size + len(direction))

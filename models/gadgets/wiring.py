@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Self
 
-from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
+from threshcap.models.architecture import MAX_CONNECTIONS, Architecture, check_connections
 from threshcap.models.errors import InputError
 from threshcap.models.network import Network
-from threshcap.models.padding import check_size
 from threshcap.models.units import Unit
 
 __all__ = ["Builder", "Form", "any_of", "check_shape", "distance", "neuron", "random_unit"]
@@ -26,7 +25,8 @@ class Form:
 
     @classmethod
     def of(cls, unit: Unit, sources: Iterable[int]) -> Self:
-        return cls(dict(zip(sources, unit.weights, strict=True)), unit.bias)
+        *weights, bias = unit.parameters
+        return cls(dict(zip(sources, weights, strict=True)), bias)
 
     @property
     def reach(self) -> int:
@@ -66,7 +66,7 @@ def random_unit(fan_in: int, random: Random) -> Unit:
 def check_shape(widths: Sequence[int]) -> None:
     if sum(widths) > MAX_NODES:
         raise InputError(f"the gadget would pass the limit of {MAX_NODES:,} nodes")
-    check_size(widths)
+    check_connections(0, widths)
 
 
 class Builder:

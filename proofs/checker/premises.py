@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from .fields import Invalid, Record, array, big_integers, integer, require
+from .finite import exhaust
 from .question import Question, Vector
 from .symmetry import ORDERING, ORIENTATION, Symmetries, Symmetry
 from .witness import refute
@@ -47,6 +48,7 @@ class Premises:
 
     def admit(self, step: Record, literals: list[int]) -> None:
         require(step["rule"] in self._rules, "unknown rule")
+        require(not self._question.has_relu, "clauses speak only of threshold units")
         require(all(abs(literal) in self._facts for literal in literals), "undeclared variable")
         supposed = {self._facts[abs(literal)]: literal < 0 for literal in literals}
         self._rules[step["rule"]](step, literals, supposed)
@@ -61,7 +63,7 @@ class Premises:
             return self._fires(node, question.points[question.row(step.get("row"))])
         if means == "side":
             length = question.units[node].weight_count + 1
-            return "side", node, big_integers(step.get("vector"), "the vector", length)
+            return self._side(node, big_integers(step.get("vector"), "the vector", length))
         require(means == "differs", "unknown meaning")
         return "differs", node, *(question.points[row] for row in self._two_rows(step))
 
@@ -71,7 +73,10 @@ class Premises:
     def _fact_that_fires(self, node: int, point: Vector) -> Fact:
         if self._question.hidden_sources(node):
             return "fires", node, point
-        return "side", node, self._question.features(self._question.units[node], point)
+        return self._side(node, self._question.features(self._question.units[node], point))
+
+    def _side(self, node: int, vector: Vector) -> Fact:
+        return "side", self._question.shares.get(node, node), vector
 
     def _label(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """An output has its label."""
@@ -97,7 +102,7 @@ class Premises:
                 require(self._symmetries.anchors.get(source) == node, "a source is left out")
                 self._lemmas.add(ORIENTATION)
             pattern.append(int(fires if value is None else value))
-        entry = "side", node, question.features(question.units[node], point, pattern)
+        entry = self._side(node, question.features(question.units[node], point, pattern))
         require(supposed.get(entry) == (not fires), "the table entry does not match the sources")
 
     def _differ(self, step: Record, literals: list[int], supposed: Supposed) -> None:
@@ -126,9 +131,12 @@ class Premises:
         require(
             facts and all(f[:2] == ("side", facts[0][1]) for f in facts), "not one unit's sides"
         )
-        multipliers = big_integers(step.get("multipliers"), "multipliers", len(facts))
-        terms = [(fact[2], supposed[fact], m) for fact, m in zip(facts, multipliers, strict=True)]
-        self._lemmas |= refute(self._question.units[facts[0][1]], terms)
+        unit, terms = self._question.units[facts[0][1]], [(f[2], supposed[f]) for f in facts]
+        if "multipliers" in step:
+            factors = big_integers(step["multipliers"], "multipliers", len(facts))
+            self._lemmas |= refute(unit, [(*t, m) for t, m in zip(terms, factors, strict=True)])
+        else:
+            exhaust(unit, terms)
 
     def _orient(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """The first reader of a unit that can be negated has a positive weight on it."""

@@ -1,7 +1,8 @@
 """The question that a claim is about: an architecture, points and labels."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement, pairwise, product
 from math import comb, gcd, lcm, prod
@@ -17,6 +18,9 @@ MAX_CONNECTIONS = 2_000_000
 MAX_CUBE_INPUTS = 20
 MAX_DEGREE = 20
 
+_PLAIN = {"degree": 1, "restriction": "real", "has_bias": True}
+_NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
+
 
 def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
     scale = lcm(*{bottom for _, bottom in coordinates})
@@ -27,14 +31,29 @@ def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
 
 @dataclass(frozen=True)
 class Unit:
+    """`values` are the allowed weights, or empty for real ones."""
+
     sources: tuple[int, ...]
     degree: int = 1
     nonnegative: bool = False
     has_bias: bool = True
+    values: range = range(0)
+
+    @classmethod
+    def read(cls, sources: Sequence[int], fields: Record) -> "Unit":
+        degree = integer(fields.get("degree"), "degree", range(1, MAX_DEGREE + 1))
+        restriction, has_bias = str(fields.get("restriction")), fields.get("has_bias")
+        values = _NAMED_SETS.get(restriction, range(0))
+        if ends := re.fullmatch(r"(-?[0-9]{1,9})\.\.(-?[0-9]{1,9})", restriction):
+            values = range(int(ends[1]), int(ends[2]) + 1)
+        require(values or restriction in ("real", "nonnegative"), "unknown restriction on weights")
+        require(type(has_bias) is bool, "has_bias must be true or false")
+        nonnegative = values[0] >= 0 if values else restriction != "real"
+        return cls(tuple(sources), degree, nonnegative, bool(has_bias), values)
 
     @property
     def is_free(self) -> bool:
-        return self.has_bias and not self.nonnegative
+        return self.has_bias and not self.nonnegative and not self.values
 
     @property
     def weight_count(self) -> int:
@@ -46,10 +65,16 @@ class Question:
 
     def __init__(self, claim: Record, labelled: bool = True) -> None:
         self.units: dict[int, Unit] = {}
-        if type(claim.get("architecture")) is list:
-            self._read_widths(integers(claim["architecture"], "widths"))
+        self.shares: dict[int, int] = {}  # The earlier unit whose weights a unit has.
+        self.has_relu = "hidden" in claim
+        if type(shape := claim.get("architecture")) is list:
+            kind = record(claim.get("unit", _PLAIN), "the kind of unit", set(_PLAIN))
+            self._read_widths(integers(shape, "widths"), kind)
+            require(claim.get("hidden", "relu") == "relu", "unknown hidden units")
         else:
-            self._read_units(claim.get("architecture"))
+            require("unit" not in claim and not self.has_relu, "listed units have their own kinds")
+            self._read_units(shape)
+        within_limit(sum(u.weight_count for u in self.units.values()), MAX_CONNECTIONS, "weights")
         self.points = self._read_points(claim.get("points"))
         size = len(self.points)
         self.place = f"the {size} points of the {self.inputs}-cube"
@@ -61,31 +86,35 @@ class Question:
             require(type(labels) is str and len(labels) == size, "one label a point")
             require(set(labels) <= set("01-"), "a label is 0, 1 or -")
 
-    def _read_widths(self, widths: list[int]) -> None:
+    def _read_widths(self, widths: list[int], kind: Record) -> None:
         require(len(widths) >= 2 and min(widths) >= 1, "widths must be two or more, all positive")
         within_limit(sum(a * b for a, b in pairwise(widths)), MAX_CONNECTIONS, "connections")
         self.inputs = widths[0]
         layer = range(self.inputs)
         for width in widths[1:]:
-            unit, layer = Unit(tuple(layer)), range(layer.stop, layer.stop + width)
+            unit, layer = Unit.read(layer, kind), range(layer.stop, layer.stop + width)
             self.units |= dict.fromkeys(layer, unit)
         self.outputs = list(layer)
-        self.name = "network of shape " + "-".join(map(str, widths))
+        unusual = [f"{key}: {value}" for key, value in kind.items() if value != _PLAIN[key]]
+        unusual += ["hidden: ReLU"] * self.has_relu
+        self.kind_text = f" ({', '.join(unusual)})" if unusual else ""
+        self.name = f"network of shape {'-'.join(map(str, widths))}{self.kind_text}"
 
     def _read_units(self, value: Any) -> None:
         wiring = record(value, "the architecture", {"inputs", "units", "outputs"})
         self.inputs = integer(wiring.get("inputs"), "inputs", range(1, MAX_CONNECTIONS))
         for node, entry in enumerate(array(wiring.get("units"), "units"), self.inputs):
-            fields = record(entry, "a unit", {"sources", "degree", "restriction", "has_bias"})
+            fields = record(entry, "a unit", {"sources", "shares", *_PLAIN})
             sources = integers(fields.get("sources"), "sources")
             increasing = all(a < b for a, b in pairwise([-1, *sources, node]))
             require(sources and increasing, "sources must be earlier nodes, in increasing order")
-            degree = integer(fields.get("degree"), "degree", range(1, MAX_DEGREE + 1))
-            restriction, has_bias = fields.get("restriction"), fields.get("has_bias")
-            require(restriction in ("real", "nonnegative"), "unknown restriction on weights")
-            require(type(has_bias) is bool, "has_bias must be true or false")
-            self.units[node] = Unit(tuple(sources), degree, restriction != "real", bool(has_bias))
-        within_limit(sum(u.weight_count for u in self.units.values()), MAX_CONNECTIONS, "weights")
+            unit = Unit.read(sources, fields)
+            if "shares" in fields:
+                first = self.shares[node] = self.node(fields["shares"])
+                alike = replace(unit, sources=self.units[first].sources) == self.units[first]
+                alike &= len(sources) == len(self.units[first].sources)
+                require(alike and first not in self.shares, "a unit shares with an unlike one")
+            self.units[node] = unit
         self.outputs = integers(wiring.get("outputs"), "outputs")
         distinct = len(self.units.keys() & self.outputs)
         require(0 < distinct == len(self.outputs), "outputs must be distinct units")
@@ -122,7 +151,7 @@ class Question:
     def hidden_sources(self, node: int) -> list[int]:
         return [source for source in self.units[node].sources if source >= self.inputs]
 
-    def features(self, unit: Unit, point: Vector, hidden: Sequence[int] = ()) -> Vector:
+    def features(self, unit: Unit, point: Vector, hidden: Sequence[Any] = ()) -> Vector:
         """What the weights and then the bias multiply, given the hidden sources' values."""
         direct = len(unit.sources) - len(hidden)
         scale = point[-1] if direct else 1

@@ -3,13 +3,14 @@
 from fractions import Fraction
 from operator import mul
 
-from .fields import Record, array, big_integers, integers, record, require
+from .fields import Record, array, big_integers, integers, rational, record, require
+from .finite import exhaust
 from .premises import Premises
 from .question import Question, Unit, Vector
 from .resolution import Clauses
 from .witness import refute
 
-_CLAIM_FIELDS = {"kind", "architecture", "points", "labels", "verdict", "outputs"}
+_CLAIM_FIELDS = {"kind", "architecture", "unit", "hidden", "points", "labels", "verdict", "outputs"}
 
 
 class Realizability:
@@ -24,7 +25,8 @@ class Realizability:
         self.lemmas: set[str] = set()
         self._premises = Premises(question, self.lemmas)
         self._clauses = Clauses()
-        self._values: dict[int, list[bool]] = {}
+        self._values: dict[int, list[bool | Fraction]] = {}
+        self._shared: dict[int, tuple[Vector, int]] = {}
         self._features: tuple[Unit | None, list[Vector]] = None, []
         self._refuted_outputs: set[int] = set()
         which = "some" if self._verdict == "yes" else "no"
@@ -66,14 +68,23 @@ class Realizability:
         require(node not in self._values, "the unit is given twice")
         require(all(source in self._values for source in sources), "a source has no weights yet")
         weights = big_integers(step.get("weights"), "weights", unit.weight_count)
-        (bias,) = big_integers([step.get("bias")], "the bias", 1)
+        bias, scale = rational(step.get("bias"))
         require(not unit.nonnegative or min(weights) >= 0, "a weight is negative")
+        require(
+            not unit.values or all(w in unit.values for w in weights), "a weight is not allowed"
+        )
         require(unit.has_bias or bias == 0, "this unit has no bias")
         if self._features[0] != unit:  # The units of a layer share their features.
             rows = zip(question.points, *(self._values[source] for source in sources), strict=True)
             self._features = unit, [question.features(unit, row[0], row[1:]) for row in rows]
-        parameters = (*weights, bias)
-        self._values[node] = [sum(map(mul, parameters, v)) >= 0 for v in self._features[1]]
+        parameters = (*(weight * scale for weight in weights), bias)
+        shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
+        require(shared == (parameters, scale), "shared weights differ")
+        sums = ((sum(map(mul, parameters, v)), v[-1]) for v in self._features[1])
+        if question.has_relu and node not in question.outputs:
+            self._values[node] = [Fraction(max(0, total), q * scale) for total, q in sums]
+        else:
+            self._values[node] = [total >= 0 for total, _ in sums]
 
     def _compare(self, output: int) -> None:
         node = self._question.outputs[output]
@@ -87,15 +98,20 @@ class Realizability:
         output = question.output(step.get("output"))
         node = question.outputs[output]
         rows = [question.row(row) for row in array(step.get("rows"), "rows")]
-        multipliers = big_integers(step.get("multipliers"), "multipliers", len(rows))
         labels = [question.label(output, row) for row in rows]
+        unit, points = question.units[node], [question.points[row] for row in rows]
         if question.hidden_sources(node):
-            is_one_point = len({question.points[row] for row in rows}) == 1
-            clash = is_one_point and sorted(labels) == [False, True] and multipliers == (1, 1)
-            require(clash, "above hidden units, a witness is one point with both labels")
+            clash = len(set(points)) == 1 and sorted(labels) == [False, True]
+            is_even = step.get("multipliers") == ["1", "1"]
+            require(
+                clash and is_even, "above hidden units, a witness is one point with both labels"
+            )
         else:
-            unit = question.units[node]
-            vectors = [question.features(unit, question.points[row]) for row in rows]
-            factors = [Fraction(m, v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
-            self.lemmas |= refute(unit, list(zip(vectors, labels, factors, strict=True)))
+            vectors = [question.features(unit, point) for point in points]
+            if "multipliers" in step:
+                multipliers = big_integers(step["multipliers"], "multipliers", len(rows))
+                factors = [Fraction(m, v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
+                self.lemmas |= refute(unit, list(zip(vectors, labels, factors, strict=True)))
+            else:
+                exhaust(unit, list(zip(vectors, labels, strict=True)))
         self._refuted_outputs.add(output)

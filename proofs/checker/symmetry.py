@@ -41,6 +41,7 @@ class Symmetries:
             node: readers[0]
             for node, readers in self._question.readers.items()
             if node not in outputs
+            and not self._question.shares
             and readers
             and units[readers[0]].degree == 1
             and all(units[other].is_free for other in (node, *readers))
@@ -55,6 +56,7 @@ class Symmetries:
         return {point: labels for point, labels in demands.items() if labels}
 
     def read(self, step: Record) -> Symmetry:
+        require(not self._question.shares, "shared weights rule out the symmetries")
         return self._swap(step) if "swap" in step else self.input_map(step)
 
     def _swap(self, step: Record) -> Symmetry:

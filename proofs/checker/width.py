@@ -6,7 +6,7 @@ from .realizability import Realizability
 
 PADDING = "padding (a network stays possible when a hidden unit is added)"
 
-_CLAIM_FIELDS = {"kind", "architecture", "points", "labels", "verdict", "width"}
+_CLAIM_FIELDS = {"kind", "architecture", "unit", "points", "labels", "verdict", "width"}
 
 
 class Width:
@@ -24,12 +24,10 @@ class Width:
         self.lemmas: set[str] = set()
         self._judge: Realizability | None = None
         self._settled: set[int] = set()
-        task = question.task
-        self.statement = f"no network with one hidden layer gives {task}"
+        task, layer = question.task, f"one hidden layer{question.kind_text}"
+        self.statement = f"no network with {layer} gives {task}"
         if self._verdict == "yes":
-            self.statement = (
-                f"the least width of one hidden layer that gives {task} is {self._width}"
-            )
+            self.statement = f"the least width of {layer} that gives {task} is {self._width}"
 
     def take(self, step: Record) -> None:
         if step["rule"] == "width":
@@ -38,7 +36,9 @@ class Width:
             require(width not in self._settled, "the width is given twice")
             self._settled.add(width)
             verdict = self._verdict if width == self._width else "no"
-            asked = {key: self._claim[key] for key in ("points", "labels")}
+            asked = {
+                key: self._claim[key] for key in {"unit", "points", "labels"} & self._claim.keys()
+            }
             self._judge = Realizability(
                 asked | {"architecture": self._shape(width), "verdict": verdict}
             )
@@ -54,7 +54,10 @@ class Width:
     def conclude(self) -> None:
         self._close_part()
         require(self._width in self._settled, "no evidence for the width itself")
-        if self._verdict == "yes" and self._width > 1:
+        unit = self._question.units[self._question.inputs]
+        can_idle = unit.has_bias or not unit.values or 0 in unit.values
+        if self._verdict == "yes" and len(self._settled) < self._width:
+            require(can_idle, "units that cannot idle need a refutation of each smaller width")
             require(self._width - 1 in self._settled, "no refutation of one unit less")
             self.lemmas.add(PADDING)
 

@@ -25,6 +25,6 @@ def refute(unit: Unit, terms: Sequence[tuple[Vector, bool, int | Fraction]]) -> 
     require(cancel and (bias_sum == 0 or not unit.has_bias), "the weighted sums differ")
     if not all(fires for _, fires, _ in terms):
         return set()
-    is_strict = unit.has_bias and any(any(vector) for vector, _, _ in terms)
+    is_strict = unit.has_bias and not unit.values and any(any(v) for v, _, _ in terms)
     require(is_strict, "no inequality is strict")
     return {GENERIC}

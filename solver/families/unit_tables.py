@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, product
 from typing import Self
 
 import numpy as np
 
 from threshcap.models.deadline import Deadline
-from threshcap.models.matrices import Integers
+from threshcap.models.errors import OutOfReach
+from threshcap.models.matrices import Integers, exact_product
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.cone import Cone
@@ -15,8 +17,11 @@ from threshcap.solver.families.branching import Tree
 from threshcap.solver.families.classes import Classes, representatives
 from threshcap.solver.families.domain import WORD_BITS, Domain, signed
 from threshcap.solver.families.npn_kernel import images
+from threshcap.solver.separability.integers import on_one_scale
 
 __all__ = ["UnitTables", "has_quick_classes", "unit_classes", "unit_tables"]
+
+_MAX_HEIGHTS = 10**8
 
 
 def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
@@ -28,11 +33,32 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
     if has_quick_classes(domain, kind) and domain.size > 8:
         yield from (table for (table,) in unit_classes(domain, kind, deadline))
         return
+    if kind.values:
+        yield from _by_weights(domain, kind, kind.values, deadline)
+        return
     for branch in Tree.of(domain.points, kind).branches(deadline, first=-kind.is_free):
         if branch.weights is not None:
             yield branch.table
             if kind.is_free:
                 yield branch.table ^ domain.full
+
+
+def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadline) -> Iterator[int]:
+    points = on_one_scale(kind.lift(domain.points.rows))
+    size = points.shape[1]
+    if len(values) ** min(size, 64) * (domain.size + 50) > _MAX_HEIGHTS:
+        raise OutOfReach(f"one unit has {len(values):,}^{size:,} choices of weights to try")
+    seen: set[int] = set()
+    for weights in product(values, repeat=size):
+        deadline.check()
+        levels: dict[int, int] = {}
+        for point, height in enumerate(exact_product(points, weights).tolist()):
+            level = height if kind.has_bias else -(height < 0)
+            levels[level] = levels.get(level, 0) | 1 << point
+        descending = (levels[level] for level in sorted(levels, reverse=True))
+        tables = set(accumulate(descending, initial=0)) if kind.has_bias else {levels.get(0, 0)}
+        yield from sorted(tables - seen)
+        seen |= tables
 
 
 def unit_classes(domain: Domain, kind: UnitKind, deadline: Deadline) -> Classes:

@@ -69,7 +69,10 @@ class Prover:
     def _layers(self, network: Network) -> _Sparse:
         if id(network) not in self._sparse:
             self._sparse[id(network)] = [
-                [([(k, w) for k, w in enumerate(u.weights) if w], u.bias) for u in layer]
+                [
+                    ([(k, w) for k, w in enumerate(weights) if w], bias)
+                    for *weights, bias in (unit.parameters for unit in layer)
+                ]
                 for layer in network.layers
             ]
         return self._sparse[id(network)]

@@ -25,22 +25,35 @@ class Encoding:
     """Variables for each unit's value on each row, tied to the unit's table by link clauses.
 
     `data` holds distinct points; `origins[k]` is the row of the user's input that row k came from.
+    Unless it `binds_labels`, the outputs are left free.
     """
 
-    def __init__(self, architecture: Architecture, data: LabelledPoints, origins: Indices) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        data: LabelledPoints,
+        origins: Indices,
+        binds_labels: bool = True,
+    ) -> None:
         self.formula = Formula()
         self.architecture = architecture
         self.data = data
         self.origins: list[int] = origins.tolist()
         graph = architecture.graph
-        groups: dict[UnitSpec, list[int]] = {}
+        first_of = {n: group[0] for group in architecture.weight_groups if group[1:] for n in group}
+        alike: dict[tuple[UnitSpec, int | None], list[int]] = {}
         for node in list(graph)[architecture.inputs :]:
             spec = UnitSpec(tuple(sorted(graph.predecessors(node))), UnitKind(**graph.nodes[node]))
-            groups.setdefault(spec, []).append(node)
-        self.groups = [Tables(self.formula, spec, nodes) for spec, nodes in groups.items()]
+            alike.setdefault((spec, node if node in first_of else None), []).append(node)
+        self.tables_of: dict[int, Tables] = {}
+        for (spec, _), nodes in alike.items():
+            shared = self.tables_of.get(first_of.get(nodes[0], -1))
+            self.tables_of |= dict.fromkeys(nodes, Tables(self.formula, spec, nodes, shared))
+        self.groups = list(dict.fromkeys(self.tables_of.values()))
         self.fires: dict[int, list[int]] = {}
         self.oriented: dict[int, set[int]] = {}
-        self._labels = dict(zip(architecture.output_nodes, data.labels.T.tolist(), strict=True))
+        labels = zip(architecture.output_nodes, data.labels.T.tolist(), strict=True)
+        self._labels = dict(labels) if binds_labels else {}
         self._linked: set[tuple[int, int, Vector]] = set()
 
     def build(self) -> Iterator[None]:

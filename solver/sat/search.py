@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
@@ -21,10 +23,11 @@ from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_maps import find_input_maps
 from threshcap.solver.sat.proof import read_refutation
 from threshcap.solver.sat.symmetry import order_tables, orient_units
-from threshcap.solver.sat.tables import Tables
+from threshcap.solver.sat.tables import Tables, Vector
 from threshcap.solver.separability.decide import separate
+from threshcap.solver.separability.integers import Exhausted
 
-__all__ = ["sat_search"]
+__all__ = ["sat_search", "tolerant_search"]
 
 _FIRST_ROWS = 64
 _FIRST_BOOLEAN_ROWS = 256
@@ -67,8 +70,37 @@ def _first_rows(data: LabelledPoints) -> Indices:
     return np.unique(np.linspace(0, size - 1, min(size, _FIRST_ROWS)).round().astype(np.intp))
 
 
+def tolerant_search(
+    architecture: Architecture, data: LabelledPoints, errors: int, deadline: Deadline
+) -> Search[Network | Refutation]:
+    """Allow so many wrong rows, which may contradict each other. Its no has no proof."""
+    distinct, origins = data.distinct()
+    encoding = Encoding(architecture, distinct, origins, binds_labels=False)
+    orient_units(encoding)
+    yield from encoding.build()
+    # A map of the inputs keeps the number of errors only if no row is repeated.
+    has_repeats = len(origins) < (data.labels != DONT_CARE).any(axis=1).sum()
+    maps = [] if has_repeats else find_input_maps(architecture, distinct)
+    order_tables(encoding, maps, encoding.origins)
+    formula, excuses = encoding.formula, []
+    places = np.searchsorted(origins, data.points.first_equal_rows).tolist()
+    for place, labels in zip(places, data.labels.tolist(), strict=True):
+        excuses.append(formula.variable({}))
+        for node, label in zip(architecture.output_nodes, labels, strict=True):
+            if label != DONT_CARE:
+                formula.add([excuses[-1], encoding.fires[node][place] * (2 * label - 1)], {})
+    at_most = CardEnc.atmost(
+        excuses, errors, len(formula.meanings) - 1, encoding=EncType.kmtotalizer
+    )
+    formula.meanings += [{}] * (at_most.nv + 1 - len(formula.meanings))
+    for clause in at_most.clauses:
+        formula.add(clause, {})
+    outcome = yield from _solve(encoding, deadline)
+    return outcome if isinstance(outcome, Network) else Refutation(None)
+
+
 def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutation]:
-    clauses, loaded = encoding.formula.clauses, 0
+    architecture, clauses, loaded = encoding.architecture, encoding.formula.clauses, 0
     fires = np.array([encoding.fires[node] for node in sorted(encoding.fires)]).T
     separable: set[object] = set()
     with closing(Cadical()) as solver:
@@ -81,46 +113,50 @@ def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutatio
             if not satisfiable:
                 return read_refutation(encoding.formula, solver.proof(), deadline)
             activations = np.isin(fires, solver.model())
-            for tables in encoding.groups:
-                yield from _learn(encoding, tables, activations, separable, deadline)
-                if loaded < len(clauses):
-                    break  # The layers above rest on values that cannot occur.
+            yield from _learn(encoding, activations, separable, deadline)
             if loaded == len(clauses):
-                network = fit_network(encoding.architecture, encoding.data, activations, deadline)
+                outputs = activations[:, np.array(architecture.output_nodes) - architecture.inputs]
+                labels = np.where(encoding.data.labels == DONT_CARE, DONT_CARE, outputs)
+                computed = replace(encoding.data, labels=labels.astype(np.int8))
+                network = fit_network(architecture, computed, activations, deadline)
                 assert network is not None, "separable tables did not give a network"
                 return network
 
 
 def _learn(
-    encoding: Encoding,
-    tables: Tables,
-    activations: Bits,
-    separable: set[object],
-    deadline: Deadline,
+    encoding: Encoding, activations: Bits, separable: set[object], deadline: Deadline
 ) -> Iterator[None]:
-    """Add a lemma for each unit whose values in the model are no threshold function."""
-    inputs, kind = encoding.architecture.inputs, tables.spec.kind
-    vectors = encoding.vectors(tables, activations)
-    patterns = activations[:, [node - inputs for node in encoding.hidden_sources(tables)]]
-    labels = dict(zip(encoding.architecture.output_nodes, encoding.data.labels.T, strict=True))
-    for node in tables.nodes:
-        values = activations[:, node - inputs].tolist()
-        row_of = {
-            entry: row
-            for row, entry in enumerate(zip(vectors, values, strict=True))
-            if node not in labels or labels[node][row] != DONT_CARE
-        }
-        key = (kind, frozenset(row_of))
-        if key in separable or not row_of:
+    """Add a lemma for each set of weights that cannot give its units their values in the model."""
+    architecture = encoding.architecture
+    labels = dict(zip(architecture.output_nodes, encoding.data.labels.T, strict=True))
+    vectors_of = cache(lambda tables: encoding.vectors(tables, activations))
+    faulty = None
+    for group in architecture.weight_groups:
+        first = encoding.tables_of[group[0]]
+        if faulty not in (None, first):
+            break  # The layers above rest on values that cannot occur.
+        origin_of: dict[tuple[Vector, bool], tuple[Tables, int]] = {}
+        for node in group:
+            tables, values = encoding.tables_of[node], activations[:, node - architecture.inputs]
+            for row, side in enumerate(zip(vectors_of(tables), values.tolist(), strict=True)):
+                if node not in labels or labels[node][row] != DONT_CARE:
+                    origin_of[side] = tables, row
+        kind, sides = first.spec.kind, list(origin_of)
+        if not sides or (key := (kind, frozenset(sides))) in separable:
             continue
-        rows = list(row_of.values())
-        features = integer_array([vectors[row] for row in rows])
-        outcome = separate(features, activations[rows, node - inputs], kind, deadline)
+        vectors, fires = zip(*sides, strict=True)
+        outcome = separate(integer_array(vectors), np.array(fires), kind, deadline)
         if isinstance(outcome, Unit):
             separable.add(key)
             continue
-        terms = [(rows[k], factor if values[rows[k]] else -factor) for k, factor in outcome.items()]
-        tables.learn([(vectors[row], factor) for row, factor in terms], kind.restriction == "real")
-        for row, _ in terms:
-            encoding.link(tables, row, patterns[row].tolist(), vectors[row])
+        if isinstance(outcome, Exhausted):
+            first.forbid([sides[k] for k in outcome.rows])
+        else:
+            lemma = [(vectors[k], factor if fires[k] else -factor) for k, factor in outcome.items()]
+            first.learn(lemma, balanced=kind.relaxed.restriction == "real")
+        for k in outcome.rows if isinstance(outcome, Exhausted) else outcome:
+            tables, row = origin_of[sides[k]]
+            sources = np.array(encoding.hidden_sources(tables), dtype=int) - architecture.inputs
+            encoding.link(tables, row, activations[row, sources].tolist(), vectors[k])
+        faulty = first
         yield

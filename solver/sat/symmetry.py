@@ -21,8 +21,9 @@ _LONGEST_COMPARISON = 128
 def orient_units(encoding: Encoding) -> None:
     """Negate hidden units until the first unit that reads each has a positive weight on it."""
     architecture = encoding.architecture
-    graph = architecture.graph
-    tables_of = {node: tables for tables in encoding.groups for node in tables.nodes}
+    graph, tables_of = architecture.graph, encoding.tables_of
+    if architecture.has_shared_weights:
+        return
     for node, tables in tables_of.items():
         readers = sorted(graph.successors(node))
         specs = [tables_of[reader].spec for reader in readers]
@@ -42,6 +43,8 @@ def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[i
     The maps act on all the distinct rows, whose `origins` are given; the encoding may hold fewer.
     """
     graph, fires = encoding.architecture.graph, encoding.fires
+    if encoding.architecture.has_shared_weights:
+        return
     held = {origin: row for row, origin in enumerate(encoding.origins)}
     place = [held.get(origin) for origin in origins]
 

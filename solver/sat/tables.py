@@ -18,11 +18,14 @@ Lemma = Sequence[tuple[Vector, int]]
 class Tables:
     """For each unit and vector v, a variable that means (w, b).v >= 0. Made on demand."""
 
-    def __init__(self, formula: Formula, spec: UnitSpec, nodes: list[int]) -> None:
+    def __init__(
+        self, formula: Formula, spec: UnitSpec, nodes: list[int], shared: "Tables | None"
+    ) -> None:
+        """Units with the same weights are tables of one node each, with `shared` variables."""
         self.spec = spec
         self.nodes = nodes
         self._formula = formula
-        self._first_variable: dict[Vector, int] = {}
+        self._first_variable: dict[Vector, int] = shared._first_variable if shared else {}
 
     def variables(self, vector: Vector) -> range:
         """One variable for each of `nodes`."""
@@ -33,6 +36,12 @@ class Tables:
             for node in self.nodes:
                 self._formula.variable({"means": "side", "node": node, "vector": text})
         return range(first, first + len(self.nodes))
+
+    def forbid(self, sides: Sequence[tuple[Vector, bool]]) -> None:
+        """None of the finitely many weights puts these vectors on these sides."""
+        for unit in range(len(self.nodes)):
+            clause = [self.variables(v)[unit] * (-1 if fires else 1) for v, fires in sides]
+            self._formula.add(clause, {"rule": "threshold"})
 
     def learn(self, lemma: Lemma, balanced: bool = True) -> None:
         """Forbid the lemma's pattern in every unit; and its opposite, if its sum is exactly 0."""

@@ -1,6 +1,7 @@
 """The one separability routine: floating point proposes, exact arithmetic decides."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from threshcap.solver.separability.dependencies import (
     equal_pair_sums,
     reduced,
 )
+from threshcap.solver.separability.integers import Exhausted, fit_integers
 from threshcap.solver.separability.margin import Proposal, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.simplex import solve_exactly
@@ -21,14 +23,33 @@ from threshcap.solver.separability.simplex import solve_exactly
 __all__ = ["separate"]
 
 
-def separate(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
+def separate(
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Unit | Dependency | Exhausted:
     """Small integer weights that fire on exactly the marked rows, or proof that none exist.
 
     `rows` are homogeneous and already lifted by the unit's feature map. A dependency has at
-    most one row more than the unit has parameters.
+    most one row more than the unit has parameters. Only a finite set of weights can be exhausted.
     """
+    outcome = _separate_by_reals(rows, fires, kind.relaxed, deadline)
+    if isinstance(outcome, Unit) and not kind.allows(outcome.weights):
+        return fit_integers(rows, fires, kind, deadline)
+    return outcome
+
+
+def _separate_by_reals(
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Unit | Dependency:
     if fires.all() or (kind.has_bias and not fires.any()):
         return Unit((0,) * (rows.shape[1] - 1), 0 if fires.all() else -1)
+    if kind.degree > 1:  # On 0/1 values x*x is x, and then only x gets a weight.
+        columns = enumerate(map(tuple, rows.T[:-1].tolist()))
+        kept = sorted({column: k for k, column in reversed(list(columns))}.values())
+        outcome = _separate_by_reals(rows[:, [*kept, -1]], fires, replace(kind, degree=1), deadline)
+        if isinstance(outcome, Unit):
+            weights = dict(zip(kept, outcome.weights, strict=True))
+            return Unit(tuple(weights.get(k, 0) for k in range(rows.shape[1] - 1)), outcome.bias)
+        return outcome
     outcome = _decide(rows, fires, kind, deadline)
     if isinstance(outcome, Unit) or len(outcome) < 4 or sum(outcome.values()) == 4:
         return outcome

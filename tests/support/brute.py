@@ -44,8 +44,26 @@ def features(point, kind):
     return (*terms, int(kind.has_bias))
 
 
+def values(kind):
+    if ".." in kind.restriction:
+        low, high = map(int, kind.restriction.split(".."))
+        return range(low, high + 1)
+    return {"sign": (-1, 1), "ternary": (-1, 0, 1)}.get(kind.restriction)
+
+
+def suits(weights, points, labels, has_bias):
+    heights = [sum(w * x for w, x in zip(weights, point, strict=False)) for point in points]
+    on, off = ([h for h, y in zip(heights, labels, strict=True) if y == bit] for bit in (1, 0))
+    if has_bias:
+        return all(a > b for a in on for b in off)
+    return all(a >= 0 for a in on) and all(b < 0 for b in off)
+
+
 def is_separable(points, labels, kind=PLAIN):
     vectors = [features(point, kind) for point in points]
+    if values(kind):
+        choices = product(values(kind), repeat=len(vectors[0]) - 1)
+        return any(suits(weights, vectors, labels, kind.has_bias) for weights in choices)
     rows = [
         (vector, False) if label else ([-x for x in vector], True)
         for vector, label in zip(vectors, labels, strict=True)
@@ -119,14 +137,16 @@ def evaluate(network, point):
     values = list(map(Fraction, point))
     if "layers" in network:
         for layer in network["layers"]:
-            values = [_fires(unit, values) for unit in layer]
+            sums = [_sum(network.get("unit", {}) | unit, values) for unit in layer]
+            is_relu = "hidden" in network and layer is not network["layers"][-1]
+            values = [max(0, total) if is_relu else int(total >= 0) for total in sums]
         return tuple(values)
     for unit in network["units"]:
-        values.append(_fires(unit, [values[source] for source in unit["sources"]]))
+        values.append(int(_sum(unit, [values[source] for source in unit["sources"]]) >= 0))
     return tuple(values[node] for node in network["outputs"])
 
 
-def _fires(unit, values):
+def _sum(unit, values):
     *terms, _ = features(values, Kind(unit.get("degree", 1)))
     total = sum(int(w) * x for w, x in zip(unit["weights"], terms, strict=True))
-    return int(total + int(unit["bias"]) >= 0)
+    return total + Fraction(unit["bias"])

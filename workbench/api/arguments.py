@@ -1,34 +1,58 @@
 """Checking the arguments that several functions take."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import InputError, plural
+from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.arrays import is_sequence
 from threshcap.models.formats.onnx_layers import read_onnx_layers
+from threshcap.models.units import PLAIN, UnitKind
 
-__all__ = ["Destination", "as_architecture", "check_inputs", "output_path"]
+__all__ = [
+    "Destination",
+    "as_architecture",
+    "check_choice",
+    "check_inputs",
+    "output_path",
+    "unit_kind",
+]
 
 Destination = str | os.PathLike[str] | None
 
 
-def as_architecture(arch: Any) -> Architecture:
+def unit_kind(degree: int, weights: str, bias: bool) -> UnitKind:
+    return PLAIN.updated({"degree": degree, "restriction": weights, "has_bias": bias})
+
+
+def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()) -> Architecture:
+    """`names` are those of the data's inputs and outputs, which a graph's nodes may have too."""
+    name = os.fspath(arch).lower() if isinstance(arch, str | os.PathLike) else ""
+    if name.endswith(".graphml") or hasattr(arch, "is_directed"):
+        from threshcap.models.graphs import architecture_of, read_graphml
+
+        return architecture_of(read_graphml(arch) if name else arch, kind, names)
     if isinstance(arch, Architecture):
         return arch
-    if isinstance(arch, str | os.PathLike) and os.fspath(arch).lower().endswith(".onnx"):
-        return read_onnx_layers(arch)
+    if name.endswith(".onnx"):
+        return replace(read_onnx_layers(arch), kind=kind)
     if isinstance(arch, str):
-        return Architecture.parse(arch)
-    if hasattr(arch, "is_directed"):
-        return Architecture.from_graph(arch)
+        return replace(Architecture.parse(arch), kind=kind)
     if is_sequence(arch):
-        return Architecture.layered(arch)
+        return Architecture.layered(arch, kind)
     raise InputError(
-        'an architecture is text such as "4-3-1", widths, an .onnx file or a networkx DiGraph'
+        'an architecture is text such as "4-3-1", widths, a networkx DiGraph, '
+        "or a .graphml or .onnx file"
     )
+
+
+def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        raise InputError(f"--{option} {quoted(value)}: choose {listed}")
 
 
 def check_inputs(architecture: Architecture, dimension: int) -> None:
@@ -40,7 +64,7 @@ def check_inputs(architecture: Architecture, dimension: int) -> None:
 
 
 def output_path(
-    option: str, destination: Destination, source: object = None, suffixes: Collection[str] = ()
+    option: str, destination: Destination, *sources: object, suffixes: Collection[str] = ()
 ) -> Path | None:
     """Refuse a destination before the work starts, not after it."""
     if destination is None:
@@ -56,7 +80,8 @@ def output_path(
         raise InputError(f"{where}: no such folder")
     if not os.access(folder, os.W_OK):
         raise InputError(f"{where}: the folder is not writable")
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    if is_file and os.path.isfile(path) and os.path.samefile(path, str(source)):
-        raise InputError(f"{where} would overwrite the input")
+    for source in sources:
+        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+        if is_file and os.path.isfile(path) and os.path.samefile(path, str(source)):
+            raise InputError(f"{where} would overwrite the input")
     return path

@@ -186,7 +186,7 @@ def bounds(
     """
     deadline = Deadline(time_limit)
     cert_path = output_path("cert", cert, on)
-    export_path = output_path("export", export, on, TABLE_FORMATS)
+    export_path = output_path("export", export, on, suffixes=TABLE_FORMATS)
     if cert_path and export_path and cert_path.resolve() == export_path.resolve():
         raise InputError("--cert and --export name the same file")
     widths, points, summary = _question(arch, on, Reading(label=label, header=header))

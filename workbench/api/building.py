@@ -109,7 +109,7 @@ def gadget(
     if type(seed) is not int or not 0 <= seed < 2**64:
         raise InputError("--seed must be a whole number from 0 to 2^64 - 1")
     for source in (*arguments, on):
-        path = output_path("export", export, source, NETWORK_FORMATS)
+        path = output_path("export", export, source, suffixes=NETWORK_FORMATS)
     built = build(name, arguments, Choices(seed, on, recipe, short_selector))
     result = GadgetResult(
         verdict="unknown",

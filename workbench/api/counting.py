@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from threshcap.api.arguments import Destination, output_path
+from threshcap.api.arguments import Destination, output_path, unit_kind
 from threshcap.api.deciding import Decider
 from threshcap.api.results import Result
 from threshcap.api.running import layered_question, out_of_reach, working
+from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.formats.sources import Reading
 from threshcap.models.numbers import number_text
+from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, count_claim
 from threshcap.text.inputs import InputSummary
 
@@ -25,6 +27,7 @@ class CountResult(Result):
     architecture: tuple[int, ...]
     input: InputSummary | None
     count: int | None = None
+    _kind: UnitKind
 
     @property
     def bits(self) -> float | None:
@@ -35,6 +38,7 @@ class CountResult(Result):
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
             "architecture": list(self.architecture),
+            **self._kind.fields(),
             "count": self.count and number_text(self.count),
             "bits": self.bits,
         }
@@ -47,11 +51,10 @@ class CountResult(Result):
         lines = [str(self.input)] if self.input else []
         if self.count is None:
             return "\n".join([*lines, f"unknown: {self.reason}"])
-        shape = "-".join(map(str, self.architecture))
+        shape = Architecture.layered(self.architecture, self._kind)
         place = "these points" if self.input else f"the {self.architecture[0]}-cube"
-        lines.append(
-            f"{shape} computes {number_text(self.count)} functions on {place} ({self.basis})"
-        )
+        functions = number_text(self.count) + " function" + "s" * (self.count > 1)
+        lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
         return "\n".join([*lines, f"capacity: {self.bits:.6f} bits"])
 
 
@@ -59,6 +62,9 @@ def count(
     arch: Any = None,
     *,
     on: Any = None,
+    degree: int = 1,
+    weights: str = "real",
+    bias: bool = True,
     label: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
     time_limit: float | None = None,
@@ -73,6 +79,7 @@ def count(
     Args:
         arch: Widths, as "4-2-1" or (4, 2, 1). Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
+        degree, weights, bias: The kind of every unit, as for `realize`.
         label: Columns of `on` to leave out, by name or by position from 1.
         header: Whether a table's first line names its columns. Default: tell from its text.
         time_limit: Seconds by the clock, after which the verdict is unknown.
@@ -92,10 +99,15 @@ def count(
     from threshcap.solver.families.layered import Enumerator
 
     deadline, path = Deadline(time_limit), output_path("cert", cert, on)
-    architecture, points, summary = layered_question(arch, on, Reading(label, header=header))
-    kind, layers, decider = architecture.kind, architecture.layer_widths, Decider(deadline)
+    kind, reading = unit_kind(degree, weights, bias), Reading(label, header=header)
+    architecture, points, summary = layered_question(arch, on, kind, reading)
+    layers, decider = architecture.layer_widths, Decider(deadline)
     result = CountResult(
-        verdict="unknown", basis=None, architecture=(points.dimension, *layers), input=summary
+        verdict="unknown",
+        basis=None,
+        architecture=(points.dimension, *layers),
+        input=summary,
+        _kind=kind,
     )
     try:
         with out_of_reach(architecture), working(deadline, jobs, progress) as workers:

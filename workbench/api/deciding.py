@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
+from threshcap.models.errors import Uncertified
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
@@ -13,12 +14,15 @@ from threshcap.proofs.certificate import certify, realizability_claim
 __all__ = ["Decider"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decider:
+    """`is_certified` ends if a no about finite sets of weights is beyond the checker."""
+
     deadline: Deadline
+    is_certified: bool = True
 
     def decide(self, architecture: Architecture, data: LabelledPoints) -> Network | None:
-        """A network, or None for a no. The checker has accepted either."""
+        """A network, or None for a no. The checker has seen either."""
         outcome = self._outcome(architecture, data)
         self.check(architecture, data, outcome)
         return outcome if isinstance(outcome, Network) else None
@@ -46,7 +50,12 @@ class Decider:
         outcome: Network | Witness | Refutation,
     ) -> None:
         claim = realizability_claim(architecture, data, _verdict(outcome))
-        certify(claim, steps_for(outcome), None, self.deadline.check)
+        try:
+            certify(claim, steps_for(outcome), None, self.deadline.check)
+        except Uncertified:
+            if isinstance(outcome, Network) or not architecture.kind.values:
+                raise
+            self.is_certified = False
 
 
 def _verdict(outcome: object) -> str:

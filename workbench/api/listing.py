@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from threshcap.api.arguments import unit_kind
 from threshcap.api.deciding import Decider
 from threshcap.api.running import layered_question, out_of_reach, working
 from threshcap.models.deadline import Deadline
 from threshcap.models.formats.sources import Reading
 from threshcap.models.points import PointSet
+from threshcap.models.units import UnitKind
 
 __all__ = ["functions", "functions_and_points"]
 
@@ -17,6 +19,9 @@ def functions(
     *,
     on: Any = None,
     missing: bool = False,
+    degree: int = 1,
+    weights: str = "real",
+    bias: bool = True,
     label: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
     jobs: int | None = None,
@@ -35,17 +40,24 @@ def functions(
     >>> [hex(table) for (table,) in functions("3-2-1", missing=True)]
     ['0x69', '0x96']
     """
-    return functions_and_points(arch, on, missing, Reading(label, header=header), jobs, progress)[0]
+    kind, reading = unit_kind(degree, weights, bias), Reading(label, header=header)
+    return functions_and_points(arch, on, missing, kind, reading, jobs, progress)[0]
 
 
 def functions_and_points(
-    arch: Any, on: Any, missing: bool, reading: Reading, jobs: int | None, progress: bool
+    arch: Any,
+    on: Any,
+    missing: bool,
+    kind: UnitKind,
+    reading: Reading,
+    jobs: int | None,
+    progress: bool,
 ) -> tuple[Iterator[tuple[int, ...]], PointSet]:
     from threshcap.solver.families.domain import Domain
     from threshcap.solver.families.layered import Enumerator
     from threshcap.solver.families.simple import Everything
 
-    architecture, points, _ = layered_question(arch, on, reading)
+    architecture, points, _ = layered_question(arch, on, kind, reading)
     domain, deadline = Domain.simplest(points, architecture.kind), Deadline()
     with out_of_reach(architecture), working(deadline, jobs, progress) as workers:
         enumerator = Enumerator(architecture.kind, workers, Decider(deadline).decide)

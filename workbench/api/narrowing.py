@@ -1,10 +1,10 @@
 """What is the least width of one hidden layer that computes these labels?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from threshcap.api.arguments import Destination, output_path
+from threshcap.api.arguments import Destination, output_path, unit_kind
 from threshcap.api.deciding import Decider
 from threshcap.api.results import Result
 from threshcap.models.architecture import Architecture
@@ -33,10 +33,12 @@ class WidthResult(Result):
     upper: int | None = None
     network: Network | None = None
     witnesses: tuple[Witness, ...] = ()
+    _kind: UnitKind = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input.to_json(),
+            **self._kind.fields(),
             "lower": self.lower,
             "upper": self.upper,
             "network": self.network and self.network.to_json(),
@@ -50,10 +52,11 @@ class WidthResult(Result):
         return "\n  ".join([f"{self.input}\n{self._headline()}", *details])
 
     def _headline(self) -> str:
+        layer = "one hidden layer" + (f" with {self._kind}" if str(self._kind) else "")
         if self.verdict == "yes":
-            return f"yes: the least width of one hidden layer is {self.upper} ({self.basis})"
+            return f"yes: the least width of {layer} is {self.upper} ({self.basis})"
         if self.verdict == "no":
-            return f"no: no width of one hidden layer computes it ({self.basis})"
+            return f"no: no width of {layer} computes it ({self.basis})"
         proved = f"from {self.lower} to {self.upper}" if self.upper else f"at least {self.lower}"
         return f"unknown: {self.reason}; the least width is {proved}"
 
@@ -62,6 +65,9 @@ def width(
     data: Any,
     labels: Any = None,
     *,
+    degree: int = 1,
+    weights: str = "real",
+    bias: bool = True,
     output: int | None = None,
     label: str | int | Sequence[str | int] | None = None,
     positive: object = None,
@@ -79,13 +85,15 @@ def width(
     3
     """
     from threshcap.solver.neurons import contradiction
-    from threshcap.solver.widths import Bracket
+    from threshcap.solver.widths import WidthBracket
 
     deadline, path = Deadline(time_limit), output_path("cert", cert, data)
     question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
-    decider = Decider(deadline)
-    bracket = Bracket(question, UnitKind(), deadline, lambda a, o: decider.check(a, question, o))
-    result = WidthResult(verdict="yes", basis="certified", input=InputSummary.of_labelled(question))
+    decider, kind = Decider(deadline), unit_kind(degree, weights, bias)
+    bracket = WidthBracket(question, kind, deadline, lambda a, o: decider.check(a, question, o))
+    result = WidthResult(
+        verdict="yes", basis="certified", input=InputSummary.of_labelled(question), _kind=kind
+    )
 
     def write(architecture: Architecture, least: int | None, parts: dict[int, Any]) -> None:
         claim = realizability_claim(architecture, question, "yes" if least else "no")
@@ -95,10 +103,13 @@ def width(
         if witness := contradiction(question, *range(question.outputs)):
             write(bracket.architecture(1), None, {1: witness})
             return replace(result, verdict="no", witnesses=(witness,))
-        bracket.close()
-        if path and bracket.network:
-            least, network = bracket.lower, bracket.network
-            below = {w: proof for w, proof in bracket.refutations.items() if w == least - 1}
+        if not bracket.close():
+            return replace(result, verdict="no", basis="computed")
+        if not decider.is_certified:
+            result = replace(result, basis="computed")
+        elif path and bracket.network:
+            least, network, proofs = bracket.lower, bracket.network, bracket.refutations
+            below = {w: proofs[w] for w in proofs if w == least - 1 or not kind.can_idle}
             write(network.architecture, least, {least: network, **below})
     except OutOfTime as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -16,7 +16,7 @@ from threshcap.models.formats.arrays import is_sequence
 from threshcap.models.formats.sources import Reading, read_labelled
 from threshcap.models.gadgets.promise import MAX_CASES, Point
 from threshcap.models.gadgets.wiring import neuron
-from threshcap.models.network import Network
+from threshcap.models.network import Network, unit_json
 from threshcap.models.points import LabelledPoints, numbered
 from threshcap.models.units import Unit
 
@@ -147,7 +147,7 @@ class Functions:
         is_text = isinstance(source, str | os.PathLike)
         label = quoted(os.fspath(source)) if is_text else f"function {position}"
         if isinstance(source, Unit):
-            source = {"layers": [[{"weights": list(source.weights), "bias": source.bias}]]}
+            source = {"layers": [[unit_json(source)]]}
         if isinstance(source, dict) or (is_text and os.fspath(source).lower().endswith(".json")):
             source = Network.load(source)
         if isinstance(source, Network):
@@ -166,8 +166,10 @@ class Functions:
 
 def _single_outputs(network: Network, label: str) -> list[Network]:
     """Each unit of a network of one layer is a function of its own."""
-    if network.architecture.widths is None:
-        raise InputError(f"{label} is not a layered network")
+    if network.architecture.plain_widths is None:
+        raise InputError(f"{label} is not a layered network of plain units")
+    scaled = (unit.parameters for unit in network.units)
+    network = replace(network, units=tuple(Unit(own[:-1], own[-1]) for own in scaled))
     if len(network.widths) == 2:
         return list(map(neuron, network.units))
     if network.widths[-1] > 1:

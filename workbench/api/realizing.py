@@ -1,91 +1,38 @@
 """Can this architecture compute these labels?"""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain, starmap
+from pathlib import Path
 from typing import Any, Literal, get_args
 
-from threshcap.api.arguments import Destination, as_architecture, check_inputs, output_path
-from threshcap.api.results import Result, Verdict
+from threshcap.api.arguments import (
+    Destination,
+    as_architecture,
+    check_choice,
+    check_inputs,
+    output_path,
+    unit_kind,
+)
+from threshcap.api.realized import RealizeResult
+from threshcap.api.results import Verdict
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
-from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.evidence import Step, Witness, steps_for, unit_step
+from threshcap.models.errors import InputError, Uncertified, plural
+from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
 from threshcap.models.formats.sources import Reading, read_labelled
-from threshcap.models.network import Network, unit_json
+from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit
+from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.proofs.certificate import certify, realizability_claim
-from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
-from threshcap.text.inputs import InputSummary, shown_name
+from threshcap.text.inputs import InputSummary
 
-__all__ = ["RealizeResult", "realize"]
+__all__ = ["realize"]
 
 Engine = Literal["auto", "sat", "milp"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RealizeResult(Result):
-    """The answer of `realize`.
-
-    A yes has a `network`. A no has `witnesses`, unless it took a SAT refutation, which may rest
-    on the general `lemmas` named. Without hidden units each output is its own question:
-    `outputs` then holds their verdicts, and `neurons` a unit for each yes.
-    """
-
-    input: InputSummary
-    network: Network | None = None
-    outputs: tuple[Verdict, ...] | None = None
-    neurons: tuple[Unit | None, ...] | None = None
-    witnesses: tuple[Witness, ...] = ()
-    lemmas: tuple[str, ...] = ()
-    _architecture: Architecture = field(repr=False)
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            "input": self.input.to_json(),
-            **self._architecture.fields(),
-            "network": self.network and self.network.to_json(),
-            "outputs": self.outputs and list(self.outputs),
-            "neurons": self.neurons and [unit and unit_json(unit) for unit in self.neurons],
-            "witnesses": list(map(witness_json, self.witnesses)),
-            "lemmas": list(self.lemmas),
-        }
-
-    def __str__(self) -> str:
-        return "\n".join([str(self.input), self._headline(), *self._details()])
-
-    def _headline(self) -> str:
-        if self.verdict == "unknown":
-            return f"unknown: {self.reason}"
-        if self.outputs is None:
-            some = "a" if self.verdict == "yes" else "no"
-            sentence = f"{some} network with the architecture {self._architecture} computes it"
-        elif len(self.outputs) == 1:
-            sentence = f"{'one' if self.verdict == 'yes' else 'no'} neuron computes it"
-        else:
-            sentence = (
-                f"{self.outputs.count('yes')} of the {len(self.outputs)} outputs fit a neuron"
-            )
-        return f"{self.verdict}: {sentence} ({self.basis})"
-
-    def _details(self) -> list[str]:
-        architecture, summary = self._architecture, self.input
-        lines = []
-        if self.neurons is None and self.network:
-            lines = network_lines(self.network, summary)
-        elif self.verdict == "no" and not self.witnesses:
-            lines = ["The checker accepted a refutation that covers all weights, however large."]
-        witness_of = {witness.output: witness for witness in self.witnesses}
-        for output, node in enumerate(architecture.output_nodes):
-            name = shown_name(summary.outputs[output])
-            if output in witness_of:
-                lines += witness_lines(witness_of[output], name, architecture.spec(node))
-            elif self.neurons and (unit := self.neurons[output]):
-                lines.append(neuron_line(unit, architecture.spec(node), name, summary))
-            elif self.neurons:
-                lines.append(f"{name} is unknown: {self.reason}")
-        return [f"  {line}" for line in lines]
+Hidden = Literal["threshold", "relu"]
+Goal = Literal["weights", "errors"]
 
 
 def realize(
@@ -93,6 +40,12 @@ def realize(
     labels: Any = None,
     *,
     arch: Any = None,
+    degree: int = 1,
+    weights: str = "real",
+    bias: bool = True,
+    skip: bool = False,
+    hidden: Hidden = "threshold",
+    minimize: Goal | None = None,
     output: int | None = None,
     label: str | int | Sequence[str | int] | None = None,
     positive: object = None,
@@ -111,7 +64,15 @@ def realize(
         data: A path, "-", a literal such as "0xe8" or "a & ~b", rows that end in their label,
             or a flat truth table. A float counts as its exact binary value; write "0.1" for 1/10.
         labels: A label, or a row of them, for each point in `data`. None is a don't-care.
-        arch: Text such as "4-3-1", widths, or a networkx DiGraph. Default: a neuron per output.
+        arch: Text such as "4-3-1", widths, a networkx DiGraph or a .graphml file.
+            Default: a neuron per output.
+        degree: Each unit thresholds a polynomial of this degree in its sources.
+        weights: "real", "nonnegative", "sign", "ternary", or integers "LO..HI".
+        bias: Whether units have a bias. It is any real, whatever the weights.
+        skip: Whether each layer also reads all the earlier ones.
+        hidden: "relu" makes the one hidden layer ReLU units, which are never refuted.
+        minimize: "weights" for the least sum of absolute integer weights, or "errors" for the
+            fewest rows to give up. The verdict stays that of the exact question.
         output: Ask about this output alone, counted from 0.
         label: The label columns of a table, by name or by position from 1. Default: the last.
         positive: The class to call 1.
@@ -130,38 +91,38 @@ def realize(
     >>> realize([[0], [1], [2]], [0, 1, 0]).witnesses[0].positive
     (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
     """
-    deadline = Deadline(time_limit)
-    if engine not in get_args(Engine):
-        raise InputError(f"--engine {quoted(engine)}: choose auto, sat or milp")
-    architecture = None if arch is None else as_architecture(arch)
-    path = output_path("cert", cert, data)
+    deadline, kind = Deadline(time_limit), unit_kind(degree, weights, bias)
+    check_choice("engine", engine, get_args(Engine))
+    check_choice("hidden", hidden, get_args(Hidden))
+    check_choice("minimize", minimize or "weights", get_args(Goal))
+    path = output_path("cert", cert, data, arch)
     question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
-    architecture = _matched(architecture, question)
-    summary = InputSummary.of_labelled(question)
-    unknown = RealizeResult(
-        verdict="unknown", basis=None, input=summary, _architecture=architecture
+    architecture = _matched(arch, kind, question)
+    if skip:
+        if architecture.widths is None:
+            raise InputError("--skip needs widths; a graph has its own connections")
+        architecture = architecture.with_skips()
+    if hidden == "relu":
+        architecture = _with_relu(architecture, minimize)
+    undecided: tuple[Verdict, ...] = ("unknown",)
+    result = RealizeResult(
+        verdict="unknown",
+        basis=None,
+        input=InputSummary.of_labelled(question),
+        outputs=undecided * question.outputs if architecture.is_separate_neurons else None,
+        _architecture=architecture,
     )
     try:
-        if architecture.has_hidden_units:
-            result, steps = _ask_network(unknown, architecture, question, engine, deadline)
-        else:
-            undecided: tuple[Verdict, ...] = ("unknown",)
-            unknown = replace(unknown, outputs=undecided * question.outputs)
-            result, steps = _ask_neurons(unknown, architecture, question, deadline)
-            # These few steps are checked even if another output used up the time.
-            deadline = Deadline()
-        if result.verdict == "unknown":
-            return result
-        claim = realizability_claim(architecture, question, result.verdict, result.outputs)
-        lemmas = certify(claim, steps, path, deadline.check)
+        result = _decide(result, question, engine, minimize == "weights", path, deadline)
     except OutOfTime as reason:
-        return replace(unknown, reason=str(reason))
-    return replace(result, basis="certified", lemmas=lemmas)
+        result = replace(result, reason=str(reason))
+    return _with_fewest_errors(result, question, deadline) if minimize == "errors" else result
 
 
-def _matched(architecture: Architecture | None, question: LabelledPoints) -> Architecture:
-    if architecture is None:
-        return Architecture.layered([question.points.dimension, question.outputs])
+def _matched(arch: Any, kind: UnitKind, question: LabelledPoints) -> Architecture:
+    if arch is None:
+        return Architecture.layered([question.points.dimension, question.outputs], kind)
+    architecture = as_architecture(arch, kind, (*question.points.names, *question.output_names))
     check_inputs(architecture, question.points.dimension)
     if len(architecture.output_nodes) != question.outputs:
         wanted = plural(len(architecture.output_nodes), "output")
@@ -171,14 +132,55 @@ def _matched(architecture: Architecture | None, question: LabelledPoints) -> Arc
     return architecture
 
 
+def _with_relu(architecture: Architecture, minimize: str | None) -> Architecture:
+    if architecture.kind != PLAIN or minimize:
+        raise InputError(
+            "--hidden relu does not support --degree, --weights, --no-bias or --minimize"
+        )
+    if len(architecture.widths or ()) != 3:
+        raise InputError("--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip")
+    return replace(architecture, has_relu=True)
+
+
+def _decide(
+    unknown: RealizeResult,
+    question: LabelledPoints,
+    engine: str,
+    wants_least_weights: bool,
+    path: Path | None,
+    deadline: Deadline,
+) -> RealizeResult:
+    architecture = unknown._architecture
+    if architecture.is_separate_neurons:
+        result, evidence = _ask_neurons(unknown, question, deadline)
+    else:
+        result, evidence = _ask_network(unknown, question, engine, deadline)
+    if result.verdict == "unknown":
+        return result
+    if result.network and wants_least_weights:
+        result = _with_least_weights(result, result.network, question, deadline)
+    # Only a network's refutation is long. Anything else is checked even if the time is up.
+    is_long = result.verdict == "no" and not architecture.is_separate_neurons
+    claim = realizability_claim(architecture, question, result.verdict, result.outputs)
+    try:
+        steps = steps_for(result.network) if result.network else evidence()
+        lemmas = certify(claim, steps, path, (deadline if is_long else Deadline()).check)
+    except Uncertified as reason:
+        if result.network or not any(spec.kind.values for spec in architecture.units):
+            raise
+        return replace(result, basis="computed", reason=str(reason))
+    return replace(result, basis="certified", lemmas=lemmas)
+
+
 def _ask_neurons(
-    unknown: RealizeResult, architecture: Architecture, question: LabelledPoints, deadline: Deadline
-) -> tuple[RealizeResult, Iterable[Step]]:
+    unknown: RealizeResult, question: LabelledPoints, deadline: Deadline
+) -> tuple[RealizeResult, Callable[[], Iterable[Step]]]:
     from threshcap.solver.neurons import fit_neuron
 
+    architecture = unknown._architecture
     nodes = architecture.output_nodes
     units: dict[int, Unit] = {}
-    witnesses: dict[int, Witness] = {}
+    refuted: dict[int, Witness | Refutation] = {}
     reason = None
     try:
         for output, node in enumerate(nodes):
@@ -187,43 +189,76 @@ def _ask_neurons(
             if isinstance(outcome, Unit):
                 units[node] = outcome
             else:
-                witnesses[node] = outcome
+                refuted[node] = outcome
     except OutOfTime as error:
-        if not witnesses:  # One no settles the question, whatever the other outputs are.
+        if not refuted:  # One no settles the question, whatever the other outputs are.
             raise
         reason = str(error)
+    verdicts: dict[int, Verdict] = {**dict.fromkeys(units, "yes"), **dict.fromkeys(refuted, "no")}
     result = replace(
         unknown,
-        verdict="no" if witnesses else "yes",
+        verdict="no" if refuted else "yes",
         reason=reason,
-        network=None
-        if witnesses
-        else Network(architecture, tuple(map(units.__getitem__, sorted(units)))),
-        outputs=tuple(
-            "yes" if n in units else "no" if n in witnesses else "unknown" for n in nodes
-        ),
+        network=None if refuted else Network(architecture, tuple(units[n] for n in sorted(units))),
+        outputs=tuple(verdicts.get(node, "unknown") for node in nodes),
         neurons=tuple(map(units.get, nodes)),
-        witnesses=tuple(witnesses.values()),
+        witnesses=tuple(proof for proof in refuted.values() if isinstance(proof, Witness)),
     )
-    return result, chain(starmap(unit_step, units.items()), *map(steps_for, witnesses.values()))
+    return result, lambda: chain(
+        starmap(unit_step, units.items()), *map(steps_for, refuted.values())
+    )
 
 
 def _ask_network(
-    unknown: RealizeResult,
-    architecture: Architecture,
-    question: LabelledPoints,
-    engine: str,
-    deadline: Deadline,
-) -> tuple[RealizeResult, Iterable[Step]]:
+    unknown: RealizeResult, question: LabelledPoints, engine: str, deadline: Deadline
+) -> tuple[RealizeResult, Callable[[], Iterable[Step]]]:
     from threshcap.solver.networks import decide_network
 
-    outcome = decide_network(architecture, question, engine, deadline)
+    outcome = decide_network(unknown._architecture, question, engine, deadline)
+    if outcome is None:
+        reason = "MILP found no network within its bounds on weights, which proves nothing"
+        advice = "" if unknown._architecture.has_relu else "; try --engine auto"
+        return replace(unknown, reason=reason + advice), list
     if isinstance(outcome, Network):
-        return replace(unknown, verdict="yes", network=outcome), steps_for(outcome)
-    if outcome is not None:
-        witnesses = (outcome,) if isinstance(outcome, Witness) else ()
-        return replace(unknown, verdict="no", witnesses=witnesses), steps_for(outcome)
-    reason = (
-        "the MILP engine found no network, and cannot prove that there is none; try --engine auto"
+        return replace(unknown, verdict="yes", network=outcome), list
+    witnesses = (outcome,) if isinstance(outcome, Witness) else ()
+    return replace(unknown, verdict="no", witnesses=witnesses), partial(steps_for, outcome)
+
+
+def _with_least_weights(
+    result: RealizeResult, network: Network, question: LabelledPoints, deadline: Deadline
+) -> RealizeResult:
+    from threshcap.solver.integer_networks import least_weights
+
+    network, reason = least_weights(network, question, deadline)
+    architecture = network.architecture
+    neurons = tuple(network.units[node - architecture.inputs] for node in architecture.output_nodes)
+    return replace(
+        result,
+        network=network,
+        neurons=result.neurons and neurons,
+        optimal=not reason,
+        reason=reason,
     )
-    return replace(unknown, reason=reason), []
+
+
+def _with_fewest_errors(
+    result: RealizeResult, question: LabelledPoints, deadline: Deadline
+) -> RealizeResult:
+    if result.network:
+        return replace(result, optimal=True, given_up=(), lower=0)
+    from threshcap.solver.compromise import ErrorBracket
+
+    bracket = ErrorBracket(result._architecture, question, int(result.verdict == "no"), deadline)
+    try:
+        if result.verdict == "no":
+            bracket.close()
+    except OutOfTime as reason:
+        result = replace(result, reason=str(reason))
+    return replace(
+        result,
+        network=bracket.network,
+        optimal=bracket.lower == bracket.upper,
+        given_up=tuple(bracket.given_up),
+        lower=bracket.lower,
+    )

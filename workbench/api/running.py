@@ -14,6 +14,7 @@ from threshcap.models.deadline import Deadline
 from threshcap.models.errors import InputError, OutOfReach, quoted
 from threshcap.models.formats.sources import Reading, read_points
 from threshcap.models.points import PointSet
+from threshcap.models.units import UnitKind
 from threshcap.text.inputs import InputSummary
 from threshcap.text.progress import Progress
 
@@ -36,10 +37,10 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
 
 
 def layered_question(
-    arch: Any, on: Any, reading: Reading
+    arch: Any, on: Any, kind: UnitKind, reading: Reading
 ) -> tuple[Architecture, PointSet, InputSummary | None]:
     """The architecture, its points, and how those were understood if they are not the cube."""
-    architecture = None if arch is None else as_architecture(arch)
+    architecture = None if arch is None else as_architecture(arch, kind)
     if architecture and architecture.widths is None:
         raise InputError("counting needs layered wiring, such as 4-3-1, and not a graph")
     with out_of_reach(architecture):
@@ -53,7 +54,7 @@ def layered_question(
         reading.refuse("the cube; give the points with --on", "label", "header")
         return architecture, PointSet.cube(architecture.inputs), None
     points, notes = read_points(on, reading)
-    architecture = architecture or Architecture.layered([points.dimension, 1])
+    architecture = architecture or Architecture.layered([points.dimension, 1], kind)
     check_inputs(architecture, points.dimension)
     return architecture, points, InputSummary.of_points(points, notes)
 

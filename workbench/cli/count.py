@@ -1,7 +1,20 @@
 """threshcap count"""
 
 import threshcap
-from threshcap.cli.options import Cert, Header, Jobs, Json, LeftOut, On, Reply, Shape, TimeLimit
+from threshcap.cli.options import (
+    Bias,
+    Cert,
+    Degree,
+    Header,
+    Jobs,
+    Json,
+    LeftOut,
+    On,
+    Reply,
+    Shape,
+    TimeLimit,
+    Weights,
+)
 
 __all__ = ["count"]
 
@@ -9,6 +22,9 @@ __all__ = ["count"]
 def count(
     arch: Shape = None,
     on: On = None,
+    degree: Degree = 1,
+    weights: Weights = "real",
+    bias: Bias = True,
     label: LeftOut = None,
     header: Header = None,
     time_limit: TimeLimit = None,
@@ -25,6 +41,15 @@ def count(
       threshcap count --on points.csv
     """
     result = threshcap.count(
-        arch, on=on, label=label or None, header=header, time_limit=time_limit, jobs=jobs, cert=cert
+        arch,
+        on=on,
+        degree=degree,
+        weights=weights,
+        bias=bias,
+        label=label or None,
+        header=header,
+        time_limit=time_limit,
+        jobs=jobs,
+        cert=cert,
     )
     return Reply(result, as_json, cert)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli.options import Header, Jobs, LeftOut, On, Shape
+from threshcap.cli.options import Bias, Degree, Header, Jobs, LeftOut, On, Shape, Weights
 from threshcap.text.literals import row_labels, table_literal
 
 __all__ = ["functions"]
@@ -22,6 +22,9 @@ def functions(
     limit: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=10**18, help="Stop after N functions.")
     ] = None,
+    degree: Degree = 1,
+    weights: Weights = "real",
+    bias: Bias = True,
     label: LeftOut = None,
     header: Header = None,
     jobs: Jobs = None,
@@ -38,11 +41,12 @@ def functions(
       threshcap functions 3-2-1 --missing
       threshcap functions --on points.csv --limit 10
     """
+    from threshcap.api.arguments import unit_kind
     from threshcap.api.listing import functions_and_points
     from threshcap.models.formats.sources import Reading
 
-    reading = Reading(label or None, header=header)
-    found, points = functions_and_points(arch, on, missing, reading, jobs, progress=True)
+    kind, reading = unit_kind(degree, weights, bias), Reading(label or None, header=header)
+    found, points = functions_and_points(arch, on, missing, kind, reading, jobs, progress=True)
     write, size = (table_literal, points.dimension) if on is None else (row_labels, len(points))
     rows = ([write(table, size) for table in function] for function in islice(found, limit))
     return map(json.dumps if as_json else " ".join, rows)

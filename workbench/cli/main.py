@@ -36,8 +36,8 @@ def main(arguments: Sequence[str]) -> int:
         if not isinstance(reply, Reply):
             return int(reply or 0)
         result = reply.result
-        if reply.cert is not None and result.verdict == "unknown":
-            print("no certificate was written, since the verdict is unknown", file=sys.stderr)
+        if reply.cert is not None and result.basis != "certified":
+            print("no certificate was written: the answer is not certified", file=sys.stderr)
         text = json.dumps(result.to_json()) if reply.as_json else str(result)
         return _show([text], _STATUS[result.verdict])
     except KeyboardInterrupt:

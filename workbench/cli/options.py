@@ -7,7 +7,9 @@ import typer
 from threshcap.api.results import Result
 
 __all__ = [
+    "Bias",
     "Cert",
+    "Degree",
     "Header",
     "Jobs",
     "Json",
@@ -22,10 +24,13 @@ __all__ = [
     "Source",
     "TableExport",
     "TimeLimit",
+    "Weights",
 ]
 
 
 class Reply(NamedTuple):
+    """`cert` is a certificate that was asked for, and exists only if the result is certified."""
+
     result: Result
     as_json: bool
     cert: str | None = None
@@ -62,6 +67,11 @@ Shape = Annotated[
 TableExport = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write the table as .csv, .md or .tex.")
 ]
+Degree = Annotated[int, typer.Option(metavar="D", help="Polynomial units of this degree.")]
+Weights = Annotated[
+    str, typer.Option(metavar="SET", help="real, nonnegative, sign, ternary, or integers LO..HI.")
+]
+Bias = Annotated[bool, typer.Option("--bias/--no-bias", help="Whether units have a bias.")]
 On = Annotated[
     str | None, typer.Option(metavar="POINTS", help="A table of points. Default: the cube.")
 ]

@@ -6,7 +6,9 @@ import typer
 
 import threshcap
 from threshcap.cli.options import (
+    Bias,
     Cert,
+    Degree,
     Header,
     Json,
     Label,
@@ -16,6 +18,7 @@ from threshcap.cli.options import (
     Reply,
     Source,
     TimeLimit,
+    Weights,
 )
 
 __all__ = ["realize"]
@@ -25,7 +28,18 @@ def realize(
     source: Source,
     arch: Annotated[
         str | None,
-        typer.Option(metavar="A", help="Widths, inputs first. Default: one neuron per output."),
+        typer.Option(metavar="A", help="Widths, or a .graphml file. Default: a neuron per output."),
+    ] = None,
+    degree: Degree = 1,
+    weights: Weights = "real",
+    bias: Bias = True,
+    skip: Annotated[bool, typer.Option("--skip", help="Layers read all earlier layers.")] = False,
+    hidden: Annotated[
+        Literal["threshold", "relu"], typer.Option(help="The units of the hidden layer.")
+    ] = "threshold",
+    minimize: Annotated[
+        Literal["weights", "errors"] | None,
+        typer.Option(help="Find the least integer weights, or the fewest rows to give up."),
     ] = None,
     output: Output = None,
     label: Label = None,
@@ -52,6 +66,12 @@ def realize(
     result = threshcap.realize(
         source,
         arch=arch,
+        degree=degree,
+        weights=weights,
+        bias=bias,
+        skip=skip,
+        hidden=hidden,
+        minimize=minimize,
         output=output,
         label=label or None,
         positive=positive,

@@ -2,7 +2,9 @@
 
 import threshcap
 from threshcap.cli.options import (
+    Bias,
     Cert,
+    Degree,
     Header,
     Json,
     Label,
@@ -12,6 +14,7 @@ from threshcap.cli.options import (
     Reply,
     Source,
     TimeLimit,
+    Weights,
 )
 
 __all__ = ["width"]
@@ -19,6 +22,9 @@ __all__ = ["width"]
 
 def width(
     source: Source,
+    degree: Degree = 1,
+    weights: Weights = "real",
+    bias: Bias = True,
     output: Output = None,
     label: Label = None,
     positive: Positive = None,
@@ -36,6 +42,9 @@ def width(
     """
     result = threshcap.width(
         source,
+        degree=degree,
+        weights=weights,
+        bias=bias,
         output=output,
         label=label or None,
         positive=positive,

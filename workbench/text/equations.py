@@ -33,7 +33,8 @@ def network_lines(network: Network, summary: InputSummary) -> list[str]:
         if node in used:
             unit, spec = network.units[node - inputs], architecture.spec(node)
             used.update(source for _, sources in _terms(unit, spec) for source in sources)
-            lines.insert(0, _rule(unit, spec, names[node], names))
+            write = _relu if architecture.has_relu and node not in outputs else _rule
+            lines.insert(0, write(unit, spec, names[node], names))
     if spare := len(network.units) - len(lines):
         lines.append(f"({plural(spare, 'hidden unit')} not needed)")
     return lines
@@ -62,12 +63,23 @@ def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
     if not terms:
         return f"{name} = {int(unit.bias >= 0)}  always"
     sign, relation = (-1, "<=") if all(weight < 0 for weight, _ in terms) else (1, ">=")
+    threshold = readable_number(Fraction(-sign * unit.bias))
+    return f"{name} = 1  iff  {_sum(terms, sign, names)} {relation} {threshold}"
+
+
+def _relu(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
+    terms = [*_terms(unit, spec), *[(int(unit.bias), [])] * bool(unit.bias)]
+    return f"{name} = max(0, {_sum(terms, 1, names) if terms else 0})"
+
+
+def _sum(terms: Sequence[tuple[int, list[int]]], sign: int, names: Sequence[str]) -> str:
     text = ""
     for weight, sources in terms:
-        factors = [number_text(abs(weight))] * (abs(weight) != 1) + [names[k] for k in sources]
-        text += (" + " if sign * weight > 0 else " - ") + "*".join(factors)
-    left = text[3:] if text[1] == "+" else f"-{text[3:]}"
-    return f"{name} = 1  iff  {left} {relation} {number_text(-sign * unit.bias)}"
+        size = [number_text(abs(weight))] * (abs(weight) != 1 or not sources)
+        text += (" + " if sign * weight > 0 else " - ") + "*".join(
+            size + [names[k] for k in sources]
+        )
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"
 
 
 def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> list[str]:
