@@ -88,6 +88,17 @@ def test_the_three_methods_agree(points, layers):
     assert forwards.size == general.size
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("layers", [(3, 2, 1), (3, 3, 1)])
+def test_deep_tops_forwards_and_backwards(seed, layers, enumerator, workers):
+    """With so many points, some functions need a top that is not monotone."""
+    points = np.random.default_rng(seed).integers(100, size=(13, 2)).tolist()
+    domain = Domain.distinct(PointSet.from_ratios([[*map(_ratio, p)] for p in points]))
+    tops = [top for k in range(3) for top in enumerator._tops(layers[1:], k + 1)]
+    forwards = composed_classes(enumerator.units(domain), tops, workers)
+    assert forwards.size == enumerator.count(domain, layers) > enumerator.count(domain, (3, 1))
+
+
 def _ratio(number):
     return number.as_integer_ratio()
 

@@ -93,5 +93,5 @@ def _cover(
     targets = targets[start : start + _TARGETS_PER_SHARD]
     outcomes = np.zeros((len(targets), 1 + tied.shape[1]), dtype=np.int64)
     tables = units.tables, units.flippable, forbidden, tied, increasing
-    steps = cover(*tables, targets, _STEPS_PER_TOP, outcomes, stop)
+    steps = cover(*tables, targets, units.domain.full, _STEPS_PER_TOP, outcomes, stop)
     return np.append(steps, outcomes)

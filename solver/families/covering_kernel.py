@@ -23,6 +23,7 @@ def cover(
     tied: Integers,
     increasing: Integers,
     targets: Integers,
+    full: int,
     budget: int,
     outcomes: Integers,
     stop: Integers,
@@ -47,7 +48,7 @@ def cover(
     places_by_errors = np.zeros(34, dtype=np.int64)
     flags = np.zeros(len(tables) // 8 + 1, dtype=np.int64)
     for row in range(len(targets)):
-        cells[0, 0], cells[0, 1] = ~targets[row], targets[row]
+        cells[0, 0], cells[0, 1] = targets[row] ^ full, targets[row]
         sizes[0, 1] = _nearest(short_tables, short_flippable, targets[row], flags, lists[1, 0])
         _sort_by_errors(lists[1, 0, : sizes[0, 1]], targets[row], places_by_errors, lists[0, 1])
         steps[0] += len(tables) // 4
