@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from math import ceil, floor
 from typing import Any, Literal, NamedTuple
 
 from .bounds_cube import PUBLISHED, SLICING
+from .bounds_degree import DESCENT, LIFTING, line_functions, monomial_count
 from .bounds_layers import HIDDEN_SETS, PLAN_FIELDS, REGIONS, layers_above, plan_below
-from .bounds_points import Points
+from .bounds_points import Lifted, Points
 from .fields import Record, integer, integers, rational, record, require, within_limit
 from .logarithms import Count, binomial_sum, log_below, log_binomial_below
+from .question import MAX_DEGREE
 
 MAX_LAYERS = 10_000
 MAX_WIDTH = 10**18
@@ -19,6 +22,7 @@ CHANNELS = "channels (as many neurons as the narrowest layer holds reach the out
 INTERVALS = "intervals (m hidden units give every labelling with m changes along a line)"
 OUTPUTS = "outputs (each may be 0, 1, or one unit of the layer below or its negation)"
 LINE = "Lemma 2.9 of Baldi and Vershynin (s points have at least 2s threshold functions)"
+ROOTS = "roots (a polynomial of degree d gives every labelling with d changes along a line)"
 SUBSETS = "Theorem 7.1 of Baldi and Vershynin (the capacity of a subset of the cube)"
 SHATTERING = "Lemma 10.4 of Baldi and Vershynin (shattered columns act as a whole cube)"
 SAUER = "the Sauer-Shelah lemma (a large subset of the cube shatters many columns)"
@@ -37,7 +41,10 @@ class End(NamedTuple):
 class Capacity:
     """The capacity of an architecture on the cube or on points, and the arguments about it."""
 
-    def __init__(self, architecture: Any, points: Any) -> None:
+    def __init__(self, architecture: Any, points: Any, degree: Any = 1) -> None:
+        self.degree = integer(degree, "the degree")
+        require(self.degree >= 1, "the degree must be positive")
+        within_limit(self.degree, MAX_DEGREE, "for the degree")
         self.widths = widths = integers(architecture, "widths")
         require(len(widths) >= 2 and min(widths) >= 1, "widths must be two or more, all positive")
         within_limit(len(widths), MAX_LAYERS, "layers")
@@ -55,7 +62,9 @@ class Capacity:
         """What the step proves."""
         require(step["rule"] in _RULES, "unknown rule")
         side, fields, rule = _RULES[step["rule"]]
-        return End(side, *rule(self, record(step, "the step", {"rule", *fields})))
+        bits, lemmas = rule(self, record(step, "the step", {"rule", *fields}))
+        is_lifted = "monomials" in step or (side == "upper" and self.degree > 1)
+        return End(side, bits, lemmas | {LIFTING} if is_lifted else lemmas)
 
     @property
     def points(self) -> Points:
@@ -63,13 +72,19 @@ class Capacity:
         assert self._points is not None
         return self._points
 
+    def _viewed(self, step: Record) -> tuple[Points, int]:
+        """The points that the step speaks of, and the degree that a unit has in their columns."""
+        if "monomials" in step:
+            return Lifted(self.points, step["monomials"], self.degree), 1
+        return self.points, self.degree
+
     def _plan(self, step: Record) -> Proved:
         require(self._points is None, "a bare plan needs the whole cube")
-        return plan_below(self.widths, step)
+        return plan_below(self.widths, step, self.degree)
 
     def _shattered(self, step: Record) -> Proved:
         inputs = self.points.shattered(step.get("columns"))
-        bits, lemmas = plan_below([inputs, *self.widths[1:]], step)
+        bits, lemmas = plan_below([inputs, *self.widths[1:]], step, self.degree)
         return bits, lemmas | {SHATTERING}
 
     def _sauer(self, step: Record) -> Proved:
@@ -78,7 +93,7 @@ class Capacity:
         inputs = integer(step.get("dimension"), "the dimension", allowed)
         smaller = binomial_sum(Count.of(self.widths[0]), inputs - 1).exact
         require(smaller is not None and smaller < len(self.points), "there are too few points")
-        bits, lemmas = plan_below([inputs, *self.widths[1:]], step)
+        bits, lemmas = plan_below([inputs, *self.widths[1:]], step, self.degree)
         return bits, lemmas | {SHATTERING, SAUER}
 
     def _by_channels(self, bits_each: Fraction, *lemmas: str) -> Proved:
@@ -87,20 +102,24 @@ class Capacity:
         return min(self.widths[1:]) * bits_each, {*lemmas, CHANNELS}
 
     def _line(self, _: Record) -> Proved:
-        return self._by_channels(log_below(2 * len(self.points)), LINE)
+        functions = line_functions(len(self.points), self.degree)
+        return self._by_channels(log_below(functions), LINE if self.degree == 1 else ROOTS)
 
     def _outputs(self, _: Record) -> Proved:
         each = 1 if self.size.exact == 1 else 2
         return Fraction(each * self.widths[-1]), {OUTPUTS}
 
     def _slices(self, step: Record) -> Proved:
-        functions = self.points.sliced(step.get("hyperplanes"))
-        return self._by_channels(log_below(functions), SLICING, LINE)
+        points, degree = self._viewed(step)
+        functions = points.sliced(step.get("hyperplanes"), degree)
+        lemmas = (SLICING, LINE) if degree == 1 else (DESCENT, ROOTS)
+        return self._by_channels(log_below(functions), *lemmas)
 
     def _rank(self, step: Record) -> Proved:
-        rank = self.points.rank_below(step.get("rows"), step.get("columns"))
+        points, _ = self._viewed(step)
+        rank = points.rank_below(step.get("rows"), step.get("columns"))
         require(rank >= 2, "two or more rows are needed")
-        return self._by_channels(rank - 1 + log_below(len(self.points) - rank + 2), SLICING)
+        return self._by_channels(rank - 1 + log_below(len(points) - rank + 2), SLICING)
 
     def _subset(self, _: Record) -> Proved:
         require(self.points.is_boolean, "a column has more than two values")
@@ -121,18 +140,26 @@ class Capacity:
         return channels + max(options), {INTERVALS}
 
     def _layers(self, step: Record) -> Proved:
-        dimension = self.widths[0]
-        if "equations" in step:
-            dimension = self.points.dimension_above(step["equations"])
         is_boolean = self._points is None or self._points.is_boolean
-        plain, cited = (
-            layers_above(self.widths, self.size, dimension, is_boolean, may_cite)
-            for may_cite in (False, True)
-        )
+        if "monomials" in step:
+            lifted = Lifted(self.points, step["monomials"], self.degree)
+            require(lifted.is_whole, "an upper end needs every monomial")
+            dimension = lifted.dimension_above(step.get("equations", []))
+        else:
+            spanned = self.widths[0]
+            if "equations" in step:
+                spanned = self.points.dimension_above(step["equations"])
+            dimension = monomial_count(spanned, self.degree, is_boolean)
+        above = partial(layers_above, self.widths, self.size, dimension, is_boolean)
+        plain = above(may_cite=False, degree=self.degree)
         lemmas = {REGIONS, HIDDEN_SETS} if len(self.widths) > 2 else {REGIONS}
-        return (cited, lemmas | {PUBLISHED}) if cited < plain else (plain, lemmas)
+        # The published counts are of linear units.
+        if self.degree == 1 and (cited := above(may_cite=True)) < plain:
+            return cited, lemmas | {PUBLISHED}
+        return plain, lemmas
 
     def _formula(self, _: Record) -> Proved:
+        require(self.degree == 1, "this rule is about degree 1")
         require(
             min(self.widths[:-1]) >= 2 and self.size.exact != 1, "a width or the set is below 2"
         )
@@ -149,24 +176,28 @@ _RULES: dict[str, tuple[Side, set[str], Callable[[Capacity, Record], Proved]]] =
     "sauer": ("lower", PLAN_FIELDS | {"dimension"}, Capacity._sauer),
     "line": ("lower", set(), Capacity._line),
     "outputs": ("lower", set(), Capacity._outputs),
-    "slices": ("lower", {"hyperplanes"}, Capacity._slices),
-    "rank": ("lower", {"rows", "columns"}, Capacity._rank),
+    "slices": ("lower", {"hyperplanes", "monomials"}, Capacity._slices),
+    "rank": ("lower", {"rows", "columns", "monomials"}, Capacity._rank),
     "subset": ("lower", set(), Capacity._subset),
     "intervals": ("lower", set(), Capacity._intervals),
-    "layers": ("upper", {"equations"}, Capacity._layers),
+    "layers": ("upper", {"equations", "monomials"}, Capacity._layers),
     "formula": ("upper", set(), Capacity._formula),
 }
 
 
 class Bounds:
     def __init__(self, claim: Record) -> None:
-        record(claim, "the claim", {"kind", "architecture", "points", "lower", "upper"})
-        self._capacity = Capacity(claim.get("architecture"), claim.get("points"))
+        record(claim, "the claim", {"kind", "architecture", "degree", "points", "lower", "upper"})
+        self._capacity = Capacity(
+            claim.get("architecture"), claim.get("points"), claim.get("degree", 1)
+        )
         self._unproved = {side: Fraction(*rational(claim.get(side))) for side in ("lower", "upper")}
         within_limit(
             int(max(map(abs, self._unproved.values()))).bit_length(), 1000, "bits in an end"
         )
         shape = "-".join(map(str, self._capacity.widths))
+        if self._capacity.degree > 1:
+            shape += f" with units of degree {self._capacity.degree}"
         lower = _decimal(floor(self._unproved["lower"] * 10**6))
         upper = _decimal(ceil(self._unproved["upper"] * 10**6))
         self.statement = (

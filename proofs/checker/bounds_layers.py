@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from .bounds_cube import PUBLISHED_COUNTS, cube_below, slice_below
+from .bounds_cube import PUBLISHED_COUNTS
+from .bounds_degree import free_function_below, monomial_count
 from .fields import Record, array, integer, require
 from .logarithms import Count, binomial_sum, least, log_binomial_above, log_factorial_below
 
@@ -15,7 +16,7 @@ HIDDEN_SETS = "hidden layers as sets (order, negation, repeats and constants add
 PLAN_FIELDS = {"first", "last", "carried", "selectors"}
 
 
-def plan_below(widths: Sequence[int], step: Record) -> tuple[Fraction, set[str]]:
+def plan_below(widths: Sequence[int], step: Record, degree: int = 1) -> tuple[Fraction, set[str]]:
     """What a plan proves on the cube. The letters are those of the specification."""
     n = dict(enumerate(widths, 1))
     first = integer(step.get("first"), "the first active layer", range(2, len(n) + 1))
@@ -37,8 +38,8 @@ def plan_below(widths: Sequence[int], step: Record) -> tuple[Fraction, set[str]]
         channels = min(widths[last:], default=n[last]) if j == last else 1
         units = min(room, channels * codes) if j >= first - 1 else 0
         if j >= first and units:
-            cube, needed = cube_below(b)
-            bits += units * (cube + indicators * slice_below(b))
+            each, needed = free_function_below(b, indicators, degree)
+            bits += units * each
             lemmas.update(needed)
         indicators = min(units, codes - 1)
     return bits, lemmas
@@ -49,9 +50,14 @@ def _sizes(value: object, what: str, length: int) -> list[int]:
 
 
 def layers_above(
-    widths: Sequence[int], size: Count, dimension: int, is_boolean: bool, may_cite: bool
+    widths: Sequence[int],
+    size: Count,
+    dimension: int,
+    is_boolean: bool,
+    may_cite: bool,
+    degree: int = 1,
 ) -> Fraction:
-    """At least the capacity on `size` points that span at most `dimension` dimensions."""
+    """At least the capacity on `size` points whose monomials span at most `dimension`."""
     *hidden, outputs = widths[1:]
     chosen, candidates = Fraction(0), []
     for width in hidden:
@@ -60,7 +66,7 @@ def layers_above(
         kept, choices = _hidden_layer(width, _functions(size, dimension, is_boolean and may_cite))
         if size.bits > min(kept, dimension):  # Otherwise there are regions enough for all.
             size = least(size, binomial_sum(Count.of(kept), dimension))
-        chosen, dimension, is_boolean = chosen + choices, kept, True
+        chosen, dimension, is_boolean = chosen + choices, monomial_count(kept, degree, True), True
     each = _functions(size, dimension, is_boolean and may_cite)
     return min([*candidates, chosen + outputs * each.bits])
 

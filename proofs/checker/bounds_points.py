@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
+from math import prod
 from typing import Any
 
+from .bounds_degree import extensions, line_functions, monomial_count
 from .fields import array, big_integers, integer, rational, record, require, within_limit
 from .question import Vector, homogeneous
 
 PRIME = 2**61 - 1
 MAX_RANK = 300
+MAX_LIFTED_WORDS = 2_000_000
+MAX_LIFTED_BITS = 20_000
 
 # An affine function, as the columns that it reads and their weights. Column n is the constant.
 Form = list[tuple[int, int]]
@@ -19,10 +23,12 @@ Form = list[tuple[int, int]]
 class Points:
     def __init__(self, value: Any, inputs: int) -> None:
         rows = (array(row, "a point", inputs) for row in array(value, "points"))
-        self.rows = [homogeneous([rational(text) for text in row]) for row in rows]
-        require(self.rows, "there must be a point")
-        self.distinct = list(dict.fromkeys(self.rows))
-        self.inputs = inputs
+        self._hold([homogeneous([rational(text) for text in row]) for row in rows])
+
+    def _hold(self, rows: list[Vector]) -> None:
+        require(rows, "there must be a point")
+        self.rows, self.distinct = rows, list(dict.fromkeys(rows))
+        self.inputs = len(rows[0]) - 1
 
     def __len__(self) -> int:
         return len(self.distinct)
@@ -44,14 +50,14 @@ class Points:
             require(len(_on(form, self.distinct)) == len(self), "a point fails an equation")
         return self.inputs - len(forms)
 
-    def sliced(self, hyperplanes: Any) -> int:
-        """The functions that a chain of slices yields, with Lemma 2.9 for what remains."""
+    def sliced(self, hyperplanes: Any, degree: int) -> int:
+        """The functions that a chain of slices yields, with a line for what remains."""
         kept, functions = self.distinct, 1
         for entry in array(hyperplanes, "hyperplanes"):
             before, kept = len(kept), _on(self._form(entry), kept)
             require(kept, "a slice must keep a point")
-            functions *= before - len(kept) + 1
-        return functions * 2 * len(kept)
+            functions *= extensions(before - len(kept), degree)
+        return functions * line_functions(len(kept), degree)
 
     def shattered(self, value: Any) -> int:
         """The number of the columns, if the points show each corner of a box on them."""
@@ -90,6 +96,30 @@ class Points:
         weights = big_integers(fields.get("weights"), "weights", len(columns))
         require(all(weights), "a listed weight cannot be 0")
         return list(zip(columns, weights, strict=True))
+
+
+class Lifted(Points):
+    """The values of some monomials at each point. A unit of the degree is linear in them."""
+
+    def __init__(self, points: Points, value: Any, degree: int) -> None:
+        monomials = [
+            tuple(sorted(integer(k, "a factor", range(points.inputs)) for k in factors))
+            for factors in (array(entry, "a monomial") for entry in array(value, "monomials"))
+        ]
+        require(monomials, "there must be a monomial")
+        require(all(1 <= len(m) <= degree for m in monomials), "a monomial has the wrong degree")
+        bits = degree * max(abs(entry) for row in points.distinct for entry in row).bit_length()
+        within_limit(bits, MAX_LIFTED_BITS, "bits in a monomial")
+        words = len(points.rows) * len(monomials) * (1 + bits // 64)
+        within_limit(words, MAX_LIFTED_WORDS, "words of monomials")
+        self._hold(
+            [
+                homogeneous([(prod(row[k] for k in m), row[-1] ** len(m)) for m in monomials])
+                for row in points.rows
+            ]
+        )
+        needed = {m for m in monomials if not points.is_boolean or len(set(m)) == len(m)}
+        self.is_whole = len(needed) == monomial_count(points.inputs, degree, points.is_boolean)
 
 
 def _on(form: Form, points: Sequence[Vector]) -> list[Vector]:

@@ -17,7 +17,7 @@ _MAX_EXACT_EXPONENT = 2**14
 
 
 class Count(NamedTuple):
-    """A bound from above on a count. `exact` is None only once it has hundreds of bits."""
+    """A bound from above on a count. `exact` is None only once it has thousands of bits."""
 
     bits: Fraction
     exact: int | None = None
@@ -73,7 +73,8 @@ def log_factorial_above(number: int) -> Fraction:
 def binomial_sum(top: Count, depth: int) -> Count:
     """The sum of binom(top, k) over k <= depth."""
     if top.exact is None:
-        # The sum is at most binom(top + depth, depth), and depth is nothing beside top.
+        # The sum is at most binom(top + depth, depth), and depth, at under 1,200 bits, is
+        # nothing beside top.
         return Count(depth * (top.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
     size = top.exact
     if depth >= size:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
-from math import log2
+from math import comb, log2
 from typing import NamedTuple
 
 from threshcap.models.estimates import bottlenecks, terms
@@ -25,15 +25,16 @@ class _Draft(NamedTuple):
     score: float
     plan: Plan
     trims: tuple[int, ...]
+    degree: int
 
 
-def best_plan(widths: tuple[int, ...]) -> Plan:
+def best_plan(widths: tuple[int, ...], degree: int = 1) -> Plan:
     """A feasible plan, the best that a local search finds.
 
     >>> best_plan((8, 8, 1))
     Plan(widths=(8, 8, 1), first=2, last=2, carried=(8,), selectors=(3,))
     """
-    seeds = [seed for span in _spans(widths) if (seed := _seed(widths, *span))]
+    seeds = [seed for span in _spans(widths) if (seed := _seed(widths, *span, degree))]
     seeds.sort(key=_score_of, reverse=True)
     return max(map(_polished, seeds[:_SEEDS_POLISHED]), key=_score_of).plan
 
@@ -60,18 +61,25 @@ def _spans(widths: tuple[int, ...]) -> list[tuple[int, int]]:
     return [(layer, layer) for layer in [2, *heavy[:kept]]] + ranked[:kept] + short
 
 
-def _seed(widths: tuple[int, ...], first: int, last: int) -> _Draft | None:
+def _seed(widths: tuple[int, ...], first: int, last: int, degree: int) -> _Draft | None:
     """The best plan that carries one number of bits through all of the span."""
     narrowest = min(widths[: last - 1])
     drafts = (
-        _fitted(widths, first, last, [int(narrowest * share)] * (last - 2), (0,) * (last - 1))
+        _fitted(
+            widths, first, last, [int(narrowest * share)] * (last - 2), (0,) * (last - 1), degree
+        )
         for share in _CARRIED_SHARES
     )
     return max(filter(None, drafts), key=_score_of, default=None)
 
 
 def _fitted(
-    widths: tuple[int, ...], first: int, last: int, wishes: list[int], trims: tuple[int, ...]
+    widths: tuple[int, ...],
+    first: int,
+    last: int,
+    wishes: list[int],
+    trims: tuple[int, ...],
+    degree: int,
 ) -> _Draft | None:
     """The feasible plan nearest to the wished c_2, c_3, ...; None if the mode bits do not fit."""
     mode_bits = (last - first).bit_length()
@@ -92,17 +100,21 @@ def _fitted(
     if carried[-1] < 0:
         return None
     plan = Plan(widths, first, last, tuple(carried), tuple(selectors))
-    return _Draft(sum(_layer_score(plan, layer) for layer in plan.active_layers), plan, trims)
+    score = sum(_layer_score(plan, layer, degree) for layer in plan.active_layers)
+    return _Draft(score, plan, trims, degree)
 
 
-def _layer_score(plan: Plan, layer: int) -> float:
-    cube, per_indicator = _unit_score(plan.free_bits(layer))
+def _layer_score(plan: Plan, layer: int, degree: int) -> float:
+    cube, per_indicator = _unit_score(plan.free_bits(layer), degree)
     return plan.working_units(layer) * (cube + plan.indicators(layer - 1) * per_indicator)
 
 
 @lru_cache(maxsize=4096)
-def _unit_score(bits: int) -> tuple[float, float]:
+def _unit_score(bits: int, degree: int) -> tuple[float, float]:
     """Roughly what the checker grants for the cube of so many bits, and for each indicator."""
+    if degree > 1:
+        cube = sum(comb(bits, k) for k in range(degree + 1)) + 1.2 * comb(bits, degree + 1)
+        return min(cube, 2.0 ** min(bits, 1000)), _unit_score(bits, degree - 1)[0]
     cube = min(2.0**bits if bits < 9 else 512, 1 + bits * (bits + 1) / 2 + min(bits, 9) ** 2 / 7.4)
     if bits > 9:
         by_flats = bits * (bits - log2(bits)) - bits**2 / log2(bits) - bits
@@ -120,7 +132,7 @@ def _polished(draft: _Draft) -> _Draft:
         for layer in _varied_layers(plan):
             for wishes, trims in _moves(draft, layer, step):
                 trials_left -= 1
-                trial = _fitted(plan.widths, plan.first, plan.last, wishes, trims)
+                trial = _fitted(plan.widths, plan.first, plan.last, wishes, trims, draft.degree)
                 if trial and trial.score > draft.score:
                     draft = trial
         if draft is start:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from itertools import groupby
+from numbers import Integral
 from typing import Any
 
 from threshcap.api.arguments import Destination, as_architecture, check_inputs, output_path
@@ -11,7 +12,7 @@ from threshcap.api.results import Result
 from threshcap.models import estimates
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
-from threshcap.models.errors import InputError, plural
+from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.sources import Reading, read_points
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
@@ -19,12 +20,16 @@ from threshcap.proofs.certificate import certify, points_json
 from threshcap.proofs.checker.bounds import MAX_LAYERS, MAX_WIDTH, Capacity, End
 from threshcap.proofs.checker.bounds_cube import PUBLISHED
 from threshcap.proofs.checker.bounds_points import MAX_RANK
+from threshcap.proofs.checker.question import MAX_DEGREE
 from threshcap.solver.bounds.arguments import Proposal, on_cube, on_points
 from threshcap.text.bits import Side, outward, outward_float, outward_text, shape_text
 from threshcap.text.inputs import InputSummary
 from threshcap.text.tables import TABLE_FORMATS, TextTable
 
 __all__ = ["Argument", "BoundsResult", "bounds", "layered_widths"]
+
+# Ends are reported as floats, and plans are scored in them.
+_MOST_DIGITS = 290
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class BoundsResult(Result):
     """
 
     architecture: tuple[int, ...]
+    degree: int
     input: InputSummary | None
     lower_argument: Argument
     upper_argument: Argument
@@ -66,7 +72,7 @@ class BoundsResult(Result):
 
     @property
     def estimate(self) -> int:
-        """The cubic formula of Theorem 3.1. It is about the cube, and is no bound."""
+        """The cubic formula of Theorem 3.1. It is about degree 1 on the cube, and is no bound."""
         return estimates.estimate(self.architecture)
 
     @property
@@ -81,7 +87,7 @@ class BoundsResult(Result):
 
     @property
     def weights(self) -> int:
-        """The number of connections. Biases do not count."""
+        """The number of connections. Biases and higher monomials do not count."""
         return estimates.connections(self.architecture)
 
     @property
@@ -93,6 +99,7 @@ class BoundsResult(Result):
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
             "architecture": list(self.architecture),
+            "degree": self.degree,
             "lower": self.lower,
             "upper": self.upper,
             "estimate": str(self.estimate),
@@ -116,17 +123,21 @@ class BoundsResult(Result):
     def __str__(self) -> str:
         place = "these points" if self.input else f"the {self.architecture[0]}-cube"
         fault = estimates.hypothesis_fault(self.architecture)
+        units, weight, scope = "", "weight", ", for the cube" if self.input else ""
+        if self.degree > 1:
+            units, weight = f" of degree {self.degree}", "connection"
+            scope = ", for degree 1 on the cube" if self.input else ", for degree 1"
         lines = [str(self.input)] if self.input else []
         lines += [
-            f"{shape_text(self.architecture)} on {place}: "
+            f"{shape_text(self.architecture)}{units} on {place}: "
             f"{_interval(self.lower, self.upper)} bits ({self.basis})",
             f"  lower: {self.lower_argument}",
             f"  upper: {self.upper_argument}",
             f"  upper / lower: {self.upper / self.lower:.2f}",
-            f"  bits per weight: {_interval(*self.bits_per_weight)}"
-            f" ({plural(self.weights, 'weight')})",
+            f"  bits per {weight}: {_interval(*self.bits_per_weight)}"
+            f" ({plural(self.weights, weight)})",
             *([f"  not every argument was tried: {self.reason}"] if self.reason else []),
-            f"formula of Theorem 3.1{', for the cube' if self.input else ''}: {self.estimate:,}",
+            f"formula of Theorem 3.1{scope}: {self.estimate:,}",
             f"  its hypothesis fails: {fault}" if fault else "  its hypothesis holds",
             "",
             str(_layer_table(self.architecture)),
@@ -159,6 +170,7 @@ def _layer_table(widths: tuple[int, ...]) -> TextTable:
 def bounds(
     arch: Any = None,
     *,
+    degree: int = 1,
     on: Any = None,
     label: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
@@ -171,6 +183,7 @@ def bounds(
     Args:
         arch: Widths, as "784-256-10" or (784, 256, 10), or a layered graph.
             Default: one neuron on the points `on`.
+        degree: Every unit thresholds a polynomial of at most this degree, from 1 to 20.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
         label: Columns of `on` to leave out, by name or by position from 1.
         header: Whether a table's first line names its columns. Default: tell from its text.
@@ -183,7 +196,14 @@ def bounds(
 
     >>> bounds("2-4-1")
     BoundsResult(lower=4.0, upper=4.0, estimate=24)
+    >>> bounds("3-1", degree=3).lower
+    8.0
     """
+    if isinstance(degree, bool) or not isinstance(degree, Integral):
+        raise InputError(f"--degree must be an integer, not {quoted(degree)}")
+    degree = int(degree)
+    if not 1 <= degree <= MAX_DEGREE:
+        raise InputError(f"--degree must be from 1 to {MAX_DEGREE}")
     deadline = Deadline(time_limit)
     cert_path = output_path("cert", cert, on)
     export_path = output_path("export", export, on, TABLE_FORMATS)
@@ -192,21 +212,32 @@ def bounds(
     widths, points, summary = _question(arch, on, Reading(label=label, header=header))
     # The arguments about points need them listed, even if they happen to be the cube.
     listed = {"cube": widths[0]} if points is None else points_json(replace(points, is_cube=False))
-    capacity = Capacity(list(widths), listed)
+    capacity = Capacity(list(widths), listed, degree)
+    proposals = (
+        on_cube(widths, degree) if points is None else on_points(widths, degree, points, MAX_RANK)
+    )
 
     tried: list[tuple[End, Proposal]] = []
     reason = None
     try:
-        for proposal in on_cube(widths) if points is None else on_points(widths, points, MAX_RANK):
-            tried.append((capacity.end(proposal.step), proposal))
+        for proposal in proposals:
+            end = capacity.end(proposal.step)
+            if end.bits > 10**_MOST_DIGITS:
+                raise InputError(f"the upper end is past the limit of 10^{_MOST_DIGITS} bits")
+            tried.append((end, proposal))
             if len(tried) >= 2:
                 deadline.check()
     except OutOfTime as timeout:
         reason = str(timeout)
     tried.sort(key=lambda pair: _strength(pair[0]))
+    # Several plans may serve one argument. Only its best is reported.
+    strongest: dict[str, tuple[End, Proposal]] = {}
+    for end, proposal in tried:
+        strongest.setdefault(proposal.description, (end, proposal))
     best = [next(group) for _, group in groupby(tried, lambda pair: pair[0].side)]
 
-    claim = {"kind": "bounds", "architecture": list(widths), "points": listed}
+    units = {"degree": degree} if degree > 1 else {}
+    claim = {"kind": "bounds", "architecture": list(widths), **units, "points": listed}
     ends = {end.side: str(outward(end.bits, end.side)) for end, _ in best}
     lemmas = certify(claim | ends, [proposal.step for _, proposal in best], cert_path, lambda: None)
     if export_path:
@@ -216,10 +247,11 @@ def bounds(
         basis="cited" if PUBLISHED in lemmas else "certified",
         reason=reason,
         architecture=widths,
+        degree=degree,
         input=summary,
         lower_argument=_argument(*best[0]),
         upper_argument=_argument(*best[1]),
-        arguments=tuple(_argument(*pair) for pair in tried),
+        arguments=tuple(_argument(*pair) for pair in strongest.values()),
         lemmas=lemmas,
     )
 

@@ -14,6 +14,9 @@ def bounds(
     arch: Annotated[
         str | None, typer.Argument(metavar="[A]", help="Widths, inputs first. Default: one neuron.")
     ] = None,
+    degree: Annotated[
+        int, typer.Option(metavar="D", help="Every unit thresholds a polynomial of degree D.")
+    ] = 1,
     on: On = None,
     label: LeftOut = None,
     header: Header = None,
@@ -33,10 +36,12 @@ def bounds(
     Examples:
       threshcap bounds 784-256-10
       threshcap bounds 64-128-128-1 --cert bounds.jsonl
+      threshcap bounds 64-16-1 --degree 2
       threshcap bounds 4-10-1 --on flowers.csv --label species
     """
     result = threshcap.bounds(
         arch,
+        degree=degree,
         on=on,
         label=label or None,
         header=header,
