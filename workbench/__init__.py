@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from threshcap.api.counting import CountResult, count
+    from threshcap.api.proving import ProveResult, prove
     from threshcap.api.realizing import RealizeResult, realize
     from threshcap.api.results import UnknownVerdict
     from threshcap.api.verifying import VerifyResult, verify
@@ -22,12 +23,14 @@ __all__ = [
     "CountResult",
     "InputError",
     "Network",
+    "ProveResult",
     "RealizeResult",
     "Unit",
     "UnknownVerdict",
     "VerifyResult",
     "Witness",
     "count",
+    "prove",
     "realize",
     "verify",
 ]
@@ -37,12 +40,14 @@ _HOMES = {
     "CountResult": "api.counting",
     "InputError": "models.errors",
     "Network": "models.network",
+    "ProveResult": "api.proving",
     "RealizeResult": "api.realizing",
     "Unit": "models.units",
     "UnknownVerdict": "api.results",
     "VerifyResult": "api.verifying",
     "Witness": "models.evidence",
     "count": "api.counting",
+    "prove": "api.proving",
     "realize": "api.realizing",
     "verify": "api.verifying",
 }

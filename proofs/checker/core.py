@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .fields import Invalid, Record, Unreadable, require, within_limit
+from .inequality import Inequality
 from .realizability import Realizability
 
 FORMAT = "threshcap-certificate"
@@ -27,7 +28,10 @@ class Judge(Protocol):
     def conclude(self) -> None: ...
 
 
-KINDS: dict[str, Callable[[Record], Judge]] = {"realizability": Realizability}
+KINDS: dict[str, Callable[[Record], Judge]] = {
+    "inequality": Inequality,
+    "realizability": Realizability,
+}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli import count, realize, verify
+from threshcap.cli import count, prove, realize, verify
 
 __all__ = ["app"]
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 for _command in (
     realize.realize,
     count.count,
+    prove.prove,
     verify.verify,
 ):
     app.command()(_command)
