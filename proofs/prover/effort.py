@@ -1,0 +1,35 @@
+"""How long a search goes on."""
+
+import time
+
+from threshcap.models.deadline import Deadline, OutOfTime
+from threshcap.proofs.checker.fields import Unreadable
+from threshcap.proofs.checker.reals.algebra import Undecided, Undefined
+
+__all__ = ["DEFAULT_SECONDS", "SETBACKS", "Effort", "Stuck"]
+
+DEFAULT_SECONDS = 20
+
+
+class Stuck(Exception):
+    """This line of attack leads nowhere."""
+
+
+# What ends one attempt, and not the search.
+SETBACKS = (Stuck, Undecided, Undefined, Unreadable)
+
+
+class Effort:
+    """The user's time limit, or else processor time, which a busy machine does not use up."""
+
+    def __init__(self, deadline: Deadline, is_limited: bool) -> None:
+        self.deadline = deadline
+        self._end = None if is_limited else time.thread_time() + DEFAULT_SECONDS
+
+    def check(self) -> None:
+        self.deadline.check()
+        if self._end is not None and time.thread_time() > self._end:
+            raise OutOfTime(
+                "neither a proof nor a counterexample was found with the default effort; "
+                "--time-limit allows more"
+            )

@@ -1,0 +1,103 @@
+"""Searching for terms, none of them negative, that add up to 0."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from threshcap.proofs.checker.reals import algebra
+from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol
+from threshcap.proofs.checker.reals.facts import NONZERO, POSITIVE, ZERO
+from threshcap.proofs.prover.cone import Coordinates, Piece
+from threshcap.proofs.prover.effort import Effort, Stuck
+from threshcap.proofs.prover.polynomials import Flat, Ring, cleared
+from threshcap.proofs.prover.state import State, Term
+
+__all__ = ["REACHES", "identities", "ring_of"]
+
+
+class Reach(NamedTuple):
+    """Limits on the degrees tried, on the monomials in an identity, and on an SDP's unknowns."""
+
+    degrees: int
+    monomials: int
+    unknowns: int
+
+
+REACHES = (Reach(3, 400, 0), Reach(5, 1500, 500), Reach(99, 6000, 2500))
+
+
+def ring_of(state: State) -> Ring:
+    """It has the symbols under the radicals too."""
+    polys = [poly for poly, _ in state.live.values()]
+    for poly in polys:
+        for symbol in dict(poly.powers):
+            if symbol.kind == "radicand":
+                polys += _ratio(symbol)
+    return Ring(polys)
+
+
+def _ratio(radicand: Symbol) -> tuple[Poly, Poly]:
+    argument = radicand.arguments[0]
+    return cleared(argument), algebra.divided(ONE, algebra.denominator(argument))
+
+
+def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term]]:
+    ring = ring_of(state)
+    inequalities, equations = {}, {}
+    for index, (poly, signs) in state.live.items():
+        if signs != NONZERO:
+            with suppress(Stuck):
+                (equations if signs == ZERO else inequalities)[index] = ring.flat(poly)
+    for place, symbol in enumerate(ring.symbols):
+        if symbol.kind == "radicand":
+            top, bottom = map(ring.flat, _ratio(symbol))
+            power = ring.context.gens()[place] ** ring.fineness[symbol]
+            equations[-1 - place] = power * bottom - top
+    goal = state.goal if state.goal in inequalities else None
+    is_strict = goal is not None and state.live[goal].signs == POSITIVE
+    one = ring.context.constant(1)
+    for square in _square_parts(inequalities[goal]) if goal is not None and is_strict else [one]:
+        own = inequalities | ({} if goal is None else {goal: inequalities[goal] / square**2})
+        coordinates = Coordinates(ring.context, own, equations, goal)
+        pivots = [goal] if is_strict or goal is None else [None, goal]
+        for pieces in _search(coordinates, pivots, reach, effort):
+            yield [
+                _term(ring, piece, one if goal in piece.facts else square)
+                for piece in pieces
+                if min(piece.facts, default=0) >= 0
+            ]
+
+
+def _square_parts(poly: Flat) -> list[Flat]:
+    """The greatest square factor's root. Dividing it out makes a tight claim less so."""
+    square = poly**0
+    for factor, exponent in poly.factor_squarefree()[1]:
+        square *= factor ** (exponent // 2)
+    return [square] if square.is_one() else [square, square**0]
+
+
+def _search(
+    coordinates: Coordinates, pivots: list[int | None], reach: Reach, effort: Effort
+) -> Iterator[list[Piece]]:
+    if pieces := coordinates.evident():
+        yield pieces
+    from threshcap.proofs.prover.linear import by_linear_program
+
+    with suppress(Stuck):
+        for degree in coordinates.degrees()[: reach.degrees]:
+            for pivot in pivots:
+                if cone := coordinates.cone(degree, pivot, reach.monomials, effort):
+                    pieces = by_linear_program(cone, effort)
+                    if not pieces and reach.unknowns:
+                        from threshcap.proofs.prover.semidefinite import by_semidefinite_program
+
+                        pieces = by_semidefinite_program(cone, reach.unknowns, effort)
+                    if pieces:
+                        yield [coordinates.piece(*piece) for piece in pieces]
+
+
+def _term(ring: Ring, piece: Piece, factor: Flat) -> Term:
+    square = ring.poly(piece.square * factor)
+    scale = algebra.content(square)
+    square *= (1 if len(str(square)) <= len(str(-square)) else -1) / scale
+    return Term(piece.facts, ring.poly(piece.times) * scale**2, square)

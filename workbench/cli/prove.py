@@ -1,0 +1,45 @@
+"""threshcap prove"""
+
+from typing import Annotated
+
+import typer
+
+import threshcap
+from threshcap.cli.options import Cert, Json, Reply, TimeLimit
+
+__all__ = ["prove"]
+
+
+def prove(
+    claim: Annotated[
+        str,
+        typer.Argument(metavar="CLAIM", help="A comparison. Put -- before one that begins with -."),
+    ],
+    assume: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Comparisons, joined by commas. It can be repeated."),
+    ] = None,
+    integer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Variables that are integers. The others are real."),
+    ] = None,
+    time_limit: TimeLimit = None,
+    cert: Cert = None,
+    as_json: Json = False,
+) -> Reply:
+    """Prove an inequality or an identity, or find a counterexample.
+
+    \b
+    Examples:
+      threshcap prove "4*(n+m)^3 >= 27*n^2*m" --assume "n >= 0, m >= 0"
+      threshcap prove "1 - x >= 2^(-2*x)" --assume "0 <= x <= 1/2"
+      threshcap prove "2^n >= n + 1" --integer n --cert power.jsonl
+
+    The functions are abs, min, max, floor, ceil, sqrt, exp, log (natural), log2 and log10.
+    """
+    result = threshcap.prove(
+        claim, assume=assume, integer=integer, time_limit=time_limit, cert=cert
+    )
+    if cert is not None and result.verdict == "unknown":
+        typer.echo("no certificate was written, since the verdict is unknown", err=True)
+    return Reply(result, as_json)
