@@ -46,9 +46,9 @@ def _projected(layer: list[Flat], axis: int, limit: int, effort: Effort) -> list
         raise Stuck
     for a, b in [*((poly, poly.derivative(axis)) for poly in moving), *combinations(moving, 2)]:
         effort.check()
-        others = sum(max(own) > 0 for own in zip(a.degrees(), b.degrees(), strict=True)) - 1
+        others = max(1, sum(max(own) > 0 for own in zip(a.degrees(), b.degrees(), strict=True)) - 1)
         # The library cannot be interrupted, so it is given only what it finishes quickly.
-        if (a.total_degree() * b.total_degree()) ** max(others, 1) > limit * 4 ** (2 * others - 2):
+        if (a.total_degree() * b.total_degree()) ** others > limit * 4 ** (2 * others - 2):
             raise Stuck
         result += _irreducible([a.resultant(b, axis)])
     return _irreducible(result)

@@ -50,8 +50,9 @@ class Coordinates:
         inequalities: Mapping[int, Flat],
         equations: Mapping[int, Flat],
         goal: int | None,
+        strict: set[int],
     ) -> None:
-        self.context, self.goal = context, goal
+        self.context, self.goal, self._strict = context, goal, strict
         self.inequalities, self.equations = dict(inequalities), dict(equations)
         self.meanings: list[Flat] = list(context.gens())
         self.axes: dict[int, int] = {}  # The fact that says that a coordinate is not negative.
@@ -62,13 +63,22 @@ class Coordinates:
         self.others = {
             index: poly
             for index, poly in self.inequalities.items()
-            if index != goal and not self.is_plainly_nonnegative(poly)
+            if index != goal
+            and index not in self.axes.values()
+            and not (self.is_plainly_nonnegative(poly) and self._is_no_stricter(index, poly))
         }
 
     def is_plainly_nonnegative(self, poly: Flat) -> bool:
         return all(
             c > 0 and all(e % 2 == 0 or axis in self.axes for axis, e in enumerate(key))
             for key, c in poly.terms()
+        )
+
+    def _is_no_stricter(self, index: int, poly: Flat) -> bool:
+        """Whether the coordinates' own facts make a plain one strict, if it is."""
+        return index not in self._strict or any(
+            all(self.axes.get(axis) in self._strict for axis, e in enumerate(key) if e)
+            for key in poly.monoms()
         )
 
     def _adopt(self, index: int, original: Flat) -> None:
@@ -112,7 +122,7 @@ class Coordinates:
         return range(own, max([own, *(int(poly.total_degree()) for poly in polys)]) + 7)
 
     def cone(self, degree: int, pivot: int | None, limit: int, effort: Effort) -> Cone | None:
-        """All terms up to a degree. The pivot is a fact, or else the constant 1."""
+        """All terms up to a degree. The pivot is a fact, or else any product of strict facts."""
         factors = dict(self.others)
         if self.goal is not None:
             factors[self.goal] = self.inequalities[self.goal]
@@ -143,8 +153,8 @@ class Coordinates:
                     own = facts + tuple(self.axes[axis] for axis in axes)
                     full = prod((gens[axis] for axis in axes), start=weight)
                     basis = bases[room - size]
-                    if pivot is None and not own and not is_graded:
-                        blocks.append(Block(one, (), [one], True))
+                    if pivot is None and self._strict >= {*own} and (size == room or not is_graded):
+                        blocks.append(Block(full, own, [one], True))
                     blocks.append(Block(full, own, basis, pivot in facts))
             if sum(len(b.basis) ** 2 * len(b.weight) for b in blocks) > 150 * limit:
                 raise Stuck

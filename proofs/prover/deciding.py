@@ -1,4 +1,4 @@
-"""From a claim to its answer: a proof with a point that meets the assumptions, or a counterexample."""
+"""From a claim to its answer: a proof with an allowed point, or a counterexample."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,21 +6,30 @@ from typing import Any, Literal, NamedTuple
 
 import flint
 
+from threshcap.models.deadline import OutOfTime
 from threshcap.models.errors import InputError
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.inequality import read_point
-from threshcap.proofs.checker.reals.algebra import ONE, Symbol, Undecided, Undefined
+from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol, Undecided, Undefined
 from threshcap.proofs.checker.reals.branches import Branch
 from threshcap.proofs.checker.reals.claims import Claim, Goal, assumed, comparisons
+from threshcap.proofs.checker.reals.meaning import Reader
+from threshcap.proofs.checker.reals.pace import paced
+from threshcap.proofs.checker.reals.syntax import Tree
 from threshcap.proofs.prover.effort import SETBACKS, Effort
 from threshcap.proofs.prover.numerics import BITS, written
-from threshcap.proofs.prover.points import Hunt, Values
-from threshcap.proofs.prover.sequences import long_sequences, simple_invariants, unrolled
+from threshcap.proofs.prover.points import Hunt
+from threshcap.proofs.prover.search import Values
+from threshcap.proofs.prover.sequences import Sequences, term_symbol
 from threshcap.proofs.prover.state import Proof, State
 from threshcap.proofs.prover.tactics import LEVELS, Refuter
 from threshcap.proofs.prover.wording import point_text, proof_lines
 
 __all__ = ["Answer", "decide"]
+
+
+# An invariant, and a proof for each goal.
+_Proved = tuple[list[str], list[tuple[Goal, Proof]]]
 
 
 class Answer(NamedTuple):
@@ -39,7 +48,7 @@ class _Found(Exception):
 
 def decide(claim: Claim, hints: Sequence[str], effort: Effort) -> Answer:
     """`hints` are the user's invariants, for an induction."""
-    with flint.ctx.workprec(BITS):
+    with flint.ctx.workprec(BITS), paced(effort.check):
         return _Decision(claim, effort).answer(hints)
 
 
@@ -49,18 +58,32 @@ class _Decision:
         self._example: dict[str, Any] | None = None
         self._counterexample: dict[str, Any] | None = None
         self._refuters: dict[object, Refuter] = {}
-        self._obstacle = "neither a proof nor a counterexample was found"
+        self._sequences = Sequences(claim, effort)
+        self._obstacle = ""
 
     def answer(self, hints: Sequence[str]) -> Answer:
+        try:
+            return self._answer(hints)
+        except OutOfTime as reason:
+            if self._counterexample is not None:
+                return self._no()
+            return Answer(
+                "unknown", reason="; so far, ".join(filter(None, [str(reason), self._obstacle]))
+            )
+
+    def _no(self) -> Answer:
+        return Answer(
+            "no", self._counterexample, [{"rule": "point", "values": self._counterexample}]
+        )
+
+    def _answer(self, hints: Sequence[str]) -> Answer:
+        with suppress(Undecided, Undefined):  # What is past a limit is refused before any search.
+            list(self._claim.goals(comparisons(hints)))
         for level in LEVELS:
             self._find_example(level)
-            if self._claim.terms:
-                found = self._by_induction(hints, level)
-            else:
-                found = self._directly(level)
+            found = self._by_induction(hints, level) if self._claim.terms else self._directly(level)
             if self._counterexample is not None:
-                step = {"rule": "point", "values": self._counterexample}
-                return Answer("no", self._counterexample, [step])
+                return self._no()
             if found and self._example is not None:
                 invariant, proofs = found
                 steps: list[Step] = [{"rule": "point", "values": self._example}]
@@ -71,15 +94,17 @@ class _Decision:
                 self._obstacle = (
                     "the claim follows, but no point that meets the assumptions was found"
                 )
-        return Answer("unknown", reason=self._obstacle)
+        return Answer(
+            "unknown", reason=self._obstacle or "neither a proof nor a counterexample was found"
+        )
 
     def _judge(self, values: Values, length: int) -> bool | None:
-        def value(symbol: str, name: str) -> Any:
-            return written(values.get(Symbol(symbol), ONE), name, as_root=True)
+        def value(symbol: Symbol, name: str) -> Any:
+            return written(values.get(symbol, ONE), name, as_root=True)
 
-        point = {name: value(name, name) for name in self._claim.parameters}
+        point = {name: value(Symbol(name), name) for name in self._claim.parameters}
         for name in self._claim.terms:
-            point[name] = [value(f"{name}_{k}_", name) for k in range(length)]
+            point[name] = [value(term_symbol(name, k), name) for k in range(length)]
         self._effort.check()
         try:
             holds = self._claim.holds_at(read_point(point))
@@ -118,17 +143,18 @@ class _Decision:
             raise InputError(f"the assumptions cannot be met: {error}") from None
         state = State(Branch(tuple(facts), self._claim.integers), None)
         if self._claim.terms:
-            is_empty = Refuter(self._effort, None).attempt(state, level)
+            is_empty = Refuter(self._effort).attempt(state, level)
             for length in range(1, 5):
                 with suppress(*SETBACKS):
                     if self._example is None and not is_empty:
-                        self._search(unrolled(self._claim, length)[0], 0, length, (True, False))
+                        state = self._sequences.unrolled(length)[0]
+                        self._search(state, 0, length, (True, False))
         else:
             is_empty = self._search(state, level, 0, (True, False))
         if is_empty:
             raise InputError("the assumptions contradict each other: no point meets them all")
 
-    def _directly(self, level: int) -> tuple[list[str], list[tuple[Goal, Proof]]] | None:
+    def _directly(self, level: int) -> _Proved | None:
         """A point where the claim is undefined is looked for even if a counterexample is known."""
         try:
             goals = list(self._claim.goals())
@@ -136,12 +162,13 @@ class _Decision:
             self._obstacle = f"no counterexample was found, and no proof was tried: {error}"
             self._sample(level)
             return None
-        proofs = []
+        sides = [side for own in self._claim.conclusions for side in (own.left, own.right)]
+        proofs, squares = [], tuple(square for side in sides for square in _squares(side))
         for goal in goals:
             if self._counterexample is not None and not goal.is_about_domain:
                 break
             ends = () if goal.is_about_domain else (False,)
-            if proof := self._search(_state(goal), level, 0, ends):
+            if proof := self._search(_state(goal, squares), level, 0, ends):
                 proofs.append((goal, proof))
             elif goal.is_about_domain:
                 self._obstacle = (
@@ -159,25 +186,21 @@ class _Decision:
             with suppress(*SETBACKS):
                 self._judge(values, 0)
 
-    def _by_induction(
-        self, hints: Sequence[str], level: int
-    ) -> tuple[list[str], list[tuple[Goal, Proof]]] | None:
-        claim = self._claim
-        if self._counterexample is not None:
-            return None
-        refuter = self._refuters.setdefault("induction", Refuter(self._effort, lambda _: None))
-
-        def prove(goal: Goal) -> Proof | None:
-            return refuter.attempt(_state(goal), level)
-
-        with suppress(*SETBACKS):
-            for invariant in self._invariants(hints):
+    def _by_induction(self, hints: Sequence[str], level: int) -> _Proved | None:
+        for length in ((2, 3, 5, 8), (4, 13, 30, 120), (1200,))[level]:
+            for values in self._sequences.samples(length, min(24, 4 + 1000 // length)):
+                with suppress(*SETBACKS):
+                    if self._counterexample is None:
+                        self._judge(values, length)
+        refuter = self._refuters.setdefault(None, Refuter(self._effort, lambda _: None))
+        for invariant in self._invariants(hints, level) if self._counterexample is None else ():
+            with suppress(*SETBACKS):
                 proofs = []
-                for goal in claim.goals(comparisons(invariant)):
-                    if not (proof := prove(goal)):
+                for goal in self._claim.goals(comparisons(invariant)):
+                    if not (proof := refuter.attempt(_state(goal), level)):
                         self._obstacle = (
-                            f"no counterexample was found, and the induction's {goal.stage} did not "
-                            f"give {goal.text}; a stronger invariant may help"
+                            f"no counterexample was found, and the induction's {goal.stage} did "
+                            f"not give {goal.text}; a stronger invariant may help"
                         )
                         break
                     proofs.append((goal, proof))
@@ -185,24 +208,31 @@ class _Decision:
                     return invariant, proofs
         for length in range(1, 4 + level):
             with suppress(*SETBACKS):
-                for state in unrolled(claim, length)[1:]:
+                for state in self._sequences.unrolled(length)[1:]:
                     if self._counterexample is None:
                         self._search(state, min(level, 1), length, (False,))
-        for values, length in long_sequences(claim, self._example, level):
-            with suppress(*SETBACKS):
-                if self._counterexample is None:
-                    self._judge(values, length)
         return None
 
-    def _invariants(self, hints: Sequence[str]) -> Iterator[list[str]]:
-        """With as few additions as will do. The claim itself is one, unless it has a premise."""
+    def _invariants(self, hints: Sequence[str], level: int) -> Iterator[list[str]]:
+        """With as few additions as will do. The claim itself is usually a part."""
         wanted = list(map(str, self._claim.conclusions))
-        yield list(hints) or wanted
-        simple = simple_invariants(self._claim, self._effort)
-        choices = [[*simple, *hints]] if hints else []
-        for choice in [*choices, [*simple, *hints, *wanted]]:
-            yield list(dict.fromkeys(choice))
+        if not level:
+            yield list(hints) or wanted
+        for with_products in (False,) if hints else (False, True):
+            simple = self._sequences.simple_invariants(with_products)
+            if hints or with_products:
+                yield list(dict.fromkeys([*simple, *hints]))
+            if not with_products:
+                yield list(dict.fromkeys([*simple, *hints, *wanted]))
 
 
-def _state(goal: Goal) -> State:
-    return State(goal.branch, len(goal.branch.facts) - 1)
+def _state(goal: Goal, squares: tuple[Poly, ...] = ()) -> State:
+    return State(goal.branch, len(goal.branch.facts) - 1, squares=squares)
+
+
+def _squares(tree: Tree) -> Iterator[Poly]:
+    """What the expression squares."""
+    if tree.head == "^" and tree.parts[1].text in map(str, range(2, 40, 2)):
+        yield Reader().value(tree.parts[0]) ** (int(tree.parts[1].text) // 2)
+    for part in tree.parts:
+        yield from _squares(part)

@@ -29,7 +29,4 @@ class Effort:
     def check(self) -> None:
         self.deadline.check()
         if self._end is not None and time.thread_time() > self._end:
-            raise OutOfTime(
-                "neither a proof nor a counterexample was found with the default effort; "
-                "--time-limit allows more"
-            )
+            raise OutOfTime("the default effort was spent, and --time-limit allows more")

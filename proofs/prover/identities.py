@@ -7,12 +7,12 @@ from typing import NamedTuple
 from threshcap.proofs.checker.reals import algebra
 from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol
 from threshcap.proofs.checker.reals.facts import NONZERO, POSITIVE, ZERO
-from threshcap.proofs.prover.cone import Coordinates, Piece
+from threshcap.proofs.prover.cone import Block, Cone, Coordinates, Piece
 from threshcap.proofs.prover.effort import Effort, Stuck
 from threshcap.proofs.prover.polynomials import Flat, Ring, cleared
 from threshcap.proofs.prover.state import State, Term
 
-__all__ = ["REACHES", "identities", "ring_of"]
+__all__ = ["REACHES", "Reach", "identities", "ring_of"]
 
 
 class Reach(NamedTuple):
@@ -43,7 +43,7 @@ def _ratio(radicand: Symbol) -> tuple[Poly, Poly]:
 
 def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term]]:
     ring = ring_of(state)
-    inequalities, equations = {}, {}
+    inequalities, equations = dict[int, Flat](), dict[int, Flat]()
     for index, (poly, signs) in state.live.items():
         if signs != NONZERO:
             with suppress(Stuck):
@@ -54,18 +54,40 @@ def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term
             power = ring.context.gens()[place] ** ring.fineness[symbol]
             equations[-1 - place] = power * bottom - top
     goal = state.goal if state.goal in inequalities else None
-    is_strict = goal is not None and state.live[goal].signs == POSITIVE
+    strict = {index for index, own in state.live.items() if own.signs == POSITIVE}
+    is_strict = goal in strict
+    is_linear = all(poly.total_degree() == 1 for poly in inequalities.values())
     one = ring.context.constant(1)
     for square in _square_parts(inequalities[goal]) if goal is not None and is_strict else [one]:
         own = inequalities | ({} if goal is None else {goal: inequalities[goal] / square**2})
-        coordinates = Coordinates(ring.context, own, equations, goal)
-        pivots = [goal] if is_strict or goal is None else [None, goal]
+        coordinates = Coordinates(ring.context, own, equations, goal, strict)
+        pivots = [goal] if goal is None or (is_strict and not is_linear) else [None, goal]
         for pieces in _search(coordinates, pivots, reach, effort):
             yield [
                 _term(ring, piece, one if goal in piece.facts else square)
                 for piece in pieces
                 if min(piece.facts, default=0) >= 0
             ]
+    known = [own for own in state.squares if dict(own.powers).keys() <= ring.fineness.keys()]
+    if goal is not None and known and reach.degrees > 1:
+        if found := _as_written(inequalities, goal, list(map(ring.flat, known)), effort):
+            yield [_term(ring, piece, one) for piece in found]
+
+
+def _as_written(
+    inequalities: dict[int, Flat], goal: int, squares: list[Flat], effort: Effort
+) -> list[Piece] | None:
+    """An identity from the facts and the claim's own squares, however large those are."""
+    from threshcap.proofs.prover.linear import by_linear_program
+
+    context = inequalities[goal].context()
+    one = context.constant(1)
+    blocks = [Block(poly, (index,), [one], index == goal) for index, poly in inequalities.items()]
+    halves = [[e // 2 for e in key] for key in inequalities[goal].monoms()]
+    squares = [one, *squares, *(context.term(1, key) for key in halves)]
+    return by_linear_program(
+        Cone(blocks + [Block(one, (), [s], False) for s in squares], []), effort
+    )
 
 
 def _square_parts(poly: Flat) -> list[Flat]:

@@ -114,7 +114,7 @@ class Line:
 
     def points(self) -> Iterator[Poly]:
         """Values that seem to meet all the facts, simple ones first."""
-        found = set()
+        found = set[Fraction]()
         for span in self._whole_line.cut(self._cuts):
             for point in self._samples(span):
                 self._effort.check()

@@ -1,15 +1,19 @@
-"""Identities whose squares are of monomials and binomials, by linear programming."""
+"""Linear programs: identities with squares of monomials and binomials, and central points."""
 
+from collections.abc import Sequence
+from fractions import Fraction
 from itertools import combinations
 
 from ortools.linear_solver import pywraplp
 
+from threshcap.proofs.checker.reals.algebra import Symbol
+from threshcap.proofs.checker.reals.facts import ZERO, Fact
 from threshcap.proofs.prover.cone import Cone, Piece
 from threshcap.proofs.prover.effort import Effort
 from threshcap.proofs.prover.polynomials import Flat, ratio, reduced_rows
 from threshcap.solver.running import run_in_threads
 
-__all__ = ["by_linear_program"]
+__all__ = ["by_linear_program", "central_point"]
 
 _MAX_COLUMNS = 12_000
 _MAX_ITERATIONS = 20_000
@@ -60,3 +64,20 @@ def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
             found = [(entries[chosen[place]][1], row[-1]) for place, row in reduced.items()]
             return [piece._replace(times=piece.times * c) for piece, c in found if c]
     return None
+
+
+def central_point(facts: Sequence[Fact], variables: Sequence[Symbol]) -> list[Fraction] | None:
+    """A point that meets linear facts with as much room as there is, up to 1."""
+    solver = pywraplp.Solver.CreateSolver("GLOP")
+    solver.SetSolverSpecificParametersAsString(f"max_number_of_iterations: {_MAX_ITERATIONS}")
+    values = {x: solver.NumVar(-solver.infinity(), solver.infinity(), "") for x in variables}
+    room = solver.NumVar(0, 1, "")
+    for poly, signs in facts:
+        scale = max(abs(Fraction(c)) for c in poly.terms.values())
+        terms = poly.terms.items()
+        value = solver.Sum([float(c / scale) * (values[m[0][0]] if m else 1) for m, c in terms])
+        solver.Add(value == 0 if signs == ZERO else value >= room)
+    solver.Maximize(room)
+    if solver.Solve() != solver.OPTIMAL:
+        return None
+    return [Fraction(value.solution_value()) for value in values.values()]

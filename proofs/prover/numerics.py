@@ -1,6 +1,6 @@
 """Real numbers for the search: balls to look with, and exact values to hand to the checker."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -14,9 +14,10 @@ from threshcap.proofs.checker.reals import algebra
 from threshcap.proofs.checker.reals.algebra import Poly, Rational, Symbol, alone, constant, total
 from threshcap.proofs.checker.reals.enclosures import enclose
 from threshcap.proofs.checker.reals.meaning import real_number
-from threshcap.proofs.checker.reals.sturm import integral
+from threshcap.proofs.checker.reals.pace import beat
+from threshcap.proofs.checker.reals.sturm import count_roots, integral
 from threshcap.proofs.prover.effort import SETBACKS, Stuck
-from threshcap.proofs.prover.polynomials import fraction, ratio
+from threshcap.proofs.prover.polynomials import ratio
 
 __all__ = [
     "BITS",
@@ -55,6 +56,7 @@ def midpoint(value: Ball) -> Fraction:
 
 
 def evaluate(poly: Poly, values: Mapping[Symbol, Ball]) -> Ball:
+    beat()
     powers = {}
     for symbol, exponent in poly.powers:
         base = values[symbol] if symbol.kind == "variable" else _inner(symbol, values)
@@ -106,38 +108,42 @@ def simplest(low: Fraction, high: Fraction) -> Fraction:
 @lru_cache(maxsize=256)
 def real_roots(poly: Poly) -> list[Poly]:
     """Of a polynomial in one variable."""
-    roots = []
-    for factor, _ in flint.fmpz_poly(list(integral(algebra.coefficients(poly)))).factor()[1]:
-        whole = list(map(int, factor.coeffs()))
-        if len(whole) == 2:
-            roots.append(constant(Fraction(-whole[0], whole[1])))
-        else:
-            roots += map(real_number, _isolated(whole))
-    return roots
+    return list(map(real_number, _roots(integral(algebra.coefficients(poly)))))
 
 
-def _isolated(whole: list[int]) -> Iterator[dict[str, Any]]:
-    """The real roots of an irreducible polynomial, as the checker reads them."""
+def _roots(whole: Sequence[int]) -> Iterator[Any]:
+    """As the checker reads them."""
+    for factor, _ in flint.fmpz_poly(list(whole)).factor()[1]:
+        own = tuple(map(int, factor.coeffs()))
+        if len(own) == 2:
+            yield number_text(-own[0], own[1])
+            continue
+        bound = Fraction(2 ** max(map(int.bit_length, own)))
+        pending = [(Fraction(0), bound), (-bound, Fraction(0))]
+        while pending:
+            low, high = pending.pop()
+            count = count_roots(own, low, high)
+            if count == 1 and high - low <= 1:
+                yield _root_json(own, low, high)
+            elif count:
+                pending += [((low + high) / 2, high), (low, (low + high) / 2)]
+
+
+def _root_json(whole: Sequence[int], *ends: Fraction) -> dict[str, Any]:
     poly = total(alone(_X, degree) * c for degree, c in enumerate(whole))
-    centres = sorted(
-        midpoint(root.real) for root, _ in flint.fmpz_poly(whole).complex_roots() if root.imag == 0
-    )
-    for centre in centres:
-        width = min([abs(centre - c) / 2 for c in centres if c != centre] + [Fraction(1)])
-        ends = simplest(centre - width, centre), simplest(centre, centre + width)
-        interval = [number_text(*end.as_integer_ratio()) for end in ends]
-        yield {"polynomial": str(poly), "interval": interval}
+    return {"polynomial": str(poly), "interval": [str(constant(end)) for end in ends]}
 
 
 def _algebraic(value: Fraction, degrees: range, bits: int) -> dict[str, Any] | None:
-    """A root of a small polynomial that agrees with the value to that many bits."""
-    for degree in degrees:
+    """An irrational root of a small polynomial that agrees with the value to that many bits."""
+    for degree in degrees if abs(value) < 2**bits else ():
         size = range(degree + 1)
         lattice = [[*(int(i == j) for j in size), round(value**i * 2**bits)] for i in size]
         *whole, error = map(int, flint.fmpz_mat(lattice).lll().tolist()[0])
         if whole[-1] and max(map(abs, [*whole, error])) < 2 ** (bits // (degree + 2)):
-            for root in _isolated(whole if whole[-1] > 0 else [-c for c in whole]):
-                if Fraction(root["interval"][0]) < value < Fraction(root["interval"][1]):
+            for root in _roots(whole):
+                is_near = abs(approximate(real_number(root)) - value) < 2 ** (-bits // 2)
+                if isinstance(root, dict) and is_near:
                     return root
     return None
 
@@ -166,11 +172,10 @@ def guesses(low: Fraction, high: Fraction) -> Iterator[Poly]:
 def written(value: Poly, name: str = "x", as_root: bool = False) -> Any:
     """A constant as JSON. With `as_root`, a number in radicals is given as a root too."""
     kinds = {symbol.kind for symbol, _ in value.all_powers()}
-    root = None
+    root: dict[str, Any] | None = None
     if "root" in kinds and value == alone(symbol := value.powers[0][0]):
-        whole = integral(algebra.coefficients(symbol.arguments[0]))
-        poly = total(alone(_X, degree) * c for degree, c in enumerate(whole))
-        root = {"polynomial": str(poly), "interval": list(map(str, symbol.arguments[1:]))}
+        poly, *ends = symbol.arguments
+        root = _root_json(integral(algebra.coefficients(poly)), *map(approximate, ends))
     elif "root" in kinds or (as_root and kinds and not kinds & {"exp", "log"}):
         root = _algebraic(approximate(value), range(2, 13), BITS - 200)
     if root is None and "root" in kinds:

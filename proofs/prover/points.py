@@ -18,11 +18,12 @@ from threshcap.proofs.prover.cells import cell_points
 from threshcap.proofs.prover.effort import SETBACKS, Effort
 from threshcap.proofs.prover.line import Line
 from threshcap.proofs.prover.numerics import Ball, ball, ball_sign, evaluate, midpoint
+from threshcap.proofs.prover.rewriting import is_linear
+from threshcap.proofs.prover.search import Values
 from threshcap.proofs.prover.state import State
 
-__all__ = ["Hunt", "Values"]
+__all__ = ["Hunt"]
 
-Values = dict[Symbol, Poly]
 Place = Sequence[Fraction]
 
 _SMALL = [Fraction(text) for text in ("1", "0", "2", "-1", "1/2", "3", "-2", "1/3", "4", "10")]
@@ -47,6 +48,7 @@ class Hunt:
             return
         starts = places[:2] + sorted(places[:300], key=self._shortfall)[: 3 * level]
         if level:
+            starts += self._central()
             starts += [self._descend(start, 300 * level) for start in starts[1:]]
             starts += [end for start in starts[-4:] for end in self._stationary(start)]
         for start in starts:
@@ -65,6 +67,13 @@ class Hunt:
                 rest = [x for x in self._variables if x not in partial]
                 with suppress(*SETBACKS):
                     yield from self._completed(_fixed(self._facts, partial), rest, {}, partial)
+
+    def _central(self) -> list[Place]:
+        from threshcap.proofs.prover.linear import central_point
+
+        linear = [own for own in self._facts if is_linear(own.poly) and own.signs != NONZERO]
+        place = central_point(linear, self._variables) if len(linear) > 1 else None
+        return [place] if place else []
 
     def _values(self, place: Place) -> Values:
         return dict(zip(self._variables, map(constant, place), strict=True))
@@ -105,7 +114,7 @@ class Hunt:
         for own in self._facts:
             value = evaluate(own.poly, balls)
             if own.signs != NONZERO and ball_sign(value) not in own.signs:
-                size = evaluate(Poly((m, abs(c)) for m, c in own.poly.terms.items()), sizes)
+                size = evaluate(Poly((m, max(c, -c)) for m, c in own.poly.terms.items()), sizes)
                 share = float(abs(value) / (abs(size) + abs(value)))
                 share = share if share > 0 else 1
                 result += share if own is self._goal else 1 + share

@@ -1,11 +1,39 @@
-"""Choosing the two sides to square, so that fewer square roots are left."""
+"""Squaring both sides, so that fewer square roots are left."""
 
-from threshcap.proofs.checker.reals.algebra import Monomial, Poly, Symbol
+from dataclasses import replace
 
-__all__ = ["sides_to_square"]
+from threshcap.proofs.checker.reals.algebra import Monomial, Poly, Symbol, constant
+from threshcap.proofs.checker.reals.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
+from threshcap.proofs.prover.effort import Stuck
+from threshcap.proofs.prover.search import Search, cases
+from threshcap.proofs.prover.state import Proof, State, Term, combination
+
+__all__ = ["by_squaring"]
 
 
-def sides_to_square(poly: Poly) -> tuple[Poly, Poly] | None:
+def by_squaring(search: Search, state: State) -> Proof:
+    """From large - small >= 0 and small >= 0 follows large^2 - small^2 >= 0."""
+    for index, (poly, signs) in state.live.items():
+        if signs & NONZERO != POSITIVE or not (sides := _sides(poly)):
+            continue
+        for large, small in (sides, (-sides[1], -sides[0])):
+            if known := search.having(state, small, NONNEGATIVE):
+                state, bound = known
+                if not evident_signs(large) <= NONNEGATIVE:
+                    state = state.do(combination([Term((index,)), Term((bound,))], large))
+                terms = [Term((index, index)), Term((index, bound), constant(2))]
+                step = combination(terms, large**2 - small**2)
+                return search.refute(state.do(step).superseding(index))
+        for side in (sides[1], -sides[0]):
+            if state.find(-side, POSITIVE) is None and not evident_signs(-side) <= POSITIVE:
+                return search.fork(state, cases(side, ">=", "<"))
+        # Both sides have the sign that makes the fact true, so it says nothing more.
+        goal = state.find(-sides[1], POSITIVE) if index == state.goal else state.goal
+        return search.refute(replace(state, goal=goal, retired=state.retired | {index}))
+    raise Stuck
+
+
+def _sides(poly: Poly) -> tuple[Poly, Poly] | None:
     """Two expressions whose difference this is."""
     parts = [Poly(item for item in poly.terms.items() if item[1] > 0)]
     for key in _radicals(poly):

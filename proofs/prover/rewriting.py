@@ -1,30 +1,36 @@
 """Moves that bring a branch nearer to plain polynomial facts. Each returns None if it has none."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from math import ceil, floor
 
 from threshcap.proofs.checker.reals import algebra
-from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol, alone, constant
-from threshcap.proofs.checker.reals.facts import ANY, NONZERO, POSITIVE, ZERO, evident_signs
-from threshcap.proofs.checker.reals.meaning import substitute
-from threshcap.proofs.prover.effort import SETBACKS
+from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol, alone
+from threshcap.proofs.checker.reals.facts import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    evident_signs,
+)
 from threshcap.proofs.prover.identities import ring_of
 from threshcap.proofs.prover.numerics import approximate
 from threshcap.proofs.prover.state import Proof, State, Term, combination
 
 __all__ = [
     "contradiction",
-    "eliminated",
-    "floors_bounded",
-    "linear_in",
+    "is_linear",
+    "narrow_range",
     "ordered",
     "rounded",
+    "simplified",
+    "slope_in",
+    "solvable",
+    "substituted",
     "symbols_bounded",
-    "tangent_points",
 ]
 
 
@@ -47,7 +53,7 @@ def contradiction(state: State) -> Proof | None:
     return None
 
 
-def _slope(poly: Poly, x: Symbol) -> Poly | None:
+def slope_in(poly: Poly, x: Symbol) -> Poly | None:
     """The coefficient of a variable in which the expression is linear."""
     if [power for power in poly.powers if x in power[0].variables] != [(x, 1)]:
         return None
@@ -56,51 +62,61 @@ def _slope(poly: Poly, x: Symbol) -> Poly | None:
     )
 
 
-def linear_in(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
+def solvable(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
     """Equations, variables and their coefficients. Integers are given up last."""
     options = [
         (index, x, slope)
         for index, (poly, signs) in state.live.items()
         if signs == ZERO
         for x in sorted(poly.variables, reverse=True)
-        if (slope := _slope(poly, x))
+        if (slope := slope_in(poly, x))
     ]
     yield from sorted(
         options, key=lambda own: (own[1] in state.branch.integers, len(own[2].terms), own[2].bits)
     )
 
 
-def eliminated(state: State) -> State | None:
-    for index, x, slope in linear_in(state):
-        poly = state.live[index].poly
-        if not slope.variables and slope.rational is None:
-            poly, slope = poly * algebra.inverse(slope), ONE
-            state = state.do(
-                combination(
-                    [Term((index,), algebra.inverse(_slope(state.live[index].poly, x) or ONE))],
-                    poly,
-                )
-            )
-            index = state.last
+def substituted(state: State, index: int, x: Symbol) -> State:
+    poly = state.branch.facts[index].poly
+    value = alone(x) - poly * Fraction(1, poly.terms[((x, 1),)])
+    state = state.do({"rule": "substitute", "fact": index, "variable": str(x)})
+    return replace(state, solved=(*state.solved, (x, value)))
+
+
+def simplified(state: State) -> State | None:
+    for index, x, slope in solvable(state):
         if slope.rational is not None:
-            value = alone(x) - poly * algebra.inverse(slope)
-            state = state.do({"rule": "substitute", "fact": index, "variable": str(x)})
-            return replace(state, solved=(*state.solved, (x, value)))
-    return None
+            return substituted(state, index, x)
+        if not slope.variables:
+            scale = algebra.inverse(slope)
+            rest = (state.live[index].poly - slope * alone(x)) * scale
+            state = state.do(combination([Term((index,), scale)], alone(x) + rest))
+            return substituted(state.superseding(index), state.last, x)
+    return rounded(state) or _floors_bounded(state)
+
+
+def is_linear(poly: Poly) -> bool:
+    return algebra.is_polynomial(poly) and all(sum(e for _, e in m) <= 1 for m in poly.terms)
 
 
 def rounded(state: State, is_eager: bool = False) -> State | None:
-    """Tighten a bound on integers: a linear one, or with `is_eager` any."""
+    """Tighten a bound on integers: one of the first degree, or with `is_eager` any."""
     for index, (poly, signs) in state.live.items():
-        is_linear = all(sum(e for _, e in monomial) <= 1 for monomial in poly.terms)
-        if (is_linear or is_eager) and state.branch.is_whole(poly) and signs & NONZERO == POSITIVE:
+        is_wanted = is_eager or all(sum(e for _, e in monomial) <= 1 for monomial in poly.terms)
+        if is_wanted and state.branch.is_whole(poly) and signs & NONZERO == POSITIVE:
             offset = poly.terms.get((), 0)
             if signs == POSITIVE or (offset / algebra.content(poly - offset)) % 1:
                 return state.do({"rule": "round", "fact": index}).superseding(index)
     return None
 
 
-def floors_bounded(state: State) -> State | None:
+def narrow_range(state: State) -> Poly | None:
+    """An expression in integers that is held between 0 and a small bound."""
+    bounds = [p for p, s in state.live.values() if s == NONNEGATIVE and state.branch.is_whole(p)]
+    return next((a for a, b in combinations(bounds, 2) if (a + b).rational in range(8)), None)
+
+
+def _floors_bounded(state: State) -> State | None:
     for poly, _ in state.live.values():
         for symbol, _ in poly.all_powers():
             if symbol.kind == "floor" and symbol not in state.tried:
@@ -126,33 +142,14 @@ def symbols_bounded(state: State) -> State:
     return state
 
 
-def tangent_points(state: State) -> list[Poly]:
-    """Where exp(u) >= 1 + u may help: the logarithms, the exponents and their differences."""
-    inner: dict[Poly, None] = {}
-    for poly, _ in state.live.values():
-        for monomial in poly.terms:
-            exponent = algebra.total(s.arguments[0] * e for s, e in monomial if s.kind == "exp")
-            logs = [alone(s) for s, _ in monomial if s.kind == "log"]
-            inner |= dict.fromkeys(own for own in (exponent, *logs) if own.variables)
-    points = [*inner, *(a - b for a, b in combinations(list(inner)[:4], 2))]
-    for point in points[len(inner) :]:
-        with suppress(*SETBACKS):  # Shifted so as to be tight where the variables are equal.
-            points.append(point - substitute(point, dict.fromkeys(point.variables, constant(1))))
-    return list(dict.fromkeys(point * side for point in points for side in (1, -1)))
-
-
 def ordered(state: State) -> State | None:
     """Sort the variables as far as swaps and rotations leave the facts as they are."""
     start = state
     for x in state.variables[:-1] if len(state.variables) <= 8 else []:
         kept = {i: own for i, own in state.live.items() if own.signs != NONZERO}
         rest = [y for y in state.variables if y > x]
-        found = [
-            images
-            for y in rest
-            for images in ({x: y, y: x},)
-            if state.branch.is_symmetric(list(kept.values()), images)
-        ]
+        swaps = ({x: y, y: x} for y in rest)
+        found = [own for own in swaps if state.branch.is_symmetric(list(kept.values()), own)]
         cycle = [x, *rest]
         turns = [dict(zip(cycle, cycle[k:] + cycle[:k], strict=True)) for k in range(1, len(cycle))]
         if len(found) < len(rest) and state.branch.is_symmetric(list(kept.values()), turns[0]):

@@ -164,7 +164,7 @@ def _divisors(poly: Poly, span: Span) -> list[Poly]:
     def complexity(divisor: Poly) -> tuple[int, ...]:
         top = cleared(derivative(poly * algebra.inverse(divisor), span.x))
         keys = _groups(algebra.divided(top, algebra.common_factor(top)))
-        logs = sum(int(abs(e)) for key in keys for s, e in key if s.kind == "log")
+        logs = sum(abs(int(e)) for key in keys for s, e in key if s.kind == "log")
         return logs, len(keys), divisor != ONE, len(top.terms)
 
     return sorted(dict.fromkeys(candidates()), key=complexity)[:3]
@@ -184,7 +184,7 @@ def _cuts(poly: Poly, divisor: Poly, span: Span, points: list[Fraction]) -> list
             for bits in (0, 2, 4, 7, 11, 16, 24, 40, 70, 120, 180, 280):
                 left, right = (low - a) / 2**bits, (b - high) / 2**bits
                 ends = [constant(simplest(low - left, low)), constant(simplest(high, high + right))]
-                if _direct(poly, Span(span.x, *ends, span.known)):
+                if _direct(poly, Span(span.x, ends[0], ends[1], span.known)):
                     return ends
             return [constant(simplest(a, low)), constant(simplest(high, b))]
     if span.low is None or span.high is None:

@@ -61,6 +61,7 @@ class State:
 
     `goal` numbers the fact that denies the claim. `retired` facts have been replaced by simpler
     ones, `solved` lists the variables eliminated, and `tried` keeps a tactic from repeating.
+    The claim, as written, has the squares of `squares` in it. A lemma gets only the quick tactics.
     """
 
     branch: Branch
@@ -68,6 +69,8 @@ class State:
     retired: frozenset[int] = frozenset()
     solved: tuple[tuple[Symbol, Poly], ...] = ()
     tried: frozenset[object] = frozenset()
+    squares: tuple[Poly, ...] = ()
+    is_lemma: bool = False
     moves: tuple[Move, ...] = ()
 
     @cached_property

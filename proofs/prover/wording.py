@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol, alone, grouped, inverse
+from threshcap.proofs.checker.reals.algebra import (
+    ONE,
+    Poly,
+    Symbol,
+    alone,
+    grouped,
+    inverse,
+    is_zero,
+)
 from threshcap.proofs.checker.reals.claims import Goal
 from threshcap.proofs.checker.reals.facts import ZERO, Fact, evident_signs
 from threshcap.proofs.checker.reals.intervals import Span, checked_sign
@@ -39,13 +47,31 @@ def proof_lines(invariant: Sequence[str], proofs: Sequence[tuple[Goal, Proof]]) 
     for goal, proof in proofs:
         wanted = f"{goal.text} is defined" if goal.is_about_domain else goal.text
         denial = _fact(goal.branch.facts[-1])
+        opening = f"{_STAGES[goal.stage]}, " if invariant else ""
+        if remark := _remark(goal, proof):
+            lines.append(f"{opening}{wanted}: {remark}.")
+            continue
         if len(proofs) == 1 and not invariant:
             return [f"Suppose not, so that {denial}.", *_lines(proof)]
-        lines.append(
-            f"{_STAGES[goal.stage] + ', ' if invariant else ''}{wanted}. For suppose that {denial}."
-        )
+        lines.append(f"{opening}{wanted}. For suppose that {denial}.")
         lines += _indented(_lines(proof))
     return lines or ["It is among the assumptions."]
+
+
+def _remark(goal: Goal, proof: Proof) -> str | None:
+    """For a goal too plain to need more."""
+    poly, signs = goal.branch.facts[-1]
+    if len(proof.moves) > 1 or proof.cases:
+        return None
+    if is_zero(poly):
+        return "the two sides are equal once expanded"
+    if not poly.variables:
+        return "by exact evaluation"
+    return (
+        None
+        if evident_signs(poly) & signs
+        else f"term by term, {_fact(goal.branch.facts[-1].negated())}"
+    )
 
 
 def _indented(lines: Iterator[str] | Sequence[str]) -> list[str]:

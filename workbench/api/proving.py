@@ -14,6 +14,7 @@ from threshcap.models.numbers import number_text
 from threshcap.proofs.certificate import certify
 from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.reals.claims import Claim, comparisons
+from threshcap.proofs.checker.reals.pace import paced
 from threshcap.proofs.checker.reals.syntax import parse_comparisons, parse_expression
 from threshcap.proofs.prover.deciding import decide
 from threshcap.proofs.prover.effort import Effort
@@ -133,7 +134,10 @@ def prove(
             return ProveResult(
                 verdict="unknown", basis=None, reason=answer.reason, statement=str(question)
             )
-        lemmas = certify(record | {"verdict": answer.verdict}, answer.steps, path, deadline.check)
+        with paced(deadline.check):
+            lemmas = certify(
+                record | {"verdict": answer.verdict}, answer.steps, path, deadline.check
+            )
     except OutOfTime as reason:
         return ProveResult(
             verdict="unknown", basis=None, reason=str(reason), statement=str(question)

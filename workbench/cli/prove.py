@@ -13,7 +13,7 @@ __all__ = ["prove"]
 def prove(
     claim: Annotated[
         str,
-        typer.Argument(metavar="CLAIM", help="A comparison. Put -- before one that begins with -."),
+        typer.Argument(metavar="CLAIM", help="A comparison, or several joined by commas."),
     ],
     assume: Annotated[
         list[str] | None,

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from math import floor, gcd, lcm, prod
 
 from ..fields import Invalid, within_limit
+from .pace import beat
 
 MAX_PRODUCTS = 100_000
 MAX_DEGREE = 2_000
@@ -83,6 +84,7 @@ class Poly:
     def __mul__(self, other: "Poly | Rational") -> "Poly":
         if not isinstance(other, Poly):
             return Poly((m, c * other) for m, c in self.terms.items())
+        beat()
         bits = self.bits + other.bits
         within_limit(bits, 4 * MAX_BITS, "bits in a number")
         work = len(self.terms) * len(other.terms) * (1 + bits // 2000)
@@ -222,6 +224,10 @@ def denominator(poly: Poly) -> Monomial:
     return tuple((symbol, exponent) for symbol, exponent in common_factor(poly) if exponent < 0)
 
 
+def exponential_part(monomial: Monomial) -> Monomial:
+    return tuple(power for power in monomial if power[0].kind == "exp")
+
+
 def is_zero(poly: Poly) -> bool:
     """True only for an expression that is 0 wherever it is defined."""
     return not divided(poly, denominator(poly)).terms
@@ -267,7 +273,10 @@ def _factors(number: int) -> dict[int, int]:
 
 
 def is_huge(base: Poly, exponent: Rational) -> bool:
-    return base.rational not in (None, 0, 1, -1) and abs(exponent) * (base.bits - 1) > MAX_BITS
+    return (
+        base.rational not in (None, 0, 1, -1)
+        and abs(Fraction(exponent)) * (base.bits - 1) > MAX_BITS
+    )
 
 
 def power(base: Poly, exponent: Rational, positive: Container[Symbol] = ()) -> Poly:

@@ -5,7 +5,17 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from math import inf
 
-from .algebra import Poly, Rational, Symbol, Undecided, coefficients, divided, is_zero
+from .algebra import (
+    Poly,
+    Rational,
+    Symbol,
+    Undecided,
+    coefficients,
+    divided,
+    exponential_part,
+    is_zero,
+)
+from .pace import beat
 from .sturm import End, integral, sign_at
 
 Interval = tuple[End, End]
@@ -20,7 +30,7 @@ def sign(value: Poly) -> int:
     if (exact := value.rational) is not None:
         return (exact > 0) - (exact < 0)
     # Dividing by an exponential keeps the sign, and brings huge terms within reach.
-    scales = {tuple(power for power in m if power[0].kind == "exp") for m in value.terms}
+    scales = set(map(exponential_part, value.terms))
     for bits in PRECISIONS:
         for scale in sorted({(), *scales})[:8]:
             low, high = enclose(divided(value, scale), {}, bits)
@@ -35,6 +45,7 @@ def enclose(poly: Poly, box: Mapping[Symbol, Interval], bits: int) -> Interval:
     """An interval that holds every value which the expression takes in the box."""
     result: Interval = _ZERO, _ZERO
     for monomial, coefficient in poly.terms.items():
+        beat()
         factors = [_point(coefficient)]
         exponents = []  # Added first, since exp(a)*exp(-b) can be moderate when neither factor is.
         for symbol, exponent in monomial:
@@ -147,7 +158,7 @@ def _log(argument: Interval, bits: int) -> Interval:
 
 @lru_cache(maxsize=4096)
 def _exp_bound(x: Fraction, bits: int, side: int) -> Fraction:
-    """Sum the series at x/2^k <= 1/16, where the tail is below the last term, and square k times."""
+    """Sum the series at x/2^k <= 1/16, where its tail is below its last term; square k times."""
     if x <= 0:
         return 1 / _exp_bound(-x, bits, -side) if x else _ONE
     halvings = int(x).bit_length() + 4

@@ -142,7 +142,7 @@ def _by_rule(poly: Poly, span: Span, why: Any, depth: int) -> int | None:
             signs |= {span.sign_at(poly, point) for point in points}
             return min(signs) if len(signs) == 1 else None
         case "factors":
-            above, below, result = [], [], 1
+            above, below, result = list[Poly](), list[Poly](), 1
             for entry in array(why.get("factors"), "factors"):
                 text, exponent, own = array(entry, "a factor", 3)
                 integer(exponent, "an exponent", range(-algebra.MAX_DEGREE, algebra.MAX_DEGREE))

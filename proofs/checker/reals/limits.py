@@ -3,10 +3,12 @@
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from itertools import starmap
+from math import prod
 from typing import NamedTuple
 
 from . import algebra
-from .algebra import ONE, Monomial, Poly, Symbol, Undecided, Undefined, alone, term, total
+from .algebra import ONE, Monomial, Poly, Rational, Symbol, Undecided, Undefined, alone, term, total
 from .enclosures import sign
 from .meaning import substitute
 
@@ -14,7 +16,8 @@ from .meaning import substitute
 End = Poly | None
 
 _MAX_CANCELLATIONS = 8
-_BOUNDED = (Fraction(0),) * 4
+_BOUNDED: tuple[Fraction, ...] = (Fraction(0),) * 4
+_LOGARITHMIC = tuple(map(Fraction, (0, 0, 1, 0)))
 
 
 class _Growth(NamedTuple):
@@ -55,43 +58,60 @@ def limit_sign(poly: Poly, x: Symbol, end: End, inward: int) -> int:
         with suppress(Undefined):
             return sign(substitute(poly, {x: end}))
     place = alone(x, -1) * -inward if end is None else end + alone(x) * inward
-    near = substitute(poly, {x: place}, [x])
+    near = _balanced(substitute(poly, {x: place}, [x]), x)
     if algebra.is_zero(near):
         return 0
     scale, order = _dominant(near, x, _MAX_CANCELLATIONS)
-    if order == _BOUNDED or (order > _BOUNDED and sign(scale)):
-        return sign(scale)
-    if order < _BOUNDED:
-        return 0
-    scale, order = _growth(near, x, _MAX_CANCELLATIONS)
+    if order > _BOUNDED and not sign(scale):
+        scale, order = _growth(near, x, _MAX_CANCELLATIONS)
     return 0 if order < _BOUNDED else sign(scale)
 
 
+def _balanced(poly: Poly, t: Symbol) -> Poly:
+    """Take the greatest exponential out of each sum: log(1 + e^u) is u + log(e^-u + 1)."""
+
+    def of_power(symbol: Symbol, exponent: Rational) -> Poly:
+        if symbol.variables and symbol.kind in ("log", "sum", "radicand"):
+            argument = _balanced(symbol.arguments[0], t)
+            for scale in sorted(map(algebra.exponential_part, argument.terms)):
+                rest = algebra.divided(argument, scale)
+                with suppress(Undecided):
+                    if _growth(rest, t, _MAX_CANCELLATIONS).order[0]:
+                        continue
+                    inner = Symbol(symbol.kind, rest)
+                    if symbol.kind == "log":
+                        return algebra.power(alone(inner) + algebra.log(term(scale)), exponent)
+                    return alone(inner, exponent) * algebra.power(term(scale), exponent)
+        return alone(symbol, exponent)
+
+    return total(prod(starmap(of_power, m), start=ONE * c) for m, c in poly.terms.items())
+
+
 def _dominant(poly: Poly, t: Symbol, depth: int) -> _Growth:
-    """The terms of greatest order, added up. They may cancel."""
+    """The terms of greatest order, added up. The scale is 0 if they may cancel."""
     growths = [(_of_term(m, t, depth), c) for m, c in poly.terms.items()]
     order = max(growth.order for growth, _ in growths)
     scales = [growth.scale * c for growth, c in growths if growth.order == order]
-    if order[0] > 0 and len(set(map(sign, scales))) > 1:
-        raise Undecided("a limit could not be found")
+    if order[0] and len(set(map(sign, scales))) > 1:
+        return _Growth(ONE * 0, order)
     return _Growth(total(scales), order)
 
 
 def _growth(poly: Poly, t: Symbol, depth: int) -> _Growth:
     if depth and poly.terms:
         scale, order = _dominant(poly, t, depth)
-        if not order[0] and sign(scale):
+        if sign(scale):
             return _Growth(scale, order)
         if not (order[0] or order[2] or order[3]):
             # This product tends to 0, so l'Hôpital's rule gives its growth from its derivative's.
-            scale, (_, b, c, d) = _growth(derivative(poly * alone(t, order[1]), t), t, depth - 1)
-            if b < 1:
+            scale, (fast, b, c, d) = _growth(derivative(poly * alone(t, order[1]), t), t, depth - 1)
+            if not fast and b < 1:
                 return _Growth(scale * (1 / (1 - b)), (order[0], b - 1 + order[1], c, d))
     raise Undecided("a limit could not be found")
 
 
 def _of_term(monomial: Monomial, t: Symbol, depth: int) -> _Growth:
-    scale, order, exponents = ONE, _BOUNDED, []
+    scale, order, exponents, fast = ONE, _BOUNDED, [], set()
     for symbol, exponent in monomial:
         if not symbol.variables:
             scale *= alone(symbol, exponent)
@@ -100,16 +120,19 @@ def _of_term(monomial: Monomial, t: Symbol, depth: int) -> _Growth:
         else:
             own = _of_symbol(symbol, t, depth)
             scale *= algebra.power(own.scale, exponent)
+            fast.add(own.order[0] * (1 if exponent > 0 else -1))
             order = tuple(a + b * exponent for a, b in zip(order, own.order, strict=True))
     if exponents:
         inner = _growth(total(exponents), t, depth)
-        if inner.order > (0, 0, 1, 0):
-            order = (Fraction(sign(inner.scale)), *_BOUNDED[1:])
+        if inner.order > _LOGARITHMIC:
+            fast.add(Fraction(sign(inner.scale)))
         elif inner.order > _BOUNDED:
             raise Undecided("a limit could not be found")
         elif inner.order == _BOUNDED:
             scale *= algebra.exp(inner.scale)
-    return _Growth(scale, order)
+    if fast >= {1, -1}:
+        raise Undecided("a limit could not be found")
+    return _Growth(scale, (sum(fast, Fraction(0)), *_BOUNDED[1:]) if any(fast) else order)
 
 
 def _of_symbol(symbol: Symbol, t: Symbol, depth: int) -> _Growth:
@@ -121,7 +144,7 @@ def _of_symbol(symbol: Symbol, t: Symbol, depth: int) -> _Growth:
     if order[1] or order[2]:
         slower = (0, 0, 1, 0) if order[1] else (0, 0, 0, 1)
         return _Growth(ONE * (order[1] or order[2]), tuple(map(Fraction, slower)))
-    if order[3]:
+    if any(order):
         raise Undecided("a limit could not be found")
     if sign(scale - 1):
         return _Growth(algebra.log(scale), order)

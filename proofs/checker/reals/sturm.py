@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import gcd, inf, lcm
 
 from ..fields import within_limit
+from .pace import beat
 
 MAX_WORK = 3_000_000
 
@@ -20,6 +21,7 @@ def integral(values: list[Fraction]) -> Coefficients:
 
 
 def sign_at(poly: Coefficients, point: End) -> int:
+    beat()
     if isinstance(point, float):
         value = poly[-1] * (1 if point == inf or len(poly) % 2 else -1)
     else:
@@ -54,6 +56,7 @@ def _divide(top: Coefficients, bottom: Coefficients) -> tuple[Coefficients, Coef
     """Positive multiples of the quotient and of the remainder."""
     rest, quotient, scale = list(top), list[int](), abs(bottom[-1])
     while len(rest) >= len(bottom):
+        beat()
         factor = rest.pop() * (bottom[-1] // scale)
         if factor:
             rest, quotient = [c * scale for c in rest], [c * scale for c in quotient]

@@ -23,8 +23,18 @@ _TOKEN = re.compile(
     r"|(?P<name>[^\W\d]\w*+)|(?P<mark>\*\*|[<>=!]=|\S))"
 )
 _SPELLINGS = {
-    **{"**": "^", "==": "=", "and": ",", "≤": "<=", "≥": ">=", "≠": "!=", "·": "*"},
-    **{"\N{MINUS SIGN}": "-", "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil"},
+    "**": "^",
+    "==": "=",
+    "and": ",",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "·": "*",
+    "\N{MINUS SIGN}": "-",
+    "Abs": "abs",
+    "Max": "max",
+    "Min": "min",
+    "ceiling": "ceil",
 }
 
 
@@ -75,15 +85,14 @@ def parse_comparisons(text: Any) -> list[Comparison]:
             right = parser.sum()
             comparisons += [Comparison(left, relation, right) for left in lefts]
             lefts = [right]
-        if not parser.accept(","):
+        # In `0 < x, y < 1` some read two bounds and some four.
+        is_bound = not any(comparisons[-1].left.names()) and right.head == "name"
+        is_single = len(comparisons) < 2 or comparisons[-2].right is not comparisons[-1].left
+        if is_bound and is_single and parser.at_bound_on_another(right.text):
+            raise Invalid("0 < x, y < 1 is ambiguous: write a chain for each, or join with 'and'")
+        if not parser.accept(",", "and"):
             parser.expect("")
             return comparisons
-        # In `0 < x, y < 1` some read two bounds and some four.
-        is_open = len(comparisons) > 0 and right.head == "name" and parser.at_bounded_name()
-        is_bound = not any(comparisons[-1].left.names())
-        is_single = len(comparisons) < 2 or comparisons[-2].right is not comparisons[-1].left
-        ambiguous = is_open and is_bound and is_single
-        require(not ambiguous, "bounds such as 0 < x, y < 1 are ambiguous: give one chain each")
 
 
 def number(text: str) -> Fraction:
@@ -109,8 +118,9 @@ class _Parser:
         word = self._tokens[place].group().lstrip() if place < len(self._tokens) else ""
         return _SPELLINGS.get(word, word)
 
-    def at_bounded_name(self) -> bool:
-        return self.next.isidentifier() and self._word(self._place + 1) in (",", "<", "<=")
+    def at_bound_on_another(self, name: str) -> bool:
+        comma, other, mark = (self._word(self._place + k) for k in range(3))
+        return comma == "," and other.isidentifier() and other != name and mark in (",", "<", "<=")
 
     def accept(self, *words: str) -> str | None:
         word = self.next
