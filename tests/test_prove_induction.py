@@ -57,9 +57,50 @@ def test_lemmas_11_6_and_11_7():
     assert not prove("C <= n^2*T", assume="n, x >= 1", induction=layers)
 
 
+@pytest.mark.slow
+def test_theorem_11_1_for_the_estimate():
+    hint = "C <= (n + T)^2*m"
+    layers = capacity("n^2*m + min(n, m)*m*x", "min(n, m, x)", hint, T=("x", "T + x"))
+    assert prove("C <= 4/27*(n + m + T)^3", assume="n, m, x >= 1", induction=layers)
+    assert not prove("C = 4/9*(n + m + T)^3", assume="n, m, x >= 1", induction=layers)
+
+
 def test_corollary_3_3():
     layers = capacity("n^2*x", "min(n, x)", W=("n*x", "W + last*x"))
     assert prove("C <= n*W", assume="n, x >= 1", induction=layers)
+
+
+def test_the_count_of_regions_is_at_most_a_power():
+    """R(s, d) <= s^d from d = 2 on, where B is the last binomial coefficient in R."""
+    following = "B*max(s - 1 - d, 0)/(d + 1)"
+    regions = Induction(
+        terms="x",
+        start={"d": 2, "B": "(s - 1)*(s - 2)/2", "R": "s^2 - s + 2", "P": "s^2"},
+        step={"d": "d + 1", "B": following, "R": f"R + 2*{following}", "P": "P*s"},
+        invariant="0 <= 2*B <= R <= P, d >= 2",
+    )
+    assert prove("R <= P", assume="s >= 2", induction=regions)
+
+
+def test_the_monomials_of_theorem_13_1():
+    """Those of degree d number B, and binom(n + d, d) is T."""
+    following = "B*(n + d)/(d + 1)"
+    monomials = Induction(
+        terms="x",
+        start={"d": 1, "B": "n", "M": "1 + n", "T": "n + 1"},
+        step={"d": "d + 1", "B": following, "M": f"M + {following}", "T": "T*(n + d + 1)/(d + 1)"},
+        invariant="M = T, B*(n + d) = n*T, d >= 1",
+    )
+    assert prove("M = T", assume="n >= 1", induction=monomials)
+
+
+def test_parameters_are_at_most_twice_the_weights():
+    layers = Induction(
+        terms="x",
+        start={"W": "n*x", "P": "(n + 1)*x", "last": "x"},
+        step={"W": "W + last*x", "P": "P + (last + 1)*x", "last": "x"},
+    )
+    assert prove("W <= P <= 2*W", assume="n, x >= 1", induction=layers)
 
 
 def test_the_product_in_theorem_7_1():
@@ -69,6 +110,7 @@ def test_the_product_in_theorem_7_1():
     assert prove("P >= 2^(-2*S)", assume="0 < p <= 1/2", induction=shares)
 
 
+@pytest.mark.slow
 def test_cauchy_schwarz_from_sympy():
     a, b, aa, bb, ab = sympy.symbols("a b A B C")
     sums = Induction(

@@ -110,7 +110,8 @@ class _Decision:
             holds = self._claim.holds_at(read_point(point))
         except Undefined as error:
             place = f" at {point_text(point)}, which the assumptions allow" if point else ""
-            raise InputError(f"{error}{place}") from None
+            advice = "; Euler's number is exp(1)" * ("e" in point)
+            raise InputError(f"{error}{place}{advice}") from None
         if holds and self._example is None:
             self._example = point
         if holds is False and self._counterexample is None:

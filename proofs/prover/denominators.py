@@ -14,9 +14,13 @@ __all__ = ["by_division", "without_denominators"]
 
 
 def without_denominators(search: Search, state: State) -> State | Proof:
-    """Or, where a denominator can have either sign, the whole proof by cases."""
+    """A common exponential goes too.
+
+    Where a denominator can have either sign, the result is the whole proof, by cases.
+    """
     for index, (poly, signs) in state.live.items():
-        if not (below := algebra.denominator(poly)):
+        common = algebra.common_factor(poly) if len(poly.terms) > 1 else algebra.denominator(poly)
+        if not (below := [(s, e) for s, e in common if e < 0 or s.kind == "exp"]):
             continue
         facts, times = list[int](), ONE
         for symbol, exponent in below:

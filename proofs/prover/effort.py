@@ -3,8 +3,7 @@
 import time
 
 from threshcap.models.deadline import Deadline, OutOfTime
-from threshcap.proofs.checker.fields import Unreadable
-from threshcap.proofs.checker.reals.algebra import Undecided, Undefined
+from threshcap.proofs.checker.fields import Invalid, Unreadable
 
 __all__ = ["DEFAULT_SECONDS", "SETBACKS", "Effort", "Stuck"]
 
@@ -15,8 +14,8 @@ class Stuck(Exception):
     """This line of attack leads nowhere."""
 
 
-# What ends one attempt, and not the search.
-SETBACKS = (Stuck, Undecided, Undefined, Unreadable)
+# What ends one attempt, and not the search. The checker may refuse a move that floats proposed.
+SETBACKS = (Stuck, Invalid, Unreadable)
 
 
 class Effort:

@@ -69,9 +69,10 @@ def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term
                 if min(piece.facts, default=0) >= 0
             ]
     known = [own for own in state.squares if dict(own.powers).keys() <= ring.fineness.keys()]
-    if goal is not None and known and reach.degrees > 1:
-        if found := _as_written(inequalities, goal, list(map(ring.flat, known)), effort):
-            yield [_term(ring, piece, one) for piece in found]
+    if goal is None or not known or reach.degrees < 2:
+        return
+    if found := _as_written(inequalities, goal, list(map(ring.flat, known)), effort):
+        yield [_term(ring, piece, one) for piece in found]
 
 
 def _as_written(

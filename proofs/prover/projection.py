@@ -47,6 +47,6 @@ def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, s
             after = known[0].do(combination(terms, result))
             rest = replace(after, goal=after.last, retired=after.retired | about_x, moves=())
             # What is left says less than the branch did, so its points are of no interest.
-            if proof := type(search)(search.effort).attempt(rest, min(search.level, 1)):
+            if proof := type(search)(search.effort).attempt(rest, int(search.level > 1)):
                 return proof._replace(moves=after.moves + proof.moves)
     raise Stuck

@@ -54,11 +54,11 @@ class SignSearch:
         is_hopeless = self._attempts < 0 or depth > _MAX_DEPTH or len(poly.terms) > _MAX_TERMS
         if is_hopeless or not sampled_sign(poly, span.x, points):
             raise Stuck
+        with suppress(*SETBACKS):
+            return self._by_curvature(poly, span, depth)
         scale, factors = factored(poly)
         if [exponent for _, exponent in factors] != [1]:
             return self._product([*factors, (scale, 1)], span, depth)
-        with suppress(*SETBACKS):
-            return self._by_curvature(poly, span, points, depth)
         divisors = _divisors(poly, span)
         for divisor in divisors:
             with suppress(*SETBACKS):
@@ -80,7 +80,8 @@ class SignSearch:
                 entries.append([str(factor), exponent, own.why])
         return Reason(result, {"by": "factors", "factors": entries})
 
-    def _by_curvature(self, poly: Poly, span: Span, points: list[Fraction], depth: int) -> Reason:
+    def _by_curvature(self, poly: Poly, span: Span, depth: int) -> Reason:
+        """For a function that is tight at both ends."""
         if span.low is None or span.high is None or span.limit(poly, 1) or span.limit(poly, -1):
             raise Stuck
         own = self.find(derivative(derivative(poly, span.x), span.x), span, depth)

@@ -57,7 +57,9 @@ class Translation:
             return "exp(1)"
         name = type(value).__name__.lower()
         name = _FUNCTIONS.get(name, name)
-        is_function = name in FUNCTIONS and type(value).__module__.startswith("sympy.functions")
+        is_function = name in FUNCTIONS and str(type(value).__module__).startswith(
+            "sympy.functions"
+        )
         if not (
             is_function
             or isinstance(value, sympy.Add | sympy.Mul | sympy.Pow | sympy.And | sympy.Rel)
@@ -70,7 +72,7 @@ class Translation:
         if isinstance(value, sympy.Rel):
             return f" {_RELATIONS.get(value.rel_op, value.rel_op)} ".join(parts)
         if isinstance(value, sympy.And | sympy.Add):
-            return (", " if isinstance(value, sympy.And) else " + ").join(parts)
+            return (" and " if isinstance(value, sympy.And) else " + ").join(parts)
         bare = [
             own.is_Symbol
             or own.is_Function

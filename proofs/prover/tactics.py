@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from math import floor
 
-from threshcap.proofs.checker.reals.algebra import ONE, alone, is_polynomial
+from threshcap.proofs.checker.reals.algebra import ONE, Symbol, alone, is_polynomial
 from threshcap.proofs.checker.reals.facts import NONZERO
 from threshcap.proofs.checker.reals.intervals import is_analytic
 from threshcap.proofs.checker.reals.meaning import PIECEWISE, substitute
@@ -59,7 +59,8 @@ class Refuter(Search):
         cleared = without_denominators(self, state)
         if isinstance(cleared, Proof):
             return cleared
-        if cleared is not state and rewriting.simplified(cleared) and Refuter not in state.tried:
+        is_simpler = rewriting.simplified(cleared) or len(_focus(cleared)) < len(_focus(state))
+        if is_simpler and Refuter not in state.tried:
             return self.refute(cleared.marked(Refuter))
         for tactic in self._tactics(cleared):
             with suppress(*SETBACKS):
@@ -84,6 +85,8 @@ class Refuter(Search):
         for own in (state, ordered) if self.level else ():
             if own:
                 yield partial(by_identity, self, own, REACHES[self.level])
+        if self.level == 1:
+            yield partial(by_projection, self, state)
         yield partial(by_division, self, ordered or state)
         if narrow := rewriting.narrow_range(state):
             yield partial(self.fork, state, cases(narrow, "=", ">"))
@@ -96,10 +99,8 @@ class Refuter(Search):
 
     def _on_line(self, state: State) -> Proof | None:
         """If the goal has one variable, try the facts that have no other."""
-        focus = (
-            state.live[state.goal].poly.variables if state.goal in state.live else state.variables
-        )
-        facts = {i: own for i, own in state.live.items() if own.poly.variables == set(focus)}
+        focus = _focus(state)
+        facts = {i: own for i, own in state.live.items() if own.poly.variables == focus}
         if len(focus) != 1 or not all(is_analytic(poly) for poly, _ in facts.values()):
             return None
         x = min(focus)
@@ -112,6 +113,11 @@ class Refuter(Search):
                 return by_identity(self, state, _EVIDENT, may_split=False)
         with suppress(*SETBACKS):
             return state.close(line.refutation(40 * 5**self.level))
+        plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}
+        if plain != facts:  # The zeros of the other facts may only be in the way.
+            with suppress(*SETBACKS):
+                line = Line(plain, x, x in state.branch.integers, self.effort)
+                return state.close(line.refutation(40))
         return None
 
     def _report(self, state: State, values: Values) -> None:
@@ -141,6 +147,12 @@ class Refuter(Search):
                 if x in state.branch.integers and place % 1 and self.depth <= 4 + 4 * self.level:
                     return self.fork(state, cases(alone(x) - floor(place), "<=", ">"))
         return None
+
+
+def _focus(state: State) -> frozenset[Symbol]:
+    if state.goal in state.live:
+        return state.live[state.goal].poly.variables
+    return frozenset(state.variables)
 
 
 def _only_linear(state: State) -> State:

@@ -133,9 +133,7 @@ def _move(move: Move) -> Iterator[str]:
                 yield from _indented(_lines(move.lemma))
         case "combine" if added:
             used = [own for term in step["terms"] for own in term.get("facts", [])]
-            sources = " and ".join(
-                _fact(facts[i]) for i in dict.fromkeys(used + step.get("over", []))
-            )
+            sources = ", ".join(_fact(facts[i]) for i in dict.fromkeys(used + step.get("over", [])))
             times = step["terms"][0].get("times") if used else None
             yield (
                 f"From {sources}{f', times {times}' if times else ''}: {added}."
@@ -171,6 +169,8 @@ def _identity(move: Move) -> str:
     cited = list(dict.fromkeys(index for term in terms for index in term.get("facts", [])))
     if len(cited) == 1 and all(len(term.get("facts", [])) < 2 for term in terms):
         poly, signs = facts[cited[0]]
+        if not poly.variables:
+            return f"But this leaves {_fact(facts[cited[0]])}, which is false."
         if len(terms) == 1:
             return f"But the two sides of {_fact(facts[cited[0]])} are equal."
         if not evident_signs(poly) & signs:

@@ -172,7 +172,7 @@ class _Texts:
     def record(
         self, claim: Any, assume: Any, integer: Any, induction: Induction | None
     ) -> tuple[dict[str, Any], list[str]]:
-        statement = ", ".join(self._comparisons("the claim", claim))
+        statement = " and ".join(self._comparisons("the claim", claim))
         if not statement:
             raise InputError("the claim is empty")
         record: dict[str, Any] = {"kind": "inequality", "statement": statement}

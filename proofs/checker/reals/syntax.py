@@ -25,7 +25,6 @@ _TOKEN = re.compile(
 _SPELLINGS = {
     "**": "^",
     "==": "=",
-    "and": ",",
     "≤": "<=",
     "≥": ">=",
     "≠": "!=",
@@ -72,7 +71,7 @@ def parse_expression(text: Any) -> Tree:
 
 
 def parse_comparisons(text: Any) -> list[Comparison]:
-    """Chains such as `0 < x <= 1`, joined by commas. `x, y > 0` bounds both variables."""
+    """Chains such as `0 < x <= 1`, joined by commas or "and". `x, y > 0` bounds both variables."""
     parser = _Parser(text)
     comparisons: list[Comparison] = []
     while True:
@@ -180,7 +179,7 @@ class _Parser:
             inner = self.sum()
             self.expect(")")
             return self._tree("+", start, inner)
-        kind = self._tokens[start].lastgroup if word not in ("", ",") else "mark"
+        kind = self._tokens[start].lastgroup if word not in ("", "and") else "mark"
         if kind == "mark":
             raise self.surprise("a number, a variable or '('")
         self._place += 1
