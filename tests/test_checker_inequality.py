@@ -154,6 +154,14 @@ def test_stored_certificates_open(name):
         assert check_steps(header, steps[:place] + steps[place + 1 :]).fault
 
 
+def test_algebraic_numbers_are_equal_only_if_they_are():
+    x = {"polynomial": "x^3 - 2", "interval": ["1", "2"]}
+    y = {"polynomial": "(y - 1)^3 - 2", "interval": ["2", "3"]}
+    assert fault("y != x + 1", [point(x=x, y=y)], "no") is None
+    for gap in ("1e-20", "1e-80", "1e-320"):
+        assert "does not bear out" in fault(f"y != x + 1 + {gap}", [point(x=x, y=y)], "no")
+
+
 def test_an_induction_needs_its_start():
     header, *steps = map(
         json.loads, (TESTS / "samples" / "inequality-induction.jsonl").read_text().splitlines()

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations
 from math import ceil, floor
 
 from threshcap.proofs.checker.reals import algebra
 from threshcap.proofs.checker.reals.algebra import ONE, Poly, Symbol, alone
 from threshcap.proofs.checker.reals.facts import (
     ANY,
-    NONNEGATIVE,
     NONZERO,
     POSITIVE,
     ZERO,
@@ -23,7 +21,6 @@ from threshcap.proofs.prover.state import Proof, State, Term, combination
 __all__ = [
     "contradiction",
     "is_linear",
-    "narrow_range",
     "ordered",
     "rounded",
     "simplified",
@@ -108,12 +105,6 @@ def rounded(state: State, is_eager: bool = False) -> State | None:
             if signs == POSITIVE or (offset / algebra.content(poly - offset)) % 1:
                 return state.do({"rule": "round", "fact": index}).superseding(index)
     return None
-
-
-def narrow_range(state: State) -> Poly | None:
-    """An expression in integers that is held between 0 and a small bound."""
-    bounds = [p for p, s in state.live.values() if s == NONNEGATIVE and state.branch.is_whole(p)]
-    return next((a for a, b in combinations(bounds, 2) if (a + b).rational in range(8)), None)
 
 
 def _floors_bounded(state: State) -> State | None:

@@ -88,8 +88,6 @@ class Refuter(Search):
         if self.level == 1:
             yield partial(by_projection, self, state)
         yield partial(by_division, self, ordered or state)
-        if narrow := rewriting.narrow_range(state):
-            yield partial(self.fork, state, cases(narrow, "=", ">"))
         unequal = [index for index, own in state.live.items() if own.signs == NONZERO]
         for index in [i for i in unequal if state.branch.is_whole(state.live[i].poly)][:1]:
             yield partial(self._apart, state, index)

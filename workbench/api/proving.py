@@ -161,6 +161,8 @@ def _blaming(
     except errors as error:
         message = str(error).replace("the checker's limit", "the limit")
         raise InputError(f"{place}: {message}") from None
+    except RecursionError:
+        raise InputError(f"{place} is nested too deeply") from None
 
 
 class _Texts:

@@ -11,11 +11,12 @@ from .algebra import (
     Symbol,
     Undecided,
     coefficients,
+    denominator,
     divided,
     exponential_part,
-    is_zero,
 )
 from .pace import beat
+from .separation import separation
 from .sturm import End, integral, sign_at
 
 Interval = tuple[End, End]
@@ -36,7 +37,9 @@ def sign(value: Poly) -> int:
             low, high = enclose(divided(value, scale), {}, bits)
             if low > 0 or high < 0:
                 return 1 if low > 0 else -1
-        if is_zero(value):
+        top = divided(value, denominator(value))
+        (low, high), gap = enclose(top, {}, bits), separation(top, bits)
+        if not top.terms or -gap < low <= high < gap:
             return 0
     raise Undecided("a constant is too close to 0 for its sign to be found")
 
