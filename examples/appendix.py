@@ -17,7 +17,7 @@ for row in autoencoders.rows:
 print("\nShallow n-m-1 against deep n-p-...-p-1, at nearly equal numbers of weights\n")
 for p, repeats in ((128, 16), (2048, 3)):
     deep = threshcap.bounds((n, *[p] * (repeats + 1), 1))
-    m = deep.weights // (n + 1)
+    m = deep.connections // (n + 1)
     print(threshcap.compare((n, m, 1), deep.architecture))
     print(f"shallow: m n^2 = {m * n**2:,}")
     print(f"deep: p n^2 + L p^2 min(n, p) = {p * n**2 + repeats * p**2 * min(n, p):,}\n")

@@ -58,7 +58,7 @@ class Architecture:
         True
         """
         parts = [part.strip() for part in re.split(r"[-,\N{EN DASH}]", text)]
-        if not all(re.fullmatch(r"[0-9]{1,18}", part) for part in parts):
+        if not all(re.fullmatch(r"[0-9]{1,40}", part) for part in parts):
             raise InputError(f"architecture {quoted(text)}: expected widths such as 4-3-1")
         return cls.layered(map(int, parts))
 

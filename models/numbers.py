@@ -1,7 +1,6 @@
 """Exact numbers to and from text."""
 
 import re
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
@@ -66,7 +65,9 @@ def number_text(numerator: int, denominator: int = 1) -> str:
     try:
         return str(numerator) if denominator == 1 else f"{numerator}/{denominator}"
     except ValueError:
-        return str(Decimal(numerator)) + (f"/{Decimal(denominator)}" if denominator > 1 else "")
+        from flint import fmpz
+
+        return str(fmpz(numerator)) + (f"/{fmpz(denominator)}" if denominator > 1 else "")
 
 
 def readable_number(value: Fraction) -> str:

@@ -3,7 +3,7 @@
 import csv
 from fractions import Fraction
 from itertools import product
-from math import prod
+from math import comb, log2, prod
 
 import networkx as nx
 import pytest
@@ -142,10 +142,10 @@ def test_the_vc_dimension_against_brute_force(points):
 def test_what_is_shown_beside_the_interval(cli):
     answer = cli("bounds", "784-256-512-128-10", "--json").json
     terms = [784 * 784 * 256, 256 * 256 * 512, 256 * 512 * 128, 128 * 128 * 10]
-    assert [int(layer["term"]) for layer in answer["layers"]] == terms
-    assert sum(layer["share"] for layer in answer["layers"]) == pytest.approx(1)
+    assert [int(layer["term"]) for layer in answer["terms"]] == terms
+    assert sum(layer["share"] for layer in answer["terms"]) == pytest.approx(1)
     assert (answer["estimate"], answer["bottlenecks"]) == (str(sum(terms)), [2, 4])
-    per_weight = answer["lower"] / int(answer["weights"])
+    per_weight = answer["lower"] / int(answer["connections"])
     assert per_weight - 1e-5 < answer["bits_per_weight"]["lower"] <= per_weight
     # 18 log2(2 * 2) is exactly 36, and the hypothesis is strict.
     assert [bounds((inputs, 2)).hypothesis_holds for inputs in (36, 37)] == [False, True]
@@ -198,3 +198,11 @@ def test_graphs_and_huge_widths():
         bounds(graph)
     with pytest.raises(InputError, match="past the limit"):
         bounds((10**5000, 1))
+
+
+@pytest.mark.parametrize("width", [2700, 3000])
+def test_a_sum_too_costly_to_form_is_no_lower_bound(width):
+    """On a line, w hidden units give every labelling with at most w changes."""
+    functions = 2 * sum(comb(6000, k) for k in range(width + 1))
+    result = bounds([1, width, 1], on=[[k] for k in range(6001)])
+    assert result.lower <= log2(functions) <= result.upper

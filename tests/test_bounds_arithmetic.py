@@ -17,7 +17,7 @@ from threshcap.proofs.checker import bounds_cube, logarithms
 from threshcap.proofs.checker.bounds_cube import by_flats, cube_below, slice_below, span_above
 from threshcap.proofs.checker.bounds_layers import plan_below
 from threshcap.proofs.checker.fields import Invalid
-from threshcap.proofs.checker.logarithms import Count, binomial_sum
+from threshcap.proofs.checker.logarithms import Ceiling, binomial_sum
 from threshcap.solver.bounds.stacking import best_plan
 
 
@@ -50,11 +50,11 @@ def test_binomials_that_are_not_formed_exactly(monkeypatch):
     monkeypatch.setattr(logarithms, "MAX_EXACT_WORK", -1)
     for top, depth in [(t, d) for t in range(1, 70) for d in range(t + 1)] + [(10**40, 50)]:
         total = sum(comb(top, k) for k in range(depth + 1))
-        assert log2(total) <= binomial_sum.__wrapped__(Count.of(top), depth).bits <= top
+        assert log2(total) <= binomial_sum.__wrapped__(Ceiling.of(top), depth).bits <= top
         below = logarithms.log_binomial_below(top, depth)
         assert below <= log2(comb(top, depth)) <= logarithms.log_binomial_above(top, depth)
     exact = log2(sum(comb(2**9000, k) for k in range(6)))
-    assert exact <= binomial_sum(Count.power_of_two(9000), 5).bits < exact + 0.01
+    assert exact <= binomial_sum(Ceiling.power_of_two(9000), 5).bits < exact + 0.01
 
 
 def test_the_cited_counts_are_the_reference_ones():

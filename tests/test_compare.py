@@ -16,7 +16,10 @@ def test_rows(cli):
     shapes = ["100-200-1", "100-10-10-1", "100-199-1"]
     rows = cli("compare", *shapes, "--json").json["rows"]
     assert [row["exceeds"] for row in rows] == [[2], [], [2]]
-    assert [(row["nodes"], row["weights"]) for row in rows[:2]] == [(301, "20200"), (121, "1110")]
+    assert [(row["nodes"], row["connections"]) for row in rows[:2]] == [
+        ("301", "20200"),
+        ("121", "1110"),
+    ]
     for row, alone in zip(rows, map(bounds, shapes), strict=True):
         assert (row["lower"], row["upper"]) == (alone.lower, alone.upper)
         assert int(row["estimate"]) == alone.estimate
@@ -67,3 +70,7 @@ def test_the_appendix_example(capsys):
     assert all(ours == theirs for ours, theirs in autoencoders)
     assert "proved: 1024-383-1 has more capacity than 1024-(17 layers of 128)-1" in text
     assert "not decided: the intervals overlap" in text
+
+
+def test_regions_are_exact_or_absent():
+    assert compare("4096-8192-1", "3-2-1").rows[0].regions is None

@@ -177,6 +177,7 @@ def test_listing_is_lazy():
 def test_listing_from_the_command_line(cli, tmp_path):
     assert cli("functions", "3-2-1", "--missing").out == "0x69\n0x96\n"
     assert len(cli("functions", "2-2-2", "--limit", 7, "--jobs", 1).out.splitlines()) == 7
+    assert cli("functions", "8-1", "--time-limit", 0.1).status == 3
     (tmp_path / "line.csv").write_text("x,name\n0,a\n2,b\n1,c\n")
     run = cli("functions", "--on", "line.csv", "--label", "name", "--missing", "--json")
     assert sorted(run.out.splitlines()) == ['["001"]', '["110"]']

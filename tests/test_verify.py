@@ -170,7 +170,7 @@ def test_the_checker_imports_only_the_standard_library_and_uses_no_floats():
 def test_the_trusted_base_for_realizability_stays_small():
     names = "__init__ __main__ core fields question witness symmetry premises resolution"
     paths = [CHECKER / f"{name}.py" for name in [*names.split(), "realizability"]]
-    assert sum(len(path.read_text().splitlines()) for path in paths) < 830
+    assert sum(len(path.read_text().splitlines()) for path in paths) < 850
 
 
 def test_bounds_against_points():

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from threshcap.api.bounding import BoundsResult, bounds
     from threshcap.api.building import GadgetResult, gadget
+    from threshcap.api.comparing import CompareResult, compare
     from threshcap.api.counting import CountResult, count
     from threshcap.api.dividing import RegionsResult, regions
     from threshcap.api.listing import functions
     from threshcap.api.narrowing import WidthResult, width
     from threshcap.api.optimizing import OptimizeResult, optimize
-    from threshcap.api.ranking import CompareResult, compare
+    from threshcap.api.proving import Induction, ProveResult, prove
     from threshcap.api.realized import RealizeResult
     from threshcap.api.realizing import realize
     from threshcap.api.results import UnknownVerdict
@@ -34,9 +35,11 @@ __all__ = [
     "CompareResult",
     "CountResult",
     "GadgetResult",
+    "Induction",
     "InputError",
     "Network",
     "OptimizeResult",
+    "ProveResult",
     "RealizeResult",
     "RegionsResult",
     "Unit",
@@ -52,6 +55,7 @@ __all__ = [
     "functions",
     "gadget",
     "optimize",
+    "prove",
     "realize",
     "regions",
     "verify",
@@ -62,12 +66,14 @@ __all__ = [
 _HOMES = {
     "BoundsResult": "api.bounding",
     "CensusResult": "api.surveying",
-    "CompareResult": "api.ranking",
+    "CompareResult": "api.comparing",
     "CountResult": "api.counting",
     "GadgetResult": "api.building",
+    "Induction": "api.proving",
     "InputError": "models.errors",
     "Network": "models.network",
     "OptimizeResult": "api.optimizing",
+    "ProveResult": "api.proving",
     "RealizeResult": "api.realized",
     "RegionsResult": "api.dividing",
     "Unit": "models.units",
@@ -77,12 +83,13 @@ _HOMES = {
     "Witness": "models.evidence",
     "bounds": "api.bounding",
     "census": "api.surveying",
-    "compare": "api.ranking",
+    "compare": "api.comparing",
     "convolution": "models.graphs",
     "count": "api.counting",
     "functions": "api.listing",
     "gadget": "api.building",
     "optimize": "api.optimizing",
+    "prove": "api.proving",
     "realize": "api.realizing",
     "regions": "api.dividing",
     "verify": "api.verifying",

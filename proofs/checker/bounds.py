@@ -12,7 +12,7 @@ from .bounds_degree import DESCENT, LIFTING, line_functions, monomial_count
 from .bounds_layers import HIDDEN_SETS, PLAN_FIELDS, REGIONS, layers_above, plan_below
 from .bounds_points import Lifted, Points
 from .fields import Record, integer, integers, rational, record, require, within_limit
-from .logarithms import Count, binomial_sum, log_below, log_binomial_below
+from .logarithms import Ceiling, binomial_sum, exact_binomial_sum, log_below, log_binomial_below
 from .question import MAX_DEGREE
 
 MAX_LAYERS = 10_000
@@ -52,10 +52,10 @@ class Capacity:
         self._points = None
         if type(points) is dict:
             integer(record(points, "points", {"cube"}).get("cube"), "cube", widths[:1])
-            self.size, self.place = Count.power_of_two(widths[0]), f"the {widths[0]}-cube"
+            self.size, self.place = Ceiling.power_of_two(widths[0]), f"the {widths[0]}-cube"
         else:
             self._points = Points(points, widths[0])
-            self.size = Count.of(len(self._points))
+            self.size = Ceiling.of(len(self._points))
             self.place = f"the points in the claim ({len(self._points)} distinct)"
 
     def end(self, step: Record) -> End:
@@ -91,7 +91,7 @@ class Capacity:
         require(self.points.is_boolean, "a column has more than two values")
         allowed = range(1, min(self.widths[0] + 1, len(self.points).bit_length()))
         inputs = integer(step.get("dimension"), "the dimension", allowed)
-        smaller = binomial_sum(Count.of(self.widths[0]), inputs - 1).exact
+        smaller = binomial_sum(Ceiling.of(self.widths[0]), inputs - 1).at_most
         require(smaller is not None and smaller < len(self.points), "there are too few points")
         bits, lemmas = plan_below([inputs, *self.widths[1:]], step, self.degree)
         return bits, lemmas | {SHATTERING, SAUER}
@@ -106,7 +106,7 @@ class Capacity:
         return self._by_channels(log_below(functions), LINE if self.degree == 1 else ROOTS)
 
     def _outputs(self, _: Record) -> Proved:
-        each = 1 if self.size.exact == 1 else 2
+        each = 1 if self.size.at_most == 1 else 2
         return Fraction(each * self.widths[-1]), {OUTPUTS}
 
     def _slices(self, step: Record) -> Proved:
@@ -135,7 +135,7 @@ class Capacity:
         options += [
             log_binomial_below(gaps, k) + k * per_change for k in (changes, min(changes, gaps // 2))
         ]
-        if placings := binomial_sum(Count.of(gaps), changes).exact:
+        if placings := exact_binomial_sum(gaps, changes):
             options.append(log_below(placings))
         return channels + max(options), {INTERVALS}
 
@@ -161,7 +161,7 @@ class Capacity:
     def _formula(self, _: Record) -> Proved:
         require(self.degree == 1, "this rule is about degree 1")
         require(
-            min(self.widths[:-1]) >= 2 and self.size.exact != 1, "a width or the set is below 2"
+            min(self.widths[:-1]) >= 2 and self.size.at_most != 1, "a width or the set is below 2"
         )
         bits, narrowest = Fraction(0), self.size.bits
         for below, above in pairwise(self.widths):

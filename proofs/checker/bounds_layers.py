@@ -7,7 +7,7 @@ from itertools import pairwise
 from .bounds_cube import PUBLISHED_COUNTS
 from .bounds_degree import free_function_below, monomial_count
 from .fields import Record, array, integer, require
-from .logarithms import Count, binomial_sum, least, log_binomial_above, log_factorial_below
+from .logarithms import Ceiling, binomial_sum, least, log_binomial_above, log_factorial_below
 
 STACK = "stacking (the free functions of a feasible plan can be read back one by one)"
 REGIONS = "regions (Theorem 2.6 and Lemma 2.7 of Baldi and Vershynin)"
@@ -51,7 +51,7 @@ def _sizes(value: object, what: str, length: int) -> list[int]:
 
 def layers_above(
     widths: Sequence[int],
-    size: Count,
+    size: Ceiling,
     dimension: int,
     is_boolean: bool,
     may_cite: bool,
@@ -61,31 +61,31 @@ def layers_above(
     *hidden, outputs = widths[1:]
     chosen, candidates = Fraction(0), []
     for width in hidden:
-        if size.exact is not None:  # Each output is some table over the image so far.
-            candidates.append(chosen + outputs * size.exact)
+        if size.at_most is not None:  # Each output is some table over the image so far.
+            candidates.append(chosen + outputs * size.at_most)
         kept, choices = _hidden_layer(width, _functions(size, dimension, is_boolean and may_cite))
         if size.bits > min(kept, dimension):  # Otherwise there are regions enough for all.
-            size = least(size, binomial_sum(Count.of(kept), dimension))
+            size = least(size, binomial_sum(Ceiling.of(kept), dimension))
         chosen, dimension, is_boolean = chosen + choices, monomial_count(kept, degree, True), True
     each = _functions(size, dimension, is_boolean and may_cite)
     return min([*candidates, chosen + outputs * each.bits])
 
 
-def _functions(size: Count, dimension: int, may_cite: bool) -> Count:
+def _functions(size: Ceiling, dimension: int, may_cite: bool) -> Ceiling:
     """Lemma 2.7, or the published count for the whole cube."""
-    if size.exact == 1:
-        return Count.of(2)
-    half = binomial_sum(size if size.exact is None else Count.of(size.exact - 1), dimension)
-    count = Count(half.bits + 1, half.exact and 2 * half.exact)
+    if size.at_most == 1:
+        return Ceiling.of(2)
+    half = binomial_sum(size if size.at_most is None else Ceiling.of(size.at_most - 1), dimension)
+    count = Ceiling(half.bits + 1, half.at_most and 2 * half.at_most)
     if may_cite and dimension < len(PUBLISHED_COUNTS):
-        return least(count, Count.of(PUBLISHED_COUNTS[dimension]))
+        return least(count, Ceiling.of(PUBLISHED_COUNTS[dimension]))
     return count
 
 
-def _hidden_layer(width: int, functions: Count) -> tuple[int, Fraction]:
+def _hidden_layer(width: int, functions: Ceiling) -> tuple[int, Fraction]:
     """The complementary pairs of non-constant functions it holds, and the bits to pick them."""
-    if functions.exact is None:
+    if functions.at_most is None:
         return width, width * (functions.bits - 1) - log_factorial_below(width)
-    pairs = functions.exact // 2 - 1
+    pairs = functions.at_most // 2 - 1
     kept = min(width, pairs)
     return kept, log_binomial_above(pairs, kept)

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from .bounds import Bounds
 from .count import Count
 from .fields import Invalid, Record, Unreadable, require, within_limit
+from .inequality import Inequality
 from .realizability import Realizability
 from .width import Width
 
@@ -34,6 +35,7 @@ KINDS: dict[str, Callable[[Record], Judge]] = {
     "count": Count,
     "width": Width,
     "bounds": Bounds,
+    "inequality": Inequality,
     "realizability": Realizability,
 }
 

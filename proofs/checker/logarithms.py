@@ -16,23 +16,23 @@ MAX_EXACT_WORK = 2**24
 _MAX_EXACT_EXPONENT = 2**14
 
 
-class Count(NamedTuple):
-    """A bound from above on a count. `exact` is None only once it has thousands of bits."""
+class Ceiling(NamedTuple):
+    """A bound from above on a count. `at_most` is None only once it has thousands of bits."""
 
     bits: Fraction
-    exact: int | None = None
+    at_most: int | None = None
 
     @classmethod
-    def of(cls, amount: int) -> "Count":
+    def of(cls, amount: int) -> "Ceiling":
         return cls(log_above(amount), amount)
 
     @classmethod
-    def power_of_two(cls, exponent: int) -> "Count":
+    def power_of_two(cls, exponent: int) -> "Ceiling":
         return cls(Fraction(exponent), 1 << exponent if exponent <= _MAX_EXACT_EXPONENT else None)
 
 
-def least(*counts: Count) -> Count:
-    return min(counts, key=lambda count: (count.bits, count.exact is None, count.exact))
+def least(*counts: Ceiling) -> Ceiling:
+    return min(counts, key=lambda count: (count.bits, count.at_most is None, count.at_most))
 
 
 @lru_cache(maxsize=4096)
@@ -69,27 +69,34 @@ def log_factorial_above(number: int) -> Fraction:
     return number * (log_above(number) - _LOG_E_BELOW) + root + _LOG_E_ABOVE / (12 * number)
 
 
+def exact_binomial_sum(size: int, depth: int) -> int | None:
+    """The sum of binom(size, k) over k <= depth, or None if it is too costly to form."""
+    if depth >= size:
+        return Ceiling.power_of_two(size).at_most
+    if depth * min(size, depth * size.bit_length()) > MAX_EXACT_WORK:
+        return None
+    total = term = 1
+    for k in range(depth):
+        term = term * (size - k) // (k + 1)
+        total += term
+    return total
+
+
 @lru_cache(maxsize=64)
-def binomial_sum(top: Count, depth: int) -> Count:
-    """The sum of binom(top, k) over k <= depth."""
-    if top.exact is None:
+def binomial_sum(top: Ceiling, depth: int) -> Ceiling:
+    """A bound on the sum of binom(top, k) over k <= depth."""
+    if top.at_most is None:
         # The sum is at most binom(top + depth, depth), and depth, at under 1,200 bits, is
         # nothing beside top.
-        return Count(depth * (top.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
-    size = top.exact
-    if depth >= size:
-        return Count.power_of_two(size)
-    if depth * min(size, depth * size.bit_length()) <= MAX_EXACT_WORK:
-        total = term = 1
-        for k in range(depth):
-            term = term * (size - k) // (k + 1)
-            total += term
-        return Count.of(total)
+        return Ceiling(depth * (top.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
+    size = top.at_most
+    if depth < size and (total := exact_binomial_sum(size, depth)):
+        return Ceiling.of(total)
     if 2 * depth >= size:
-        return Count.power_of_two(size)
+        return Ceiling.power_of_two(size)
     # From the last term down, each is at most depth / (size - depth) of the one before.
     spread = log_above(size - depth) - log_below(size - 2 * depth)
-    return Count(min(Fraction(size), log_binomial_above(size, depth) + spread))
+    return Ceiling(min(Fraction(size), log_binomial_above(size, depth) + spread))
 
 
 def _is_short(top: int, chosen: int) -> bool:

@@ -63,7 +63,7 @@ def count_unit_up_to(limit: int, domain: Domain, kind: UnitKind, workers: Worker
     size = min(domain.size, limit.bit_length())
     while True:
         part = PointSet(domain.points.rows[order[:size]], domain.points.names)
-        count = count_unit(Domain(part, range(size)), kind, workers)
+        count = count_unit(Domain(part, range(size)), kind, workers.quiet)
         if count > limit or size == domain.size:
             return count if count <= limit else None
         size = min(domain.size, size + 1 + size // 8)

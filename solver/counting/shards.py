@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -27,6 +27,11 @@ class Workers:
     jobs: int
     deadline: Deadline
     on_progress: Callable[[float], None] = lambda fraction: None
+
+    @property
+    def quiet(self) -> "Workers":
+        """For preliminary work, whose progress would mislead."""
+        return replace(self, on_progress=lambda fraction: None)
 
     def run(self, work: Callable[[Integers], Result], threads: int = 1) -> Result:
         stop = np.zeros(1, dtype=np.int64)

@@ -1,6 +1,7 @@
 """The functions of a layered architecture: which method finds them, or why none can."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cache, partial
 from typing import Protocol
 
@@ -31,6 +32,7 @@ Layers = tuple[int, ...]  # The widths after the inputs'.
 # A network for the labels, or None once it is proved that there is none.
 Decide = Callable[[Architecture, LabelledPoints], Network | None]
 
+_MAX_BITS = 2**24
 _MAX_LAYERS = 64
 _MAX_UNIT_TABLES = 400_000
 _MAX_MENUS_WORK = 6 * 10**7
@@ -75,6 +77,8 @@ class Enumerator:
         # One unit for each step along a line gives each point its own pattern.
         sweep = domain.size - 1
         if kind.is_free and layers[0] >= sweep and min(layers[1:]) >= min(sweep, outputs):
+            if domain.size * outputs > _MAX_BITS:
+                raise OutOfReach(f"it computes all 2^{domain.size * outputs:,} functions")
             return Everything(domain, outputs)
         if len(layers) > _MAX_LAYERS:
             raise OutOfReach(f"it has more than {_MAX_LAYERS} layers")
@@ -104,9 +108,15 @@ class Enumerator:
         deadline = self._workers.deadline
         return UnitTables.of(unit_classes(domain, self._kind, deadline), deadline)
 
+    @property
+    def _quiet(self) -> "Enumerator":
+        other = copy(self)
+        other._workers = self._workers.quiet
+        return other
+
     def _unit_count(self, domain: Domain) -> int:
         if has_quick_classes(domain, self._kind):
-            return count_unit(domain, self._kind, self._workers)
+            return count_unit(domain, self._kind, self._workers.quiet)
         units = count_unit_up_to(_MAX_UNIT_TABLES, domain, self._kind, self._workers)
         if units is None:
             raise OutOfReach(f"one unit alone has over {_MAX_UNIT_TABLES:,} functions to list")
@@ -119,7 +129,7 @@ class Enumerator:
         cube = Domain.cube(width)
         if len(layers) == 1:
             return essential_tops(unit_classes(cube, self._kind, self._workers.deadline))
-        classes = self._classes(cube, layers)
+        classes = self._quiet._classes(cube, layers)
         assert classes is not None, "a cube this small is always within reach"
         return essential_tops(classes)
 
@@ -137,7 +147,7 @@ class Enumerator:
 
     def _covered(self, units: UnitTables, layers: Layers) -> Classes | None:
         domain = units.domain
-        if domain.size > MAX_VALUES and not self._can_cover(units, layers):
+        if domain.size > MAX_VALUES and not self._quiet._can_cover(units, layers):
             return None
         targets = Classes.everything(domain).tables
         found, undecided, _ = self._cover(units, layers, targets)

@@ -10,11 +10,12 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.arrays import is_sequence
 from threshcap.models.formats.onnx_layers import read_onnx_layers
-from threshcap.models.units import PLAIN, UnitKind
+from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
 __all__ = [
     "Destination",
     "as_architecture",
+    "as_layered",
     "check_choice",
     "check_inputs",
     "output_path",
@@ -47,6 +48,22 @@ def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()
         'an architecture is text such as "4-3-1", widths, a networkx DiGraph, '
         "or a .graphml or .onnx file"
     )
+
+
+def as_layered(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
+    """A graph will do if it is full layers of one kind. They are peeled off one by one."""
+    architecture = as_architecture(arch, kind)
+    if architecture.widths:
+        return architecture
+    readers: dict[UnitSpec, list[int]] = {}
+    for node, unit in enumerate(architecture.units, architecture.inputs):
+        readers.setdefault(unit, []).append(node)
+    kind, layers = architecture.units[0].kind, [tuple(range(architecture.inputs))]
+    while UnitSpec(layers[-1], kind) in readers:
+        layers.append(tuple(readers.pop(UnitSpec(layers[-1], kind))))
+    if readers:
+        raise InputError("this needs fully connected layers of one kind of unit; the graph is not")
+    return Architecture.layered(map(len, layers), kind)
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from itertools import groupby
 from numbers import Integral
 from typing import Any
 
-from threshcap.api.arguments import Destination, as_architecture, check_inputs, output_path
+from threshcap.api.arguments import Destination, as_layered, check_inputs, output_path
 from threshcap.api.results import Result
 from threshcap.models import estimates
 from threshcap.models.architecture import Architecture
@@ -15,7 +15,6 @@ from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.sources import Reading, read_points
 from threshcap.models.points import PointSet
-from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, points_json
 from threshcap.proofs.checker.bounds import MAX_LAYERS, MAX_WIDTH, Capacity, End
 from threshcap.proofs.checker.bounds_cube import PUBLISHED
@@ -86,13 +85,13 @@ class BoundsResult(Result):
         return tuple(estimates.bottlenecks(self.architecture))
 
     @property
-    def weights(self) -> int:
+    def connections(self) -> int:
         """The number of connections. Biases and higher monomials do not count."""
         return estimates.connections(self.architecture)
 
     @property
     def bits_per_weight(self) -> tuple[float, float]:
-        lower, upper = (Fraction(end) / self.weights for end in (self.lower, self.upper))
+        lower, upper = (Fraction(end) / self.connections for end in (self.lower, self.upper))
         return outward_float(lower, "lower"), outward_float(upper, "upper")
 
     def to_json(self) -> dict[str, Any]:
@@ -104,12 +103,12 @@ class BoundsResult(Result):
             "upper": self.upper,
             "estimate": str(self.estimate),
             "hypothesis_holds": self.hypothesis_holds,
-            "layers": [
+            "terms": [
                 {"layer": layer, "width": width, "term": str(term), "share": share}
                 for layer, width, term, share in _layers(self.architecture)
             ],
             "bottlenecks": list(self.bottlenecks),
-            "weights": str(self.weights),
+            "connections": str(self.connections),
             "bits_per_weight": dict(zip(("lower", "upper"), self.bits_per_weight, strict=True)),
             "lower_argument": asdict(self.lower_argument),
             "upper_argument": asdict(self.upper_argument),
@@ -135,7 +134,7 @@ class BoundsResult(Result):
             f"  upper: {self.upper_argument}",
             f"  upper / lower: {self.upper / self.lower:.2f}",
             f"  bits per {weight}: {_interval(*self.bits_per_weight)}"
-            f" ({plural(self.weights, weight)})",
+            f" ({plural(self.connections, weight)})",
             *([f"  not every argument was tried: {self.reason}"] if self.reason else []),
             f"formula of Theorem 3.1{scope}: {self.estimate:,}",
             f"  its hypothesis fails: {fault}" if fault else "  its hypothesis holds",
@@ -283,24 +282,12 @@ def _question(
 
 
 def layered_widths(arch: Any) -> tuple[int, ...]:
-    architecture = as_architecture(arch)
-    widths = architecture.widths or _widths_of_graph(architecture)
+    architecture = as_layered(arch)
+    widths = architecture.plain_widths
+    if widths is None:
+        raise InputError(f"bounds need plain units, which {architecture} has not")
     if len(widths) > MAX_LAYERS:
         raise InputError(f"the architecture is past the limit of {MAX_LAYERS:,} layers")
     if max(widths) > MAX_WIDTH:
         raise InputError("a layer is past the limit of 10^18 units")
     return widths
-
-
-def _widths_of_graph(architecture: Architecture) -> tuple[int, ...]:
-    """Layers are peeled off one by one, since nothing orders a graph's nodes by layer."""
-    readers: dict[tuple[int, ...], list[int]] = {}
-    for node, unit in enumerate(architecture.units, architecture.inputs):
-        readers.setdefault(unit.sources if unit.kind == UnitKind() else (), []).append(node)
-    layer, widths = tuple(range(architecture.inputs)), [architecture.inputs]
-    while layer in readers:
-        layer = tuple(readers.pop(layer))
-        widths.append(len(layer))
-    if readers:
-        raise InputError("bounds need fully connected layers of ordinary units; this graph is not")
-    return tuple(widths)

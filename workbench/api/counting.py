@@ -101,7 +101,7 @@ def count(
     deadline, path = Deadline(time_limit), output_path("cert", cert, on)
     kind, reading = unit_kind(degree, weights, bias), Reading(label, header=header)
     architecture, points, summary = layered_question(arch, on, kind, reading)
-    layers, decider = architecture.layer_widths, Decider(deadline)
+    kind, layers, decider = architecture.kind, architecture.layer_widths, Decider(deadline)
     result = CountResult(
         verdict="unknown",
         basis=None,

@@ -1,12 +1,13 @@
 """Which functions does this architecture compute, and which does it miss?"""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from threshcap.api.arguments import unit_kind
 from threshcap.api.deciding import Decider
 from threshcap.api.running import layered_question, out_of_reach, working
-from threshcap.models.deadline import Deadline
+from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.formats.sources import Reading
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
@@ -24,6 +25,7 @@ def functions(
     bias: bool = True,
     label: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
+    time_limit: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Iterator[tuple[int, ...]]:
@@ -34,6 +36,7 @@ def functions(
 
     Args:
         missing: Give instead the functions that it cannot compute.
+        time_limit: Seconds by the clock, after which `TimeoutError` is raised.
 
     The other arguments are those of `count`.
 
@@ -41,7 +44,7 @@ def functions(
     ['0x69', '0x96']
     """
     kind, reading = unit_kind(degree, weights, bias), Reading(label, header=header)
-    return functions_and_points(arch, on, missing, kind, reading, jobs, progress)[0]
+    return functions_and_points(arch, on, missing, kind, reading, time_limit, jobs, progress)[0]
 
 
 def functions_and_points(
@@ -50,6 +53,7 @@ def functions_and_points(
     missing: bool,
     kind: UnitKind,
     reading: Reading,
+    time_limit: float | None,
     jobs: int | None,
     progress: bool,
 ) -> tuple[Iterator[tuple[int, ...]], PointSet]:
@@ -58,12 +62,27 @@ def functions_and_points(
     from threshcap.solver.families.simple import Everything
 
     architecture, points, _ = layered_question(arch, on, kind, reading)
-    domain, deadline = Domain.simplest(points, architecture.kind), Deadline()
-    with out_of_reach(architecture), working(deadline, jobs, progress) as workers:
+    domain, deadline = Domain.simplest(points, architecture.kind), Deadline(time_limit)
+    with _timing_out(), out_of_reach(architecture), working(deadline, jobs, progress) as workers:
         enumerator = Enumerator(architecture.kind, workers, Decider(deadline).decide)
         family = enumerator.family(domain, architecture.layer_widths)
     everything = Everything(domain, len(architecture.output_nodes))
-    found = iter(family)
-    if missing:
-        found = iter(()) if family == everything else (f for f in everything if f not in family)
-    return (tuple(map(domain.on_rows, function)) for function in found), points
+    candidates = family if not missing else () if family == everything else everything
+
+    def listed() -> Iterator[tuple[int, ...]]:
+        with _timing_out():
+            for function in candidates:
+                deadline.check()
+                if not missing or function not in family:
+                    yield tuple(map(domain.on_rows, function))
+
+    return listed(), points
+
+
+@contextmanager
+def _timing_out() -> Iterator[None]:
+    """An iterator has no verdict, and must not seem to have ended."""
+    try:
+        yield
+    except OutOfTime as reason:
+        raise TimeoutError(str(reason)) from None

@@ -59,8 +59,8 @@ class OptimizeResult(Result):
             "architecture": widths and list(widths),
             "estimate": widths and str(self.estimate),
             "optimal": self.optimal,
-            "nodes": widths and sum(widths),
-            "weights": widths and str(estimates.connections(widths)),
+            "nodes": widths and str(sum(widths)),
+            "connections": widths and str(estimates.connections(widths)),
             "closed_form": {
                 "expression": form.expression,
                 "value": str(form.value),

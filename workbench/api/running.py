@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from threshcap.api.arguments import as_architecture, check_inputs
+from threshcap.api.arguments import as_layered, check_inputs
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
 from threshcap.models.errors import InputError, OutOfReach, quoted
@@ -40,9 +40,7 @@ def layered_question(
     arch: Any, on: Any, kind: UnitKind, reading: Reading
 ) -> tuple[Architecture, PointSet, InputSummary | None]:
     """The architecture, its points, and how those were understood if they are not the cube."""
-    architecture = None if arch is None else as_architecture(arch, kind)
-    if architecture and architecture.widths is None:
-        raise InputError("counting needs layered wiring, such as 4-3-1, and not a graph")
+    architecture = None if arch is None else as_layered(arch, kind)
     with out_of_reach(architecture):
         if architecture and len(architecture.output_nodes) > _MAX_OUTPUTS:
             raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")

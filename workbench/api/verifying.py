@@ -10,6 +10,7 @@ from threshcap.api.results import Result
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, file_name
 from threshcap.proofs.checker import Unreadable, check_file
+from threshcap.proofs.checker.reals.pace import paced
 
 __all__ = ["VerifyResult", "verify"]
 
@@ -72,14 +73,15 @@ def verify(
     if against is None and any(option is not None for option in (labels, *options)):
         raise InputError("the options for reading an input need --against")
     try:
-        report = check_file(os.fspath(cert), deadline.check)
+        with paced(deadline.check):
+            report = check_file(os.fspath(cert), deadline.check)
     except Unreadable as error:
         raise InputError(f"{file_name(cert)}: {error}") from None
     except OutOfTime as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
     reason = report.fault and f"the certificate is invalid ({report.fault})"
     if reason is None and against is not None:
-        from threshcap.api.comparing import difference
+        from threshcap.api.against import difference
         from threshcap.models.formats.sources import Reading
 
         differs = difference(report.claim, against, labels, Reading(*options))

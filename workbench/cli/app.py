@@ -12,6 +12,7 @@ from threshcap.cli import (
     functions,
     gadget,
     optimize,
+    prove,
     realize,
     regions,
     verify,
@@ -37,6 +38,7 @@ for _command in (
     bounds.bounds,
     compare.compare,
     optimize.optimize,
+    prove.prove,
     verify.verify,
 ):
     app.command()(_command)

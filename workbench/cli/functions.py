@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from threshcap.cli.options import Bias, Degree, Header, Jobs, LeftOut, On, Shape, Weights
+from threshcap.cli.options import Bias, Degree, Header, Jobs, LeftOut, On, Shape, TimeLimit, Weights
 from threshcap.text.literals import row_labels, table_literal
 
 __all__ = ["functions"]
@@ -27,6 +27,7 @@ def functions(
     bias: Bias = True,
     label: LeftOut = None,
     header: Header = None,
+    time_limit: TimeLimit = None,
     jobs: Jobs = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a JSON list on each line.")
@@ -46,7 +47,9 @@ def functions(
     from threshcap.models.formats.sources import Reading
 
     kind, reading = unit_kind(degree, weights, bias), Reading(label or None, header=header)
-    found, points = functions_and_points(arch, on, missing, kind, reading, jobs, progress=True)
+    found, points = functions_and_points(
+        arch, on, missing, kind, reading, time_limit, jobs, progress=True
+    )
     write, size = (table_literal, points.dimension) if on is None else (row_labels, len(points))
     rows = ([write(table, size) for table in function] for function in islice(found, limit))
     return map(json.dumps if as_json else " ".join, rows)

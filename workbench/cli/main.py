@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -27,6 +28,8 @@ def main(arguments: Sequence[str]) -> int:
         from threshcap.cli.app import app
         from threshcap.cli.options import Reply
 
+        if list(arguments[:1]) == ["prove"]:  # A space keeps "-x^2 <= 0" from reading as an option.
+            arguments = [re.sub(r"^(?=-[^-].*[<>=≤≥≠])", " ", word) for word in arguments]
         try:
             reply = app(list(arguments), prog_name="threshcap", standalone_mode=False)
         except typer.TyperException as error:
@@ -42,6 +45,8 @@ def main(arguments: Sequence[str]) -> int:
         return _show([text], _STATUS[result.verdict])
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except TimeoutError as reason:
+        return _fail(f"stopped: {reason}", _STATUS["unknown"])
     except (InputError, OSError) as error:
         return _fail(str(error), _BAD_INPUT)
     except MemoryError:
