@@ -20,6 +20,10 @@ class Deadline:
         self._seconds = math.inf if seconds is None else float(seconds)
         self._end = time.monotonic() + self._seconds
 
+    @property
+    def is_set(self) -> bool:
+        return self._seconds < math.inf
+
     def check(self) -> None:
         if time.monotonic() >= self._end:
             raise OutOfTime(f"the time limit of {self._seconds:g} s was reached")

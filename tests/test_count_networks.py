@@ -15,12 +15,12 @@ from threshcap.api.deciding import Decider
 from threshcap.models.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families import covering, layered
 from threshcap.solver.families.classes import Classes
 from threshcap.solver.families.composing import composed_classes
 from threshcap.solver.families.domain import Domain
 from threshcap.solver.families.menus import Menus
+from threshcap.solver.jobs.workers import Workers
 
 SMALL_SHAPES = [(1,), (2,), (2, 1), (3, 1), (2, 2), (1, 2), (2, 3), (2, 2, 1), (2, 1, 2), (1, 2, 2)]
 

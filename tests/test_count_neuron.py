@@ -16,9 +16,9 @@ from threshcap import count
 from threshcap.models.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.solver.counting import arrangement
-from threshcap.solver.counting.shards import Workers
+from threshcap.solver.jobs.workers import Workers
 
-SLOW = {"9", "onehot_4x4x4.csv", "sub64_H7.csv"}
+SLOW = {"9"}
 
 
 def cases(key):

@@ -1,35 +1,50 @@
 """The chambers of a central arrangement with integer normals of any size."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
-from math import comb, gcd, prod
+from math import comb, gcd, isqrt, prod
 
 import networkx as nx
-import numpy as np
-from flint import fmpz, fmpz_mat, nmod_mat
+from flint import fmpz, fmpz_mat
 
 from threshcap.models.errors import OutOfReach
-from threshcap.models.matrices import Integers
-from threshcap.solver.counting.arrangement_kernel import PRIME_BITS, walk
-from threshcap.solver.counting.shards import Workers
+from threshcap.solver.counting.arrangement_kernel import PRIME_BITS
+from threshcap.solver.counting.automorphisms import symmetry_table
+from threshcap.solver.counting.flats import MAX_ORBITS, count_by_flats
+from threshcap.solver.counting.restrictions import (
+    SMALL_PRIME,
+    Restrictions,
+    UnluckyPrime,
+    norm_bits,
+)
+from threshcap.solver.jobs.workers import Workers
 
-__all__ = ["count_chambers"]
+__all__ = ["count_chambers", "distinct_planes"]
 
 Normals = list[list[int]]
-Shard = tuple[tuple[int, ...], int, int]
 
 _MAX_WORDS = 2**26
-_SHARDS = 500
-_LEAST_SHARD_WORK = 10**6
+_SHORT_WORK = 3 * 10**6
+_LONG_WORK = 10**12  # Some hours of one core.
+_MAX_WORK = 10**17
+_MAX_PLANES_FOR_SYMMETRY = 1024
+_FEWEST_SYMMETRIES = 100
+_MAX_TABLE = 2**27
 
 
-class _UnluckyPrime(Exception):
-    """The prime divides a minor that is not zero."""
+def distinct_planes(normals: Normals) -> Normals:
+    """Primitive normals, one for each plane. None may be zero."""
+    planes = {}
+    for normal in normals:
+        divisor = gcd(*normal) * (1 if next(filter(None, normal)) > 0 else -1)
+        plane = [entry // divisor for entry in normal]
+        planes[tuple(plane)] = plane
+    return list(planes.values())
 
 
 def count_chambers(normals: Normals, workers: Workers) -> int:
     """No normal may be zero. Parts that span independent subspaces are counted apart."""
+    normals = distinct_planes(normals)
     _check_size(len(normals) * min(len(normals), len(normals[0])) ** 2)
     echelon, _, rank = fmpz_mat(normals).transpose().rref()
     in_basis = [list(map(int, row[:rank])) for row in echelon.transpose().tolist()]
@@ -38,12 +53,14 @@ def count_chambers(normals: Normals, workers: Workers) -> int:
     for support in axes:
         joined.union(*support)
     counts = []
-    for part in map(sorted, joined.to_sets()):
+    for part in sorted(map(sorted, joined.to_sets())):
         members = [k for k, support in enumerate(axes) if joined[support[0]] == joined[part[0]]]
         # Coordinates in a basis undo any huge affine map, but are larger on generic points.
         views = [normals[k] for k in members], [[in_basis[k][j] for j in part] for k in members]
-        smaller = min(map(_without_common_factors, views), key=lambda view: max(_norm_bits(view)))
-        counts.append(2 if len(part) == 1 else _count_connected(smaller, len(part), workers))
+        smaller = min(map(_without_common_factors, views), key=lambda view: max(norm_bits(view)))
+        counts.append(
+            2 if len(part) == 1 else _count_connected(views[0], smaller, len(part), workers)
+        )
     return prod(counts)
 
 
@@ -59,70 +76,37 @@ def _without_common_factors(normals: Normals) -> Normals:
     return normals
 
 
-def _norm_bits(normals: Normals) -> list[int]:
-    return [sum(entry * entry for entry in normal).bit_length() for normal in normals]
+def _primes(start: int = 0x3381_D5C7_9A2B_64F1) -> Iterator[int]:
+    """By default from near 2**61 * 1.6, far from the round numbers that coordinates are near."""
+    return (n for n in range(start, 2**62, 2) if fmpz(n).is_prime())
 
 
-def _primes() -> Iterator[int]:
-    """From just above 2**61 * 1.6, far from the round numbers that users' coordinates are near."""
-    return (n for n in range(0x3381_D5C7_9A2B_64F1, 2**62, 2) if fmpz(n).is_prime())
-
-
-def _count_connected(normals: Normals, rank: int, workers: Workers) -> int:
-    bits = sum(sorted(_norm_bits(normals))[-rank:])
-    extra = bits // (2 * PRIME_BITS)
-    _check_size(extra * len(normals) * len(normals[0]))
-    primes = _primes()
+def _count_connected(given: Normals, small: Normals, rank: int, workers: Workers) -> int:
+    """Both lists hold the same planes. Rescaling has made one small, and may hide symmetries."""
+    extra = sum(sorted(norm_bits(small))[-rank:]) // (2 * PRIME_BITS)
+    _check_size(extra * len(small) * len(small[0]))
+    hadamard = isqrt(prod(sorted(sum(x * x for x in normal) for normal in small)[-rank:]))
+    is_long = comb(len(small), rank - 1) > 100 * hadamard
+    primes = _primes(hadamard + 2 | 1) if hadamard < SMALL_PRIME and is_long else _primes()
     while True:
         try:
-            return _count_modulo(normals, rank, list(islice(primes, 1 + extra)), workers)
-        except _UnluckyPrime:
+            restrictions = Restrictions.of(small, rank, list(islice(primes, 1 + extra)))
+            return _count(given, restrictions, workers)
+        except UnluckyPrime:
             continue
 
 
-def _count_modulo(normals: Normals, rank: int, primes: list[int], workers: Workers) -> int:
-    echelon, rank_modulo = nmod_mat(fmpz_mat(normals).transpose(), primes[0]).rref()
-    if rank_modulo < rank:
-        raise _UnluckyPrime
-    reduced = np.array([list(map(int, row)) for row in echelon.tolist()[:rank]], dtype=np.int64)
-    # With a basis first, the kernel sees the longest independent prefix.
-    basis = (reduced != 0).argmax(axis=1)
-    order = np.concatenate([basis, np.setdiff1d(np.arange(len(normals)), basis)])
-    exact = np.array(normals, dtype=object)[order]
-    residues = np.zeros((len(primes) - 1, *exact.shape), dtype=np.int64)
-    for index, prime in enumerate(primes[1:]):
-        workers.deadline.check()
-        residues[index] = exact % prime
-    moduli = np.array([[prime, pow(prime, -1, 2**64)] for prime in primes], dtype=np.uint64)
-    norm_bits = np.array(_norm_bits(exact.tolist()), dtype=np.int64)
-    run = partial(walk, reduced.T[order].copy(), moduli.view(np.int64), residues, norm_bits)
-
-    def count(shard: Shard, stop: Integers) -> int:
-        start, first, last = shard
-        tally = np.zeros(rank + 1, dtype=np.int64)
-        if not run(np.array(start, dtype=np.int64), first, last, tally, stop):
-            raise _UnluckyPrime
-        return sum(amount << power for power, amount in enumerate(tally.tolist()))
-
-    target = max(_LEAST_SHARD_WORK, comb(len(normals), rank - 1) // _SHARDS)
-    return sum(workers.all(count, list(_shards((), len(normals), rank, target))))
-
-
-def _shards(start: tuple[int, ...], size: int, dimension: int, target: int) -> Iterator[Shard]:
-    """Runs of planes with about `target` work each, were the planes in general position.
-
-    `size` may be too large, since parallel planes are dropped; runs past the end are empty.
-    """
-    first = work = 0
-    for plane in range(1, size):
-        cost = comb(plane, dimension - 2)
-        if cost > target and dimension > 3:
-            if first < plane:
-                yield start, first, plane
-            yield from _shards((*start, plane), plane, dimension - 1, target)
-            first, work = plane + 1, 0
-        elif (work := work + cost) > target:
-            yield start, first, plane + 1
-            first, work = plane + 1, 0
-    if first < size:
-        yield start, first, size
+def _count(given: Normals, restrictions: Restrictions, workers: Workers) -> int:
+    size, rank = restrictions.normals.shape
+    work = 0 if comb(size, rank - 1) < _SHORT_WORK else workers.run(restrictions.work)
+    fits_a_word = 2 * size**2 * sum(comb(size - 1, k) for k in range(rank)) < 2**63
+    is_suited = fits_a_word and restrictions.prime and size <= _MAX_PLANES_FOR_SYMMETRY
+    if is_suited and work > _SHORT_WORK and rank > 3:
+        ordered = [given[k] for k in restrictions.order]
+        table = symmetry_table(ordered, min(_MAX_TABLE, work // 4) // size, workers.deadline)
+        if table.shape[1] >= max(_FEWEST_SYMMETRIES, work // MAX_ORBITS):
+            return count_by_flats(restrictions.normals, restrictions.prime, table, workers)
+    if work > (_MAX_WORK if workers.expects_a_long_run else _LONG_WORK):
+        advice = "" if work > _MAX_WORK else "; try --estimate, and --checkpoint to run it"
+        raise OutOfReach(f"it would take about 10^{len(str(work)) - 1} steps{advice}")
+    return sum(count for (count,) in workers.all(restrictions.stage(work)))

@@ -14,7 +14,7 @@ from threshcap.solver.counting.compiling import cross_modulo, inlined, kernel
 
 __all__ = ["PRIME_BITS", "walk"]
 
-PRIME_BITS = 61  # Every prime lies between 2**61 and 2**62.
+PRIME_BITS = 61  # Where one small prime will not do, all lie between 2**61 and 2**62.
 
 _ORIGIN, _LEAD, _SCALE = 0, 1, 2
 _MIXER = 0x2545F4914F6CDD1D
@@ -26,6 +26,7 @@ def walk(
     moduli: Integers,
     residues: Integers,
     norm_bits: Integers,
+    reciprocals: Integers,
     start: Integers,
     first: int,
     last: int,
@@ -36,7 +37,8 @@ def walk(
 
     The count is the sum of `tally[k] * 2**k`. `moduli` holds primes and their inverses modulo
     2**64: row 0 for `normals`, row 1 + k for `residues[k]`. A normal's squared length is below
-    2**norm_bits. Returns False if the first prime proves unlucky, which spoils the tally.
+    2**norm_bits. A small prime comes with the `reciprocals` of -prime to prime - 1. Returns False
+    if the first prime proves unlucky, which spoils the tally.
     """
     size, rank = normals.shape
     prime, inverse = moduli[0, 0], moduli[0, 1]
@@ -45,6 +47,7 @@ def walk(
     slots = np.empty(8 * size, dtype=np.int64)
     plane, end = np.zeros(rank, dtype=np.int64), np.zeros(rank, dtype=np.int64)
     scratch = np.empty((rank, residues.shape[2] + 1), dtype=np.int64)
+    seen = np.zeros(len(reciprocals) // 2 + 2, dtype=np.int64)
     for j in range(size):
         about[0, _ORIGIN, j] = j
         for k in range(rank):
@@ -71,13 +74,19 @@ def walk(
             else:
                 tally[free] += 1
         plane[level], end[level] = low, high
-        while plane[level] >= end[level]:
-            level -= 1
-            if level < 0:
-                return True
+        while True:
+            while plane[level] >= end[level]:
+                level -= 1
+                if level < 0:
+                    return True
+                plane[level] += 1
+            size = plane[level]
+            _restrict(vectors, about, level, size, prime, inverse)
+            if rank - level != 4 or level < len(start) or not len(reciprocals) or stop[0]:
+                break
+            slopes = _count_slopes(vectors, level + 1, size, reciprocals, seen, prime, inverse)
+            tally[1] += 1 + slopes
             plane[level] += 1
-        size = plane[level]
-        _restrict(vectors, about, level, size, prime, inverse)
         level += 1
     return True
 
@@ -96,6 +105,45 @@ def _restrict(
             source = k + (k >= lead)
             own, other = vectors[level, j, source], vectors[level, plane, source]
             vectors[level + 1, j, k] = cross_modulo(own, pivot, other, factor, prime, inverse)
+
+
+@inlined
+def _count_slopes(
+    vectors: Integers,
+    level: int,
+    size: int,
+    reciprocals: Integers,
+    seen: Integers,
+    prime: int,
+    inverse: int,
+) -> int:
+    """The last two levels at once, for a small prime: half of what the planes add in dimension 3.
+
+    A plane adds the distinct slopes that the planes before it have on it. `seen` holds when each
+    slope last occurred, and at its end the time.
+    """
+    total = kept = 0
+    for plane in range(size):
+        lead = 2 if vectors[level, plane, 2] else int(vectors[level, plane, 1] != 0)
+        a, b = int(lead == 0), 2 - int(lead == 2)
+        pivot, at_a = vectors[level, plane, lead], vectors[level, plane, a]
+        at_b, now, distinct = vectors[level, plane, b], seen[-1] + 1, 0
+        seen[-1] = now
+        for row in vectors[level, :kept]:
+            factor = row[np.uint64(lead)]  # Unsigned, to spare the test for a negative index.
+            x = row[np.uint64(a)] * pivot - at_a * factor
+            y = cross_modulo(row[np.uint64(b)] * pivot - at_b * factor, 1, 0, 0, prime, inverse)
+            slope = cross_modulo(x * reciprocals[np.uint64(y + prime)], 1, 0, 0, prime, inverse)
+            if y | slope == 0:
+                break  # The plane is parallel to an earlier one.
+            slot = np.uint64((slope + (prime & slope >> 63)) * (y != 0) + prime * (y == 0))
+            distinct += seen[slot] != now
+            seen[slot] = now
+        else:
+            for k in range(3):
+                vectors[level, kept, k] = vectors[level, plane, k]
+            total, kept = total + distinct, kept + 1
+    return total
 
 
 @inlined

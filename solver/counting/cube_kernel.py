@@ -12,11 +12,18 @@ import numpy as np
 
 from threshcap.models.matrices import Floats, Integers
 from threshcap.solver.counting.compiling import inlined, kernel, popcount, trailing_zeros
+from threshcap.solver.counting.lanes import LANES, combine, mix, signs
 
 __all__ = ["walk"]
 
 _OPEN, _POSITIVE = 0, 1
 _PIVOTS_BEFORE_BLAND = 30
+_FEASIBLE = -2
+
+# A tableau has a row for each variable, and these. Its columns are the m tight constraints'
+# slacks, zeros up to the last, and there the vertex.
+_OBJECTIVE, _PIVOT_ROW, _ROWS = LANES - 1, LANES, LANES + 1
+_VERTEX = LANES - 1
 
 
 @kernel
@@ -37,16 +44,19 @@ def walk(
     positive. A node with at most `split_at` open points is not entered; its decisions become a
     row of `frontier` while there is room. Returns the number of such nodes.
     """
-    m, levels, words = constraints.shape[1], len(constraints) // 2 + 2, implied.shape[2]
-    # Rows: the variables, the objective, and the pivot row. The last column is the vertex.
-    tableaux = np.zeros((levels, m + 2, m + 1))
+    m, levels, words = len(chow_base), len(constraints) // 2 + 2, implied.shape[2]
+    tableaux = np.zeros((levels * _ROWS, LANES))
     denominators = np.ones(levels)
-    tight = np.zeros((levels, m), dtype=np.int64)
+    tight = np.zeros((levels, LANES), dtype=np.int64)
+    holder = np.zeros(levels, dtype=np.int64)  # A level that needs no pivot borrows a tableau.
+    # The decisions' constraints again, a lane for each level, to test many at once.
+    by_level = np.zeros(((levels // LANES + 1) * LANES, LANES))
+    scratch = np.zeros((2, LANES))
     known = np.zeros((levels, 2, words), dtype=np.int64)
     path = np.zeros(levels, dtype=np.int64)
     has_sibling = np.zeros(levels, dtype=np.bool_)
     for i in range(m):
-        tableaux[0, i, i], tableaux[0, m, i], tight[0, i] = 1, i + 1, i
+        tableaux[i, i], tableaux[_OBJECTIVE, i], tight[0, i] = 1, i + 1, i
     for point in range(levels - 2):
         known[0, _OPEN, point >> 6] |= 1 << (point & 63)
 
@@ -65,7 +75,8 @@ def walk(
                 tally[_walls(known, level, chow_masks, chow_base)] += 1
             else:
                 # The vertex shows that its own side is feasible, so try the other side.
-                height = _height(constraints, 2 * point + 1, tableaux, level)
+                _express(constraints, 2 * point + 1, tableaux, holder[level], m)
+                height = tableaux[holder[level] * _ROWS + _PIVOT_ROW, _VERTEX]
                 decision, is_certain = 2 * point + (height < 0), False
         if decision < 0:
             level -= 1
@@ -75,13 +86,31 @@ def walk(
                 break
             decision = path[level] ^ 1
         path[level], has_sibling[level] = decision, not is_certain
-        if _reoptimise(constraints, path, tableaux, denominators, tight, level):
-            _decide(known, level, level + 1, implied, decision)
+        _decide(known, level, level + 1, implied, decision)
+        blame = _FEASIBLE
+        if not is_certain or level < len(start) or _first_open(known, level + 1) >= 0:
+            for i in range(m):
+                by_level[level // LANES * LANES + i, level % LANES] = constraints[decision, i]
+            blame = _reoptimise(
+                constraints,
+                path,
+                by_level,
+                tableaux,
+                denominators,
+                tight,
+                holder,
+                scratch,
+                level,
+                m,
+            )
+        if blame == _FEASIBLE:
             level += 1
         elif is_certain:
             return -1
         else:
-            _decide(known, level, level, implied, decision ^ 1)
+            # The other side is forced from the last decision in the conflict onwards.
+            for above in range(blame + 1, level + 1):
+                _decide(known, above, above, implied, decision ^ 1)
         queued = start[level] if level < len(start) else -1
     return found
 
@@ -126,114 +155,114 @@ def _walls(known: Integers, level: int, chow_masks: Integers, chow_base: Integer
 
 
 @inlined
-def _height(constraints: Floats, decision: int, tableaux: Floats, level: int) -> float:
-    """The constraint's left side at the vertex, times the denominator."""
-    m, height = constraints.shape[1], 0.0
-    for i in range(m):
-        height += constraints[decision, i] * tableaux[level, i, m]
-    return height
+def _express(constraints: Floats, decision: int, tableaux: Floats, slot: int, m: int) -> None:
+    """Write a decision's left side in terms of the tight slacks, into the pivot row."""
+    mix(tableaux, slot * _ROWS + _PIVOT_ROW, constraints, decision, tableaux, slot * _ROWS, m)
 
 
 @inlined
 def _reoptimise(
     constraints: Floats,
     path: Integers,
+    by_level: Floats,
     tableaux: Floats,
     denominators: Floats,
     tight: Integers,
+    holder: Integers,
+    scratch: Floats,
     level: int,
-) -> bool:
-    """Add `path[level]` by the dual simplex method, into the next level. False if infeasible.
+    m: int,
+) -> int:
+    """Add `path[level]` by the dual simplex method, for the next level.
 
+    Returns _FEASIBLE, or the last earlier level whose decision is in the conflict, or -1.
     Constraint i < m is u_i >= 0, and constraint m + k is `path[k]`.
     """
-    m, source, child = constraints.shape[1], level, level + 1
-    for i in range(m):
-        tight[child, i] = tight[level, i]
-    denominators[child] = denominators[level]
-    if _height(constraints, path[level], tableaux, level) >= denominators[level]:
-        for i in range(m + 1):
-            for j in range(m + 1):
-                tableaux[child, i, j] = tableaux[level, i, j]
-        return True
-    violated, pivots = m + level, 0
+    slot, violated, pivots = holder[level], m + level, 0
     while violated >= 0:
-        _express(constraints, path, violated, tableaux, source, denominators[child])
-        column = _ratio_test(tableaux, source, tight, child)
+        row = slot * _ROWS + _PIVOT_ROW
+        if violated < m:
+            combine(tableaux, row, slot * _ROWS + violated, 1.0, row, 0.0, 1.0)
+        else:
+            _express(constraints, path[violated - m], tableaux, slot, m)
+            tableaux[row, _VERTEX] -= denominators[slot]
+        if tableaux[row, _VERTEX] >= 0:
+            break
+        column = _ratio_test(tableaux, slot, tight)
         if column < 0:
-            return False
-        denominators[child] = _pivot(tableaux, source, child, column, denominators[child])
-        tight[child, column] = violated
-        source, pivots = child, pivots + 1
+            blame = violated if violated < m + level else 0
+            for j in range(m):
+                if tableaux[row, j] != 0 and tight[slot, j] < m + level:
+                    blame = max(blame, tight[slot, j])
+            return max(blame - m, -1)
+        _pivot(tableaux, denominators, slot, level + 1, column, m)
+        for j in range(LANES):
+            tight[level + 1, j] = tight[slot, j]
+        slot, pivots = level + 1, pivots + 1
+        tight[slot, column] = violated
         use_bland = pivots > _PIVOTS_BEFORE_BLAND
         violated = _most_violated(
-            constraints, path, tableaux, child, denominators[child], use_bland
+            by_level, tableaux, denominators[slot], scratch, slot, m, use_bland
         )
-    return True
+    holder[level + 1] = slot
+    return _FEASIBLE
 
 
 @inlined
-def _express(
-    constraints: Floats, path: Integers, index: int, tableaux: Floats, level: int, scale: float
-) -> None:
-    """Write a constraint's slack in terms of the tight ones, into the tableau's last row."""
-    m = constraints.shape[1]
-    if index < m:
-        for j in range(m + 1):
-            tableaux[level, m + 1, j] = tableaux[level, index, j]
-        return
-    decision = path[index - m]
-    for j in range(m + 1):
-        entry = 0.0
-        for i in range(m):
-            entry += constraints[decision, i] * tableaux[level, i, j]
-        tableaux[level, m + 1, j] = entry
-    tableaux[level, m + 1, m] -= scale
-
-
-@inlined
-def _ratio_test(tableaux: Floats, level: int, tight: Integers, child: int) -> int:
+def _ratio_test(tableaux: Floats, slot: int, tight: Integers) -> int:
     """The column that keeps the reduced costs nonnegative; on a tie, the earliest constraint's."""
-    m, best = tight.shape[1], -1
-    for j in range(m):
-        if tableaux[level, m + 1, j] > 0:
-            if best < 0:
-                best = j
-                continue
-            own = tableaux[level, m, j] * tableaux[level, m + 1, best]
-            other = tableaux[level, m, best] * tableaux[level, m + 1, j]
-            if own < other or (own == other and tight[child, j] < tight[child, best]):
-                best = j
+    row, costs, best = slot * _ROWS + _PIVOT_ROW, slot * _ROWS + _OBJECTIVE, -1
+    rising = signs(tableaux, row, 0.0, 1.0)
+    while rising:
+        j, rising = trailing_zeros(rising), rising & rising - 1
+        if best < 0:
+            best = j
+            continue
+        own, other = (
+            tableaux[costs, j] * tableaux[row, best],
+            tableaux[costs, best] * tableaux[row, j],
+        )
+        is_better = (own < other) | (own == other) & (tight[slot, j] < tight[slot, best])
+        best = j if is_better else best
     return best
 
 
 @inlined
-def _pivot(tableaux: Floats, source: int, target: int, column: int, denominator: float) -> float:
-    """Bareiss's step: every division is exact. Returns the new denominator."""
-    m = tableaux.shape[2] - 1
-    pivot: float = tableaux[source, m + 1, column]
-    for i in range(m + 1):
-        factor = tableaux[source, i, column]
-        for j in range(m + 1):
-            minor = tableaux[source, i, j] * pivot - factor * tableaux[source, m + 1, j]
-            tableaux[target, i, j] = minor / denominator
-        tableaux[target, i, column] = factor
-    return pivot
+def _pivot(
+    tableaux: Floats, denominators: Floats, source: int, target: int, column: int, m: int
+) -> None:
+    """Bareiss's step: every quotient is an integer, so rounding a near product gives it exactly."""
+    row, denominator = source * _ROWS + _PIVOT_ROW, denominators[source]
+    pivot, reciprocal = tableaux[row, column], 1 / denominator
+    tableaux[row, column] -= denominator  # This leaves the pivot column as it is.
+    for k in range(m + 1):
+        i = k if k < m else _OBJECTIVE
+        factor = tableaux[source * _ROWS + i, column]
+        combine(tableaux, target * _ROWS + i, source * _ROWS + i, pivot, row, -factor, reciprocal)
+    denominators[target] = pivot
 
 
 @inlined
 def _most_violated(
-    constraints: Floats, path: Integers, tableaux: Floats, level: int, scale: float, first: bool
+    by_level: Floats,
+    tableaux: Floats,
+    scale: float,
+    scratch: Floats,
+    level: int,
+    m: int,
+    first: bool,
 ) -> int:
     """Or the `first` that is violated: that is Bland's rule, which cannot cycle. -1 if none is."""
-    m, worst, least = constraints.shape[1], -1, 0.0
-    for index in range(m + level):
-        if index < m:
-            slack = tableaux[level, index, m]
-        else:
-            slack = _height(constraints, path[index - m], tableaux, level) - scale
-        if slack < least:
-            worst, least = index, slack
-            if first:
-                break
+    worst, least = -1, 0.0
+    for i in range(m):
+        scratch[0, i] = slack = tableaux[level * _ROWS + i, _VERTEX]
+        if slack < least and not (first and worst >= 0):
+            worst, least = i, slack
+    for block in range(0, level, LANES):
+        mix(scratch, 1, scratch, 0, by_level, block, m)
+        short = signs(scratch, 1, scale, -1.0) & (1 << min(LANES, level - block)) - 1
+        while short and not (first and worst >= 0):
+            k, short = trailing_zeros(short), short & short - 1
+            if scratch[1, k] - scale < least:
+                worst, least = m + block + k, scratch[1, k] - scale
     return worst

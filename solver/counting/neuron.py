@@ -10,9 +10,9 @@ from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.solver.counting.arrangement import count_chambers
 from threshcap.solver.counting.cube import count_cube
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.domain import Domain
 from threshcap.solver.families.unit_tables import unit_tables
+from threshcap.solver.jobs.workers import Workers
 from threshcap.solver.separability.decide import separate
 
 __all__ = ["count_unit", "count_unit_up_to"]

@@ -67,27 +67,28 @@ class Tree:
         nonnegative = (rows.shape[1] - 1) * (kind.restriction == "nonnegative")
         return cls((rows if kind.has_bias else rows[:, :-1]).tolist(), nonnegative)
 
-    def branches(self, deadline: Deadline, first: int = 0) -> Iterator[Branch]:
-        """Depth first, below the decision `first`, if any. Each path's last turn is undone next."""
+    def branches(self, deadline: Deadline, start: Sequence[int] = ()) -> Iterator[Branch]:
+        """Depth first, below the decisions in `start`. Each path's last turn is undone next."""
         size = len(self.vectors[0]) if self.vectors else self.nonnegative
         axes: list[Vector] = [[int(i == j) for j in range(size)] for i in range(size)]
         signs = tuple(Constraint(k - size, 0, axes[k], 0) for k in range(self.nonnegative))
         root = _Tableau([0] * size, axes, [*signs, *[None] * (size - len(signs))], 1)
         effects = {d: self._effect(d) for p in range(len(self.vectors)) for d in (p + 1, -p - 1)}
-        pending = [(root, signs, (1 << len(self.vectors)) - 1, 0, first)]
+        pending = [(root, signs, (1 << len(self.vectors)) - 1, 0, start)]
         path: list[int] = []
         while pending:
             deadline.check()
-            tableau, held, unsettled, table, decision = pending.pop()
-            if decision:
+            tableau, held, unsettled, table, decisions = pending.pop()
+            outcome: _Tableau | dict[int, int] = tableau
+            for decision in decisions:
                 constraint, settled, fired = effects[decision]
                 held, unsettled, table = (*held, constraint), unsettled & ~settled, table | fired
-                outcome = _restore(tableau, held)
-                if isinstance(outcome, dict):
-                    yield Branch(path, table, witness=outcome)
-                    path = []
-                    continue
-                tableau = outcome
+                outcome = outcome if isinstance(outcome, dict) else _restore(outcome, held)
+            if isinstance(outcome, dict):
+                yield Branch(path, table, witness=outcome)
+                path = []
+                continue
+            tableau = outcome
             if not unsettled:
                 divisor = gcd(*tableau.vertex) or 1
                 yield Branch(path, table, weights=[x // divisor for x in tableau.vertex])
@@ -95,7 +96,7 @@ class Tree:
                 continue
             point = (unsettled & -unsettled).bit_length()
             path.append(point)
-            pending += [(tableau, held, unsettled, table, side) for side in (-point, point)]
+            pending += [(tableau, held, unsettled, table, [side]) for side in (-point, point)]
 
     def _effect(self, decision: int) -> tuple[Constraint, int, int]:
         point, fires = abs(decision) - 1, decision > 0

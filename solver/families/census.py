@@ -9,12 +9,12 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
 from threshcap.models.network import Network
 from threshcap.models.units import UnitKind
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.assembling import Assembler
 from threshcap.solver.families.classes import Classes, representatives
 from threshcap.solver.families.covering import WIDEST
 from threshcap.solver.families.domain import Domain
 from threshcap.solver.families.layered import Decide, Enumerator
+from threshcap.solver.jobs.workers import Workers
 
 __all__ = ["Census"]
 

@@ -13,11 +13,12 @@ import numpy as np
 from threshcap.models.errors import OutOfReach
 from threshcap.models.matrices import Integers
 from threshcap.solver.counting.compiling import inlined, kernel
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.classes import Classes
 from threshcap.solver.families.domain import signed
 from threshcap.solver.families.tops import Top
 from threshcap.solver.families.unit_tables import UnitTables
+from threshcap.solver.jobs.stage import Stage
+from threshcap.solver.jobs.workers import Workers
 
 __all__ = ["composed_classes", "composing_work"]
 
@@ -45,7 +46,8 @@ def composed_classes(units: UnitTables, tops: list[Top], workers: Workers) -> Cl
         _check_room(len(tables) * job.shards // _REPEATS)  # A forecast, to refuse early.
         found.add(tables)
 
-    workers.each(job.run, range(job.shards), collect)
+    basis = units.tables[units.starts], [signed(top.table) for top in job.tops]
+    workers.each(Stage("composing", job.shards, job.run, basis), collect)
     return Classes(units.domain, found.merged())
 
 

@@ -1,23 +1,23 @@
 """Backwards: for each target table, the fewest first-layer units under which some top gives it."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from threshcap.models.matrices import Integers
-from threshcap.solver.counting.shards import Workers
-from threshcap.solver.families.covering_kernel import GAVE_UP, cover
+from threshcap.solver.families.covering_kernel import REFUTED, cover
 from threshcap.solver.families.domain import signed
 from threshcap.solver.families.tops import Top
 from threshcap.solver.families.unit_tables import UnitTables
+from threshcap.solver.jobs.stage import Stage
+from threshcap.solver.jobs.workers import Workers
 
 __all__ = ["WIDEST", "Coverer", "Covers"]
 
 WIDEST = 5  # A set of cells must fit in a word.
 _STEPS_PER_TOP = 2 * 10**7
-_TARGETS_PER_SHARD = 2048
+_TARGETS_PER_SHARD = 1024
 
 
 @dataclass(frozen=True)
@@ -33,37 +33,40 @@ class Covers:
     steps: int
 
 
-@dataclass(frozen=True)
 class Coverer:
-    """`tops(width)` gives one for each class that depends on all its units."""
+    """`tops` holds, for each width from 1, one of each class that depends on all its units."""
 
-    units: UnitTables
-    tops: Callable[[int], list[Top]]
-    widest: int
+    def __init__(self, units: UnitTables, tops: list[list[Top]]) -> None:
+        self._units = units
+        # A target is one table and not its class, so the tops' negations count too.
+        self._tops = [[*dict.fromkeys(t for top in own for t in (top, top.dual()))] for own in tops]
+        self._described = [_described(own) if own else None for own in self._tops]
 
     def covers(self, targets: Integers, workers: Workers) -> Covers:
-        widths, least = np.zeros_like(targets), np.ones_like(targets)
-        tables, steps = np.zeros((len(targets), 1 + self.widest), dtype=np.int64), 0
-        for width in range(1, self.widest + 1):
+        tables = [top.table for tops in self._tops for top in tops]
+        basis = targets, self._units.tables[self._units.starts], tables, _STEPS_PER_TOP
+        shards = -(-len(targets) // _TARGETS_PER_SHARD)
+        parts = workers.all(Stage("covering", shards, partial(self._cover, targets), basis))
+        rows = np.concatenate([part[1:] for part in parts]).reshape(len(targets), -1)
+        return Covers(rows[:, 0], rows[:, 1], rows[:, 2:], sum(int(part[0]) for part in parts))
+
+    def _cover(self, targets: Integers, shard: int, stop: Integers) -> Integers:
+        """The number of steps, and then each target's width, least width and tables."""
+        targets = targets[shard * _TARGETS_PER_SHARD : (shard + 1) * _TARGETS_PER_SHARD]
+        units, rows = self._units, np.zeros((len(targets), 3 + len(self._tops)), dtype=np.int64)
+        widths, least, tables, steps = rows[:, 0], rows[:, 1], rows[:, 2:], 0
+        least += 1
+        for width, (tops, described) in enumerate(zip(self._tops, self._described, strict=True), 1):
             waiting = np.flatnonzero(widths == 0)
-            tops = list(self._signed_tops(width)) if len(waiting) else []
-            outcomes = np.zeros((len(waiting), 1 + width), dtype=np.int64) - 1
-            if tops:
-                starts = range(0, len(waiting), _TARGETS_PER_SHARD)
-                work = partial(_cover, self.units, *_described(tops), targets[waiting])
-                parts = workers.all(work, starts)
-                outcomes = np.concatenate([part[1:].reshape(-1, 1 + width) for part in parts])
-                steps += sum(int(part[0]) for part in parts)
+            outcomes = np.full((len(waiting), 1 + width), REFUTED)
+            if described and len(waiting):
+                question = targets[waiting], units.domain.full, _STEPS_PER_TOP
+                steps += cover(units.tables, units.flippable, *described, *question, outcomes, stop)
             found = outcomes[:, 0] >= 0
-            least[waiting] += (least[waiting] == width) & ~found & (outcomes[:, 0] != GAVE_UP)
+            least[waiting] += (least[waiting] == width) & (outcomes[:, 0] == REFUTED)
             outcomes[found, 0] = np.array([top.table for top in tops])[outcomes[found, 0]]
             widths[waiting[found]], tables[waiting[found], : 1 + width] = width, outcomes[found]
-        return Covers(widths, least, tables, steps)
-
-    def _signed_tops(self, width: int) -> Iterator[Top]:
-        """A target is one table and not its class, so the tops' negations count too."""
-        for top in self.tops(width):
-            yield from dict.fromkeys([top, top.dual()])
+        return np.append(steps, rows)
 
 
 def _described(tops: list[Top]) -> tuple[Integers, Integers, Integers]:
@@ -78,20 +81,3 @@ def _described(tops: list[Top]) -> tuple[Integers, Integers, Integers]:
             forbidden[index, depth, unit, value] = signed(cells)
     increasing = [[-1 not in top.slopes(unit) for unit in range(width)] for top in tops]
     return forbidden, np.array([top.tied for top in tops]), np.array(increasing, dtype=np.int64)
-
-
-def _cover(
-    units: UnitTables,
-    forbidden: Integers,
-    tied: Integers,
-    increasing: Integers,
-    targets: Integers,
-    start: int,
-    stop: Integers,
-) -> Integers:
-    """The number of steps, and then the outcomes of one shard."""
-    targets = targets[start : start + _TARGETS_PER_SHARD]
-    outcomes = np.zeros((len(targets), 1 + tied.shape[1]), dtype=np.int64)
-    tables = units.tables, units.flippable, forbidden, tied, increasing
-    steps = cover(*tables, targets, units.domain.full, _STEPS_PER_TOP, outcomes, stop)
-    return np.append(steps, outcomes)

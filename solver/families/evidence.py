@@ -16,12 +16,12 @@ from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.cone import Cone
 from threshcap.solver.counting.neuron import count_unit_up_to
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.assembling import Assembler
 from threshcap.solver.families.branching import Branch, Tree
 from threshcap.solver.families.domain import Domain
 from threshcap.solver.families.layered import Decide, Enumerator
 from threshcap.solver.families.orbits import MAX_VALUES, Orbits
+from threshcap.solver.jobs.workers import Workers
 
 __all__ = ["check_reach", "count_steps"]
 
@@ -68,7 +68,7 @@ def _tree_steps(domain: Domain, workers: Workers) -> Iterator[Step]:
         branches = cone.tree().branches(workers.deadline)
     else:
         numbers = np.arange(domain.size) + 1
-        branches = Tree.of(domain.points, UnitKind()).branches(workers.deadline, first=1)
+        branches = Tree.of(domain.points, UnitKind()).branches(workers.deadline, start=[1])
     named = dict(enumerate(numbers.tolist(), 1))
     named |= {-decision: -number for decision, number in named.items()}
     return (_branch_step(branch, named) for branch in branches)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import cache, partial
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +14,6 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.neuron import count_unit, count_unit_up_to
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.classes import Classes
 from threshcap.solver.families.composing import composed_classes, composing_work
 from threshcap.solver.families.covering import WIDEST, Coverer
@@ -24,6 +23,7 @@ from threshcap.solver.families.orbits import MAX_VALUES, Orbits
 from threshcap.solver.families.simple import Everything, OneLayer
 from threshcap.solver.families.tops import Top, essential_tops
 from threshcap.solver.families.unit_tables import UnitTables, has_quick_classes, unit_classes
+from threshcap.solver.jobs.workers import Workers
 
 __all__ = ["Decide", "Enumerator", "Family"]
 
@@ -61,6 +61,7 @@ class Enumerator:
         self._workers = workers
         self._decide = decide
         self._tops = cache(self._essential_tops)
+        self.coverer = cache(self._coverer)
 
     def count(self, domain: Domain, layers: Layers) -> int:
         outputs = layers[-1]
@@ -99,10 +100,10 @@ class Enumerator:
             if self._decide(architecture, domain.labelled(orbits.function(orbit[0])))
         )
 
-    def coverer(self, units: UnitTables, layers: Layers) -> Coverer:
+    def _coverer(self, units: UnitTables, layers: Layers) -> Coverer:
         is_simple = len(layers) == 2 and self._kind.degree == 1
         widest = min(layers[0], WIDEST if is_simple else _WIDEST_DEEP_TOP)
-        return Coverer(units, partial(self._tops, layers[1:]), widest)
+        return Coverer(units, [self._tops(layers[1:], width + 1) for width in range(widest)])
 
     def units(self, domain: Domain) -> UnitTables:
         deadline = self._workers.deadline
@@ -177,6 +178,8 @@ class Enumerator:
         # A single unit on top is the quickest to search, and a deep top can imitate it.
         for shape in dict.fromkeys([(layers[0], 1), layers]):
             waiting = np.flatnonzero(~found)
+            if not len(waiting):
+                break
             covers = self.coverer(units, shape).covers(targets[waiting], self._workers)
             found[waiting], undecided[waiting] = covers.widths > 0, covers.least <= layers[0]
             steps += covers.steps

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.counting.neuron import count_unit
-from threshcap.solver.counting.shards import Workers
 from threshcap.solver.families.classes import Classes
 from threshcap.solver.families.domain import Domain, Function
 from threshcap.solver.families.unit_tables import has_quick_classes, unit_classes, unit_tables
+from threshcap.solver.jobs.workers import Workers
 from threshcap.solver.separability.decide import separate
 
 __all__ = ["Everything", "OneLayer"]

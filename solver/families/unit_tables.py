@@ -36,7 +36,7 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
     if kind.values:
         yield from _by_weights(domain, kind, kind.values, deadline)
         return
-    for branch in Tree.of(domain.points, kind).branches(deadline, first=-kind.is_free):
+    for branch in Tree.of(domain.points, kind).branches(deadline, start=[-1] * kind.is_free):
         if branch.weights is not None:
             yield branch.table
             if kind.is_free:
@@ -80,7 +80,7 @@ def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
                 yield sum(1 << point for point in np.flatnonzero(fires).tolist())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class UnitTables:
     """All the tables of a free unit, as signed words, for the kernels.
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from threshcap.api.arguments import Destination, output_path, unit_kind
 from threshcap.api.deciding import Decider
-from threshcap.api.results import Result
-from threshcap.api.running import layered_question, out_of_reach, working
+from threshcap.api.jobs import Job, JobResult, points_digest
+from threshcap.api.reach import layered_question, out_of_reach
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
+from threshcap.models.errors import InputError
 from threshcap.models.formats.sources import Reading
 from threshcap.models.numbers import number_text
 from threshcap.models.units import UnitKind
@@ -21,7 +22,7 @@ __all__ = ["CountResult", "count"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class CountResult(Result):
+class CountResult(JobResult):
     """The answer of `count`: the verdict is yes once it is done, and `count` is None until then."""
 
     architecture: tuple[int, ...]
@@ -50,12 +51,12 @@ class CountResult(Result):
     def __str__(self) -> str:
         lines = [str(self.input)] if self.input else []
         if self.count is None:
-            return "\n".join([*lines, f"unknown: {self.reason}"])
+            return "\n".join([*lines, *self._status_lines()])
         shape = Architecture.layered(self.architecture, self._kind)
         place = "these points" if self.input else f"the {self.architecture[0]}-cube"
         functions = number_text(self.count) + " function" + "s" * (self.count > 1)
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
-        return "\n".join([*lines, f"capacity: {self.bits:.6f} bits"])
+        return "\n".join([*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines()])
 
 
 def count(
@@ -70,6 +71,10 @@ def count(
     time_limit: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
+    checkpoint: Destination = None,
+    part: str | None = None,
+    scheduler: Any = None,
+    estimate: bool = False,
     cert: Destination = None,
 ) -> CountResult:
     """Count the functions that a layered architecture computes, exactly.
@@ -85,6 +90,10 @@ def count(
         time_limit: Seconds by the clock, after which the verdict is unknown.
         jobs: How many threads to use. Default: one for each core.
         progress: Whether to report compiling and long runs on standard error.
+        checkpoint: A folder that records finished shards. The same call resumes from it.
+        part: "I/K" runs only the I-th of K ranges of the shards, to merge with the others later.
+        scheduler: A dask scheduler's address, or a dask Client, to run the shards on.
+        estimate: Only sample the work, and give its cost in `core_hours`.
         cert: Where to write evidence that nothing was missed or counted twice. It reaches less
             far than the count itself.
 
@@ -109,16 +118,24 @@ def count(
         input=summary,
         _kind=kind,
     )
+    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    if path and estimate:
+        raise InputError("--estimate writes no certificate; leave out --cert")
+    listed = "cube" if points.is_cube else points_digest(points)
+    question = {"command": "count", **architecture.fields(), "points": listed}
     try:
-        with out_of_reach(architecture), working(deadline, jobs, progress) as workers:
+        with out_of_reach(architecture), job.workers(question) as workers:
             if path:
-                check_reach(Domain.distinct(points), architecture, workers)
+                check_reach(Domain.distinct(points), architecture, workers.quiet)
             enumerator = Enumerator(kind, workers, decider.decide)
             total = enumerator.count(Domain.simplest(points, kind), layers)
             if path:
-                domain = Domain.distinct(points)
-                steps = count_steps(domain, architecture, workers, decider.decide, decider.settle)
+                domain, local = (
+                    Domain.distinct(points),
+                    replace(workers.quiet, on_progress=workers.on_progress),
+                )
+                steps = count_steps(domain, architecture, local, decider.decide, decider.settle)
                 certify(count_claim(architecture, points, total), steps, path, deadline.check)
     except OutOfTime as reason:
-        return replace(result, reason=str(reason))
-    return replace(result, verdict="yes", basis="certified" if path else "computed", count=total)
+        return job.stopped(result, reason)
+    return job.finished(result, basis="certified" if path else "computed", count=total)

@@ -1,11 +1,12 @@
 """Into how many regions do these hyperplanes cut space?"""
 
-from dataclasses import dataclass, replace
-from math import comb, gcd
+from dataclasses import dataclass
+from math import comb
 from typing import Any
 
-from threshcap.api.results import Result
-from threshcap.api.running import out_of_reach, working
+from threshcap.api.arguments import Destination
+from threshcap.api.jobs import Job, JobResult, points_digest
+from threshcap.api.reach import out_of_reach
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, plural
 from threshcap.models.formats.sources import Reading, read_points
@@ -15,7 +16,7 @@ __all__ = ["RegionsResult", "regions"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegionsResult(Result):
+class RegionsResult(JobResult):
     """The answer of `regions`. `bound` is Theorem 2.6's, for the distinct `hyperplanes`."""
 
     hyperplanes: int
@@ -38,10 +39,9 @@ class RegionsResult(Result):
     def __str__(self) -> str:
         planes = plural(self.hyperplanes, f"{'affine' if self.affine else 'central'} hyperplane")
         lines = ["\n  ".join([f"input: {planes} in dimension {self.dimension}", *self.notes])]
-        if self.count is None:
-            lines.append(f"unknown: {self.reason}")
-        else:
+        if self.count is not None:
             lines.append(f"{number_text(self.count)} regions ({self.basis})")
+        lines += self._status_lines()
         return "\n".join([*lines, f"Theorem 2.6 allows at most {number_text(self.bound)}"])
 
 
@@ -53,6 +53,10 @@ def regions(
     time_limit: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
+    checkpoint: Destination = None,
+    part: str | None = None,
+    scheduler: Any = None,
+    estimate: bool = False,
 ) -> RegionsResult:
     """Count the open regions that hyperplanes cut, exactly.
 
@@ -65,14 +69,16 @@ def regions(
     >>> regions([[1, 0, 0], [0, 1, 0], [1, 1, -1]], affine=True).count
     7
     """
-    from threshcap.solver.counting.arrangement import count_chambers
+    from threshcap.solver.counting.arrangement import count_chambers, distinct_planes
 
     deadline = Deadline(time_limit)
     table, notes = read_points(normals, Reading(header=header))
     dimension = table.dimension - bool(affine)
     if not dimension:
         raise InputError("with --affine a row needs a normal and then an offset")
-    planes = _distinct_planes(table.rows[:, :-1].tolist(), dimension)
+    for number in (~(table.rows[:, :dimension] != 0).any(axis=1)).nonzero()[0]:
+        raise InputError(f"row {number + 1} has a zero normal, so it is no hyperplane")
+    planes = distinct_planes(table.rows[:, :-1].tolist())
     if repeats := len(table) - len(planes):
         notes += (f"{plural(repeats, 'repeated hyperplane')} counted once",)
     size = len(planes)
@@ -88,20 +94,11 @@ def regions(
         bound=bound,
         notes=notes,
     )
+    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    question = {"command": "regions", "affine": bool(affine), "points": points_digest(table)}
     try:
-        with out_of_reach("this arrangement", ""), working(deadline, jobs, progress) as workers:
+        with out_of_reach("this arrangement", ""), job.workers(question) as workers:
             count = count_chambers(planes, workers) >> bool(affine)
     except OutOfTime as reason:
-        return replace(result, reason=str(reason))
-    return replace(result, verdict="yes", basis="computed", count=count)
-
-
-def _distinct_planes(rows: list[list[int]], dimension: int) -> list[list[int]]:
-    planes = {}
-    for number, row in enumerate(rows, 1):
-        if not any(row[:dimension]):
-            raise InputError(f"row {number} has a zero normal, so it is no hyperplane")
-        divisor = gcd(*row) * (1 if next(filter(None, row)) > 0 else -1)
-        plane = [entry // divisor for entry in row]
-        planes[tuple(plane)] = plane
-    return list(planes.values())
+        return job.stopped(result, reason)
+    return job.finished(result, count=count)

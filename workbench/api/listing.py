@@ -6,7 +6,8 @@ from typing import Any
 
 from threshcap.api.arguments import unit_kind
 from threshcap.api.deciding import Decider
-from threshcap.api.running import layered_question, out_of_reach, working
+from threshcap.api.jobs import Job
+from threshcap.api.reach import layered_question, out_of_reach
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.formats.sources import Reading
 from threshcap.models.points import PointSet
@@ -63,7 +64,11 @@ def functions_and_points(
 
     architecture, points, _ = layered_question(arch, on, kind, reading)
     domain, deadline = Domain.simplest(points, architecture.kind), Deadline(time_limit)
-    with _timing_out(), out_of_reach(architecture), working(deadline, jobs, progress) as workers:
+    with (
+        _timing_out(),
+        out_of_reach(architecture),
+        Job(deadline, jobs, progress).workers({}) as workers,
+    ):
         enumerator = Enumerator(architecture.kind, workers, Decider(deadline).decide)
         family = enumerator.family(domain, architecture.layer_widths)
     everything = Everything(domain, len(architecture.output_nodes))

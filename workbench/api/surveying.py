@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from threshcap.api.arguments import Destination, output_path
 from threshcap.api.deciding import Decider
-from threshcap.api.results import Result
-from threshcap.api.running import working
+from threshcap.api.jobs import Job, JobResult
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.network import Network
@@ -35,7 +34,7 @@ class FunctionClass(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CensusResult(Result):
+class CensusResult(JobResult):
     """The answer of `census`: `widths[w]` holds how many `functions` and `classes` need width w."""
 
     inputs: int
@@ -57,9 +56,9 @@ class CensusResult(Result):
 
     def __str__(self) -> str:
         if self.widths is None:
-            return f"unknown: {self.reason}"
+            return "\n".join(self._status_lines())
         title = f"functions of {plural(self.inputs, 'input')} by least width ({self.basis})"
-        return f"{title}\n{_table(self.widths)}"
+        return "\n".join([title, str(_table(self.widths)), *self._status_lines()])
 
 
 def _table(widths: Mapping[int, Tally]) -> TextTable:
@@ -73,6 +72,10 @@ def census(
     time_limit: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
+    checkpoint: Destination = None,
+    part: str | None = None,
+    scheduler: Any = None,
+    estimate: bool = False,
     export: Destination = None,
 ) -> CensusResult:
     """Sort all Boolean functions of 1 to 5 inputs by the least width of one hidden layer.
@@ -94,19 +97,19 @@ def census(
 
     inputs, deadline = int(inputs), Deadline(time_limit)
     path = output_path("export", export, suffixes=TABLE_FORMATS)
+    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    result = CensusResult(verdict="unknown", basis=None, inputs=inputs)
     try:
-        with working(deadline, jobs, progress) as workers:
+        with job.workers({"command": "census", "inputs": inputs}) as workers:
             found = Census(inputs, workers, Decider(deadline).decide)
     except OutOfTime as reason:
-        return CensusResult(verdict="unknown", basis=None, reason=str(reason), inputs=inputs)
+        return job.stopped(result, reason)
     sizes = {width: found.sizes[found.widths == width] for width in set(found.widths.tolist())}
     widths = {width: Tally(int(own.sum()), len(own)) for width, own in sorted(sizes.items())}
     if path:
         _table(widths).write(path)
-    return CensusResult(
-        verdict="yes",
-        basis="computed",
-        inputs=inputs,
+    return job.finished(
+        result,
         widths=MappingProxyType(widths),
         _networks=lambda: found.networks(Decider(Deadline()).decide),
     )

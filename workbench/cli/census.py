@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import threshcap
+from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
 from threshcap.cli.options import Jobs, Json, Reply, TableExport, TimeLimit
 from threshcap.text.literals import table_literal
 
@@ -20,6 +21,10 @@ def census(
     ] = False,
     time_limit: TimeLimit = None,
     jobs: Jobs = None,
+    checkpoint: Checkpoint = None,
+    part: Part = None,
+    scheduler: Scheduler = None,
+    estimate: Estimate = False,
     export: TableExport = None,
     as_json: Json = False,
 ) -> Reply | Iterator[str]:
@@ -30,7 +35,16 @@ def census(
       threshcap census 4
       threshcap census 3 --list
     """
-    result = threshcap.census(inputs, time_limit=time_limit, jobs=jobs, export=export)
+    result = threshcap.census(
+        inputs,
+        time_limit=time_limit,
+        jobs=jobs,
+        checkpoint=checkpoint,
+        part=part,
+        scheduler=scheduler,
+        estimate=estimate,
+        export=export,
+    )
     if not listed or result.verdict == "unknown":
         return Reply(result, as_json)
     return _json_lines(result) if as_json else _text_lines(result)

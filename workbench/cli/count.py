@@ -1,6 +1,7 @@
 """threshcap count"""
 
 import threshcap
+from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
 from threshcap.cli.options import (
     Bias,
     Cert,
@@ -29,6 +30,10 @@ def count(
     header: Header = None,
     time_limit: TimeLimit = None,
     jobs: Jobs = None,
+    checkpoint: Checkpoint = None,
+    part: Part = None,
+    scheduler: Scheduler = None,
+    estimate: Estimate = False,
     cert: Cert = None,
     as_json: Json = False,
 ) -> Reply:
@@ -50,6 +55,10 @@ def count(
         header=header,
         time_limit=time_limit,
         jobs=jobs,
+        checkpoint=checkpoint,
+        part=part,
+        scheduler=scheduler,
+        estimate=estimate,
         cert=cert,
     )
     return Reply(result, as_json, cert)

@@ -42,7 +42,8 @@ def main(arguments: Sequence[str]) -> int:
         if reply.cert is not None and result.basis != "certified":
             print("no certificate was written: the answer is not certified", file=sys.stderr)
         text = json.dumps(result.to_json()) if reply.as_json else str(result)
-        return _show([text], _STATUS[result.verdict])
+        is_estimate = isinstance(getattr(result, "core_hours", None), float)
+        return _show([text], 0 if is_estimate else _STATUS[result.verdict])
     except KeyboardInterrupt:
         return _INTERRUPTED
     except TimeoutError as reason:

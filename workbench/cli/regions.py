@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import threshcap
+from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
 from threshcap.cli.options import Header, Jobs, Json, Reply, TimeLimit
 
 __all__ = ["regions"]
@@ -18,6 +19,10 @@ def regions(
     header: Header = None,
     time_limit: TimeLimit = None,
     jobs: Jobs = None,
+    checkpoint: Checkpoint = None,
+    part: Part = None,
+    scheduler: Scheduler = None,
+    estimate: Estimate = False,
     as_json: Json = False,
 ) -> Reply:
     """Count the regions that hyperplanes cut, exactly.
@@ -27,6 +32,14 @@ def regions(
       threshcap regions lines.csv --affine
     """
     result = threshcap.regions(
-        normals, affine=affine, header=header, time_limit=time_limit, jobs=jobs
+        normals,
+        affine=affine,
+        header=header,
+        time_limit=time_limit,
+        jobs=jobs,
+        checkpoint=checkpoint,
+        part=part,
+        scheduler=scheduler,
+        estimate=estimate,
     )
     return Reply(result, as_json)

@@ -1,27 +1,18 @@
-"""What the counting commands share: their points, their workers and their refusals."""
+"""What the counting commands share: their points and their refusals."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from threshcap.api.arguments import as_layered, check_inputs
 from threshcap.models.architecture import Architecture
-from threshcap.models.deadline import Deadline
-from threshcap.models.errors import InputError, OutOfReach, quoted
+from threshcap.models.errors import InputError, OutOfReach
 from threshcap.models.formats.sources import Reading, read_points
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 from threshcap.text.inputs import InputSummary
-from threshcap.text.progress import Progress
 
-if TYPE_CHECKING:
-    from threshcap.solver.counting.shards import Workers
-
-__all__ = ["layered_question", "out_of_reach", "working"]
+__all__ = ["layered_question", "out_of_reach"]
 
 _MAX_OUTPUTS = 10_000
 _MAX_CUBE_INPUTS = 16
@@ -55,19 +46,3 @@ def layered_question(
     architecture = architecture or Architecture.layered([points.dimension, 1], kind)
     check_inputs(architecture, points.dimension)
     return architecture, points, InputSummary.of_points(points, notes)
-
-
-@contextmanager
-def working(deadline: Deadline, jobs: int | None, progress: bool) -> Iterator[Workers]:
-    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
-        raise InputError(f"--jobs must be 1 or more, not {quoted(jobs)}")
-    from threshcap.solver.counting.compiling import on_compile
-    from threshcap.solver.counting.shards import Workers
-
-    deadline.check()
-    with Progress("counting", progress) as shown, on_compile(shown.compiling):
-        yield Workers(jobs or _cores(), deadline, shown.update)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

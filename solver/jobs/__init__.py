@@ -1,0 +1,1 @@
+"""Running long counts: shards, threads, clusters, checkpoints and estimates."""
