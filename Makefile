@@ -9,7 +9,7 @@ SOURCES := models proofs solver workbench
 LAYOUT := $(shell find $(SOURCES) -name '*.py' | sort | cksum | cut -d' ' -f1)
 EDITABLE := --config-settings editable_mode=strict --editable
 
-.PHONY: demo install test test-all lint format wheel-test bench clean
+.PHONY: demo install test test-all lint format wheel-test atlas bench clean
 
 demo: install
 	$(BIN)/threshcap realize "a ^ b ^ c" --arch 3-3-1
@@ -35,7 +35,11 @@ format: $(VENV)/dev-tools
 wheel-test: $(VENV)/dev-tools
 	bash .ci/try-wheel $(BIN)/python
 
+atlas: install
+	$(BIN)/python benchmarks/atlas.py
+
 bench: install
+	$(PIP) install $(EDITABLE) '.[bench]'
 	$(BIN)/python benchmarks/run.py
 
 clean:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline
 from threshcap.models.errors import InputError
@@ -52,6 +54,9 @@ def network_search(
         return (yield from relu_search(architecture, distinct, deadline))
 
     widths = architecture.plain_widths
+    # On a few 0/1 points and a few units, SAT is itself the best finder.
+    is_boolean = np.isin(distinct.points.rows, (0, 1)).all() if len(origins) <= 64 else False
+    finder_share = 0.2 if is_boolean and len(architecture.units) <= 8 else 1
     entrants: list[Entrant[Any]] = []
     if engine == "auto" and widths:
         entrants.append(Entrant(direct_search(widths, distinct, deadline), share=100))
@@ -63,9 +68,11 @@ def network_search(
         ]
         entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline)))
     if engine == "auto" and is_plain:
-        entrants.append(Entrant(descent_search(architecture, distinct, deadline), 0.4, delay=0.1))
+        search = descent_search(architecture, distinct, deadline)
+        entrants.append(Entrant(search, 0.4 * finder_share, delay=0.1))
     if engine != "sat" and is_plain:
-        entrants.append(Entrant(milp_search(architecture, distinct, deadline), 0.1, delay=3))
+        search = milp_search(architecture, distinct, deadline)
+        entrants.append(Entrant(search, 0.1 * finder_share, delay=3 / finder_share))
     if engine != "sat" and is_finite:
         entrants.append(Entrant(_by_integer_program(architecture, distinct, deadline), delay=2))
     return (yield from race(entrants))

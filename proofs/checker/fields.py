@@ -39,20 +39,21 @@ def record(value: Any, what: str, known_keys: set[str]) -> Record:
 
 
 def array(value: Any, what: str, length: int | None = None) -> list[Any]:
-    require(type(value) is list, f"{what} must be a list")
-    require(length in (None, len(value)), f"{what} must have {length} entries")
-    checked: list[Any] = value
-    return checked
+    if type(value) is not list or length not in (None, len(value)):
+        raise Invalid(f"{what} must be a list" + f" of {length} entries" * (length is not None))
+    return value
 
 
 def integer(value: Any, what: str, allowed: Container[int] = range(2**63)) -> int:
-    require(type(value) is int and value in allowed, f"{what} is missing or out of range")
-    return int(value)
+    if type(value) is not int or value not in allowed:
+        raise Invalid(f"{what} is missing or out of range")
+    return value
 
 
 def integers(value: Any, what: str) -> list[int]:
-    require(set(map(type, array(value, what))) <= {int}, f"{what} must be integers")
-    return array(value, what)
+    if not set(map(type, entries := array(value, what))) <= {int}:
+        raise Invalid(f"{what} must be integers")
+    return entries
 
 
 def rational(text: Any) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import mul
 
 from .fields import require
 from .question import Unit, Vector
@@ -17,10 +18,9 @@ def refute(unit: Unit, terms: Sequence[tuple[Vector, bool, int | Fraction]]) -> 
     Returns the lemmas that this needs.
     """
     require(terms and all(factor > 0 for _, _, factor in terms), "multipliers must be positive")
-    *weight_sums, bias_sum = (
-        sum(vector[k] * (factor if fires else -factor) for vector, fires, factor in terms)
-        for k in range(unit.weight_count + 1)
-    )
+    signed = [factor if fires else -factor for _, fires, factor in terms]
+    columns = zip(*(vector for vector, _, _ in terms), strict=True)
+    *weight_sums, bias_sum = (sum(map(mul, signed, column)) for column in columns)
     cancel = all(total <= 0 if unit.nonnegative else total == 0 for total in weight_sums)
     require(cancel and (bias_sum == 0 or not unit.has_bias), "the weighted sums differ")
     if not all(fires for _, fires, _ in terms):

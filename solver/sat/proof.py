@@ -32,9 +32,9 @@ def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Ste
     def derivation(number: int) -> tuple[list[int], list[int]]:
         deadline.check()
         log.seek(offsets[number])
-        _, *fields, _ = map(int, log.readline().split())
+        fields = np.fromstring(log.readline(), dtype=np.int64, sep=" ").tolist()
         end = fields.index(0)
-        return fields[:end], fields[end + 1 :]
+        return fields[1:end], fields[end + 1 : -1]
 
     empty = next((number for number in reversed(offsets) if not derivation(number)[0]), None)
     if empty is None:

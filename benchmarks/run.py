@@ -1,0 +1,250 @@
+"""Measure threshcap beside its peers, and rewrite docs/benchmarks.md: `make bench`.
+
+It needs g++, and an otherwise idle machine for about twenty minutes. Set SAGE_PYTHON to a Python
+with passagemath to include SageMath.
+"""
+
+import json
+import os
+import platform
+import re
+import sys
+import tempfile
+from functools import partial
+from itertools import product
+from pathlib import Path
+from random import Random
+from statistics import geometric_mean, median
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import peers
+from clock import Baseline, capped, cpu_of, run
+
+import threshcap
+from threshcap.models.errors import plural
+from threshcap.solver.counting import cube
+from threshcap.text.tables import TextTable
+
+HERE = Path(__file__).parent
+REFERENCE = HERE.parent / "tests" / "reference"
+PROGRAM = Path(sys.executable).with_name("threshcap")
+CAPS = {"z3": 30, "CP-SAT": 10, "SCIP": 10}
+
+count = partial(threshcap.count, jobs=1, progress=False)
+
+
+def resonance(dimension):
+    normals = list(product((0, 1), repeat=dimension))[1:]
+    return threshcap.regions(normals, jobs=1, progress=False)
+
+
+def table(header, rows):
+    return TextTable(header, [list(map(str, row)) for row in rows]).markdown()
+
+
+def warm_up():
+    """Compile the kernels and load the libraries."""
+    for arch in "3-1", "3-2-1", "5-2-1":
+        count(arch)
+    resonance(7)
+    threshcap.realize("parity:4", arch="4-3-1")
+    for solver in CAPS:
+        peers.verdict(solver, [1, 1], [(0,), (1,)], [0, 1])
+
+
+def decimal_table(path, style):
+    generator = np.random.default_rng(0)
+    points = generator.normal(size=(10_000, 50))
+    labels = points @ generator.normal(size=50) > 0.3
+    np.savetxt(path, np.column_stack([points, labels]), [style] * 50 + ["%d"], ",")
+    return path
+
+
+def timed_work(baseline, scratch):
+    realize, verify, hard = threshcap.realize, threshcap.verify, REFERENCE / "hard"
+    six, long = (decimal_table(scratch / f"{k}.csv", s) for k, s in enumerate(["%.6f", "%.18e"]))
+    seven, eight = scratch / "7.jsonl", scratch / "8.jsonl"
+    count("7-1", cert=seven)
+    work = [
+        ("realize, 10,000 x 50 with 6 decimals", 5, lambda: realize(six)),
+        ("realize, 10,000 x 50 with 19 digits", 5, lambda: realize(long)),
+        ("realize parity:4 --arch 4-40-1", 5, lambda: realize("parity:4", arch="4-40-1")),
+        (
+            "realize, 150 points on 16-3-1",
+            60,
+            lambda: realize(hard / "planted150_H16.csv", arch="16-3-1"),
+        ),
+        ("count 8-1", 1, partial(count, "8-1")),
+        *((f"count {a}", 30, partial(count, a)) for a in ("3-3-3", "4-2-2", "3-2-2-2", "5-2-2-1")),
+        ("count 6-2-1", 100, partial(count, "6-2-1")),
+        ("count 5-3-1", 400, partial(count, "5-3-1")),
+        ("census 5", 400, lambda: threshcap.census(5, jobs=1, progress=False)),
+        ("count 5-1 --degree 2", 100, partial(count, "5-1", degree=2)),
+        ("count 8-1 --cert", None, partial(count, "8-1", cert=eight)),
+        ("verify, the 8-cube", 300, partial(verify, eight)),
+        ("verify, the 7-cube", 10, partial(verify, seven)),
+        ("regions, resonance d = 7", 3, partial(resonance, 7)),
+        ("regions, resonance d = 8", None, partial(resonance, 8)),
+        ("bounds, 100 layers of 4,096", 20, lambda: threshcap.bounds([4096] * 100)),
+        ("optimize --nodes 1000000", 20, lambda: threshcap.optimize(nodes=10**6)),
+        ("paper", 100, threshcap.paper),
+    ]
+    baseline.unit()
+    for name, target, ask in work:
+        seconds, result = cpu_of(ask)
+        assert result.verdict == "yes", name
+        yield judged(name, seconds, baseline.unit(), target)
+
+
+def timed_commands(baseline, scratch):
+    threshcap.realize("0x6", cert=scratch / "small.jsonl")
+    commands = [
+        ("--help", 0.5, ["--help"]),
+        ("verify, a small certificate", 0.5, ["verify", scratch / "small.jsonl"]),
+        ("realize 0x6", 1.5, ["realize", "0x6"]),
+    ]
+    baseline.unit()
+    for name, target, arguments in commands:
+        seconds = median(run(PROGRAM, *arguments).cpu for _ in range(5))
+        yield judged(name, seconds, baseline.unit(), target)
+
+
+def judged(name, seconds, unit, target):
+    met = "" if target is None else "yes" if seconds <= target * unit else "NO"
+    row = name, f"{seconds:.2f}", f"{seconds / unit:.2f}", target or "", met
+    print(*row, file=sys.stderr)
+    return row
+
+
+def large_cubes(baseline):
+    baseline.unit()
+    one = run(PROGRAM, "count", "9-1", "--jobs", 1)
+    unit = baseline.unit()
+    two = run(PROGRAM, "count", "9-1", "--jobs", 2)
+    nine, ten = (count(arch, estimate=True) for arch in ("9-1", "10-1"))
+    tables, stop, generator = cube._Tables.of(11), np.zeros(1, dtype=np.int64), Random(0)
+    shards = tables.split(cube._ROOT, cube._OPEN_SHARE_OF_A_SHARD, stop)
+    chosen = [shards[[k]] for k in generator.sample(range(len(shards)), 400)]
+    guesses = [np.mean([tables.seconds(s, generator, stop) for _ in range(8)]) for s in chosen]
+    longest, outcome = cpu_of(lambda: tables.count(chosen[np.argmax(guesses)], 0, stop))
+    line = len(json.dumps({"shard": len(shards), "outcome": outcome})) + 7
+    return [
+        ("count 9-1, start-up included", f"{one.cpu:.1f} s = {one.cpu / unit:.1f} B", "70 B"),
+        ("its memory", f"{one.mebibytes} MiB", "1,024 MiB"),
+        ("its speed-up by the clock with --jobs 2", f"{one.wall / two.wall:.2f}", "1.7"),
+        ("its estimate over its real cost", f"{3600 * nine.core_hours / one.cpu:.2f}", "0.5 to 2"),
+        (
+            "count 10-1, estimated",
+            f"{ten.core_hours:.1f} +/- {ten.core_hours_error:.1f} core-hours",
+            "30",
+        ),
+        (
+            f"of its {len(shards):,} shards, the seemingly longest of 400",
+            f"{longest:.0f} s",
+            "a few minutes",
+        ),
+        (
+            "its checkpoint, from that shard's record",
+            f"{len(shards) * line / 10**6:.1f} MB",
+            "a few MB",
+        ),
+    ]
+
+
+def counters(baseline):
+    sage = os.environ.get("SAGE_PYTHON")
+    for name in "rand30_R4", "sub32_H6", "sub64_H7":
+        path = REFERENCE / "sets" / f"{name}.csv"
+        (ours, result), theirs = cpu_of(partial(count, on=path)), run(baseline.program, path)
+        assert int(theirs.out) == result.count
+        by_sage = "not run"
+        if sage and result.count < 10**6:
+            found, seconds = run(sage, HERE / "sage_count.py", path).out.split()
+            assert int(found) == result.count
+            by_sage = f"{float(seconds):.1f}"
+        yield (
+            name,
+            f"{result.count:,}",
+            f"{ours:.3f}",
+            f"{theirs.cpu:.3f}",
+            f"{theirs.cpu / ours:.1f}",
+            by_sage,
+        )
+
+
+def solvers(baseline, scratch):
+    rows, gains, losses = [], [], []
+    for instance in json.loads((REFERENCE / "instances.json").read_text()):
+        arch, points, labels = instance["arch"], instance.get("points"), instance.get("labels")
+        if points is None:
+            points = [bits[::-1] for bits in product((0, 1), repeat=arch[0])]
+            labels = [int(instance["hex"], 16) >> row & 1 for row in range(len(points))]
+        ask = partial(threshcap.realize, points, labels, arch=arch, cert=scratch / "c.jsonl")
+        ours, result = cpu_of(ask)
+        assert result.verdict == instance["answer"]
+        timed = {s: capped(partial(peers.verdict, s, arch, points, labels), CAPS[s]) for s in CAPS}
+        cells = [
+            f"{seconds:.2f}" if answer == result.verdict else answer or f">{seconds}"
+            for seconds, answer in timed.values()
+        ]
+        rows.append((instance["name"], result.verdict, f"{ours:.2f}", *cells))
+        print(*rows[-1], file=sys.stderr)
+        gains += [timed["z3"][0] / ours] * (timed["z3"][0] >= 0.5)
+        losses.append(
+            ours - min(t for t, answer in timed.values() if answer in (result.verdict, None))
+        )
+    lost = plural(sum(loss > 0 for loss in losses), "instance")
+    summary = (
+        f"Over the {len(gains)} instances that take z3 0.5 s or more, threshcap is "
+        f"**{geometric_mean(gains):.1f} times** as fast (geometric mean, time-outs counted as 30 s; "
+        f"the target is 10). The best peer is faster on {lost}, by at most "
+        f"{max(0, *losses) / median(baseline.samples):.2f} B (the target is 0.3 B).\n"
+    )
+    return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
+
+
+def processor():
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return name[1] if name else platform.machine()
+
+
+def main():
+    header = "Work", "Seconds", "B", "Target in B", "Met"
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        baseline = Baseline(scratch)
+        warm_up()
+        parts = {
+            "Start-up": table(header, timed_commands(baseline, scratch))
+            + "\nWhole processes; the median of five runs.\n",
+            "Realizability beside other solvers": "Seconds. threshcap's include writing the proof and "
+            "checking it. The peers give no proof, and CP-SAT and SCIP search only bounded weights.\n\n"
+            + solvers(baseline, scratch),
+            "Counting beside other counters": "One neuron on sets with little or no symmetry, in "
+            "seconds. The target is 3 times the speed of the C++ baseline on `sub64_H7`.\n\n"
+            + table(
+                ("Set", "Functions", "threshcap", "C++", "Speed-up", "Sage"), counters(baseline)
+            ),
+            "Nine and ten inputs": table(("Work", "Measured", "Target"), large_cubes(baseline)),
+            "Other work": table(header, timed_work(baseline, scratch)),
+        }
+    samples = baseline.samples
+    introduction = f"""# Benchmarks
+
+`make bench` measures all of this in one run, and rewrites the page. This run was on {processor()},
+{os.cpu_count()} cores, with Python {platform.python_version()}.
+
+Times are CPU seconds of single runs on one core, with kernels compiled and, unless said otherwise,
+without start-up. **B** is the time of `benchmarks/chambers.cpp`, a plain C++ chamber counter, on the
+6-cube. It is measured around each row, and was {median(samples):.2f} s, from {min(samples):.2f} to
+{max(samples):.2f}: expect as much noise in every figure. Inputs are in `tests/reference/`.
+"""
+    sections = [f"## {title}\n\n{text}" for title, text in parts.items()]
+    (HERE.parent / "docs" / "benchmarks.md").write_text("\n".join([introduction, *sections]))
+
+
+if __name__ == "__main__":
+    main()
