@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,13 +17,21 @@ from threshcap.models.errors import InputError, plural
 from threshcap.models.formats.arrays import exact_ratio, is_sequence
 from threshcap.models.matrices import Bits, Floats, Integers, integer_array, magnitude
 from threshcap.models.numbers import number_text
-from threshcap.models.points import PointSet, homogeneous
+from threshcap.models.points import LabelledPoints, PointSet, homogeneous, numbered
 from threshcap.models.units import Unit, UnitSpec
 
 if TYPE_CHECKING:
     import networkx as nx
 
-__all__ = ["Network", "by_layer", "unit_json"]
+__all__ = [
+    "Network",
+    "by_layer",
+    "distinct_names",
+    "named_after",
+    "node_names",
+    "unit_json",
+    "unit_terms",
+]
 
 Item = TypeVar("Item")
 
@@ -34,6 +42,57 @@ _VALUES_PER_BATCH = 2**20
 def unit_json(unit: Unit) -> dict[str, Any]:
     bias = number_text(*unit.bias.as_integer_ratio())
     return {"weights": list(map(number_text, unit.weights)), "bias": bias}
+
+
+def unit_terms(unit: Unit, spec: UnitSpec) -> list[tuple[int, list[int]]]:
+    """Each nonzero weight, with the nodes whose product it multiplies."""
+    pairs = zip(unit.weights, spec.kind.monomials(len(spec.sources)), strict=True)
+    return [(weight, [spec.sources[k] for k in monomial]) for weight, monomial in pairs if weight]
+
+
+def node_names(
+    architecture: Architecture, inputs: Sequence[str], outputs: Sequence[str]
+) -> list[str]:
+    """Hidden units are h1, h2, ... in one hidden layer, and h1_1, ..., h2_1, ... in several."""
+    inputs = inputs or numbered("x", architecture.inputs)
+    if not outputs:
+        stem, amount = "y", len(architecture.output_nodes)
+        while any(name.rstrip("0123456789") == stem for name in inputs):
+            stem += "y"
+        outputs = numbered(stem, amount, first=0) if amount > 1 else (stem,)
+    widths = architecture.widths
+    suffixes = [str(k + 1) for k in range(len(architecture.units))]
+    if widths and len(widths) > 3:
+        layers = enumerate(widths[1:], 1)
+        suffixes = [f"{layer}_{k + 1}" for layer, width in layers for k in range(width)]
+    stem, taken = "h", {*inputs, *outputs}
+    while any(stem + suffix in taken for suffix in suffixes):
+        stem += "h"
+    names = [*inputs, *(stem + suffix for suffix in suffixes)]
+    for node, name in zip(architecture.output_nodes, outputs, strict=True):
+        names[node] = name
+    return names
+
+
+def distinct_names(names: Sequence[str], legal: Callable[[str], str]) -> list[str]:
+    """Names that identify things in a format. Of two that clash, one that was legal stays.
+
+    >>> distinct_names(["A", "a", "a_2"], str.lower)
+    ['a_3', 'a', 'a_2']
+    """
+    given = [legal(name) or "_" for name in names]
+    taken = set(given)
+    last_number: dict[str, int] = {}
+    for place in sorted(range(len(given)), key=lambda k: given[k] != names[k]):
+        name = given[place]
+        number = last_number.get(name, 0) + 1
+        if number > 1:
+            while f"{name}_{number}" in taken:
+                number += 1
+            given[place] = f"{name}_{number}"
+            taken.add(given[place])
+        last_number[name] = number
+    return given
 
 
 def by_layer(items: Sequence[Item], widths: Sequence[int]) -> tuple[tuple[Item, ...], ...]:
@@ -47,6 +106,7 @@ class Network:
     """An architecture and one `Unit` for each of its units, in topological order.
 
     `parts` is empty, or names each unit's role in a construction, such as "selector".
+    `input_names` and `output_names` are empty, or are the names that exported files use.
 
     >>> conjunction = Network.load({"layers": [[{"weights": [1, 1], "bias": -2}]]})
     >>> conjunction([1, 1]), conjunction([1, "0.999"])
@@ -59,6 +119,8 @@ class Network:
     architecture: Architecture
     units: tuple[Unit, ...]
     parts: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    input_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    output_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -152,14 +214,17 @@ class Network:
         return widened(self, widths)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the network, whole or not at all, in the format that the name ends in: .json."""
+        """Write the network, whole or not at all, in the format that the name ends in.
+
+        That is .json, .graphml, .dot, .onnx (exact on integers) or .v (Verilog, on bits).
+        """
         from threshcap.models.formats.networks import write_network
 
         write_network(self, path)
 
     @staticmethod
     def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Network:
-        """Read what `save` wrote, or an answer of `--json`, or the `network` object in one.
+        """Read JSON from `save`, or an answer of `--json`, or the `network` object in one.
 
         `source` is a path, "-" for standard input, or the parsed JSON.
         """
@@ -222,6 +287,10 @@ class Network:
         pairs = zip(self.architecture.units, self.units, strict=True)
         runs = groupby(pairs, key=lambda pair: pair[0])
         return [_Run(spec, [unit for _, unit in run]) for spec, run in runs]
+
+
+def named_after(network: Network, data: LabelledPoints) -> Network:
+    return replace(network, input_names=data.points.names, output_names=data.output_names)
 
 
 class _Run:

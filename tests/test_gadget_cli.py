@@ -57,7 +57,7 @@ def test_options_of_single_gadgets(cli):
 
 def test_named_inputs_are_matched_by_name():
     result = gadget("multiplex", "x10 & ~x2", "x1 & 1", "s1 | x2", "0xaaaa")
-    assert result.inputs == ("s1", "x1", "x2", "x10", "s1_", "s2")
+    assert result.input_names == ("s1", "x1", "x2", "x10", "s1_", "s2")
     for s1, x1, x2, x10 in brute.cube(4):
         outputs = [result.network([s1, x1, x2, x10, *code])[0] for code in brute.cube(2)]
         assert outputs == [x10 & ~x2, x1, s1 | x2, s1]

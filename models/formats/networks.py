@@ -1,44 +1,89 @@
 """Networks in files. A new format for writing is one more entry in `NETWORK_FORMATS`."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from threshcap.models.errors import InputError, file_name
+from threshcap.models.errors import InputError, file_name, plural
 from threshcap.models.files import write_file
+from threshcap.models.formats.network_graphs import dot_text, graphml_bytes
 from threshcap.models.formats.network_json import (
     MAX_BYTES,
     network_from_json,
     network_text,
     parse_json,
 )
+from threshcap.models.formats.network_onnx import onnx_bytes
+from threshcap.models.formats.network_verilog import verilog_text
 from threshcap.models.network import Network
+from threshcap.models.points import PointSet
 
 __all__ = ["NETWORK_FORMATS", "read_network", "write_network"]
 
-NETWORK_FORMATS: dict[str, Callable[[Network], str | bytes]] = {".json": network_text}
+_NAMES = ("input_names", "output_names")
 
 
-def write_network(network: Network, path: str | os.PathLike[str]) -> None:
+def _json_text(network: Network) -> str:
+    names = {key: getattr(network, key) for key in _NAMES if getattr(network, key)}
+    return json.dumps(json.loads(network_text(network)) | names) + "\n"
+
+
+# A writer also gets the points that the network was made for, if they are known.
+NETWORK_FORMATS: dict[str, Callable[[Network, PointSet | None], str | bytes]] = {
+    ".json": lambda network, _: _json_text(network),
+    ".graphml": lambda network, _: graphml_bytes(network),
+    ".dot": lambda network, _: dot_text(network),
+    ".onnx": onnx_bytes,
+    ".v": verilog_text,
+}
+
+
+def write_network(
+    network: Network, path: str | os.PathLike[str], points: PointSet | None = None
+) -> None:
     render = NETWORK_FORMATS.get(Path(path).suffix.lower())
     if render is None:
         endings = ", ".join(NETWORK_FORMATS)
         raise InputError(f"{file_name(path)}: the name must end in one of {endings}")
-    write_file(path, render(network))
+    try:
+        content = render(_named(network, vars(network)), points)
+    except InputError as error:
+        raise InputError(f"{file_name(path)} was not written: {error}") from None
+    write_file(path, content)
 
 
 def read_network(source: Any) -> Network:
     if isinstance(source, Mapping):
-        return network_from_json(source)
+        return _from_document(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"expected a path or a network's JSON, not a {type(source).__name__}")
     is_piped = source == "-"
     name = "standard input" if is_piped else file_name(source)
     try:
         with open(0 if is_piped else source, "rb", closefd=not is_piped) as file:
-            return network_from_json(parse_json(file.read(MAX_BYTES + 1)))
+            return _from_document(parse_json(file.read(MAX_BYTES + 1)))
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _from_document(document: Any) -> Network:
+    if not isinstance(document, Mapping):
+        return network_from_json(document)
+    nameless = {key: value for key, value in document.items() if key not in _NAMES}
+    return _named(network_from_json(nameless), document)
+
+
+def _named(network: Network, fields: Mapping[str, Any]) -> Network:
+    """With the names among `fields`, once they are checked."""
+    sizes = network.architecture.inputs, len(network.architecture.output_nodes)
+    inputs, outputs = given = [fields.get(key, ()) for key in _NAMES]
+    for key, names, size in zip(_NAMES, given, sizes, strict=True):
+        is_text = isinstance(names, list | tuple) and all(isinstance(n, str) for n in names)
+        if not is_text or len(names) not in (0, size):
+            raise InputError(f'"{key}" must be a list of {plural(size, "string")}')
+    return replace(network, input_names=tuple(inputs), output_names=tuple(outputs))

@@ -8,6 +8,7 @@ from typing import Any
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.errors import InputError, plural, quoted
+from threshcap.models.extras import import_extra
 from threshcap.models.formats.arrays import is_sequence
 from threshcap.models.formats.onnx_layers import read_onnx_layers
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
@@ -17,8 +18,10 @@ __all__ = [
     "as_architecture",
     "as_layered",
     "check_choice",
+    "check_distinct",
     "check_inputs",
     "output_path",
+    "picture_path",
     "unit_kind",
 ]
 
@@ -35,7 +38,8 @@ def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()
     if name.endswith(".graphml") or hasattr(arch, "is_directed"):
         from threshcap.models.graphs import architecture_of, read_graphml
 
-        return architecture_of(read_graphml(arch) if name else arch, kind, names)
+        graph = read_graphml(arch) if name else arch
+        return _with_activations(architecture_of(graph, kind, names), graph)
     if isinstance(arch, Architecture):
         return arch
     if name.endswith(".onnx"):
@@ -50,9 +54,27 @@ def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()
     )
 
 
+def _with_activations(architecture: Architecture, graph: Any) -> Architecture:
+    """An exported ReLU network must not come back as one of threshold units."""
+    relus = {node for node, own in graph.nodes(data="activation") if own == "relu"}
+    if not relus:
+        return architecture
+    hidden = {node for node in graph if graph.in_degree(node) and graph.out_degree(node)}
+    layered = _peeled(architecture)
+    if relus != hidden or len(layered.layer_widths) != 2:
+        raise InputError("the ReLU units of a graph must be all of its one hidden layer")
+    return replace(layered, has_relu=True)
+
+
 def as_layered(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
-    """A graph will do if it is full layers of one kind. They are peeled off one by one."""
+    """A graph will do if it is full layers of one kind."""
     architecture = as_architecture(arch, kind)
+    if architecture.has_relu:
+        raise InputError("only realize supports ReLU units")
+    return _peeled(architecture)
+
+
+def _peeled(architecture: Architecture) -> Architecture:
     if architecture.widths:
         return architecture
     readers: dict[UnitSpec, list[int]] = {}
@@ -70,6 +92,16 @@ def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
         raise InputError(f"--{option} {quoted(value)}: choose {listed}")
+
+
+def check_distinct(*destinations: tuple[str, Path | None]) -> None:
+    """Each destination comes with its option."""
+    option_of: dict[Path, str] = {}
+    for option, path in destinations:
+        if path is not None:
+            if path.resolve() in option_of:
+                raise InputError(f"--{option_of[path.resolve()]} and --{option} name the same file")
+            option_of[path.resolve()] = option
 
 
 def check_inputs(architecture: Architecture, dimension: int) -> None:
@@ -101,4 +133,11 @@ def output_path(
         is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
         if is_file and os.path.isfile(path) and os.path.samefile(path, str(source)):
             raise InputError(f"{where} would overwrite the input")
+    return path
+
+
+def picture_path(plot: Destination, *sources: object) -> Path | None:
+    path = output_path("plot", plot, *sources, suffixes=(".png", ".svg", ".pdf"))
+    if path is not None:
+        import_extra("matplotlib", "plot", "--plot")
     return path

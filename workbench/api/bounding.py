@@ -5,9 +5,17 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from itertools import groupby
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
-from threshcap.api.arguments import Destination, as_layered, check_inputs, output_path
+from threshcap.api.arguments import (
+    Destination,
+    as_layered,
+    check_distinct,
+    check_inputs,
+    output_path,
+    picture_path,
+)
 from threshcap.api.results import Result
 from threshcap.models import estimates
 from threshcap.models.architecture import Architecture
@@ -25,7 +33,7 @@ from threshcap.text.bits import Side, outward, outward_float, outward_text, shap
 from threshcap.text.inputs import InputSummary
 from threshcap.text.tables import TABLE_FORMATS, TextTable
 
-__all__ = ["Argument", "BoundsResult", "bounds", "layered_widths"]
+__all__ = ["Argument", "BoundsResult", "bounds", "draw_bounds", "layered_widths"]
 
 # Ends are reported as floats, and plans are scored in them.
 _MOST_DIGITS = 290
@@ -176,6 +184,7 @@ def bounds(
     time_limit: float | None = None,
     cert: Destination = None,
     export: Destination = None,
+    plot: Destination = None,
 ) -> BoundsResult:
     """Enclose the capacity, log2 of the number of functions, in a proved interval.
 
@@ -189,6 +198,7 @@ def bounds(
         time_limit: Seconds by the clock, after which no further argument is begun.
         cert: Where to write a certificate.
         export: Where to write the table of layers: .csv, .md or .tex.
+        plot: Where to draw the interval: .png, .svg or .pdf.
 
     Raises:
         InputError: If the question cannot be read or is out of reach.
@@ -204,10 +214,10 @@ def bounds(
     if not 1 <= degree <= MAX_DEGREE:
         raise InputError(f"--degree must be from 1 to {MAX_DEGREE}")
     deadline = Deadline(time_limit)
-    cert_path = output_path("cert", cert, on)
-    export_path = output_path("export", export, on, suffixes=TABLE_FORMATS)
-    if cert_path and export_path and cert_path.resolve() == export_path.resolve():
-        raise InputError("--cert and --export name the same file")
+    cert_path = output_path("cert", cert, on, arch)
+    export_path = output_path("export", export, on, arch, suffixes=TABLE_FORMATS)
+    plot_path = picture_path(plot, on, arch)
+    check_distinct(("cert", cert_path), ("export", export_path), ("plot", plot_path))
     widths, points, summary = _question(arch, on, Reading(label=label, header=header))
     # The arguments about points need them listed, even if they happen to be the cube.
     listed = {"cube": widths[0]} if points is None else points_json(replace(points, is_cube=False))
@@ -241,7 +251,7 @@ def bounds(
     lemmas = certify(claim | ends, [proposal.step for _, proposal in best], cert_path, lambda: None)
     if export_path:
         _layer_table(widths).write(export_path)
-    return BoundsResult(
+    result = BoundsResult(
         verdict="yes",
         basis="cited" if PUBLISHED in lemmas else "certified",
         reason=reason,
@@ -253,6 +263,27 @@ def bounds(
         arguments=tuple(_argument(*pair) for pair in strongest.values()),
         lemmas=lemmas,
     )
+    if plot_path:
+        place = "the given points" if summary else f"the {widths[0]}-cube"
+        kind = f" with units of degree {degree}" * (degree > 1)
+        draw_bounds(plot_path, f"Capacity on {place}{kind}", [result])
+    return result
+
+
+def draw_bounds(path: Path, title: str, results: Sequence[BoundsResult]) -> None:
+    from threshcap.pictures.intervals import Interval, draw_intervals
+
+    intervals = [
+        Interval(
+            shape_text(own.architecture),
+            own.lower,
+            own.upper,
+            own.estimate if own.degree == 1 and own.input is None else None,
+            own.basis == "cited",
+        )
+        for own in results
+    ]
+    draw_intervals(path, title, intervals)
 
 
 def _strength(end: End) -> tuple[str, Fraction, bool]:

@@ -1,21 +1,26 @@
 """The paper's constructions as networks, each checked against what it promises."""
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, get_args
 
-from threshcap.api.arguments import Destination, output_path
+from threshcap.api.arguments import Destination
+from threshcap.api.exporting import Files
 from threshcap.api.recipes import Choices, build
 from threshcap.api.results import Result
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.formats.networks import NETWORK_FORMATS
 from threshcap.models.gadgets.enrichment import Recipe
+from threshcap.models.gadgets.promise import Gadget
 from threshcap.models.network import Network
 from threshcap.models.numbers import readable_number
+from threshcap.models.points import PointSet
 from threshcap.solver.gadgets.checking import Method, check_promise
 from threshcap.text.gadgets import gadget_lines
 
 __all__ = ["GadgetResult", "gadget"]
+
+_MOST_POINTS = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +36,7 @@ class GadgetResult(Result):
     name: str
     source: str
     network: Network = field(repr=False)
-    inputs: tuple[str, ...]
+    input_names: tuple[str, ...]
     budget: tuple[int, ...]
     promise: str
     check: Method | None = None
@@ -47,7 +52,7 @@ class GadgetResult(Result):
             "promise": self.promise,
             "check": self.check,
             "points": self.points,
-            "inputs": list(self.inputs),
+            "input_names": list(self.input_names),
             "architecture": list(self.network.widths),
             "budget": list(self.budget),
             "lower": self.lower,
@@ -64,7 +69,7 @@ class GadgetResult(Result):
         else:
             tried = plural(self.points or 0, "point")
             outcome = f"yes: it holds on every input, by trying {tried} ({self.basis})"
-        details = [*self.notes, *gadget_lines(self.network, self.budget, self.inputs)]
+        details = [*self.notes, *gadget_lines(self.network, self.budget, self.input_names)]
         heading = [f"gadget: {self.name} ({self.source})", f"promise: {self.promise}", outcome]
         return "\n".join([*heading, *(f"  {line}".rstrip() for line in details)])
 
@@ -79,6 +84,7 @@ def gadget(
     check: Method | None = None,
     time_limit: float | None = None,
     export: Destination = None,
+    plot: Destination = None,
 ) -> GadgetResult:
     """Build one of the paper's constructions with integer weights, and check its promise.
 
@@ -93,13 +99,14 @@ def gadget(
         seed: For the functions that a stack draws at random, and for sampling.
         check: "exhaustive", "sat" or "sampling". Default: the first of them that is feasible.
         time_limit: Seconds by the clock for the check, after which the verdict is unknown.
-        export: Where to save the network.
+        export: Where to save the network: .json, .graphml, .dot, .onnx or .v.
+        plot: Where to draw it: .png, .svg or .pdf.
 
     Raises:
         InputError: If the arguments cannot be read, do not suit the gadget, or are past a limit.
 
     >>> result = gadget("multiplex", "a & b", "a | b")
-    >>> result.verdict, result.inputs, result.network([0, 1, 0]), result.network([0, 1, 1])
+    >>> result.verdict, result.input_names, result.network([0, 1, 0]), result.network([0, 1, 1])
     ('yes', ('a', 'b', 's1'), (0,), (1,))
     """
     Deadline(time_limit)  # Refuses a bad limit before the work starts.
@@ -108,16 +115,15 @@ def gadget(
             raise InputError(f"--{option} {quoted(choice)}: choose {' or '.join(get_args(known))}")
     if type(seed) is not int or not 0 <= seed < 2**64:
         raise InputError("--seed must be a whole number from 0 to 2^64 - 1")
-    for source in (*arguments, on):
-        path = output_path("export", export, source, suffixes=NETWORK_FORMATS)
+    files = Files.checked(export, plot, None, (*arguments, on))
     built = build(name, arguments, Choices(seed, on, recipe, short_selector))
     result = GadgetResult(
         verdict="unknown",
         basis=None,
         name=name,
         source=built.source,
-        network=built.network,
-        inputs=built.input_names,
+        network=replace(built.network, input_names=built.input_names, output_names=()),
+        input_names=built.input_names,
         budget=built.budget,
         promise=built.promise.statement,
         lower=built.lower,
@@ -139,6 +145,22 @@ def gadget(
             result = replace(result, reason=f"it holds on {sample}, which is no proof")
         else:
             result = replace(result, verdict="yes", basis="computed")
-    if path is not None:
-        built.network.save(path)
+    points = _promised_points(built) if files.format in (".onnx", ".v") else None
+    files.write_network(result, result.network, points)
+    files.draw(result, f"{name} ({built.source})", result.network)
     return result
+
+
+def _promised_points(built: Gadget) -> PointSet | None:
+    """The inputs that the promise speaks of, unless they are all bits."""
+    settings = list(map(dict, dict.fromkeys(case.when for case in built.promise.cases)))
+    if all(value in (0, 1) for setting in settings for value in setting.values()):
+        return None
+    inputs = range(len(built.input_names))
+    if sum(2 ** (len(inputs) - len(setting)) for setting in settings) > _MOST_POINTS:
+        raise InputError(
+            f"--export: ONNX and Verilog take at most {_MOST_POINTS:,} points that are not bits"
+        )
+    choices = ([[own[k]] if k in own else [0, 1] for k in inputs] for own in settings)
+    points = (point for choice in choices for point in product(*choice))
+    return PointSet.from_ratios([x.as_integer_ratio() for x in point] for point in points)

@@ -1,10 +1,11 @@
 """Architectures side by side: does one provably have more capacity than another?"""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
-from threshcap.api.arguments import Destination, output_path
-from threshcap.api.bounding import BoundsResult, bounds, layered_widths
+from threshcap.api.arguments import Destination, check_distinct, output_path, picture_path
+from threshcap.api.bounding import BoundsResult, bounds, draw_bounds, layered_widths
 from threshcap.api.results import Result
 from threshcap.models.errors import InputError
 from threshcap.models.formats.arrays import is_sequence
@@ -60,7 +61,14 @@ class CompareResult(Result):
         return f"CompareResult({', '.join(shape_text(r.bounds.architecture) for r in self.rows)})"
 
     def __str__(self) -> str:
-        lines = [str(_table(self.rows)), ""]
+        return "\n".join([str(_table(self.rows)), "", *self._conclusions()])
+
+    def _repr_html_(self) -> str:
+        lines = (f"<div>{escape(line)}</div>" for line in self._conclusions())
+        return "\n".join([_table(self.rows).html(), *lines])
+
+    def _conclusions(self) -> list[str]:
+        lines = []
         names = [shape_text(row.bounds.architecture) for row in self.rows]
         for name, row in zip(names, self.rows, strict=True):
             if row.exceeds:
@@ -70,7 +78,7 @@ class CompareResult(Result):
         if undecided := pairs - sum(len(row.exceeds) for row in self.rows):
             place = "" if pairs == 1 else f" in {undecided} of the {pairs} pairs"
             lines.append(f"not decided: the intervals overlap{place}")
-        return "\n".join(lines)
+        return lines
 
 
 def _table(rows: tuple[Row, ...]) -> TextTable:
@@ -99,12 +107,15 @@ def _regions_text(row: Row) -> str:
     return f"2^{outward_text(row.region_bits, 'upper')}"
 
 
-def compare(*architectures: Any, export: Destination = None) -> CompareResult:
+def compare(
+    *architectures: Any, export: Destination = None, plot: Destination = None
+) -> CompareResult:
     """Set architectures side by side, each with its proved interval on its own cube.
 
     Args:
         architectures: Two or more, as `bounds` takes them, or one list of them.
         export: Where to write the table: .csv, .md or .tex.
+        plot: Where to draw the intervals: .png, .svg or .pdf.
 
     Raises:
         InputError: If an architecture cannot be read or is out of reach.
@@ -112,9 +123,11 @@ def compare(*architectures: Any, export: Destination = None) -> CompareResult:
     >>> [row.exceeds for row in compare("100-200-1", "100-10-10-1").rows]
     [(2,), ()]
     """
-    path = output_path("export", export, suffixes=TABLE_FORMATS)
     if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
         architectures = tuple(architectures[0])
+    path = output_path("export", export, *architectures, suffixes=TABLE_FORMATS)
+    plot_path = picture_path(plot, *architectures)
+    check_distinct(("export", path), ("plot", plot_path))
     if not 2 <= len(architectures) <= MAX_ROWS:
         raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
     shapes = list(map(layered_widths, architectures))
@@ -122,6 +135,8 @@ def compare(*architectures: Any, export: Destination = None) -> CompareResult:
     rows = tuple(_row(interval, intervals) for interval in intervals)
     if path:
         _table(rows).write(path)
+    if plot_path:
+        draw_bounds(plot_path, "Capacity, each architecture on its own cube", intervals)
     is_cited = any(interval.basis == "cited" for interval in intervals)
     return CompareResult(verdict="yes", basis="cited" if is_cited else "certified", rows=rows)
 

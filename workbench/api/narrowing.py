@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from threshcap.api.arguments import Destination, output_path, unit_kind
@@ -11,7 +12,8 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
 from threshcap.models.formats.sources import Reading, read_labelled
-from threshcap.models.network import Network
+from threshcap.models.network import Network, named_after
+from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.text.equations import network_lines, witness_json, witness_lines
@@ -75,21 +77,39 @@ def width(
     header: bool | None = None,
     time_limit: float | None = None,
     cert: Destination = None,
+    export: Destination = None,
+    plot: Destination = None,
 ) -> WidthResult:
     """Find the fewest units that one hidden layer needs: a network, and a refutation of one less.
 
-    A width is at least 1, even for a constant. The arguments are those of `realize`. At the time
-    limit the verdict is unknown, and the result holds the interval proved so far.
+    A width is at least 1, even for a constant. The arguments are those of `realize`, but
+    `export` writes only networks. At the time limit the verdict is unknown, and the result holds
+    the interval proved so far.
 
     >>> width("parity:3").upper
     3
     """
+    deadline, path = Deadline(time_limit), output_path("cert", cert, data)
+    files = None
+    if export is not None or plot is not None:
+        from threshcap.api.exporting import Files
+
+        files = Files.checked(export, plot, path, (data, labels))
+    question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
+    result = _narrowest(question, unit_kind(degree, weights, bias), path, deadline)
+    if files:
+        files.write_network(result, result.network, question.points)
+        files.draw(result, result._headline(), result.network, question, witnesses=result.witnesses)
+    return result
+
+
+def _narrowest(
+    question: LabelledPoints, kind: UnitKind, path: Path | None, deadline: Deadline
+) -> WidthResult:
     from threshcap.solver.neurons import contradiction
     from threshcap.solver.widths import WidthBracket
 
-    deadline, path = Deadline(time_limit), output_path("cert", cert, data)
-    question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
-    decider, kind = Decider(deadline), unit_kind(degree, weights, bias)
+    decider = Decider(deadline)
     bracket = WidthBracket(question, kind, deadline, lambda a, o: decider.check(a, question, o))
     result = WidthResult(
         verdict="yes", basis="certified", input=InputSummary.of_labelled(question), _kind=kind
@@ -113,7 +133,8 @@ def width(
             write(network.architecture, least, {least: network, **below})
     except OutOfTime as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))
-    return replace(result, lower=bracket.lower, upper=bracket.upper, network=bracket.network)
+    found = bracket.network and named_after(bracket.network, question)
+    return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
 
 
 def _steps(parts: dict[int, Network | Witness | Refutation]) -> Iterator[Step]:

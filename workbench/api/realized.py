@@ -63,6 +63,11 @@ class RealizeResult(Result):
         details = [f"  {line}" for line in self._details()]
         return "\n".join([str(self.input), self._headline(), *details, *self._optimum()])
 
+    def _title(self) -> str:
+        """The headline for a picture, which must not pass a best effort off as a solution."""
+        errors = f"; the network drawn has {plural(self.errors or 0, 'error')}"
+        return self._headline() + errors * bool(self.errors)
+
     def _headline(self) -> str:
         if self.verdict == "unknown":
             return f"unknown: {self.reason}"

@@ -22,7 +22,7 @@ from threshcap.models.deadline import Deadline, OutOfTime
 from threshcap.models.errors import InputError, Uncertified, plural
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
 from threshcap.models.formats.sources import Reading, read_labelled
-from threshcap.models.network import Network
+from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.proofs.certificate import certify, realizability_claim
@@ -33,6 +33,7 @@ __all__ = ["realize"]
 Engine = Literal["auto", "sat", "milp"]
 Hidden = Literal["threshold", "relu"]
 Goal = Literal["weights", "errors"]
+Evidence = Callable[[], Iterable[Step]]
 
 
 def realize(
@@ -54,6 +55,8 @@ def realize(
     engine: Engine = "auto",
     time_limit: float | None = None,
     cert: Destination = None,
+    export: Destination = None,
+    plot: Destination = None,
 ) -> RealizeResult:
     """Decide whether some weights make an architecture give the points their labels.
 
@@ -82,6 +85,9 @@ def realize(
             beside gradient descent.
         time_limit: Seconds by the clock, after which the verdict is unknown.
         cert: Where to write the certificate, gzipped if the name ends in ".gz".
+        export: Where to write the network (.json, .graphml, .dot, .onnx, .v), the question (.cnf,
+            .lp) or its refutation (.lrat). If the answer has no such thing, a warning says so.
+        plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
 
     Raises:
         InputError: If the question cannot be read or is past a limit.
@@ -96,14 +102,21 @@ def realize(
     check_choice("hidden", hidden, get_args(Hidden))
     check_choice("minimize", minimize or "weights", get_args(Goal))
     path = output_path("cert", cert, data, arch)
+    files = None
+    if export is not None or plot is not None:
+        from threshcap.api.exporting import ENCODINGS, Files
+
+        files = Files.checked(export, plot, path, (data, labels, arch), ENCODINGS)
     question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
     architecture = _matched(arch, kind, question)
+    has_relu = hidden == "relu" or architecture.has_relu
     if skip:
         if architecture.widths is None:
             raise InputError("--skip needs widths; a graph has its own connections")
         architecture = architecture.with_skips()
-    if hidden == "relu":
+    if has_relu:
         architecture = _with_relu(architecture, minimize)
+    chosen = files.engine_for(architecture, question, engine) if files else engine
     undecided: tuple[Verdict, ...] = ("unknown",)
     result = RealizeResult(
         verdict="unknown",
@@ -112,11 +125,28 @@ def realize(
         outputs=undecided * question.outputs if architecture.is_separate_neurons else None,
         _architecture=architecture,
     )
+    evidence: Evidence = list
     try:
-        result = _decide(result, question, engine, minimize == "weights", path, deadline)
+        result, evidence = _decide(result, question, chosen, minimize == "weights", path, deadline)
     except OutOfTime as reason:
         result = replace(result, reason=str(reason))
-    return _with_fewest_errors(result, question, deadline) if minimize == "errors" else result
+    if files:  # Before the search for the fewest errors can use up the time.
+        files.write_encoding(result, architecture, question, result.network, evidence, deadline)
+    if minimize == "errors":
+        result = _with_fewest_errors(result, question, deadline)
+    result = replace(result, network=result.network and named_after(result.network, question))
+    if files:
+        files.write_network(result, result.network, question.points)
+        files.draw(
+            result,
+            result._title(),
+            result.network,
+            question,
+            architecture=architecture,
+            neurons=result.neurons or (),
+            witnesses=result.witnesses,
+        )
+    return result
 
 
 def _matched(arch: Any, kind: UnitKind, question: LabelledPoints) -> Architecture:
@@ -149,14 +179,14 @@ def _decide(
     wants_least_weights: bool,
     path: Path | None,
     deadline: Deadline,
-) -> RealizeResult:
+) -> tuple[RealizeResult, Evidence]:
     architecture = unknown._architecture
     if architecture.is_separate_neurons:
         result, evidence = _ask_neurons(unknown, question, deadline)
     else:
         result, evidence = _ask_network(unknown, question, engine, deadline)
     if result.verdict == "unknown":
-        return result
+        return result, evidence
     if result.network and wants_least_weights:
         result = _with_least_weights(result, result.network, question, deadline)
     # Only a network's refutation is long. Anything else is checked even if the time is up.
@@ -168,13 +198,13 @@ def _decide(
     except Uncertified as reason:
         if result.network or not any(spec.kind.values for spec in architecture.units):
             raise
-        return replace(result, basis="computed", reason=str(reason))
-    return replace(result, basis="certified", lemmas=lemmas)
+        return replace(result, basis="computed", reason=str(reason)), evidence
+    return replace(result, basis="certified", lemmas=lemmas), evidence
 
 
 def _ask_neurons(
     unknown: RealizeResult, question: LabelledPoints, deadline: Deadline
-) -> tuple[RealizeResult, Callable[[], Iterable[Step]]]:
+) -> tuple[RealizeResult, Evidence]:
     from threshcap.solver.neurons import fit_neuron
 
     architecture = unknown._architecture
@@ -211,7 +241,7 @@ def _ask_neurons(
 
 def _ask_network(
     unknown: RealizeResult, question: LabelledPoints, engine: str, deadline: Deadline
-) -> tuple[RealizeResult, Callable[[], Iterable[Step]]]:
+) -> tuple[RealizeResult, Evidence]:
     from threshcap.solver.networks import decide_network
 
     outcome = decide_network(unknown._architecture, question, engine, deadline)

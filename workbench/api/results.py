@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-__all__ = ["Basis", "Result", "UnknownVerdict", "Verdict"]
+__all__ = ["Basis", "NothingToWrite", "Result", "UnknownVerdict", "Verdict"]
 
 Verdict = Literal["yes", "no", "unknown"]
 Basis = Literal["certified", "computed", "cited"]
@@ -11,6 +11,10 @@ Basis = Literal["certified", "computed", "cited"]
 
 class UnknownVerdict(ValueError):
     """A result whose verdict is unknown was used as true or false."""
+
+
+class NothingToWrite(UserWarning):
+    """A file was asked for, but the answer has nothing to put in it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,3 +39,9 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {"verdict": self.verdict, "basis": self.basis, "reason": self.reason}
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        from html import escape
+
+        return f'<pre style="white-space: pre; overflow-x: auto">{escape(str(self))}</pre>'

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import threshcap
-from threshcap.cli.options import Cert, Header, Json, LeftOut, On, Reply
+from threshcap.cli.options import Cert, Header, Json, LeftOut, On, Plot, Reply
 
 __all__ = ["bounds"]
 
@@ -28,6 +28,7 @@ def bounds(
     export: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the table of layers: .csv, .md, .tex.")
     ] = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> Reply:
     """Enclose the capacity in a proved interval.
@@ -48,5 +49,6 @@ def bounds(
         time_limit=time_limit,
         cert=cert,
         export=export,
+        plot=plot,
     )
     return Reply(result, as_json)

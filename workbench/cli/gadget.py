@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 import threshcap
-from threshcap.cli.options import Json, Reply, TimeLimit
+from threshcap.cli.options import Json, NetworkExport, Plot, Reply, TimeLimit
 
 __all__ = ["gadget"]
 
@@ -32,9 +32,8 @@ def gadget(
         typer.Option(help="How to check the promise. Default: the first that is feasible."),
     ] = None,
     time_limit: TimeLimit = None,
-    export: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Save the network, as FILE.json.")
-    ] = None,
+    export: NetworkExport = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> Reply:
     """Build one of the paper's constructions, and check it.
@@ -55,7 +54,7 @@ def gadget(
 
     \b
     Examples:
-      threshcap gadget multiplex 0xe8 0x80 0xfe
+      threshcap gadget multiplex 0xe8 0x80 0xfe --plot multiplex.svg
       threshcap gadget enrich 12 48 --export enrich.json
       threshcap gadget stack 4-3-3-3-3-3-3 --short-selector
       threshcap gadget piecewise "[0,1)" "{2}" "(3,inf)"
@@ -70,5 +69,6 @@ def gadget(
         check=check,
         time_limit=time_limit,
         export=export,
+        plot=plot,
     )
     return Reply(result, as_json)

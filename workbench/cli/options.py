@@ -1,10 +1,14 @@
 """What the commands share: their common options, and what they hand back."""
 
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, NamedTuple
 
 import typer
 
-from threshcap.api.results import Result
+from threshcap.api.results import NothingToWrite, Result
 
 __all__ = [
     "Bias",
@@ -16,8 +20,10 @@ __all__ = [
     "Label",
     "LeftOut",
     "Negative",
+    "NetworkExport",
     "On",
     "Output",
+    "Plot",
     "Positive",
     "Reply",
     "Shape",
@@ -25,6 +31,7 @@ __all__ = [
     "TableExport",
     "TimeLimit",
     "Weights",
+    "notes_shown",
 ]
 
 
@@ -34,6 +41,15 @@ class Reply(NamedTuple):
     result: Result
     as_json: bool
     cert: str | None = None
+
+
+@contextmanager
+def notes_shown() -> Iterator[None]:
+    """Say plainly, on standard error, which files had nothing to hold."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", NothingToWrite)
+        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+        yield
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
@@ -66,6 +82,13 @@ Shape = Annotated[
 ]
 TableExport = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write the table as .csv, .md or .tex.")
+]
+NetworkExport = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Write the network as .json, .graphml, .dot, .onnx or .v."),
+]
+Plot = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Draw the answer as .png, .svg or .pdf.")
 ]
 Degree = Annotated[int, typer.Option(metavar="D", help="Polynomial units of this degree.")]
 Weights = Annotated[

@@ -14,11 +14,13 @@ from threshcap.cli.options import (
     Label,
     Negative,
     Output,
+    Plot,
     Positive,
     Reply,
     Source,
     TimeLimit,
     Weights,
+    notes_shown,
 )
 
 __all__ = ["realize"]
@@ -52,6 +54,15 @@ def realize(
     ] = "auto",
     time_limit: TimeLimit = None,
     cert: Cert = None,
+    export: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write the network (.json, .graphml, .dot, .onnx, .v), "
+            "the question (.cnf, .lp) or its refutation (.lrat).",
+        ),
+    ] = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> Reply:
     """Find weights, or prove that there are none.
@@ -61,24 +72,28 @@ def realize(
       threshcap realize 0xe8
       threshcap realize "[3; 2,1,1]"
       threshcap realize parity:4 --arch 4-3-1 --cert parity.jsonl
+      threshcap realize "a ^ b" --arch 2-2-1 --export xor.v --plot xor.png
       threshcap realize flowers.csv --label species --positive setosa
     """
-    result = threshcap.realize(
-        source,
-        arch=arch,
-        degree=degree,
-        weights=weights,
-        bias=bias,
-        skip=skip,
-        hidden=hidden,
-        minimize=minimize,
-        output=output,
-        label=label or None,
-        positive=positive,
-        negative=negative,
-        header=header,
-        engine=engine,
-        time_limit=time_limit,
-        cert=cert,
-    )
+    with notes_shown():
+        result = threshcap.realize(
+            source,
+            arch=arch,
+            degree=degree,
+            weights=weights,
+            bias=bias,
+            skip=skip,
+            hidden=hidden,
+            minimize=minimize,
+            output=output,
+            label=label or None,
+            positive=positive,
+            negative=negative,
+            header=header,
+            engine=engine,
+            time_limit=time_limit,
+            cert=cert,
+            export=export,
+            plot=plot,
+        )
     return Reply(result, as_json, cert)

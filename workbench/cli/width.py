@@ -9,12 +9,15 @@ from threshcap.cli.options import (
     Json,
     Label,
     Negative,
+    NetworkExport,
     Output,
+    Plot,
     Positive,
     Reply,
     Source,
     TimeLimit,
     Weights,
+    notes_shown,
 )
 
 __all__ = ["width"]
@@ -32,6 +35,8 @@ def width(
     header: Header = None,
     time_limit: TimeLimit = None,
     cert: Cert = None,
+    export: NetworkExport = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> Reply:
     """Find the least width of one hidden layer.
@@ -40,17 +45,20 @@ def width(
     Example:
       threshcap width parity:5 --cert width.jsonl.gz
     """
-    result = threshcap.width(
-        source,
-        degree=degree,
-        weights=weights,
-        bias=bias,
-        output=output,
-        label=label or None,
-        positive=positive,
-        negative=negative,
-        header=header,
-        time_limit=time_limit,
-        cert=cert,
-    )
+    with notes_shown():
+        result = threshcap.width(
+            source,
+            degree=degree,
+            weights=weights,
+            bias=bias,
+            output=output,
+            label=label or None,
+            positive=positive,
+            negative=negative,
+            header=header,
+            time_limit=time_limit,
+            cert=cert,
+            export=export,
+            plot=plot,
+        )
     return Reply(result, as_json, cert)

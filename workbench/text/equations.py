@@ -6,7 +6,7 @@ from typing import Any
 
 from threshcap.models.errors import plural
 from threshcap.models.evidence import Term, Witness
-from threshcap.models.network import Network
+from threshcap.models.network import Network, node_names, unit_terms
 from threshcap.models.numbers import number_text, readable_number
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.text.inputs import InputSummary, shown_name
@@ -24,15 +24,13 @@ def network_lines(network: Network, summary: InputSummary) -> list[str]:
     """One rule for each unit that an output depends on."""
     architecture = network.architecture
     inputs, outputs = architecture.inputs, architecture.output_nodes
-    names = list(map(shown_name, summary.inputs)) + _unit_names(network, summary)
-    for node, name in zip(outputs, summary.outputs, strict=True):
-        names[node] = shown_name(name)
+    names = list(map(shown_name, node_names(architecture, summary.inputs, summary.outputs)))
     used = set(outputs)
     lines: list[str] = []
     for node in reversed(range(inputs, len(names))):
         if node in used:
             unit, spec = network.units[node - inputs], architecture.spec(node)
-            used.update(source for _, sources in _terms(unit, spec) for source in sources)
+            used.update(source for _, sources in unit_terms(unit, spec) for source in sources)
             write = _relu if architecture.has_relu and node not in outputs else _rule
             lines.insert(0, write(unit, spec, names[node], names))
     if spare := len(network.units) - len(lines):
@@ -40,26 +38,8 @@ def network_lines(network: Network, summary: InputSummary) -> list[str]:
     return lines
 
 
-def _unit_names(network: Network, summary: InputSummary) -> list[str]:
-    """h1, h2, ... in one hidden layer; h1_1, ..., h2_1, ... in several."""
-    widths = network.architecture.widths
-    suffixes = [str(k + 1) for k in range(len(network.units))]
-    if widths and len(widths) > 3:
-        layers = enumerate(widths[1:], 1)
-        suffixes = [f"{layer}_{k + 1}" for layer, width in layers for k in range(width)]
-    stem, taken = "h", {*summary.inputs, *summary.outputs}
-    while any(stem + suffix in taken for suffix in suffixes):
-        stem += "h"
-    return [stem + suffix for suffix in suffixes]
-
-
-def _terms(unit: Unit, spec: UnitSpec) -> list[tuple[int, list[int]]]:
-    pairs = zip(unit.weights, spec.kind.monomials(len(spec.sources)), strict=True)
-    return [(weight, [spec.sources[k] for k in monomial]) for weight, monomial in pairs if weight]
-
-
 def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
-    terms = _terms(unit, spec)
+    terms = unit_terms(unit, spec)
     if not terms:
         return f"{name} = {int(unit.bias >= 0)}  always"
     sign, relation = (-1, "<=") if all(weight < 0 for weight, _ in terms) else (1, ">=")
@@ -68,7 +48,7 @@ def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
 
 
 def _relu(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
-    terms = [*_terms(unit, spec), *[(int(unit.bias), [])] * bool(unit.bias)]
+    terms = [*unit_terms(unit, spec), *[(int(unit.bias), [])] * bool(unit.bias)]
     return f"{name} = max(0, {_sum(terms, 1, names) if terms else 0})"
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from threshcap.models.network import Network, by_layer
-from threshcap.models.points import numbered
 from threshcap.text.equations import network_lines
 from threshcap.text.inputs import InputSummary, shown_name
 from threshcap.text.tables import TextTable
@@ -33,8 +32,4 @@ def gadget_lines(network: Network, budget: Sequence[int], inputs: Sequence[str])
     lines = ["", *str(TextTable(("layer", "width", "budget", "holds"), rows)).splitlines(), ""]
     if len(network.units) > _UNITS_SHOWN or len(inputs) > _INPUTS_SHOWN:
         return [*lines, "For the weights, use --json or --export FILE.json."]
-    stem = "y"
-    while any(name.rstrip("0123456789") == stem for name in inputs):
-        stem += "y"
-    outputs = numbered(stem, widths[-1], first=0) if widths[-1] > 1 else (stem,)
-    return lines + network_lines(network, InputSummary(0, tuple(inputs), outputs))
+    return lines + network_lines(network, InputSummary(0, tuple(inputs)))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import TypeVar
 
@@ -68,12 +69,21 @@ class TextTable:
         begin = rf"\begin{{tabular}}{{{''.join(self._by_alignment('l', 'r'))}}}"
         return "\n".join([begin, header, r"\hline", *rows, r"\end{tabular}", ""])
 
+    def html(self) -> str:
+        sides, rows = self._by_alignment("left", "right"), []
+        for number, line in enumerate(self._escaped(escape)):
+            tag = "td" if number else "th"
+            pairs = zip(line, sides, strict=True)
+            cells = (f'<{tag} style="text-align: {side}">{cell}</{tag}>' for cell, side in pairs)
+            rows.append(f"<tr>{''.join(cells)}</tr>")
+        return "\n".join(["<table>", *rows, "</table>"])
+
     def write(self, path: Path) -> None:
         write_file(path, TABLE_FORMATS[path.suffix.lower()](self))
 
-    def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
+    def _escaped(self, quote: Callable[[str], str]) -> list[list[str]]:
         lines = (self.header, *self.rows)
-        return [[escape(" ".join(cell.split())) for cell in line] for line in lines]
+        return [[quote(" ".join(cell.split())) for cell in line] for line in lines]
 
     def _by_alignment(self, left: Choice, right: Choice) -> list[Choice]:
         columns = ([row[k] for row in self.rows if row[k]] for k in range(len(self.header)))

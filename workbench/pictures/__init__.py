@@ -1,0 +1,1 @@
+"""Pictures. Only `--plot` imports them, since matplotlib is an extra."""
