@@ -148,7 +148,7 @@ def test_shapes_that_do_not_match():
         (lambda: pair.beside(triple, share_inputs=True), "cannot share"),
         (lambda: triple.padded("2-5-1"), "does not fit"),
         (lambda: pair.padded([10**9, 10**9]), "limit"),
-        (lambda: Network.load(SAMPLES / "v1-units.json").padded("9-9-9"), "not layered"),
+        (lambda: Network.load(SAMPLES / "v1-units.json").padded("9-9-9"), "only plain layers"),
     ]:
         with pytest.raises(InputError, match=message):
             attempt()
@@ -240,7 +240,7 @@ def one_node(outputs=(2,), inputs=2, **changes):
         ({**one_unit(), "inputs": 2}, "unknown key 'inputs'"),
         (one_unit(degree=2), "unknown key 'degree'"),
         (one_unit(bias=0.5), "not '0.5'"),
-        (one_unit(bias="1/2"), "not '1/2'"),
+        (one_unit(bias="1/0"), "not '1/0'"),
         (one_unit(bias=True), "not a bool"),
         (one_unit(bias="9" * 200_001), "digits"),
         (one_unit(part="\x1b[2J"), '"part"'),
@@ -249,10 +249,10 @@ def one_node(outputs=(2,), inputs=2, **changes):
         (one_node(sources=[1, 0]), "must increase"),
         (one_node(outputs=[0]), "from 2 to 2"),
         (one_node(outputs=[2, 2]), "twice"),
-        (one_node(degree=0), '"degree"'),
+        (one_node(degree=0), "degree must be"),
         (one_node(degree=20), "needs 230 weights"),
-        (one_node(restriction=[]), '"restriction"'),
-        (one_node(restriction="nonnegative"), "below 0"),
+        (one_node(restriction=[]), "restriction on weights"),
+        (one_node(restriction="nonnegative"), "not nonnegative"),
         (one_node(has_bias=False), "bias must be 0"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
