@@ -22,12 +22,12 @@ FROM_CENSUS = {f"5-{width}-1": width for width in (3, 4, 5)}
 
 INTRODUCTION = """# Atlas
 
-Exact numbers of functions on the Boolean cube. `make atlas` computes them all and rewrites this page.
+Exact numbers of functions on the Boolean cube. `make atlas` computes them and rewrites this page.
 
 A count is `certified` if the checker accepted a [certificate](certificates-count.md) for it in that
-run, and `computed` if it is beyond their reach. The capacity is log2 of the count. The formula is the
-cubic one of Theorem 3.1, which gives the capacity up to constant factors for wide layers; none of these
-is wide enough for its hypothesis.
+run, and `computed` if it is beyond their reach. The capacity is log2 of the count. The formula is
+the cubic one of Theorem 3.1, which gives the capacity up to constant factors for wide layers; none
+of these is wide enough for its hypothesis.
 """
 
 

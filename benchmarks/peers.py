@@ -1,8 +1,8 @@
 """z3, SCIP and CP-SAT on the question "can this layered network give these points these labels?".
 
-z3 is exact over unbounded weights. The other two need a bound on weights, and SCIP works in floating
-point. A yes is replayed exactly; none of them proves a no. All break symmetry alike: hidden units are
-off at the first point, and sorted by their first weight.
+z3 is exact over unbounded weights. The other two need a bound on weights, and SCIP works in
+floating point. A yes is replayed exactly; none of them proves a no. All break symmetry alike:
+hidden units are off at the first point, and sorted by their first weight.
 """
 
 from fractions import Fraction

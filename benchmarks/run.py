@@ -198,8 +198,8 @@ def solvers(baseline, scratch):
     lost = plural(sum(loss > 0 for loss in losses), "instance")
     summary = (
         f"Over the {len(gains)} instances that take z3 0.5 s or more, threshcap is "
-        f"**{geometric_mean(gains):.1f} times** as fast (geometric mean, time-outs counted as 30 s; "
-        f"the target is 10). The best peer is faster on {lost}, by at most "
+        f"**{geometric_mean(gains):.1f} times** as fast (geometric mean, time-outs counted as "
+        f"30 s; the target is 10). The best peer is faster on {lost}, by at most "
         f"{max(0, *losses) / median(baseline.samples):.2f} B (the target is 0.3 B).\n"
     )
     return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
@@ -220,9 +220,9 @@ def main():
         parts = {
             "Start-up": table(header, timed_commands(baseline, scratch))
             + "\nWhole processes; the median of five runs.\n",
-            "Realizability beside other solvers": "Seconds. threshcap's include writing the proof and "
-            "checking it. The peers give no proof, and CP-SAT and SCIP search only bounded weights.\n\n"
-            + solvers(baseline, scratch),
+            "Realizability beside other solvers": "Seconds. threshcap's include writing the proof "
+            "and checking it. The peers give no proof, and CP-SAT and SCIP search only bounded "
+            "weights.\n\n" + solvers(baseline, scratch),
             "Counting beside other counters": "One neuron on sets with little or no symmetry, in "
             "seconds. The target is 3 times the speed of the C++ baseline on `sub64_H7`.\n\n"
             + table(
@@ -234,13 +234,13 @@ def main():
     samples = baseline.samples
     introduction = f"""# Benchmarks
 
-`make bench` measures all of this in one run, and rewrites the page. This run was on {processor()},
-{os.cpu_count()} cores, with Python {platform.python_version()}.
+`make bench` measures all of this in one run, and rewrites the page. This run was on
+{processor()}, {os.cpu_count()} cores, with Python {platform.python_version()}.
 
 Times are CPU seconds of single runs on one core, with kernels compiled and, unless said otherwise,
-without start-up. **B** is the time of `benchmarks/chambers.cpp`, a plain C++ chamber counter, on the
-6-cube. It is measured around each row, and was {median(samples):.2f} s, from {min(samples):.2f} to
-{max(samples):.2f}: expect as much noise in every figure. Inputs are in `tests/reference/`.
+without start-up. **B** is the time of `benchmarks/chambers.cpp`, a plain C++ chamber counter, on
+the 6-cube. It is measured around each row, and was {median(samples):.2f} s, from {min(samples):.2f}
+to {max(samples):.2f}: expect as much noise in every figure. Inputs are in `tests/reference/`.
 """
     sections = [f"## {title}\n\n{text}" for title, text in parts.items()]
     (HERE.parent / "docs" / "benchmarks.md").write_text("\n".join([introduction, *sections]))

@@ -1,7 +1,7 @@
 """Print the threshold functions on a table of points, and the CPU seconds that SageMath took.
 
-Run it with a Python that has passagemath-polyhedra, -flint and -graphs, all at 10.8.13. Of Sage's
-routes, counting sets with no broken circuit through the matroid's Whitney numbers is the fastest.
+Run it with a Python that has passagemath-polyhedra, -flint and -graphs, all at 10.8.13. It sums
+the Whitney numbers of the points' matroid.
 """
 
 import csv

@@ -1,5 +1,7 @@
 """The fewest rows to give up, so that an architecture gets all the others right."""
 
+from math import floor
+
 import numpy as np
 
 from threshcap.models.architecture import Architecture
@@ -61,24 +63,58 @@ class ErrorBracket(Bracket):
         """Each conflict loses a row, so the cheapest set that hits those known is a lower bound."""
         neurons = _Neurons(self._architecture, self._data, self._deadline)
         conflicts: list[list[int]] = []
-        dropped = neurons.margins < 0
+        self._offer(neurons.fit_greedily(neurons.margins < 0, conflicts))
+        self._pack_conflicts(neurons, conflicts)
+        self._take_back(neurons, conflicts)
         while self.lower != self.upper:
+            self._offer(
+                neurons.fit_greedily(self._cheapest_hits(neurons.costs, conflicts), conflicts)
+            )
+            self._take_back(neurons, conflicts)
             for _ in range(_GREEDY_ROUNDS):
-                while not isinstance(outcome := neurons.fit(~dropped), Network):
+                if self.lower != self.upper:
+                    dropped = neurons.greedy_hitting_set(conflicts)
+                    self._offer(neurons.fit_greedily(dropped, conflicts))
+
+    def _pack_conflicts(self, neurons: "_Neurons", conflicts: list[list[int]]) -> None:
+        """Conflicts that share no row give a bound at once."""
+        left, packed = neurons.costs.copy(), 0
+        while not isinstance(outcome := neurons.fit(left > 0), Network):
+            conflicts.append(outcome)
+            amount = int(left[outcome].min())
+            left[outcome] -= amount
+            packed += amount
+            self.lower = max(self.lower, packed)
+
+    def _take_back(self, neurons: "_Neurons", conflicts: list[list[int]]) -> None:
+        """Try each row that the best network gives up, the likeliest first."""
+        for row in np.argsort(-neurons.margins, kind="stable").tolist():
+            kept = ~np.isin(neurons.rows + 1, self.given_up)
+            if self.lower != self.upper and not kept[row]:
+                kept[row] = True
+                if isinstance(outcome := neurons.fit(kept), Network):
+                    self._offer(outcome)
+                else:
                     conflicts.append(outcome)
-                    dropped[min(outcome, key=neurons.margins.__getitem__)] = True
-                self._offer(outcome)
-                if self.lower == self.upper:
-                    return
-                dropped = neurons.greedy_hitting_set(conflicts)
-            dropped = _cheapest_hitting_set(conflicts, neurons.costs, self._deadline)
-            self.lower = max(self.lower, int(neurons.costs[dropped].sum()))
-            if isinstance(outcome := neurons.fit(~dropped), Network):
-                self._offer(outcome)
+
+    def _cheapest_hits(self, costs: Indices, conflicts: list[list[int]]) -> Bits:
+        program = Program()
+        drops = [program.model.new_bool_var("") for _ in costs]
+        for conflict in conflicts:
+            program.model.add_bool_or([drops[row] for row in conflict])
+        program.model.minimize(program.dot(drops, costs.tolist()))
+        found: list[list[int]] = []
+        try:
+            is_complete = program.solve(self._deadline, lambda of: found.append([*map(of, drops)]))
+        finally:
+            self.lower = max(self.lower, floor(program.bound))
+        assert is_complete, "CP-SAT stopped early"
+        self.lower = max(self.lower, int(costs @ found[-1]))
+        return np.array(found[-1], dtype=bool)
 
 
 class _Neurons:
-    """Works on the distinct labelled rows; `costs` says how often each occurs."""
+    """Works on the distinct labelled rows; `rows` has the first of each, and `costs` how many."""
 
     def __init__(
         self, architecture: Architecture, data: LabelledPoints, deadline: Deadline
@@ -86,7 +122,7 @@ class _Neurons:
         self._architecture, self._deadline = architecture, deadline
         keys = np.column_stack([data.points.first_equal_rows, data.labels])
         _, kept, self.costs = np.unique(keys, axis=0, return_index=True, return_counts=True)
-        self._labels = data.labels[kept].T
+        self.rows, self._labels = kept, data.labels[kept].T
         none = np.zeros((len(kept), 0), dtype=bool)
         specs = map(architecture.spec, architecture.output_nodes)
         self._features = [spec.features(data.points.rows[kept], none) for spec in specs]
@@ -110,6 +146,13 @@ class _Neurons:
             units[node] = outcome
         return Network(self._architecture, tuple(units[node] for node in sorted(units)))
 
+    def fit_greedily(self, dropped: Bits, conflicts: list[list[int]]) -> Network:
+        """Also drop the least likely row of each conflict that remains, and note the conflict."""
+        while not isinstance(outcome := self.fit(~dropped), Network):
+            conflicts.append(outcome)
+            dropped[min(outcome, key=self.margins.__getitem__)] = True
+        return outcome
+
     def greedy_hitting_set(self, conflicts: list[list[int]]) -> Bits:
         """Chance in the choices brings new conflicts to light."""
         dropped = np.zeros(len(self.costs), dtype=bool)
@@ -130,15 +173,3 @@ def _margins(features: Integers, labels: Integers) -> Floats:
         curvature = (signed.T * doubt * (1 - doubt)) @ signed + 1e-3 * np.eye(len(weights))
         weights += np.linalg.solve(curvature, doubt @ signed - 1e-3 * weights)
     return np.where(labels == DONT_CARE, np.inf, signed @ weights)
-
-
-def _cheapest_hitting_set(conflicts: list[list[int]], costs: Indices, deadline: Deadline) -> Bits:
-    program = Program()
-    drops = [program.model.new_bool_var("") for _ in costs]
-    for conflict in conflicts:
-        program.model.add_bool_or([drops[row] for row in conflict])
-    program.model.minimize(program.dot(drops, costs.tolist()))
-    found: list[list[int]] = []
-    is_complete = program.solve(deadline, lambda value: found.append(list(map(value, drops))))
-    assert is_complete, "CP-SAT stopped early"
-    return np.array(found[-1], dtype=bool)

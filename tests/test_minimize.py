@@ -54,6 +54,14 @@ def test_least_weights_of_a_network(function, question, least):
     assert (result.basis, result.optimal, result.network.weight_sum) == ("certified", True, least)
 
 
+def test_long_decimals():
+    points = [["0.0012345678901234567", "0.5"], ["0.9", "0.3"], ["12.7", "0.4"], ["15.1", "0.2"]]
+    for arch in "2-1", "2-1-1":
+        assert (
+            realize(points, [0, 0, 1, 1], arch=arch, skip=True, minimize="weights").verdict == "yes"
+        )
+
+
 def test_weights_that_are_not_proved_least():
     result = realize(REFERENCE / "hard" / "fibonacci64.csv", minimize="weights", time_limit=5)
     assert (result.verdict, result.optimal) == ("yes", False)
@@ -91,5 +99,5 @@ def test_a_time_out_gives_the_best_found_and_a_bound():
     points, labels = generator.integers(1000, size=(300, 6)), generator.integers(2, size=300)
     result = realize(points, labels, minimize="errors", time_limit=4)
     assert (result.verdict, result.optimal) == ("no", False)
-    assert 1 <= result.lower < result.errors < 150
+    assert 20 < result.lower < result.errors < 150
     assert (result.network.evaluate(points)[:, 0] != labels).sum() == result.errors

@@ -173,6 +173,7 @@ def test_the_default_effort_ends(monkeypatch):
         (["x > 0 or x <= 0"], "character 7"),
         ([""], "empty"),
         (["x < 1", "--assume", "0 < x, y < 1"], "ambiguous"),
+        (["x < 1", "--assume", "1 >= x, y >= 0"], "ambiguous"),
         (["x > 0", "--assume", "x >"], "--assume"),
         (["x > 0", "--integer", "n"], "n is not a variable"),
         (["1/x > 0", "--assume", "x >= 0"], "1/x is undefined at x = 0"),
@@ -207,6 +208,7 @@ def test_what_sympy_input_cannot_be():
     for claim, cause in [
         (x == x, "Eq(a, b)"),
         (sympy.Symbol("p", positive=True) > 0, "already turned"),
+        (x <= 0.1, "not exact"),
         (sympy.sin(x) <= 1, "'sin' is not supported"),
         (sympy.Function("exp")(x) > 0, "not supported"),
         (sympy.Sum(k, (k, 1, x)) > 0, "Induction"),

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from .width import Width
 FORMAT = "threshcap-certificate"
 VERSION = 1
 MAX_LINE_BYTES = 2**28
+MAX_EXPANSION, FREE_BYTES = 200, 2**25  # Of a gzipped file: a ratio, and bytes beyond it.
 
 
 class Judge(Protocol):
@@ -54,8 +56,7 @@ def check_file(path: str, heartbeat: Callable[[], None] = lambda: None) -> Repor
     """Check a plain or gzipped file. `heartbeat` is called at each line, and may raise to stop."""
     try:
         with open(path, "rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            values = _json_lines(stream, heartbeat)
+            values = _json_lines(file, heartbeat)
             try:
                 header = next(values, None)
             except Invalid:
@@ -95,12 +96,16 @@ def _claim_in(header: Any) -> Record:
     return claim
 
 
-def _json_lines(stream: io.BufferedIOBase, heartbeat: Callable[[], None]) -> Iterator[Any]:
+def _json_lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Iterator[Any]:
+    stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    size = os.fstat(file.fileno()).st_size  # 0 for a pipe.
+    room, used = FREE_BYTES + MAX_EXPANSION * size if size else 2**62, 0
     while True:
         heartbeat()
         try:
-            line = stream.readline(MAX_LINE_BYTES + 1)
+            line = stream.readline(min(MAX_LINE_BYTES, room - used) + 1)
             within_limit(len(line), MAX_LINE_BYTES, "bytes in a line")
+            within_limit(used := used + max(len(line), 32), room, "bytes from a file of this size")
             if not line:
                 return
             if line.isspace():

@@ -52,6 +52,8 @@ class Translation:
             return self._name(value)
         if isinstance(value, sympy.Rational | sympy.Float):
             exact = sympy.Rational(value)
+            if value.is_Float and exact != sympy.Rational(str(value)):
+                raise InputError(f"the float {float(value)} is not exact; use Rational, or text")
             return number_text(*Fraction(int(exact.p), int(exact.q)).as_integer_ratio())
         if value is sympy.E:
             return "exp(1)"

@@ -1,6 +1,7 @@
 """Integer programs over weights, solved by CP-SAT in exact arithmetic."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from ortools.sat.python import cp_model
@@ -15,8 +16,9 @@ MAX_BITS = 44  # Of any sum. Far below the solver's own limit, where its presolv
 
 
 def largest_weight(kind: UnitKind, cap: int | None) -> int:
+    """At least 1, so that a bound on sums also bounds their coefficients."""
     limits = [max(-kind.values[0], kind.values[-1])] if kind.values else []
-    return min(limits if cap is None else [*limits, cap])
+    return max(1, min(limits if cap is None else [*limits, cap]))
 
 
 class Program:
@@ -24,6 +26,7 @@ class Program:
 
     def __init__(self, cap: int | None = None) -> None:
         self.model = cp_model.CpModel()
+        self.bound = 0.0  # The best proved bound on the objective, which outlives a time-out.
         self._cap = cap
         self._sizes: list[Any] = []
 
@@ -64,6 +67,7 @@ class Program:
             self.model.add(sum(self._sizes) <= self._cap)
             self.model.minimize(sum(self._sizes))
         solver = cp_model.CpSolver()
+        solver.best_bound_callback = partial(setattr, self, "bound")
         settings = solver.parameters
         settings.num_workers, settings.random_seed, settings.catch_sigint_signal = 1, seed, False
         settings.linearization_level = 2 if self.model.has_objective() else 1

@@ -24,6 +24,8 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
     try:
         yield
     except OutOfReach as reason:
+        if isinstance(subject, Architecture) and not subject.kind.is_free:
+            advice = ""  # `bounds` knows only free units.
         raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
 
 

@@ -87,7 +87,11 @@ def parse_comparisons(text: Any) -> list[Comparison]:
         # In `0 < x, y < 1` some read two bounds and some four.
         is_bound = not any(comparisons[-1].left.names()) and right.head == "name"
         is_single = len(comparisons) < 2 or comparisons[-2].right is not comparisons[-1].left
-        if is_bound and is_single and parser.at_bound_on_another(right.text):
+        if (
+            is_bound
+            and is_single
+            and parser.at_bound_on_another(right.text, comparisons[-1].relation)
+        ):
             raise Invalid("0 < x, y < 1 is ambiguous: write a chain for each, or join with 'and'")
         if not parser.accept(",", "and"):
             parser.expect("")
@@ -117,9 +121,10 @@ class _Parser:
         word = self._tokens[place].group().lstrip() if place < len(self._tokens) else ""
         return _SPELLINGS.get(word, word)
 
-    def at_bound_on_another(self, name: str) -> bool:
+    def at_bound_on_another(self, name: str, relation: str) -> bool:
         comma, other, mark = (self._word(self._place + k) for k in range(3))
-        return comma == "," and other.isidentifier() and other != name and mark in (",", "<", "<=")
+        marks = (",", ">", ">=") if relation.startswith(">") else (",", "<", "<=")
+        return comma == "," and other.isidentifier() and other != name and mark in marks
 
     def accept(self, *words: str) -> str | None:
         word = self.next
