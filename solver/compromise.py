@@ -65,16 +65,13 @@ class ErrorBracket(Bracket):
         conflicts: list[list[int]] = []
         self._offer(neurons.fit_greedily(neurons.margins < 0, conflicts))
         self._pack_conflicts(neurons, conflicts)
-        self._take_back(neurons, conflicts)
         while self.lower != self.upper:
-            self._offer(
-                neurons.fit_greedily(self._cheapest_hits(neurons.costs, conflicts), conflicts)
-            )
-            self._take_back(neurons, conflicts)
             for _ in range(_GREEDY_ROUNDS):
-                if self.lower != self.upper:
-                    dropped = neurons.greedy_hitting_set(conflicts)
-                    self._offer(neurons.fit_greedily(dropped, conflicts))
+                self._offer(neurons.fit_greedily(neurons.greedy_hitting_set(conflicts), conflicts))
+            self._take_back(neurons, conflicts)
+            if self.lower != self.upper:
+                dropped = self._cheapest_hits(neurons.costs, conflicts)
+                self._offer(neurons.fit_greedily(dropped, conflicts))
 
     def _pack_conflicts(self, neurons: "_Neurons", conflicts: list[list[int]]) -> None:
         """Conflicts that share no row give a bound at once."""

@@ -105,7 +105,8 @@ def _json_lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Itera
         try:
             line = stream.readline(min(MAX_LINE_BYTES, room - used) + 1)
             within_limit(len(line), MAX_LINE_BYTES, "bytes in a line")
-            within_limit(used := used + max(len(line), 32), room, "bytes from a file of this size")
+            used += len(line) + 10_000 * line.isspace()  # Or a flood of blank lines would be slow.
+            within_limit(used, room, "bytes from a file of this size")
             if not line:
                 return
             if line.isspace():
