@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from threshcap.api.realized import RealizeResult
     from threshcap.api.realizing import realize
     from threshcap.api.results import UnknownVerdict
+    from threshcap.api.reviewing import PaperResult, paper
     from threshcap.api.surveying import CensusResult, census
     from threshcap.api.verifying import VerifyResult, verify
     from threshcap.models.errors import InputError
@@ -39,6 +40,7 @@ __all__ = [
     "InputError",
     "Network",
     "OptimizeResult",
+    "PaperResult",
     "ProveResult",
     "RealizeResult",
     "RegionsResult",
@@ -55,6 +57,7 @@ __all__ = [
     "functions",
     "gadget",
     "optimize",
+    "paper",
     "prove",
     "realize",
     "regions",
@@ -73,6 +76,7 @@ _HOMES = {
     "InputError": "models.errors",
     "Network": "models.network",
     "OptimizeResult": "api.optimizing",
+    "PaperResult": "api.reviewing",
     "ProveResult": "api.proving",
     "RealizeResult": "api.realized",
     "RegionsResult": "api.dividing",
@@ -89,6 +93,7 @@ _HOMES = {
     "functions": "api.listing",
     "gadget": "api.building",
     "optimize": "api.optimizing",
+    "paper": "api.reviewing",
     "prove": "api.proving",
     "realize": "api.realizing",
     "regions": "api.dividing",

@@ -12,6 +12,7 @@ from threshcap.cli import (
     functions,
     gadget,
     optimize,
+    paper,
     prove,
     realize,
     regions,
@@ -39,6 +40,7 @@ for _command in (
     compare.compare,
     optimize.optimize,
     prove.prove,
+    paper.paper,
     verify.verify,
 ):
     app.command()(_command)
