@@ -1,0 +1,1 @@
+"""The statements of Baldi and Vershynin, each with the checks that settle it."""

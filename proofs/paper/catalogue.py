@@ -1,0 +1,77 @@
+"""All the statements in the paper's order, and how a user names them."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from threshcap.models.errors import InputError, quoted
+from threshcap.proofs.paper import (
+    basics,
+    enriching,
+    extremal,
+    maps,
+    outlook,
+    overview,
+    regions,
+    slicing,
+    stacking,
+    upper,
+)
+from threshcap.proofs.paper.statement import Statement
+
+__all__ = ["STATEMENTS", "select"]
+
+_SECTIONS = basics, overview, maps, upper, slicing, enriching, stacking, extremal, regions, outlook
+STATEMENTS: tuple[Statement, ...] = (
+    *overview.INTRODUCTION,
+    *(statement for section in _SECTIONS for statement in section.STATEMENTS),
+)
+
+_SPELLINGS = {
+    r"\s+": "",
+    r"^(theorem|lemma|corollary|proposition|remark|example)": "",
+    r"^(section|sec\.?|s)(?=\d)": "§",
+    r"^app(endix)?\.?": "app",
+}
+
+
+def select(ids: Sequence[str]) -> list[Statement]:
+    """The statements named, each once. An id that the shell split in two is put together."""
+    chosen: list[Statement] = []
+    words = [word for text in ids for word in text.split(",")]
+    while words:
+        pair = _named(" ".join(words[:2])) if len(words) > 1 else []
+        is_split = bool(pair) and any(re.match(r"\s*[a-zA-Z]", word) for word in words[:2])
+        found = pair if is_split else _named(words[0])
+        if not found:
+            raise InputError(f"no statement is called {quoted(words[0])}; {_advice(words[0])}")
+        chosen += found
+        del words[: 1 + is_split]
+    return list(dict.fromkeys(chosen))
+
+
+def _key(text: str) -> str:
+    text = text.lower()
+    for pattern, spelling in _SPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    return text
+
+
+def _named(text: str) -> list[Statement]:
+    """The first reading that fits: an id, the items of one, or a whole section."""
+    key = _key(text)
+    own, section = re.escape(key), re.escape(key.removeprefix("§"))
+    if key.removeprefix("§").isdecimal():
+        readings = [own, rf"(§|after|\()?{section}(\D.*)?"]
+    else:
+        readings = [own, rf"{own}\(\d\)", f"§{own}", f"§?{own}[a-d]"]
+    for pattern in readings:
+        if found := [one for one in STATEMENTS if re.fullmatch(pattern, _key(one.id))]:
+            return found
+    return []
+
+
+def _advice(text: str) -> str:
+    ids = {_key(statement.id): statement.id for statement in STATEMENTS}
+    near = [ids[key] for key in get_close_matches(_key(text[:40]), ids, n=4, cutoff=0.5)]
+    return f"did you mean {', '.join(near)}?" if near else "ids look like 11.3, 2.5(3) or App. a"

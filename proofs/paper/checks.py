@@ -1,0 +1,176 @@
+"""The kinds of check. Each finds its own status, and knows nothing of what is expected."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product
+from typing import Any, Literal, NamedTuple, Protocol
+
+from flint import arb
+
+from threshcap.models.deadline import OutOfTime
+from threshcap.models.errors import plural
+from threshcap.proofs.paper.lab import Lab
+from threshcap.proofs.prover.wording import point_text
+
+__all__ = ["Cases", "Check", "Family", "Finding", "ForAll", "NoCheck", "Status", "Sums"]
+
+Status = Literal["proved", "checked", "refuted", "cited", "open", "unknown"]
+
+# Values with relations between them, as in (1, "<=", 2, "<", 3).
+Chain = tuple[Any, ...]
+
+# Each relation and its negation. Two balls that overlap satisfy neither.
+_RELATIONS = {
+    "<": (operator.lt, operator.ge),
+    "<=": (operator.le, operator.gt),
+    "=": (operator.eq, operator.ne),
+    ">=": (operator.ge, operator.lt),
+    ">": (operator.gt, operator.le),
+}
+
+
+class Finding(NamedTuple):
+    status: Status
+    evidence: tuple[str, ...]
+    counterexample: str | None = None
+
+
+class Check(Protocol):
+    def run(self, lab: Lab) -> Finding:
+        """Raises OutOfTime if it cannot decide."""
+
+
+@dataclass(frozen=True)
+class NoCheck:
+    status: Literal["cited", "open"]
+    reason: str
+
+    def run(self, lab: Lab) -> Finding:
+        return Finding(self.status, (self.reason,))
+
+
+@dataclass(frozen=True)
+class Sums:
+    """An induction over a sequence of `terms`. Each accumulator has its start and its step."""
+
+    accumulators: Mapping[str, tuple[str, str]]
+    invariant: str = ""
+    terms: str = "x"
+
+    def having(self, invariant: str = "", **more: tuple[str, str]) -> "Sums":
+        return replace(self, accumulators={**self.accumulators, **more}, invariant=invariant)
+
+    def arguments(self) -> dict[str, Any]:
+        start, step = ({name: own[k] for name, own in self.accumulators.items()} for k in (0, 1))
+        return {"terms": self.terms, "start": start, "step": step, "invariant": self.invariant}
+
+
+@dataclass(frozen=True)
+class ForAll:
+    """A claim for the prover. If `is_contrary`, its proof refutes the printed claim.
+
+    No single case can refute a claim with a hidden constant, but a contrary for all sizes can.
+    """
+
+    claim: str
+    assume: str = ""
+    sums: Sums | None = None
+    integer: str = ""
+    is_contrary: bool = False
+
+    def run(self, lab: Lab) -> Finding:
+        induction = self.sums and self.sums.arguments()
+        result = lab.prove(
+            self.claim, assume=self.assume, integer=self.integer, induction=induction
+        )
+        if result.verdict == "yes":
+            evidence = (f"{result.statement} ({result.basis})", *(f"  {x}" for x in result.proof))
+            if self.is_contrary:
+                return Finding("refuted", evidence, f"on the contrary, {result.statement}")
+            return Finding("proved", evidence)
+        place = f" at {point_text(result.counterexample)}" if result.counterexample else ""
+        failure = f"{self.claim} fails{place}"
+        if self.is_contrary:
+            return Finding("open", (f"the argument against it is wrong: {failure}",))
+        return Finding("refuted", (f"{failure} ({result.basis})",), failure)
+
+
+@dataclass(frozen=True)
+class Family:
+    """Values that are too many to list, under a name."""
+
+    name: str
+    members: Sequence[Any]
+
+
+class Cases:
+    """`compare(lab, **values)` gives a chain that must hold, for each choice from the `ranges`.
+
+    It gives None where the values do not meet the hypothesis.
+    """
+
+    def __init__(
+        self, compare: Callable[..., Chain | None], **ranges: Sequence[Any] | Family
+    ) -> None:
+        self.compare, self.ranges = compare, ranges
+
+    def run(self, lab: Lab) -> Finding:
+        cases = list(self._compared(lab))
+        if not cases:
+            raise ValueError("a check has no case that meets its hypothesis")
+        failures = [case for case in cases if not _holds(case[1])]
+        scope = "; ".join(f"{name} in {_listed(own)}" for name, own in self.ranges.items())
+        if failures:
+            values, chain = failures[0]
+            failure = f"at {_setting(values)} it reads {_reading(chain)}"
+            tally = f"fails in {len(failures):,} of {plural(len(cases), 'case')}: {scope}"
+            return Finding("refuted", (tally, failure)[len(cases) == 1 :], failure)
+        shown = cases if len(cases) <= 6 else cases[-1:]
+        examples = (f"  at {_setting(values)}: {_reading(chain)}" for values, chain in shown)
+        return Finding("checked", (f"holds in {plural(len(cases), 'case')}: {scope}", *examples))
+
+    def _compared(self, lab: Lab) -> Iterator[tuple[dict[str, Any], Chain]]:
+        ranges = (own.members if isinstance(own, Family) else own for own in self.ranges.values())
+        for choice in product(*ranges):
+            lab.deadline.check()
+            values = dict(zip(self.ranges, choice, strict=True))
+            if (chain := self.compare(lab, **values)) is not None:
+                yield values, chain
+
+
+def _holds(chain: Chain) -> bool:
+    for left, relation, right in zip(chain[:-1:2], chain[1::2], chain[2::2], strict=True):
+        holds, fails = _RELATIONS[relation]
+        if fails(left, right):
+            return False
+        if not holds(left, right):
+            raise OutOfTime(f"interval arithmetic cannot decide {_reading(chain)}")
+    return True
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, arb):
+        return f"{float(value):.6g}"
+    if isinstance(value, int | Fraction) and value > 10**18:
+        return f"(a number of {int(value).bit_length()} bits)"
+    if isinstance(value, tuple) and isinstance(value[0], tuple):
+        return "{" + ", ".join(f"({','.join(map(str, point))})" for point in value) + "}"
+    return "-".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _reading(chain: Chain) -> str:
+    return " ".join(map(_text, chain))
+
+
+def _setting(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {_text(value)}" for name, value in values.items())
+
+
+def _listed(values: Sequence[Any] | Family) -> str:
+    if isinstance(values, Family):
+        return values.name
+    if isinstance(values, range):
+        return f"{values[0]}..{values[-1]}"
+    return ", ".join(map(_text, values))
