@@ -124,7 +124,7 @@ class Cases:
         scope = "; ".join(f"{name} in {_listed(own)}" for name, own in self.ranges.items())
         if failures:
             values, chain = failures[0]
-            failure = f"at {_setting(values)} it reads {_reading(chain)}"
+            failure = f"at {_setting(values)} it would need {_reading(chain)}"
             tally = f"fails in {len(failures):,} of {plural(len(cases), 'case')}: {scope}"
             return Finding("refuted", (tally, failure)[len(cases) == 1 :], failure)
         shown = cases if len(cases) <= 6 else cases[-1:]

@@ -93,6 +93,13 @@ ENRICHMENT = Statement(
             given="6.5 and 9.2",
         )
     ),
+    support(
+        proved(
+            "the range 4n <= m <= 2^(n/2) of the general case opens at n = 11",
+            ForAll("4*n > 2^(n/2)", "1 <= n <= 10"),
+            ForAll("4*n <= 2^(n/2)", "n >= 11"),
+        )
+    ),
     slip(
         "section 9.5: m0 <= m/8",
         Cases(lambda lab, n, m: (_balanced(n, m)[2], "<=", Fraction(m, 8)), n=[11], m=[44]),
@@ -254,7 +261,8 @@ STATEMENTS = (
         ),
         correction(
             checked(
-                "with floors, every admissible m is balanced", Cases(_unbalanced, n=range(11, 31))
+                "with floors, every admissible m is balanced, for n <= 30",
+                Cases(_unbalanced, n=range(11, 31)),
             )
         ),
         erratum=Erratum(

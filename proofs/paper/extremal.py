@@ -148,7 +148,7 @@ STATEMENTS = (
             proved("over unordered pairs it gives 4oe", ForAll("(o + e)^2 - (o - e)^2 = 4*o*e"))
         ),
         erratum=Erratum(
-            "gap in a proof",
+            "error in a proof",
             "Display (11.5) counts each pair twice. Summing over unordered pairs mends it, and "
             "the lemma stands.",
         ),

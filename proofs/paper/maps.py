@@ -92,14 +92,14 @@ STATEMENTS = (
             ForAll("(l - b)/(2*b) + 1/2 - D < 0", "b >= 1, l <= b, D >= 1"),
         ),
         slip(
-            "the unit with the printed offset q is wrong at 0 points",
+            "with the printed offset q, the number of wrong values is 0",
             Cases(
                 lambda lab, f, theta: _wrong_points(f, theta, len(theta)), f=_UNITS, theta=_CODES
             ),
         ),
         correction(
             checked(
-                "the unit with the offset m is wrong at 0 points",
+                "with the offset m, the number of wrong values is 0",
                 Cases(
                     lambda lab, f, theta: _wrong_points(f, theta, theta.count("1")),
                     f=_UNITS,
@@ -118,7 +118,7 @@ STATEMENTS = (
             )
         ),
         erratum=Erratum(
-            "gap in a proof",
+            "error in a proof",
             "The formula in the proof subtracts q, the length of theta. It must subtract m, the "
             "number of ones in theta; otherwise the unit never fires unless theta is all ones. "
             "The lemma stands.",

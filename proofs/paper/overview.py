@@ -108,6 +108,7 @@ STATEMENTS = (
             "in each family no hidden layer is below n1, so F = n1 W",
             ForAll("last >= n", "x >= 0", Sums({"last": ("n + x", "last + x")})),
             _TIGHT,
+            given="3.1",
         ),
     ),
     Statement(

@@ -109,7 +109,7 @@ STATEMENTS = (
         ),
         correction(
             checked(
-                "it holds from m = 3 on",
+                "it holds for 3 <= m < 200",
                 Cases(
                     lambda lab, m: (_labellings(2, m), "<=", Fraction(m * m, 2) ** m),
                     m=range(3, 200),

@@ -177,7 +177,7 @@ STATEMENTS = (
         slip("dropping selector bits keeps all the functions", _distinct("unflagged")),
         correction(checked("with a flag, it keeps them all", _distinct("short"))),
         erratum=Erratum(
-            "gap in a proof",
+            "error in a proof",
             "The shortened clause in the sketch is not equivalent to the full one: an upper "
             "module also answers to the code of a lower one. One more unit in each layer repairs "
             "it, by recording that all dropped bits were 0.",

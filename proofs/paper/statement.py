@@ -39,7 +39,14 @@ class Part:
 
 @dataclass(frozen=True)
 class Erratum:
-    kind: Literal["error", "missing hypothesis", "convention", "gap in a proof", "misprint"]
+    kind: Literal[
+        "error",
+        "missing hypothesis",
+        "convention",
+        "error in a proof",
+        "gap in a proof",
+        "misprint",
+    ]
     text: str
 
 

@@ -1,5 +1,6 @@
 """Section 5: upper bounds on the capacity of networks."""
 
+from dataclasses import replace
 from itertools import pairwise
 from math import prod
 
@@ -85,6 +86,7 @@ STATEMENTS = (
             "the bound holds for every finite S, here in terms of T",
             Cases(_on_a_set, S=[cube(4)[:1]], later=[(1,)]),
         ),
+        replace(UPPER_BOUND, text="(5.1): C <= F on the cube"),
         correction(UPPER_BOUND),
         support(
             checked(

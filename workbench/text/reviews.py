@@ -95,7 +95,8 @@ def errata_page(reviews: Sequence[Review]) -> str:
             'Vershynin, "The capacity of feedforward neural networks". '
             "Most are small, and **the main result, Theorem 3.1, survives them all**. Every "
             "counterexample below is computed. "
-            "An entry without one is a matter of reading."
+            "An entry without one is a matter of reading. "
+            "A correction is *proved* for all sizes, or *checked* on small cases."
         ),
         _wrapped(CAUTION),
         _wrapped(NOTATION),
