@@ -1,0 +1,85 @@
+"""The scripts in examples/ run from any folder, and what they print is true."""
+
+import ast
+import re
+import runpy
+from itertools import product
+from math import comb
+
+import pytest
+
+from support import ROOT
+
+EXAMPLES = ROOT / "examples"
+LIT_DIGITS = {"c": "013456789", "e": "0268", "f": "045689"}
+
+
+@pytest.fixture
+def example(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(name):
+        names = runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr().out, names
+
+    return run
+
+
+def test_every_script_is_listed():
+    listed = re.findall(r"\(\.\./examples/(.*?)\)", (ROOT / "docs" / "examples.md").read_text())
+    assert sorted(listed) == sorted(script.name for script in EXAMPLES.glob("*.py"))
+
+
+def test_learning_theorist(example):
+    out, _ = example("learning_theorist")
+    rows = [list(map(int, row.split())) for row in re.findall(r"^[ \d]+$", out, re.M)]
+    # A line meets a parabola twice, so k lines give the labellings with at most 2k changes.
+    assert rows == [
+        [n, 2**n, *(2 * sum(comb(n - 1, i) for i in range(2 * k + 1)) for k in (1, 2))]
+        for n in range(3, 9)
+    ]
+    assert "its VC dimension is at least 5" in out
+    assert re.findall(r"(\[.*\]), which needs 3 hidden units \(certified\)", out) == [
+        "[1, 0, 1, 0, 1, 0]",
+        "[0, 1, 0, 1, 0, 1]",
+    ]
+
+
+def test_logic_designer(example):
+    out, _ = example("logic_designer")
+    assert "inputs: b8 b4 b2 b1" in out
+    gates = re.findall(r"(\w): one gate, with least weights (.*) and threshold (.*)", out)
+    assert [segment for segment, _, _ in gates] == list(LIT_DIGITS)
+    for segment, weights, threshold in gates:
+        for digit in range(10):
+            pairs = zip(ast.literal_eval(weights), f"{digit:04b}", strict=True)
+            fires = sum(weight * int(bit) for weight, bit in pairs) >= int(threshold)
+            assert fires == (str(digit) in LIT_DIGITS[segment])
+    assert re.findall(r"(\w): 3 gates in two levels; a cascade of 2 gates: yes", out) == [*"abdg"]
+
+
+def test_voting_analyst(example):
+    out, names = example("voting_analyst")
+    *weighted, two_chambers = names["RULES"].values()
+    votes = re.findall(r": weighted \(certified\)\n  quota (\d+): (.*)", out)
+    for wins, (quota, listed) in zip(weighted, votes, strict=True):
+        weights = list(map(int, re.findall(r"\d+", listed)))
+        for coalition in product((0, 1), repeat=6):
+            total = sum(weight * vote for weight, vote in zip(weights, coalition, strict=True))
+            assert (total >= int(quota)) == wins(coalition)
+    assert votes[0][1].endswith("Oak 0")
+
+    assert "small ones: not weighted (certified)" in out
+    seats = {"wins": [], "loses": []}
+    for outcome, times, members in re.findall(r"(wins|loses): (\d+) x \{(.*)\}", out):
+        assert two_chambers([town in members for town in names["TOWNS"]]) == (outcome == "wins")
+        seats[outcome] += ["a coalition", *members.split(", ")] * int(times)
+    assert sorted(seats["wins"]) == sorted(seats["loses"]) != []
+
+
+def test_lecturer(example):
+    out, _ = example("lecturer")
+    assert re.findall(r"n = \d: (\d+) of", out) == ["4", "14", "104", "1882"]
+    assert re.findall(r"^(yes|no): .*\(certified\)$", out, re.M) == ["yes", "yes", "no", "yes"]
+    assert "y = 1  iff  a + b + c >= 2" in out
+    assert "The submission is wrong at [(0, 0), (1, 1)]." in out
