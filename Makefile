@@ -9,7 +9,7 @@ SOURCES := models proofs solver workbench
 LAYOUT := $(shell find $(SOURCES) -name '*.py' | sort | cksum | cut -d' ' -f1)
 EDITABLE := --config-settings editable_mode=strict --editable
 
-.PHONY: demo install test test-all lint format wheel-test atlas bench clean
+.PHONY: demo install test test-all lint format wheel-test reference errata atlas bench clean
 
 demo: install
 	$(BIN)/threshcap realize "a ^ b ^ c" --arch 3-3-1
@@ -34,6 +34,12 @@ format: $(VENV)/dev-tools
 
 wheel-test: $(VENV)/dev-tools
 	bash .ci/try-wheel $(BIN)/python
+
+reference: install
+	$(BIN)/python docs/make_reference.py
+
+errata: install
+	$(BIN)/python -m threshcap.cli.errata docs/errata.md
 
 atlas: install
 	$(BIN)/python benchmarks/atlas.py

@@ -27,6 +27,7 @@ INTRODUCTION = """\
 
 Every command and every public name. [Inputs](inputs.md) says what `INPUT` and `data` may be."""
 OPAQUE = {"Architecture"}  # Results hold these, but their members may change.
+INTERNAL = {"activations", "fires", "parameters"}  # Members that only the package itself uses.
 
 Row = tuple[str, str]
 Owners = dict[Row, str]  # The section in which a row first appeared.
@@ -144,7 +145,9 @@ def members(cls: type) -> tuple[list[str], list[Row]]:
     for node in definition(cls).body:
         if isinstance(node, ast.AnnAssign):
             attributes.append(f"{ast.unparse(node.target)}: {spelled_out(node.annotation, cls)}")
-        elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+        elif (
+            isinstance(node, ast.FunctionDef) and node.name[0] != "_" and node.name not in INTERNAL
+        ):
             meaning = (ast.get_docstring(node) or "").partition(">>>")[0]
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             is_static = "staticmethod" in decorators or "classmethod" in decorators

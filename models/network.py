@@ -233,6 +233,7 @@ class Network:
         return read_network(source)
 
     def to_json(self) -> dict[str, Any]:
+        """The `network` object of `--json`."""
         units = list(map(unit_json, self.units))
         for unit, part in zip(units, self.parts, strict=False):
             unit.update({"part": part} if part else {})

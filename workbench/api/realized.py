@@ -20,12 +20,15 @@ _ROWS_SHOWN = 40
 
 @dataclass(frozen=True, kw_only=True)
 class RealizeResult(Result):
-    """A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may
+    """The answer of `realize`.
+
+    A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may
     rest on the general `lemmas` named. Without hidden units each output is its own question:
     `outputs` then holds their verdicts, and `neurons` a unit for each yes.
 
     With `minimize`, `optimal` says whether the network is proved best, and `reason` why not. For
-    errors, it is wrong on the rows `given_up`, and every network is wrong on at least `lower`.
+    errors even a no has a network. It is wrong on the rows `given_up`, and every network is wrong
+    on at least `lower`.
     """
 
     input: InputSummary
@@ -41,6 +44,7 @@ class RealizeResult(Result):
 
     @property
     def errors(self) -> int | None:
+        """How many rows are given up."""
         return None if self.given_up is None else len(self.given_up)
 
     def to_json(self) -> dict[str, Any]:

@@ -65,7 +65,8 @@ def realize(
 
     Args:
         data: A path, "-", a literal such as "0xe8" or "a & ~b", rows that end in their label,
-            or a flat truth table. A float counts as its exact binary value; write "0.1" for 1/10.
+            a flat truth table, a data frame, a sympy formula or a Boolean callable. A float
+            counts as its exact binary value; write "0.1" for 1/10.
         labels: A label, or a row of them, for each point in `data`. None is a don't-care.
         arch: Text such as "4-3-1", widths, a networkx DiGraph or a .graphml file.
             Default: a neuron per output.

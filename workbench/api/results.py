@@ -22,7 +22,9 @@ class Result:
     """A verdict and what it rests on. `str(result)` is what the command line prints.
 
     `basis` is "certified" if the checker accepted evidence, "computed" for exact arithmetic with
-    no certificate, and None for unknown. `reason` explains an unknown, or a rejection.
+    no certificate, "cited" if it rests on a published value, and None for unknown. `reason`
+    explains an unknown, or a rejection. A result is true for yes, false for no, and otherwise
+    raises `UnknownVerdict`.
     """
 
     verdict: Verdict

@@ -38,7 +38,7 @@ def bounds(
       threshcap bounds 784-256-10
       threshcap bounds 64-128-128-1 --cert bounds.jsonl
       threshcap bounds 64-16-1 --degree 2
-      threshcap bounds 4-10-1 --on flowers.csv --label species
+      threshcap bounds 3-10-1 --on examples/loans.csv --label approved
     """
     result = threshcap.bounds(
         arch,

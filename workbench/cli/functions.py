@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from threshcap.cli.options import Bias, Degree, Header, Jobs, LeftOut, On, Shape, TimeLimit, Weights
+from threshcap.models.errors import InputError
 from threshcap.text.literals import row_labels, table_literal
 
 __all__ = ["functions"]
@@ -19,9 +20,7 @@ def functions(
     missing: Annotated[
         bool, typer.Option("--missing", help="List those that it cannot compute.")
     ] = False,
-    limit: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=10**18, help="Stop after N functions.")
-    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Stop after N functions.")] = None,
     degree: Degree = 1,
     weights: Weights = "real",
     bias: Bias = True,
@@ -40,12 +39,14 @@ def functions(
     \b
     Examples:
       threshcap functions 3-2-1 --missing
-      threshcap functions --on points.csv --limit 10
+      threshcap functions --on examples/lines.csv --limit 10
     """
     from threshcap.api.arguments import unit_kind
     from threshcap.api.listing import functions_and_points
     from threshcap.models.formats.sources import Reading
 
+    if limit is not None and not 0 <= limit < 2**63:
+        raise InputError(f"--limit must be 0 or more, and below 2^63, not {limit}")
     kind, reading = unit_kind(degree, weights, bias), Reading(label or None, header=header)
     found, points = functions_and_points(
         arch, on, missing, kind, reading, time_limit, jobs, progress=True

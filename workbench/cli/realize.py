@@ -73,7 +73,7 @@ def realize(
       threshcap realize "[3; 2,1,1]"
       threshcap realize parity:4 --arch 4-3-1 --cert parity.jsonl
       threshcap realize "a ^ b" --arch 2-2-1 --export xor.v --plot xor.png
-      threshcap realize flowers.csv --label species --positive setosa
+      threshcap realize examples/loans.csv --label approved --positive yes
     """
     with notes_shown():
         result = threshcap.realize(

@@ -29,7 +29,7 @@ def regions(
 
     \b
     Example:
-      threshcap regions lines.csv --affine
+      threshcap regions examples/lines.csv --affine
     """
     result = threshcap.regions(
         normals,
