@@ -15,11 +15,15 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.errors import Uncertified
 from threshcap.models.evidence import Step
 from threshcap.models.files import drafted
+from threshcap.models.matrices import magnitude
 from threshcap.models.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 
 __all__ = ["EvidenceRejected", "certify", "count_claim", "points_json", "realizability_claim"]
+
+
+_LARGE_TABLE = 50_000
 
 
 class EvidenceRejected(RuntimeError):
@@ -51,6 +55,12 @@ def points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
     if points.is_cube:
         return {"cube": points.dimension}
     scaled, scales = points.rows[:, :-1], points.rows[:, -1:]
+    if scaled.size > _LARGE_TABLE and magnitude(points.rows) < 10**1000:
+        # Lowest terms are only for people to read, and are slow to reach.
+        endings = (f"/{scale}" * (scale > 1) for (scale,) in scales.tolist())
+        return [
+            [f"{x}{end}" for x in row] for row, end in zip(scaled.tolist(), endings, strict=True)
+        ]
     common = (np.frompyfunc(gcd, 2, 1) if scaled.dtype == object else np.gcd)(scaled, scales)
     rows = zip((scaled // common).tolist(), (scales // common).tolist(), strict=True)
     return [list(map(number_text, tops, bottoms)) for tops, bottoms in rows]

@@ -19,7 +19,7 @@ from support.answers import (
     read_rows,
     rows_of,
 )
-from threshcap import realize
+from threshcap import realize, verify
 from threshcap.models.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
@@ -112,6 +112,12 @@ def test_equal_points_with_opposite_labels():
     result = realize([[5, 5], ["1/2", 1], ["0.5", 1]], [0, 1, 0])
     assert result.verdict == "no"
     assert "rows 3 and 2 are the same point (0.5,1)" in str(result)
+
+
+def test_a_large_table_of_fractions_is_the_one_in_its_certificate(tmp_path):
+    points = np.random.default_rng(1).normal(size=(6000, 10))
+    assert realize(points, points[:, 0] > points[:, 1], cert=tmp_path / "c")
+    assert verify(tmp_path / "c", against=points, labels=points[:, 0] > points[:, 1])
 
 
 @pytest.mark.parametrize("flipped", [0, 20])

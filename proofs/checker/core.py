@@ -7,14 +7,10 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Protocol
 
-from .bounds import Bounds
-from .count import Count
 from .fields import Invalid, Record, Unreadable, require, within_limit
-from .inequality import Inequality
-from .realizability import Realizability
-from .width import Width
 
 FORMAT = "threshcap-certificate"
 VERSION = 1
@@ -33,13 +29,8 @@ class Judge(Protocol):
     def conclude(self) -> None: ...
 
 
-KINDS: dict[str, Callable[[Record], Judge]] = {
-    "count": Count,
-    "width": Width,
-    "bounds": Bounds,
-    "inequality": Inequality,
-    "realizability": Realizability,
-}
+# Each kind has a module of its name, loaded when needed, whose judge is that name capitalised.
+KINDS = ("realizability", "width", "count", "bounds", "inequality")
 
 
 @dataclass(frozen=True)
@@ -70,7 +61,8 @@ def check_steps(header: Any, steps: Iterable[Any]) -> Report:
     claim = _claim_in(header)
     statement, place = "", "line 1"
     try:
-        judge = KINDS[claim["kind"]](claim)
+        module = import_module(f".{claim['kind']}", __package__)
+        judge: Judge = getattr(module, claim["kind"].capitalize())(claim)
         statement, place = judge.statement, "line 2"
         for next_line, step in enumerate(steps, 3):
             require(type(step) is dict and type(step.get("rule")) is str, "a step needs a rule")

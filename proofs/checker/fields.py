@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 Record = Mapping[str, Any]
@@ -10,6 +11,7 @@ Record = Mapping[str, Any]
 MAX_DIGITS = 200_000
 
 _RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
+_denominator = lru_cache(256)(int)  # A table repeats a few.
 
 
 class Invalid(Exception):
@@ -63,7 +65,7 @@ def rational(text: Any) -> tuple[int, int]:
         raise Invalid('exact numbers must be strings such as "-3" or "1/10"')
     top, bottom = match.groups("1")
     if len(text) < 600:
-        return int(top), int(bottom)
+        return int(top), _denominator(bottom)
     within_limit(len(text), MAX_DIGITS, "digits")
     return int(Decimal(top)), int(Decimal(bottom))  # int() refuses very long strings.
 
