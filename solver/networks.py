@@ -55,7 +55,8 @@ def network_search(
 
     widths = architecture.plain_widths
     # On a few 0/1 points and a few units, SAT is itself the best finder.
-    is_boolean = np.isin(distinct.points.rows, (0, 1)).all() if len(origins) <= 64 else False
+    is_short = len(origins) <= 64
+    is_boolean = is_short and np.isin(distinct.points.rows, (0, 1)).all()
     finder_share = 0.2 if is_boolean and len(architecture.units) <= 8 else 1
     entrants: list[Entrant[Any]] = []
     if engine == "auto" and widths:
@@ -69,7 +70,7 @@ def network_search(
         entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline)))
     if engine == "auto" and is_plain:
         search = descent_search(architecture, distinct, deadline)
-        entrants.append(Entrant(search, 0.4 * finder_share, delay=0.1))
+        entrants.append(Entrant(search, 0.4 * finder_share, delay=0.1 * is_short))
     if engine != "sat" and is_plain:
         search = milp_search(architecture, distinct, deadline)
         entrants.append(Entrant(search, 0.1 * finder_share, delay=3 / finder_share))
