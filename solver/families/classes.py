@@ -10,7 +10,14 @@ from threshcap.models.matrices import Integers
 from threshcap.solver.families.domain import Domain, Function, signed, unsigned
 from threshcap.solver.families.npn_kernel import canonise, images
 
-__all__ = ["Classes", "representatives"]
+__all__ = ["Classes", "representatives", "sorted_distinct"]
+
+
+def sorted_distinct(tables: Integers) -> Integers:
+    """Sorts in place. On millions of words `np.unique` is slow enough to hold up Ctrl-C."""
+    tables.sort()
+    distinct: Integers = tables[np.diff(tables, prepend=tables[:1] ^ 1) != 0]
+    return distinct
 
 
 def representatives(tables: Integers, domain: Domain) -> tuple[Integers, Integers]:
@@ -29,7 +36,7 @@ class Classes:
 
     @classmethod
     def of(cls, domain: Domain, tables: Integers) -> Self:
-        return cls(domain, np.unique(representatives(tables, domain)[0]))
+        return cls(domain, sorted_distinct(representatives(tables, domain)[0]))
 
     @classmethod
     def everything(cls, domain: Domain) -> Self:
@@ -39,7 +46,7 @@ class Classes:
         half = Domain.cube(domain.symmetric_inputs - 1)
         highs = np.arange(half.full + 1) << half.size
         parts = [cls.of(domain, highs | low).tables for low in cls.everything(half).tables]
-        classes = cls(domain, np.unique(np.concatenate(parts)))
+        classes = cls(domain, sorted_distinct(np.concatenate(parts)))
         assert classes.size == 2**domain.size, "the classes do not add up"
         return classes
 

@@ -13,7 +13,7 @@ import numpy as np
 from threshcap.models.errors import OutOfReach
 from threshcap.models.matrices import Integers
 from threshcap.solver.counting.compiling import inlined, kernel
-from threshcap.solver.families.classes import Classes
+from threshcap.solver.families.classes import Classes, sorted_distinct
 from threshcap.solver.families.domain import signed
 from threshcap.solver.families.tops import Top
 from threshcap.solver.families.unit_tables import UnitTables
@@ -72,8 +72,7 @@ class _Union:
     def merged(self) -> Integers:
         tables = np.concatenate(self._parts)
         self._parts.clear()
-        tables.sort()
-        self._parts, self._waiting = [tables[np.diff(tables, prepend=tables[:1] ^ 1) != 0]], 0
+        self._parts, self._waiting = [sorted_distinct(tables)], 0
         _check_room(len(self._parts[0]))
         return self._parts[0]
 
