@@ -9,6 +9,7 @@ from typing import Any
 
 from threshcap.models.errors import InputError, file_name, plural
 from threshcap.models.files import write_file
+from threshcap.models.formats.contents import content_of
 from threshcap.models.formats.network_graphs import dot_text, graphml_bytes
 from threshcap.models.formats.network_json import (
     MAX_BYTES,
@@ -60,15 +61,8 @@ def read_network(source: Any) -> Network:
         return _from_document(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"expected a path or a network's JSON, not a {type(source).__name__}")
-    is_piped = source == "-"
-    name = "standard input" if is_piped else file_name(source)
-    try:
-        with open(0 if is_piped else source, "rb", closefd=not is_piped) as file:
-            return _from_document(parse_json(file.read(MAX_BYTES + 1)))
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+    with content_of(source, MAX_BYTES) as content:
+        return _from_document(parse_json(content))
 
 
 def _from_document(document: Any) -> Network:

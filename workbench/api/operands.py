@@ -13,6 +13,7 @@ import numpy as np
 from threshcap.models.deadline import Deadline
 from threshcap.models.errors import InputError, plural, quoted
 from threshcap.models.formats.arrays import is_sequence
+from threshcap.models.formats.boolean import natural_order
 from threshcap.models.formats.sources import Reading, read_labelled
 from threshcap.models.gadgets.promise import MAX_CASES, Point
 from threshcap.models.gadgets.wiring import neuron
@@ -181,8 +182,4 @@ def _merged(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
     """The one order that all the lists have, or else all their names, with x2 before x10."""
     if len(set(lists)) == 1:
         return lists[0]
-
-    def natural(name: str) -> tuple[str, str]:
-        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
-
-    return tuple(sorted({name for names in lists for name in names}, key=natural))
+    return tuple(sorted({name for names in lists for name in names}, key=natural_order))
