@@ -39,7 +39,7 @@ reference: install
 	$(BIN)/python docs/make_reference.py
 
 errata: install
-	$(BIN)/python -m threshcap.cli.errata docs/errata.md
+	$(BIN)/python docs/make_errata.py
 
 atlas: install
 	$(BIN)/python benchmarks/atlas.py

@@ -1,4 +1,4 @@
-"""Compute the exact counts of docs/atlas.md and rewrite that page: `make atlas`."""
+"""Compute the exact counts of docs/results/atlas.md and rewrite that page: `make atlas`."""
 
 import sys
 import tempfile
@@ -7,10 +7,10 @@ from math import log2
 from pathlib import Path
 
 import threshcap
-from threshcap.models.estimates import estimate
+from threshcap.models.capacity_formula import estimate
 from threshcap.text.tables import TextTable
 
-PAGE = Path(__file__).parent.parent / "docs" / "atlas.md"
+PAGE = Path(__file__).parent.parent / "docs" / "results" / "atlas.md"
 
 SECTIONS = {
     "One neuron": " ".join(f"{inputs}-1" for inputs in range(1, 10)),
@@ -24,7 +24,7 @@ INTRODUCTION = """# Atlas
 
 Exact numbers of functions on the Boolean cube. `make atlas` computes them and rewrites this page.
 
-A count is `certified` if the checker accepted a [certificate](certificates-count.md) for it in that
+A count is `certified` if the checker accepted a [certificate](../spec/count.md) for it in that
 run, and `computed` if it is beyond their reach. The capacity is log2 of the count. The formula is
 the cubic one of Theorem 3.1, which gives the capacity up to constant factors for wide layers; none
 of these is wide enough for its hypothesis.

@@ -1,4 +1,4 @@
-"""Measure threshcap beside its peers, and rewrite docs/benchmarks.md: `make bench`.
+"""Measure threshcap beside its peers, and rewrite docs/results/benchmarks.md: `make bench`.
 
 It needs g++, and an otherwise idle machine for about twenty minutes. Set SAGE_PYTHON to a Python
 with passagemath to include SageMath.
@@ -23,8 +23,8 @@ import peers
 from clock import Baseline, capped, cpu_of, run
 
 import threshcap
-from threshcap.models.errors import plural
-from threshcap.solver.counting import cube
+from threshcap.models.base.errors import plural
+from threshcap.solver.counting.neuron import cube
 from threshcap.text.tables import TextTable
 
 HERE = Path(__file__).parent
@@ -243,7 +243,9 @@ the 6-cube. It is measured around each row, and was {median(samples):.2f} s, fro
 to {max(samples):.2f}: expect as much noise in every figure. Inputs are in `tests/reference/`.
 """
     sections = [f"## {title}\n\n{text}" for title, text in parts.items()]
-    (HERE.parent / "docs" / "benchmarks.md").write_text("\n".join([introduction, *sections]))
+    (HERE.parent / "docs" / "results" / "benchmarks.md").write_text(
+        "\n".join([introduction, *sections])
+    )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import typer
 
 import threshcap
-from threshcap.api.results import Result
+from threshcap.api.shared.results import Result
 from threshcap.cli.app import app
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -25,7 +25,8 @@ INTRODUCTION = """\
 
 <!-- `make reference` writes this page. Edit the help or the docstring that it comes from. -->
 
-Every command and every public name. [Inputs](inputs.md) says what `INPUT` and `data` may be."""
+Every command and every public name. [Inputs](guide/inputs.md)
+says what `INPUT` and `data` may be."""
 OPAQUE = {"Architecture"}  # Results hold these, but their members may change.
 INTERNAL = {"activations", "fires", "parameters"}  # Members that only the package itself uses.
 

@@ -10,7 +10,7 @@ from itertools import accumulate, chain, pairwise
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from threshcap.models.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
 if TYPE_CHECKING:

@@ -6,14 +6,14 @@ from fractions import Fraction
 from itertools import starmap
 from typing import Any
 
-from threshcap.models.errors import Uncertified
+from threshcap.models.base.errors import Uncertified
+from threshcap.models.base.numbers import number_text
 from threshcap.models.network import Network, unit_json
-from threshcap.models.numbers import number_text
 from threshcap.models.units import Unit
 
 __all__ = ["Refutation", "Step", "Term", "Witness", "steps_for", "unit_step"]
 
-# One line of a certificate; docs/certificates.md lists the rules.
+# One line of a certificate; docs/spec/certificates.md lists the rules.
 Step = Mapping[str, Any]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import InputError, plural
-from threshcap.models.formats.arrays import exact_ratio, is_sequence
-from threshcap.models.matrices import Bits, Floats, Integers, integer_array, magnitude
-from threshcap.models.numbers import number_text
+from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.matrices import Bits, Floats, Integers, integer_array, magnitude
+from threshcap.models.base.numbers import number_text
+from threshcap.models.base.python_values import exact_ratio, is_sequence
 from threshcap.models.points import LabelledPoints, PointSet, homogeneous, numbered
 from threshcap.models.units import Unit, UnitSpec
 
@@ -29,6 +30,7 @@ __all__ = [
     "distinct_names",
     "named_after",
     "node_names",
+    "question_lines",
     "unit_json",
     "unit_terms",
 ]
@@ -209,7 +211,7 @@ class Network:
 
         Extra inputs are ignored, spare units and outputs stay 0, and extra layers copy.
         """
-        from threshcap.models.padding import widened
+        from threshcap.models.composition import widened
 
         return widened(self, widths)
 
@@ -218,7 +220,7 @@ class Network:
 
         That is .json, .graphml, .dot, .onnx (exact on integers) or .v (Verilog, on bits).
         """
-        from threshcap.models.formats.networks import write_network
+        from threshcap.models.formats.networks.by_suffix import write_network
 
         write_network(self, path)
 
@@ -228,7 +230,7 @@ class Network:
 
         `source` is a path, "-" for standard input, or the parsed JSON.
         """
-        from threshcap.models.formats.networks import read_network
+        from threshcap.models.formats.networks.by_suffix import read_network
 
         return read_network(source)
 
@@ -310,3 +312,13 @@ class _Run:
         if max(magnitude(features), 1) * max(self._reach, 1) < _FLOAT_EXACT:
             return features.astype(np.float64) @ self._matrix >= 0
         return np.column_stack([unit.fires(features) for unit in self.units])
+
+
+def question_lines(architecture: Architecture, data: LabelledPoints) -> list[str]:
+    """Comments that state the question and name the nodes, in ASCII."""
+    lines = [f"Can {architecture} label these {len(data.points)} rows, numbered from 1?"]
+    outputs = architecture.output_nodes
+    for node, name in enumerate(node_names(architecture, data.points.names, data.output_names)):
+        role = "input" if node < architecture.inputs else "output" if node in outputs else "hidden"
+        lines.append(f"node {node} ({role}): {json.dumps(name)}")
+    return lines

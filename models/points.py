@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from threshcap.models.errors import InputError, plural
-from threshcap.models.matrices import Bits, Indices, Integers, integer_array
-from threshcap.models.numbers import Ratio
+from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.matrices import Bits, Indices, Integers, integer_array
+from threshcap.models.base.numbers import Ratio
 
 __all__ = [
     "DONT_CARE",

@@ -11,8 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from threshcap.models.errors import InputError, quoted
-from threshcap.models.matrices import Bits, Integers, exact_product, integer_array
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.matrices import Bits, Integers, exact_product, integer_array
 
 __all__ = ["PLAIN", "Unit", "UnitKind", "UnitSpec"]
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.errors import Uncertified
+from threshcap.models.base.atomic_files import drafted
+from threshcap.models.base.errors import Uncertified
+from threshcap.models.base.matrices import magnitude
+from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
-from threshcap.models.files import drafted
-from threshcap.models.matrices import magnitude
-from threshcap.models.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 

@@ -9,24 +9,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from threshcap.api.bounding import BoundsResult, bounds
-    from threshcap.api.building import GadgetResult, gadget
-    from threshcap.api.comparing import CompareResult, compare
-    from threshcap.api.counting import CountResult, count
-    from threshcap.api.dividing import RegionsResult, regions
-    from threshcap.api.listing import functions
-    from threshcap.api.narrowing import WidthResult, width
-    from threshcap.api.optimizing import OptimizeResult, optimize
-    from threshcap.api.proving import Induction, ProveResult, prove
-    from threshcap.api.realized import RealizeResult
-    from threshcap.api.realizing import realize
-    from threshcap.api.results import UnknownVerdict
-    from threshcap.api.reviewing import PaperResult, paper
-    from threshcap.api.surveying import CensusResult, census
-    from threshcap.api.verifying import VerifyResult, verify
-    from threshcap.models.errors import InputError
+    from threshcap.api.bounds import BoundsResult, bounds
+    from threshcap.api.census import CensusResult, census
+    from threshcap.api.compare import CompareResult, compare
+    from threshcap.api.count import CountResult, count
+    from threshcap.api.functions import functions
+    from threshcap.api.gadget import GadgetResult, gadget
+    from threshcap.api.optimize import OptimizeResult, optimize
+    from threshcap.api.paper import PaperResult, paper
+    from threshcap.api.prove import Induction, ProveResult, prove
+    from threshcap.api.realize import realize
+    from threshcap.api.realize_result import RealizeResult
+    from threshcap.api.regions import RegionsResult, regions
+    from threshcap.api.shared.results import UnknownVerdict
+    from threshcap.api.verify import VerifyResult, verify
+    from threshcap.api.width import WidthResult, width
+    from threshcap.models.base.errors import InputError
     from threshcap.models.evidence import Witness
-    from threshcap.models.graphs import convolution
+    from threshcap.models.graphs.convolution import convolution
     from threshcap.models.network import Network
     from threshcap.models.units import Unit
 
@@ -67,38 +67,38 @@ __all__ = [
 
 # Names load on first use, so that `verify` and `--help` do not wait for NumPy.
 _HOMES = {
-    "BoundsResult": "api.bounding",
-    "CensusResult": "api.surveying",
-    "CompareResult": "api.comparing",
-    "CountResult": "api.counting",
-    "GadgetResult": "api.building",
-    "Induction": "api.proving",
-    "InputError": "models.errors",
+    "BoundsResult": "api.bounds",
+    "CensusResult": "api.census",
+    "CompareResult": "api.compare",
+    "CountResult": "api.count",
+    "GadgetResult": "api.gadget",
+    "Induction": "api.prove",
+    "InputError": "models.base.errors",
     "Network": "models.network",
-    "OptimizeResult": "api.optimizing",
-    "PaperResult": "api.reviewing",
-    "ProveResult": "api.proving",
-    "RealizeResult": "api.realized",
-    "RegionsResult": "api.dividing",
+    "OptimizeResult": "api.optimize",
+    "PaperResult": "api.paper",
+    "ProveResult": "api.prove",
+    "RealizeResult": "api.realize_result",
+    "RegionsResult": "api.regions",
     "Unit": "models.units",
-    "UnknownVerdict": "api.results",
-    "VerifyResult": "api.verifying",
-    "WidthResult": "api.narrowing",
+    "UnknownVerdict": "api.shared.results",
+    "VerifyResult": "api.verify",
+    "WidthResult": "api.width",
     "Witness": "models.evidence",
-    "bounds": "api.bounding",
-    "census": "api.surveying",
-    "compare": "api.comparing",
-    "convolution": "models.graphs",
-    "count": "api.counting",
-    "functions": "api.listing",
-    "gadget": "api.building",
-    "optimize": "api.optimizing",
-    "paper": "api.reviewing",
-    "prove": "api.proving",
-    "realize": "api.realizing",
-    "regions": "api.dividing",
-    "verify": "api.verifying",
-    "width": "api.narrowing",
+    "bounds": "api.bounds",
+    "census": "api.census",
+    "compare": "api.compare",
+    "convolution": "models.graphs.convolution",
+    "count": "api.count",
+    "functions": "api.functions",
+    "gadget": "api.gadget",
+    "optimize": "api.optimize",
+    "paper": "api.paper",
+    "prove": "api.prove",
+    "realize": "api.realize",
+    "regions": "api.regions",
+    "verify": "api.verify",
+    "width": "api.width",
 }
 
 if not TYPE_CHECKING:

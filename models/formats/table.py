@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from threshcap.models.errors import InputError, quoted
+from threshcap.models.base.errors import InputError, quoted
 
 __all__ = ["MAX_COLUMNS", "Column", "Table", "check_table_size", "is_missing", "told_apart"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from threshcap.models.errors import InputError
-from threshcap.models.gadgets.promise import Case, Gadget, Promise, binary, condition
-from threshcap.models.gadgets.wiring import Builder, any_of, check_shape
+from threshcap.models.base.errors import InputError
+from threshcap.models.gadgets.gadget import Case, Gadget, Promise, binary, condition
+from threshcap.models.graphs.builder import Builder, any_of, check_shape
 from threshcap.models.points import numbered
 
 __all__ = ["Recipe", "balanced_block", "enrichment", "general_block", "slicing_count"]

@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
-from threshcap.models.errors import InputError, plural, quoted
-from threshcap.models.gadgets.promise import Case, Gadget, Promise
-from threshcap.models.gadgets.wiring import Builder, Form
-from threshcap.models.numbers import parse_ratio
+from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.numbers import parse_ratio
+from threshcap.models.gadgets.gadget import Case, Gadget, Promise
+from threshcap.models.graphs.builder import Builder, Form
 
 __all__ = ["Interval", "piecewise"]
 

@@ -5,12 +5,12 @@ feature for the layer above in the next. It goes beyond the paper's Lemma 10.2.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from threshcap.models.errors import InputError, plural
-from threshcap.models.gadgets.promise import Case, Formula, Gadget, Promise, binary, condition
-from threshcap.models.gadgets.wiring import Builder, Form, any_of, check_shape, distance, neuron
+from threshcap.models.base.errors import InputError, plural
+from threshcap.models.gadgets.gadget import Case, Formula, Gadget, Promise, binary, condition
+from threshcap.models.graphs.builder import Builder, Form, any_of, check_shape, distance, neuron
 from threshcap.models.network import Network
-from threshcap.models.plans import Plan
 from threshcap.models.points import numbered
+from threshcap.models.stacking_plan import Plan
 from threshcap.models.units import Unit
 
 __all__ = ["strong_stack"]

@@ -2,7 +2,7 @@
 
 from .fields import Invalid, Record, integer, record, require
 from .question import Question
-from .realizability import Realizability
+from .realizability.judge import Realizability
 
 PADDING = "padding (a network stays possible when a hidden unit is added)"
 

@@ -4,26 +4,37 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from threshcap.models.errors import InputError, quoted
-from threshcap.proofs.paper import (
-    basics,
-    enriching,
-    extremal,
-    maps,
-    outlook,
-    overview,
-    regions,
-    slicing,
-    stacking,
-    upper,
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.proofs.paper.sections import (
+    s01_03_main_results,
+    s02_basics,
+    s04_threshold_maps,
+    s05_upper_bounds,
+    s06_07_sets,
+    s08_09_enrichment,
+    s10_deep_networks,
+    s11_extremal,
+    s12_real_inputs,
+    s13_other_models,
 )
 from threshcap.proofs.paper.statement import Statement
 
 __all__ = ["STATEMENTS", "select"]
 
-_SECTIONS = basics, overview, maps, upper, slicing, enriching, stacking, extremal, regions, outlook
+_SECTIONS = (
+    s02_basics,
+    s01_03_main_results,
+    s04_threshold_maps,
+    s05_upper_bounds,
+    s06_07_sets,
+    s08_09_enrichment,
+    s10_deep_networks,
+    s11_extremal,
+    s12_real_inputs,
+    s13_other_models,
+)
 STATEMENTS: tuple[Statement, ...] = (
-    *overview.INTRODUCTION,
+    *s01_03_main_results.INTRODUCTION,
     *(statement for section in _SECTIONS for statement in section.STATEMENTS),
 )
 

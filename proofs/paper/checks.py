@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from flint import arb
 
-from threshcap.models.deadline import OutOfTime
-from threshcap.models.errors import plural
-from threshcap.proofs.paper.lab import Lab
-from threshcap.proofs.prover.wording import point_text
+from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.errors import plural
+from threshcap.proofs.paper.queries import Lab
+from threshcap.proofs.prover.explain import point_text
 
 __all__ = ["Cases", "Check", "Family", "Finding", "ForAll", "NoCheck", "Status", "Sums"]
 

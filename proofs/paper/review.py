@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from threshcap.models.deadline import OutOfTime
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.proofs.paper.checks import Check, Finding, Status
-from threshcap.proofs.paper.lab import Lab
+from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.statement import Erratum, Part, Role, Statement
 
 __all__ = ["PartReview", "Review", "review"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from threshcap.models.points import LabelledPoints
 from threshcap.solver.sat.encoding import Encoding
-from threshcap.solver.scaling import scale_columns
+from threshcap.solver.separability.scaling import scale_columns
 
 __all__ = ["add_cuts"]
 

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.matrices import Bits, Indices, Integers
+from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind, UnitSpec
 from threshcap.solver.sat.formula import Formula
-from threshcap.solver.sat.geometry import difference_lemmas
-from threshcap.solver.sat.tables import Tables, Vector
+from threshcap.solver.sat.initial_lemmas import difference_lemmas
+from threshcap.solver.sat.unit_variables import Tables, Vector
 
 __all__ = ["Encoding"]
 

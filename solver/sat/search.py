@@ -9,23 +9,23 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.deadline import Deadline
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Indices, integer_array
 from threshcap.models.evidence import Refutation
-from threshcap.models.matrices import Bits, Indices, integer_array
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import Unit
-from threshcap.solver.fitting import fit_network, wrong_rows
-from threshcap.solver.running import Search
+from threshcap.solver.runtime.time_slices import Search
 from threshcap.solver.sat.cadical import Cadical
 from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
-from threshcap.solver.sat.input_maps import find_input_maps
-from threshcap.solver.sat.proof import read_refutation
-from threshcap.solver.sat.symmetry import order_tables, orient_units
-from threshcap.solver.sat.tables import Tables, Vector
-from threshcap.solver.separability.decide import separate
-from threshcap.solver.separability.integers import Exhausted
+from threshcap.solver.sat.input_symmetries import find_input_maps
+from threshcap.solver.sat.lrat import read_refutation
+from threshcap.solver.sat.symmetry_breaking import order_tables, orient_units
+from threshcap.solver.sat.unit_variables import Tables, Vector
+from threshcap.solver.separability.fit_network import fit_network, wrong_rows
+from threshcap.solver.separability.integer_weights import Exhausted
+from threshcap.solver.separability.separate import separate
 
 __all__ = ["sat_search", "tolerant_search"]
 

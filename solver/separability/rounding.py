@@ -6,8 +6,8 @@ from math import gcd
 
 import numpy as np
 
-from threshcap.models.deadline import Deadline
-from threshcap.models.matrices import Bits, Indices, Integers, exact_product, magnitude
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, magnitude
 from threshcap.models.units import Unit, UnitKind
 
 __all__ = ["Rounder"]

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from threshcap import InputError
-from threshcap.models.formats.sources import Reading, read_labelled, read_points
+from threshcap.models.formats.read import Reading, read_labelled, read_points
 
 
 def read(source, labels=None, **options):

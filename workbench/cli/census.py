@@ -7,9 +7,18 @@ from typing import Annotated, Any
 import typer
 
 import threshcap
-from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
-from threshcap.cli.options import Jobs, Json, Reply, TableExport, TimeLimit
-from threshcap.text.literals import table_literal
+from threshcap.cli.options import (
+    Checkpoint,
+    Estimate,
+    Jobs,
+    Json,
+    Part,
+    Reply,
+    Scheduler,
+    TableExport,
+    TimeLimit,
+)
+from threshcap.text.notation import table_literal
 
 __all__ = ["census"]
 

@@ -1,17 +1,20 @@
 """threshcap count"""
 
 import threshcap
-from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
 from threshcap.cli.options import (
     Bias,
     Cert,
+    Checkpoint,
     Degree,
+    Estimate,
     Header,
     Jobs,
     Json,
     LeftOut,
     On,
+    Part,
     Reply,
+    Scheduler,
     Shape,
     TimeLimit,
     Weights,

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from threshcap.cli.options import Bias, Degree, Header, Jobs, LeftOut, On, Shape, TimeLimit, Weights
-from threshcap.models.errors import InputError
-from threshcap.text.literals import row_labels, table_literal
+from threshcap.models.base.errors import InputError
+from threshcap.text.notation import row_labels, table_literal
 
 __all__ = ["functions"]
 
@@ -41,9 +41,9 @@ def functions(
       threshcap functions 3-2-1 --missing
       threshcap functions --on examples/lines.csv --limit 10
     """
-    from threshcap.api.arguments import unit_kind
-    from threshcap.api.listing import functions_and_points
-    from threshcap.models.formats.sources import Reading
+    from threshcap.api.functions import functions_and_points
+    from threshcap.api.shared.arguments import unit_kind
+    from threshcap.models.formats.read import Reading
 
     if limit is not None and not 0 <= limit < 2**63:
         raise InputError(f"--limit must be 0 or more, and below 2^63, not {limit}")

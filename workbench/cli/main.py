@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from threshcap.models.errors import InputError
+from threshcap.models.base.errors import InputError
 
 __all__ = ["main", "run"]
 

@@ -8,12 +8,14 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from threshcap.api.results import NothingToWrite, Result
+from threshcap.api.shared.results import NothingToWrite, Result
 
 __all__ = [
     "Bias",
     "Cert",
+    "Checkpoint",
     "Degree",
+    "Estimate",
     "Header",
     "Jobs",
     "Json",
@@ -23,9 +25,11 @@ __all__ = [
     "NetworkExport",
     "On",
     "Output",
+    "Part",
     "Plot",
     "Positive",
     "Reply",
+    "Scheduler",
     "Shape",
     "Source",
     "TableExport",
@@ -104,4 +108,18 @@ LeftOut = Annotated[
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads. Default: one for each core.")]
 Cert = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write a certificate; .gz compresses it.")
+]
+
+
+Checkpoint = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Record finished shards here, and resume from it.")
+]
+Part = Annotated[
+    str | None, typer.Option(metavar="I/K", help="Run only the I-th of K ranges of the shards.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the shards on this dask scheduler.")
+]
+Estimate = Annotated[
+    bool, typer.Option("--estimate", help="Only sample the work, and report its cost.")
 ]

@@ -5,8 +5,17 @@ from typing import Annotated
 import typer
 
 import threshcap
-from threshcap.cli.job_options import Checkpoint, Estimate, Part, Scheduler
-from threshcap.cli.options import Header, Jobs, Json, Reply, TimeLimit
+from threshcap.cli.options import (
+    Checkpoint,
+    Estimate,
+    Header,
+    Jobs,
+    Json,
+    Part,
+    Reply,
+    Scheduler,
+    TimeLimit,
+)
 
 __all__ = ["regions"]
 

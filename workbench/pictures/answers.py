@@ -10,8 +10,8 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, Unit, UnitSpec
 from threshcap.pictures.canvas import caption, drawing
+from threshcap.pictures.network import Wiring
 from threshcap.pictures.plane import Plane
-from threshcap.pictures.wiring import Wiring
 
 __all__ = ["draw_network", "draw_plane"]
 

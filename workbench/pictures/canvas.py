@@ -11,9 +11,9 @@ from pathlib import Path
 from matplotlib import font_manager, style
 from matplotlib.figure import Figure
 
-from threshcap.models.files import write_file
-from threshcap.models.formats.network_graphs import printable
-from threshcap.models.numbers import readable_number
+from threshcap.models.base.atomic_files import write_file
+from threshcap.models.base.numbers import readable_number
+from threshcap.models.formats.networks.graph_files import printable
 
 __all__ = ["BLUE", "GREY", "ORANGE", "caption", "drawing", "short_name", "short_number"]
 

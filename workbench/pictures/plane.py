@@ -13,11 +13,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from threshcap.models.base.matrices import Floats, Integers
 from threshcap.models.evidence import Term, Witness
-from threshcap.models.matrices import Floats, Integers
 from threshcap.models.network import Network, node_names
 from threshcap.models.points import DONT_CARE, LabelledPoints
-from threshcap.models.sums import exact_sums, is_relu
+from threshcap.models.sum_ranges import exact_sums, is_relu
 from threshcap.pictures.canvas import BLUE, GREY, ORANGE, short_name, short_number
 
 __all__ = ["Plane"]

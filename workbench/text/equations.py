@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from threshcap.models.errors import plural
+from threshcap.models.base.errors import plural
+from threshcap.models.base.numbers import number_text, readable_number
 from threshcap.models.evidence import Term, Witness
 from threshcap.models.network import Network, node_names, unit_terms
-from threshcap.models.numbers import number_text, readable_number
 from threshcap.models.units import Unit, UnitSpec
-from threshcap.text.inputs import InputSummary, shown_name
+from threshcap.text.input_summary import InputSummary, shown_name
 
 __all__ = ["network_lines", "neuron_line", "witness_json", "witness_lines"]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from threshcap.models.network import Network, by_layer
 from threshcap.text.equations import network_lines
-from threshcap.text.inputs import InputSummary, shown_name
+from threshcap.text.input_summary import InputSummary, shown_name
 from threshcap.text.tables import TextTable
 
 __all__ = ["gadget_lines"]

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import TypeVar
 
-from threshcap.models.files import write_file
+from threshcap.models.base.atomic_files import write_file
 
 __all__ = ["TABLE_FORMATS", "TextTable"]
 

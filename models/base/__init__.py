@@ -1,0 +1,1 @@
+"""Plumbing that everything uses and that knows nothing of networks."""

@@ -1,0 +1,29 @@
+"""Time limits, by the clock."""
+
+import math
+import time
+from numbers import Real
+
+from threshcap.models.base.errors import InputError, quoted
+
+__all__ = ["Deadline", "OutOfTime"]
+
+
+class OutOfTime(Exception):
+    """The time limit has passed. The message is the reason to give for an unknown."""
+
+
+class Deadline:
+    def __init__(self, seconds: float | None = None) -> None:
+        if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
+            raise InputError(f"--time-limit must be 0 or more seconds, not {quoted(seconds)}")
+        self._seconds = math.inf if seconds is None else float(seconds)
+        self._end = time.monotonic() + self._seconds
+
+    @property
+    def is_set(self) -> bool:
+        return self._seconds < math.inf
+
+    def check(self) -> None:
+        if time.monotonic() >= self._end:
+            raise OutOfTime(f"the time limit of {self._seconds:g} s was reached")

@@ -1,0 +1,194 @@
+"""The JSON form of a network, which docs/guide/networks.md specifies."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+from threshcap.models.architecture import MAX_CONNECTIONS, Architecture, check_connections
+from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.network import Network
+from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
+
+__all__ = ["MAX_BYTES", "network_from_json", "network_text", "parse_json"]
+
+FORMAT, VERSION = "threshcap-network", 1
+MAX_BYTES = 2**27
+MAX_DIGITS = 200_000
+
+_INTEGER = re.compile(r"-?[0-9]+")
+_RATIO = re.compile(r"(-?[0-9]+)/([1-9][0-9]*)")
+_PART = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_UNIT_KEYS = {"weights", "bias", "part"}
+_PLAIN = asdict(UnitKind())
+
+
+def network_text(network: Network) -> str:
+    text = json.dumps({"format": FORMAT, "version": VERSION, **network.to_json()}) + "\n"
+    _check_length(text)  # What is saved must open again.
+    return text
+
+
+def parse_json(content: bytes) -> Any:
+    _check_length(content)
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeats, parse_int=_long_integer)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON") from None
+    except UnicodeDecodeError:
+        raise InputError("not JSON text") from None
+    except RecursionError:
+        raise InputError("nested too deeply to be a network") from None
+
+
+def network_from_json(document: Any) -> Network:
+    if isinstance(document, Mapping) and "network" in document:
+        document = document["network"]
+        _require(document is not None, "this answer holds no network")
+    _require(isinstance(document, Mapping), "a network is a JSON object")
+    if "format" in document or "version" in document:
+        _require(document.get("format") == FORMAT, f'"format" must be "{FORMAT}"')
+        version = document.get("version")
+        _require(type(version) is int and version >= 1, '"version" must be a positive integer')
+        _require(version <= VERSION, "saved in a newer version of the format; upgrade threshcap")
+    _require("layers" in document or "units" in document, 'a network has "layers" or "units"')
+    keys = {"layers", "unit", "hidden"} if "layers" in document else {"inputs", "units", "outputs"}
+    _record(document, "the network", {"format", "version", *keys})
+    architecture, records = (_layered if "layers" in document else _general)(document)
+    pairs = zip(records.items(), architecture.units, strict=True)
+    units = tuple(_unit(record, spec, where) for (where, record), spec in pairs)
+    for node, *others in architecture.weight_groups:
+        shared = {units[other - architecture.inputs] for other in (node, *others)}
+        _require(len(shared) == 1, f"the units that share with node {node} have other weights")
+    parts = tuple(record.get("part", "") for record in records.values())
+    return Network(architecture, units, parts=parts if any(parts) else ())
+
+
+def _layered(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]:
+    """The wiring, and each unit's record under the name of its place."""
+    layers = _list(document["layers"], '"layers"')
+    widths = [len(_list(layer, f"layer {number}")) for number, layer in enumerate(layers, 1)]
+    first = _record(layers[0][0], "layer 1, unit 1", _UNIT_KEYS)
+    kind = _kind(_record(document.get("unit", {}), '"unit"', set(_PLAIN)), '"unit"')
+    size = len(_list(first.get("weights"), 'layer 1, unit 1: "weights"'))
+    widths.insert(0, bisect_left(range(size), size, key=kind.weight_count))
+    has_relu = "hidden" in document
+    is_relu = document.get("hidden") == "relu" and len(layers) == 2 and kind == PLAIN
+    _require(is_relu or not has_relu, '"hidden" may only be "relu", for one plain hidden layer')
+    check_connections(0, widths)
+    records = {}
+    for number, layer in enumerate(layers, 1):
+        for place, record in enumerate(layer, 1):
+            where = f"layer {number}, unit {place}"
+            records[where] = _record(record, where, _UNIT_KEYS)
+    return replace(Architecture.layered(widths, kind), has_relu=has_relu), records
+
+
+def _general(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]:
+    inputs = document.get("inputs")
+    is_count = type(inputs) is int and 1 <= inputs <= MAX_CONNECTIONS
+    _require(is_count, f'"inputs" must be an integer from 1 to {MAX_CONNECTIONS:,}')
+    assert isinstance(inputs, int)
+    specs: list[UnitSpec] = []
+    records, connections = {}, 0
+    for node, record in enumerate(_list(document["units"], '"units"'), inputs):
+        where = f"node {node}"
+        records[where] = _record(record, where, {"sources", "shares", *_UNIT_KEYS, *_PLAIN})
+        sources = _nodes(record.get("sources"), f'{where}: "sources"', range(node))
+        _require(all(a < b for a, b in pairwise(sources)), f'{where}: "sources" must increase')
+        connections += len(sources)
+        check_connections(connections)
+        shares = record.get("shares")
+        is_earlier = type(shares) is int and inputs <= shares < node
+        is_first = is_earlier and specs[shares - inputs].shares is None
+        _require(shares is None or is_first, f'{where}: "shares" must be the first of its group')
+        specs.append(UnitSpec(sources, _kind(record, where), shares))
+    outputs = _nodes(document.get("outputs"), '"outputs"', range(inputs, inputs + len(specs)))
+    _require(len(set(outputs)) == len(outputs), '"outputs" lists a node twice')
+    return Architecture.listed(inputs, specs, outputs), records
+
+
+def _kind(record: Mapping[str, Any], where: str) -> UnitKind:
+    try:
+        return PLAIN.updated(record)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def _unit(record: Mapping[str, Any], spec: UnitSpec, where: str) -> Unit:
+    kind = spec.kind
+    listed = _list(record.get("weights"), f'{where}: "weights"')
+    wanted = kind.weight_count(len(spec.sources))
+    _require(len(listed) == wanted, f"{where} needs {plural(wanted, 'weight')}, not {len(listed)}")
+    _require("bias" in record, f'{where} has no "bias"')
+    weights, bias = [_integer(value, where) for value in listed], _bias(record["bias"], where)
+    _require(kind.has_bias or bias == 0, f'{where} has "has_bias" false, so its bias must be 0')
+    _require(kind.allows(weights), f"{where} has a weight that is not {kind.restriction}")
+    part = record.get("part", "unit")
+    is_name = isinstance(part, str) and _PART.fullmatch(part)
+    _require(is_name, f'{where}: "part" must be a short word in lower case')
+    return Unit(tuple(weights), bias)
+
+
+def _bias(value: Any, where: str) -> int | Fraction:
+    if isinstance(value, str) and (ratio := _RATIO.fullmatch(value)):
+        return Fraction(*map(_long_integer, ratio.groups()))
+    return _integer(value, where)
+
+
+def _integer(value: Any, where: str) -> int:
+    if isinstance(value, str) and _INTEGER.fullmatch(value):
+        return _long_integer(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    shown = quoted(value) if isinstance(value, str | float) else f"a {type(value).__name__}"
+    raise InputError(f'{where}: weights are integers, and a bias may be "p/q"; not {shown}')
+
+
+def _long_integer(text: str) -> int:
+    if len(text) < 600:
+        return int(text)
+    _require(len(text) <= MAX_DIGITS, f"a number is past the limit of {MAX_DIGITS:,} digits")
+    return int(Decimal(text))  # int() refuses very long strings.
+
+
+def _nodes(value: Any, what: str, allowed: range) -> tuple[int, ...]:
+    are_nodes = all(type(node) is int and node in allowed for node in _list(value, what))
+    _require(are_nodes, f"{what} must be node numbers from {allowed[0]} to {allowed[-1]}")
+    return tuple(value)
+
+
+def _list(value: Any, what: str) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or not value:
+        raise InputError(f"{what} must be a list that is not empty")
+    return value
+
+
+def _record(value: Any, what: str, known_keys: set[str]) -> Mapping[str, Any]:
+    """An unknown key might change what the network computes, so it is never passed over."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{what} must be an object")
+    if unknown := value.keys() - known_keys:
+        raise InputError(f"{what} has the unknown key {min(map(quoted, unknown))}")
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    _require(len(record) == len(pairs), "an object has the same key twice")
+    return record
+
+
+def _check_length(content: str | bytes) -> None:
+    _require(len(content) <= MAX_BYTES, f"past the limit of {MAX_BYTES >> 20} MiB for a network")
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise InputError(fault)

@@ -1,0 +1,103 @@
+"""NumPy's .npy and .npz files, read without unpickling and without trusting their sizes."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import prod
+from typing import IO, Any
+
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.formats.table import Table, check_table_size
+from threshcap.models.formats.tables.arrays import array_table
+from threshcap.models.formats.text_files import check_bytes
+
+__all__ = ["read_npy", "read_npz"]
+
+_POINT_NAMES = ("x", "points", "data", "features", "inputs", "arr_0")
+_LABEL_NAMES = ("y", "labels", "label", "target", "targets", "outputs", "arr_1")
+
+
+def read_npy(content: bytes) -> Table:
+    with _as_input_error(".npy"):
+        array = _load(io.BytesIO(content))
+    return array_table(array)
+
+
+def read_npz(content: bytes, with_labels: bool) -> Table:
+    """One array is a whole table. Of several, the points and the labels are found by name."""
+    with _as_input_error(".npz"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        if "[Content_Types].xml" in members or "mimetype" in members:
+            raise InputError("is a spreadsheet or a document; save the table as CSV")
+        chosen = _chosen(list(members), with_labels)
+        arrays = []
+        for name in chosen:
+            # The other methods unpack without bound, whatever size is asked for.
+            if members[name].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError("is packed in a way that NumPy does not write")
+            check_bytes(members[name].file_size)
+            with archive.open(members[name]) as stream:
+                arrays.append(_load(stream))
+    table = array_table(*arrays)
+    if len(members) > 1:
+        roles = zip(("points", "labels"), chosen, strict=False)
+        used = ", ".join(f"{role} from the array {quoted(name)}" for role, name in roles)
+        unused = [name for name in members if name not in chosen]
+        table.notes.append(used + (f"; not used: {_listed(unused)}" if unused else ""))
+    return table
+
+
+def _chosen(names: list[str], with_labels: bool) -> list[str]:
+    if len(names) == 1:
+        return names
+    points = [name for name in names if name.lower() in _POINT_NAMES]
+    labels = [name for name in names if name.lower() in _LABEL_NAMES]
+    if len(names) == 2 and len(points + labels) == 1:
+        other = [name for name in names if name not in points + labels]
+        points, labels = points or other, labels or other
+    if len(points) != 1 or (with_labels and len(labels) != 1) or "arr_2" in names:
+        held = f"the arrays {_listed(names)}" if names else "no arrays"
+        raise InputError(f"holds {held}; save the points as X and the labels as y")
+    return points + labels if with_labels else points
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(quoted, names[:5])) + ", ..." * (len(names) > 5)
+
+
+def _load(stream: IO[bytes]) -> NDArray[Any]:
+    is_first_version = npy.read_magic(stream) == (1, 0)
+    start = stream.tell()
+    if not is_first_version:
+        check_bytes(int.from_bytes(stream.read(4), "little"), 2**20)
+        stream.seek(start)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise InputError("holds an object array, which is a pickle; save numbers or text instead")
+    check_table_size(prod(shape), 0)
+    check_bytes(prod(shape) * dtype.itemsize)
+    stream.seek(0)
+    array: NDArray[Any] = npy.read_array(stream, allow_pickle=False)
+    if stream.read(1):
+        raise InputError("holds more than one array; save the points and the labels with savez")
+    if not array.ndim:
+        raise InputError("holds a single value, not rows")
+    return array
+
+
+@contextmanager
+def _as_input_error(suffix: str) -> Iterator[None]:
+    """NumPy, zipfile and zlib report damage through a dozen unrelated exceptions."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"is no {suffix} file, or is damaged ({quoted(error, 80)})") from None

@@ -1,0 +1,99 @@
+"""A gadget: a network, the widths that it is allowed, and what it promises to compute.
+
+A promise is plain data, written without the construction's weights, so that a wrong
+construction fails it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from threshcap.models.base.errors import InputError
+from threshcap.models.network import Network
+
+__all__ = [
+    "MAX_CASES",
+    "Case",
+    "Condition",
+    "Formula",
+    "Gadget",
+    "Point",
+    "Promise",
+    "binary",
+    "condition",
+    "on_data",
+]
+
+MAX_CASES = 100_000
+
+Point = Sequence[Fraction]
+
+# Inputs, each with the value that it is given.
+Condition = tuple[tuple[int, int | Fraction], ...]
+
+
+def binary(value: int, size: int) -> tuple[int, ...]:
+    """The lowest digits of `value`, least significant first."""
+    return tuple(value >> place & 1 for place in range(size))
+
+
+def condition(inputs: Iterable[int], values: Iterable[int | Fraction]) -> Condition:
+    return tuple(zip(inputs, values, strict=True))
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The one output of layered networks in series, of which the first reads these inputs."""
+
+    reads: Sequence[int]
+    stages: tuple[Network, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    """An output equals `expected` wherever `when` holds and the other inputs are 0 or 1.
+
+    If `otherwise` is given, `when` speaks of bits, and that is the value on the rest of the cube.
+    """
+
+    output: int
+    when: Condition
+    expected: Formula | int
+    otherwise: int | None = None
+
+
+def on_data(
+    cases: Sequence[Case], data: Sequence[int], points: Sequence[Point]
+) -> tuple[Case, ...]:
+    """The cases with the data inputs at each of the points. No points stands for the cube."""
+    if len(cases) * len(points) > MAX_CASES:
+        raise InputError(f"points times functions is past the limit of {MAX_CASES:,}")
+    settings = [condition(data, point) for point in points] or [()]
+    return tuple(replace(case, when=case.when + more) for case in cases for more in settings)
+
+
+@dataclass(frozen=True)
+class Promise:
+    """A `decoder` reads the network's outputs; cases number its own outputs after those."""
+
+    statement: str
+    cases: tuple[Case, ...]
+    decoder: Network | None = None
+
+
+@dataclass(frozen=True)
+class Gadget:
+    """`source` names the statement built. `budget` is a width for each layer, inputs first.
+
+    `lower` is a capacity in bits that the construction proves, and `dimension` is the affine
+    dimension of the network's image.
+    """
+
+    source: str
+    network: Network
+    budget: tuple[int, ...]
+    promise: Promise
+    input_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    lower: float | None = None
+    dimension: int | None = None

@@ -1,0 +1,1 @@
+"""The networkx layer: architectures as graphs, and the builder of gadgets."""

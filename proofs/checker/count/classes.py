@@ -1,0 +1,80 @@
+"""Counting a network's functions class by class, each with a proof of realizability of its own."""
+
+from itertools import product
+
+from ..fields import Record, require, within_limit
+from ..question import Question
+from ..realizability.judge import Realizability
+from ..realizability.symmetry import Symmetries
+
+CLASSES = "classes (symmetries of the points, and negated or exchanged outputs, keep realizability)"
+
+MAX_VALUES = 20
+
+Function = tuple[str, ...]  # Each output's values at the distinct points.
+
+
+class FunctionClasses:
+    def __init__(self, claim: Record, question: Question, lemmas: set[str]) -> None:
+        self._points = list(dict.fromkeys(question.points))
+        self._values = len(self._points) * len(question.outputs)
+        within_limit(self._values, MAX_VALUES, "points times outputs")
+        listed = [[f"{x}/{point[-1]}" for x in point[:-1]] for point in self._points]
+        self._asked = {"architecture": claim["architecture"], "points": listed}
+        self._symmetries = Symmetries(question)
+        self._permutations: set[tuple[int, ...]] = set()
+        self._covered: set[Function] = set()
+        self._computed = 0
+        self._judge: Realizability | None = None
+        self._lemmas = lemmas
+        lemmas.add(CLASSES)
+
+    def take(self, step: Record) -> None:
+        if step["rule"] == "class":
+            self._close_class()
+            self._open_class(step)
+        elif self._judge is not None:
+            self._judge.take(step)
+        else:
+            require(step["rule"] == "input map", "a class must come first")
+            pairs = self._symmetries.input_map(step).points
+            image = dict(pairs) | {second: first for first, second in pairs}
+            self._permutations.add(tuple(self._points.index(image.get(p, p)) for p in self._points))
+
+    def total(self) -> int:
+        self._close_class()
+        require(len(self._covered) == 2**self._values, "some function is in no class")
+        return self._computed
+
+    def _open_class(self, step: Record) -> None:
+        labels, verdict = step.get("labels"), step.get("verdict")
+        self._judge = Realizability(self._asked | {"labels": labels, "verdict": verdict})
+        choices = [_completions(table) for table in step["labels"]]
+        is_whole = all(len(tables) == 1 for tables in choices)
+        require(is_whole or verdict == "no", "only a refuted class may have don't-cares")
+        fresh = [function for function in product(*choices) if function not in self._covered]
+        require(fresh, "the class is listed twice")
+        self._covered.update(fresh)
+        for function in fresh:  # The list grows until it is closed under the symmetries.
+            images = self._images(function) - self._covered
+            self._covered |= images
+            fresh += images
+        self._computed += len(fresh) * (verdict == "yes")
+
+    def _close_class(self) -> None:
+        if self._judge is not None:
+            self._judge.conclude()
+            self._lemmas |= self._judge.lemmas
+
+    def _images(self, function: Function) -> set[Function]:
+        first, *rest = function
+        negated = first.translate(str.maketrans("01", "10"))
+        moved = {
+            tuple("".join(table[k] for k in permutation) for table in function)
+            for permutation in self._permutations
+        }
+        return {*moved, (negated, *rest), (*rest, first), (*rest[:1], first, *rest[1:])}
+
+
+def _completions(table: str) -> list[str]:
+    return ["".join(bits) for bits in product(*(label.replace("-", "01") for label in table))]

@@ -1,0 +1,348 @@
+"""Expressions in expanded form: rational combinations of products of powers of symbols.
+
+Every operation gives an expression that is defined, and has the right value, wherever the
+operation itself is defined. It may be defined elsewhere too, as x/x becomes 1; so whoever
+divides, or takes a root or a logarithm, must account for that separately.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from math import floor, gcd, lcm, prod
+
+from ..fields import Invalid, within_limit
+from .heartbeat import beat
+
+MAX_PRODUCTS = 100_000
+MAX_DEGREE = 2_000
+MAX_BITS = 100_000
+MAX_SYMBOL_LENGTH = 50_000
+
+Rational = int | Fraction
+
+
+class Undefined(Invalid):
+    """An expression certainly has no value."""
+
+
+class Undecided(Invalid):
+    """A sign, a limit or a value could not be established."""
+
+
+class Symbol(str):
+    """A variable, or a function of `arguments`. Its text identifies it.
+
+    Beside the named functions there are three kinds: a "sum" is its argument, and has only
+    negative integer exponents; a "radicand" is its argument, and has only exponents between 0 and
+    1; a "root" is the one zero of a polynomial in t between two rationals.
+    """
+
+    kind: str
+    arguments: tuple["Poly", ...]
+
+    def __new__(cls, kind: str, *arguments: "Poly") -> "Symbol":
+        text = f"{kind}({', '.join(map(str, arguments))})" if arguments else kind
+        within_limit(len(text), MAX_SYMBOL_LENGTH, "characters in an expanded argument")
+        symbol = super().__new__(cls, text)
+        symbol.kind, symbol.arguments = kind if arguments else "variable", arguments
+        return symbol
+
+    @cached_property
+    def variables(self) -> frozenset["Symbol"]:
+        if self.kind == "variable":
+            return frozenset([self])
+        inner = () if self.kind == "root" else self.arguments
+        return frozenset().union(*(argument.variables for argument in inner))
+
+
+Monomial = tuple[tuple[Symbol, Rational], ...]
+
+
+class Poly:
+    def __init__(self, terms: Iterable[tuple[Monomial, Rational]] = ()) -> None:
+        total: dict[Monomial, Rational] = {}
+        for monomial, coefficient in terms:
+            total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
+        self.terms = {m: c.numerator if c.denominator == 1 else c for m, c in total.items() if c}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Poly) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __add__(self, other: "Poly | Rational") -> "Poly":
+        return total([self, other if isinstance(other, Poly) else constant(other)])
+
+    def __neg__(self) -> "Poly":
+        return self * -1
+
+    def __sub__(self, other: "Poly | Rational") -> "Poly":
+        return self + -other
+
+    def __mul__(self, other: "Poly | Rational") -> "Poly":
+        if not isinstance(other, Poly):
+            return Poly((m, c * other) for m, c in self.terms.items())
+        beat()
+        bits = self.bits + other.bits
+        within_limit(bits, 4 * MAX_BITS, "bits in a number")
+        work = len(self.terms) * len(other.terms) * (1 + bits // 2000)
+        within_limit(work, MAX_PRODUCTS, "terms in an expanded product")
+        return Poly(
+            (monomial, a * b * c)
+            for left, a in self.terms.items()
+            for right, b in other.terms.items()
+            for monomial, c in term(left + right).terms.items()
+        )
+
+    def __pow__(self, exponent: int) -> "Poly":
+        if exponent < 0:
+            return inverse(self) ** -exponent
+        if exponent < 2:
+            return self if exponent else ONE
+        within_limit(exponent, 4 * MAX_BITS, "for an exponent")
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    @cached_property
+    def bits(self) -> int:
+        return max(
+            ((c.numerator * c.denominator).bit_length() for c in self.terms.values()), default=0
+        )
+
+    @cached_property
+    def variables(self) -> frozenset[Symbol]:
+        return frozenset().union(*(symbol.variables for symbol, _ in self.powers))
+
+    @cached_property
+    def powers(self) -> list[tuple[Symbol, Rational]]:
+        return sorted({power for monomial in self.terms for power in monomial})
+
+    @property
+    def rational(self) -> Fraction | None:
+        return None if self.powers else Fraction(self.terms.get((), 0))
+
+    def all_powers(self) -> Iterator[tuple[Symbol, Rational]]:
+        """Those inside the arguments of symbols too, innermost first."""
+        for symbol in dict(self.powers):
+            for argument in () if symbol.kind == "root" else symbol.arguments:
+                yield from argument.all_powers()
+        yield from self.powers
+
+    def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        def order(monomial: Monomial) -> object:
+            degree = sum(e for s, e in monomial if s.variables)
+            return self.terms[monomial] < 0, -degree, not monomial, [(s, -e) for s, e in monomial]
+
+        ordered = sorted(self.terms, key=order)  # type: ignore[arg-type]
+        return " + ".join(_term_text(m, self.terms[m]) for m in ordered).replace("+ -", "- ") or "0"
+
+
+def constant(value: Rational) -> Poly:
+    return Poly([((), value)])
+
+
+ONE = constant(1)
+T = Symbol("t")
+
+
+def total(parts: Iterable[Poly]) -> Poly:
+    return Poly(item for part in parts for item in part.terms.items())
+
+
+def alone(symbol: Symbol, exponent: Rational = 1) -> Poly:
+    return term(((symbol, exponent),))
+
+
+def base_of(symbol: Symbol) -> Poly:
+    return symbol.arguments[0] if symbol.kind in ("sum", "radicand") else alone(symbol)
+
+
+@lru_cache(maxsize=2**16)
+def term(powers: Monomial) -> Poly:
+    """The product of powers, with each kind of symbol brought back to the exponents it may have."""
+    exponents: dict[Symbol, Rational] = {}
+    for symbol, exponent in powers:
+        exponents[symbol] = exponents.get(symbol, 0) + exponent
+    kept, factors = [], []
+    for symbol, exponent in sorted(exponents.items()):
+        if symbol.kind != "exp":
+            within_limit(abs(floor(exponent)), MAX_DEGREE, "for a degree")
+        if symbol.kind == "sum" and (exponent > 0 or exponent.denominator > 1):
+            factors.append(power(symbol.arguments[0], exponent))
+            continue
+        if symbol.kind == "radicand" and not 0 <= exponent < 1:
+            factors.append(symbol.arguments[0] ** floor(exponent))
+            exponent %= 1
+        if (
+            symbol.kind == "root"
+            and exponent >= len(monic := coefficients(symbol.arguments[0])) - 1
+        ):
+            lowest = exponent - len(monic) + 1
+            factors.append(total(alone(symbol, lowest + i) * -c for i, c in enumerate(monic[:-1])))
+        elif exponent:
+            kept.append((symbol, exponent.numerator if exponent.denominator == 1 else exponent))
+    return prod(factors, start=Poly([(tuple(kept), 1)]))
+
+
+def coefficients(poly: Poly) -> list[Fraction]:
+    """Of a polynomial in one variable, from the constant term up, scaled to end in 1."""
+    by_degree = {int(m[0][1]) if m else 0: c for m, c in poly.terms.items()}
+    top = max(by_degree)
+    return [Fraction(by_degree.get(i, 0), by_degree[top]) for i in range(top + 1)]
+
+
+def is_polynomial(poly: Poly) -> bool:
+    return all(s.kind == "variable" and e > 0 and e.denominator == 1 for s, e in poly.powers)
+
+
+def content(poly: Poly) -> Fraction:
+    """The positive number that leaves coprime integer coefficients when divided out."""
+    values = poly.terms.values()
+    return Fraction(gcd(*(c.numerator for c in values)) or 1, lcm(*(c.denominator for c in values)))
+
+
+def common_factor(poly: Poly) -> Monomial:
+    """The least exponent of each symbol over all terms."""
+    rows = list(map(dict, poly.terms))
+    least = ((symbol, min(row.get(symbol, 0) for row in rows)) for symbol in dict(poly.powers))
+    return tuple((symbol, exponent) for symbol, exponent in least if exponent)
+
+
+def divided(poly: Poly, monomial: Monomial) -> Poly:
+    reciprocal = tuple((symbol, -exponent) for symbol, exponent in monomial)
+    within_limit(len(poly.terms) * len(monomial), MAX_PRODUCTS, "terms in an expanded product")
+    return total(term(m + reciprocal) * c for m, c in poly.terms.items()) if monomial else poly
+
+
+def denominator(poly: Poly) -> Monomial:
+    return tuple((symbol, exponent) for symbol, exponent in common_factor(poly) if exponent < 0)
+
+
+def exponential_part(monomial: Monomial) -> Monomial:
+    return tuple(power for power in monomial if power[0].kind == "exp")
+
+
+def is_zero(poly: Poly) -> bool:
+    """True only for an expression that is 0 wherever it is defined."""
+    return not divided(poly, denominator(poly)).terms
+
+
+def inverse(poly: Poly) -> Poly:
+    if not poly.terms:
+        raise Undefined("division by zero")
+    if common := common_factor(poly):
+        return divided(inverse(divided(poly, common)), common)
+    scale = content(poly) * (1 if poly.terms[max(poly.terms)] > 0 else -1)
+    rest = poly * (1 / scale)
+    return (ONE if rest == ONE else alone(Symbol("sum", rest), -1)) * (1 / scale)
+
+
+def _split(poly: Poly, positive: Container[Symbol]) -> tuple[dict[int, int], Monomial, Poly]:
+    """Factor what is not negative into integers, powers of symbols and a rest, none negative."""
+    common = common_factor(poly)
+    safe = tuple((s, e) for s, e in common if s.kind == "exp" or s in positive)
+    others = [e for s, e in common if (s, e) not in safe]
+    if len(poly.terms) == len(others) == 1 and others[0] % 2 and min(poly.terms.values()) > 0:
+        safe = common
+    scale = content(poly)
+    factors = _factors(scale.numerator) | {p: -e for p, e in _factors(scale.denominator).items()}
+    return factors, safe, divided(poly, safe) * (1 / scale)
+
+
+def _factors(number: int) -> dict[int, int]:
+    """Small primes, and what is left."""
+    factors: dict[int, int] = {}
+    for prime in range(2, min(number + 1, 200) if number.bit_length() < 8000 else 0):
+        while number % prime == 0:
+            number, factors[prime] = number // prime, factors.get(prime, 0) + 1
+    if number == 1:
+        return factors
+    for degree in (6, 5, 4, 3, 2) if number.bit_length() < 8000 else ():
+        root = 1 << -(-number.bit_length() // degree)
+        while (lower := ((degree - 1) * root + number // root ** (degree - 1)) // degree) < root:
+            root = lower
+        if root**degree == number:
+            return factors | {root: degree}
+    return factors | {number: 1}
+
+
+def is_huge(base: Poly, exponent: Rational) -> bool:
+    return (
+        base.rational not in (None, 0, 1, -1)
+        and abs(Fraction(exponent)) * (base.bits - 1) > MAX_BITS
+    )
+
+
+def power(base: Poly, exponent: Rational, positive: Container[Symbol] = ()) -> Poly:
+    if is_huge(base, exponent) and base.terms[()] > 0:
+        logs = log(base).terms.items()
+        return term(tuple((Symbol("exp", term(m)), c * exponent) for m, c in logs))
+    if exponent.denominator == 1:
+        return base ** int(exponent)
+    if not base.terms:
+        return base if exponent > 0 else inverse(base)
+    factors, safe, rest = _split(base, positive)
+    powers = [(Symbol("radicand", constant(p)), e * exponent) for p, e in factors.items()]
+    powers += [(symbol, e * exponent) for symbol, e in safe]
+    return term((*powers, *([] if rest == ONE else [(Symbol("radicand", rest), exponent)])))
+
+
+def log(poly: Poly, positive: Container[Symbol] = ()) -> Poly:
+    if not poly.terms:
+        raise Undefined("the logarithm of 0")
+    factors, safe, rest = _split(poly, positive)
+    parts = [alone(Symbol("log", constant(p))) * e for p, e in factors.items()]
+    for symbol, exponent in safe:
+        if symbol.kind == "exp":
+            parts.append(symbol.arguments[0] * exponent)
+        elif symbol.kind in ("sum", "radicand"):
+            parts.append(log(symbol.arguments[0], positive) * exponent)
+        else:
+            parts.append(alone(Symbol("log", alone(symbol))) * exponent)
+    return total(parts if rest == ONE else [*parts, alone(Symbol("log", rest))])
+
+
+def exp(poly: Poly) -> Poly:
+    factors = []
+    for monomial, c in poly.terms.items():
+        if len(monomial) == 1 and monomial[0][0].kind == "log" and monomial[0][1] == 1:
+            factors.append(power(monomial[0][0].arguments[0], c))
+        else:
+            factors.append(alone(Symbol("exp", term(monomial)), c))
+    return prod(factors, start=ONE)
+
+
+def _term_text(monomial: Monomial, coefficient: Rational) -> str:
+    above = [_power_text(s, e) for s, e in monomial if e > 0 or s.kind == "exp"]
+    below = [_power_text(s, -e) for s, e in monomial if e < 0 and s.kind != "exp"]
+    # Decimal writes integers of any length.
+    if abs(coefficient.numerator) != 1 or not above:
+        above.insert(0, str(Decimal(abs(coefficient.numerator))))
+    if coefficient.denominator > 1:
+        below.insert(0, str(Decimal(coefficient.denominator)))
+    return "-" * (coefficient < 0) + "/".join(["*".join(above), *below])
+
+
+def _power_text(symbol: Symbol, exponent: Rational) -> str:
+    if symbol.kind == "exp":
+        argument = symbol.arguments[0] * exponent
+        for inner, degree in argument.powers:
+            if inner.kind == "log" and degree == 1 and len(argument.powers) > 1:
+                return f"{grouped(inner.arguments[0])}^{grouped(divided(argument, ((inner, 1),)))}"
+        return f"exp({argument})"
+    base = symbol.arguments[0] if symbol.kind in ("sum", "radicand") else None
+    if exponent * 2 == 1:
+        return f"sqrt({base or symbol})"
+    text = grouped(base) if base else str(symbol)
+    return text if exponent == 1 else f"{text}^{grouped(constant(exponent))}"
+
+
+def grouped(poly: Poly) -> str:
+    text = str(poly)
+    return text if text.isidentifier() or text.isdigit() else f"({text})"

@@ -1,0 +1,117 @@
+"""Claims that an architecture can, or cannot, give some points their labels."""
+
+from fractions import Fraction
+from operator import mul
+
+from ..fields import Record, array, big_integers, integers, rational, record, require
+from ..question import Question, Unit, Vector
+from .finite_weights import exhaust
+from .premises import Premises
+from .resolution import Clauses
+from .witness import refute
+
+_CLAIM_FIELDS = {"kind", "architecture", "unit", "hidden", "points", "labels", "verdict", "outputs"}
+
+
+class Realizability:
+    def __init__(self, claim: Record) -> None:
+        self._question = question = Question(record(claim, "the claim", _CLAIM_FIELDS))
+        self._verdict = claim.get("verdict")
+        require(self._verdict in ("yes", "no"), "the verdict must be yes or no")
+        count = len(question.outputs)
+        self._own_verdicts = array(claim.get("outputs", ["unknown"] * count), "outputs", count)
+        known = all(own in ("yes", "no", "unknown") for own in self._own_verdicts)
+        require(known, "an output's verdict must be yes, no or unknown")
+        self.lemmas: set[str] = set()
+        self._premises = Premises(question, self.lemmas)
+        self._clauses = Clauses()
+        self._values: dict[int, list[bool | Fraction]] = {}
+        self._shared: dict[int, tuple[Vector, int]] = {}
+        self._features: tuple[Unit | None, list[Vector]] = None, []
+        self._refuted_outputs: set[int] = set()
+        which = "some" if self._verdict == "yes" else "no"
+        self.statement = f"{which} {question.name} gives {question.task}"
+        if count > 1 and "outputs" in claim:
+            self.statement += f"; each output alone: {', '.join(self._own_verdicts)}"
+
+    def take(self, step: Record) -> None:
+        match step["rule"]:
+            case "unit":
+                self._evaluate(step)
+            case "witness":
+                self._check_witness(step)
+            case "symmetry":
+                self._premises.declare_symmetry(step)
+            case "variable":
+                self._premises.declare_variable(step)
+            case rule:
+                literals = integers(step.get("literals"), "literals")
+                if rule == "derive":
+                    self._clauses.check_implied(literals, step.get("hints"))
+                else:
+                    self._premises.admit(step, literals)
+                self._clauses.add(step.get("clause"), literals)
+                self._clauses.forget(step.get("forget", []))
+
+    def conclude(self) -> None:
+        for output, own in enumerate(self._own_verdicts):
+            if "yes" in (own, self._verdict):
+                self._compare(output)
+            require(own != "no" or output in self._refuted_outputs, f"output {output}: no witness")
+        is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
+        require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
+
+    def _evaluate(self, step: Record) -> None:
+        question = self._question
+        node = question.node(step.get("node"))
+        unit, sources = question.units[node], question.hidden_sources(node)
+        require(node not in self._values, "the unit is given twice")
+        require(all(source in self._values for source in sources), "a source has no weights yet")
+        weights = big_integers(step.get("weights"), "weights", unit.weight_count)
+        bias, scale = rational(step.get("bias"))
+        require(not unit.nonnegative or min(weights) >= 0, "a weight is negative")
+        require(
+            not unit.values or all(w in unit.values for w in weights), "a weight is not allowed"
+        )
+        require(unit.has_bias or bias == 0, "this unit has no bias")
+        if self._features[0] != unit:  # The units of a layer share their features.
+            rows = zip(question.points, *(self._values[source] for source in sources), strict=True)
+            self._features = unit, [question.features(unit, row[0], row[1:]) for row in rows]
+        parameters = (*(weight * scale for weight in weights), bias)
+        shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
+        require(shared == (parameters, scale), "shared weights differ")
+        sums = ((sum(map(mul, parameters, v)), v[-1]) for v in self._features[1])
+        if question.has_relu and node not in question.outputs:
+            self._values[node] = [Fraction(max(0, total), q * scale) for total, q in sums]
+        else:
+            self._values[node] = [total >= 0 for total, _ in sums]
+
+    def _compare(self, output: int) -> None:
+        node = self._question.outputs[output]
+        require(node in self._values, f"output {output} has no weights")
+        pairs = zip(self._values[node], self._question.labels[output], strict=True)
+        wrong = next((k for k, pair in enumerate(pairs, 1) if pair in ((1, "0"), (0, "1"))), None)
+        require(wrong is None, f"the network gets output {output} wrong at row {wrong}")
+
+    def _check_witness(self, step: Record) -> None:
+        question = self._question
+        output = question.output(step.get("output"))
+        node = question.outputs[output]
+        rows = [question.row(row) for row in array(step.get("rows"), "rows")]
+        labels = [question.label(output, row) for row in rows]
+        unit, points = question.units[node], [question.points[row] for row in rows]
+        if question.hidden_sources(node):
+            clash = len(set(points)) == 1 and sorted(labels) == [False, True]
+            is_even = step.get("multipliers") == ["1", "1"]
+            require(
+                clash and is_even, "above hidden units, a witness is one point with both labels"
+            )
+        else:
+            vectors = [question.features(unit, point) for point in points]
+            if "multipliers" in step:
+                multipliers = big_integers(step["multipliers"], "multipliers", len(rows))
+                factors = [Fraction(m, v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
+                self.lemmas |= refute(unit, list(zip(vectors, labels, factors, strict=True)))
+            else:
+                exhaust(unit, list(zip(vectors, labels, strict=True)))
+        self._refuted_outputs.add(output)

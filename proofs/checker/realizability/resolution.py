@@ -1,0 +1,37 @@
+"""Replaying a refutation whose steps name the clauses that they use, as in LRAT."""
+
+from typing import Any
+
+from ..fields import Invalid, integer, integers, require
+
+
+class Clauses:
+    def __init__(self) -> None:
+        self._clauses: dict[int, frozenset[int]] = {}
+        self.has_empty_clause = False
+
+    def add(self, number: Any, literals: list[int]) -> None:
+        require(integer(number, "the clause's number") not in self._clauses, "the number is in use")
+        require(0 not in literals, "0 is not a literal")
+        self._clauses[number] = frozenset(literals)
+        self.has_empty_clause |= not literals
+
+    def check_implied(self, literals: list[int], hints: Any) -> None:
+        """Suppose the literals false. Each hint forces its one open literal, until one fails."""
+        false = set(literals)
+        for hint in integers(hints, "hints"):
+            clause = self._clauses.get(hint)
+            if clause is None:
+                raise Invalid(f"hint {hint} names no clause")
+            open_literals = clause - false
+            if not open_literals:
+                return
+            if len(open_literals) > 1:
+                raise Invalid(f"hint {hint} forces nothing")
+            (forced,) = open_literals
+            false.add(-forced)
+        raise Invalid("the hints reach no conflict")
+
+    def forget(self, numbers: Any) -> None:
+        for number in integers(numbers, "forget"):
+            self._clauses.pop(number, None)

@@ -1,0 +1,92 @@
+"""Which networks a refutation may pass over. docs/spec/certificates.md proves both lemmas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..fields import Record, array, integer, integers, rational, require
+from ..question import Question, Vector, homogeneous
+
+ORIENTATION = "orientation (a hidden unit can be negated so that a chosen weight on it is positive)"
+ORDERING = "ordering (of networks related by symmetries, one has the greatest truth tables)"
+
+Cell = tuple[int, Vector]  # One unit's value at one point.
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """The cells that a symmetry exchanges, unit by unit and then point by point."""
+
+    nodes: list[tuple[int, int]]
+    points: list[tuple[Vector, Vector]]
+
+    def __len__(self) -> int:
+        return len(self.nodes) * len(self.points)
+
+    def cells(self, position: int) -> tuple[Cell, Cell]:
+        """The cell at this position of the comparison, and its image, which comes later."""
+        node_pair, point_pair = divmod(position, len(self.points))
+        (node, other_node), (point, other_point) = self.nodes[node_pair], self.points[point_pair]
+        return (node, point), (other_node, other_point)
+
+
+class Symmetries:
+    def __init__(self, question: Question) -> None:
+        self._question = question
+
+    @cached_property
+    def anchors(self) -> dict[int, int]:
+        """Each unit that can be negated, and its first reader, whose weight on it is positive."""
+        units, outputs = self._question.units, set(self._question.outputs)
+        return {
+            node: readers[0]
+            for node, readers in self._question.readers.items()
+            if node not in outputs
+            and not self._question.shares
+            and readers
+            and units[readers[0]].degree == 1
+            and all(units[other].is_free for other in (node, *readers))
+        }
+
+    @cached_property
+    def _demands(self) -> dict[Vector, set[tuple[int, str]]]:
+        """The labels of each distinct point that has any, in order of first appearance."""
+        demands: dict[Vector, set[tuple[int, str]]] = {}
+        for point, *labels in zip(self._question.points, *self._question.labels, strict=True):
+            demands.setdefault(point, set()).update(p for p in enumerate(labels) if p[1] != "-")
+        return {point: labels for point, labels in demands.items() if labels}
+
+    def read(self, step: Record) -> Symmetry:
+        require(not self._question.shares, "shared weights rule out the symmetries")
+        return self._swap(step) if "swap" in step else self.input_map(step)
+
+    def _swap(self, step: Record) -> Symmetry:
+        question = self._question
+        first, second = map(question.node, array(step["swap"], "swap", 2))
+        require(first < second, "swapped units must be in increasing order")
+        alike = question.units[first] == question.units[second]
+        require(alike and question.readers[first] == question.readers[second], "the units differ")
+        fixed = {*question.outputs, *self.anchors.values()}
+        require(fixed.isdisjoint((first, second)), "outputs and anchors cannot be swapped")
+        return Symmetry([(first, second)], [(point, point) for point in self._demands])
+
+    def input_map(self, step: Record) -> Symmetry:
+        question, size = self._question, self._question.inputs
+        sources = integers(step.get("sources"), "sources")
+        require(sorted(sources) == list(range(size)), "sources must be a permutation")
+        signs = [integer(s, "a sign", (-1, 1)) for s in array(step.get("signs"), "signs", size)]
+        offsets = [rational(text) for text in array(step.get("offsets"), "offsets", size)]
+        for unit in set(question.units.values()):
+            absorbs = unit.is_free and unit.sources[:size] == tuple(range(size))
+            require(absorbs or unit.sources[0] >= size, "a unit cannot absorb a map of the inputs")
+        moves = list(zip(sources, signs, offsets, strict=True))
+        image = {
+            x: homogeneous([(s * x[k] * q + p * x[-1], q * x[-1]) for k, s, (p, q) in moves])
+            for x in self._demands
+        }
+        for point, other in image.items():
+            require(self._demands.get(other) == self._demands[point], "the map changes a label")
+            require(image[other] == point, "the map is not its own inverse")
+        rank = {point: index for index, point in enumerate(image)}
+        hidden = sorted(question.units.keys() - question.outputs)
+        moved = [(point, other) for point, other in image.items() if rank[point] < rank[other]]
+        return Symmetry([(node, node) for node in hidden], moved)

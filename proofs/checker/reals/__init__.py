@@ -1,1 +1,0 @@
-"""Real numbers for the checker: reading expressions, and the rules of proof about them."""

@@ -1,0 +1,57 @@
+"""What a check may ask for: exact counts, proved bounds and proofs. Answers last for one run."""
+
+from collections.abc import Callable
+from math import ceil, floor
+from typing import Any
+
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.gadgets.gadget import Gadget
+from threshcap.solver.gadgets.check import check_promise
+
+__all__ = ["Lab", "Points", "Shape"]
+
+Shape = tuple[int, ...]
+Points = tuple[tuple[int, ...], ...]
+
+
+class Lab:
+    """`ask(name, *arguments, **options)` calls the public function of that name."""
+
+    def __init__(self, ask: Callable[..., Any], deadline: Deadline) -> None:
+        self.deadline = deadline
+        self._ask = ask
+        self._answers: dict[str, Any] = {}
+
+    def _answer(self, name: str, *arguments: Any, **options: Any) -> Any:
+        key = repr((name, arguments, options))
+        if key not in self._answers:
+            answer = self._ask(name, *arguments, **options)
+            if getattr(answer, "verdict", None) == "unknown":
+                self.deadline.check()
+                raise OutOfTime(answer.reason)
+            self._answers[key] = answer
+        return self._answers[key]
+
+    def count(self, shape: Shape | None = None, on: Points | None = None, **kind: Any) -> int:
+        """T: the number of functions. The default is one neuron, and the cube."""
+        return int(self._answer("count", shape, on=on, **kind).count)
+
+    def functions(self, shape: Shape, on: Points | None = None) -> list[tuple[int, ...]]:
+        return list(self._answer("functions", shape, on=on))
+
+    def regions(self, normals: Points, affine: bool = False) -> int:
+        return int(self._answer("regions", normals, affine=affine).count)
+
+    def bits(self, shape: Shape) -> tuple[int, int]:
+        """Whole numbers that enclose the capacity."""
+        interval = self._answer("bounds", shape)
+        return floor(interval.lower), ceil(interval.upper)
+
+    def prove(self, claim: str, **options: Any) -> Any:
+        return self._answer("prove", claim, **options)
+
+    def keeps(self, gadget: Gadget) -> bool:
+        """Whether it keeps its promise on every input, within its budget of widths."""
+        check = check_promise(gadget.network, gadget.promise, self.deadline, "exhaustive")
+        widths = zip(gadget.network.widths, gadget.budget, strict=True)
+        return check.counterexample is None and all(width <= most for width, most in widths)

@@ -1,0 +1,192 @@
+"""Section 11: the architectures of greatest and least capacity."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from threshcap.models.capacity_formula import connections, estimate
+from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Sums
+from threshcap.proofs.paper.queries import Lab, Shape
+from threshcap.proofs.paper.sections.s05_upper_bounds import ONE_MORE_OUTPUT
+from threshcap.proofs.paper.sections.shared import LAYERS, TOTAL, WEIGHTS, WIDTHS, ZUEV
+from threshcap.proofs.paper.statement import (
+    Erratum,
+    Statement,
+    checked,
+    correction,
+    proved,
+    refuted,
+    slip,
+    step,
+    support,
+)
+
+__all__ = ["FIXED_INPUTS", "MOST_FOR_NODES", "STATEMENTS"]
+
+
+def _least(lab: Lab, n: int, hidden: Shape) -> Chain:
+    """The all-ones architectures with as many nodes, and with as many connections."""
+    shape = (n, *hidden, 1)
+    thin = [(n, *[1] * depth) for depth in (sum(shape) - n, connections(shape) - n + 1)]
+    return lab.count(shape), ">=", max(map(lab.count, thin)), "=", lab.count((n, 1))
+
+
+# The first two layers have n and m units, and the terms x are the rest.
+_UPPER = LAYERS.having(
+    C=("n^2*m + min(n, m)*m*x", "C + low*last*x"), low=("min(n, m, x)", "min(low, x)"), T=TOTAL
+)
+_MOVED = ForAll("C <= (n + T)^2*m", "n, m, x >= 1", _UPPER)
+_CUBIC = ForAll("n^2*m <= 4/27*(n + m)^3", "n, m >= 0")
+_ATTAINED = ForAll("(2*N/3)^2*(N/3) = 4/27*N^3")
+_PRINTED = refuted(
+    "F(2N/3, N/3) = (4/9) N^3",
+    Cases(lambda lab, N: (estimate((2 * N // 3, N // 3)), "=", Fraction(4, 9) * N**3), N=[3]),
+)
+
+# a adds up every other term back from the last, and b the rest.
+_NEIGHBOURS = ForAll(
+    "(a + b)^2 >= 4*P",
+    "x > 0",
+    Sums(
+        {"a": ("x", "b + x"), "b": ("0", "a"), "P": ("0", "P + last*x"), "last": ("x", "x")},
+        "P <= a*b",
+    ),
+)
+
+MOST_FOR_NODES = proved(
+    "F <= (4/27) N^3 at every depth, with equality at (2N/3, N/3)", _MOVED, _CUBIC, _ATTAINED
+)
+FIXED_INPUTS = (
+    proved(
+        "F <= n1 N^2/4, with equality at (n1, N/2, N/2 - n1) if n1 <= N/2",
+        ForAll("C <= n*W", WIDTHS, LAYERS.having("low <= n, last >= 1, C <= n*W", W=WEIGHTS)),
+        _NEIGHBOURS,
+        ForAll("n^2*N/2 + min(n, N/2)*N/2*(N/2 - n) = n*N^2/4", "1 <= n <= N/2"),
+    ),
+    proved(
+        "F <= n1^2 (N - n1) = F(n1, N - n1) if n1 >= N/2, so that no layer passes n1",
+        ForAll(
+            "C <= n^2*T",
+            "1 <= x <= n",
+            LAYERS.having("1 <= low <= n, 1 <= last <= n, C <= n^2*T", T=TOTAL),
+        ),
+    ),
+)
+
+STATEMENTS = (
+    Statement(
+        "11.1",
+        "C <= (4/9) N^3, reached by (2N/3, N/3)",
+        proved(
+            "C <= (4/9) N^3, which is true but loose",
+            _MOVED,
+            ForAll("n^2*m <= 4/9*(n + m)^3", "n, m >= 0"),
+            given="5.2",
+        ),
+        refuted(
+            "C(2N/3, N/3) ~ (4/9) N^3; but it is at most F, a third of that",
+            ForAll("(2*N/3)^2*(N/3) = (4/9*N^3)/3", is_contrary=True),
+            given="5.2",
+        ),
+        step(_PRINTED),
+        correction(MOST_FOR_NODES),
+        correction(replace(ZUEV, text="C(2N/3, N/3) ~ (4/27) N^3")),
+        erratum=Erratum(
+            "error",
+            "The constant is 4/27, as in Lemma 11.3; display (11.4) has the same slip. The "
+            "printed upper bound is true, and the best shape is the one stated. The section also "
+            "counts the output layer as a hidden one.",
+        ),
+    ),
+    Statement("11.2", "F(n1..nL) <= F(N - n2, n2)", proved("it holds for every L >= 3", _MOVED)),
+    Statement(
+        "11.3",
+        "n^2 m <= F(2N/3, N/3) = (4/9) N^3 for N = n + m",
+        _PRINTED,
+        correction(proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", _CUBIC, _ATTAINED)),
+        erratum=Erratum(
+            "error", "The maximum is where the lemma puts it, but its value is (4/27) N^3."
+        ),
+    ),
+    Statement(
+        "11.4",
+        "the greatest capacity for given N and n1",
+        replace(FIXED_INPUTS[0], given="9.4"),
+        replace(FIXED_INPUTS[1], given="2.11"),
+        proved(
+            "C obeys both bounds at any widths if n1 >= 2: a unit over a layer of b units has at "
+            "most n1 b bits, and at most n1^2 if b <= n1",
+            ForAll("max(2, low*b) <= n*b", "n >= 2, b >= 1, 1 <= low <= n"),
+            ForAll("n*b <= n^2", "1 <= b <= n"),
+            given="2.6 and 5.1",
+        ),
+        slip(
+            "C <= F at any widths, here in terms of T",
+            Cases(lambda lab, A: (lab.count(A), "<=", 2 ** estimate(A)), A=[(2, 1, 3)]),
+        ),
+        support(
+            checked(
+                "n1 = 1, outside the theorem's range, breaks the bound",
+                Cases(lambda lab, A: (lab.count(A), ">", 2 ** (A[0] ** 2 * A[1])), A=[(1, 1)]),
+            )
+        ),
+        erratum=Erratum(
+            "gap in a proof",
+            "The proof uses Proposition 5.2 without its condition on the widths. A direct bound "
+            "on each unit closes the gap, so the theorem stands.",
+        ),
+    ),
+    Statement(
+        "11.5",
+        "(sum of x)^2 >= 4 times the sum of neighbours' products",
+        proved("it holds for every L", _NEIGHBOURS),
+        slip(
+            "display (11.5), whose sum over ordered pairs gives 8oe for the odd and even sums o "
+            "and e",
+            ForAll("(o + e)^2 - (o - e)^2 = 8*o*e", "o = 1, e = 1"),
+        ),
+        correction(
+            proved("over unordered pairs it gives 4oe", ForAll("(o + e)^2 - (o - e)^2 = 4*o*e"))
+        ),
+        erratum=Erratum(
+            "error in a proof",
+            "Display (11.5) counts each pair twice. Summing over unordered pairs mends it, and "
+            "the lemma stands.",
+        ),
+    ),
+    Statement(
+        "11.6",
+        "F <= n1 N^2/4",
+        FIXED_INPUTS[0],
+        slip(
+            "F(n1..nL,1) <= n1 W(n1..nL)",
+            Cases(lambda lab, A: (estimate((*A, 1)), "<=", A[0] * connections(A)), A=[(2, 2)]),
+        ),
+        erratum=Erratum(
+            "misprint", "One formula in the proof has an output unit too many. The lemma stands."
+        ),
+    ),
+    Statement("11.7", "F <= n1^2 (N - n1) if n1 >= N/2", FIXED_INPUTS[1]),
+    Statement(
+        "11.8",
+        "the same results with a single output",
+        proved("the extra unit multiplies F by a factor from 1 to 2", ONE_MORE_OUTPUT, given="3.1"),
+    ),
+    Statement(
+        "11.9",
+        "hidden layers of one unit minimise capacity",
+        checked(
+            "they have the count of one neuron, and no rival has less",
+            Cases(_least, n=[2, 3], hidden=[(2,), (3,), (1, 2), (2, 1), (2, 2)]),
+        ),
+        support(
+            checked(
+                "the minimiser is not unique, nor does the theorem say so",
+                Cases(
+                    lambda lab, A, B: (lab.count(A), "=", lab.count(B)),
+                    A=[(3, 1, 2, 1)],
+                    B=[(3, 1, 1, 1, 1)],
+                ),
+            )
+        ),
+    ),
+)

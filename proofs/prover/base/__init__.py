@@ -1,0 +1,1 @@
+"""What all tactics share."""

@@ -1,0 +1,188 @@
+"""Looking for a point that meets a branch's facts. Whatever is found is checked exactly later."""
+
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, product
+
+import flint
+
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant, is_polynomial
+from threshcap.proofs.checker.inequality.expansion import substitute
+from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, Fact
+from threshcap.proofs.checker.inequality.interval_arithmetic import sign
+from threshcap.proofs.checker.inequality.limits import derivative
+from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
+from threshcap.proofs.prover.base.effort import SETBACKS, Effort
+from threshcap.proofs.prover.base.real_numbers import Ball, ball, ball_sign, evaluate, midpoint
+from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.counterexamples.cylindrical import cell_points
+from threshcap.proofs.prover.tactics.rewriting import is_linear
+from threshcap.proofs.prover.univariate.cover import Line
+
+__all__ = ["Hunt"]
+
+Place = Sequence[Fraction]
+
+_SMALL = [Fraction(text) for text in ("1", "0", "2", "-1", "1/2", "3", "-2", "1/3", "4", "10")]
+
+
+class Hunt:
+    def __init__(self, state: State, effort: Effort, variables: list[Symbol] | None = None) -> None:
+        self._facts, self._variables = list(state.live.values()), variables or state.variables
+        self._goal = state.live.get(-1 if state.goal is None else state.goal)
+        self._integers, self._effort = state.branch.integers, effort
+        self._random = random.Random(0)
+
+    def samples(self, level: int) -> Iterator[Values]:
+        return map(self._values, islice(filter(self._seems_fine, self._places(level)), 150))
+
+    def points(self, level: int) -> Iterator[Values]:
+        """Each level looks harder, and in new places."""
+        self._random.seed(level)
+        places = list(self._places(level))
+        yield from map(self._values, islice(filter(self._seems_fine, places), 6))
+        if not places or len(self._variables) < 2:
+            return
+        starts = places[:2] + sorted(places[:300], key=self._shortfall)[: 3 * level]
+        if level:
+            starts += self._central()
+            starts += [self._descend(start, 300 * level) for start in starts[1:]]
+            starts += [end for start in starts[-4:] for end in self._stationary(start)]
+        for start in starts:
+            for digits in (0, 1, 2, 3, 6, 12, 24, 48, 96):
+                rounded = self._rounded(start, 10**digits)
+                if self._seems_fine(rounded):
+                    yield self._values(rounded)
+                    break
+        lines = [(self._rounded(s, 1000), k) for s in starts for k in range(len(self._variables))]
+        is_cheap = all(is_polynomial(poly) for poly, _ in self._facts)
+        for start, k in list(dict.fromkeys(lines))[: (6 + 30 * level) if is_cheap else 8 * level]:
+            order = [*self._variables[k:], *self._variables[:k]]
+            yield from self._completed(self._facts, order, self._values(start), {})
+        if level and is_cheap:
+            for partial in cell_points([poly for poly, _ in self._facts], level, self._effort):
+                rest = [x for x in self._variables if x not in partial]
+                with suppress(*SETBACKS):
+                    yield from self._completed(_fixed(self._facts, partial), rest, {}, partial)
+
+    def _central(self) -> list[Place]:
+        from threshcap.proofs.prover.sum_of_squares.lp import central_point
+
+        linear = [own for own in self._facts if is_linear(own.poly) and own.signs != NONZERO]
+        place = central_point(linear, self._variables) if len(linear) > 1 else None
+        return [place] if place else []
+
+    def _values(self, place: Place) -> Values:
+        return dict(zip(self._variables, map(constant, place), strict=True))
+
+    def _rounded(self, place: Place, limit: int) -> Place:
+        pairs = zip(self._variables, place, strict=True)
+        return tuple(c.limit_denominator(1 if x in self._integers else limit) for x, c in pairs)
+
+    def _places(self, level: int) -> Iterator[Place]:
+        count = len(self._variables)
+        yield from ((value,) * count for value in _SMALL)
+        if not level:
+            width = max(2, int(100 ** (1 / max(count, 1))))
+            yield from islice(product(_SMALL[:width], repeat=count), 128)
+        for _ in range(60 + 400 * level):
+            spread = self._random.choice((0, 0, 0, 1, 1, 2, 6, 15, 40))
+            signs = self._random.choice(((1,), (1,), (1, -1)))
+            place = [
+                Fraction(self._random.randint(0, 12), self._random.randint(1, 6))
+                * Fraction(10) ** self._random.randint(-spread, spread)
+                * self._random.choice(signs)
+                for _ in range(count)
+            ]
+            yield self._rounded(place, 10**50)
+
+    def _balls(self, place: Place) -> dict[Symbol, Ball]:
+        self._effort.check()
+        return dict(zip(self._variables, map(ball, place), strict=True))
+
+    def _seems_fine(self, place: Place) -> bool:
+        balls = self._balls(place)
+        return all(ball_sign(evaluate(poly, balls)) in signs for poly, signs in self._facts)
+
+    def _shortfall(self, place: Place) -> float:
+        """How far the facts are from holding, each measured against the size of its terms."""
+        balls, result = self._balls(place), 0.0
+        sizes = {x: abs(value) for x, value in balls.items()}
+        for own in self._facts:
+            value = evaluate(own.poly, balls)
+            if own.signs != NONZERO and ball_sign(value) not in own.signs:
+                size = evaluate(Poly((m, max(c, -c)) for m, c in own.poly.terms.items()), sizes)
+                share = float(abs(value) / (abs(size) + abs(value)))
+                share = share if share > 0 else 1
+                result += share if own is self._goal else 1 + share
+        return result
+
+    def _descend(self, start: Place, steps: int) -> Place:
+        best, least = start, self._shortfall(start)
+        reach = 0.5
+        for _ in range(steps):
+            if not least:
+                break
+            floor = self._random.choice((0, 0, 1))
+            moved = [c + Fraction(self._random.gauss(0, reach)) * (abs(c) + floor) for c in best]
+            place = self._rounded(moved, 10**12)
+            shortfall = self._shortfall(place)
+            if shortfall < least:
+                best, least, reach = place, shortfall, min(1.5 * reach, 2)
+            else:
+                reach *= 0.93
+        return best
+
+    def _stationary(self, start: Place) -> Iterator[Place]:
+        """Newton's method on the goal's gradient finds a dip however shallow it is."""
+        if not self._goal or not is_analytic(self._goal.poly) or len(self._variables) > 10:
+            return
+        gradient = [derivative(self._goal.poly, x) for x in self._variables]
+        hessian = [[derivative(own, x) for x in self._variables] for own in gradient]
+        place = list(start)
+        with suppress(ZeroDivisionError, *SETBACKS):
+            for _ in range(60):
+                balls = self._balls(place)
+                slope = flint.arb_mat([[evaluate(own, balls)] for own in gradient])
+                matrix = flint.arb_mat([[evaluate(own, balls) for own in row] for row in hessian])
+                for k in range(len(place)):
+                    matrix[k, k] -= ball(2) ** -300
+                moves = list(map(midpoint, matrix.solve(slope).entries()))
+                moved = zip(place, moves, strict=True)
+                place = [Fraction(round((c - move) * 2**400), 2**400) for c, move in moved]
+                if max(map(abs, moves)) < 2**-350:
+                    break
+            yield place
+
+    def _completed(
+        self, facts: list[Fact], order: list[Symbol], start: Values, chosen: Values
+    ) -> Iterator[Values]:
+        """Take variables from `start` until an equation, or the last one left, decides."""
+        if not all(sign(poly) in signs for poly, signs in facts if not poly.variables):
+            return
+        if not order:
+            yield chosen
+            return
+        forced = [x for x in order if any(s == ZERO and p.variables == {x} for p, s in facts)]
+        x = (forced or order)[0]
+        rest = [other for other in order if other != x]
+        own = {i: f for i, f in enumerate(facts) if f.poly.variables == {x} and is_analytic(f.poly)}
+        with suppress(*SETBACKS):
+            values = [start[x]] if x in start else []
+            is_free = rest and not forced and values
+            if not is_free or not all(
+                sign(p) in s for p, s in _fixed(own.values(), {x: values[0]})
+            ):
+                line = Line(own, x, x in self._integers, self._effort)
+                values = list(islice(line.points(), 1 if is_free else 3))
+            for value in values:
+                with suppress(*SETBACKS):
+                    fixed = _fixed(facts, {x: value})
+                    yield from self._completed(fixed, rest, start, chosen | {x: value})
+
+
+def _fixed(facts: Iterable[Fact], values: Mapping[Symbol, Poly]) -> list[Fact]:
+    return [Fact(substitute(poly, values), signs) for poly, signs in facts]

@@ -1,0 +1,1 @@
+"""Positivstellensatz certificates: sums of squares and of products of the assumptions."""

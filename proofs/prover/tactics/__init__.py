@@ -1,0 +1,1 @@
+"""The moves that simplify or close a branch of a proof."""

@@ -1,0 +1,79 @@
+"""Polynomial bounds on exponentials and logarithms, for claims in several variables."""
+
+from contextlib import suppress
+from itertools import combinations
+
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.expansion import substitute
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO
+from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
+from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.sum_of_squares.identities import REACHES
+from threshcap.proofs.prover.tactics.by_identity import by_identity
+from threshcap.proofs.prover.tactics.denominators import without_denominators
+from threshcap.proofs.prover.tactics.rewriting import slope_in
+
+__all__ = ["by_tangents", "functions_bounded"]
+
+
+def functions_bounded(search: Search, state: State) -> State:
+    """Compare each function of one variable with its values at that variable's bounds."""
+    for function in _functions(state):
+        if len(function.variables) > 1:
+            continue
+        x, values = min(function.variables), {}
+        for end in _ends(state, x):
+            with suppress(*SETBACKS):
+                values[end] = substitute(function, {x: end})
+        gaps = [function - value for value in values.values()]
+        for (a, left), (b, right) in combinations(values.items(), 2):  # And with its chord.
+            gaps.append(function - left - (right - left) * (alone(x) - a) * algebra.inverse(b - a))
+        for gap in gaps:
+            known = search.having(state, gap, NONNEGATIVE) or search.having(
+                state, -gap, NONNEGATIVE
+            )
+            state = known[0] if known else state
+    return state
+
+
+def _functions(state: State) -> list[Poly]:
+    found = []
+    for poly, _ in state.live.values():
+        found += [alone(s, e) for s, e in poly.powers if s.kind == "exp"]
+        found += [alone(s) for s, _ in poly.all_powers() if s.kind == "log"]
+    return [own for own in dict.fromkeys(found) if own.variables]
+
+
+def _ends(state: State, x: Symbol) -> list[Poly]:
+    return [
+        alone(x) - poly * algebra.inverse(slope)
+        for poly, signs in state.live.values()
+        if signs != NONZERO and poly.powers == [(x, 1)] and (slope := slope_in(poly, x))
+    ]
+
+
+def by_tangents(search: Search, state: State) -> Proof:
+    """Use exp(u) >= 1 + u where u is a logarithm, an exponent, or the difference of two."""
+    inner = [
+        algebra.log(own) if own.powers[0][0].kind == "exp" else own for own in _functions(state)
+    ]
+    points = inner + [a - b for a, b in combinations(inner[:4], 2)]
+    for point in points[len(inner) :]:
+        with suppress(*SETBACKS):  # Shifted so as to be tight where the variables are equal.
+            points.append(point - substitute(point, dict.fromkeys(point.variables, ONE)))
+    points = list(dict.fromkeys(point * side for point in points for side in (1, -1)))
+    for chosen in [*([point] for point in points), points] if points else []:
+        with suppress(*SETBACKS):
+            return _with_tangents(search, state, chosen)
+    raise Stuck
+
+
+def _with_tangents(search: Search, state: State, points: list[Poly]) -> Proof:
+    for point in points:
+        state = state.do({"rule": "tangent", "at": str(point)})
+    cleared = without_denominators(search, state.marked(by_tangents))
+    if isinstance(cleared, Proof):
+        return cleared
+    return by_identity(search, cleared, REACHES[min(search.level, 1)]._replace(unknowns=0))

@@ -1,0 +1,146 @@
+"""Moves that bring a branch nearer to plain polynomial facts. Each returns None if it has none."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil, floor
+
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.facts import ANY, NONZERO, POSITIVE, ZERO, evident_signs
+from threshcap.proofs.prover.base.real_numbers import approximate
+from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.sum_of_squares.identities import ring_of
+
+__all__ = [
+    "contradiction",
+    "is_linear",
+    "ordered",
+    "rounded",
+    "simplified",
+    "slope_in",
+    "solvable",
+    "substituted",
+    "symbols_bounded",
+]
+
+
+def contradiction(state: State) -> Proof | None:
+    """A fact that is false on its face, or two that are plainly at odds."""
+    for index, (poly, signs) in enumerate(state.branch.facts):
+        is_zero = algebra.is_zero(poly)
+        evident = ZERO if is_zero else evident_signs(poly)
+        if not evident & signs:
+            if signs == ZERO:
+                return state.close(combination([Term((index,), -ONE), Term((), poly)]))
+            return state.close(combination([Term((index,)), *[Term((), -poly)] * (not is_zero)]))
+        if signs == ZERO:
+            for scale in (1, -1):
+                if (other := state.find(poly * scale, NONZERO)) is not None:
+                    return state.close(combination([Term((index,), ONE * -scale), Term((other,))]))
+            offset = poly.terms.get((), 0)
+            if state.branch.is_whole(poly) and (offset / algebra.content(poly - offset)) % 1:
+                return state.close({"rule": "round", "fact": index})
+    return None
+
+
+def slope_in(poly: Poly, x: Symbol) -> Poly | None:
+    """The coefficient of a variable in which the expression is linear."""
+    if [power for power in poly.powers if x in power[0].variables] != [(x, 1)]:
+        return None
+    return algebra.divided(
+        Poly(item for item in poly.terms.items() if (x, 1) in item[0]), ((x, 1),)
+    )
+
+
+def solvable(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
+    """Equations, variables and their coefficients. Integers are given up last."""
+    options = [
+        (index, x, slope)
+        for index, (poly, signs) in state.live.items()
+        if signs == ZERO
+        for x in sorted(poly.variables, reverse=True)
+        if (slope := slope_in(poly, x))
+    ]
+    yield from sorted(
+        options, key=lambda own: (own[1] in state.branch.integers, len(own[2].terms), own[2].bits)
+    )
+
+
+def substituted(state: State, index: int, x: Symbol) -> State:
+    poly = state.branch.facts[index].poly
+    value = alone(x) - poly * Fraction(1, poly.terms[((x, 1),)])
+    state = state.do({"rule": "substitute", "fact": index, "variable": str(x)})
+    return replace(state, solved=(*state.solved, (x, value)))
+
+
+def simplified(state: State) -> State | None:
+    for index, x, slope in solvable(state):
+        if slope.rational is not None:
+            return substituted(state, index, x)
+        if not slope.variables:
+            scale = algebra.inverse(slope)
+            rest = (state.live[index].poly - slope * alone(x)) * scale
+            state = state.do(combination([Term((index,), scale)], alone(x) + rest))
+            return substituted(state.superseding(index), state.last, x)
+    return rounded(state) or _floors_bounded(state)
+
+
+def is_linear(poly: Poly) -> bool:
+    return algebra.is_polynomial(poly) and all(sum(e for _, e in m) <= 1 for m in poly.terms)
+
+
+def rounded(state: State, is_eager: bool = False) -> State | None:
+    """Tighten a bound on integers: one of the first degree, or with `is_eager` any."""
+    for index, (poly, signs) in state.live.items():
+        is_wanted = is_eager or all(sum(e for _, e in monomial) <= 1 for monomial in poly.terms)
+        if is_wanted and state.branch.is_whole(poly) and signs & NONZERO == POSITIVE:
+            offset = poly.terms.get((), 0)
+            if signs == POSITIVE or (offset / algebra.content(poly - offset)) % 1:
+                return state.do({"rule": "round", "fact": index}).superseding(index)
+    return None
+
+
+def _floors_bounded(state: State) -> State | None:
+    for poly, _ in state.live.values():
+        for symbol, _ in poly.all_powers():
+            if symbol.kind == "floor" and symbol not in state.tried:
+                return state.marked(symbol).do({"rule": "floor", "symbol": str(symbol)})
+    return None
+
+
+def symbols_bounded(state: State) -> State:
+    """State the signs of roots and exponentials, and enclose the irrational constants."""
+    ring = ring_of(state)
+    for symbol in ring.symbols:
+        generator = ring.generator(symbol)
+        bounds = [generator] if evident_signs(generator) != ANY else []
+        if not symbol.variables:
+            value = approximate(generator) * 10**4
+            bounds = [
+                generator - Fraction(ceil(value) - 1, 10**4),
+                -generator + Fraction(floor(value) + 1, 10**4),
+            ]
+        for bound in bounds:
+            if state.find(bound, evident_signs(bound)) is None:
+                state = state.do(combination([Term((), bound)], bound))
+    return state
+
+
+def ordered(state: State) -> State | None:
+    """Sort the variables as far as swaps and rotations leave the facts as they are."""
+    start = state
+    for x in state.variables[:-1] if len(state.variables) <= 8 else []:
+        kept = {i: own for i, own in state.live.items() if own.signs != NONZERO}
+        rest = [y for y in state.variables if y > x]
+        swaps = ({x: y, y: x} for y in rest)
+        found = [own for own in swaps if state.branch.is_symmetric(list(kept.values()), own)]
+        cycle = [x, *rest]
+        turns = [dict(zip(cycle, cycle[k:] + cycle[:k], strict=True)) for k in range(1, len(cycle))]
+        if len(found) < len(rest) and state.branch.is_symmetric(list(kept.values()), turns[0]):
+            found = turns
+        if found:
+            permutations = [{str(a): str(b) for a, b in images.items()} for images in found]
+            step = {"rule": "largest", "keep": list(kept), "variable": str(x)}
+            state = state.do(step | {"permutations": permutations})
+    return None if state is start else state

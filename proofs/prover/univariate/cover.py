@@ -1,0 +1,201 @@
+"""Facts about one variable: points that meet them all, or a cover of the line by their failures."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property, cmp_to_key
+from itertools import pairwise
+from math import floor
+from typing import Any
+
+from threshcap.models.evidence import Step
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant
+from threshcap.proofs.checker.inequality.expansion import singularities, substitute
+from threshcap.proofs.checker.inequality.facts import Fact
+from threshcap.proofs.checker.inequality.interval_arithmetic import sign
+from threshcap.proofs.checker.inequality.limits import derivative
+from threshcap.proofs.checker.inequality.rules import lacks_integers
+from threshcap.proofs.checker.inequality.sign_proofs import Span
+from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
+from threshcap.proofs.prover.base.flint_polynomials import factored
+from threshcap.proofs.prover.base.real_numbers import (
+    approximate,
+    ball,
+    ball_sign,
+    evaluate,
+    real_roots,
+    simplest,
+    written,
+)
+from threshcap.proofs.prover.univariate.sign_changes import crossings, exact_zero, grid, narrowed
+from threshcap.proofs.prover.univariate.signs import SignSearch
+
+__all__ = ["Line", "between"]
+
+
+def between(span: Span) -> Fraction:
+    """A simple number inside."""
+    low, high = (None if end is None else approximate(end) for end in (span.low, span.high))
+    if low is None:
+        return Fraction(0 if high is None or high > 0 else -floor(-high) - 1)
+    if high is not None and low >= high:
+        raise Stuck
+    return simplest(low, abs(low) + 2 if high is None else high)
+
+
+class Line:
+    def __init__(self, facts: Mapping[int, Fact], x: Symbol, is_whole: bool, effort: Effort):
+        # The simplest reason is wanted, so the simplest facts come first.
+        self._facts = dict(sorted(facts.items(), key=lambda item: len(str(item[1].poly))))
+        self._x, self._is_whole, self._effort = x, is_whole, effort
+        self._whole_line = Span(x, None, None)
+        self._landmarks: set[Fraction] = set()  # Near turning points, and zeros not recognised.
+
+    @cached_property
+    def _cuts(self) -> list[Poly]:
+        """The zeros of the facts and of their denominators, as far as they are recognised."""
+        polys = [own for poly, _ in self._facts.values() for own in (*singularities(poly), poly)]
+        factors = dict.fromkeys(f for own in polys if own.variables for f, _ in factored(own)[1])
+        cuts: list[Poly] = []
+        for factor in sorted(factors, key=lambda own: not algebra.is_polynomial(own)):
+            self._effort.check()
+            cuts = _ordered(cuts + self._zeros(factor, cuts))
+        if self._is_whole:
+            places = [*map(approximate, cuts), *self._landmarks]
+            return list(map(constant, sorted({n for p in places for n in (floor(p), -floor(-p))})))
+        return cuts
+
+    def _zeros(self, poly: Poly, cuts: list[Poly]) -> list[Poly]:
+        if algebra.is_polynomial(poly):
+            return real_roots(poly)
+        slope = derivative(poly, self._x)
+        if not slope.variables:
+            return [substitute(-poly, {self._x: constant(0)}) * algebra.inverse(slope)]
+        zeros = []
+        for span in self._whole_line.cut(cuts):
+            if any(
+                algebra.is_polynomial(own) and self._seems_false(index, between(span))
+                for index, (own, _) in self._facts.items()
+                if all(approximate(r) in map(approximate, cuts) for r in _roots_if_polynomial(own))
+            ):
+                continue
+            points = grid(span)
+            for own in (derivative(slope, self._x), slope, poly):
+                for a, b in crossings(own, self._x, points)[:12]:
+                    self._effort.check()
+                    low, high = narrowed(own, self._x, a, b)
+                    if exact := exact_zero(poly, span, low, high):
+                        zeros.append(exact)
+                    else:
+                        points = sorted({*points, low, high})
+                        self._landmarks |= {low, high}
+        return zeros
+
+    def _seems_false(self, index: int, point: Fraction) -> bool:
+        poly, signs = self._facts[index]
+        value = evaluate(poly, {self._x: ball(point)})
+        return bool(value.is_finite()) and ball_sign(value) not in signs
+
+    def _false_at(self, point: Poly) -> int | None:
+        for index, (poly, signs) in self._facts.items():
+            with suppress(*SETBACKS):
+                if self._whole_line.sign_at(poly, point) not in signs:
+                    return index
+        return None
+
+    def _samples(self, span: Span) -> list[Fraction]:
+        points = {between(span)}
+        if not all(algebra.is_polynomial(poly) for poly, _ in self._facts.values()):
+            everywhere = grid(span)
+            low, high = (everywhere or [*points])[0], (everywhere or [*points])[-1]
+            points |= {*everywhere, *(p for p in self._landmarks if low < p < high)}
+        return sorted(points)
+
+    def points(self) -> Iterator[Poly]:
+        """Values that seem to meet all the facts, simple ones first."""
+        found = set[Fraction]()
+        for span in self._whole_line.cut(self._cuts):
+            for point in self._samples(span):
+                self._effort.check()
+                point = Fraction(round(point)) if self._is_whole else point
+                if self._seems_fine(point):
+                    found.add(self._simplified(point) if len(found) < 3 else point)
+        plain = [cut for cut in self._cuts if self._false_at(cut) is None]
+        values = plain + list(map(constant, found))
+        yield from sorted(values, key=lambda v: (v.rational is None, v.bits, approximate(v) < 0))[
+            :8
+        ]
+
+    def _seems_fine(self, point: Fraction) -> bool:
+        values = [(evaluate(poly, {self._x: ball(point)}), s) for poly, s in self._facts.values()]
+        return all(
+            ball_sign(value) in signs and (ball_sign(value) or abs(value) < ball(2) ** -600)
+            for value, signs in values
+        )
+
+    def _simplified(self, point: Fraction) -> Fraction:
+        nearby = (point.limit_denominator(10**k) for k in (0, 1, 2, 3, 5, 8, 12, 20, 35, 60))
+        return next(filter(self._seems_fine, nearby), point)
+
+    def refutation(self, attempts: int) -> Step:
+        search = SignSearch(self._effort, attempts)
+        cuts, reasons = [], []
+        for span in self._whole_line.cut(self._cuts):
+            for part, index in self._covered(span):
+                cuts.append(part.high)
+                reasons.append(None if index is None else self._reason(search, part, index))
+        points = [cut for cut in cuts if cut]
+        at_cuts = list(map(self._false_at, points))
+        if None in at_cuts:
+            raise Stuck
+        step = {"rule": "line", "variable": str(self._x), "cuts": list(map(written, points))}
+        return step | {"at_cuts": at_cuts, "between": reasons}
+
+    def _reason(self, search: SignSearch, span: Span, index: int) -> list[Any]:
+        poly, signs = self._facts[index]
+        found, why = search.find(poly, span)
+        if found in signs:
+            raise Stuck
+        return [index, why]
+
+    def _covered(self, span: Span) -> Iterator[tuple[Span, int | None]]:
+        """Parts of the span, each with a fact that seems false throughout."""
+        if self._is_whole and lacks_integers(span):
+            yield span, None
+            return
+        low, running, previous = span.low, list(self._facts), None
+        for point in self._samples(span):
+            values = {
+                i: evaluate(own.poly, {self._x: ball(point)}) for i, own in self._facts.items()
+            }
+            # A value that is too small or too large to tell speaks for neither side.
+            false = [
+                i
+                for i, value in values.items()
+                if self._seems_false(i, point)
+                or (not ball_sign(value) and not value.is_zero() and i in running)
+            ]
+            if not set(running) & set(false):
+                if previous is None or not set(previous[1]) & set(false):
+                    raise Stuck
+                yield Span(self._x, low, constant(previous[0])), running[0]
+                low, running = constant(previous[0]), previous[1]
+            running, previous = [i for i in running if i in false], (point, false)
+        defined = [
+            i for i in running if self._seems_false(i, between(Span(self._x, low, span.high)))
+        ]
+        yield Span(self._x, low, span.high), (defined or running)[0]
+
+
+def _roots_if_polynomial(poly: Poly) -> list[Poly]:
+    return real_roots(poly) if algebra.is_polynomial(poly) else []
+
+
+def _ordered(points: list[Poly]) -> list[Poly]:
+    def compare(a: Poly, b: Poly) -> int:
+        gap = approximate(a) - approximate(b)
+        return (gap > 0) - (gap < 0) if abs(gap) > Fraction(1, 2**700) else sign(a - b)
+
+    ordered = sorted(dict.fromkeys(points), key=cmp_to_key(compare))
+    return ordered[:1] + [b for a, b in pairwise(ordered) if compare(a, b)]

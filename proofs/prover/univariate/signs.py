@@ -1,0 +1,205 @@
+"""Finding a reason why a function of one variable keeps its sign on an open interval.
+
+Enclosures serve where the function stays away from 0. At a tight end, a singular one or an
+infinite one it is monotone near the end, so the question passes to its derivative.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, constant, term
+from threshcap.proofs.checker.inequality.expansion import singularities
+from threshcap.proofs.checker.inequality.interval_arithmetic import PRECISIONS, sign
+from threshcap.proofs.checker.inequality.limits import derivative
+from threshcap.proofs.checker.inequality.sign_proofs import Span
+from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
+from threshcap.proofs.prover.base.flint_polynomials import cleared, factored
+from threshcap.proofs.prover.base.real_numbers import approximate, simplest, written
+from threshcap.proofs.prover.univariate.sign_changes import (
+    crossings,
+    exact_zero,
+    grid,
+    narrowed,
+    sampled_sign,
+)
+
+__all__ = ["Reason", "SignSearch"]
+
+_MAX_DEPTH = 45
+_MAX_TERMS = 150
+
+
+class Reason(NamedTuple):
+    sign: int
+    why: dict[str, Any]
+
+
+class SignSearch:
+    def __init__(self, effort: Effort, attempts: int) -> None:
+        self._effort, self._attempts = effort, attempts
+
+    def find(self, poly: Poly, span: Span, depth: int = 0) -> Reason:
+        self._effort.check()
+        domain = []
+        for base, must_be_positive in singularities(poly).items():
+            if base.variables and base not in span.known:
+                own = self.find(base, span, depth + 1)
+                span = span.knowing(base, own.sign)
+                domain.append(own.why)
+            if base.variables and span.known[base] not in ((1,) if must_be_positive else (1, -1)):
+                raise Stuck
+        result, why = _direct(poly, span) or self._indirect(poly, span, depth + 1)
+        return Reason(result, why | {"domain": domain} if domain else why)
+
+    def _indirect(self, poly: Poly, span: Span, depth: int) -> Reason:
+        self._attempts -= 1
+        points = grid(span)
+        is_hopeless = self._attempts < 0 or depth > _MAX_DEPTH or len(poly.terms) > _MAX_TERMS
+        if is_hopeless or not sampled_sign(poly, span.x, points):
+            raise Stuck
+        with suppress(*SETBACKS):
+            return self._by_curvature(poly, span, depth)
+        scale, factors = factored(poly)
+        if [exponent for _, exponent in factors] != [1]:
+            return self._product([*factors, (scale, 1)], span, depth)
+        divisors = _divisors(poly, span)
+        for divisor in divisors:
+            with suppress(*SETBACKS):
+                return self._by_slope(poly, divisor, span, points, depth)
+        cuts = _cuts(poly, divisors[0], span, points)
+        parts = [self.find(poly, part, depth) for part in span.cut(cuts)]
+        signs = {part.sign for part in parts} | {span.sign_at(poly, cut) for cut in cuts}
+        if len(signs) > 1:
+            raise Stuck
+        why = {"by": "split", "at": list(map(written, cuts)), "parts": [p.why for p in parts]}
+        return Reason(signs.pop(), why)
+
+    def _product(self, factors: list[tuple[Poly, int]], span: Span, depth: int) -> Reason:
+        result, entries = 1, []
+        for factor, exponent in factors:
+            if factor != ONE:
+                own = self.find(factor, span, depth)
+                result *= own.sign ** abs(exponent)
+                entries.append([str(factor), exponent, own.why])
+        return Reason(result, {"by": "factors", "factors": entries})
+
+    def _by_curvature(self, poly: Poly, span: Span, depth: int) -> Reason:
+        """For a function that is tight at both ends."""
+        if span.low is None or span.high is None or span.limit(poly, 1) or span.limit(poly, -1):
+            raise Stuck
+        own = self.find(derivative(derivative(poly, span.x), span.x), span, depth)
+        if not (result := span.by_curvature(poly, own.sign)):
+            raise Stuck
+        return Reason(result, {"by": "curvature", "derivative": own.why})
+
+    def _by_slope(
+        self, poly: Poly, divisor: Poly, span: Span, points: list[Fraction], depth: int
+    ) -> Reason:
+        """Through the derivative of poly/divisor."""
+        quotient = poly * algebra.inverse(divisor)
+        slope = derivative(quotient, span.x)
+        expected, wanted = (sampled_sign(own, span.x, points) for own in (slope, quotient))
+        if not (expected and wanted and sampled_sign(divisor, span.x, points)):
+            raise Stuck
+        inward = expected * wanted
+        if span.by_slope(quotient, expected, inward) != wanted:
+            raise Stuck
+        inner, domain = span, []
+        for base in singularities(quotient):
+            if base.variables and base not in inner.known:
+                own = self.find(base, inner, depth)
+                inner = inner.knowing(base, own.sign)
+                domain.append(own.why)
+        own = self.find(slope, inner, depth)
+        if own.sign != expected:
+            raise Stuck
+        why = {"by": f"slope from {'left' if inward > 0 else 'right'}", "derivative": own.why}
+        if divisor == ONE:
+            return Reason(wanted, why)
+        own = self.find(divisor, span, depth)
+        factors = [[str(divisor), 1, own.why], [str(quotient), 1, why | {"domain": domain}]]
+        return Reason(wanted * own.sign, {"by": "factors", "factors": factors})
+
+
+def _direct(poly: Poly, span: Span) -> Reason | None:
+    if algebra.is_zero(poly):
+        return Reason(0, {"by": "terms"})
+    if result := span.by_terms(poly):
+        return Reason(result, {"by": "terms"})
+    is_polynomial = algebra.is_polynomial(poly)
+    for bits in PRECISIONS if is_polynomial else PRECISIONS[:3]:
+        if is_polynomial and (result := span.by_sturm(poly, bits)):
+            return Reason(result, {"by": "sturm", "bits": bits})
+        if not is_polynomial and (result := span.by_enclosure(poly, bits)):
+            return Reason(result, {"by": "enclosure", "bits": bits})
+        if not is_polynomial and _width(span) > Fraction(1, 2 ** (bits // 3)):
+            return None
+    if is_polynomial:
+        raise Stuck
+    return None
+
+
+def _width(span: Span) -> Fraction:
+    if span.low is None or span.high is None:
+        return Fraction(1)
+    return approximate(span.high) - approximate(span.low)
+
+
+def _groups(poly: Poly) -> dict[Monomial, Poly]:
+    """The algebraic coefficient of each product of exponentials and logarithms."""
+    groups: dict[Monomial, Poly] = {}
+    for monomial, c in poly.terms.items():
+        key = tuple((s, e) for s, e in monomial if s.variables and s.kind != "variable")
+        rest = tuple(power for power in monomial if power not in key)
+        groups[key] = term(rest) * c + groups.get(key, 0)
+    return groups
+
+
+def _divisors(poly: Poly, span: Span) -> list[Poly]:
+    """What to divide by before differentiating, so that the derivative is simplest."""
+
+    def candidates() -> Iterator[Poly]:
+        yield ONE
+        for key, coefficient in list(_groups(poly).items())[:5]:
+            divisor = coefficient * term(tuple(power for power in key if power[0].kind != "log"))
+            if divisor.variables:
+                yield divisor * (1 / algebra.content(divisor))
+
+    def complexity(divisor: Poly) -> tuple[int, ...]:
+        top = cleared(derivative(poly * algebra.inverse(divisor), span.x))
+        keys = _groups(algebra.divided(top, algebra.common_factor(top)))
+        logs = sum(abs(int(e)) for key in keys for s, e in key if s.kind == "log")
+        return logs, len(keys), divisor != ONE, len(top.terms)
+
+    return sorted(dict.fromkeys(candidates()), key=complexity)[:3]
+
+
+def _cuts(poly: Poly, divisor: Poly, span: Span, points: list[Fraction]) -> list[Poly]:
+    """Cut at a turning point, or closely around it, so that the other parts are monotone."""
+    slope = cleared(derivative(poly * algebra.inverse(divisor), span.x))
+    for turning in (divisor, slope):
+        for a, b in crossings(turning, span.x, points)[:1]:
+            low, high = narrowed(turning, span.x, a, b)
+            exact = exact_zero(turning, span, low, high)
+            if exact and exact.rational is not None:
+                if not span.sign_at(poly, exact):
+                    raise Stuck
+                return [exact]
+            for bits in (0, 2, 4, 7, 11, 16, 24, 40, 70, 120, 180, 280):
+                left, right = (low - a) / 2**bits, (b - high) / 2**bits
+                ends = [constant(simplest(low - left, low)), constant(simplest(high, high + right))]
+                if _direct(poly, Span(span.x, ends[0], ends[1], span.known)):
+                    return ends
+            return [constant(simplest(a, low)), constant(simplest(high, b))]
+    if span.low is None or span.high is None:
+        end = span.low or span.high
+        reach = 2 * abs(round(approximate(end))) + 2 if end else 0
+        return [constant(reach if span.low else -reach)]
+    low, high = approximate(span.low), approximate(span.high)
+    middle = constant(simplest((2 * low + high) / 3, (low + 2 * high) / 3))
+    if sign(middle - span.low) <= 0 or sign(span.high - middle) <= 0:
+        raise Stuck
+    return [middle]

@@ -1,0 +1,1 @@
+"""Real algebra and calculus, by sympy."""

@@ -1,0 +1,208 @@
+"""The search for structure in a set of points: slices, products, rank and shattered columns."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import gcd, log2
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq_mat, fmpz_mat, nmod_mat
+
+from threshcap.models.base.matrices import Indices, exact_product, magnitude
+from threshcap.models.base.numbers import number_text
+from threshcap.models.points import PointSet
+
+__all__ = ["Shape", "Shattering"]
+
+Form = dict[str, list[Any]]
+
+_PRIME = 2**61 - 1
+_MAX_MINOR_BITS = 20_000
+_MAX_FIBRES = 64
+# Effort is counted in entries read, so that equal questions get equal answers.
+_EQUATION_EFFORT = 10_000_000
+_SHATTERING_EFFORT = 200_000_000
+_CALL_EFFORT = 2_000
+
+
+class Shattering(NamedTuple):
+    columns: list[int]
+    is_largest: bool
+
+
+class Shape:
+    """Rows are those of the distinct points, unless a method says that it numbers the user's."""
+
+    def __init__(self, points: PointSet) -> None:
+        self._user_rows = np.unique(points.first_equal_rows)
+        self._rows = points.rows[self._user_rows]
+        self.size, self.inputs = len(self._rows), points.dimension
+
+    @cached_property
+    def _codes(self) -> Indices:
+        """Each coordinate, as the number of its value within its column."""
+        codes = np.empty((self.size, self.inputs), dtype=np.intp, order="F")
+        scales = self._rows[:, -1].tolist()
+        for column in range(self.inputs):
+            seen: dict[tuple[int, int], int] = {}
+            codes[:, column] = [
+                seen.setdefault((top // (common := gcd(top, scale)), scale // common), len(seen))
+                for top, scale in zip(self._rows[:, column].tolist(), scales, strict=True)
+            ]
+        return codes
+
+    @property
+    def is_boolean(self) -> bool:
+        return bool(self._codes.max() <= 1)
+
+    @cached_property
+    def _basis(self) -> list[int]:
+        return _independent_columns(self._rows.T.tolist())
+
+    def minor(self, limit: int) -> tuple[list[int], list[int]]:
+        """The user's rows, from 1, and the columns of a large minor that is not 0."""
+        rows = self._basis[:limit]
+        return (self._user_rows[rows] + 1).tolist(), _independent_columns(self._rows[rows].tolist())
+
+    def equations(self) -> list[Form]:
+        """Independent equations that all points meet, where they can lower Lemma 2.7."""
+        rank, basis = len(self._basis), self._rows[self._basis]
+        is_costly = rank * magnitude(basis).bit_length() > _MAX_MINOR_BITS
+        if rank in (self.size, self.inputs + 1) or is_costly or self.inputs**2 > _EQUATION_EFFORT:
+            return []
+        kernel, nullity = fmpz_mat(basis.tolist()).nullspace()
+        vectors = [list(map(int, vector)) for vector in kernel.transpose().tolist()[:nullity]]
+        effort, forms = 0, []
+        for vector in sorted(vectors, key=lambda vector: -vector.count(0)):
+            effort += self.size * (len(vector) - vector.count(0))
+            # The basis was found modulo a prime, so it might not span.
+            if effort <= _EQUATION_EFFORT and not exact_product(self._rows, vector).any():
+                forms.append(_form(range(self.inputs + 1), vector))
+        return forms
+
+    def hierarchy(self) -> list[Form]:
+        """Cuts along coordinates, as in section 7.1. Each keeps the commonest value of a column."""
+        return max(map(self._coordinate_cuts, (0.5, 1.0)), key=lambda chain: chain[0])[1]
+
+    def _coordinate_cuts(self, share_kept: float) -> tuple[float, list[Form]]:
+        starts = np.concatenate([[0], np.cumsum(self._codes.max(axis=0) + 1)])
+        values = self._codes + starts[:-1]
+        counts = np.bincount(values.ravel())
+        live, bits, forms = np.arange(self.size), 0.0, []
+        while len(live) > 1:
+            commonest = np.maximum.reduceat(counts, starts[:-1])
+            miss = np.where(commonest < len(live), abs(commonest - share_kept * len(live)), np.inf)
+            form, is_kept = self._cut(live, int(miss.argmin()))
+            np.subtract.at(counts, values[live[~is_kept]].ravel(), 1)
+            bits += log2(len(live) - is_kept.sum() + 1)
+            live = live[is_kept]
+            forms.append(form)
+        return bits, forms
+
+    def _cut(self, live: Indices, column: int) -> tuple[Form, Any]:
+        codes = self._codes[live, column]
+        is_kept = codes == np.bincount(codes).argmax()
+        top, scale = self._rows[live[is_kept.argmax()], [column, -1]].tolist()
+        return _form([column, self.inputs], [scale, -top]), is_kept
+
+    def product(self) -> list[Form]:
+        """Slices as in Theorem 6.1, over blocks of adjacent columns, read from either side."""
+        columns = list(range(self.inputs))
+        return max(map(self._block_cuts, (columns, columns[::-1])), key=lambda chain: chain[0])[1]
+
+    def _block_cuts(self, columns: list[int]) -> tuple[float, list[Form]]:
+        live, bits, forms = np.arange(self.size), 0.0, []
+        while len(live) > 1:
+            while not np.ptp(self._codes[live, columns[0]]):
+                columns = columns[1:]
+            for block, fibres in reversed(list(self._blocks(live, columns))):
+                if duals := self._duals(block, live[np.unique(fibres, return_index=True)[1]]):
+                    sizes = np.bincount(fibres).tolist()
+                    largest = sizes.index(max(sizes))
+                    forms += duals[:largest] + duals[largest + 1 :]
+                    bits += sum(log2(size + 1) for size in sizes) - log2(sizes[largest] + 1)
+                    live = live[fibres == largest]
+                    break
+            else:
+                form, is_kept = self._cut(live, columns[0])
+                bits += log2(len(live) - is_kept.sum() + 1)
+                live = live[is_kept]
+                forms.append(form)
+        return bits, forms
+
+    def _blocks(self, live: Indices, columns: list[int]) -> Iterator[tuple[list[int], Indices]]:
+        """Leading columns with so few distinct values that these might be affinely independent."""
+        fibres = np.zeros(len(live), dtype=np.intp)
+        for length, column in enumerate(columns[:_MAX_FIBRES], 1):
+            pairs = fibres * self.size + self._codes[live, column]
+            fibres = np.unique(pairs, return_inverse=True)[1]
+            if fibres.max() > min(len(columns), _MAX_FIBRES):
+                return
+            if fibres.max() <= length:
+                yield sorted(columns[:length]), fibres
+
+    def _duals(self, block: list[int], samples: Indices) -> list[Form] | None:
+        """For each sample, an affine function of the block that is 0 on just the others."""
+        columns = np.array([*block, self.inputs])
+        matrix = self._rows[np.ix_(samples, columns)]
+        used = _independent_columns(matrix.tolist())
+        if len(used) < len(samples) or len(used) * magnitude(matrix).bit_length() > _MAX_MINOR_BITS:
+            return None
+        inverse = fmpq_mat(matrix[:, used].T.tolist()).inv().numer_denom()[0]
+        return [_form(columns[used].tolist(), list(map(int, row))) for row in inverse.tolist()]
+
+    def shattering(self) -> Shattering:
+        """Two-valued columns on which the points show every pattern: as many as can be found."""
+        best: list[int] = []
+        effort = 0
+
+        def extend(chosen: list[int], cells: Indices, candidates: list[int]) -> None:
+            nonlocal best, effort
+            best = max(best, chosen, key=len)
+            room = {}
+            for column in candidates:
+                effort += self.size + _CALL_EFFORT
+                finer = 2 * cells + self._codes[:, column]
+                room[column] = int(np.bincount(finer, minlength=2 << len(chosen)).min())
+            ranked = sorted(filter(room.__getitem__, room), key=lambda column: -room[column])
+            for place, column in enumerate(ranked):
+                # To beat the best, each cell must survive this many more halvings.
+                halvings = len(best) - len(chosen)
+                if room[column] < 1 << halvings or len(ranked) - place <= halvings:
+                    return
+                if effort > _SHATTERING_EFFORT and halvings:
+                    return
+                finer = 2 * cells + self._codes[:, column]
+                extend([*chosen, column], finer, ranked[place + 1 :])
+
+        two_valued = np.flatnonzero(self._codes.max(axis=0) == 1).tolist()
+        extend([], np.zeros(self.size, dtype=np.intp), two_valued)
+        is_largest = effort <= _SHATTERING_EFFORT or 2 << len(best) > self.size
+        return Shattering(sorted(best), is_largest)
+
+    def sauer_dimension(self) -> int:
+        """The VC dimension that the size alone guarantees, by the exact Sauer-Shelah sum."""
+        dimension, term, total = 0, 1, 1
+        while total < self.size:
+            term = term * (self.inputs - dimension) // (dimension + 1)
+            dimension, total = dimension + 1, total + term
+        return dimension
+
+
+def _independent_columns(rows: list[list[int]]) -> list[int]:
+    echelon, rank = nmod_mat([[entry % _PRIME for entry in row] for row in rows], _PRIME).rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while not int(echelon[row, column]):
+            column += 1
+        pivots.append(column)
+    return pivots
+
+
+def _form(columns: Sequence[int], weights: Sequence[int]) -> Form:
+    common = gcd(*weights)
+    used = [pair for pair in zip(columns, weights, strict=True) if pair[1]]
+    return {
+        "columns": [column for column, _ in used],
+        "weights": [number_text(weight // common) for _, weight in used],
+    }

@@ -1,0 +1,1 @@
+"""Counting the regions of a hyperplane arrangement."""

@@ -1,0 +1,90 @@
+"""The distinct points on which tables are written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import factorial
+from typing import Self
+
+import numpy as np
+
+from threshcap.models.base.matrices import Bits
+from threshcap.models.points import LabelledPoints, PointSet, numbered
+from threshcap.models.units import UnitKind
+
+__all__ = ["WORD_BITS", "Domain", "Function", "signed", "unsigned"]
+
+Function = tuple[int, ...]  # One table for each output.
+
+WORD_BITS = 64
+
+
+def signed(table: int) -> int:
+    """A table as the kernels hold it, in a signed word."""
+    return table - (table >> WORD_BITS - 1 << WORD_BITS)
+
+
+def unsigned(word: int) -> int:
+    return word % (1 << WORD_BITS)
+
+
+@dataclass(frozen=True)
+class Domain:
+    """`places[row]` is the point that stands for a row of the user's."""
+
+    points: PointSet
+    places: Sequence[int]
+
+    @classmethod
+    def cube(cls, inputs: int) -> Self:
+        return cls.distinct(PointSet.cube(inputs))
+
+    @classmethod
+    def distinct(cls, points: PointSet) -> Self:
+        if points.is_cube:
+            return cls(points, range(len(points)))
+        kept, places = np.unique(points.first_equal_rows, return_inverse=True)
+        return cls(PointSet(points.rows[kept], points.names), places.tolist())
+
+    @classmethod
+    def simplest(cls, points: PointSet, kind: UnitKind) -> Self:
+        """To free units, the corners of any box are a cube."""
+        domain = cls.distinct(points)
+        if points.is_cube or not kind.is_free or domain.size.bit_count() > 1 or domain.size == 1:
+            return domain
+        columns = zip(*map(domain.points.point, range(domain.size)), strict=True)
+        varying = [column for column in columns if len(set(column)) > 1]
+        if 2 ** len(varying) != domain.size or any(len(set(column)) > 2 for column in varying):
+            return domain
+        corners = sum((np.array(c) == max(c)).astype(int) << k for k, c in enumerate(varying))
+        return cls(PointSet.cube(len(varying)), np.asarray(corners)[domain.places].tolist())
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
+
+    @property
+    def full(self) -> int:
+        return (1 << self.size) - 1
+
+    @property
+    def symmetric_inputs(self) -> int:
+        """How many variables can be permuted and negated."""
+        return self.points.dimension if self.points.is_cube else 0
+
+    @property
+    def symmetries(self) -> int:
+        """With the negation of the output."""
+        return 2 * factorial(self.symmetric_inputs) << self.symmetric_inputs
+
+    def values(self, table: int) -> Bits:
+        return np.array([table >> point & 1 for point in range(self.size)], dtype=bool)
+
+    def labelled(self, function: Function) -> LabelledPoints:
+        labels = np.array(list(map(self.values, function)), dtype=np.int8).T
+        return LabelledPoints(self.points, labels, numbered("y", len(function), first=0))
+
+    def on_rows(self, table: int) -> int:
+        """The same function, with a bit for each of the user's rows."""
+        if isinstance(self.places, range):
+            return table
+        return sum((table >> point & 1) << row for row, point in enumerate(self.places))

@@ -1,0 +1,49 @@
+"""Every function of a few inputs, by the least width of one hidden layer."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.network import Network
+from threshcap.models.units import UnitKind
+from threshcap.solver.counting.base.domain import Domain
+from threshcap.solver.counting.base.npn_classes import Classes, representatives
+from threshcap.solver.counting.networks.backward import WIDEST
+from threshcap.solver.counting.networks.backward_weights import Assembler
+from threshcap.solver.counting.networks.count import Decide, Enumerator
+from threshcap.solver.runtime.workers import Workers
+
+__all__ = ["Census"]
+
+
+class Census:
+    """For each NPN class: its representative in `tables`, its size and its least width."""
+
+    def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
+        self._domain = domain = Domain.cube(inputs)
+        self.tables, self.sizes = representatives(Classes.everything(domain).tables, domain)
+        enumerator = Enumerator(UnitKind(), workers, decide)
+        coverer = enumerator.coverer(enumerator.units(domain), (WIDEST, 1))
+        self._covers = covers = coverer.covers(self.tables, workers)
+        self.widths = covers.widths.copy()
+        self._decided: dict[int, Network] = {}
+        for index in workers.tracked(np.flatnonzero(covers.least != covers.widths).tolist()):
+            labelled = domain.labelled((int(self.tables[index]),))
+            for width in count(int(covers.least[index])):
+                if network := decide(Architecture.layered((inputs, width, 1)), labelled):
+                    self.widths[index], self._decided[index] = width, network
+                    break
+
+    def networks(self, decide: Decide) -> Iterator[tuple[int, int, int, Network]]:
+        """Each class's table, size, width and network, the narrowest first."""
+        assembler = Assembler(self._domain, decide, Deadline())
+        for index in np.argsort(self.widths, kind="stable").tolist():
+            table, width = int(self.tables[index]), int(self.widths[index])
+            top, *hidden = self._covers.tables[index, : 1 + width].tolist()
+            network = self._decided.get(index) or assembler.network((width, 1), top, hidden)
+            values = network.activations(self._domain.points)[:, -1]
+            assert (values == self._domain.values(table)).all(), "the network is wrong"
+            yield table, int(self.sizes[index]), width, network

@@ -1,0 +1,186 @@
+"""The functions of a layered architecture: which method finds them, or why none can."""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.errors import OutOfReach
+from threshcap.models.base.matrices import Bits, Integers
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import UnitKind
+from threshcap.solver.counting.base.domain import WORD_BITS, Domain, Function
+from threshcap.solver.counting.base.npn_classes import Classes
+from threshcap.solver.counting.networks.backward import WIDEST, Coverer
+from threshcap.solver.counting.networks.direct import Everything, OneLayer
+from threshcap.solver.counting.networks.forward import composed_classes, composing_work
+from threshcap.solver.counting.networks.layer_by_layer import Menus, menus_work
+from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Orbits
+from threshcap.solver.counting.networks.upper_layers import Top, essential_tops
+from threshcap.solver.counting.neuron.count import count_unit, count_unit_up_to
+from threshcap.solver.counting.neuron.listing import UnitTables, has_quick_classes, unit_classes
+from threshcap.solver.runtime.workers import Workers
+
+__all__ = ["Decide", "Enumerator", "Family"]
+
+Layers = tuple[int, ...]  # The widths after the inputs'.
+
+# A network for the labels, or None once it is proved that there is none.
+Decide = Callable[[Architecture, LabelledPoints], Network | None]
+
+_MAX_BITS = 2**24
+_MAX_LAYERS = 64
+_MAX_UNIT_TABLES = 400_000
+_MAX_MENUS_WORK = 6 * 10**7
+_MAX_COMPOSING_WORK = 10**11
+_MAX_COVERING_STEPS = 10**12
+_MAX_COVERED_POINTS = 23
+_MAX_DECISIONS = 5000
+_WIDEST_DEEP_TOP = 4
+_SAMPLE = 200
+
+
+class Family(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Function]: ...
+
+    def __contains__(self, function: Function) -> bool: ...
+
+
+class Enumerator:
+    """`decide` settles the few functions that the kernels leave open."""
+
+    def __init__(self, kind: UnitKind, workers: Workers, decide: Decide) -> None:
+        self._kind = kind
+        self._workers = workers
+        self._decide = decide
+        self._tops = cache(self._essential_tops)
+        self.coverer = cache(self._coverer)
+
+    def count(self, domain: Domain, layers: Layers) -> int:
+        outputs = layers[-1]
+        if self._kind.is_free and 1 in layers[:-1]:
+            # Above a layer of one unit, each output is constant, that unit or its negation.
+            pairs = self.count(domain, layers[: layers.index(1) + 1]) // 2 - 1
+            return int(2**outputs + pairs * (4**outputs - 2**outputs))
+        return self.family(domain, layers).size
+
+    def family(self, domain: Domain, layers: Layers) -> Family:
+        kind, outputs = self._kind, layers[-1]
+        if len(layers) == 1:
+            return OneLayer(domain, outputs, kind, self._workers)
+        # One unit for each step along a line gives each point its own pattern.
+        sweep = domain.size - 1
+        if kind.is_free and layers[0] >= sweep and min(layers[1:]) >= min(sweep, outputs):
+            if domain.size * outputs > _MAX_BITS:
+                raise OutOfReach(f"it computes all 2^{domain.size * outputs:,} functions")
+            return Everything(domain, outputs)
+        if len(layers) > _MAX_LAYERS:
+            raise OutOfReach(f"it has more than {_MAX_LAYERS} layers")
+        units = self._unit_count(domain)
+        if kind.is_free and outputs == 1 and domain.size <= WORD_BITS:
+            classes = self._classes(domain, layers)
+            if classes is not None:
+                return classes
+        if menus_work(domain, units, layers, kind) <= _MAX_MENUS_WORK:
+            return Menus.of(domain, layers, kind, self._workers.deadline)
+        if domain.size * outputs > MAX_VALUES:
+            raise OutOfReach(f"the {units:,} functions of each unit combine in too many ways")
+        architecture = self._architecture(domain, layers)
+        orbits = Orbits(domain, architecture)
+        return orbits.listed(
+            orbit
+            for orbit in self._workers.tracked(orbits.members)
+            if self._decide(architecture, domain.labelled(orbits.function(orbit[0])))
+        )
+
+    def _coverer(self, units: UnitTables, layers: Layers) -> Coverer:
+        is_simple = len(layers) == 2 and self._kind.degree == 1
+        widest = min(layers[0], WIDEST if is_simple else _WIDEST_DEEP_TOP)
+        return Coverer(units, [self._tops(layers[1:], width + 1) for width in range(widest)])
+
+    def units(self, domain: Domain) -> UnitTables:
+        deadline = self._workers.deadline
+        return UnitTables.of(unit_classes(domain, self._kind, deadline), deadline)
+
+    @property
+    def _quiet(self) -> "Enumerator":
+        other = copy(self)
+        other._workers = self._workers.quiet
+        return other
+
+    def _unit_count(self, domain: Domain) -> int:
+        if has_quick_classes(domain, self._kind):
+            return count_unit(domain, self._kind, self._workers.quiet)
+        units = count_unit_up_to(_MAX_UNIT_TABLES, domain, self._kind, self._workers)
+        if units is None:
+            raise OutOfReach(f"one unit alone has over {_MAX_UNIT_TABLES:,} functions to list")
+        return units
+
+    def _architecture(self, domain: Domain, layers: Layers) -> Architecture:
+        return Architecture.layered((domain.points.dimension, *layers), self._kind)
+
+    def _essential_tops(self, layers: Layers, width: int) -> list[Top]:
+        cube = Domain.cube(width)
+        if len(layers) == 1:
+            return essential_tops(unit_classes(cube, self._kind, self._workers.deadline))
+        classes = self._quiet._classes(cube, layers)
+        assert classes is not None, "a cube this small is always within reach"
+        return essential_tops(classes)
+
+    def _classes(self, domain: Domain, layers: Layers) -> Classes | None:
+        """The fast paths for one output of free units. None if neither can finish."""
+        can_cover = domain.size <= _MAX_COVERED_POINTS or domain.symmetric_inputs == WIDEST
+        if layers[0] > (2 if domain.symmetric_inputs > WIDEST else _WIDEST_DEEP_TOP):
+            return self._covered(self.units(domain), layers) if can_cover else None
+        units = self.units(domain)
+        if domain.size > MAX_VALUES:
+            tops = [top for width in range(layers[0]) for top in self._tops(layers[1:], width + 1)]
+            if composing_work(len(units.starts), len(units.tables), tops) <= _MAX_COMPOSING_WORK:
+                return composed_classes(units, tops, self._workers)
+        return self._covered(units, layers) if can_cover else None
+
+    def _covered(self, units: UnitTables, layers: Layers) -> Classes | None:
+        domain = units.domain
+        if domain.size > MAX_VALUES and not self._quiet._can_cover(units, layers):
+            return None
+        targets = Classes.everything(domain).tables
+        found, undecided, _ = self._cover(units, layers, targets)
+        architecture = self._architecture(domain, layers)
+        for index in self._workers.tracked(np.flatnonzero(undecided).tolist()):
+            labelled = domain.labelled((int(targets[index]),))
+            found[index] = self._decide(architecture, labelled) is not None
+        return Classes(domain, targets[found])
+
+    def _can_cover(self, units: UnitTables, layers: Layers) -> bool:
+        """Extrapolate from random targets."""
+        domain = units.domain
+        scale = 2**domain.size // domain.symmetries // _SAMPLE
+        steps = decisions = 0
+        for target in np.random.default_rng(0).integers(2**domain.size, size=(_SAMPLE, 1)):
+            _, undecided, more = self._cover(units, layers, target)
+            steps, decisions = steps + more, decisions + int(undecided[0])
+            if steps * scale > _MAX_COVERING_STEPS or decisions * scale > _MAX_DECISIONS:
+                return False
+        return True
+
+    def _cover(
+        self, units: UnitTables, layers: Layers, targets: Integers
+    ) -> tuple[Bits, Bits, int]:
+        """Which targets are computed, which are still undecided, and the steps that it took."""
+        found, undecided, steps = np.zeros(len(targets), bool), np.zeros(len(targets), bool), 0
+        # A single unit on top is the quickest to search, and a deep top can imitate it.
+        for shape in dict.fromkeys([(layers[0], 1), layers]):
+            waiting = np.flatnonzero(~found)
+            if not len(waiting):
+                break
+            covers = self.coverer(units, shape).covers(targets[waiting], self._workers)
+            found[waiting], undecided[waiting] = covers.widths > 0, covers.least <= layers[0]
+            steps += covers.steps
+        return found, undecided & ~found, steps

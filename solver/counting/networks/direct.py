@@ -1,0 +1,69 @@
+"""Families that need no search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.counting.base.domain import Domain, Function
+from threshcap.solver.counting.base.npn_classes import Classes
+from threshcap.solver.counting.neuron.count import count_unit
+from threshcap.solver.counting.neuron.listing import has_quick_classes, unit_classes, unit_tables
+from threshcap.solver.runtime.workers import Workers
+from threshcap.solver.separability.separate import separate
+
+__all__ = ["Everything", "OneLayer"]
+
+
+@dataclass(frozen=True)
+class Everything:
+    domain: Domain
+    outputs: int
+
+    @property
+    def size(self) -> int:
+        return 1 << self.domain.size * self.outputs
+
+    def __iter__(self) -> Iterator[Function]:
+        shifts = range(0, self.domain.size * self.outputs, self.domain.size)
+        return (tuple(code >> s & self.domain.full for s in shifts) for code in range(self.size))
+
+    def __contains__(self, function: Function) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class OneLayer:
+    """Its units choose their functions independently (Lemma 2.5(5))."""
+
+    domain: Domain
+    outputs: int
+    kind: UnitKind
+    workers: Workers
+
+    @property
+    def size(self) -> int:
+        return int(count_unit(self.domain, self.kind, self.workers) ** self.outputs)
+
+    def __iter__(self) -> Iterator[Function]:
+        """An odometer whose first digit is still being discovered."""
+        tables: list[int] = []
+        for table in unit_tables(self.domain, self.kind, self.workers.deadline):
+            tables.append(table)
+            yield table, *[tables[0]] * (self.outputs - 1)
+        for code in range(len(tables), len(tables) ** self.outputs):
+            yield tuple(tables[code // len(tables) ** k % len(tables)] for k in range(self.outputs))
+
+    def __contains__(self, function: Function) -> bool:
+        return all(map(self._fits, set(function)))
+
+    def _fits(self, table: int) -> bool:
+        if self._classes:
+            return (table,) in self._classes
+        rows, fires = self.kind.lift(self.domain.points.rows), self.domain.values(table)
+        return isinstance(separate(rows, fires, self.kind, self.workers.deadline), Unit)
+
+    @cached_property
+    def _classes(self) -> Classes | None:
+        is_quick = has_quick_classes(self.domain, self.kind)
+        return unit_classes(self.domain, self.kind, self.workers.deadline) if is_quick else None

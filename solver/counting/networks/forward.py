@@ -1,0 +1,153 @@
+"""Forwards: apply each top to every choice of first-layer units, and collect the classes.
+
+Two rules leave out most choices and no function. The first unit is taken up to the inputs'
+symmetries. And a choice is passed over if a unit can drop a point without changing the result,
+since the choice with the fewest firing points gives that result too.
+"""
+
+from dataclasses import dataclass
+from math import factorial
+
+import numpy as np
+
+from threshcap.models.base.errors import OutOfReach
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.counting.base.compiling import inlined, kernel
+from threshcap.solver.counting.base.domain import signed
+from threshcap.solver.counting.base.npn_classes import Classes, sorted_distinct
+from threshcap.solver.counting.networks.upper_layers import Top
+from threshcap.solver.counting.neuron.listing import UnitTables
+from threshcap.solver.runtime.stage import Stage
+from threshcap.solver.runtime.workers import Workers
+
+__all__ = ["composed_classes", "composing_work"]
+
+_SHARDS = 256
+_MAX_CLASSES = 2**27
+_REPEATS = 8  # How many shards find the same class, at a generous guess.
+_CHOICES_PER_PREFIX = 200  # What one choice of all units but the last costs.
+
+
+def composing_work(classes: int, tables: int, tops: list[Top]) -> int:
+    """About how many choices will be looked at."""
+    return sum(
+        classes * tables ** (top.width - 2) * (tables + _CHOICES_PER_PREFIX)
+        // factorial(1 + int(top.tied.sum()))
+        for top in tops
+        if top.width > 1
+    )  # fmt: skip
+
+
+def composed_classes(units: UnitTables, tops: list[Top], workers: Workers) -> Classes:
+    job = _Job(units, [top for top in tops if top.width > 1], min(_SHARDS, len(units.starts)))
+    found = _Union(Classes.of(units.domain, units.tables[units.starts]).tables)
+
+    def collect(_: int, tables: Integers) -> None:
+        _check_room(len(tables) * job.shards // _REPEATS)  # A forecast, to refuse early.
+        found.add(tables)
+
+    basis = units.tables[units.starts], [signed(top.table) for top in job.tops]
+    workers.each(Stage("composing", job.shards, job.run, basis), collect)
+    return Classes(units.domain, found.merged())
+
+
+def _check_room(classes: int) -> None:
+    if classes > _MAX_CLASSES:
+        raise OutOfReach(f"its functions fall into more than {_MAX_CLASSES:,} classes")
+
+
+class _Union:
+    """Sorted arrays, merged whenever the new ones outweigh the old."""
+
+    def __init__(self, *parts: Integers) -> None:
+        self._parts = [np.zeros(0, dtype=np.int64), *parts]
+        self._waiting = 0
+
+    def add(self, tables: Integers) -> None:
+        self._parts.append(tables)
+        self._waiting += len(tables)
+        if self._waiting > min(len(self._parts[0]), _MAX_CLASSES // 4) + 2**20:
+            self.merged()
+
+    def merged(self) -> Integers:
+        tables = np.concatenate(self._parts)
+        self._parts.clear()
+        self._parts, self._waiting = [sorted_distinct(tables)], 0
+        _check_room(len(self._parts[0]))
+        return self._parts[0]
+
+
+@dataclass(frozen=True)
+class _Job:
+    units: UnitTables
+    tops: list[Top]
+    shards: int
+
+    def run(self, shard: int, stop: Integers) -> Integers:
+        units, found = self.units, _Union()
+        results = np.empty(len(units.tables) + 2**20, dtype=np.int64)
+        for first in units.starts[shard :: self.shards].tolist():
+            for top in self.tops:
+                chosen = first * np.cumprod([1, *top.tied[1:]])
+                while chosen[0] == first and not stop[0]:
+                    size = _compose(
+                        units.tables, units.flippable, signed(top.table), top.tied, chosen, results
+                    )
+                    tables = results[:size] & signed(units.domain.full)
+                    found.add(Classes.of(units.domain, tables).tables)
+        return found.merged()
+
+
+@kernel
+def _compose(
+    tables: Integers,
+    flippable: Integers,
+    top: int,
+    tied: Integers,
+    chosen: Integers,
+    results: Integers,
+) -> int:
+    """Go on from the choice `chosen`, a short way or until its first unit changes.
+
+    Returns how many results it wrote. Tied units are chosen in increasing order.
+    """
+    last, size, first = len(chosen) - 1, 0, chosen[0]
+    hidden = np.zeros(last, dtype=np.int64)
+    for _ in range(1 + 2**26 // (len(tables) + _CHOICES_PER_PREFIX)):
+        if chosen[0] != first or size + len(tables) > len(results):
+            break
+        for k in range(last):
+            hidden[k] = tables[chosen[k]]
+        if_off, if_on = _evaluate(top, hidden, 0), _evaluate(top, hidden, 1 << last)
+        # Where the last unit may not be off, or on, as an earlier unit could then drop a point.
+        never_off = never_on = 0
+        for k in range(last):
+            droppable = hidden[k] & flippable[chosen[k]]
+            never_off |= droppable & ~(if_off ^ _evaluate(top, hidden, 1 << k))
+            never_on |= droppable & ~(if_on ^ _evaluate(top, hidden, 1 << k | 1 << last))
+        idle = ~(if_off ^ if_on)
+        for index in range(chosen[last], len(tables) if never_off & never_on == 0 else 0):
+            table = tables[index]
+            if table & (never_on | flippable[index] & idle) | ~table & never_off == 0:
+                results[size] = table & if_on | ~table & if_off
+                size += 1
+        k = last - 1
+        while k > 0 and chosen[k] == len(tables) - 1:
+            k -= 1
+        chosen[k] += 1
+        for later in range(k + 1, last + 1):
+            chosen[later] = chosen[later - 1] * tied[later]
+    return size
+
+
+@inlined
+def _evaluate(top: int, hidden: Integers, negated: int) -> int:
+    """The top's table, with its last unit off. The units in the mask `negated` are negated."""
+    result = 0
+    for pattern in range(1 << len(hidden)):
+        if top >> (pattern ^ negated) & 1:
+            cell = -1
+            for k in range(len(hidden)):
+                cell &= hidden[k] if pattern >> k & 1 else ~hidden[k]
+            result |= cell
+    return result

@@ -1,0 +1,112 @@
+"""The functions that one unit computes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, product
+from typing import Self
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import OutOfReach
+from threshcap.models.base.matrices import Integers, exact_product
+from threshcap.models.points import PointSet
+from threshcap.models.units import UnitKind
+from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed
+from threshcap.solver.counting.base.npn_classes import Classes, representatives
+from threshcap.solver.counting.base.npn_kernel import images
+from threshcap.solver.counting.neuron.chamber_tree import Tree
+from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.separability.integer_weights import on_one_scale
+
+__all__ = ["UnitTables", "has_quick_classes", "unit_classes", "unit_tables"]
+
+_MAX_HEIGHTS = 10**8
+
+
+def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
+    return domain.points.is_cube and domain.size <= WORD_BITS and kind == UnitKind()
+
+
+def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
+    """Each table once, lazily."""
+    if has_quick_classes(domain, kind) and domain.size > 8:
+        yield from (table for (table,) in unit_classes(domain, kind, deadline))
+        return
+    if kind.values:
+        yield from _by_weights(domain, kind, kind.values, deadline)
+        return
+    for branch in Tree.of(domain.points, kind).branches(deadline, start=[-1] * kind.is_free):
+        if branch.weights is not None:
+            yield branch.table
+            if kind.is_free:
+                yield branch.table ^ domain.full
+
+
+def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadline) -> Iterator[int]:
+    points = on_one_scale(kind.lift(domain.points.rows))
+    size = points.shape[1]
+    if len(values) ** min(size, 64) * (domain.size + 50) > _MAX_HEIGHTS:
+        raise OutOfReach(f"one unit has {len(values):,}^{size:,} choices of weights to try")
+    seen: set[int] = set()
+    for weights in product(values, repeat=size):
+        deadline.check()
+        levels: dict[int, int] = {}
+        for point, height in enumerate(exact_product(points, weights).tolist()):
+            level = height if kind.has_bias else -(height < 0)
+            levels[level] = levels.get(level, 0) | 1 << point
+        descending = (levels[level] for level in sorted(levels, reverse=True))
+        tables = set(accumulate(descending, initial=0)) if kind.has_bias else {levels.get(0, 0)}
+        yield from sorted(tables - seen)
+        seen |= tables
+
+
+def unit_classes(domain: Domain, kind: UnitKind, deadline: Deadline) -> Classes:
+    """For a free unit on at most 64 points."""
+    quick = has_quick_classes(domain, kind)
+    tables = _regular(domain.points, deadline) if quick else unit_tables(domain, kind, deadline)
+    return Classes.of(domain, np.fromiter(map(signed, tables), dtype=np.int64))
+
+
+def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
+    """A function of each class, from the chambers of the cone: any weight may serve as the bias."""
+    m, signs = cube.dimension + 1, 2 * cube.rows[:, :-1] - 1
+    for branch in Cone.of(m).tree().branches(deadline):
+        if branch.weights is not None:
+            # A small step into the cone's interior removes all ties.
+            weights = np.cumsum(m * m * np.array(branch.weights[::-1]) + 1)
+            for k in range(m):
+                fires = signs @ np.delete(weights, k) > weights[k]
+                yield sum(1 << point for point in np.flatnonzero(fires).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class UnitTables:
+    """All the tables of a free unit, as signed words, for the kernels.
+
+    `flippable` marks the points whose value alone can change, to give another of the tables. The
+    tables stand in blocks, one for each class under the inputs' symmetries; `starts` begins them.
+    """
+
+    domain: Domain
+    tables: Integers
+    flippable: Integers
+    starts: Integers
+
+    @classmethod
+    def of(cls, classes: Classes, deadline: Deadline) -> Self:
+        domain, inputs = classes.domain, classes.domain.symmetric_inputs
+        flippable = np.zeros_like(classes.tables)
+        for point in range(domain.size):
+            neighbours, _ = representatives(classes.tables ^ signed(1 << point), domain)
+            flippable |= np.isin(neighbours, classes.tables) * signed(1 << point)
+        blocks = []
+        for table, points in zip(classes.tables, flippable, strict=True):
+            deadline.check()
+            members, kept = np.unique(images(table, inputs), return_index=True)
+            blocks.append((members, images(points, inputs)[kept]))
+            if (opposite := members ^ signed(domain.full))[0] not in members:
+                blocks.append((opposite, blocks[-1][1]))
+        tables, masks = zip(*blocks, strict=True)
+        starts = np.cumsum([0, *map(len, tables[:-1])])
+        return cls(domain, np.concatenate(tables), np.concatenate(masks), starts)

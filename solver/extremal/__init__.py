@@ -1,0 +1,1 @@
+"""The best architecture for a budget, by branch and bound."""

@@ -1,1 +1,0 @@
-"""Searches that can only say yes, for the cases where SAT is slow."""

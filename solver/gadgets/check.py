@@ -1,0 +1,167 @@
+"""Checking a gadget's promise: on every input, by SAT, or on a sample, which proves nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from math import lcm
+from typing import Literal
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError
+from threshcap.models.base.matrices import Bits, Integers, integer_array
+from threshcap.models.gadgets.gadget import Case, Condition, Formula, Promise
+from threshcap.models.network import Network
+from threshcap.models.points import PointSet
+from threshcap.solver.gadgets.check_by_sat import Prover
+from threshcap.solver.sat.circuit import TooHard
+
+__all__ = ["Check", "Method", "check_promise"]
+
+Method = Literal["exhaustive", "sat", "sampling"]
+
+# What the automatic choice will spend: values of nodes computed, and weights handed to SAT.
+_ENUMERATION_EFFORT = 10**8
+_SAT_EFFORT = 2 * 10**7
+_CONNECTIONS_PER_VALUE = 50
+
+_MAX_POINTS = 2**32
+_VALUES_PER_BATCH = 2**22
+_SAMPLES = 4096
+_SAMPLED_SETTINGS = 256
+
+
+@dataclass(frozen=True)
+class Check:
+    """`points` counts the inputs tried. Without a counterexample, sampling decides nothing."""
+
+    method: Method
+    points: int | None
+    counterexample: tuple[Fraction, ...] | None = None
+
+
+def check_promise(
+    network: Network,
+    promise: Promise,
+    deadline: Deadline,
+    method: Method | None = None,
+    seed: int = 0,
+) -> Check:
+    """Use the first method that is feasible, unless one is given. SAT falls back on sampling."""
+    settings: defaultdict[Condition, list[Case]] = defaultdict(list)
+    for case in promise.cases:
+        settings[case.when if case.otherwise is None else ()].append(case)
+    inputs = network.architecture.inputs
+    total = sum(2 ** (inputs - len(fixed)) for fixed in settings)
+    method = method or _feasible(network, total, len(settings))
+    trial = _Trial(network, promise, deadline)
+    if method == "exhaustive":
+        if total > _MAX_POINTS:
+            raise InputError("--check exhaustive: past the limit of 2^32 inputs; try --check sat")
+        return trial.run(method, trial.every_input(settings))
+    if method == "sat":
+        prover = Prover(network, promise, deadline)
+        try:
+            for fixed, cases in settings.items():
+                if bits := prover.counterexample(fixed, cases):
+                    replayed = trial.run(method, iter([(fixed, cases, np.array([bits]))]))
+                    assert replayed.counterexample, "SAT's counterexample keeps the promise"
+                    return Check(method, None, replayed.counterexample)
+            return Check(method, None)
+        except TooHard:
+            pass
+    return trial.run("sampling", trial.sample(settings, np.random.default_rng(seed)))
+
+
+def _feasible(network: Network, points: int, settings: int) -> Method:
+    connections = sum(below * above for below, above in pairwise(network.widths))
+    effort = points * (sum(network.widths) + connections // _CONNECTIONS_PER_VALUE)
+    if effort <= _ENUMERATION_EFFORT:
+        return "exhaustive"
+    weights = sum(len(unit.weights) - unit.weights.count(0) for unit in network.units)
+    return "sat" if settings * weights <= _SAT_EFFORT else "sampling"
+
+
+# The fixed inputs, the cases that they serve, and rows of bits for all the inputs.
+_Batch = tuple[Condition, Sequence[Case], Integers]
+
+
+class _Trial:
+    """Runs the network on batches of points, and compares with what the cases expect."""
+
+    def __init__(self, network: Network, promise: Promise, deadline: Deadline) -> None:
+        self._network, self._decoder, self._deadline = network, promise.decoder, deadline
+        self._inputs = network.architecture.inputs
+        self._batch_size = 1 + _VALUES_PER_BATCH // sum(network.widths)
+
+    def every_input(self, settings: dict[Condition, list[Case]]) -> Iterator[_Batch]:
+        for fixed, cases in settings.items():
+            free = sorted(set(range(self._inputs)) - dict(fixed).keys())
+            for start in range(0, 2 ** len(free), self._batch_size):
+                numbers = np.arange(start, min(start + self._batch_size, 2 ** len(free)))
+                bits = np.zeros((len(numbers), self._inputs), dtype=np.int64)
+                bits[:, free] = numbers[:, None] >> np.arange(len(free)) & 1
+                yield fixed, cases, bits
+
+    def sample(
+        self, settings: dict[Condition, list[Case]], random: np.random.Generator
+    ) -> Iterator[_Batch]:
+        listed = list(settings.items())
+        chosen = random.permutation(len(listed))[:_SAMPLED_SETTINGS]
+        for fixed, cases in (listed[index] for index in chosen):
+            size = min(_SAMPLES // len(chosen), self._batch_size)
+            bits = random.integers(2, size=(size, self._inputs))
+            # Random points would hardly ever meet a long condition, or just miss it.
+            for row, index in zip(bits, random.integers(len(cases), size=size), strict=True):
+                if not fixed and cases[index].when:
+                    sources, values = zip(*cases[index].when, strict=True)
+                    row[list(sources)] = values
+                    row[sources[random.integers(len(sources))]] ^= random.integers(2)
+            yield fixed, cases, bits
+
+    def run(self, method: Method, batches: Iterator[_Batch]) -> Check:
+        tried = 0
+        for fixed, cases, bits in batches:
+            points = _points(fixed, bits)
+            tried += len(points)
+            outputs = _through(self._network, points)
+            if self._decoder is not None:
+                outputs = np.hstack([outputs, _through(self._decoder, _points((), outputs))])
+            outputs = np.asfortranarray(outputs)
+            for case in cases:
+                self._deadline.check()
+                is_wrong = outputs[:, case.output] != _expected(case, points)
+                if is_wrong.any():
+                    return Check(method, tried, points.point(int(is_wrong.argmax())))
+        return Check(method, tried)
+
+
+def _points(fixed: Condition, bits: Integers) -> PointSet:
+    scale = lcm(*(value.denominator for _, value in fixed))
+    constants = integer_array([*(int(value * scale) for _, value in fixed), scale])
+    rows = np.zeros((len(bits), bits.shape[1] + 1), dtype=constants.dtype, order="F")
+    rows[:, :-1] = bits.astype(constants.dtype) * scale
+    rows[:, [*(source for source, _ in fixed), -1]] = constants
+    return PointSet(rows, ())
+
+
+def _through(network: Network, points: PointSet) -> Bits:
+    return network.activations(points)[:, -network.widths[-1] :]
+
+
+def _expected(case: Case, points: PointSet) -> Bits:
+    values = np.full(len(points), case.expected == 1)
+    if isinstance(case.expected, Formula):
+        first, *later = case.expected.stages
+        outputs = _through(first, PointSet(points.rows[:, [*case.expected.reads, -1]], ()))
+        for stage in later:
+            outputs = _through(stage, _points((), outputs))
+        values = outputs[:, 0]
+    if case.otherwise is None:
+        return values
+    sources, bits = [source for source, _ in case.when], [bit for _, bit in case.when]
+    holds = (points.rows[:, sources] == bits).all(axis=1)
+    return np.where(holds, values, bool(case.otherwise))

@@ -1,0 +1,1 @@
+"""Searches that can find a network but never refute one."""

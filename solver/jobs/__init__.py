@@ -1,1 +1,0 @@
-"""Running long counts: shards, threads, clusters, checkpoints and estimates."""

@@ -1,0 +1,1 @@
+"""The integer programs of a network, solved by OR-Tools."""

@@ -1,0 +1,1 @@
+"""Minimising a quantity by deciding realizability repeatedly."""

@@ -1,0 +1,1 @@
+"""Time slices, threads, shards, checkpoints and clusters."""

@@ -1,0 +1,139 @@
+"""A folder that records finished shards. docs/guide/long-runs.md specifies it.
+
+Each run appends to a file of its own, so a torn line spoils nothing after it, and the files of
+several machines merge by being copied into one folder.
+"""
+
+import base64
+import json
+import os
+import secrets
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from threshcap.models.base.errors import InputError, file_name
+from threshcap.solver.runtime.stage import Outcome, Stage
+
+__all__ = ["Checkpoint"]
+
+FORMAT, VERSION = "threshcap-checkpoint", 1
+_SUFFIX = ".shards"
+_SECONDS_BETWEEN_SYNCS = 5
+
+
+class Checkpoint:
+    """Nothing is written until what the folder holds is known to fit the question."""
+
+    def __init__(self, folder: str | os.PathLike[str], question: Mapping[str, Any]) -> None:
+        self._folder = Path(folder)
+        self._header = {"format": FORMAT, "version": VERSION, "question": dict(question)}
+        self._digests: dict[str, set[str]] = {}
+        self._saved: dict[str, dict[int, Any]] = {}
+        self._begun: Counter[str] = Counter()
+        self._stage: dict[str, str] = {}
+        self._is_declared = False
+        self._file: int | None = None
+        self._synced = time.monotonic()
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            found = [self._read(path) for path in sorted(self._folder.glob(f"*{_SUFFIX}"))]
+        except OSError as error:
+            raise self._refusal(f"cannot be used: {error.strerror}") from None
+        if not any(found):
+            self._append()
+
+    def begin(self, stage: Stage) -> Iterator[tuple[int, Outcome]]:
+        """Make this the stage to record, and give the outcomes that it has already."""
+        self._begun[stage.name] += 1
+        name, digest = f"{stage.name} {self._begun[stage.name]}", stage.digest()
+        is_alien = len(self._begun) == 1 and self._digests and name not in self._digests
+        if self._digests.get(name, {digest}) != {digest} or (is_alien and name.endswith(" 1")):
+            raise self._refusal("splits the work in another way; give a new folder")
+        self._stage, self._is_declared = {"stage": name, "digest": digest}, False
+        saved = self._saved.pop(name, {})
+        if not saved.keys() <= set(range(stage.size)):
+            raise self._refusal("holds shards that this count has not")
+        return ((shard, _decoded(outcome)) for shard, outcome in saved.items())
+
+    def record(self, shard: int, outcome: Outcome) -> None:
+        declaration = [] if self._is_declared else [self._stage]
+        self._append(*declaration, {"shard": shard, "outcome": _encoded(outcome)})
+        self._is_declared = True
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+        self._file = None
+
+    def _read(self, path: Path) -> bool:
+        """Whether the file has a header. One torn within it holds nothing."""
+        with open(path, "rb") as file:
+            records = map(_parsed, file)
+            header = next(records, None)
+            if header is None:
+                return False
+            if header.get("format") != FORMAT or header.get("version") != VERSION:
+                raise self._refusal("is of another format, or of a newer version")
+            if header != self._header:
+                raise self._refusal("belongs to another question; give a new folder")
+            saved: dict[int, Any] | None = None
+            for record in records:
+                if record is None:
+                    break  # A lost line may have begun a stage, so trust nothing after it.
+                if "stage" in record:
+                    self._digests.setdefault(record["stage"], set()).add(record["digest"])
+                    saved = self._saved.setdefault(record["stage"], {})
+                elif saved is not None:
+                    known = saved.setdefault(record["shard"], record["outcome"])
+                    if known != record["outcome"] and _differ(known, record["outcome"]):
+                        raise self._refusal(f"has two outcomes for shard {record['shard']}")
+        return True
+
+    def _append(self, *records: Mapping[str, Any]) -> None:
+        try:
+            if self._file is None:
+                path = self._folder / f"{secrets.token_hex(8)}{_SUFFIX}"
+                self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+                records = (self._header, *records)
+            texts = (json.dumps(record, separators=(",", ":")).encode() for record in records)
+            content = b"".join(b"%08x %b\n" % (zlib.crc32(text), text) for text in texts)
+            while content:
+                content = content[os.write(self._file, content) :]
+            if time.monotonic() > self._synced + _SECONDS_BETWEEN_SYNCS:
+                os.fsync(self._file)
+                self._synced = time.monotonic()
+        except OSError as error:
+            self.close()
+            advice = "what it holds is safe, and the same command resumes"
+            raise self._refusal(f"cannot be written: {error.strerror}; {advice}") from None
+
+    def _refusal(self, fault: str) -> InputError:
+        return InputError(f"the checkpoint {file_name(self._folder)} {fault}")
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    checksum, _, text = line.rstrip(b"\r\n").partition(b" ")
+    return dict(json.loads(text)) if text and checksum == b"%08x" % zlib.crc32(text) else None
+
+
+def _encoded(outcome: Outcome) -> list[int] | str:
+    if isinstance(outcome, list):
+        return outcome
+    return base64.b64encode(zlib.compress(outcome.astype("<i8").tobytes(), 1)).decode()
+
+
+def _decoded(saved: list[int] | str) -> Outcome:
+    if isinstance(saved, list):
+        return saved
+    return np.frombuffer(zlib.decompress(base64.b64decode(saved)), dtype="<i8").astype(np.int64)
+
+
+def _differ(first: list[int] | str, second: list[int] | str) -> bool:
+    """Two machines may compress one array differently."""
+    return list(_decoded(first)) != list(_decoded(second))

@@ -1,0 +1,62 @@
+"""The cost of a count, from a sample of its work."""
+
+import time
+from collections.abc import Callable
+from math import sqrt
+from random import Random
+from statistics import fmean, stdev
+
+import numpy as np
+
+from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.runtime.stage import Outcome, Stage
+
+__all__ = ["Estimator", "Sampled"]
+
+_SECONDS = 25
+_LEAST_SAMPLES = 2000
+_CLOSE_ENOUGH = 0.03
+
+
+class Estimator:
+    """CPU `seconds` so far and their standard `error`. It ends at the first stage that is long."""
+
+    def __init__(self) -> None:
+        self.seconds = self.error = 0.0
+        self._end: float | None = None
+
+    def sample(
+        self, stage: Stage, collect: Callable[[int, Outcome], object], stop: Integers
+    ) -> None:
+        stage.run(0, np.ones(1, dtype=np.int64))  # Compiling is not part of the cost.
+        self._end = self._end or time.monotonic() + _SECONDS
+        generator, shards = Random(0), stage.order()
+        guesses: list[float] = []
+        while not stop[0] and (len(guesses) < 2 or time.monotonic() < self._end):
+            if stage.sample:
+                guesses.append(stage.sample(generator, stop))
+                is_due = len(guesses) % _LEAST_SAMPLES == 0
+                if is_due and _error(guesses) <= _CLOSE_ENOUGH * fmean(guesses):
+                    break
+                continue
+            start, shard = time.thread_time(), shards[len(guesses)]
+            outcome = stage.run(shard, stop)
+            if stop[0]:
+                return
+            guesses.append((time.thread_time() - start) * stage.size)
+            collect(shard, outcome)
+            if len(guesses) == stage.size:
+                self.seconds += fmean(guesses)
+                return
+        if not stop[0]:
+            self.seconds, self.error = self.seconds + fmean(guesses), _error(guesses)
+            raise Sampled("the work was only sampled")
+
+
+class Sampled(OutOfTime):
+    """The estimate is ready, and the count will not be."""
+
+
+def _error(guesses: list[float]) -> float:
+    return stdev(guesses) / sqrt(len(guesses))

@@ -1,0 +1,88 @@
+"""Time limits, Ctrl-C and taking turns.
+
+Everything runs in this process, so nothing can be left behind. Python code checks a `Deadline`
+often; native code runs in short slices, or in a thread that can be told to stop.
+"""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from typing import Generic, NamedTuple, TypeVar
+
+from threshcap.models.base.deadline import Deadline
+
+__all__ = ["Entrant", "Search", "finish", "race", "run_in_threads"]
+
+Result = TypeVar("Result")
+
+# A search yields after each short slice of work. It returns its result, or None if it gives up.
+Search = Generator[None, None, Result | None]
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.3
+
+
+class Entrant(NamedTuple, Generic[Result]):
+    """A search, its share of the time, and how many seconds the others run before it starts."""
+
+    search: Search[Result]
+    share: float = 1
+    delay: float = 0
+
+
+def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
+    """Interleave searches until one has a result."""
+    shares = {entrant.search: entrant.share for entrant in entrants}
+    spent = {entrant.search: entrant.delay for entrant in entrants}
+    with ExitStack() as stack:
+        for search in shares:
+            stack.enter_context(closing(search))
+        while spent:
+            search = min(spent, key=spent.__getitem__)
+            start = time.perf_counter()
+            try:
+                next(search)
+                spent[search] += (time.perf_counter() - start) / shares[search]
+            except StopIteration as end:
+                result: Result | None = end.value
+                if result is not None:
+                    return result
+                del spent[search]
+            yield
+    return None
+
+
+def finish(search: Search[Result], deadline: Deadline) -> Result | None:
+    with closing(search):
+        while True:
+            deadline.check()
+            try:
+                next(search)
+            except StopIteration as end:
+                result: Result | None = end.value
+                return result
+
+
+def run_in_threads(
+    work: Callable[[], Result], stop: Callable[[], object], deadline: Deadline, threads: int = 1
+) -> Result:
+    """Run native code that releases the GIL, while this thread listens for Ctrl-C and the clock."""
+    pool = ThreadPoolExecutor(threads)
+    running = set()
+    try:
+        for _ in range(threads):
+            running.add(pool.submit(work))
+        while running:
+            done, running = wait(running, _POLL_SECONDS, FIRST_EXCEPTION)
+            results = [future.result() for future in done]
+            deadline.check()
+        return results[0]
+    except BaseException:
+        grace = time.monotonic() + _GRACE_SECONDS
+        while running and time.monotonic() < grace:
+            stop()  # Repeated, because a solver that has not yet started forgets the request.
+            running = wait(running, 0.01).not_done
+        raise
+    finally:
+        pool.shutdown(wait=not running)

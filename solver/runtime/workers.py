@@ -1,0 +1,116 @@
+"""Who runs the shards of a count, and who hears of their outcomes."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.runtime.checkpoint import Checkpoint
+from threshcap.solver.runtime.cost_estimate import Estimator
+from threshcap.solver.runtime.stage import Outcome, Stage
+from threshcap.solver.runtime.time_slices import run_in_threads
+
+__all__ = ["Workers"]
+
+Item = TypeVar("Item")
+Collect = Callable[[int, Any], object]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Local threads, unless there is a dask `client`. `part` is (i, k): the i-th of k, from 1."""
+
+    jobs: int
+    deadline: Deadline
+    on_progress: Callable[[float], None] = lambda fraction: None
+    checkpoint: Checkpoint | None = None
+    client: Any = None
+    part: tuple[int, int] = (1, 1)
+    estimator: Estimator | None = None
+
+    @property
+    def quiet(self) -> "Workers":
+        """For preliminary work, which stays local, unrecorded and off the progress bar."""
+        return Workers(self.jobs, self.deadline)
+
+    @property
+    def expects_a_long_run(self) -> bool:
+        return bool(self.checkpoint or self.client or self.estimator or self.deadline.is_set)
+
+    def run(self, work: Callable[[Integers], Item], threads: int = 1) -> Item:
+        """Call a kernel with its `stop`, while this thread listens for Ctrl-C and the clock."""
+        stop = np.zeros(1, dtype=np.int64)
+        return run_in_threads(lambda: work(stop), lambda: stop.fill(1), self.deadline, threads)
+
+    def tracked(self, items: Sequence[Item]) -> Iterator[Item]:
+        """For work that runs in this thread."""
+        for done, item in enumerate(items):
+            self.deadline.check()
+            self.on_progress(done / len(items))
+            yield item
+
+    def all(self, stage: Stage) -> list[Any]:
+        outcomes: dict[int, Outcome] = {}
+        self.each(stage, outcomes.__setitem__)
+        return [outcomes[shard] for shard in range(stage.size)]
+
+    def each(self, stage: Stage, collect: Collect) -> None:
+        """Hand each shard and its outcome to `collect`, once, one at a time and in any order."""
+        if estimator := self.estimator:
+            self.run(lambda stop: estimator.sample(stage, collect, stop))
+            return
+        finished: set[int] = set()
+        for shard, outcome in self.checkpoint.begin(stage) if self.checkpoint else ():
+            collect(shard, outcome)
+            finished.add(shard)
+
+        def accept(shard: int, outcome: Outcome) -> None:
+            assert shard not in finished, "a shard was run twice"
+            if self.checkpoint:
+                self.checkpoint.record(shard, outcome)
+            collect(shard, outcome)
+            finished.add(shard)
+            self.on_progress(len(finished) / stage.size)
+
+        index, parts = self.part
+        own = stage.order()[stage.size * (index - 1) // parts : stage.size * index // parts]
+        waiting = [shard for shard in own if shard not in finished]
+        try:
+            if self.client is not None:
+                from threshcap.solver.runtime.cluster import run_on_cluster
+
+                run_on_cluster(self.client, stage, waiting, accept, self.deadline)
+            elif waiting:
+                self._run_on_threads(stage, waiting, accept)
+            if len(finished) < stage.size:
+                assert parts > 1, "a shard was lost"
+                raise OutOfTime(
+                    f"part {index} of {parts} is done, and the others are still to merge"
+                )
+        except OutOfTime as reason:
+            if self.checkpoint is None:
+                raise
+            raise OutOfTime(
+                f"{reason}; {len(finished):,} of {stage.size:,} shards are saved"
+            ) from None
+
+    def _run_on_threads(self, stage: Stage, waiting: list[int], accept: Collect) -> None:
+        shards, lock = iter(waiting), threading.Lock()
+
+        def work_through(stop: Integers) -> None:
+            while True:
+                with lock:
+                    shard = next(shards, None)
+                if shard is None:
+                    return
+                outcome = stage.run(shard, stop)
+                with lock:
+                    if stop[0]:
+                        return
+                    accept(shard, outcome)
+
+        self.run(work_through, min(self.jobs, len(waiting)))

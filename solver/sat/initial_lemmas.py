@@ -1,0 +1,82 @@
+"""Lemmas that are worth stating before the search starts.
+
+If w.d >= 0, then a unit that fires at p fires at p + d. One variable for d thus ties together
+all pairs of points that differ by d.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+from math import gcd
+
+import numpy as np
+
+from threshcap.solver.sat.unit_variables import Lemma, Vector
+
+__all__ = ["difference_lemmas"]
+
+_MAX_COMPARISONS = 10**8
+
+
+def difference_lemmas(vectors: list[Vector], limit: int) -> Iterator[Lemma]:
+    """About `limit` lemmas at most, on distinct homogeneous `vectors`."""
+    dimension = len(vectors[0]) - 1
+    if dimension == 1:
+        in_order = sorted(vectors, key=lambda vector: Fraction(*vector))
+        yield from (_difference(*pair) for pair in pairwise(in_order))
+        return
+    lemmas = [_difference(vectors[i], vectors[j]) for i, j in _close_pairs(vectors, limit)]
+    yield from lemmas
+    directions = {lemma[-1][0] for lemma in lemmas}
+    planes: dict[tuple[int, ...], list[Vector]] = {}
+    for direction in sorted(directions):
+        planes.setdefault(tuple(k for k, x in enumerate(direction) if x), []).append(direction)
+    for axes, slanted in planes.items():
+        if len(axes) == 2:
+            yield from _by_angle(
+                slanted + planes.get(axes[:1], []) + planes.get(axes[1:], []), axes
+            )
+
+
+def _close_pairs(vectors: list[Vector], limit: int) -> list[tuple[int, int]]:
+    """Pairs that differ on at most two coordinates; if those are too many, on one."""
+    if len(vectors) ** 2 * len(vectors[0]) > _MAX_COMPARISONS:
+        return []
+    codes: dict[Fraction | int, int] = {}
+    coded = np.array(
+        [
+            [codes.setdefault(x if v[-1] == 1 else Fraction(x, v[-1]), len(codes)) for x in v[:-1]]
+            for v in vectors
+        ]
+    )
+    distances = np.zeros((len(vectors), len(vectors)), dtype=np.int32)
+    for column in coded.T:
+        distances += column[:, None] != column
+    for reach in (2, 1):
+        pairs = np.argwhere(np.triu(distances <= reach, 1))
+        if len(pairs) <= limit:
+            return [(i, j) for i, j in pairs.tolist()]
+    return []
+
+
+def _difference(p: Vector, q: Vector) -> Lemma:
+    """The lemma p - q - d = 0, with d primitive and its first nonzero entry positive."""
+    difference = [a * q[-1] - b * p[-1] for a, b in zip(p, q, strict=True)]
+    length = gcd(*difference) * (1 if next(filter(None, difference)) > 0 else -1)
+    return (p, q[-1]), (q, -p[-1]), (tuple(entry // length for entry in difference), -length)
+
+
+def _by_angle(directions: list[Vector], axes: tuple[int, ...]) -> Iterator[Lemma]:
+    """Over half a turn in one plane, the sign of w.d changes at most once."""
+    i, j = axes
+
+    def cross(a: Vector, b: Vector) -> int:
+        return a[i] * b[j] - a[j] * b[i]
+
+    first, *rest = sorted(directions, key=lambda d: (d[i] == 0, Fraction(d[j], d[i] or 1)))
+    for middle, last in pairwise(rest):
+        yield (
+            (first, cross(middle, last)),
+            (middle, -cross(first, last)),
+            (last, cross(first, middle)),
+        )

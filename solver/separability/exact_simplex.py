@@ -1,0 +1,105 @@
+"""The exact decision: a fraction-free dual simplex method on big integers."""
+
+import numpy as np
+from flint import fmpq, fmpz_mat
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Integers, exact_product
+from threshcap.models.units import UnitKind
+
+__all__ = ["solve_exactly"]
+
+
+def solve_exactly(
+    rows: Integers, fires: Bits, kind: UnitKind, start: list[int], deadline: Deadline
+) -> list[int] | dict[int, int]:
+    """The weights of a separating unit, or the multipliers of rows that rule one out.
+
+    Minimises the weights' absolute sum, with w.x + b at least 0 where the unit fires and at most
+    -1 elsewhere. Rows enter a working set, which begins as `start`, only once they are violated.
+    """
+    dimension = rows.shape[1] - 1
+    # Each variable is a nonnegative part of one weight, or of the bias.
+    parts = [(column, 1) for column in range(dimension)]
+    parts += [(column, -1) for column in range(dimension) if kind.restriction == "real"]
+    parts += [(dimension, 1), (dimension, -1)] * kind.has_bias
+    tableau = _Tableau([int(column < dimension) for column, _ in parts])
+
+    def constraint(row: int) -> list[int]:
+        vector, side = rows[row].tolist(), 1 if fires[row] else -1
+        return [side * sign * vector[j] for j, sign in parts] + [0 if side > 0 else -vector[-1]]
+
+    working = {row: constraint(row) for row in start}
+    while True:
+        if (conflict := tableau.satisfy(working, deadline)) is not None:
+            return conflict
+        *values, scale = tableau.vertex()
+        weights = [0] * (dimension + 1)
+        for (column, sign), value in zip(parts, values, strict=True):
+            weights[column] += sign * value
+        sums = exact_product(rows, weights).astype(object) // rows[:, -1]
+        slack = np.where(fires, sums, -sums - scale)
+        violated = np.flatnonzero((sums >= 0) != fires).tolist()
+        if not violated:
+            return weights[:-1]
+        violated.sort(key=slack.__getitem__)
+        working |= {row: constraint(row) for row in violated[: 2 * dimension + 10]}
+
+
+class _Tableau:
+    """The objective, the variables and the constant 1, in terms of the tight constraints' slacks.
+
+    Entries are minors of the constraints, over a common positive denominator. The last column
+    is the current vertex.
+    """
+
+    def __init__(self, costs: list[int]) -> None:
+        self._size = size = len(costs)
+        self._costs = fmpz_mat([[*costs, 0]])
+        self._entries = fmpz_mat([[int(i == j) for j in range(size + 1)] for i in range(size + 1)])
+        self._bounds = [[int(i == j) for j in range(size + 1)] for i in range(size)]
+        # The row that is tight for each column, or None where it is a variable's bound.
+        self._tight: list[int | None] = [None] * size
+
+    def vertex(self) -> list[int]:
+        """The variables' numerators, then their denominator."""
+        return [int(self._entries[row, self._size]) for row in range(self._size + 1)]
+
+    def satisfy(self, rows: dict[int, list[int]], deadline: Deadline) -> dict[int, int] | None:
+        """Pivot until every `constraint . (variables, 1) >= 0`, or return a conflict."""
+        names = [None] * self._size + list(rows)
+        constraints = self._bounds + list(rows.values())
+        norms = [max(1, *map(abs, constraint)) for constraint in constraints]
+        matrix = fmpz_mat(constraints)
+        while True:
+            deadline.check()
+            slacks = (matrix * fmpz_mat(self._size + 1, 1, self.vertex())).entries()
+            worst = min(range(len(slacks)), key=lambda k: slacks[k] // norms[k])
+            if slacks[worst] >= 0:
+                return None
+            row = list(map(int, (fmpz_mat([constraints[worst]]) * self._entries).entries()))
+            columns = [column for column in range(self._size) if row[column] > 0]
+            if not columns:
+                factors = [self.vertex()[-1], *(-entry for entry in row[:-1])]
+                terms = zip([names[worst], *self._tight], factors, strict=True)
+                return {name: factor for name, factor in terms if name is not None and factor}
+            column = self._entering(columns, row)
+            self._pivot(row, column)
+            self._tight[column] = names[worst]
+
+    def _entering(self, columns: list[int], row: list[int]) -> int:
+        """The ratio test. Breaking ties by each variable in turn rules out cycling."""
+        reduced_costs = self._costs * self._entries
+        for source, index in [(reduced_costs, 0), *((self._entries, k) for k in range(self._size))]:
+            ratios = {column: fmpq(source[index, column], row[column]) for column in columns}
+            least = min(ratios.values())
+            columns = [column for column in columns if ratios[column] == least]
+            if len(columns) == 1:
+                break
+        return columns[0]
+
+    def _pivot(self, row: list[int], column: int) -> None:
+        denominator, pivot = self._entries[self._size, self._size], row[column]
+        leaving = fmpz_mat([[self._entries[k, column]] for k in range(self._size + 1)])
+        row[column] -= int(denominator)  # This leaves the pivot column as it is.
+        self._entries = (self._entries * pivot - leaving * fmpz_mat([row])) / denominator

@@ -1,0 +1,92 @@
+"""The floating-point proposal: a linear program that maximises the margin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from ortools.linear_solver import pywraplp
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Floats, Indices
+from threshcap.models.units import UnitKind
+from threshcap.solver.runtime.time_slices import run_in_threads
+
+__all__ = ["Proposal", "maximise_margin"]
+
+_TOLERANCE = 1e-10
+_SMALL_PROGRAM = 2000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Weights that seem to separate with a gap of 1, or None; and the rows that matter."""
+
+    weights: Floats | None
+    critical: list[int]
+
+
+def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline) -> Proposal:
+    """Maximise the gap between the classes over weights whose absolute values sum to 1.
+
+    That norm gives few and small weights. Only a working set of rows enters the program; it
+    grows by the rows that the last solution got wrong.
+    """
+    size, dimension = values.shape
+    solver = pywraplp.Solver.CreateSolver("GLOP")
+    # Without preprocessing GLOP starts each round from the last basis. The limit ends cycling.
+    solver.SetSolverSpecificParametersAsString(
+        "use_preprocessing:false use_dual_simplex:true use_scaling:false "
+        f"max_number_of_iterations:{1000 + 200 * dimension}"
+    )
+    infinity = solver.infinity()
+    ups = [solver.NumVar(0, 1, "") for _ in range(dimension)]
+    downs = [solver.NumVar(0, int(kind.restriction == "real"), "") for _ in range(dimension)]
+    reach = 4 * kind.has_bias
+    bias, gap = solver.NumVar(-reach, reach, ""), solver.NumVar(0, 2, "")
+    norm = solver.Constraint(0, 1)
+    for part in ups + downs:
+        norm.SetCoefficient(part, 1)
+    solver.Objective().SetCoefficient(gap, 1)
+    solver.Objective().SetMaximization()
+
+    constraints = {}
+    batch = 2 * dimension + 10
+    fresh = np.arange(size) if size <= 2 * batch else _spread(fires, batch)
+    while True:
+        for row in fresh.tolist():
+            deadline.check()
+            bounds = (0, infinity) if fires[row] else (-infinity, 0)
+            constraint = constraints[row] = solver.Constraint(*bounds)
+            constraint.SetCoefficient(bias, 1)
+            constraint.SetCoefficient(gap, float(not fires[row]))
+            for up, down, value in zip(ups, downs, values[row].tolist(), strict=True):
+                if value:
+                    constraint.SetCoefficient(up, value)
+                    constraint.SetCoefficient(down, -value)
+        if not _solve(solver, len(constraints) * dimension, deadline):
+            return Proposal(None, list(constraints))
+        margin = gap.solution_value()
+        critical = [row for row, c in constraints.items() if abs(c.dual_value()) > _TOLERANCE]
+        if margin < _TOLERANCE:
+            return Proposal(None, critical)
+        parts = np.array([max(0.0, part.solution_value()) for part in ups + downs])
+        parts[dimension:] *= kind.restriction == "real"
+        weights = (parts[:dimension] - parts[dimension:]) / margin
+        sums = values @ weights + bias.solution_value() / margin
+        slack = np.where(fires, sums, -1 - sums)
+        slack[list(constraints)] = 0
+        fresh = np.argsort(slack, kind="stable")[:batch]
+        fresh = fresh[slack[fresh] < -1e-6]
+        if not len(fresh):
+            return Proposal(weights, critical)
+
+
+def _spread(fires: Bits, amount: int) -> Indices:
+    """Evenly spaced rows of both classes."""
+    classes = np.flatnonzero(fires), np.flatnonzero(~fires)
+    return np.concatenate([rows[:: 1 + 2 * len(rows) // amount] for rows in classes])
+
+
+def _solve(solver: pywraplp.Solver, entries: int, deadline: Deadline) -> bool:
+    if entries <= _SMALL_PROGRAM:
+        return bool(solver.Solve() == solver.OPTIMAL)
+    return bool(run_in_threads(solver.Solve, solver.InterruptSolve, deadline) == solver.OPTIMAL)

@@ -1,0 +1,97 @@
+"""The one separability routine: floating point proposes, exact arithmetic decides."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Floats, Integers
+from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.separability.exact_simplex import solve_exactly
+from threshcap.solver.separability.farkas import (
+    Dependency,
+    dependency_among,
+    equal_pair_sums,
+    reduced,
+)
+from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
+from threshcap.solver.separability.margin_lp import Proposal, maximise_margin
+from threshcap.solver.separability.rounding import Rounder
+from threshcap.solver.separability.scaling import Scaled, isotropic, scale_columns
+
+__all__ = ["separate"]
+
+
+def separate(
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Unit | Dependency | Exhausted:
+    """Small integer weights that fire on exactly the marked rows, or proof that none exist.
+
+    `rows` are homogeneous and already lifted by the unit's feature map. A dependency has at
+    most one row more than the unit has parameters. Only a finite set of weights can be exhausted.
+    """
+    outcome = _separate_by_reals(rows, fires, kind.relaxed, deadline)
+    if isinstance(outcome, Unit) and not kind.allows(outcome.weights):
+        return fit_integers(rows, fires, kind, deadline)
+    return outcome
+
+
+def _separate_by_reals(
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Unit | Dependency:
+    if fires.all() or (kind.has_bias and not fires.any()):
+        return Unit((0,) * (rows.shape[1] - 1), 0 if fires.all() else -1)
+    if kind.degree > 1:  # On 0/1 values x*x is x, and then only x gets a weight.
+        columns = enumerate(map(tuple, rows.T[:-1].tolist()))
+        kept = sorted({column: k for k, column in reversed(list(columns))}.values())
+        outcome = _separate_by_reals(rows[:, [*kept, -1]], fires, replace(kind, degree=1), deadline)
+        if isinstance(outcome, Unit):
+            weights = dict(zip(kept, outcome.weights, strict=True))
+            return Unit(tuple(weights.get(k, 0) for k in range(rows.shape[1] - 1)), outcome.bias)
+        return outcome
+    outcome = _decide(rows, fires, kind, deadline)
+    if isinstance(outcome, Unit) or len(outcome) < 4 or sum(outcome.values()) == 4:
+        return outcome
+    return equal_pair_sums(rows, fires) or outcome
+
+
+def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
+    scaled = scale_columns(rows, translate=kind.has_bias)
+    rounder = Rounder(rows, fires, kind, deadline)
+    for proposal in _proposals(scaled.values, fires, kind, deadline):
+        if proposal.weights is None:
+            if dependency := dependency_among(proposal.critical, rows, fires, kind):
+                return dependency
+        elif unit := _round(proposal.weights, scaled, rounder):
+            return unit
+    outcome = solve_exactly(rows, fires, kind, proposal.critical, deadline)
+    if isinstance(outcome, dict):
+        return reduced(outcome)
+    unit = rounder.smallest(outcome)
+    assert unit is not None, "the exact simplex method returned weights that fail"
+    return unit
+
+
+def _proposals(
+    values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> Iterator[Proposal]:
+    """First in the user's own axes, which gives the simplest weights; then in the best ones."""
+    yield maximise_margin(values, fires, kind, deadline)
+    if kind.is_free:
+        vectors, basis = isotropic(np.column_stack([values, np.ones(len(values))]))
+        opposed = np.where(fires[:, None], -vectors, vectors)
+        proposal = maximise_margin(
+            opposed, np.zeros_like(fires), UnitKind(has_bias=False), deadline
+        )
+        weights = None if proposal.weights is None else (basis @ proposal.weights)[:-1]
+        yield Proposal(weights, proposal.critical)
+
+
+def _round(weights: Floats, scaled: Scaled, rounder: Rounder) -> Unit | None:
+    """On 0/1 points the program's own vertex is nearly always integral, and then it is least."""
+    if not np.isfinite(weights).all():
+        return None
+    is_integral = not any(scaled.exponents) and np.abs(weights - weights.round()).max() < 1e-4
+    vertex = rounder.unit([round(weight) for weight in weights.tolist()]) if is_integral else None
+    return vertex or rounder.smallest(scaled.exact_direction(weights))

@@ -1,0 +1,164 @@
+"""The command line: options, JSON, exit statuses, and the process itself."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+import threshcap
+from support import ROOT, TESTS
+from threshcap.cli.app import app
+
+PROGRAM = [sys.executable, "-m", "threshcap"]
+LOANS = ROOT / "examples" / "loans.csv"
+COMMANDS = [command.callback.__name__ for command in app.registered_commands]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_an_example_and_a_function(cli, command):
+    run = cli(command, "--help")
+    assert run.status == 0
+    assert f"threshcap {command} " in run.out.partition("Example")[2]
+    assert command in threshcap.__all__
+
+
+def test_every_public_name_loads():
+    assert all(getattr(threshcap, name).__name__ == name for name in threshcap.__all__)
+
+
+def test_version(cli):
+    assert cli("--version").out.startswith("threshcap 0.")
+
+
+def test_yes_no_and_unknown(cli):
+    yes, no = cli("realize", "0xf8", "--json"), cli("realize", "0x6", "--json")
+    unknown = cli("realize", "0x6", "--arch", "2,2,1", "--time-limit", 0, "--json")
+    shown = [(run.status, run.json["verdict"], run.json["basis"]) for run in (yes, no, unknown)]
+    assert shown == [(0, "yes", "certified"), (1, "no", "certified"), (3, "unknown", None)]
+    assert yes.json["network"] == {"layers": [[{"weights": ["1", "1", "2"], "bias": "-2"}]]}
+    assert (no.json["network"], no.json["outputs"]) == (None, ["no"])
+
+
+def test_the_options_for_tables(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("1,2,3\n0,a,1\n1,b,0\n2,c,1\n")
+    table = "realize", "t.csv", "--header", "--label", "3", "--label", "2", "--json"
+    assert "3 classes" in cli(*table).refusal
+    (tmp_path / "t.csv").write_text("0,a,a\n1,b,a\n2,a,b\n3,c,c\n")
+    table = "realize", "t.csv", "--no-header", "--label", 2, "--label", 3, "--positive", "a"
+    assert cli(*table, "--json").json["outputs"] == ["no", "yes"]
+    assert cli(*table, "--negative", "c").status == 0
+    assert cli(*table, "--output", 1, "--cert", "c").status == 0
+    assert cli("verify", "c", "--against", *table[1:], "--output", 1).status == 0
+    assert cli("verify", "c", "--against", *table[1:], "--output", 0).status == 1
+
+
+def test_count(cli):
+    assert cli("count", "3-2", "--jobs", 2, "--json").json["count"] == str(104**2)
+    assert "capacity: 3.807355 bits" in cli("count", "2-1").out
+    assert cli("count", "--on", LOANS, "--label", "approved", "--json").json["count"] == "128"
+    assert cli("count", "9-1", "--time-limit", 0).status == 3
+
+
+def test_a_certificate_of_a_no_is_a_yes(cli):
+    assert cli("realize", "0x6", "--cert", "c.jsonl").status == 1
+    run = cli("verify", "c.jsonl", "--json")
+    assert (run.status, run.json["verdict"], run.json["claim"]["verdict"]) == (0, "yes", "no")
+    assert cli("verify", "c.jsonl", "--time-limit", 0).status == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("realize", "Missing argument"),
+        ("realise 0x6", "No such command"),
+        ("realize missing.csv", "missing.csv: No such file"),
+        ("realize 0x6 --arch 3-1", "has 3 inputs"),
+        ("realize 0x6 --arch 2-2-2", "has 2 outputs"),
+        ("realize 0x6 --arch 2-0-1", "positive widths"),
+        ("realize 0x6 --arch 2-999999999-1", "limit"),
+        ("realize 0x6 --engine z3", "--engine"),
+        ("realize 0x6 --time-limit nan", "--time-limit"),
+        ("realize 0x6 --cert nowhere/c", "no such folder"),
+        ("realize 0x6 --cert .", "regular file"),
+        ("count", "give an architecture"),
+        ("count 40-1", "40"),
+        ("count 3-1 --jobs 0", "--jobs"),
+        ("verify missing", "No such file"),
+        ("verify missing --label 1", "--against"),
+    ],
+)
+def test_bad_input(cli, line, cause):
+    assert cause in cli(*line.split()).refusal
+
+
+def test_a_certificate_never_replaces_the_input(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("0,1\n1,0\n")
+    assert "overwrite" in cli("realize", "t.csv", "--cert", "./t.csv").refusal
+    assert (tmp_path / "t.csv").read_text() == "0,1\n1,0\n"
+
+
+def test_a_wrong_answer_from_the_search_is_a_bug_and_not_an_answer(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(
+        "threshcap.solver.separability.fit_neuron.separate", lambda *_: threshcap.Unit((1, 1), -1)
+    )
+    run = cli("realize", "0x6", "--cert", "c")
+    assert (run.status, run.out, list(tmp_path.iterdir())) == (70, "", [])
+    assert "the checker rejected" in run.err
+
+
+def test_standard_input():
+    run = subprocess.run([*PROGRAM, "realize", "-"], input=LOANS.read_bytes(), capture_output=True)
+    assert run.returncode == 0
+    assert b"approved = 1  iff" in run.stdout
+
+
+def test_verify_and_help_load_nothing_heavy():
+    samples = list(map(str, (TESTS / "samples").glob("*.jsonl*")))
+    program = f"""
+import sys
+from threshcap.cli.main import main
+assert not any(map(main, [["--help"], *(["verify", path] for path in {samples})]))
+print(*sys.modules, file=sys.stderr)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    heavy = {"flint", "numba", "numpy", "ortools", "pysolvers", "sympy", "threshcap.solver"}
+    assert not heavy & set(run.stderr.split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["realize parity:9 --arch 9-8-1 --cert c", "realize parity:8 --arch 8-7-1 --engine milp"],
+)
+def test_ctrl_c(line, tmp_path):
+    process = subprocess.Popen(
+        [*PROGRAM, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True
+    )
+    time.sleep(3)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=60)[1] == b"threshcap: interrupted\n"
+    assert (process.returncode, list(tmp_path.iterdir())) == (130, [])
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
+
+
+def test_a_long_count_shows_a_bar_and_can_be_stopped():
+    reader, writer = pty.openpty()
+    process = subprocess.Popen(
+        [*PROGRAM, "count", "9-1", "--jobs", "1"], stderr=writer, env=os.environ | {"TERM": "xterm"}
+    )
+    os.close(writer)
+    shown = b""
+    with suppress(OSError), open(reader, "rb", buffering=0) as terminal:
+        while b"%" not in shown:
+            shown += terminal.read(1000)
+        process.send_signal(signal.SIGINT)
+        terminal.read()
+    assert b"counting" in shown
+    assert process.wait(timeout=60) == 130

@@ -1,0 +1,223 @@
+"""Checkpoints, parts, clusters and estimates."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+from support import REFERENCE, TESTS, VALUES, brute
+from threshcap import InputError, census, count, regions
+from threshcap.models.base.deadline import Deadline
+from threshcap.solver.counting.neuron import cube
+from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.runtime import checkpoint, cost_estimate
+from threshcap.solver.runtime.stage import Stage
+from threshcap.solver.runtime.workers import Workers
+
+EIGHT = VALUES["cube"]["8"]
+SPARSE = REFERENCE / "sets" / "sub64_H7.csv"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def recorded(folder):
+    lines = [line for content in contents(folder).values() for line in content.splitlines()]
+    return [line for line in lines if b'"shard"' in line]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(n_workers=2, processes=True, **options) as local:
+        yield local
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda **job: count("8-1", **job).count,
+        lambda **job: count("5-2-1", **job).count,
+        lambda **job: count(on=REFERENCE / "sets" / "sub32_H6.csv", **job).count,
+        lambda **job: regions(brute.cube(7)[1:], **job).count,
+        lambda **job: dict(census(4, **job).widths),
+    ],
+    ids=["cube", "composing", "restrictions", "flats", "covering"],
+)
+def test_every_kind_of_stage(ask, tmp_path, cluster):
+    expected = ask()
+    assert ask(checkpoint=tmp_path, scheduler=cluster.scheduler_address) == expected
+    saved = contents(tmp_path)
+    assert recorded(tmp_path)
+    assert ask(checkpoint=tmp_path) == expected
+    assert contents(tmp_path) == saved
+
+
+def test_a_stored_checkpoint_resumes(tmp_path):
+    for name, ask, expected in [
+        ("cube", lambda **job: count("8-1", **job), EIGHT),
+        ("set", lambda **job: count(on=SPARSE, **job), VALUES["sets"][SPARSE.name]),
+        ("network", lambda **job: count("4-3-1", **job), VALUES["networks"]["4-3-1"]),
+    ]:
+        folder = shutil.copytree(TESTS / "samples" / f"v1-checkpoint-{name}", tmp_path / name)
+        assert ask(checkpoint=folder).count == expected
+        assert len(set(recorded(folder))) == len(recorded(folder))
+
+
+def test_parts_merge_by_copying(cli, tmp_path):
+    for part in 1, 2, 3:
+        run = cli("count", "8-1", "--checkpoint", part, "--part", f"{part}/3")
+        assert (run.status, "shards are saved" in run.out) == (3, True)
+        shutil.copytree(tmp_path / str(part), tmp_path / "all", dirs_exist_ok=True)
+    saved = contents(tmp_path / "all")
+    assert cli("count", "8-1", "--checkpoint", "all", "--json").json["count"] == str(EIGHT)
+    assert contents(tmp_path / "all") == saved
+
+
+def test_shards_recorded_twice_count_once(tmp_path):
+    count("8-1", checkpoint=tmp_path)
+    shutil.copy(next(tmp_path.iterdir()), tmp_path / "again.shards")
+    assert count("8-1", checkpoint=tmp_path).count == EIGHT
+
+
+def test_a_file_torn_or_damaged_anywhere(tmp_path):
+    count("7-1", checkpoint=tmp_path / "whole")
+    (content,) = contents(tmp_path / "whole").values()
+    for place in range(0, len(content), len(content) // 15):
+        for damaged in content[:place], content[:place] + b"7" + content[place + 1 :]:
+            shutil.rmtree(tmp_path / "torn", ignore_errors=True)
+            (tmp_path / "torn").mkdir()
+            (tmp_path / "torn" / "a.shards").write_bytes(damaged)
+            assert count("7-1", checkpoint=tmp_path / "torn").count == VALUES["cube"]["7"]
+
+
+def test_a_full_disk(tmp_path, monkeypatch):
+    room, write = [1500], os.write
+
+    def until_full(file, content):
+        if not room[0]:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        size = write(file, content[: room[0]])
+        room[0] -= size
+        return size
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint.os, "write", until_full)
+        with pytest.raises(InputError, match="No space left"):
+            count("8-1", checkpoint=tmp_path)
+    assert recorded(tmp_path)
+    assert count("8-1", checkpoint=tmp_path).count == EIGHT
+
+
+def test_killed_interrupted_and_timed_out(cli, tmp_path):
+    question = ["count", "--on", str(SPARSE), "--checkpoint", str(tmp_path / "d"), "--jobs", "1"]
+    (tmp_path / "d").mkdir()
+    for stop in signal.SIGKILL, signal.SIGINT:
+        before = len(recorded(tmp_path / "d"))
+        process = subprocess.Popen([sys.executable, "-m", "threshcap", *question])
+        while len(recorded(tmp_path / "d")) < before + 3 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert process.wait() in (-signal.SIGKILL, 130)
+    assert cli(*question, "--time-limit", 0.05).status == 3
+    assert cli(*question, "--json").json["count"] == str(VALUES["sets"][SPARSE.name])
+    assert len(set(recorded(tmp_path / "d"))) == len(recorded(tmp_path / "d"))
+
+
+def test_a_foreign_checkpoint_is_refused_and_untouched(cli, tmp_path, monkeypatch):
+    cli("count", "8-1", "--checkpoint", "d", "--part", "1/2")
+    saved = contents(tmp_path / "d")
+    assert "another question" in cli("count", "7-1", "--checkpoint", "d").refusal
+    assert "another question" in cli("census", 3, "--checkpoint", "d").refusal
+    monkeypatch.setattr(cube, "_OPEN_SHARE_OF_A_SHARD", 0.1)
+    assert "in another way" in cli("count", "8-1", "--checkpoint", "d").refusal
+    assert contents(tmp_path / "d") == saved
+
+
+def test_outcomes_that_disagree_are_refused(tmp_path):
+    folders = [checkpoint.Checkpoint(tmp_path, {}) for _ in range(2)]
+    for value, folder in enumerate(folders):
+        Workers(1, Deadline(), checkpoint=folder).all(Stage("s", 1, lambda *_, v=value: [v], ()))
+        folder.close()
+    with pytest.raises(InputError, match="two outcomes"):
+        checkpoint.Checkpoint(tmp_path, {})
+
+
+def test_a_lost_worker(cluster, tmp_path):
+    def square(shard, stop):
+        if shard == 7 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return [shard * shard]
+
+    with Client(cluster) as client:
+        workers = Workers(1, Deadline(), client=client)
+        assert workers.all(Stage("s", 30, square, ())) == [[k * k] for k in range(30)]
+        assert (tmp_path / "died").exists()
+        assert count("7-1", scheduler=client).count == VALUES["cube"]["7"]
+        assert client.status == "running"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--part 1/2", "needs --checkpoint"),
+        ("--checkpoint d --part 3/2", "I/K"),
+        ("--checkpoint d --estimate", "--estimate"),
+        ("--checkpoint file", "cannot be used"),
+        ("--scheduler nonsense://x", "--scheduler"),
+    ],
+)
+def test_bad_options(cli, tmp_path, options, cause):
+    (tmp_path / "file").touch()
+    assert cause in cli("count", "5-1", *options.split()).refusal
+
+
+def test_an_estimate_scales_up_its_sample(monkeypatch):
+    monkeypatch.setattr(cost_estimate, "_SECONDS", 60)
+    estimator = cost_estimate.Estimator()
+    stage = Stage("s", 5, lambda *_: [], (), lambda generator, _: generator.uniform(0, 200))
+    with pytest.raises(cost_estimate.Sampled):
+        Workers(1, Deadline(), estimator=estimator).all(stage)
+    assert 0 < abs(estimator.seconds - 100) < 4 * estimator.error < 10
+
+
+@pytest.mark.parametrize("question", [["count", "10-1"], ["census", 5], ["count", "--on", "t.csv"]])
+def test_estimates(cli, monkeypatch, tmp_path, question):
+    monkeypatch.setattr(cost_estimate, "_SECONDS", 0.5)
+    np.savetxt(tmp_path / "t.csv", np.random.default_rng(0).integers(99, size=(300, 6)), "%d", ",")
+    run = cli(*question, "--estimate", "--json")
+    assert (run.status, run.json["verdict"], run.json.get("count")) == (0, "unknown", None)
+    assert run.json["core_hours"] > 0 < run.json["core_hours_error"]
+
+
+def test_a_short_count_is_simply_done(cli):
+    assert "computes 94572 functions" in cli("count", "5-1", "--estimate").out
+
+
+def test_ten_inputs_against_exact_integers():
+    """Random subtrees, by the kernel's floats and by the certificates' big-integer tree."""
+    tables, cone, stop = cube._Tables.of(11), Cone.of(11), np.zeros(1, dtype=np.int64)
+    generator, tree = np.random.default_rng(0), cone.tree()
+    shards = tables.split(cube._ROOT, cube._OPEN_SHARE_OF_A_SHARD, stop)
+    for _ in range(12):
+        parts = shards
+        for share in 0.14, 0.09, 0.05:
+            parts = tables.split(generator.choice(parts), share, stop)
+        start = [(d // 2 + 1) * (1 if d % 2 else -1) for d in parts[0].tolist() if d >= 0]
+        expected = 0
+        for branch in tree.branches(Deadline(), start):
+            if branch.weights is not None:
+                signs = [1 if branch.table >> k & 1 else -1 for k in range(len(cone.points))]
+                chow = [*(cone.settled_sum + signs @ cone.points), 0]
+                walls = sum(int(chow[k] == chow[k + 1]) << k for k in range(11))
+                expected += cube._orbit_size(walls, 11)
+        assert tables.count(parts, 0, stop)[0] == expected > 0

@@ -1,0 +1,163 @@
+"""Architectures side by side: does one provably have more capacity than another?"""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from threshcap.api.bounds import BoundsResult, bounds, draw_bounds, layered_widths
+from threshcap.api.shared.arguments import Destination, check_distinct, output_path, picture_path
+from threshcap.api.shared.results import Result
+from threshcap.models.base.errors import InputError
+from threshcap.models.base.numbers import number_text
+from threshcap.models.base.python_values import is_sequence
+from threshcap.proofs.checker.bounds.layers import layers_above
+from threshcap.proofs.checker.bounds.logarithms import Ceiling, binomial_sum, exact_binomial_sum
+from threshcap.text.notation import outward_float, outward_text, shape_text
+from threshcap.text.tables import TABLE_FORMATS, TextTable
+
+__all__ = ["CompareResult", "Row", "compare"]
+
+MAX_ROWS = 200
+_MOST_REGIONS_SHOWN = 10**12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One architecture. `exceeds` lists the rows, from 1, that provably have less capacity.
+
+    `regions` is the most regions into which the first layer of units cuts real space
+    (Proposition 12.2), or None if it is too long to form; `region_bits` is at least its log2.
+    `labelling_bits` is at least the capacity of the later layers on those regions (12.3).
+    """
+
+    bounds: BoundsResult
+    regions: int | None
+    region_bits: float
+    labelling_bits: float | None
+    exceeds: tuple[int, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        own = self.bounds.to_json()
+        shared = ("architecture", "connections", "estimate", "lower", "upper", "basis")
+        return {key: own[key] for key in shared} | {
+            "nodes": str(sum(self.bounds.architecture)),
+            "regions": self.regions and number_text(self.regions),
+            "region_bits": self.region_bits,
+            "labelling_bits": self.labelling_bits,
+            "exceeds": list(self.exceeds),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CompareResult(Result):
+    """The answer of `compare`: one row for each architecture, in the order given."""
+
+    rows: tuple[Row, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"rows": [row.to_json() for row in self.rows]}
+
+    def __repr__(self) -> str:
+        return f"CompareResult({', '.join(shape_text(r.bounds.architecture) for r in self.rows)})"
+
+    def __str__(self) -> str:
+        return "\n".join([str(_table(self.rows)), "", *self._conclusions()])
+
+    def _repr_html_(self) -> str:
+        lines = (f"<div>{escape(line)}</div>" for line in self._conclusions())
+        return "\n".join([_table(self.rows).html(), *lines])
+
+    def _conclusions(self) -> list[str]:
+        lines = []
+        names = [shape_text(row.bounds.architecture) for row in self.rows]
+        for name, row in zip(names, self.rows, strict=True):
+            if row.exceeds:
+                others = ", ".join(names[number - 1] for number in row.exceeds)
+                lines.append(f"proved: {name} has more capacity than {others}")
+        pairs = len(self.rows) * (len(self.rows) - 1) // 2
+        if undecided := pairs - sum(len(row.exceeds) for row in self.rows):
+            place = "" if pairs == 1 else f" in {undecided} of the {pairs} pairs"
+            lines.append(f"not decided: the intervals overlap{place}")
+        return lines
+
+
+def _table(rows: tuple[Row, ...]) -> TextTable:
+    header = ("architecture", "nodes", "weights", "formula", "lower", "upper", "basis")
+    cells = [
+        (
+            str(number),
+            shape_text(row.bounds.architecture),
+            f"{sum(row.bounds.architecture):,}",
+            f"{row.bounds.connections:,}",
+            f"{row.bounds.estimate:,}",
+            outward_text(row.bounds.lower, "lower"),
+            outward_text(row.bounds.upper, "upper"),
+            str(row.bounds.basis),
+            _regions_text(row),
+            " ".join(map(str, row.exceeds)),
+        )
+        for number, row in enumerate(rows, 1)
+    ]
+    return TextTable(("row", *header, "regions", "exceeds"), cells)
+
+
+def _regions_text(row: Row) -> str:
+    if row.regions is not None and row.regions < _MOST_REGIONS_SHOWN:
+        return f"{row.regions:,}"
+    return f"2^{outward_text(row.region_bits, 'upper')}"
+
+
+def compare(
+    *architectures: Any, export: Destination = None, plot: Destination = None
+) -> CompareResult:
+    """Set architectures side by side, each with its proved interval on its own cube.
+
+    Args:
+        architectures: Two or more, as `bounds` takes them, or one list of them.
+        export: Where to write the table: .csv, .md or .tex.
+        plot: Where to draw the intervals: .png, .svg or .pdf.
+
+    Raises:
+        InputError: If an architecture cannot be read or is out of reach.
+
+    >>> [row.exceeds for row in compare("100-200-1", "100-10-10-1").rows]
+    [(2,), ()]
+    """
+    if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
+        architectures = tuple(architectures[0])
+    path = output_path("export", export, *architectures, suffixes=TABLE_FORMATS)
+    plot_path = picture_path(plot, *architectures)
+    check_distinct(("export", path), ("plot", plot_path))
+    if not 2 <= len(architectures) <= MAX_ROWS:
+        raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
+    shapes = list(map(layered_widths, architectures))
+    intervals = list(map(bounds, shapes))
+    rows = tuple(_row(interval, intervals) for interval in intervals)
+    if path:
+        _table(rows).write(path)
+    if plot_path:
+        draw_bounds(plot_path, "Capacity, each architecture on its own cube", intervals)
+    is_cited = any(interval.basis == "cited" for interval in intervals)
+    return CompareResult(verdict="yes", basis="cited" if is_cited else "certified", rows=rows)
+
+
+def _is_list_of_architectures(value: Any) -> bool:
+    if not is_sequence(value) or hasattr(value, "is_directed"):
+        return False
+    return all(isinstance(entry, str) or hasattr(entry, "__len__") for entry in value)
+
+
+def _row(own: BoundsResult, intervals: list[BoundsResult]) -> Row:
+    inputs, *later = own.architecture
+    regions = binomial_sum(Ceiling.of(later[0]), inputs)
+    labellings = None
+    if len(later) > 1:
+        bits = layers_above(later, regions, later[0], is_boolean=True, may_cite=False)
+        labellings = outward_float(bits, "upper")
+    return Row(
+        bounds=own,
+        regions=exact_binomial_sum(later[0], inputs),
+        region_bits=outward_float(regions.bits, "upper"),
+        labelling_bits=labellings,
+        exceeds=tuple(k for k, other in enumerate(intervals, 1) if own.lower > other.upper),
+    )

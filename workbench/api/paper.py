@@ -1,0 +1,119 @@
+"""Do the statements of Baldi and Vershynin hold?"""
+
+import time
+from dataclasses import dataclass, field
+from textwrap import fill
+from typing import Any
+
+import threshcap
+from threshcap.api.shared.arguments import Destination, output_path
+from threshcap.api.shared.results import Basis, Result, Verdict
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.proofs.paper import catalogue
+from threshcap.proofs.paper.queries import Lab
+from threshcap.proofs.paper.review import Review, review
+from threshcap.text.paper_report import CAUTION, NOTATION, full_text, review_table, tally
+from threshcap.text.tables import TABLE_FORMATS, TextTable
+
+__all__ = ["PaperResult", "paper"]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class PaperResult(Result):
+    """The answer of `paper`: yes if every check ended as recorded, errata included.
+
+    Each of the `statements` has an `id`, a `status`, and `parts` with their own evidence.
+    """
+
+    statements: tuple[Review, ...]
+    _in_full: bool = field(default=False, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        statements = [statement.to_json() for statement in self.statements]
+        return super().to_json() | {"statements": statements, "caution": CAUTION}
+
+    def __repr__(self) -> str:
+        return f"PaperResult(verdict={self.verdict!r}, {tally(self.statements)})"
+
+    def __str__(self) -> str:
+        shown = [full_text(s) for s in self.statements if self._in_full or s.as_recorded is False]
+        table = [] if self._in_full else [str(review_table(self.statements))]
+        notes = [NOTATION, *[CAUTION] * _has_errata(self.statements)]
+        outcome = self.reason or "every check ended as recorded"
+        last = f"{self.verdict}: {outcome} ({tally(self.statements)})"
+        return "\n\n".join([*table, *shown, fill(" ".join(notes), 100), last])
+
+
+def paper(*ids: Any, time_limit: float | None = None, export: Destination = None) -> PaperResult:
+    """Check statements of "The capacity of feedforward neural networks", now.
+
+    Args:
+        ids: The paper's numbers as text, such as "11.3", "2.5(3)" or "App. a", or one list of
+            them. "2.5" names all its items, and "11" a section. Default: every statement.
+        time_limit: Seconds by the clock, after which the remaining statements are unknown.
+        export: Where to write the table: .csv, .md or .tex.
+
+    Raises:
+        InputError: If an id names no statement.
+
+    >>> [(statement.id, statement.status) for statement in paper("11.2", "11.3").statements]
+    [('11.2', 'proved'), ('11.3', 'refuted')]
+    """
+    lab = _lab(time_limit)
+    path = output_path("export", export, suffixes=TABLE_FORMATS)
+    if len(ids) == 1 and isinstance(ids[0], list | tuple):
+        ids = tuple(ids[0])
+    for name in ids:
+        if not isinstance(name, str):  # As numbers, 2.1 and 2.10 would be the same.
+            raise InputError(f'give each id as text, such as "11.3", not {quoted(name)}')
+    chosen = catalogue.select(ids) if ids else catalogue.STATEMENTS
+    reviews = tuple(review(statement, lab) for statement in chosen)
+    if path:
+        table = review_table(reviews)
+        caution = [
+            ("", "", "errata: from a scan of July 4, 2022", "the journal version may differ")
+        ]
+        TextTable(table.header, [*table.rows, *caution * _has_errata(reviews)]).write(path)
+    verdict, reason = _outcome(reviews)
+    return PaperResult(
+        verdict=verdict,
+        basis=None if verdict == "unknown" else _basis(reviews),
+        reason=reason,
+        statements=reviews,
+        _in_full=bool(ids),
+    )
+
+
+def _has_errata(reviews: tuple[Review, ...]) -> bool:
+    return any(r.erratum or any(part.counterexample for part in r.parts) for r in reviews)
+
+
+def _basis(reviews: tuple[Review, ...]) -> Basis:
+    return "cited" if all(r.status in ("cited", "open") for r in reviews) else "computed"
+
+
+def _outcome(reviews: tuple[Review, ...]) -> tuple[Verdict, str | None]:
+    if surprises := [r.id for r in reviews if r.as_recorded is False]:
+        return "no", f"not as recorded: {', '.join(surprises)}"
+    for undecided in (r for r in reviews if r.as_recorded is None):
+        return "unknown", f"{undecided.id} is the first statement left undecided"
+    return "yes", None
+
+
+def _lab(time_limit: float | None) -> Lab:
+    """The checks lie below the public functions, so those are handed down."""
+    deadline, start = Deadline(time_limit), time.monotonic()
+
+    def ask(name: str, *arguments: Any, **options: Any) -> Any:
+        deadline.check()
+        if time_limit is not None:
+            options["time_limit"] = max(start + time_limit - time.monotonic(), 0)
+        if name in ("count", "functions", "regions"):
+            options["jobs"] = 1  # Each is too small to share out.
+        if options.get("induction"):
+            options["induction"] = threshcap.Induction(**options["induction"])
+        answer = getattr(threshcap, name)(*arguments, **options)
+        return list(answer) if name == "functions" else answer
+
+    return Lab(ask, deadline)

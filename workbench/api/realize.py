@@ -1,0 +1,295 @@
+"""Can this architecture compute these labels?"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, starmap
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from threshcap.api.realize_result import RealizeResult
+from threshcap.api.shared.arguments import (
+    Destination,
+    as_architecture,
+    check_choice,
+    check_inputs,
+    output_path,
+    unit_kind,
+)
+from threshcap.api.shared.results import Verdict
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError, Uncertified, plural
+from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
+from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.network import Network, named_after
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import PLAIN, Unit, UnitKind
+from threshcap.proofs.certificate import certify, realizability_claim
+from threshcap.text.input_summary import InputSummary
+
+__all__ = ["realize"]
+
+Engine = Literal["auto", "sat", "milp"]
+Hidden = Literal["threshold", "relu"]
+Goal = Literal["weights", "errors"]
+Evidence = Callable[[], Iterable[Step]]
+
+
+def realize(
+    data: Any,
+    labels: Any = None,
+    *,
+    arch: Any = None,
+    degree: int = 1,
+    weights: str = "real",
+    bias: bool = True,
+    skip: bool = False,
+    hidden: Hidden = "threshold",
+    minimize: Goal | None = None,
+    output: int | None = None,
+    label: str | int | Sequence[str | int] | None = None,
+    positive: object = None,
+    negative: object = None,
+    header: bool | None = None,
+    engine: Engine = "auto",
+    time_limit: float | None = None,
+    cert: Destination = None,
+    export: Destination = None,
+    plot: Destination = None,
+) -> RealizeResult:
+    """Decide whether some weights make an architecture give the points their labels.
+
+    A unit fires when w.x + b >= 0, and weights are unbounded. The checker accepts the evidence
+    for a yes or a no before it is returned.
+
+    Args:
+        data: A path, "-", a literal such as "0xe8" or "a & ~b", rows that end in their label,
+            a flat truth table, a data frame, a sympy formula or a Boolean callable. A float
+            counts as its exact binary value; write "0.1" for 1/10.
+        labels: A label, or a row of them, for each point in `data`. None is a don't-care.
+        arch: Text such as "4-3-1", widths, a networkx DiGraph or a .graphml file.
+            Default: a neuron per output.
+        degree: Each unit thresholds a polynomial of this degree in its sources.
+        weights: "real", "nonnegative", "sign", "ternary", or integers "LO..HI".
+        bias: Whether units have a bias. It is any real, whatever the weights.
+        skip: Whether each layer also reads all the earlier ones.
+        hidden: "relu" makes the one hidden layer ReLU units, which are never refuted.
+        minimize: "weights" for the least sum of absolute integer weights, or "errors" for the
+            fewest rows to give up. The verdict stays that of the exact question.
+        output: Ask about this output alone, counted from 0.
+        label: The label columns of a table, by name or by position from 1. Default: the last.
+        positive: The class to call 1.
+        negative: The class to call 0; rows of other classes are then left out.
+        header: Whether a table's first line names its columns. Default: tell from its text.
+        engine: For hidden units, "sat" is complete, "milp" can only find, and "auto" runs both
+            beside gradient descent.
+        time_limit: Seconds by the clock, after which the verdict is unknown.
+        cert: Where to write the certificate, gzipped if the name ends in ".gz".
+        export: Where to write the network (.json, .graphml, .dot, .onnx, .v), the question (.cnf,
+            .lp) or its refutation (.lrat). If the answer has no such thing, a warning says so.
+        plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
+
+    Raises:
+        InputError: If the question cannot be read or is past a limit.
+
+    >>> realize("0xf8").network.units
+    (Unit(weights=(1, 1, 2), bias=-2),)
+    >>> realize([[0], [1], [2]], [0, 1, 0]).witnesses[0].positive
+    (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
+    """
+    deadline, kind = Deadline(time_limit), unit_kind(degree, weights, bias)
+    check_choice("engine", engine, get_args(Engine))
+    check_choice("hidden", hidden, get_args(Hidden))
+    check_choice("minimize", minimize or "weights", get_args(Goal))
+    path = output_path("cert", cert, data, arch)
+    files = None
+    if export is not None or plot is not None:
+        from threshcap.api.shared.output_files import ENCODINGS, Files
+
+        files = Files.checked(export, plot, path, (data, labels, arch), ENCODINGS)
+    question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
+    architecture = _matched(arch, kind, question)
+    has_relu = hidden == "relu" or architecture.has_relu
+    if skip:
+        if architecture.widths is None:
+            raise InputError("--skip needs widths; a graph has its own connections")
+        architecture = architecture.with_skips()
+    if has_relu:
+        architecture = _with_relu(architecture, minimize)
+    chosen = files.engine_for(architecture, question, engine) if files else engine
+    undecided: tuple[Verdict, ...] = ("unknown",)
+    result = RealizeResult(
+        verdict="unknown",
+        basis=None,
+        input=InputSummary.of_labelled(question),
+        outputs=undecided * question.outputs if architecture.is_separate_neurons else None,
+        _architecture=architecture,
+    )
+    evidence: Evidence = list
+    try:
+        result, evidence = _decide(result, question, chosen, minimize == "weights", path, deadline)
+    except OutOfTime as reason:
+        result = replace(result, reason=str(reason))
+    if files:  # Before the search for the fewest errors can use up the time.
+        files.write_encoding(result, architecture, question, result.network, evidence, deadline)
+    if minimize == "errors":
+        result = _with_fewest_errors(result, question, deadline)
+    result = replace(result, network=result.network and named_after(result.network, question))
+    if files:
+        files.write_network(result, result.network, question.points)
+        files.draw(
+            result,
+            result._title(),
+            result.network,
+            question,
+            architecture=architecture,
+            neurons=result.neurons or (),
+            witnesses=result.witnesses,
+        )
+    return result
+
+
+def _matched(arch: Any, kind: UnitKind, question: LabelledPoints) -> Architecture:
+    if arch is None:
+        return Architecture.layered([question.points.dimension, question.outputs], kind)
+    architecture = as_architecture(arch, kind, (*question.points.names, *question.output_names))
+    check_inputs(architecture, question.points.dimension)
+    if len(architecture.output_nodes) != question.outputs:
+        wanted = plural(len(architecture.output_nodes), "output")
+        raise InputError(
+            f"the architecture {architecture} has {wanted}, but the input has {question.outputs}"
+        )
+    return architecture
+
+
+def _with_relu(architecture: Architecture, minimize: str | None) -> Architecture:
+    if architecture.kind != PLAIN or minimize:
+        raise InputError(
+            "--hidden relu does not support --degree, --weights, --no-bias or --minimize"
+        )
+    if len(architecture.widths or ()) != 3:
+        raise InputError("--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip")
+    return replace(architecture, has_relu=True)
+
+
+def _decide(
+    unknown: RealizeResult,
+    question: LabelledPoints,
+    engine: str,
+    wants_least_weights: bool,
+    path: Path | None,
+    deadline: Deadline,
+) -> tuple[RealizeResult, Evidence]:
+    architecture = unknown._architecture
+    if architecture.is_separate_neurons:
+        result, evidence = _ask_neurons(unknown, question, deadline)
+    else:
+        result, evidence = _ask_network(unknown, question, engine, deadline)
+    if result.verdict == "unknown":
+        return result, evidence
+    if result.network and wants_least_weights:
+        result = _with_least_weights(result, result.network, question, deadline)
+    # Only a network's refutation is long. Anything else is checked even if the time is up.
+    is_long = result.verdict == "no" and not architecture.is_separate_neurons
+    claim = realizability_claim(architecture, question, result.verdict, result.outputs)
+    try:
+        steps = steps_for(result.network) if result.network else evidence()
+        lemmas = certify(claim, steps, path, (deadline if is_long else Deadline()).check)
+    except Uncertified as reason:
+        if result.network or not any(spec.kind.values for spec in architecture.units):
+            raise
+        return replace(result, basis="computed", reason=str(reason)), evidence
+    return replace(result, basis="certified", lemmas=lemmas), evidence
+
+
+def _ask_neurons(
+    unknown: RealizeResult, question: LabelledPoints, deadline: Deadline
+) -> tuple[RealizeResult, Evidence]:
+    from threshcap.solver.separability.fit_neuron import fit_neuron
+
+    architecture = unknown._architecture
+    nodes = architecture.output_nodes
+    units: dict[int, Unit] = {}
+    refuted: dict[int, Witness | Refutation] = {}
+    reason = None
+    try:
+        for output, node in enumerate(nodes):
+            deadline.check()
+            outcome = fit_neuron(question, output, architecture.spec(node), deadline)
+            if isinstance(outcome, Unit):
+                units[node] = outcome
+            else:
+                refuted[node] = outcome
+    except OutOfTime as error:
+        if not refuted:  # One no settles the question, whatever the other outputs are.
+            raise
+        reason = str(error)
+    verdicts: dict[int, Verdict] = {**dict.fromkeys(units, "yes"), **dict.fromkeys(refuted, "no")}
+    result = replace(
+        unknown,
+        verdict="no" if refuted else "yes",
+        reason=reason,
+        network=None if refuted else Network(architecture, tuple(units[n] for n in sorted(units))),
+        outputs=tuple(verdicts.get(node, "unknown") for node in nodes),
+        neurons=tuple(map(units.get, nodes)),
+        witnesses=tuple(proof for proof in refuted.values() if isinstance(proof, Witness)),
+    )
+    return result, lambda: chain(
+        starmap(unit_step, units.items()), *map(steps_for, refuted.values())
+    )
+
+
+def _ask_network(
+    unknown: RealizeResult, question: LabelledPoints, engine: str, deadline: Deadline
+) -> tuple[RealizeResult, Evidence]:
+    from threshcap.solver.portfolio import decide_network
+
+    outcome = decide_network(unknown._architecture, question, engine, deadline)
+    if outcome is None:
+        reason = "MILP found no network within its bounds on weights, which proves nothing"
+        advice = "" if unknown._architecture.has_relu else "; try --engine auto"
+        return replace(unknown, reason=reason + advice), list
+    if isinstance(outcome, Network):
+        return replace(unknown, verdict="yes", network=outcome), list
+    witnesses = (outcome,) if isinstance(outcome, Witness) else ()
+    return replace(unknown, verdict="no", witnesses=witnesses), partial(steps_for, outcome)
+
+
+def _with_least_weights(
+    result: RealizeResult, network: Network, question: LabelledPoints, deadline: Deadline
+) -> RealizeResult:
+    from threshcap.solver.milp.integer_model import least_weights
+
+    network, reason = least_weights(network, question, deadline)
+    architecture = network.architecture
+    neurons = tuple(network.units[node - architecture.inputs] for node in architecture.output_nodes)
+    return replace(
+        result,
+        network=network,
+        neurons=result.neurons and neurons,
+        optimal=not reason,
+        reason=reason,
+    )
+
+
+def _with_fewest_errors(
+    result: RealizeResult, question: LabelledPoints, deadline: Deadline
+) -> RealizeResult:
+    if result.network:
+        return replace(result, optimal=True, given_up=(), lower=0)
+    from threshcap.solver.minimize.errors import ErrorBracket
+
+    bracket = ErrorBracket(result._architecture, question, int(result.verdict == "no"), deadline)
+    try:
+        if result.verdict == "no":
+            bracket.close()
+    except OutOfTime as reason:
+        result = replace(result, reason=str(reason))
+    return replace(
+        result,
+        network=bracket.network,
+        optimal=bracket.lower == bracket.upper,
+        given_up=tuple(bracket.given_up),
+        lower=bracket.lower,
+    )

@@ -1,0 +1,128 @@
+"""The answer of `realize`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from threshcap.api.shared.results import Result, Verdict
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.errors import plural
+from threshcap.models.base.numbers import number_text
+from threshcap.models.evidence import Witness
+from threshcap.models.network import Network, unit_json
+from threshcap.models.units import PLAIN, Unit
+from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
+from threshcap.text.input_summary import InputSummary, shown_name
+
+__all__ = ["RealizeResult"]
+
+_ROWS_SHOWN = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealizeResult(Result):
+    """The answer of `realize`.
+
+    A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may
+    rest on the general `lemmas` named. Without hidden units each output is its own question:
+    `outputs` then holds their verdicts, and `neurons` a unit for each yes.
+
+    With `minimize`, `optimal` says whether the network is proved best, and `reason` why not. For
+    errors even a no has a network. It is wrong on the rows `given_up`, and every network is wrong
+    on at least `lower`.
+    """
+
+    input: InputSummary
+    network: Network | None = None
+    outputs: tuple[Verdict, ...] | None = None
+    neurons: tuple[Unit | None, ...] | None = None
+    witnesses: tuple[Witness, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    optimal: bool | None = None
+    given_up: tuple[int, ...] | None = None
+    lower: int | None = None
+    _architecture: Architecture = field(repr=False)
+
+    @property
+    def errors(self) -> int | None:
+        """How many rows are given up."""
+        return None if self.given_up is None else len(self.given_up)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "input": self.input.to_json(),
+            **self._architecture.fields(),
+            "network": self.network and self.network.to_json(),
+            "weight_sum": self.network and number_text(self.network.weight_sum),
+            "outputs": self.outputs and list(self.outputs),
+            "neurons": self.neurons and [unit and unit_json(unit) for unit in self.neurons],
+            "witnesses": list(map(witness_json, self.witnesses)),
+            "lemmas": list(self.lemmas),
+            "optimal": self.optimal,
+            "errors": self.errors,
+            "given_up": None if self.given_up is None else list(self.given_up),
+            "lower": self.lower,
+        }
+
+    def __str__(self) -> str:
+        details = [f"  {line}" for line in self._details()]
+        return "\n".join([str(self.input), self._headline(), *details, *self._optimum()])
+
+    def _title(self) -> str:
+        """The headline for a picture, which must not pass a best effort off as a solution."""
+        errors = f"; the network drawn has {plural(self.errors or 0, 'error')}"
+        return self._headline() + errors * bool(self.errors)
+
+    def _headline(self) -> str:
+        if self.verdict == "unknown":
+            return f"unknown: {self.reason}"
+        kind = self._architecture.kind
+        neuron = "neuron" if kind == PLAIN else f"neuron with {kind}"
+        if self.outputs is None or not self._architecture.widths:
+            some = "a" if self.verdict == "yes" else "no"
+            sentence = f"{some} network with the architecture {self._architecture} computes it"
+        elif len(self.outputs) == 1:
+            sentence = f"{'one' if self.verdict == 'yes' else 'no'} {neuron} computes it"
+        else:
+            fitting = self.outputs.count("yes")
+            sentence = f"{fitting} of the {len(self.outputs)} outputs fit a {neuron}"
+        return f"{self.verdict}: {sentence} ({self.basis})"
+
+    def _details(self) -> list[str]:
+        architecture, summary = self._architecture, self.input
+        lines = []
+        if self.neurons is None and self.network and self.verdict == "yes":
+            lines = network_lines(self.network, summary)
+        elif self.basis == "computed":
+            lines = ["An exact search found no weights; the checker has not confirmed that."]
+        elif self.verdict == "no" and not self.witnesses:
+            is_finite = any(spec.kind.values for spec in architecture.units)
+            covered = "all the allowed weights" if is_finite else "all weights, however large"
+            lines = [f"The checker accepted a refutation that covers {covered}."]
+        witness_of = {witness.output: witness for witness in self.witnesses}
+        for output, node in enumerate(architecture.output_nodes):
+            name, spec = shown_name(summary.outputs[output]), architecture.spec(node)
+            if output in witness_of:
+                lines += witness_lines(witness_of[output], name, spec)
+            elif self.neurons and (unit := self.neurons[output]):
+                lines.append(neuron_line(unit, spec, name, summary))
+            elif self.neurons and self.outputs and len(self.outputs) > 1:
+                is_refuted = self.outputs[output] == "no"
+                lines.append(
+                    f"{name} " + ("fits none" if is_refuted else f"is unknown: {self.reason}")
+                )
+        return lines
+
+    def _optimum(self) -> list[str]:
+        if self.optimal is None or self.network is None:
+            return []
+        status = "proved least" if self.optimal else f"not proved least: {self.reason}"
+        if self.given_up is None:
+            return [f"sum of absolute weights: {number_text(self.network.weight_sum)} ({status})"]
+        status += "" if self.optimal else f"; at least {self.lower}"
+        lines = [f"errors: {self.errors} ({status})"]
+        if self.given_up:
+            rows = ", ".join(map(str, self.given_up[:_ROWS_SHOWN]))
+            more = ", ..." * (len(self.given_up) > _ROWS_SHOWN)
+            lines.append(f"  {plural(len(self.given_up), 'row')} given up: {rows}{more}")
+            lines += [f"  {line}" for line in network_lines(self.network, self.input)]
+        return lines

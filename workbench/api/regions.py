@@ -1,0 +1,104 @@
+"""Into how many regions do these hyperplanes cut space?"""
+
+from dataclasses import dataclass
+from math import comb
+from typing import Any
+
+from threshcap.api.shared.arguments import Destination
+from threshcap.api.shared.long_runs import Job, JobResult, points_digest
+from threshcap.api.shared.point_questions import out_of_reach
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.numbers import number_text
+from threshcap.models.formats.read import Reading, read_points
+
+__all__ = ["RegionsResult", "regions"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionsResult(JobResult):
+    """The answer of `regions`. `bound` is Theorem 2.6's, for the distinct `hyperplanes`."""
+
+    hyperplanes: int
+    dimension: int
+    affine: bool
+    bound: int
+    count: int | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "hyperplanes": self.hyperplanes,
+            "dimension": self.dimension,
+            "affine": self.affine,
+            "count": self.count and number_text(self.count),
+            "bound": number_text(self.bound),
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        planes = plural(self.hyperplanes, f"{'affine' if self.affine else 'central'} hyperplane")
+        lines = ["\n  ".join([f"input: {planes} in dimension {self.dimension}", *self.notes])]
+        if self.count is not None:
+            lines.append(f"{number_text(self.count)} regions ({self.basis})")
+        lines += self._status_lines()
+        return "\n".join([*lines, f"Theorem 2.6 allows at most {number_text(self.bound)}"])
+
+
+def regions(
+    normals: Any,
+    *,
+    affine: bool = False,
+    header: bool | None = None,
+    time_limit: float | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+    checkpoint: Destination = None,
+    part: str | None = None,
+    scheduler: Any = None,
+    estimate: bool = False,
+) -> RegionsResult:
+    """Count the open regions that hyperplanes cut, exactly.
+
+    Args:
+        normals: A table's path, "-", or rows. Each row a is the hyperplane a.x = 0.
+        affine: Take each row as (a, b), the hyperplane a.x + b = 0.
+
+    The other arguments are those of `count`.
+
+    >>> regions([[1, 0, 0], [0, 1, 0], [1, 1, -1]], affine=True).count
+    7
+    """
+    from threshcap.solver.counting.arrangements.chambers import count_chambers, distinct_planes
+
+    deadline = Deadline(time_limit)
+    table, notes = read_points(normals, Reading(header=header))
+    dimension = table.dimension - bool(affine)
+    if not dimension:
+        raise InputError("with --affine a row needs a normal and then an offset")
+    for number in (~(table.rows[:, :dimension] != 0).any(axis=1)).nonzero()[0]:
+        raise InputError(f"row {number + 1} has a zero normal, so it is no hyperplane")
+    planes = distinct_planes(table.rows[:, :-1].tolist())
+    if repeats := len(table) - len(planes):
+        notes += (f"{plural(repeats, 'repeated hyperplane')} counted once",)
+    size = len(planes)
+    # One dimension up, with a plane at infinity, each affine region appears on both its sides.
+    planes += [[0] * dimension + [1]] * bool(affine)
+    bound = 2 * sum(comb(len(planes) - 1, k) for k in range(table.dimension)) >> bool(affine)
+    result = RegionsResult(
+        verdict="unknown",
+        basis=None,
+        hyperplanes=size,
+        dimension=dimension,
+        affine=bool(affine),
+        bound=bound,
+        notes=notes,
+    )
+    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    question = {"command": "regions", "affine": bool(affine), "points": points_digest(table)}
+    try:
+        with out_of_reach("this arrangement", ""), job.workers(question) as workers:
+            count = count_chambers(planes, workers) >> bool(affine)
+    except OutOfTime as reason:
+        return job.stopped(result, reason)
+    return job.finished(result, count=count)

@@ -1,0 +1,96 @@
+"""Is this certificate valid, and is it about this input?"""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from threshcap.api.shared.results import Result
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError, file_name
+from threshcap.proofs.checker import Unreadable, check_file
+from threshcap.proofs.checker.inequality.heartbeat import paced
+
+__all__ = ["VerifyResult", "verify"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyResult(Result):
+    """The answer of `verify`. Its verdict is yes for a valid certificate, even of a claim of no.
+
+    `statement` is the claim in words, and `lemmas` the general facts that were taken on trust.
+    """
+
+    claim: Mapping[str, Any] | None = field(default=None, repr=False)
+    statement: str | None = None
+    lemmas: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "claim": self.claim and dict(self.claim),
+            "statement": self.statement,
+            "lemmas": list(self.lemmas),
+        }
+
+    def __str__(self) -> str:
+        if self.verdict == "unknown":
+            return f"unknown: {self.reason}"
+        if self.verdict == "no":
+            claimed = [f"  It claims that {self.statement}."] if self.statement else []
+            return "\n".join([f"no: {self.reason}", *claimed])
+        lines = ["yes: the certificate is valid", f"  It proves that {self.statement}."]
+        return "\n".join(lines + [f"  Trusted lemma: {lemma}." for lemma in self.lemmas])
+
+
+def verify(
+    cert: str | os.PathLike[str],
+    *,
+    against: Any = None,
+    labels: Any = None,
+    output: int | None = None,
+    label: str | int | Sequence[str | int] | None = None,
+    positive: object = None,
+    negative: object = None,
+    header: bool | None = None,
+    time_limit: float | None = None,
+) -> VerifyResult:
+    """Check a certificate with the standard-library checker. No solver is loaded.
+
+    Args:
+        cert: The certificate's path.
+        against: An input that the claim must be about: the same points and labels, in any order.
+            It, and the arguments from `labels` to `header`, are read as by `realize`.
+        time_limit: Seconds by the clock, after which the verdict is unknown.
+
+    Raises:
+        InputError: If the file is no certificate, is of a newer version, or is past a limit.
+    """
+    deadline = Deadline(time_limit)
+    if not isinstance(cert, str | os.PathLike):
+        raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
+    options = label, positive, negative, header, output
+    if against is None and any(option is not None for option in (labels, *options)):
+        raise InputError("the options for reading an input need --against")
+    try:
+        with paced(deadline.check):
+            report = check_file(os.fspath(cert), deadline.check)
+    except Unreadable as error:
+        raise InputError(f"{file_name(cert)}: {error}") from None
+    except OutOfTime as timeout:
+        return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
+    reason = report.fault and f"the certificate is invalid ({report.fault})"
+    if reason is None and against is not None:
+        from threshcap.api.verify_against import difference
+        from threshcap.models.formats.read import Reading
+
+        differs = difference(report.claim, against, labels, Reading(*options))
+        reason = differs and f"the certificate is about another input ({differs})"
+    return VerifyResult(
+        verdict="no" if reason else "yes",
+        basis="computed" if reason else "certified",
+        reason=reason,
+        claim=MappingProxyType(report.claim),
+        statement=report.statement or None,
+        lemmas=report.lemmas,
+    )

@@ -1,0 +1,56 @@
+"""Whether a claim is about the same points, and labels, as an input."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from threshcap.models.base.errors import InputError, plural
+from threshcap.models.formats.read import Reading, read_labelled, read_points
+from threshcap.models.points import LabelledPoints, PointSet
+from threshcap.proofs.checker.bounds.points import Points
+from threshcap.proofs.checker.question import Question
+
+__all__ = ["difference"]
+
+
+def difference(claim: Mapping[str, Any], source: Any, labels: Any, reading: Reading) -> str | None:
+    """Name one difference. The order of the rows, repeats and don't-cares make none."""
+    if "labels" in claim:
+        return _in_labelled(claim, read_labelled(source, labels, reading))
+    if "points" not in claim:
+        raise InputError("--against does not apply: this claim is not about any points")
+    reading.refuse("a claim about points without labels", "positive", "negative", "output")
+    return _in_points(claim, read_points(source, reading)[0])
+
+
+def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
+    inputs, given = claim["architecture"][0], set(map(tuple, points.rows.tolist()))
+    if inputs != points.dimension:
+        return f"it has {plural(inputs, 'input')}"
+    if type(claim["points"]) is dict:
+        is_same = len(given) == 2**inputs and all({*row} <= {0, 1} for row in given)
+    else:
+        is_same = given == set(Points(claim["points"], inputs).distinct)
+    return None if is_same else "the points differ"
+
+
+def _in_labelled(claim: Mapping[str, Any], data: LabelledPoints) -> str | None:
+    question = Question(claim)
+    if (question.inputs, len(question.outputs)) != (data.points.dimension, data.outputs):
+        outputs = plural(len(question.outputs), "output")
+        return f"it has {plural(question.inputs, 'input')} and {outputs}"
+    claimed = _demands(question.points, question.labels)
+    given = _demands(map(tuple, data.points.rows.tolist()), data.label_strings())
+    for own, other, owner in ((given, claimed, "input"), (claimed, given, "claim")):
+        for demand, row in own.items():
+            if demand not in other:
+                return f"row {row} of the {owner} has no match with the same label"
+    return None
+
+
+def _demands(points: Iterable[tuple[int, ...]], labels: Sequence[str]) -> dict[object, int]:
+    return {
+        (point, output, label): row
+        for row, (point, *own) in enumerate(zip(points, *labels, strict=True), 1)
+        for output, label in enumerate(own)
+        if label != "-"
+    }
