@@ -14,6 +14,8 @@ class OutOfTime(Exception):
 
 
 class Deadline:
+    """The moment at which a time limit ends. Without `seconds` it never comes."""
+
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
             raise InputError(f"--time-limit must be 0 or more seconds, not {quoted(seconds)}")
@@ -24,6 +26,12 @@ class Deadline:
     def is_set(self) -> bool:
         return self._seconds < math.inf
 
+    @property
+    def remaining(self) -> float:
+        """The seconds left, which are infinite without a limit."""
+        return max(0.0, self._end - time.monotonic())
+
     def check(self) -> None:
+        """Raise `OutOfTime` once the limit has passed."""
         if time.monotonic() >= self._end:
             raise OutOfTime(f"the time limit of {self._seconds:g} s was reached")

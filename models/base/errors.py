@@ -1,8 +1,18 @@
-"""The error that blames the input rather than the program."""
+"""Errors and warnings about the input, and the wording of their messages."""
 
 import os
+import warnings
 
-__all__ = ["InputError", "OutOfReach", "Uncertified", "file_name", "plural", "quoted"]
+__all__ = [
+    "InputError",
+    "InputWarning",
+    "OutOfReach",
+    "Uncertified",
+    "caution",
+    "file_name",
+    "plural",
+    "quoted",
+]
 
 
 class InputError(ValueError):
@@ -15,6 +25,16 @@ class OutOfReach(InputError):
 
 class Uncertified(InputError):
     """The evidence is past the checker's limits, or there is none. The message says which."""
+
+
+class InputWarning(UserWarning):
+    """The input has another sensible reading, which may have another answer."""
+
+
+def caution(message: str) -> str:
+    """Issue an `InputWarning`, and return it as a note for the answer."""
+    warnings.warn(message, InputWarning, stacklevel=2)
+    return f"warning: {message}"
 
 
 def quoted(text: object, limit: int = 40) -> str:
