@@ -56,7 +56,7 @@ def expression(tree: Tree, symbols: Symbols | None = None) -> Any:
     """Return the tree as a sympy expression.
 
     A name stands for its entry in `symbols`, or else for a real symbol. Raises the checker's
-    `Invalid` for a power that is too large, or a function that has no counterpart here.
+    `Unreadable` for a power that is too large, and `Invalid` for a function unknown here.
     """
     if tree.head == "number":
         return sympy.Rational(*number(tree.text).as_integer_ratio())

@@ -1,7 +1,7 @@
 import pytest
 import sympy
 
-from threshcap.proofs.checker.fields import Invalid
+from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.symbolic.from_sympy import Translation
 from threshcap.proofs.symbolic.to_sympy import read, relation
@@ -38,5 +38,5 @@ def test_a_comparison_stays_undecided():
 
 @pytest.mark.parametrize("text", ["9^9^9", "(2*x)^(10^9)", "__import__('os')"])
 def test_huge_powers_and_python_are_refused(text):
-    with pytest.raises(Invalid):
+    with pytest.raises((Invalid, Unreadable)):
         read(text)
