@@ -36,7 +36,10 @@ _SAMPLED_SETTINGS = 256
 
 @dataclass(frozen=True)
 class Check:
-    """`points` counts the inputs tried. Without a counterexample, sampling decides nothing."""
+    """How a promise was checked, on how many `points`, and an input that breaks it, if any.
+
+    Sampling that finds no counterexample decides nothing.
+    """
 
     method: Method
     points: int | None
@@ -50,7 +53,10 @@ def check_promise(
     method: Method | None = None,
     seed: int = 0,
 ) -> Check:
-    """Use the first method that is feasible, unless one is given. SAT falls back on sampling."""
+    """Look for an input on which the network breaks its promise.
+
+    Uses the first method that is feasible, unless one is given. SAT falls back on sampling.
+    """
     settings: defaultdict[Condition, list[Case]] = defaultdict(list)
     for case in promise.cases:
         settings[case.when if case.otherwise is None else ()].append(case)
@@ -77,6 +83,7 @@ def check_promise(
 
 
 def _feasible(network: Network, points: int, settings: int) -> Method:
+    """Choose the strongest method whose estimated cost is within its budget."""
     connections = sum(below * above for below, above in pairwise(network.widths))
     effort = points * (sum(network.widths) + connections // _CONNECTIONS_PER_VALUE)
     if effort <= _ENUMERATION_EFFORT:
@@ -98,6 +105,7 @@ class _Trial:
         self._batch_size = 1 + _VALUES_PER_BATCH // sum(network.widths)
 
     def every_input(self, settings: dict[Condition, list[Case]]) -> Iterator[_Batch]:
+        """Yield all values of the free inputs, for each setting of the fixed ones."""
         for fixed, cases in settings.items():
             free = sorted(set(range(self._inputs)) - dict(fixed).keys())
             for start in range(0, 2 ** len(free), self._batch_size):
@@ -109,6 +117,7 @@ class _Trial:
     def sample(
         self, settings: dict[Condition, list[Case]], random: np.random.Generator
     ) -> Iterator[_Batch]:
+        """Yield random values of the free inputs, for some settings of the fixed ones."""
         listed = list(settings.items())
         chosen = random.permutation(len(listed))[:_SAMPLED_SETTINGS]
         for fixed, cases in (listed[index] for index in chosen):
@@ -140,6 +149,7 @@ class _Trial:
 
 
 def _points(fixed: Condition, bits: Integers) -> PointSet:
+    """Return the rows of `bits` as points, with the fixed inputs set to their values."""
     scale = lcm(*(value.denominator for _, value in fixed))
     constants = integer_array([*(int(value * scale) for _, value in fixed), scale])
     rows = np.zeros((len(bits), bits.shape[1] + 1), dtype=constants.dtype, order="F")
@@ -149,10 +159,12 @@ def _points(fixed: Condition, bits: Integers) -> PointSet:
 
 
 def _through(network: Network, points: PointSet) -> Bits:
+    """Return the outputs of a layered network at the points."""
     return network.activations(points)[:, -network.widths[-1] :]
 
 
 def _expected(case: Case, points: PointSet) -> Bits:
+    """Return the value that a case promises at each point."""
     values = np.full(len(points), case.expected == 1)
     if isinstance(case.expected, Formula):
         first, *later = case.expected.stages

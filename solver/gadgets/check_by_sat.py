@@ -1,4 +1,4 @@
-"""Checking a promise by SAT, one setting of the fixed inputs at a time."""
+"""Equivalence checking by SAT: a miter of the network and its promise, for each fixed setting."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -15,12 +15,14 @@ _Sparse = list[list[tuple[list[tuple[int, int]], int]]]
 
 
 class Prover:
+    """Compiles a network and its promise to one circuit, and asks SAT where they differ."""
+
     def __init__(self, network: Network, promise: Promise, deadline: Deadline) -> None:
         self._network, self._decoder, self._deadline = network, promise.decoder, deadline
         self._sparse: dict[int, _Sparse] = {}
 
     def counterexample(self, fixed: Condition, cases: Sequence[Case]) -> list[int] | None:
-        """Bits for the inputs that are not fixed, at which a case fails; None if none does."""
+        """Return input bits at which one of the cases fails, or None if all hold."""
         circuit = Circuit(self._network.architecture.inputs)
         values = dict(fixed)
         outputs = self._outputs(circuit, self._network, circuit.inputs, values)
@@ -33,6 +35,7 @@ class Prover:
         return None
 
     def _wanted(self, circuit: Circuit, case: Case, values: Mapping[int, int | Fraction]) -> int:
+        """Return the literal for the value that a case promises."""
         if isinstance(case.expected, Formula):
             reads = case.expected.reads
             literals = [circuit.inputs[source] for source in reads]
@@ -55,7 +58,7 @@ class Prover:
         literals: list[int],
         known: Mapping[int, int | Fraction],
     ) -> list[int]:
-        """The literals of a layered network's outputs. `known` inputs may be any rationals."""
+        """Return the literals of a layered network's outputs. `known` inputs may be fractions."""
         for layer in self._layers(network):
             above = []
             for terms, bias in layer:

@@ -1,4 +1,4 @@
-"""Weights for the tables that a gadget is given."""
+"""Fitting a gadget's tables with units that share their weights and differ only in the bias."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ Placed = tuple[LabelledPoints, Sequence[int]]
 
 
 def fit_clones(tables: Sequence[Placed], inputs: int, deadline: Deadline) -> list[Unit] | None:
-    """A unit for each table, all with the same weights; None if there are none.
+    """Return a unit for each table, all with the same weights; or None if there are none.
 
     This is one separability problem: a coordinate for each later table shifts the first's bias.
     """
@@ -46,7 +46,10 @@ def fit_clones(tables: Sequence[Placed], inputs: int, deadline: Deadline) -> lis
 def _spread(
     table: LabelledPoints, sources: Sequence[int], read: list[int]
 ) -> tuple[Integers, Bits]:
-    """The labelled rows over all of `read`, repeated for each value of the bits they ignore."""
+    """Return a table's labelled rows over all the inputs in `read`, and their labels.
+
+    Each row is repeated for every value of the inputs that the table ignores.
+    """
     kept = table.labelled_rows(0)
     ignored = sorted(set(read) - set(sources))
     values = np.arange(2 ** len(ignored)).repeat(len(kept))

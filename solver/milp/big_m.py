@@ -1,6 +1,8 @@
-"""A mixed-integer model with bounded weights.
+"""The big-M formulation of a network with real weights, solved by SCIP in floating point.
 
-Its solutions are only proposals, and its infeasibility says nothing about unbounded weights.
+Weights are bounded and need a margin, so a solution is only a proposal and infeasibility says
+nothing. `integer_model.py` is separate because its weights are the very integers asked for, and
+`lp_file.py` because it writes exact coefficients for other solvers.
 """
 
 import math
@@ -32,13 +34,14 @@ _FIRST_SECONDS = 0.5
 def milp_search(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
 ) -> Search[Network]:
+    """Search for a network of plain units. Gives up if SCIP finds none, or on a large model."""
     if architecture.graph.number_of_edges() * len(data.points) > MAX_TERMS:
         return None
     return (yield from try_margins(lambda: _Model(architecture, data), deadline))
 
 
 def try_margins(new_model: Callable[[], "MixedProgram"], deadline: Deadline) -> Search[Network]:
-    """Try the margins in turn with ever more time, until SCIP has exhausted them all."""
+    """Solve the model at each margin in turn, with ever more time, until SCIP gives up on all."""
     margins = list(_MARGINS)
     for attempt in count():
         margin, model = margins.pop(0), new_model()
@@ -55,6 +58,8 @@ def try_margins(new_model: Callable[[], "MixedProgram"], deadline: Deadline) -> 
 
 
 class MixedProgram(ABC):
+    """A SCIP model of a network on scaled points. A subclass states the constraints."""
+
     def __init__(self, architecture: Architecture, data: LabelledPoints) -> None:
         self._architecture, self._data = architecture, data
         self._points = scale_columns(data.points.rows).values.tolist()
@@ -67,10 +72,10 @@ class MixedProgram(ABC):
 
     @abstractmethod
     def network(self, deadline: Deadline) -> Network | None:
-        """Exact weights for the pattern that the solution proposes, if there are any."""
+        """Fit exact weights to the activations in SCIP's solution. None if there are none."""
 
     def _product(self, weight: Any, bit: Any) -> Any:
-        """A variable equal to `weight * bit`, by McCormick's four inequalities."""
+        """Add a variable equal to `weight * bit`, by McCormick's four inequalities."""
         low, high = weight.lb(), weight.ub()
         product = self._solver.NumVar(low, high, "")
         self._constrain(-math.inf, 0, (product, 1), (bit, -high))
@@ -85,6 +90,7 @@ class MixedProgram(ABC):
             constraint.SetCoefficient(variable, factor)
 
     def solve(self, seconds: float, seed: int, deadline: Deadline) -> int:
+        """Run SCIP for at most `seconds`, and return its status."""
         solver = self._solver
         solver.SetSolverSpecificParametersAsString(
             f"misc/catchctrlc = FALSE\nrandomization/randomseedshift = {seed}\n"
@@ -95,6 +101,8 @@ class MixedProgram(ABC):
 
 
 class _Model(MixedProgram):
+    """Threshold units: a binary for each unit and row, tied to the weighted sum by big-M."""
+
     def __init__(self, architecture: Architecture, data: LabelledPoints) -> None:
         super().__init__(architecture, data)
         self._fires: dict[int, list[Any]] = {}

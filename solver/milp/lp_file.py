@@ -1,4 +1,9 @@
-"""A question of realizability in CPLEX's LP format, with integer coefficients throughout."""
+"""A question of realizability as a big-M program in CPLEX's LP format, for other solvers.
+
+Its coefficients are exact integers in the user's own coordinates. It is not the model that
+`--engine milp` solves: `big_m.py` scales to floats with a margin, and `integer_model.py` uses
+CP-SAT's conditional constraints, which this format lacks.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -35,6 +40,7 @@ _EXACT = [
 
 
 def check_program_size(architecture: Architecture, data: LabelledPoints) -> None:
+    """Raise `InputError` if the file would have too many terms."""
     terms = sum(
         spec.kind.weight_count(len(spec.sources))
         * (1 if spec.sources[-1] < architecture.inputs else 10)
@@ -47,7 +53,10 @@ def check_program_size(architecture: Architecture, data: LabelledPoints) -> None
 def lp_lines(
     architecture: Architecture, data: LabelledPoints, found: Network | None
 ) -> Iterator[str]:
-    """Hidden units need bounds on the weights. They are wide enough for a network `found`."""
+    """Return the lines of the file.
+
+    With hidden units real weights need a bound, which is made wide enough for the network `found`.
+    """
     sizes = (abs(w) for unit in (found.units if found else ()) for w in unit.parameters[:-1])
     program = _Program(architecture, data, max(_LEAST_CAP, max(sizes, default=0)))
     comments = question_lines(architecture, data) + _LEGEND + program.scope()
@@ -65,6 +74,8 @@ def lp_lines(
 
 
 class _Program:
+    """The sections of the file, as lists of lines."""
+
     def __init__(self, architecture: Architecture, data: LabelledPoints, cap: int) -> None:
         self._architecture, self._cap = architecture, cap
         self._read = {source for spec in architecture.units for source in spec.sources}
@@ -81,6 +92,7 @@ class _Program:
             self._add_units(group)
 
     def scope(self) -> list[str]:
+        """Return comment lines on what the program's feasibility does and does not show."""
         lines = _HIDDEN_LEGEND * self._has_hidden
         if not self._has_hidden or all(spec.kind.values for spec in self._architecture.units):
             lines += _EXACT
@@ -95,7 +107,7 @@ class _Program:
         return lines
 
     def _add_units(self, group: list[int]) -> None:
-        """These nodes have the weights of the first."""
+        """Add the variables and constraints of units that share the weights of the first."""
         first, spec = group[0], self._architecture.spec(group[0])
         kind = spec.kind
         cap = max(abs(kind.values[0]), abs(kind.values[-1]), 1) if kind.values else self._cap
@@ -142,7 +154,7 @@ class _Program:
             self.bounds.append(f" {name} {'free' if kind.restriction == 'real' else '>= 0'}")
 
     def _sum(self, node: int, first: int, row: int, cap: int, common: int) -> tuple[_Terms, int]:
-        """The weighted sum at a row without the bias, and the number that scaled it to integers."""
+        """Return the terms of w.x at a row, and the factor that scaled them to integers."""
         spec, inputs = self._architecture.spec(node), self._architecture.inputs
         point, terms = self._rows[row], []
         scale = common or (point[-1] ** spec.kind.degree if spec.sources[0] < inputs else 1)
@@ -157,7 +169,7 @@ class _Program:
         return terms, scale
 
     def _product(self, name: str, weight: str, gates: Sequence[str], cap: int) -> str:
-        """A variable that is the weight where all the gates are 1, and 0 elsewhere."""
+        """Add a variable that equals the weight where all the gates are 1, and 0 elsewhere."""
         self.bounds.append(f" -{cap} <= {name} <= {cap}")
         for side, sign in (("up", 1), ("down", -1)):
             for place, gate in enumerate(gates, 1):

@@ -1,7 +1,7 @@
-"""One hidden layer of ReLU units under threshold outputs. It can find, and never refute.
+"""The big-M formulation of one ReLU layer under threshold outputs. It finds, and never refutes.
 
-A mixed-integer program proposes where each unit is active, and output weights of -1, 0 or 1. With
-those fixed the question is linear, and is solved exactly.
+SCIP proposes where each unit is active, and output weights of -1, 0 or 1. With those fixed the
+question is linear, and is solved exactly.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,10 @@ __all__ = ["relu_search"]
 def relu_search(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
 ) -> Search[Network]:
-    """Narrow layers are searched too: they are quicker, and spare units can stay at zero."""
+    """Search for a ReLU network at several widths side by side.
+
+    Narrow layers are quicker to search, and the spare units can stay at zero.
+    """
     full = architecture.layer_widths[0]
     widths = sorted({min(full, width) for width in (1, 2, 3, 4, 6, 8, 12, 16, 32)} | {full})
     per_unit = (architecture.inputs + 4 * data.outputs) * len(data.points)
@@ -78,7 +81,10 @@ class _Model(MixedProgram):
             self._constrain(0, 1, (before, 1), (after, -1))
 
     def network(self, deadline: Deadline) -> Network | None:
-        """The unknowns are each hidden unit's weights and bias, and then the outputs' biases."""
+        """Solve exactly for weights with SCIP's activations and signs. None if there are none.
+
+        The unknowns are each hidden unit's weights and bias, and then the outputs' biases.
+        """
         rows, outputs, width = self._data.points.rows, self._data.outputs, self._width
         active = np.array([[round(bit.solution_value()) for bit in unit] for unit in self._active])
         signs = np.array(

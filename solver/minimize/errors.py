@@ -1,4 +1,7 @@
-"""The fewest rows to give up, so that an architecture gets all the others right."""
+"""The fewest misclassified rows: implicit hitting sets for neurons, and SAT for networks.
+
+A conflict is a set of rows that no neuron fits. Every answer gives up a row of each conflict.
+"""
 
 from math import floor
 
@@ -27,7 +30,10 @@ _GREEDY_ROUNDS = 10
 
 
 class ErrorBracket(Bracket):
-    """A row counts as one error if any of its outputs is wrong. Repeated rows count each time."""
+    """Bounds on the fewest wrong rows, and the best network found.
+
+    A row counts as one error if any of its outputs is wrong. Repeated rows count each time.
+    """
 
     def __init__(
         self, architecture: Architecture, data: LabelledPoints, lower: int, deadline: Deadline

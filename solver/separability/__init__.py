@@ -1,1 +1,1 @@
-"""Whether one unit can give these rows these labels."""
+"""Linear separability: whether one unit can give these rows these labels."""

@@ -1,4 +1,4 @@
-"""Integer programs over weights, solved by CP-SAT in exact arithmetic."""
+"""Integer programs over weights, solved by CP-SAT."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,4 +1,8 @@
-"""The exact decision: a fraction-free dual simplex method on big integers."""
+"""The dual simplex method with fraction-free pivots (Edmonds 1967), on big integers.
+
+It decides one large problem that floating point failed on. The counting code has two simplex
+methods of its own: `chamber_tree.py` for many small incremental problems, and the compiled kernel.
+"""
 
 import numpy as np
 from flint import fmpq, fmpz_mat
@@ -13,7 +17,7 @@ __all__ = ["solve_exactly"]
 def solve_exactly(
     rows: Integers, fires: Bits, kind: UnitKind, start: list[int], deadline: Deadline
 ) -> list[int] | dict[int, int]:
-    """The weights of a separating unit, or the multipliers of rows that rule one out.
+    """Return the weights of a separating unit, or Farkas multipliers, by row, that rule one out.
 
     Minimises the weights' absolute sum, with w.x + b at least 0 where the unit fires and at most
     -1 elsewhere. Rows enter a working set, which begins as `start`, only once they are violated.
@@ -47,7 +51,7 @@ def solve_exactly(
 
 
 class _Tableau:
-    """The objective, the variables and the constant 1, in terms of the tight constraints' slacks.
+    """A simplex tableau: each variable, and the constant 1, in terms of the tight rows' slacks.
 
     Entries are minors of the constraints, over a common positive denominator. The last column
     is the current vertex.
@@ -62,11 +66,14 @@ class _Tableau:
         self._tight: list[int | None] = [None] * size
 
     def vertex(self) -> list[int]:
-        """The variables' numerators, then their denominator."""
+        """Return the variables' numerators at the current vertex, then their denominator."""
         return [int(self._entries[row, self._size]) for row in range(self._size + 1)]
 
     def satisfy(self, rows: dict[int, list[int]], deadline: Deadline) -> dict[int, int] | None:
-        """Pivot until every `constraint . (variables, 1) >= 0`, or return a conflict."""
+        """Pivot until every `constraint . (variables, 1) >= 0`.
+
+        Returns None on success, and otherwise the Farkas multipliers of rows that conflict.
+        """
         names = [None] * self._size + list(rows)
         constraints = self._bounds + list(rows.values())
         norms = [max(1, *map(abs, constraint)) for constraint in constraints]
@@ -88,7 +95,7 @@ class _Tableau:
             self._tight[column] = names[worst]
 
     def _entering(self, columns: list[int], row: list[int]) -> int:
-        """The ratio test. Breaking ties by each variable in turn rules out cycling."""
+        """Choose the pivot column by the lexicographic ratio test, which rules out cycling."""
         reduced_costs = self._costs * self._entries
         for source, index in [(reduced_costs, 0), *((self._entries, k) for k in range(self._size))]:
             ratios = {column: fmpq(source[index, column], row[column]) for column in columns}

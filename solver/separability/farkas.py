@@ -1,4 +1,7 @@
-"""Finding rows whose weighted sums coincide across the two classes."""
+"""Farkas's lemma: no unit fits exactly when weighted sums of the two classes coincide.
+
+This module finds such sums, with exact multipliers.
+"""
 
 from math import gcd
 
@@ -18,6 +21,7 @@ _ROWS_TO_PAIR = 256
 
 
 def reduced(dependency: Dependency) -> Dependency:
+    """Return the dependency in row order, with its multipliers in lowest terms."""
     divisor = gcd(*dependency.values())
     return {row: dependency[row] // divisor for row in sorted(dependency)}
 
@@ -25,7 +29,7 @@ def reduced(dependency: Dependency) -> Dependency:
 def dependency_among(
     support: list[int], rows: Integers, fires: Bits, kind: UnitKind
 ) -> Dependency | None:
-    """Read the multipliers off the exact null space of the rows that a float solver blames."""
+    """Return a dependency from the exact null space of the rows in `support`, or None."""
     if not support:
         return None
     signed = rows[support] * np.where(fires[support], 1, -1)[:, None]
@@ -38,7 +42,10 @@ def dependency_among(
 
 
 def equal_pair_sums(rows: Integers, fires: Bits) -> Dependency | None:
-    """Look among the first rows for p + q = r + s, the witness that is easiest to read."""
+    """Return rows with p + q = r + s across the classes, the witness that is easiest to read.
+
+    Only the first rows of each class are searched, so None proves nothing.
+    """
     sides = [np.flatnonzero(fires)[:_ROWS_TO_PAIR], np.flatnonzero(~fires)[:_ROWS_TO_PAIR]]
     # A random linear form that wraps around hashes the sums; a match is then confirmed.
     form = np.random.default_rng(0).integers(2**64, size=rows.shape[1], dtype=np.uint64)

@@ -20,6 +20,7 @@ _SMALL_ENOUGH_TO_TIDY = 1000
 
 
 def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bits) -> Bits:
+    """Mark the rows on which some output differs from its label."""
     outputs = activations[:, [node - architecture.inputs for node in architecture.output_nodes]]
     return np.asarray(((outputs != data.labels) & (data.labels != DONT_CARE)).any(axis=1))
 
@@ -27,7 +28,10 @@ def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bi
 def demands(
     architecture: Architecture, data: LabelledPoints, values: Bits, group: Sequence[int]
 ) -> tuple[Integers, Bits]:
-    """What one set of weights must do, for these units to have their `values` where it counts."""
+    """Return the feature rows of units that share weights, and whether each row must fire.
+
+    `values[row, k]` is the wanted value of unit k. An output's don't-care rows are left out.
+    """
     rows, fires, outputs = [], [], list(architecture.output_nodes)
     for node in group:
         kept = data.labelled_rows(outputs.index(node)) if node in outputs else slice(None)
@@ -37,7 +41,7 @@ def demands(
 
 
 def idle_network(architecture: Architecture) -> Network:
-    """Any network at all: its weights are as near to 0 as they may be."""
+    """Return a network whose biases are 0, and whose weights are as near to 0 as allowed."""
     units = []
     for spec in architecture.units:
         values = spec.kind.values or range(1)
@@ -49,7 +53,7 @@ def idle_network(architecture: Architecture) -> Network:
 def fit_network(
     architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
 ) -> Network | None:
-    """A network that computes `data`, given each unit's proposed value on each row."""
+    """Return a network that computes `data` from each unit's proposed values, or None."""
     if architecture.has_shared_weights:
         return _fit_groups(architecture, data, proposed, deadline)
     network = _refit(architecture, data, proposed, deadline)
@@ -62,6 +66,7 @@ def fit_network(
 def _fit_groups(
     architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
 ) -> Network | None:
+    """Fit each group of units that share weights to exactly its proposed values."""
     units: dict[int, Unit] = {}
     for group in architecture.weight_groups:
         rows, fires = demands(architecture, data, proposed, group)
@@ -85,6 +90,7 @@ def _refit(
     fitted: dict[int, Unit] = {}
 
     def with_unit_at(index: int, value: Bits | bool) -> Bits:
+        """Return all units' values after one is forced, and the fitted ones above it follow."""
         trial = values.copy()
         trial[:, index] = value
         for later in sorted(fitted):

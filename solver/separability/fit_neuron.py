@@ -1,4 +1,4 @@
-"""Outputs that read the inputs directly: each is one neuron, and its own question."""
+"""Deciding one output that reads the inputs directly, with evidence in the user's rows."""
 
 from math import gcd
 
@@ -15,7 +15,7 @@ __all__ = ["contradiction", "fit_neuron"]
 
 
 def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
-    """Two equal points with opposite labels, which no architecture can tell apart."""
+    """Return two equal points with opposite labels, which no architecture fits, or None."""
     for output in outputs:
         labels, first = data.labels[:, output], data.points.first_equal_rows
         for clash in np.intersect1d(first[labels == 1], first[labels == 0]):
@@ -27,6 +27,7 @@ def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
 def fit_neuron(
     data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
 ) -> Unit | Witness | Refutation:
+    """Return a unit that gives one output its labels, or evidence that none does."""
     if witness := contradiction(data, output):
         return witness
     rows = data.labelled_rows(output)

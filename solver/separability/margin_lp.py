@@ -1,4 +1,4 @@
-"""The floating-point proposal: a linear program that maximises the margin."""
+"""The maximum-margin linear program, solved by GLOP in floating point. It only proposes."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,10 @@ _SMALL_PROGRAM = 2000
 
 @dataclass(frozen=True)
 class Proposal:
-    """Weights that seem to separate with a gap of 1, or None; and the rows that matter."""
+    """Weights that seem to separate with a gap of 1, or None if there seem to be none.
+
+    `critical` lists the rows with a nonzero dual value: the support vectors, or a likely witness.
+    """
 
     weights: Floats | None
     critical: list[int]
@@ -81,12 +84,13 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
 
 
 def _spread(fires: Bits, amount: int) -> Indices:
-    """Evenly spaced rows of both classes."""
+    """Return about `amount` evenly spaced rows, half from each class."""
     classes = np.flatnonzero(fires), np.flatnonzero(~fires)
     return np.concatenate([rows[:: 1 + 2 * len(rows) // amount] for rows in classes])
 
 
 def _solve(solver: pywraplp.Solver, entries: int, deadline: Deadline) -> bool:
+    """Run GLOP, and say whether it reports an optimum. A large program can be interrupted."""
     if entries <= _SMALL_PROGRAM:
         return bool(solver.Solve() == solver.OPTIMAL)
     return bool(run_in_threads(solver.Solve, solver.InterruptSolve, deadline) == solver.OPTIMAL)

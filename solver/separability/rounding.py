@@ -1,4 +1,4 @@
-"""From a direction to small integer weights, checked exactly on every row."""
+"""Rounding a separating direction to small integer weights, checked exactly on every row."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -25,11 +25,11 @@ class Rounder:
         self._deadline = deadline
 
     def unit(self, weights: Sequence[int]) -> Unit | None:
-        """These weights with the integer bias nearest 0 that fits, if one does."""
+        """Return these weights with the fitting integer bias nearest 0, or None if none fits."""
         return self._with_bias(weights, self._floors(weights))
 
     def smallest(self, direction: Sequence[int]) -> Unit | None:
-        """Small weights near `direction`, or None if the direction does not separate."""
+        """Return a unit with small weights near `direction`, or None if that does not separate."""
         # Distinct values of direction.x differ by at least 1/q**2: stretch that to fit a bias.
         stretch = magnitude(self._rows[:, -1]) ** 2
         weights = [entry * stretch for entry in direction]
@@ -51,7 +51,7 @@ class Rounder:
             near = grown
 
     def _floors(self, weights: Sequence[int]) -> Integers:
-        """With an integer bias, only the floor of w.x decides whether the unit fires."""
+        """Return the floor of w.x at each row, which is all that an integer bias can see."""
         self._deadline.check()
         return exact_product(self._rows, (*weights, 0)) // self._rows[:, -1]
 
@@ -67,12 +67,16 @@ class Rounder:
         return Unit(tuple(weight // divisor for weight in weights), bias // divisor)
 
     def _nearest(self, floors: Integers) -> Indices:
+        """Return the rows of each class that lie nearest the boundary."""
         order = np.argsort(floors, kind="stable")
         amount, fires = 4 * self._rows.shape[1], self._fires[order]
         return np.union1d(order[fires][:amount], order[~fires][-amount:])
 
     def _shrunk(self, large: Unit) -> Unit:
-        """Success is only roughly monotone in the size: bisect the bits, scan, and bisect again."""
+        """Scale a fitting unit down and round it, as far as it still fits.
+
+        Success is only roughly monotone in the size, so bisect the bits, scan, and bisect again.
+        """
         largest = max(map(abs, large.weights))
 
         def at_size(size: int) -> Unit | None:

@@ -21,7 +21,7 @@ class Scaled:
     exponents: list[int]
 
     def exact_direction(self, weights: Floats) -> list[int]:
-        """Integers that point, in the original coordinates, where `weights` do in these."""
+        """Convert weights on the scaled columns to integer weights on the original ones."""
         ratios = [float(weight).as_integer_ratio() for weight in weights]
         shifts = [
             exponent + bottom.bit_length()
@@ -65,9 +65,10 @@ def _to_unit_range(values: Floats, exponents: Integers | int) -> Scaled:
 
 
 def isotropic(vectors: Floats) -> tuple[Floats, Floats]:
-    """Unit vectors that point evenly in all directions: the rows of `vectors @ basis`, rescaled.
+    """Apply Forster's transform, which tames outliers and correlated columns.
 
-    Returns them and the basis. This (Forster's transform) tames outliers and correlated columns.
+    Returns unit vectors that point evenly in all directions, and the basis that gives them: they
+    are the rows of `vectors @ basis`, rescaled.
     """
     typical = [np.median(column[column > 0]) if column.any() else 1 for column in np.abs(vectors).T]
     basis = np.diag(1 / np.maximum(typical, 1e-100))

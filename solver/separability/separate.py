@@ -26,10 +26,11 @@ __all__ = ["separate"]
 def separate(
     rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
 ) -> Unit | Dependency | Exhausted:
-    """Small integer weights that fire on exactly the marked rows, or proof that none exist.
+    """Return a unit with small integer weights that fires on just the marked rows, or evidence.
 
-    `rows` are homogeneous and already lifted by the unit's feature map. A dependency has at
-    most one row more than the unit has parameters. Only a finite set of weights can be exhausted.
+    `rows` are homogeneous and already lifted by the unit's feature map. The evidence is a Farkas
+    dependency, of at most one row more than the unit has parameters; or, where only a finite set
+    of weights fails, the rows on which that set was exhausted.
     """
     outcome = _separate_by_reals(rows, fires, kind.relaxed, deadline)
     if isinstance(outcome, Unit) and not kind.allows(outcome.weights):
@@ -57,6 +58,7 @@ def _separate_by_reals(
 
 
 def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
+    """Check GLOP's proposals exactly, and fall back on the exact simplex method."""
     scaled = scale_columns(rows, translate=kind.has_bias)
     rounder = Rounder(rows, fires, kind, deadline)
     for proposal in _proposals(scaled.values, fires, kind, deadline):
@@ -76,7 +78,7 @@ def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> 
 def _proposals(
     values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
 ) -> Iterator[Proposal]:
-    """First in the user's own axes, which gives the simplest weights; then in the best ones."""
+    """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes."""
     yield maximise_margin(values, fires, kind, deadline)
     if kind.is_free:
         vectors, basis = isotropic(np.column_stack([values, np.ones(len(values))]))
@@ -89,7 +91,10 @@ def _proposals(
 
 
 def _round(weights: Floats, scaled: Scaled, rounder: Rounder) -> Unit | None:
-    """On 0/1 points the program's own vertex is nearly always integral, and then it is least."""
+    """Return an exactly checked unit near the proposed weights, or None.
+
+    On 0/1 points the program's own vertex is nearly always integral, so that is tried first.
+    """
     if not np.isfinite(weights).all():
         return None
     is_integral = not any(scaled.exponents) and np.abs(weights - weights.round()).max() < 1e-4
