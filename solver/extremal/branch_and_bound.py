@@ -1,7 +1,7 @@
-"""The architecture with the most, or the least, estimated capacity for a budget.
+"""Best-first branch and bound for the architecture of greatest or least estimated capacity.
 
-An exact best-first search chooses the widths in order, halving the range of each. It works with
-scores: the formula, negated when minimising.
+It chooses the widths in order, and subproblems by halving the range of the next one. It maximises a
+score: the capacity formula, negated when minimising. docs/spec/optimality.md proves it right.
 """
 
 import heapq
@@ -13,19 +13,21 @@ from typing import NamedTuple
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.solver.extremal.relaxations import Branch, MostByNodes, rules_for
+from threshcap.solver.extremal.relaxations import MostByNodes, Subproblem, rules_for
 
 __all__ = ["Optimum", "Problem", "solve"]
 
-MAX_BRANCHES = 500_000
+MAX_SUBPROBLEMS = 500_000
 MAX_CHAIN = 10_000_000
-_BRANCHES_IN_A_DIVE = 20_000
+_SUBPROBLEMS_IN_A_DIVE = 20_000
 
 Widths = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Problem:
+    """A budget of nodes or connections, and whichever of the widths and the depth are fixed."""
+
     budget: int
     counts_nodes: bool
     minimize: bool
@@ -35,23 +37,29 @@ class Problem:
 
 
 class Optimum(NamedTuple):
-    """`doubt` says why the search stopped early. Without it, no widths means that none exist."""
+    """The best widths found, or None. They are optimal, or none exist, unless there is a `doubt`,
+    which says why the search stopped early.
+    """
 
     widths: Widths | None
     doubt: str | None = None
 
 
 class _Entry(NamedTuple):
-    """Entries sort best first, with ties as the user is promised. One with no branch is whole."""
+    """An item of the priority queue: an open subproblem, or a complete architecture.
 
-    negated_promise: int
+    Entries sort by upper bound, then by depth, then by the widths in `start`.
+    """
+
+    negated_bound: int
     depth: int
     start: Widths
     is_open: bool
-    branch: Branch | None
+    subproblem: Subproblem | None
 
 
 def solve(problem: Problem, deadline: Deadline) -> Optimum:
+    """Find the optimal widths, or the best that the time and the limit on subproblems allow."""
     if problem.minimize and problem.counts_nodes and problem.outputs and not problem.depth:
         return Optimum(_chain(problem.budget, problem.inputs or 1, problem.outputs))
     search = _Search(problem, deadline)
@@ -64,7 +72,7 @@ def solve(problem: Problem, deadline: Deadline) -> Optimum:
 
 
 def _chain(nodes: int, inputs: int, outputs: int) -> Widths | None:
-    """Single hidden units give the only wiring without a cycle (compare Theorem 11.9)."""
+    """Return the architecture whose hidden layers all have one unit, as in Theorem 11.9."""
     hidden = nodes - inputs - outputs
     if hidden > MAX_CHAIN:
         raise InputError(f"the answer is a chain of over {MAX_CHAIN:,} layers; give --depth")
@@ -72,22 +80,25 @@ def _chain(nodes: int, inputs: int, outputs: int) -> Widths | None:
 
 
 class _Search:
+    """The queue of open subproblems, and the incumbent `best`."""
+
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline
         self._sign = -1 if problem.minimize else 1
         self._rules = rules_for(problem.counts_nodes, problem.minimize)
         self._heap: list[_Entry] = []
-        self._seen: dict[Branch, _Entry] = {}
+        self._seen: dict[Subproblem, _Entry] = {}
         self.best: _Entry | None = None
 
     def run(self) -> None:
+        """Subproblem until no open subproblem can beat `best`, or raise `OutOfTime`."""
         depths = iter(self._depths())
         for depth in islice(depths, 5):
             self._offer(self._root(depth))
-        # From here on promises only fall with depth, so a root can wait until its turn comes.
+        # Beyond these, upper bounds fall with depth, so deeper roots are made only as needed.
         waiting = (root for roots in takewhile(bool, map(self._root, depths)) for root in roots)
         deeper = next(waiting, None)
-        for _ in range(MAX_BRANCHES):
+        for _ in range(MAX_SUBPROBLEMS):
             if deeper and (not self._heap or deeper < self._heap[0]):
                 heapq.heappush(self._heap, deeper)
                 deeper = next(waiting, None)
@@ -95,17 +106,17 @@ class _Search:
                 return
             self._deadline.check()
             entry = heapq.heappop(self._heap)
-            assert entry.branch is not None
-            # Of two starts that leave the same choices, only the better one need go on.
-            if entry <= self._seen.get(entry.branch, entry):
-                self._seen[entry.branch] = entry
+            assert entry.subproblem is not None
+            # Dominance: of two prefixes that leave the same subproblem, keep the better.
+            if entry <= self._seen.get(entry.subproblem, entry):
+                self._seen[entry.subproblem] = entry
                 self._offer(self._children(entry))
-        raise OutOfTime(f"the search reached its limit of {MAX_BRANCHES:,} branches")
+        raise OutOfTime(f"the search reached its limit of {MAX_SUBPROBLEMS:,} subproblems")
 
     def dive(self) -> None:
-        """Go depth first, for a good architecture to show when the best is out of reach."""
+        """Improve `best` by a short depth-first search, once the full search has given up."""
         stack = heapq.nsmallest(100, self._heap)[::-1]
-        for _ in range(_BRANCHES_IN_A_DIVE):
+        for _ in range(_SUBPROBLEMS_IN_A_DIVE):
             if stack and self._may_win(entry := stack.pop()):
                 if entry.is_open:
                     stack += sorted(self._children(entry), reverse=True)
@@ -113,7 +124,7 @@ class _Search:
                     self.best = entry
 
     def _depths(self) -> Iterable[int]:
-        """No deeper architecture does better than all of these (docs/guide/optimizing.md)."""
+        """Return the depths to search, among which an optimum is known to lie."""
         problem = self._problem
         if problem.depth:
             return [problem.depth]
@@ -140,47 +151,51 @@ class _Search:
         free, left = depth - len(start + end), problem.budget
         if not free:
             spent = sum(start + end) if problem.counts_nodes else connections(start + end)
-            return self._whole(start + end, left - spent)
+            return self._complete(start + end, left - spent)
         left -= sum(start + end) if problem.counts_nodes else 0
         below = problem.inputs or 0
-        branch = Branch(below, below or left, left, free, sum(end), 1, left, 1, left)
-        return self._entries(start, 0, branch)
+        subproblem = Subproblem(below, below or left, left, free, sum(end), 1, left, 1, left)
+        return self._entries(start, 0, subproblem)
 
-    def _whole(self, widths: Widths, unspent: int) -> list[_Entry]:
+    def _complete(self, widths: Widths, unspent: int) -> list[_Entry]:
         if min(widths) < 1 or unspent < 0 or (unspent and self._problem.minimize):
             return []
         return [_Entry(-self._sign * estimate(widths), len(widths), widths, False, None)]
 
-    def _entries(self, chosen: Widths, score: int, branch: Branch) -> list[_Entry]:
-        """The entry for a branch, or none if it is empty."""
-        end = (branch.outputs,) if branch.outputs else ()
-        if branch.free == 1:
-            last, unspent = self._rules.last_width(branch.below, branch.left, branch.outputs)
-            return self._whole((*chosen, last, *end), unspent)
-        branch = self._rules.tightened(branch)
-        if branch.low > branch.high or branch.floor > branch.cap:
+    def _entries(self, chosen: Widths, score: int, subproblem: Subproblem) -> list[_Entry]:
+        """Return a list of the subproblem's one entry, or an empty list if it is infeasible."""
+        end = (subproblem.outputs,) if subproblem.outputs else ()
+        if subproblem.free == 1:
+            last, unspent = self._rules.last_width(
+                subproblem.below, subproblem.left, subproblem.outputs
+            )
+            return self._complete((*chosen, last, *end), unspent)
+        subproblem = self._rules.tightened(subproblem)
+        if subproblem.low > subproblem.high or subproblem.floor > subproblem.cap:
             return []
-        promise, depth = score + self._rules.promise(branch), len(chosen) + branch.free + len(end)
-        return [_Entry(-promise, depth, (*chosen, branch.low), True, branch)]
+        bound = score + self._rules.upper_bound(subproblem)
+        depth = len(chosen) + subproblem.free + len(end)
+        return [_Entry(-bound, depth, (*chosen, subproblem.low), True, subproblem)]
 
     def _children(self, entry: _Entry) -> list[_Entry]:
-        assert entry.branch is not None
-        branch, chosen = entry.branch, entry.start[:-1]
-        score = -entry.negated_promise - self._rules.promise(branch)
-        below, narrowest, left, free, outputs, low, high, floor, cap = branch
+        """Fix the next width if one value is left, or else split a range in two."""
+        assert entry.subproblem is not None
+        subproblem, chosen = entry.subproblem, entry.start[:-1]
+        score = -entry.negated_bound - self._rules.upper_bound(subproblem)
+        below, narrowest, left, free, outputs, low, high, floor, cap = subproblem
         if low == high:
             score += self._sign * narrowest * below * low
             left, narrowest = left - self._rules.cost(below, low), min(narrowest, low)
-            after = Branch(low, narrowest, left, free - 1, outputs, 1, left, floor, cap)
+            after = Subproblem(low, narrowest, left, free - 1, outputs, 1, left, floor, cap)
             return self._entries(entry.start, score, after)
         middle = narrowest - 1 if low < narrowest <= high and below else (low + high) // 2
-        splits = [(branch._replace(high=middle), branch._replace(low=middle + 1))]
+        splits = [(subproblem._replace(high=middle), subproblem._replace(low=middle + 1))]
         if isinstance(self._rules, MostByNodes) and outputs and free > 2 and floor < cap:
             middle = (floor + cap) // 2
-            splits.append((branch._replace(cap=middle), branch._replace(floor=middle + 1)))
+            splits.append((subproblem._replace(cap=middle), subproblem._replace(floor=middle + 1)))
         options = [
             [child for half in halves for child in self._entries(chosen, score, half)]
             for halves in splits
         ]
-        # Take the split that leaves the lower promise.
-        return max(options, key=lambda children: min(children, default=entry).negated_promise)
+        # Take the split that leaves the lower upper bound.
+        return max(options, key=lambda children: min(children, default=entry).negated_bound)

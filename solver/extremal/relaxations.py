@@ -1,20 +1,24 @@
-"""What a budget leaves open once the first widths are chosen, and how good the rest can be.
+"""Relaxations: the upper bounds that branch and bound prunes with, one for each kind of question.
 
-Each `promise` is at least the gain of every way to go on: what the remaining layers add to the
-formula, negated when minimising. docs/guide/optimizing.md proves them.
+docs/spec/optimality.md proves them.
 """
 
 from typing import NamedTuple, Protocol
 
-__all__ = ["Branch", "MostByNodes", "rules_for"]
+__all__ = ["MostByNodes", "Subproblem", "rules_for"]
 
 
-class Branch(NamedTuple):
-    """The architectures that go on from a layer of width `below`, the least so far `narrowest`.
+class Subproblem(NamedTuple):
+    """The choices that remain once the first widths are fixed.
 
-    `free` widths are still to choose, from a budget of `left`; the next is in `low..high`. Fixed
-    `outputs` follow them, or else that is 0. Before the inputs, `below` is 0. The least width
-    outside the outputs will be in `floor..cap`.
+    Attributes:
+        below: The last width chosen, or 0 if there is none.
+        narrowest: The least width chosen.
+        left: The budget that remains.
+        free: How many widths are still to choose.
+        outputs: The fixed width that follows them, or 0 if there is none.
+        low, high: The range of the next width.
+        floor, cap: The range of the least width of all, not counting fixed outputs.
     """
 
     below: int
@@ -29,15 +33,19 @@ class Branch(NamedTuple):
 
 
 class Rules(Protocol):
-    def cost(self, below: int, width: int) -> int: ...
+    """How one kind of budget is spent, and how one objective is bounded."""
+
+    def cost(self, below: int, width: int) -> int:
+        """Return what a layer of `width` units on one of `below` takes from the budget."""
 
     def last_width(self, below: int, left: int, outputs: int) -> tuple[int, int]:
-        """The most that the last free layer can have, and the budget that is then unspent."""
+        """Return the greatest width of the last free layer, and the budget then unspent."""
 
-    def tightened(self, branch: Branch) -> Branch:
-        """The branch, less widths that do not fit or that another width always beats."""
+    def tightened(self, subproblem: Subproblem) -> Subproblem:
+        """Narrow the ranges, dropping widths that are infeasible or dominated."""
 
-    def promise(self, branch: Branch) -> int: ...
+    def upper_bound(self, subproblem: Subproblem) -> int:
+        """Bound what the remaining layers add to the formula, negated when minimising."""
 
 
 def rules_for(counts_nodes: bool, minimize: bool) -> Rules:
@@ -53,11 +61,14 @@ class _Nodes:
     def last_width(self, below: int, left: int, outputs: int) -> tuple[int, int]:
         return left, 0
 
-    def tightened(self, branch: Branch) -> Branch:
-        high = min(branch.high, branch.left - (branch.free - 1) * branch.floor)
-        low, cap = max(branch.low, branch.floor), min(branch.cap, branch.narrowest, high)
-        cap = min(cap, (branch.left - low) // (branch.free - 1))
-        return branch._replace(low=low, high=high, cap=cap)
+    def tightened(self, subproblem: Subproblem) -> Subproblem:
+        high = min(subproblem.high, subproblem.left - (subproblem.free - 1) * subproblem.floor)
+        low, cap = (
+            max(subproblem.low, subproblem.floor),
+            min(subproblem.cap, subproblem.narrowest, high),
+        )
+        cap = min(cap, (subproblem.left - low) // (subproblem.free - 1))
+        return subproblem._replace(low=low, high=high, cap=cap)
 
 
 class _Connections:
@@ -67,8 +78,8 @@ class _Connections:
     def last_width(self, below: int, left: int, outputs: int) -> tuple[int, int]:
         return divmod(left, below + outputs)
 
-    def tightened(self, branch: Branch) -> Branch:
-        below, narrowest, left, free, outputs, low, high, *_ = branch
+    def tightened(self, subproblem: Subproblem) -> Subproblem:
+        below, narrowest, left, free, outputs, low, high, *_ = subproblem
         high = min(high, (left - (free - 2) - outputs) // (below + 1))
         if free == 3 and 0 < below == outputs and narrowest == 1:
             high = min(high, 1)  # Only the sum of this width and the last free one matters.
@@ -76,12 +87,12 @@ class _Connections:
             last = {(left - below * width) // (width + outputs) for width in (low, high)}
             if len(last) == 1:  # All but the widest would leave room to widen this layer.
                 low = high
-        return branch._replace(low=low, high=high)
+        return subproblem._replace(low=low, high=high)
 
 
 class LeastByNodes(_Nodes):
-    def promise(self, branch: Branch) -> int:
-        below, narrowest, left, free, outputs, low, high, *_ = branch
+    def upper_bound(self, subproblem: Subproblem) -> int:
+        below, narrowest, left, free, outputs, low, high, *_ = subproblem
         weight, first = min(narrowest, low), narrowest * below * low
         if free == 2:
             last = left - high
@@ -93,14 +104,14 @@ class LeastByNodes(_Nodes):
 
 
 class LeastByConnections(_Connections):
-    def promise(self, branch: Branch) -> int:
-        below, narrowest, left, _, _, low, *_ = branch
+    def upper_bound(self, subproblem: Subproblem) -> int:
+        below, narrowest, left, _, _, low, *_ = subproblem
         return -(left + (narrowest - 1) * below * low + (min(narrowest, low) - 1) * low)
 
 
 class MostByConnections(_Connections):
-    def promise(self, branch: Branch) -> int:
-        below, narrowest, left, free, outputs, low, high, *_ = branch
+    def upper_bound(self, subproblem: Subproblem) -> int:
+        below, narrowest, left, free, outputs, low, high, *_ = subproblem
         weight, hidden = min(narrowest, high), free - (not outputs)
         gain = weight * left + (narrowest - weight) * below * high
         loss = _forced_loss(low, min(narrowest, low), left - below * low, hidden - 1, outputs)
@@ -111,7 +122,10 @@ class MostByConnections(_Connections):
 
 
 def _forced_loss(below: int, weight: int, left: int, hidden: int, outputs: int) -> int:
-    """What is lost against `weight` a connection, if the hidden layers cannot all be that wide."""
+    """Return a lower bound on how far the gain falls short of `weight` for each connection.
+
+    It is 0 if the budget can keep every hidden layer `weight` units wide.
+    """
     outputs = max(outputs, 1)
     if not hidden or weight * (below + (hidden - 1) * weight + outputs) <= left:
         return 0
@@ -122,9 +136,12 @@ def _forced_loss(below: int, weight: int, left: int, hidden: int, outputs: int) 
 
 
 class MostByNodes(_Nodes):
-    def promise(self, branch: Branch) -> int:
-        """With the minima held at their most, the spare nodes belong in two adjacent layers."""
-        below, narrowest, left, free, outputs, low, high, floor, cap = branch
+    def upper_bound(self, subproblem: Subproblem) -> int:
+        """Fix each minimum in the formula at its greatest value, and maximise what remains.
+
+        Some maximum has all spare nodes in two adjacent layers, so only such pairs are tried.
+        """
+        below, narrowest, left, free, outputs, low, high, floor, cap = subproblem
         weight, later = min(narrowest, high), free - 1
         fixed = weight * floor**2 * (later - 1) + cap * floor * outputs
         direct = narrowest * below + weight * floor
