@@ -1,5 +1,6 @@
-"""Deciding an architecture with hidden units: which searches run, and their shares of the time."""
+"""An algorithm portfolio for networks: which searches run, and their shares of the time."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,29 @@ from threshcap.solver.separability.fit_neuron import contradiction
 __all__ = ["decide_network", "network_search"]
 
 _NARROWER_WIDTHS = (3, 6)
+_FEW_ROWS = 64
+_FEW_UNITS = 8
+
+# Shares of the time, beside a share of 1 for the SAT search, which alone can refute real weights.
+_CONSTRUCTION_SHARE = 100  # It ends within moments, so in effect it runs first.
+_NARROWED_SHARE = 0.25
+_DESCENT_SHARE = 0.4
+_BIG_M_SHARE = 0.1
+_SMALL_QUESTION_FACTOR = 0.2  # On a few 0/1 points and a few units, SAT also finds best.
+
+# The seconds that the SAT search has to itself first, since these are slow to start.
+_DESCENT_DELAY = 0.1
+_BIG_M_DELAY = 3
+_INTEGER_PROGRAM_DELAY = 2
 
 
 def decide_network(
     architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
 ) -> Network | Witness | Refutation | None:
-    """None means that the engine gave up, which only MILP does."""
+    """Find a network that computes the labels, or evidence that none does.
+
+    Returns None if every search gave up, which only the integer programs do.
+    """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
     return finish(network_search(architecture, data, engine, deadline), deadline)
@@ -39,11 +57,11 @@ def decide_network(
 def network_search(
     architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
 ) -> Search[Network | Refutation]:
-    """For labels with no contradictory rows."""
-    kinds = {spec.kind for spec in architecture.units}
-    is_plain = kinds == {PLAIN} and not architecture.has_shared_weights
-    is_finite = all(kind.values for kind in kinds)
-    if engine == "milp" and not is_plain and not is_finite:
+    """Race the searches that suit the architecture, as `engine` allows, for the first answer.
+
+    The labels must have no contradictory rows.
+    """
+    if engine == "milp" and not _is_plain(architecture) and not _is_finite(architecture):
         raise InputError("--engine milp needs plain unshared units, or finite sets of --weights")
     if engine == "sat" and architecture.has_relu:
         raise InputError("--engine sat does not support --hidden relu")
@@ -52,31 +70,64 @@ def network_search(
         return idle_network(architecture)
     if architecture.has_relu:
         return (yield from relu_search(architecture, distinct, deadline))
-
-    widths = architecture.plain_widths
-    # On a few 0/1 points and a few units, SAT is itself the best finder.
-    is_short = len(origins) <= 64
-    is_boolean = is_short and np.isin(distinct.points.rows, (0, 1)).all()
-    finder_share = 0.2 if is_boolean and len(architecture.units) <= 8 else 1
     entrants: list[Entrant[Any]] = []
-    if engine == "auto" and widths:
-        entrants.append(Entrant(direct_search(widths, distinct, deadline), share=100))
+    if engine == "auto":
+        entrants += _heuristic_entrants(architecture, distinct, deadline)
     if engine != "milp":
-        entrants += [
-            Entrant(_narrowed(widths, cap, distinct, origins, deadline), share=0.25)
-            for cap in _NARROWER_WIDTHS
-            if widths and max(widths[1:-1], default=0) > cap + 2
-        ]
-        entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline)))
-    if engine == "auto" and is_plain:
-        search = descent_search(architecture, distinct, deadline)
-        entrants.append(Entrant(search, 0.4 * finder_share, delay=0.1 * is_short))
-    if engine != "sat" and is_plain:
-        search = milp_search(architecture, distinct, deadline)
-        entrants.append(Entrant(search, 0.1 * finder_share, delay=3 / finder_share))
-    if engine != "sat" and is_finite:
-        entrants.append(Entrant(_by_integer_program(architecture, distinct, deadline), delay=2))
+        entrants += _sat_entrants(architecture, distinct, origins, deadline)
+    if engine != "sat":
+        entrants += _milp_entrants(architecture, distinct, deadline)
     return (yield from race(entrants))
+
+
+def _heuristic_entrants(
+    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+) -> Iterator[Entrant[Any]]:
+    if widths := architecture.plain_widths:
+        yield Entrant(direct_search(widths, data, deadline), _CONSTRUCTION_SHARE)
+    if _is_plain(architecture):
+        share = _DESCENT_SHARE * _finder_factor(architecture, data)
+        delay = _DESCENT_DELAY if len(data.points) <= _FEW_ROWS else 0
+        yield Entrant(descent_search(architecture, data, deadline), share, delay)
+
+
+def _sat_entrants(
+    architecture: Architecture, data: LabelledPoints, origins: Indices, deadline: Deadline
+) -> Iterator[Entrant[Any]]:
+    widths = architecture.plain_widths
+    for cap in _NARROWER_WIDTHS:
+        if widths and max(widths[1:-1], default=0) > cap + 2:
+            yield Entrant(_narrowed(widths, cap, data, origins, deadline), _NARROWED_SHARE)
+    yield Entrant(sat_search(architecture, data, origins, deadline))
+
+
+def _milp_entrants(
+    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+) -> Iterator[Entrant[Any]]:
+    if _is_plain(architecture):
+        factor = _finder_factor(architecture, data)
+        search = milp_search(architecture, data, deadline)
+        yield Entrant(search, _BIG_M_SHARE * factor, _BIG_M_DELAY / factor)
+    if _is_finite(architecture):
+        program = _by_integer_program(architecture, data, deadline)
+        yield Entrant(program, delay=_INTEGER_PROGRAM_DELAY)
+
+
+def _is_plain(architecture: Architecture) -> bool:
+    """Whether all units are the paper's, each with weights of its own."""
+    kinds = {spec.kind for spec in architecture.units}
+    return kinds == {PLAIN} and not architecture.has_shared_weights
+
+
+def _is_finite(architecture: Architecture) -> bool:
+    """Whether every unit takes its weights from a finite set."""
+    return all(kind.values for kind in {spec.kind for spec in architecture.units})
+
+
+def _finder_factor(architecture: Architecture, data: LabelledPoints) -> float:
+    """What the shares of the searches that can only say yes are multiplied by."""
+    is_small = len(data.points) <= _FEW_ROWS and len(architecture.units) <= _FEW_UNITS
+    return _SMALL_QUESTION_FACTOR if is_small and np.isin(data.points.rows, (0, 1)).all() else 1
 
 
 def _by_integer_program(
@@ -90,7 +141,10 @@ def _by_integer_program(
 def _narrowed(
     widths: tuple[int, ...], cap: int, data: LabelledPoints, origins: Indices, deadline: Deadline
 ) -> Search[Network]:
-    """SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same."""
+    """Search by SAT with no layer wider than `cap`, and pad what it finds to `widths`.
+
+    SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same.
+    """
     narrow = Architecture.layered([widths[0], *(min(w, cap) for w in widths[1:-1]), widths[-1]])
     outcome = yield from sat_search(narrow, data, origins, deadline)
     return padded(outcome.layers, widths) if isinstance(outcome, Network) else None

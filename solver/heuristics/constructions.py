@@ -1,4 +1,4 @@
-"""Networks that need no search: a neuron for each output, or a sweep along one direction."""
+"""Direct constructions: a neuron for each output, or a sweep along one direction."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ __all__ = ["direct_search"]
 def direct_search(
     widths: tuple[int, ...], data: LabelledPoints, deadline: Deadline
 ) -> Search[Network]:
-    """`data` holds distinct points."""
+    """Construct a network of these widths for distinct points, if a simple one fits inside."""
     inputs, outputs = widths[0], widths[-1]
     if fits_inside((inputs, outputs), widths):
         neurons = []
@@ -45,6 +45,7 @@ def direct_search(
 
 
 def _smaller(unit: Unit, data: LabelledPoints, deadline: Deadline) -> Unit:
+    """A unit with the same values on the points, and smaller weights if rounding finds them."""
     if max(map(abs, unit.weights)) == 1:
         return unit
     rows = data.points.rows
@@ -52,7 +53,10 @@ def _smaller(unit: Unit, data: LabelledPoints, deadline: Deadline) -> Unit:
 
 
 def _sweep(data: LabelledPoints, direction: list[int], width: int) -> list[list[Unit]] | None:
-    """One hidden unit at each change of label along `direction`; the outputs add the changes."""
+    """Build two layers: a hidden unit at each change of label along `direction`, then sums.
+
+    Returns None if points with different labels lie level, or `width` units are too few.
+    """
     rows = data.points.rows
     # Stretched by q**2, distinct heights have distinct floors.
     weights = tuple(entry * magnitude(rows[:, -1]) ** 2 for entry in direction)

@@ -41,7 +41,7 @@ _SCHEDULES = (
 def descent_search(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
 ) -> Search[Network]:
-    """Runs until it finds a network, unless the question is too large to begin."""
+    """Search until a network is found. Gives up only if the question is too large to begin."""
     rows, units = len(data.points), len(architecture.units)
     if rows * (architecture.inputs + units) > _MAX_VALUES:
         return None
@@ -61,7 +61,7 @@ def descent_search(
 
 
 def _standardised(points: Floats) -> Floats:
-    """One row for each coordinate, with mean 0 and variance 1."""
+    """The points transposed, and each coordinate scaled to mean 0 and variance 1."""
     centred = points - points.mean(axis=0)
     spread = centred.std(axis=0)
     return np.asarray((centred / np.where(spread > 0, spread, 1)).T, dtype=np.float32)
@@ -80,7 +80,10 @@ class _Level:
 
 
 class _Run:
-    """Arrays are indexed by start, node and row. Units take the values -1 and 1."""
+    """One descent from several random starts at once.
+
+    Arrays are indexed by start, node and row. Units take the values -1 and 1.
+    """
 
     def __init__(
         self,
@@ -130,7 +133,10 @@ class _Run:
             level.weights -= _RATE * level.mean / (np.sqrt(level.variance / (1 - 0.9**step)) + 1e-8)
 
     def check(self) -> Bits | None:
-        """Apply true thresholds. Stress the wrong rows, or return a faultless start's tables."""
+        """Return the units' values of a start that gets every row right with true thresholds.
+
+        If there is none, return None. Rows that are wrong gain weight in the loss.
+        """
         values = self._values
         for level in self._levels:
             values[:, level.nodes] = np.copysign(1, level.weights @ values[:, level.sources])

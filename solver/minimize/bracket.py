@@ -1,4 +1,4 @@
-"""The least k for which a search says yes, approached from both sides."""
+"""Bracketing: the least size k at which a network exists, approached from both sides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
@@ -12,7 +12,10 @@ __all__ = ["Bracket"]
 
 
 class Bracket(ABC):
-    """What is known so far, which outlives a time-out: `network` attains `upper`."""
+    """Bounds on the least size, which stay valid after a time-out.
+
+    Every size below `lower` is refuted, and `network` has the size `upper`.
+    """
 
     def __init__(self, lower: int) -> None:
         self.lower = lower
@@ -22,28 +25,37 @@ class Bracket(ABC):
 
     @abstractmethod
     def _search(self, k: int) -> Search[Network | Refutation]:
-        """A search that never gives up."""
+        """Find a network of size at most k, or refute that size. It must never give up."""
 
     @abstractmethod
     def _record(self, outcome: Network | Refutation, k: int) -> None:
-        """Move one of the bounds."""
+        """Lower `upper` for a network, or raise `lower` for a refutation of size k."""
 
     def _entrants(self, descent_share: float) -> list[Entrant[bool]]:
-        """The first returns when the bounds meet."""
+        """The two searches to race: one raises the lower bound, and one lowers the upper.
+
+        The rising one returns True once the bounds meet. The falling one never has a result, and
+        gets `descent_share` of the rising one's time.
+        """
         return [Entrant(self._climb()), Entrant(self._descend(), descent_share, delay=0.1)]
 
     def _climb(self) -> Search[bool]:
+        """Decide the size `lower` again and again, until the bounds meet."""
         while self.lower != self.upper:
             yield from self._attempt(self.lower)
         return True
 
     def _descend(self) -> Search[bool]:
+        """Try sizes a quarter of the gap below `upper`, while any lies between the bounds."""
         while self.upper and self.lower < self.upper - 1:
             yield from self._attempt(self.upper - max(1, (self.upper - self.lower) // 4))
         return None
 
     def _attempt(self, k: int) -> Generator[None, None, None]:
-        """Decide k, or wait for the side that is deciding it, while that still matters."""
+        """Decide size k, stopping early if the bounds move past it.
+
+        If the other side has begun on k already, only wait for its answer.
+        """
         is_taken = k in self._begun
         self._begun.add(k)
         with closing(self._search(k)) as search:

@@ -25,7 +25,10 @@ _MAX_FEATURES = 20_000
 
 
 class WidthBracket(Bracket):
-    """For labels with no contradictory rows. `check` sees each outcome before it counts."""
+    """Bounds on the least width, for labels with no contradictory rows.
+
+    `check` is called on each network and refutation before it moves a bound.
+    """
 
     def __init__(
         self,
@@ -43,7 +46,7 @@ class WidthBracket(Bracket):
         return Architecture.layered(widths, self._kind)
 
     def close(self) -> bool:
-        """True when the bounds meet, and False if no width can work."""
+        """Search until the bounds meet and return True, or return False if no width can work."""
         distinct, _ = self._data.distinct()
         if self._kind == PLAIN and len(distinct.points):
             inputs, outputs = distinct.points.dimension, distinct.outputs
@@ -69,7 +72,7 @@ class WidthBracket(Bracket):
             self.refutations[k], self.lower = outcome, k + 1
 
     def _trimmed(self, network: Network) -> Network:
-        """Without the hidden units that no output reads."""
+        """The network without the hidden units that no output reads."""
         if self._kind.degree > 1:
             return network
         hidden, outputs = network.layers
@@ -79,7 +82,10 @@ class WidthBracket(Bracket):
         return Network(self.architecture(sum(used)), (*compress(hidden, used), *outputs))
 
     def _rule_out_all(self, data: LabelledPoints) -> Search[bool]:
-        """Returns False if an output fails even with every possible hidden unit to read."""
+        """Return False if an output fails even with every possible hidden unit to read.
+
+        Otherwise, or if those units are too many to list, give up.
+        """
         from threshcap.solver.counting.base.domain import Domain
         from threshcap.solver.counting.neuron.listing import unit_tables
 

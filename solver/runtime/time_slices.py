@@ -1,4 +1,4 @@
-"""Time limits, Ctrl-C and taking turns.
+"""Cooperative time slicing: interleaving searches on one core, and stopping native code.
 
 Everything runs in this process, so nothing can be left behind. Python code checks a `Deadline`
 often; native code runs in short slices, or in a thread that can be told to stop.
@@ -24,7 +24,10 @@ _GRACE_SECONDS = 0.3
 
 
 class Entrant(NamedTuple, Generic[Result]):
-    """A search, its share of the time, and how many seconds the others run before it starts."""
+    """A search in a race, and its share of the time, relative to the others' shares.
+
+    It starts once a search with a share of 1 has run for `delay` seconds.
+    """
 
     search: Search[Result]
     share: float = 1
@@ -32,7 +35,7 @@ class Entrant(NamedTuple, Generic[Result]):
 
 
 def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
-    """Interleave searches until one has a result."""
+    """Interleave searches by their shares, and return the first result, or None if all give up."""
     shares = {entrant.search: entrant.share for entrant in entrants}
     spent = {entrant.search: entrant.delay for entrant in entrants}
     with ExitStack() as stack:
@@ -54,6 +57,7 @@ def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
 
 
 def finish(search: Search[Result], deadline: Deadline) -> Result | None:
+    """Run a search to its end and return its result. Raises `OutOfTime` at the deadline."""
     with closing(search):
         while True:
             deadline.check()
@@ -67,7 +71,7 @@ def finish(search: Search[Result], deadline: Deadline) -> Result | None:
 def run_in_threads(
     work: Callable[[], Result], stop: Callable[[], object], deadline: Deadline, threads: int = 1
 ) -> Result:
-    """Run native code that releases the GIL, while this thread listens for Ctrl-C and the clock."""
+    """Run native `work` that releases the GIL, and call `stop` on Ctrl-C or at the deadline."""
     pool = ThreadPoolExecutor(threads)
     running = set()
     try:

@@ -1,1 +1,1 @@
-"""The complete search for networks: SAT over truth tables, with threshold lemmas."""
+"""The complete search for networks: SAT over truth tables, with lazy clause generation."""

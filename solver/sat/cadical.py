@@ -21,6 +21,8 @@ _OPTIONS = {"lrat": 1, "binary": 0, "chrono": 0}
 
 
 class Cadical:
+    """An incremental SAT solver that returns to Python often. Close it after use."""
+
     def __init__(self) -> None:
         self._solver = pysolvers.cadical195_new()
         for option, value in _OPTIONS.items():
@@ -38,7 +40,7 @@ class Cadical:
             pysolvers.cadical195_add_cl(self._solver, clause)
 
     def solve_slice(self) -> bool | None:
-        """Whether the clauses are satisfiable, or None if this slice did not find out."""
+        """Solve for a moment. Returns whether the clauses are satisfiable, or None if undecided."""
         start = time.perf_counter()
         pysolvers.cadical195_cbudget(self._solver, self._conflicts)
         status = pysolvers.cadical195_solve_lim(self._solver, [], _KEEP_PYTHONS_SIGNAL_HANDLER)
@@ -47,6 +49,7 @@ class Cadical:
         return None if status == 0 else bool(status > 0)
 
     def model(self) -> list[int]:
+        """The true literals, after a slice that found the clauses satisfiable."""
         return list(pysolvers.cadical195_model(self._solver) or [])
 
     def proof(self) -> BinaryIO:

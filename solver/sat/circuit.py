@@ -1,7 +1,7 @@
-"""Networks on Boolean inputs as SAT problems.
+"""Equivalence checking by a SAT miter, for networks with known weights on Boolean inputs.
 
-Gates are simplified as they are made, and equal gates share a variable. Two copies of one wide
-unit would be very hard for a SAT solver to match, and this way it never has to.
+Gates are simplified as they are made, and equal gates share a variable (structural hashing). Two
+copies of one wide unit would be very hard for a SAT solver to match, and this way it never has to.
 """
 
 from collections import defaultdict
@@ -39,7 +39,7 @@ class _Gate(NamedTuple):
 
 
 class Circuit:
-    """A literal is a variable's number, or minus that for its negation."""
+    """Threshold gates over some inputs, each named by a literal: a variable or its negative."""
 
     def __init__(self, inputs: int) -> None:
         self._numbers = count(TRUE + 1)
@@ -74,6 +74,7 @@ class Circuit:
         return self.all_of([*required, self._variable(_Gate(reduced, -(-quota // divisor)))])
 
     def all_of(self, literals: Iterable[int]) -> int:
+        """The literal for the conjunction of `literals`."""
         given = set(literals) - {TRUE}
         if len(given) == 1:
             return given.pop()
@@ -128,7 +129,10 @@ class Circuit:
 
 
 def _diagram(root: int, gate: _Gate, fresh: Iterator[int]) -> Iterator[list[int]]:
-    """A decision diagram: a node says that the remaining terms reach the remaining quota."""
+    """Yield the clauses of a gate's binary decision diagram, whose top node is `root`.
+
+    A node says that the remaining terms reach the remaining quota.
+    """
     terms = sorted(gate.terms, key=lambda term: -term[1])
     remaining = list(accumulate((weight for _, weight in reversed(terms[1:])), initial=0))
     level = {gate.quota: root}

@@ -1,7 +1,7 @@
-"""Rows with different labels must look different at every cut of the network.
+"""Redundant clauses from vertex cuts: rows with different labels differ at every cut.
 
-Tables imply this, but slowly. Stated outright, it speeds up deep networks and layers that are too
-wide to tabulate.
+The tables imply this, but slowly. Stated outright, it speeds up deep networks and layers that are
+too wide to tabulate.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ _MAX_ROWS = 2000
 
 
 def add_cuts(encoding: Encoding) -> Iterator[None]:
+    """Add clauses for each set of hidden sources that cuts an output off from the inputs."""
     architecture = encoding.architecture
     for tables in encoding.groups:
         cut = encoding.hidden_sources(tables)
@@ -42,7 +43,7 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
 def _nearest_opposites(
     data: LabelledPoints, outputs: list[int], limit: int
 ) -> list[tuple[tuple[int, int], int]]:
-    """Pairs of rows, each with an output that labels them differently. Near ones are hardest."""
+    """The `limit` nearest pairs of rows that an output labels differently, with that output."""
     labels = data.labels[:_MAX_ROWS]
     opposed_by = np.full((len(labels), len(labels)), -1)
     for output in outputs:
@@ -59,6 +60,7 @@ def _nearest_opposites(
 
 
 def _tell_apart(encoding: Encoding, cut: list[int], pair: tuple[int, int], output: int) -> None:
+    """Add clauses that make some unit of the cut differ between the two rows."""
     formula, rows = encoding.formula, [encoding.origins[row] + 1 for row in pair]
     differs = [formula.variable({"means": "differs", "node": node, "rows": rows}) for node in cut]
     formula.add(differs, {"rule": "cut", "output": output, "rows": rows})

@@ -25,7 +25,7 @@ _MEANINGS = {
 
 @dataclass
 class Clauses:
-    """Variables and clauses, numbered from 1 without gaps. `proof` has lines of LRAT."""
+    """A CNF to export, numbered from 1 without gaps, and its `proof` as lines of LRAT."""
 
     comments: list[str]
     meanings: list[Step] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Clauses:
 def necessary_clauses(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
 ) -> Clauses:
-    """For a yes: the encoding that a search starts from, without its symmetry breaking."""
+    """The CNF for a yes: the encoding that a search starts from, without symmetry breaking."""
     from threshcap.solver.sat.cuts import add_cuts
     from threshcap.solver.sat.encoding import Encoding
 
@@ -66,7 +66,7 @@ def necessary_clauses(
 def refuted_clauses(
     architecture: Architecture, data: LabelledPoints, evidence: Iterable[Step]
 ) -> Clauses:
-    """For a no: the premises of its refutation, which come before all that they derive."""
+    """The CNF for a no: the premises in `evidence`, which precede all derived clauses."""
     comments = [
         *question_lines(architecture, data),
         "The verdict is no. These are the clauses that its refutation uses, with the learned",
@@ -99,7 +99,10 @@ def refuted_clauses(
 def _as_resolution(
     architecture: Architecture, data: LabelledPoints, evidence: Iterable[Step]
 ) -> Iterator[Step]:
-    """A witness becomes its rows' labels, and the lemma that no weights give them all."""
+    """Yield the steps of a resolution proof, turning a Farkas witness into one if need be.
+
+    A witness becomes its rows' labels, and the lemma that no weights give them all.
+    """
     for step in evidence:
         if step["rule"] == "witness":
             break

@@ -1,4 +1,7 @@
-"""The clauses that say "this architecture computes these labels". No weight appears in them."""
+"""The truth-table encoding of "this architecture computes these labels".
+
+No weight appears in the clauses, so a refutation holds for weights of any size.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -22,10 +25,12 @@ _MAX_GEOMETRY_CLAUSES = 400_000
 
 
 class Encoding:
-    """Variables for each unit's value on each row, tied to the unit's table by link clauses.
+    """A formula with a variable `fires[node][row]` for each unit's value on each row.
 
-    `data` holds distinct points; `origins[k]` is the row of the user's input that row k came from.
-    Unless it `binds_labels`, the outputs are left free.
+    Link clauses tie that value to the entry of the unit's table that its sources select. `data`
+    holds distinct points, and `origins[k]` is the row of the user's input that row k came from.
+    `oriented[node]` holds the sources on which a unit's weight is taken to be positive. With
+    `binds_labels` false, no clause asks the outputs to have their labels.
     """
 
     def __init__(
@@ -57,7 +62,7 @@ class Encoding:
         self._linked: set[tuple[int, int, Vector]] = set()
 
     def build(self) -> Iterator[None]:
-        """Add the labels and the tables, pausing between the costly parts."""
+        """Add the clauses of the labels and the tables, yielding between the costly parts."""
         for tables in self.groups:
             self._declare(tables)
         for output, (node, labels) in enumerate(self._labels.items()):
@@ -78,7 +83,10 @@ class Encoding:
         return list(map(tuple, features.tolist()))
 
     def link(self, tables: Tables, row: int, pattern: Iterable[int], vector: Vector) -> None:
-        """If the hidden sources show `pattern` on `row`, each unit has its entry at `vector`."""
+        """Add the clauses that tie each unit's value on `row` to its entry at `vector`.
+
+        They apply when the hidden sources have the values `pattern` on that row.
+        """
         sources = self.hidden_sources(tables)
         if not sources or (tables.nodes[0], row, vector) in self._linked:
             return
@@ -99,6 +107,7 @@ class Encoding:
                 self.formula.add([*differs, -sign * self.fires[node][row], sign * entry], reason)
 
     def _declare(self, tables: Tables) -> None:
+        """Make the `fires` variables. For a unit that reads only inputs they are its entries."""
         if self.hidden_sources(tables):
             for node in tables.nodes:
                 self.fires[node] = [
@@ -115,11 +124,13 @@ class Encoding:
         return np.broadcast_to(values, (len(self.origins), len(values)))
 
     def is_tabulated(self, tables: Tables) -> bool:
+        """Whether the tables are small enough to be linked in full before the search."""
         fan_in = len(self.hidden_sources(tables))
         links = len(tables.nodes) * len(self.origins) << fan_in
         return fan_in == 0 or (fan_in <= _WIDEST_TABLE and links <= _MAX_LINKS)
 
     def _tabulate(self, tables: Tables) -> Iterator[None]:
+        """Link every pattern of the sources on every row, and add the difference lemmas."""
         sources = self.hidden_sources(tables)
         entries: dict[Vector, None] = {}
         for pattern in product((0, 1), repeat=len(sources)):

@@ -6,7 +6,7 @@ __all__ = ["Formula"]
 
 
 class Formula:
-    """Meanings and reasons are the fields that the certificate will show for them."""
+    """Variables and clauses, each with the fields that a certificate will show for it."""
 
     def __init__(self) -> None:
         self.meanings: list[Step] = [{}]  # There is no variable 0.
@@ -15,6 +15,7 @@ class Formula:
         self.reasons: list[Step] = []
 
     def variable(self, meaning: Step) -> int:
+        """Make a variable and return its number."""
         self.meanings.append(meaning)
         return len(self.meanings) - 1
 

@@ -1,7 +1,7 @@
-"""Lemmas that are worth stating before the search starts.
+"""Asummability clauses that are stated before the search starts, since it would need them.
 
-If w.d >= 0, then a unit that fires at p fires at p + d. One variable for d thus ties together
-all pairs of points that differ by d.
+If w.d >= 0, then a unit that fires at p fires at p + d. One variable for d thus ties together all
+pairs of points that differ by d.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _MAX_COMPARISONS = 10**8
 
 
 def difference_lemmas(vectors: list[Vector], limit: int) -> Iterator[Lemma]:
-    """About `limit` lemmas at most, on distinct homogeneous `vectors`."""
+    """Yield up to about `limit` lemmas on the differences of distinct homogeneous `vectors`."""
     dimension = len(vectors[0]) - 1
     if dimension == 1:
         in_order = sorted(vectors, key=lambda vector: Fraction(*vector))
@@ -67,7 +67,7 @@ def _difference(p: Vector, q: Vector) -> Lemma:
 
 
 def _by_angle(directions: list[Vector], axes: tuple[int, ...]) -> Iterator[Lemma]:
-    """Over half a turn in one plane, the sign of w.d changes at most once."""
+    """Yield lemmas that say that w.d changes sign at most once in half a turn of a plane."""
     i, j = axes
 
     def cross(a: Vector, b: Vector) -> int:

@@ -1,4 +1,4 @@
-"""Symmetries of the question: swaps and reflections of coordinates that keep every label."""
+"""Symmetry detection: the swaps and reflections of coordinates that keep every label."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +20,10 @@ _MAX_CELLS = 10**5
 
 @dataclass(frozen=True)
 class InputMap:
-    """Coordinate j of the image is `signs[j] * x[sources[j]] + offsets[j]`.
+    """An affine map of the inputs that is its own inverse.
 
-    Every map here is its own inverse, and `moved_rows` lists each pair that it swaps once.
+    Coordinate j of the image is `signs[j] * x[sources[j]] + offsets[j]`. `moved_rows` lists each
+    pair of rows that it swaps, once.
     """
 
     sources: list[int]
@@ -36,7 +37,10 @@ class InputMap:
 
 
 def find_input_maps(architecture: Architecture, data: LabelledPoints) -> list[InputMap]:
-    """All symmetries of distinct labelled points that move at most two coordinates."""
+    """List the symmetries of distinct labelled points that move at most two coordinates.
+
+    The list is empty for a large input, or if some unit's weights could not absorb such a map.
+    """
     size, dimension = len(data.points), architecture.inputs
     readers = [spec for spec in set(architecture.units) if spec.sources[0] < dimension]
     all_inputs = tuple(range(dimension))
@@ -79,6 +83,7 @@ def find_input_maps(architecture: Architecture, data: LabelledPoints) -> list[In
 
 
 def _candidates(dimension: int) -> Iterator[list[tuple[int, int, int]]]:
+    """Yield each map to try, as (target, source, sign) for the coordinates that it moves."""
     for i in range(dimension):
         yield [(i, i, -1)]
     for i, j in combinations(range(dimension), 2):

@@ -1,4 +1,4 @@
-"""From CaDiCaL's log to the steps of a certificate, trimmed to what the refutation uses."""
+"""LRAT trimming: from CaDiCaL's log to the certificate steps that the refutation uses."""
 
 import mmap
 import re
@@ -18,12 +18,13 @@ _DERIVED_LINE = re.compile(rb"^(\d+) [-\d]", re.MULTILINE)
 
 
 def read_refutation(formula: Formula, log: BinaryIO, deadline: Deadline) -> Refutation:
-    """Map the log into memory now, so that it outlives the solver, and read it when asked."""
+    """The refutation in a log, which is mapped into memory now and parsed when asked for."""
     mapped = mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ)
     return Refutation(partial(_steps, formula, mapped, deadline))
 
 
 def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Step]:
+    """Yield the premises and the derived clauses that the empty clause depends on."""
     offsets: dict[int, int] = {}
     for match in _DERIVED_LINE.finditer(log, 0):
         deadline.check()
@@ -55,6 +56,7 @@ def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Ste
 
 
 def _premises(formula: Formula, index_of: dict[int, int]) -> Iterator[Step]:
+    """Yield the steps that declare the given clauses, with their variables and symmetries."""
     used = {abs(literal) for index in index_of.values() for literal in formula.clauses[index]}
     fields = [formula.reasons[k] for k in index_of.values()] + [formula.meanings[v] for v in used]
     for number in sorted({entry["symmetry"] for entry in fields if "symmetry" in entry}):

@@ -1,4 +1,4 @@
-"""The SAT search: solve, test each unit's table for separability, learn, and solve again."""
+"""Lazy clause generation: solve, test each unit's table for separability, learn, and repeat."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -37,10 +37,11 @@ _CLAUSES_PER_SLICE = 20_000
 def sat_search(
     architecture: Architecture, data: LabelledPoints, origins: Indices, deadline: Deadline
 ) -> Search[Network | Refutation]:
-    """Decide distinct labelled points, whose rows in the user's input are `origins`.
+    """Find a network for distinct labelled points, or refute the architecture.
 
-    A large input starts with a part of its rows, since refuting a part refutes the whole. Rows
-    that the part's network gets wrong are added until there are none.
+    `origins` are the points' rows in the user's input. A large input starts with a part of its
+    rows, since refuting a part refutes the whole. Rows that the part's network gets wrong are added
+    until there are none.
     """
     input_maps = find_input_maps(architecture, data)
     rows = _first_rows(data)
@@ -63,7 +64,7 @@ def sat_search(
 
 
 def _first_rows(data: LabelledPoints) -> Indices:
-    """In a truth table the first rows are a subcube; elsewhere they may all be of one class."""
+    """The rows to start with: a subcube of a truth table, and otherwise evenly spread ones."""
     size = len(data.points)
     if data.points.rows.min() >= 0 and data.points.rows.max() <= 1:
         return np.arange(min(size, _FIRST_BOOLEAN_ROWS))
@@ -73,7 +74,10 @@ def _first_rows(data: LabelledPoints) -> Indices:
 def tolerant_search(
     architecture: Architecture, data: LabelledPoints, errors: int, deadline: Deadline
 ) -> Search[Network | Refutation]:
-    """Allow so many wrong rows, which may contradict each other. Its no has no proof."""
+    """Find a network that gets at most `errors` rows wrong, or say without proof that none does.
+
+    The rows may contradict each other.
+    """
     distinct, origins = data.distinct()
     encoding = Encoding(architecture, distinct, origins, binds_labels=False)
     orient_units(encoding)
@@ -100,6 +104,7 @@ def tolerant_search(
 
 
 def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutation]:
+    """Solve and learn until all units' values in a model have weights, or no model is left."""
     architecture, clauses, loaded = encoding.architecture, encoding.formula.clauses, 0
     fires = np.array([encoding.fires[node] for node in sorted(encoding.fires)]).T
     separable: set[object] = set()
@@ -126,7 +131,10 @@ def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutatio
 def _learn(
     encoding: Encoding, activations: Bits, separable: set[object], deadline: Deadline
 ) -> Iterator[None]:
-    """Add a lemma for each set of weights that cannot give its units their values in the model."""
+    """Add a threshold clause for each unit whose values in the model no weights can give.
+
+    `separable` remembers the sets of values that have passed already.
+    """
     architecture = encoding.architecture
     labels = dict(zip(architecture.output_nodes, encoding.data.labels.T, strict=True))
     vectors_of = cache(lambda tables: encoding.vectors(tables, activations))

@@ -1,7 +1,7 @@
-"""Symmetry breaking: of each family of equivalent networks, search for only one.
+"""Lex-leader symmetry breaking (Crawford, Ginsberg, Luks and Roy), and orientation of units.
 
-docs/spec/certificates.md proves that these rules are sound together. The checker applies the same
-conditions again, on its own.
+Of each family of equivalent networks, the clauses keep at least one. docs/spec/certificates.md
+proves that the rules are sound together. The checker applies the same conditions on its own.
 """
 
 from itertools import islice, pairwise
@@ -19,7 +19,10 @@ _LONGEST_COMPARISON = 128
 
 
 def orient_units(encoding: Encoding) -> None:
-    """Negate hidden units until the first unit that reads each has a positive weight on it."""
+    """Require a positive weight on each hidden unit from its first reader, where that is sound.
+
+    It is sound if the unit can be negated, and all its readers can make up for that.
+    """
     architecture = encoding.architecture
     graph, tables_of = architecture.graph, encoding.tables_of
     if architecture.has_shared_weights:
@@ -38,9 +41,10 @@ def orient_units(encoding: Encoding) -> None:
 
 
 def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[int]) -> None:
-    """Make the hidden units' tables, read in a row, no smaller than any symmetry makes them.
+    """Require the hidden units' values to be lexicographically at least their image.
 
-    The maps act on all the distinct rows, whose `origins` are given; the encoding may hold fewer.
+    The images are those under swaps of interchangeable units and under the `input_maps`. The maps
+    act on all the distinct rows, whose `origins` are given; the encoding may hold fewer.
     """
     graph, fires = encoding.architecture.graph, encoding.fires
     if encoding.architecture.has_shared_weights:
@@ -71,6 +75,7 @@ def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[i
 
 
 def _add_comparison(encoding: Encoding, symmetry: Step, pairs: Pairs) -> None:
+    """Add clauses that make the pairs' first members lexicographically at least the second."""
     formula = encoding.formula
     number = len(formula.symmetries)
     formula.symmetries.append(symmetry)

@@ -1,4 +1,4 @@
-"""Truth tables for units that read the same sources, and the lemmas that they share."""
+"""The variables of units' truth tables, and the threshold clauses that Farkas's lemma gives."""
 
 from collections.abc import Sequence
 
@@ -16,19 +16,23 @@ Lemma = Sequence[tuple[Vector, int]]
 
 
 class Tables:
-    """For each unit and vector v, a variable that means (w, b).v >= 0. Made on demand."""
+    """The truth tables of `nodes`, which are units with the same sources and kind.
+
+    The entry of a unit at the vector v is a variable that means (w, b).v >= 0. Entries are made on
+    demand, and a clause that is learned for one of the units is added for all.
+    """
 
     def __init__(
         self, formula: Formula, spec: UnitSpec, nodes: list[int], shared: "Tables | None"
     ) -> None:
-        """Units with the same weights are tables of one node each, with `shared` variables."""
+        """Use the variables of the `shared` tables, if given: their one unit has these weights."""
         self.spec = spec
         self.nodes = nodes
         self._formula = formula
         self._first_variable: dict[Vector, int] = shared._first_variable if shared else {}
 
     def variables(self, vector: Vector) -> range:
-        """One variable for each of `nodes`."""
+        """The entry of each of `nodes` at `vector`."""
         first = self._first_variable.get(vector)
         if first is None:
             first = self._first_variable[vector] = len(self._formula.meanings)
@@ -38,13 +42,16 @@ class Tables:
         return range(first, first + len(self.nodes))
 
     def forbid(self, sides: Sequence[tuple[Vector, bool]]) -> None:
-        """None of the finitely many weights puts these vectors on these sides."""
+        """Forbid these entries together, which no weights of the finite set can give."""
         for unit in range(len(self.nodes)):
             clause = [self.variables(v)[unit] * (-1 if fires else 1) for v, fires in sides]
             self._formula.add(clause, {"rule": "threshold"})
 
     def learn(self, lemma: Lemma, balanced: bool = True) -> None:
-        """Forbid the lemma's pattern in every unit; and its opposite, if its sum is exactly 0."""
+        """Forbid the lemma's signs in every unit, and the opposite signs if it is `balanced`.
+
+        A lemma is balanced if its sum is exactly 0. For nonnegative weights it may be negative.
+        """
         columns = [
             [-variable for variable in self.variables(v)] if factor > 0 else self.variables(v)
             for v, factor in lemma

@@ -1,4 +1,4 @@
-"""Weights from a finite set: where no sum of inequalities refutes them, all are tried."""
+"""Branch and bound over a finite set of weights, where no Farkas witness refutes them."""
 
 from collections.abc import Sequence
 from itertools import product

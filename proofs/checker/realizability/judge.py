@@ -14,6 +14,8 @@ _CLAIM_FIELDS = {"kind", "architecture", "unit", "hidden", "points", "labels", "
 
 
 class Realizability:
+    """Checks a yes by evaluating its units, and a no by its witness or its refutation."""
+
     def __init__(self, claim: Record) -> None:
         self._question = question = Question(record(claim, "the claim", _CLAIM_FIELDS))
         self._verdict = claim.get("verdict")

@@ -148,7 +148,7 @@ class Premises:
         self._lemmas.add(ORIENTATION)
 
     def _order(self, step: Record, literals: list[int], supposed: Supposed) -> None:
-        """Where the tables first differ from their image under a symmetry, they hold the 1."""
+        """Lex-leader: the first cell that differs from its image under a symmetry is a 1."""
         number = integer(step.get("symmetry"), "the symmetry", self._declared)
         symmetry = self._declared[number]
         position = integer(step.get("position"), "the position", range(len(symmetry)))

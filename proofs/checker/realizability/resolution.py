@@ -1,4 +1,4 @@
-"""Replaying a refutation whose steps name the clauses that they use, as in LRAT."""
+"""LRAT checking: each derived clause follows by unit propagation on the clauses it names."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class Clauses:
         self.has_empty_clause |= not literals
 
     def check_implied(self, literals: list[int], hints: Any) -> None:
-        """Suppose the literals false. Each hint forces its one open literal, until one fails."""
+        """Check that, with the literals false, each hint forces a literal until one conflicts."""
         false = set(literals)
         for hint in integers(hints, "hints"):
             clause = self._clauses.get(hint)

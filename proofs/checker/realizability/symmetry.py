@@ -1,4 +1,4 @@
-"""Which networks a refutation may pass over. docs/spec/certificates.md proves both lemmas."""
+"""Orientation and lex-leader symmetry breaking. docs/spec/certificates.md proves both sound."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,7 +35,7 @@ class Symmetries:
 
     @cached_property
     def anchors(self) -> dict[int, int]:
-        """Each unit that can be negated, and its first reader, whose weight on it is positive."""
+        """The first reader of each unit that can be negated. Its weight on that is positive."""
         units, outputs = self._question.units, set(self._question.outputs)
         return {
             node: readers[0]

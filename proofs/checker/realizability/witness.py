@@ -1,4 +1,4 @@
-"""The one reason why no weights exist: the required inequalities sum to a contradiction."""
+"""Farkas's lemma: no weights exist if the required inequalities sum to a contradiction."""
 
 from collections.abc import Sequence
 from fractions import Fraction
