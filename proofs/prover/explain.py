@@ -64,7 +64,7 @@ def proof_lines(invariant: Sequence[str], proofs: Sequence[tuple[Goal, Proof]]) 
 
 
 def _remark(goal: Goal, proof: Proof) -> str | None:
-    """For a goal too plain to need more."""
+    """A few words that replace the proof of a trivial goal, or None."""
     poly, signs = goal.branch.facts[-1]
     if len(proof.moves) > 1 or proof.cases:
         return None
@@ -169,7 +169,7 @@ def _is_plain_sum(step: Mapping[str, Any]) -> bool:
 
 
 def _identity(move: Move) -> str:
-    """With the supposed fact on the left, and the terms that are not negative on the right."""
+    """A closing identity in words: the denied claim equals terms that are not negative."""
     facts, goal, terms = move.before.branch.facts, move.before.goal, move.step["terms"]
     cited = list(dict.fromkeys(index for term in terms for index in term.get("facts", [])))
     if len(cited) == 1 and all(len(term.get("facts", [])) < 2 for term in terms):

@@ -1,4 +1,4 @@
-"""Claims about sequences of any length: easy invariants, and sequences that might refute them."""
+"""Induction over sequences: finding invariants, and sequences that refute a claim."""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -43,7 +43,7 @@ class Sequences:
         return Branch(tuple(facts), self._claim.integers | whole)
 
     def unrolled(self, length: int) -> list[State]:
-        """For one length: the assumptions alone, then with each way in which the claim can fail."""
+        """The claim at one length: a state of the assumptions, then one for each way to fail."""
         claim, totals, conditions = self._claim, dict[str, Poly](), []
         for place in range(length):
             reader = Reader(self._row(place) | totals)
@@ -98,7 +98,7 @@ class Sequences:
         return texts
 
     def _plausible(self, texts: list[str]) -> list[str]:
-        """Those that hold on some sample runs. A product must also be reached on one."""
+        """The candidates that hold on sample sequences. A product must also be tight on one."""
         facts = {text: Reader().fact(comparisons([text])[0]) for text in texts}
         loose = {text for text in texts if "*" in text}
         for point in self.samples(4, 40):

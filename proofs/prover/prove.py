@@ -1,4 +1,4 @@
-"""From a claim to its answer: a proof with an allowed point, or a counterexample."""
+"""Deciding a claim: the search for a proof and for a counterexample, at rising levels of effort."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -33,7 +33,10 @@ _Proved = tuple[list[str], list[tuple[Goal, Proof]]]
 
 
 class Answer(NamedTuple):
-    """`point` meets the assumptions, and for a no it is the counterexample."""
+    """A verdict, with the steps of its certificate and the lines of its proof.
+
+    `point` meets the assumptions, and for a no it is the counterexample.
+    """
 
     verdict: Literal["yes", "no", "unknown"]
     point: dict[str, Any] | None = None
@@ -47,7 +50,7 @@ class _Found(Exception):
 
 
 def decide(claim: Claim, hints: Sequence[str], effort: Effort) -> Answer:
-    """`hints` are the user's invariants, for an induction."""
+    """Prove or refute a claim. `hints` are the user's invariants, for an induction."""
     with flint.ctx.workprec(BITS), paced(effort.check):
         return _Decision(claim, effort).answer(hints)
 
@@ -156,7 +159,10 @@ class _Decision:
             raise InputError("the assumptions contradict each other: no point meets them all")
 
     def _directly(self, level: int) -> _Proved | None:
-        """A point where the claim is undefined is looked for even if a counterexample is known."""
+        """Prove each goal of a claim without sequences, or return None.
+
+        Points where the claim is undefined are looked for even if a counterexample is known.
+        """
         try:
             goals = list(self._claim.goals())
         except (Undecided, Undefined) as error:
@@ -215,7 +221,7 @@ class _Decision:
         return None
 
     def _invariants(self, hints: Sequence[str], level: int) -> Iterator[list[str]]:
-        """With as few additions as will do. The claim itself is usually a part."""
+        """Invariants to try for an induction, those that add least to the claim first."""
         wanted = list(map(str, self._claim.conclusions))
         if not level:
             yield list(hints) or wanted
@@ -232,7 +238,7 @@ def _state(goal: Goal, squares: tuple[Poly, ...] = ()) -> State:
 
 
 def _squares(tree: Tree) -> Iterator[Poly]:
-    """What the expression squares."""
+    """The expressions that the text squares, as hints for a sum of squares."""
     if tree.head == "^" and tree.parts[1].text in map(str, range(2, 40, 2)):
         yield Reader().value(tree.parts[0]) ** (int(tree.parts[1].text) // 2)
     for part in tree.parts:

@@ -1,4 +1,8 @@
-"""Refuting a branch, or finding a point in it: which tactic comes when."""
+"""Proof by contradiction: which tactic is tried when, to show that a branch has no point.
+
+A branch is simplified, searched for a counterexample, split into cases until it is smooth and
+free of denominators, and then handed to each tactic in turn. A tactic raises `Stuck` if it fails.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -30,12 +34,18 @@ __all__ = ["LEVELS", "Refuter"]
 # The search is run at each level in turn, so that no hard case starves an easy one.
 LEVELS = range(len(REACHES))
 
+# Identities of the first degree, and those that need no search at all.
 _LINEAR = REACHES[0]._replace(degrees=1)
 _EVIDENT = REACHES[0]._replace(degrees=0)
+_SIGN_ATTEMPTS = 40
+_MAX_OFFERS = 30
 
 
 class Refuter(Search):
+    """The search with all its tactics."""
+
     def refute(self, state: State) -> Proof:
+        """Prove that no point meets the facts, or raise `Stuck`. Points found are offered."""
         while True:
             self.effort.check()
             if proof := rewriting.contradiction(state):
@@ -43,32 +53,45 @@ class Refuter(Search):
             if not (simpler := rewriting.simplified(state)):
                 break
             state = simpler
-        symbols = (s for poly, _ in state.live.values() for s, _ in poly.all_powers())
-        piecewise = next((s for s in symbols if s.kind in PIECEWISE), None)
-        if not piecewise and (proof := self._on_line(state)):
+        if piecewise := _piecewise_symbol(state):
+            return self._refute_piecewise(state, piecewise)
+        return self._refute_smooth(state)
+
+    def _refute_piecewise(self, state: State, symbol: Symbol) -> Proof:
+        """Split on an abs, min or max, unless the linear facts already conflict."""
+        if proof := self._by_linear_facts(state):
             return proof
-        if self.depth > 1 or piecewise:
-            with suppress(*SETBACKS):
-                return by_identity(self, _only_linear(state), _LINEAR, may_split=False)
-        if (self.depth == 1 or not piecewise) and (proof := self._hunt(state)):
+        if self._is_first_branch and (proof := self._hunt(state)):
             return proof
-        if piecewise:
-            return self.fork(state, {"rule": "unfold", "symbol": str(piecewise)})
+        return self.fork(state, {"rule": "unfold", "symbol": str(symbol)})
+
+    def _refute_smooth(self, state: State) -> Proof:
+        if proof := self._in_one_variable(state):
+            return proof
+        if not self._is_first_branch and (proof := self._by_linear_facts(state)):
+            return proof
+        if proof := self._hunt(state):
+            return proof
         if state.goal in state.live and state.live[state.goal].signs == NONZERO:
-            return self._apart(state, state.goal)
+            return self._by_either_sign(state, state.goal)
         cleared = without_denominators(self, state)
         if isinstance(cleared, Proof):
             return cleared
-        is_simpler = rewriting.simplified(cleared) or len(_focus(cleared)) < len(_focus(state))
-        if is_simpler and Refuter not in state.tried:
-            return self.refute(cleared.marked(Refuter))
+        # Clearing can make an equation solvable, or cancel a variable. Then start again, once.
+        lost_a_variable = len(_goal_variables(cleared)) < len(_goal_variables(state))
+        if (lost_a_variable or rewriting.simplified(cleared)) and "restart" not in state.tried:
+            return self.refute(cleared.marked("restart"))
         for tactic in self._tactics(cleared):
             with suppress(*SETBACKS):
                 return tactic()
         raise Stuck
 
+    @property
+    def _is_first_branch(self) -> bool:
+        return self.depth <= 1
+
     def _tactics(self, state: State) -> Iterator[Callable[[], Proof]]:
-        """For facts without denominators, the cheapest first."""
+        """The tactics for facts without denominators, the cheapest first."""
         yield partial(by_identity, self, state, REACHES[0])
         if state.is_lemma:
             return
@@ -82,43 +105,59 @@ class Refuter(Search):
             yield partial(by_identity, self, state, REACHES[0])
             if by_tangents not in state.tried:
                 yield partial(by_tangents, self, state)
-        for own in (state, ordered) if self.level else ():
-            if own:
-                yield partial(by_identity, self, own, REACHES[self.level])
+        if self.level > 0:
+            yield partial(by_identity, self, state, REACHES[self.level])
+            if ordered:
+                yield partial(by_identity, self, ordered, REACHES[self.level])
         if self.level == 1:
             yield partial(by_projection, self, state)
         yield partial(by_division, self, ordered or state)
-        unequal = [index for index, own in state.live.items() if own.signs == NONZERO]
-        for index in [i for i in unequal if state.branch.is_whole(state.live[i].poly)][:1]:
-            yield partial(self._apart, state, index)
+        for index, (poly, signs) in state.live.items():
+            if signs == NONZERO and state.branch.is_whole(poly):
+                yield partial(self._by_either_sign, state, index)
+                break
 
-    def _apart(self, state: State, index: int) -> Proof:
+    def _by_linear_facts(self, state: State) -> Proof | None:
+        """Refute the linear facts alone, by Farkas's lemma."""
+        facts = enumerate(state.branch.facts)
+        others = {index for index, own in facts if not rewriting.is_linear(own.poly)}
+        goal = None if state.goal in others else state.goal
+        linear = replace(state, goal=goal, retired=state.retired | others)
+        with suppress(*SETBACKS):
+            return by_identity(self, linear, _LINEAR, may_split=False)
+        return None
+
+    def _by_either_sign(self, state: State, index: int) -> Proof:
+        """Split a fact p != 0 into the cases p < 0 and p > 0."""
         return self.fork(state, cases(state.live[index].poly, "<", ">"), superseding=index)
 
-    def _on_line(self, state: State) -> Proof | None:
-        """If the goal has one variable, try the facts that have no other."""
-        focus = _focus(state)
-        facts = {i: own for i, own in state.live.items() if own.poly.variables == focus}
-        if len(focus) != 1 or not all(is_analytic(poly) for poly, _ in facts.values()):
+    def _in_one_variable(self, state: State) -> Proof | None:
+        """If the goal has one variable, refute the facts that have no other, by their signs."""
+        variables = _goal_variables(state)
+        facts = {i: own for i, own in state.live.items() if own.poly.variables == variables}
+        if len(variables) != 1 or not all(is_analytic(poly) for poly, _ in facts.values()):
             return None
-        x = min(focus)
-        line = Line(facts, x, x in state.branch.integers, self.effort)
-        with suppress(*SETBACKS):
-            for value in line.points() if self.offer and len(state.variables) == 1 else ():
-                self._report(state, {x: value})
+        (x,) = variables
+        is_integer = x in state.branch.integers
+        line = Line(facts, x, is_integer, self.effort)
+        if self.offer and len(state.variables) == 1:
+            with suppress(*SETBACKS):
+                for value in line.points():
+                    self._offer_point(state, {x: value})
         if all(is_polynomial(poly) for poly, _ in facts.values()):
             with suppress(*SETBACKS):  # An identity is easier to read.
                 return by_identity(self, state, _EVIDENT, may_split=False)
         with suppress(*SETBACKS):
-            return state.close(line.refutation(40 * 5**self.level))
+            return state.close(line.refutation(_SIGN_ATTEMPTS * 5**self.level))
         plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}
         if plain != facts:  # The zeros of the other facts may only be in the way.
             with suppress(*SETBACKS):
-                line = Line(plain, x, x in state.branch.integers, self.effort)
-                return state.close(line.refutation(40))
+                line = Line(plain, x, is_integer, self.effort)
+                return state.close(line.refutation(_SIGN_ATTEMPTS))
         return None
 
-    def _report(self, state: State, values: Values) -> None:
+    def _offer_point(self, state: State, values: Values) -> None:
+        """Offer a point, with values restored for the variables that were eliminated."""
         with suppress(*SETBACKS):
             values = dict(values)
             for x, value in reversed(state.solved):
@@ -128,33 +167,39 @@ class Refuter(Search):
                 self.offer(values)
 
     def _hunt(self, state: State) -> Proof | None:
-        """A point that fails only by not being whole shows where to split an integer's range."""
+        """Offer the points found in the branch. With integers, go on to branch and bound."""
         if self.offer is None:
             return None
-        for values in islice(Hunt(state, self.effort).points(self.level), 30):
-            self._report(state, values)
+        for values in islice(Hunt(state, self.effort).points(self.level), _MAX_OFFERS):
+            self._offer_point(state, values)
         if state.branch.integers.isdisjoint(state.variables):
             return None
+        return self._by_branch_and_bound(state)
+
+    def _by_branch_and_bound(self, state: State) -> Proof | None:
+        """Cut off a real point of the branch, by rounding a bound or splitting at an integer."""
         relaxed = replace(state, branch=replace(state.branch, integers=frozenset()))
-        for values in islice(Hunt(relaxed, self.effort).points(self.level), 1):
-            if tighter := rewriting.rounded(state, is_eager=True):
-                with suppress(*SETBACKS):
-                    return self.refute(tighter)
-            for x, value in values.items():
-                place = approximate(value)
-                if x in state.branch.integers and place % 1 and self.depth <= 4 + 4 * self.level:
-                    return self.fork(state, cases(alone(x) - floor(place), "<=", ">"))
+        point = next(Hunt(relaxed, self.effort).points(self.level), None)
+        if point is None:
+            return None
+        if tighter := rewriting.rounded(state, is_eager=True):
+            with suppress(*SETBACKS):
+                return self.refute(tighter)
+        for x, value in point.items():
+            place = approximate(value)
+            if x in state.branch.integers and place % 1 and self.depth <= 4 + 4 * self.level:
+                return self.fork(state, cases(alone(x) - floor(place), "<=", ">"))
         return None
 
 
-def _focus(state: State) -> frozenset[Symbol]:
+def _piecewise_symbol(state: State) -> Symbol | None:
+    """An innermost abs, min or max in the facts."""
+    symbols = (symbol for poly, _ in state.live.values() for symbol, _ in poly.all_powers())
+    return next((symbol for symbol in symbols if symbol.kind in PIECEWISE), None)
+
+
+def _goal_variables(state: State) -> frozenset[Symbol]:
+    """The variables of the goal, or of all the facts if there is none."""
     if state.goal in state.live:
         return state.live[state.goal].poly.variables
     return frozenset(state.variables)
-
-
-def _only_linear(state: State) -> State:
-    others = {i for i, own in enumerate(state.branch.facts) if not rewriting.is_linear(own.poly)}
-    return replace(
-        state, goal=None if state.goal in others else state.goal, retired=state.retired | others
-    )

@@ -3,6 +3,8 @@
 Every operation gives an expression that is defined, and has the right value, wherever the
 operation itself is defined. It may be defined elsewhere too, as x/x becomes 1; so whoever
 divides, or takes a root or a logarithm, must account for that separately.
+
+The search has FLINT's polynomials. These are separate so that the checker trusts no library.
 """
 
 from collections.abc import Container, Iterable, Iterator
@@ -10,6 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import floor, gcd, lcm, prod
+from typing import NamedTuple
 
 from ..fields import Invalid, within_limit
 from .heartbeat import beat
@@ -18,6 +21,7 @@ MAX_PRODUCTS = 100_000
 MAX_DEGREE = 2_000
 MAX_BITS = 100_000
 MAX_SYMBOL_LENGTH = 50_000
+_MAX_FACTORED_BITS = 8_000
 
 Rational = int | Fraction
 
@@ -60,6 +64,8 @@ Monomial = tuple[tuple[Symbol, Rational], ...]
 
 
 class Poly:
+    """An expression in expanded form: a rational coefficient for each monomial."""
+
     def __init__(self, terms: Iterable[tuple[Monomial, Rational]] = ()) -> None:
         total: dict[Monomial, Rational] = {}
         for monomial, coefficient in terms:
@@ -124,7 +130,7 @@ class Poly:
         return None if self.powers else Fraction(self.terms.get((), 0))
 
     def all_powers(self) -> Iterator[tuple[Symbol, Rational]]:
-        """Those inside the arguments of symbols too, innermost first."""
+        """Each symbol with its exponent, also those inside arguments, innermost first."""
         for symbol in dict(self.powers):
             for argument in () if symbol.kind == "root" else symbol.arguments:
                 yield from argument.all_powers()
@@ -156,10 +162,12 @@ def total(parts: Iterable[Poly]) -> Poly:
 
 
 def alone(symbol: Symbol, exponent: Rational = 1) -> Poly:
+    """The expression that is one power of one symbol."""
     return term(((symbol, exponent),))
 
 
 def base_of(symbol: Symbol) -> Poly:
+    """The expression that a power of this symbol raises."""
     return symbol.arguments[0] if symbol.kind in ("sum", "radicand") else alone(symbol)
 
 
@@ -191,7 +199,7 @@ def term(powers: Monomial) -> Poly:
 
 
 def coefficients(poly: Poly) -> list[Fraction]:
-    """Of a polynomial in one variable, from the constant term up, scaled to end in 1."""
+    """The coefficients of a polynomial in one variable, constant term first, made monic."""
     by_degree = {int(m[0][1]) if m else 0: c for m, c in poly.terms.items()}
     top = max(by_degree)
     return [Fraction(by_degree.get(i, 0), by_degree[top]) for i in range(top + 1)]
@@ -208,7 +216,7 @@ def content(poly: Poly) -> Fraction:
 
 
 def common_factor(poly: Poly) -> Monomial:
-    """The least exponent of each symbol over all terms."""
+    """The monomial that has each symbol to its least exponent over all terms."""
     rows = list(map(dict, poly.terms))
     least = ((symbol, min(row.get(symbol, 0) for row in rows)) for symbol in dict(poly.powers))
     return tuple((symbol, exponent) for symbol, exponent in least if exponent)
@@ -229,11 +237,12 @@ def exponential_part(monomial: Monomial) -> Monomial:
 
 
 def is_zero(poly: Poly) -> bool:
-    """True only for an expression that is 0 wherever it is defined."""
+    """Whether the expression expands to 0 once its denominators are cleared."""
     return not divided(poly, denominator(poly)).terms
 
 
 def inverse(poly: Poly) -> Poly:
+    """The reciprocal. What is left after the common factor becomes a "sum" symbol."""
     if not poly.terms:
         raise Undefined("division by zero")
     if common := common_factor(poly):
@@ -243,82 +252,111 @@ def inverse(poly: Poly) -> Poly:
     return (ONE if rest == ONE else alone(Symbol("sum", rest), -1)) * (1 / scale)
 
 
-def _split(poly: Poly, positive: Container[Symbol]) -> tuple[dict[int, int], Monomial, Poly]:
-    """Factor what is not negative into integers, powers of symbols and a rest, none negative."""
+class _Factored(NamedTuple):
+    """A product of integers to powers, a monomial and a rest."""
+
+    integers: dict[int, int]
+    monomial: Monomial
+    rest: Poly
+
+
+def _nonnegative_factors(poly: Poly, positive: Container[Symbol]) -> _Factored:
+    """Factor an expression so that no factor is negative where the expression is not.
+
+    A root or a logarithm of the expression can then be taken factor by factor.
+    """
     common = common_factor(poly)
     safe = tuple((s, e) for s, e in common if s.kind == "exp" or s in positive)
-    others = [e for s, e in common if (s, e) not in safe]
-    if len(poly.terms) == len(others) == 1 and others[0] % 2 and min(poly.terms.values()) > 0:
+    unsigned = [e for s, e in common if (s, e) not in safe]
+    # In a positive multiple of one odd power, such as 2*x^3, the base has the sign of the whole.
+    if len(poly.terms) == len(unsigned) == 1 and unsigned[0] % 2 and min(poly.terms.values()) > 0:
         safe = common
     scale = content(poly)
-    factors = _factors(scale.numerator) | {p: -e for p, e in _factors(scale.denominator).items()}
-    return factors, safe, divided(poly, safe) * (1 / scale)
+    above, below = _integer_factors(scale.numerator), _integer_factors(scale.denominator)
+    integers = above | {factor: -exponent for factor, exponent in below.items()}
+    return _Factored(integers, safe, divided(poly, safe) * (1 / scale))
 
 
-def _factors(number: int) -> dict[int, int]:
-    """Small primes, and what is left."""
+def _integer_factors(number: int) -> dict[int, int]:
+    """Factors and their exponents: the primes below 200, then the rest as a perfect power."""
+    if number.bit_length() >= _MAX_FACTORED_BITS:
+        return {number: 1}
     factors: dict[int, int] = {}
-    for prime in range(2, min(number + 1, 200) if number.bit_length() < 8000 else 0):
+    for prime in range(2, min(number + 1, 200)):
         while number % prime == 0:
             number, factors[prime] = number // prime, factors.get(prime, 0) + 1
     if number == 1:
         return factors
-    for degree in (6, 5, 4, 3, 2) if number.bit_length() < 8000 else ():
-        root = 1 << -(-number.bit_length() // degree)
-        while (lower := ((degree - 1) * root + number // root ** (degree - 1)) // degree) < root:
-            root = lower
-        if root**degree == number:
+    for degree in (6, 5, 4, 3, 2):
+        if (root := _integer_root(number, degree)) ** degree == number:
             return factors | {root: degree}
     return factors | {number: 1}
 
 
+def _integer_root(number: int, degree: int) -> int:
+    """The root rounded down, by Newton's method from above."""
+    root = 1 << -(-number.bit_length() // degree)
+    while (lower := ((degree - 1) * root + number // root ** (degree - 1)) // degree) < root:
+        root = lower
+    return root
+
+
 def is_huge(base: Poly, exponent: Rational) -> bool:
-    return (
-        base.rational not in (None, 0, 1, -1)
-        and abs(Fraction(exponent)) * (base.bits - 1) > MAX_BITS
-    )
+    """Whether this is a power of a rational number that is too long to write out."""
+    if base.rational in (None, 0, 1, -1):
+        return False
+    return abs(Fraction(exponent)) * (base.bits - 1) > MAX_BITS
 
 
 def power(base: Poly, exponent: Rational, positive: Container[Symbol] = ()) -> Poly:
-    if is_huge(base, exponent) and base.terms[()] > 0:
+    """A rational power, expanded as far as the symbols known to be `positive` allow."""
+    if is_huge(base, exponent) and base.terms[()] > 0:  # Kept as exp(exponent * log(base)).
         logs = log(base).terms.items()
         return term(tuple((Symbol("exp", term(m)), c * exponent) for m, c in logs))
     if exponent.denominator == 1:
         return base ** int(exponent)
     if not base.terms:
         return base if exponent > 0 else inverse(base)
-    factors, safe, rest = _split(base, positive)
-    powers = [(Symbol("radicand", constant(p)), e * exponent) for p, e in factors.items()]
-    powers += [(symbol, e * exponent) for symbol, e in safe]
-    return term((*powers, *([] if rest == ONE else [(Symbol("radicand", rest), exponent)])))
+    integers, monomial, rest = _nonnegative_factors(base, positive)
+    powers = [(Symbol("radicand", constant(n)), e * exponent) for n, e in integers.items()]
+    powers += [(symbol, e * exponent) for symbol, e in monomial]
+    if rest != ONE:
+        powers.append((Symbol("radicand", rest), exponent))
+    return term(tuple(powers))
 
 
 def log(poly: Poly, positive: Container[Symbol] = ()) -> Poly:
+    """The natural logarithm, as a sum over the factors that are known to be positive."""
     if not poly.terms:
         raise Undefined("the logarithm of 0")
-    factors, safe, rest = _split(poly, positive)
-    parts = [alone(Symbol("log", constant(p))) * e for p, e in factors.items()]
-    for symbol, exponent in safe:
+    integers, monomial, rest = _nonnegative_factors(poly, positive)
+    parts = [alone(Symbol("log", constant(n))) * e for n, e in integers.items()]
+    for symbol, exponent in monomial:
         if symbol.kind == "exp":
             parts.append(symbol.arguments[0] * exponent)
         elif symbol.kind in ("sum", "radicand"):
             parts.append(log(symbol.arguments[0], positive) * exponent)
         else:
             parts.append(alone(Symbol("log", alone(symbol))) * exponent)
-    return total(parts if rest == ONE else [*parts, alone(Symbol("log", rest))])
+    if rest != ONE:
+        parts.append(alone(Symbol("log", rest)))
+    return total(parts)
 
 
 def exp(poly: Poly) -> Poly:
+    """The exponential, as a product over the terms. A term c*log(u) gives the power u^c."""
     factors = []
     for monomial, c in poly.terms.items():
-        if len(monomial) == 1 and monomial[0][0].kind == "log" and monomial[0][1] == 1:
-            factors.append(power(monomial[0][0].arguments[0], c))
-        else:
-            factors.append(alone(Symbol("exp", term(monomial)), c))
+        match monomial:
+            case ((symbol, 1),) if symbol.kind == "log":
+                factors.append(power(symbol.arguments[0], c))
+            case _:
+                factors.append(alone(Symbol("exp", term(monomial)), c))
     return prod(factors, start=ONE)
 
 
 def _term_text(monomial: Monomial, coefficient: Rational) -> str:
+    """A term as a quotient, such as -3*x^2/4/y."""
     above = [_power_text(s, e) for s, e in monomial if e > 0 or s.kind == "exp"]
     below = [_power_text(s, -e) for s, e in monomial if e < 0 and s.kind != "exp"]
     # Decimal writes integers of any length.
@@ -326,16 +364,13 @@ def _term_text(monomial: Monomial, coefficient: Rational) -> str:
         above.insert(0, str(Decimal(abs(coefficient.numerator))))
     if coefficient.denominator > 1:
         below.insert(0, str(Decimal(coefficient.denominator)))
-    return "-" * (coefficient < 0) + "/".join(["*".join(above), *below])
+    text = "/".join(["*".join(above), *below])
+    return f"-{text}" if coefficient < 0 else text
 
 
 def _power_text(symbol: Symbol, exponent: Rational) -> str:
     if symbol.kind == "exp":
-        argument = symbol.arguments[0] * exponent
-        for inner, degree in argument.powers:
-            if inner.kind == "log" and degree == 1 and len(argument.powers) > 1:
-                return f"{grouped(inner.arguments[0])}^{grouped(divided(argument, ((inner, 1),)))}"
-        return f"exp({argument})"
+        return _exponential_text(symbol.arguments[0] * exponent)
     base = symbol.arguments[0] if symbol.kind in ("sum", "radicand") else None
     if exponent * 2 == 1:
         return f"sqrt({base or symbol})"
@@ -343,6 +378,15 @@ def _power_text(symbol: Symbol, exponent: Rational) -> str:
     return text if exponent == 1 else f"{text}^{grouped(constant(exponent))}"
 
 
+def _exponential_text(argument: Poly) -> str:
+    """The exponential of one term. exp(y*log(x)) is written x^y."""
+    for inner, degree in argument.powers:
+        if inner.kind == "log" and degree == 1 and len(argument.powers) > 1:
+            return f"{grouped(inner.arguments[0])}^{grouped(divided(argument, ((inner, 1),)))}"
+    return f"exp({argument})"
+
+
 def grouped(poly: Poly) -> str:
+    """The text, in parentheses unless it is a name or a natural number."""
     text = str(poly)
     return text if text.isidentifier() or text.isdigit() else f"({text})"

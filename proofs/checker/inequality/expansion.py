@@ -1,4 +1,4 @@
-"""From trees to expanded expressions, with the conditions under which they are defined."""
+"""Expanding syntax trees into expressions, and listing where they are defined."""
 
 from collections.abc import Container, Mapping
 from fractions import Fraction
@@ -30,7 +30,10 @@ PIECEWISE = ("abs", "max", "min")
 
 
 class Condition(NamedTuple):
-    """What makes `source` defined. Not always necessary: x^y needs no x > 0 when y is 2."""
+    """A fact that makes the text `source` defined.
+
+    It may be sufficient without being necessary: x^y asks for x > 0, but has a value at y = 2.
+    """
 
     fact: Fact
     source: str
@@ -38,7 +41,10 @@ class Condition(NamedTuple):
 
 
 class Reader:
-    """Names stand for their `values`, or else for variables, of which some are known positive."""
+    """Expands trees, and collects the `conditions` under which they are defined.
+
+    A name stands for its entry in `values`, or else for a variable, which may be known `positive`.
+    """
 
     def __init__(
         self, values: Mapping[str, Poly] | None = None, positive: Container[Symbol] = ()
@@ -84,7 +90,7 @@ class Reader:
         return reduce(lambda a, b: applied(tree.head, a, b), parts)
 
     def _reciprocal(self, tree: Tree, source: Tree) -> Poly:
-        """Factor by factor, so that denominators stay small."""
+        """1/tree, taken factor by factor so that denominators stay small."""
         if tree.head == "*" or (tree.head == "+" and len(tree.parts) == 1):
             return prod((self._reciprocal(part, source) for part in tree.parts), start=ONE)
         if tree.head == "^" and tree.parts[1].text in map(str, range(1, 100)):
@@ -120,7 +126,7 @@ class Reader:
 
 
 def expression(text: Any) -> Poly:
-    """The expanded form of a text in a proof. What counts is that form, not the text."""
+    """Expand a text of a proof. A step is judged by this form, not by the text."""
     poly = Reader().value(parse_expression(text))
     for base, must_be_positive in singularities(poly).items():  # sqrt(-exp(x)) leaves sqrt(-1).
         allowed = POSITIVE if must_be_positive else NONZERO
@@ -129,7 +135,10 @@ def expression(text: Any) -> Poly:
 
 
 def singularities(poly: Poly) -> dict[Poly, bool]:
-    """Where these are nonzero, and those marked True positive, the expression is defined."""
+    """The divisors, radicands and arguments of logarithms, and whether each must be positive.
+
+    The expression is smooth where all are nonzero and those marked True are positive.
+    """
     found: dict[Poly, bool] = {}
     for symbol, exponent in poly.all_powers():
         if symbol.kind == "log":
@@ -162,7 +171,7 @@ def real_number(value: Any) -> Poly:
 
 
 def pieces(symbol: Symbol) -> tuple[Poly, Poly, Poly]:
-    """An expression, the symbol's value where that is at least 0, and its value elsewhere."""
+    """For abs, max or min: a test, the value where it is at least 0, and the value elsewhere."""
     first, last = symbol.arguments[0], symbol.arguments[-1]
     if symbol.kind == "abs":
         return first, first, -first
@@ -170,7 +179,7 @@ def pieces(symbol: Symbol) -> tuple[Poly, Poly, Poly]:
 
 
 def applied(kind: str, *arguments: Poly) -> Poly:
-    """abs, max, min or floor."""
+    """Apply abs, max, min or floor. Constant arguments are evaluated."""
     if kind == "abs" and str(-arguments[0]) > str(arguments[0]):
         arguments = (-arguments[0],)
     symbol = Symbol(kind, *sorted(arguments, key=str))

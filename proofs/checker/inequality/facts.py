@@ -32,7 +32,7 @@ class Fact(NamedTuple):
 
 
 def fact(poly: Poly, signs: Signs) -> Fact:
-    """A fact about being negative is kept as one about being positive."""
+    """Make a fact in normal form: p < 0 becomes -p > 0, and p <= 0 becomes -p >= 0."""
     if signs & NONZERO == NEGATIVE:
         return Fact(-poly, product_signs([signs, NEGATIVE]))
     return Fact(poly, signs)

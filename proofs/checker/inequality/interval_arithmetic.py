@@ -1,4 +1,8 @@
-"""Interval arithmetic on fractions, rounded outwards, and the signs of constants."""
+"""Interval arithmetic on fractions, rounded outwards, and the signs of constants.
+
+The kind `bounds` has logarithms of its own, and the search has FLINT's balls. This module is
+separate so that each kind trusts only its own code, and no library.
+"""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -161,7 +165,11 @@ def _log(argument: Interval, bits: int) -> Interval:
 
 @lru_cache(maxsize=4096)
 def _exp_bound(x: Fraction, bits: int, side: int) -> Fraction:
-    """Sum the series at x/2^k <= 1/16, where its tail is below its last term; square k times."""
+    """A lower or upper bound on exp(x), by its Taylor series.
+
+    The series is summed at x/2^k <= 1/16, where its tail is below its last term, and the sum is
+    squared k times.
+    """
     if x <= 0:
         return 1 / _exp_bound(-x, bits, -side) if x else _ONE
     halvings = int(x).bit_length() + 4
@@ -180,7 +188,10 @@ def _exp_bound(x: Fraction, bits: int, side: int) -> Fraction:
 
 @lru_cache(maxsize=4096)
 def _log_bound(x: Fraction, bits: int, side: int) -> Fraction:
-    """Sum 2 artanh(z) for z = (x - 1)/(x + 1) <= 1/3, where the tail is below the last power."""
+    """A lower or upper bound on log(x), by the series of 2 artanh(z) at z = (x - 1)/(x + 1).
+
+    Powers of 2 are taken out first. Then z <= 1/3, where the tail is below the last power.
+    """
     if x <= 1:
         return -_log_bound(1 / x, bits, -side) if x < 1 else _ZERO
     if x > 2:

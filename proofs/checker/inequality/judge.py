@@ -1,4 +1,4 @@
-"""Claims that comparisons hold at every point that meets some assumptions, or that they do not."""
+"""The judge of claims that an inequality holds wherever some assumptions do, or that it fails."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Derivatives, and the sign of a limit at an end of an interval."""
+"""Derivatives, and limits by orders of growth and l'Hôpital's rule."""
 
 from contextlib import suppress
 from fractions import Fraction
@@ -88,7 +88,7 @@ def _balanced(poly: Poly, t: Symbol) -> Poly:
 
 
 def _dominant(poly: Poly, t: Symbol, depth: int) -> _Growth:
-    """The terms of greatest order, added up. The scale is 0 if they may cancel."""
+    """The growth of the terms of greatest order. Its scale is 0 if they may cancel."""
     growths = [(_of_term(m, t, depth), c) for m, c in poly.terms.items()]
     order = max(growth.order for growth, _ in growths)
     scales = [growth.scale * c for growth, c in growths if growth.order == order]

@@ -1,4 +1,4 @@
-"""A claim as its author wrote it: what must be proved for it, and whether it holds at a point."""
+"""Proof obligations: what must be proved for a claim, and whether it holds at a point."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -75,8 +75,10 @@ class Claim:
         if self.terms:
             terms = (f"{'integer' if t in self.integers else 'real'} {t}" for t in self.terms)
             scopes.append(f"all nonempty sequences of {', '.join(terms)}")
-        text += f" for {' and '.join(scopes)}" * bool(scopes)
-        text += f" with {', '.join(map(str, self.assumptions))}" * bool(self.assumptions)
+        if scopes:
+            text += f" for {' and '.join(scopes)}"
+        if self.assumptions:
+            text += f" with {', '.join(map(str, self.assumptions))}"
         if self.terms:
             start, step = (
                 ", ".join(f"{name} = {tree.text}" for name, tree in trees.items())
@@ -115,10 +117,14 @@ class Claim:
             if result not in facts:
                 branch = Branch((*facts, result.negated()), self.integers)
                 yield Goal(branch, name, text, is_about_domain)
-                facts += [result] * is_about_domain
+                if is_about_domain:
+                    facts.append(result)
 
     def holds_at(self, point: Point) -> bool | None:
-        """None if the point is not allowed. Raises `Undefined` if the claim has no value there."""
+        """Whether the claim holds at a point, or None if the point fails the assumptions.
+
+        Raises `Undefined` if the claim has no value there.
+        """
         require(point.keys() == {*self.parameters, *self.terms}, "each variable needs one value")
         fixed = {name: value for name, value in point.items() if isinstance(value, Poly)}
         lists = {name: value for name, value in point.items() if not isinstance(value, Poly)}

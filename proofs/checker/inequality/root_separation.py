@@ -1,4 +1,4 @@
-"""How close to 0 an algebraic number can be without being 0."""
+"""Liouville's root separation bound: how close to 0 a nonzero algebraic number can be."""
 
 from fractions import Fraction
 from math import ceil, lcm, prod
@@ -8,10 +8,10 @@ from .sturm import integral
 
 
 def separation(value: Poly, bits: int) -> Fraction:
-    """A nonzero value is at least this far from 0. The bound is 0 if it would be past `bits`.
+    """A lower bound on the size of a value that is not 0, or 0 if that takes over `bits` bits.
 
-    If D*value is an algebraic integer of degree at most d, and no conjugate of the value exceeds
-    U, then its norm gives |D*value| * (D*U)^(d - 1) >= 1.
+    If D*value is an algebraic integer of degree at most d, and no conjugate of the value exceeds U,
+    then its norm gives |D*value| * (D*U)^(d - 1) >= 1.
     """
     degrees: dict[Symbol, int] = {}
     for symbol, exponent in value.all_powers():
@@ -27,7 +27,7 @@ def separation(value: Poly, bits: int) -> Fraction:
 
 
 def _height(value: Poly) -> tuple[int, int]:
-    """D and U."""
+    """A D that makes D*value an algebraic integer, and a bound U on its conjugates."""
     scale, size = 1, 1
     for monomial, c in value.terms.items():
         factors = [(*_of_symbol(symbol), ceil(exponent)) for symbol, exponent in monomial]

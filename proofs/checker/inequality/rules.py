@@ -71,7 +71,7 @@ class Branch:
         return {need for poly, _ in self.facts for need in _needs(poly)}
 
     def _expression(self, text: Any, also_defined: Poly = ONE) -> Poly:
-        """A proof may divide, or take a root or a logarithm, only as some fact already does."""
+        """Expand a text that may divide, or take a root or a logarithm, only as a fact does."""
         poly = expression(text)
         require(
             _needs(poly) <= self._defined | _needs(also_defined), "an expression might be undefined"
@@ -97,6 +97,7 @@ class Branch:
         return Fact(base**2 * poly * times, product_signs([evident_signs(times), square, signs]))
 
     def _combine(self, step: Record) -> list["Branch"]:
+        """A Positivstellensatz step: an identity among terms of known sign gives a new sign."""
         terms = list(map(self._term, array(step.get("terms"), "terms")))
         over = self._product(step.get("over", []))
         require(over.signs <= NONZERO, "a divisor might be 0")
@@ -143,7 +144,7 @@ class Branch:
         return [self._replaced({x: alone(x) - poly * (1 / Fraction(slope))})]
 
     def is_whole(self, poly: Poly) -> bool:
-        """Whether each monomial is an integer."""
+        """Whether each monomial takes only integer values."""
         return all(
             (s.kind == "floor" or s in self.integers) and e > 0 and e.denominator == 1
             for s, e in poly.powers
@@ -183,6 +184,7 @@ class Branch:
         )
 
     def _largest(self, step: Record) -> list["Branch"]:
+        """Without loss of generality: a variable is the largest that symmetry can make it."""
         kept = list(map(self._fact, array(step.get("keep"), "keep")))
         x, order = self._symbol(step.get("variable"), ("variable",)), []
         for permutation in array(step.get("permutations"), "permutations"):
@@ -197,6 +199,7 @@ class Branch:
         return [replace(self, facts=(*facts, *order))]
 
     def _line(self, step: Record) -> list["Branch"]:
+        """Close the branch by covering the real line with parts on which some fact fails."""
         x = self._symbol(step.get("variable"), ("variable",))
         cuts = list(map(real_number, array(step.get("cuts"), "cuts")))
         spans = Span(x, None, None).cut(cuts)
@@ -222,7 +225,7 @@ def lacks_integers(span: Span) -> bool:
 
 
 def _needs(poly: Poly) -> set[tuple[Symbol, str]]:
-    """What must be so for the expression to be defined. Reading it has settled the constants."""
+    """The conditions on symbols under which an expression is defined. Constants need none."""
     needs = set()
     for symbol, exponent in poly.all_powers():
         if symbol.variables and symbol.kind != "exp":

@@ -71,19 +71,19 @@ class Span:
         return 1 if low > 0 else -1 if high < 0 else None
 
     def by_sturm(self, poly: Poly, bits: int) -> int | None:
-        """A polynomial has no root inside if a slightly wider interval has only the ends' roots."""
+        """The sign of a polynomial, if Sturm's theorem finds no root but at the ends."""
         require(algebra.is_polynomial(poly) and poly.terms, "Sturm's theorem needs a polynomial")
         at_ends = sum(not self.sign_at(poly, end) for end in (self.low, self.high) if end)
         roots = count_roots(integral(algebra.coefficients(poly)), *self.outer(bits))
         return self.sign_at(poly, self.inside()) if roots == at_ends else None
 
     def by_slope(self, poly: Poly, slope: int, inward: int) -> int | None:
-        """A monotone function that moves away from 0 from one end on."""
+        """The sign of a monotone function, if it moves away from 0 from one end on."""
         start = self.limit(poly, inward)
         return None if start * slope * inward < 0 else start or slope * inward
 
     def by_curvature(self, poly: Poly, curvature: int) -> int | None:
-        """A concave function is above its chord, and a convex one below."""
+        """The sign of a concave or convex function, if its limits at both ends settle it."""
         if self.low is None or self.high is None or not curvature:
             return None
         return None if curvature in (self.limit(poly, 1), self.limit(poly, -1)) else -curvature
@@ -99,7 +99,10 @@ def is_analytic(poly: Poly) -> bool:
 
 
 def checked_sign(poly: Poly, span: Span, why: Any, depth: int = 0) -> int:
-    """The sign that `why` proves the expression to have, and be smooth with, on the whole span."""
+    """Check the reason `why`, and return the sign that it proves on the whole span.
+
+    It also proves that the expression is smooth there.
+    """
     within_limit(depth, MAX_DEPTH, "levels in a proof about an interval")
     record(why, "a reason", _FIELDS)
     require(poly.variables <= {span.x}, "the expression must have just the one variable")

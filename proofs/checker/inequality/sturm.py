@@ -1,4 +1,4 @@
-"""Counting the real roots of a polynomial, given by its coefficients from the constant term up."""
+"""Sturm's theorem: counting the real roots of a polynomial, given constant term first."""
 
 from fractions import Fraction
 from functools import lru_cache

@@ -11,7 +11,7 @@ DEFAULT_SECONDS = 20
 
 
 class Stuck(Exception):
-    """This line of attack leads nowhere."""
+    """A tactic found no proof."""
 
 
 # What ends one attempt, and not the search. The checker may refuse a move that floats proposed.
@@ -19,7 +19,7 @@ SETBACKS = (Stuck, Invalid, Unreadable)
 
 
 class Effort:
-    """The user's time limit, or else processor time, which a busy machine does not use up."""
+    """Ends a search at the user's time limit, or else after a default of processor time."""
 
     def __init__(self, deadline: Deadline, is_limited: bool) -> None:
         self.deadline = deadline

@@ -1,4 +1,4 @@
-"""Real numbers for the search: balls to look with, and exact values to hand to the checker."""
+"""Ball arithmetic, real root isolation, and guessing closed forms of numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -51,7 +51,7 @@ def ball(value: Rational) -> Ball:
 
 
 def ball_sign(value: Ball) -> int:
-    """0 stands for a ball that holds 0, and for an undefined value."""
+    """The sign of a ball, or 0 if it holds 0 or is undefined."""
     return int(value > 0) - int(value < 0)
 
 
@@ -114,12 +114,12 @@ def simplest(low: Fraction, high: Fraction) -> Fraction:
 
 @lru_cache(maxsize=256)
 def real_roots(poly: Poly) -> list[Poly]:
-    """Of a polynomial in one variable."""
+    """The exact real roots of a polynomial in one variable."""
     return list(map(real_number, _roots(integral(algebra.coefficients(poly)))))
 
 
 def _roots(whole: Sequence[int]) -> Iterator[Any]:
-    """As the checker reads them."""
+    """The real roots, written as a certificate writes numbers."""
     for factor, _ in flint.fmpz_poly(list(whole)).factor()[1]:
         own = tuple(map(int, factor.coeffs()))
         if len(own) == 2:
@@ -142,7 +142,7 @@ def _root_json(whole: Sequence[int], *ends: Fraction) -> dict[str, Any]:
 
 
 def _algebraic(value: Fraction, degrees: range, bits: int) -> dict[str, Any] | None:
-    """An irrational root of a small polynomial that agrees with the value to that many bits."""
+    """Find by LLL an irrational root of a small polynomial that matches the value to `bits`."""
     for degree in degrees if abs(value) < 2**bits else ():
         size = range(degree + 1)
         lattice = [[*(int(i == j) for j in size), round(value**i * 2**bits)] for i in size]
@@ -156,7 +156,7 @@ def _algebraic(value: Fraction, degrees: range, bits: int) -> dict[str, Any] | N
 
 
 def guesses(low: Fraction, high: Fraction) -> Iterator[Poly]:
-    """Simple closed forms in a very short interval."""
+    """Simple closed forms that lie in a very short interval."""
     two = algebra.log(constant(2))
     forms: list[tuple[Any, Any]] = [
         (lambda v: v, lambda c: c),

@@ -28,7 +28,10 @@ def has_functions(poly: Poly) -> bool:
 
 
 class Search(ABC):
-    """`offer` is given each point that seems to be in the branch, and raises to end the search."""
+    """A depth-first search for the refutation of a branch.
+
+    `offer` is given each point that seems to be in the branch, and may raise to end the search.
+    """
 
     def __init__(self, effort: Effort, offer: Offer | None = None) -> None:
         self.effort, self.offer = effort, offer
@@ -37,16 +40,17 @@ class Search(ABC):
 
     @abstractmethod
     def refute(self, state: State) -> Proof:
-        """Raises `Stuck` if it cannot."""
+        """Prove that no point meets the facts, or raise `Stuck`."""
 
     def attempt(self, state: State, level: int) -> Proof | None:
+        """Refute a state at a level of effort, or return None."""
         self.level = level
         with suppress(*SETBACKS):
             return self.case(state)
         return None
 
     def case(self, state: State) -> Proof:
-        """A case that is closed stays closed when the search returns at a higher level."""
+        """Refute a state, and remember the proof for when the search returns at a higher level."""
         if state not in self._proofs:
             if self.depth > _MAX_DEPTH:
                 raise Stuck
@@ -58,7 +62,10 @@ class Search(ABC):
         return self._proofs[state]
 
     def fork(self, state: State, step: Step, superseding: int | None = None) -> Proof:
-        """Later cases are searched even if an earlier one is stuck: they may hold a point."""
+        """Apply a step that splits into cases, and refute each.
+
+        Later cases are searched even if an earlier one is stuck: they may hold a counterexample.
+        """
         move, proofs = state.move(step), []
         for case in state.inside(move):
             with suppress(*SETBACKS):
@@ -72,7 +79,11 @@ class Search(ABC):
         return Proof((*state.moves, move), tuple(proofs))
 
     def having(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:
-        """Prove a fact quickly from the plain ones, and return its number."""
+        """Add the fact that an expression has these signs, if a quick proof is found.
+
+        Returns the new state and the number of the fact. The proof uses neither the goal nor facts
+        with denominators, exp or log.
+        """
         if (index := state.find(poly, signs)) is not None:
             return state, index
         if evident_signs(poly) <= signs:

@@ -34,7 +34,10 @@ def combination(terms: Sequence[Term], gives: Poly | None = None, over: Sequence
 
 
 class Move(NamedTuple):
-    """A step. With a `lemma`, which closes the first of its two cases, the second goes on."""
+    """A step, with the state before it and the branches after it.
+
+    A `lemma` closes the first of two branches, and the proof goes on in the second.
+    """
 
     step: Step
     before: "State"
@@ -75,7 +78,7 @@ class State:
 
     @cached_property
     def live(self) -> dict[int, Fact]:
-        """The facts worth using."""
+        """The facts worth using, by number: not retired, not repeated and not constant."""
         first = {} if self.goal is None else {self.branch.facts[self.goal]: self.goal}
         for index, own in enumerate(self.branch.facts):
             if index not in self.retired:
@@ -91,7 +94,7 @@ class State:
         return len(self.branch.facts) - 1
 
     def find(self, poly: Poly, signs: Signs) -> int | None:
-        """A fact that gives this very expression one of these signs."""
+        """The number of a fact that gives this very expression one of these signs."""
         facts = enumerate(self.branch.facts)
         return next((i for i, own in facts if own.signs <= signs and own.poly == poly), None)
 
@@ -111,7 +114,7 @@ class State:
         return Proof((*self.moves, self.move(step)))
 
     def superseding(self, index: int) -> "State":
-        """The newest fact takes the place of an older one."""
+        """Retire a fact in favour of the newest, which also takes over as the goal."""
         goal = self.last if index == self.goal else self.goal
         same = {
             i for i, own in enumerate(self.branch.facts[:-1]) if own == self.branch.facts[index]

@@ -1,4 +1,4 @@
-"""Sample points from a cylindrical decomposition, which meet every region however thin it is."""
+"""Cylindrical algebraic decomposition: sample points that meet every region, however thin."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ _MAX_POLYNOMIALS = 40
 
 
 def cell_points(polys: list[Poly], level: int, effort: Effort) -> Iterator[dict[Symbol, Poly]]:
-    """Values for all the variables but one."""
+    """Values for all the variables but one, from each cell of the projection."""
     with suppress(*SETBACKS):
         ring = Ring(polys)
         if len(ring.symbols) > _MAX_VARIABLES:
@@ -39,7 +39,7 @@ def _irreducible(polys: list[Flat]) -> list[Flat]:
 
 
 def _projected(layer: list[Flat], axis: int, limit: int, effort: Effort) -> list[Flat]:
-    """Where none of these vanishes, the roots along the axis neither meet nor escape."""
+    """The projection along an axis: polynomials that vanish where roots meet or escape."""
     moving = [poly for poly in layer if poly.degrees()[axis] > 0]
     result = [poly for poly in layer if poly.degrees()[axis] == 0]
     if len(moving) > _MAX_POLYNOMIALS:

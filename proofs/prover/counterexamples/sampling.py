@@ -1,4 +1,7 @@
-"""Looking for a point that meets a branch's facts. Whatever is found is checked exactly later."""
+"""Sampling, random descent and Newton's method, to find a point that meets a branch's facts.
+
+Whatever is found is checked exactly later.
+"""
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -40,7 +43,7 @@ class Hunt:
         return map(self._values, islice(filter(self._seems_fine, self._places(level)), 150))
 
     def points(self, level: int) -> Iterator[Values]:
-        """Each level looks harder, and in new places."""
+        """Points that seem to meet the facts. Each level looks harder, and in new places."""
         self._random.seed(level)
         places = list(self._places(level))
         yield from map(self._values, islice(filter(self._seems_fine, places), 6))
@@ -137,7 +140,7 @@ class Hunt:
         return best
 
     def _stationary(self, start: Place) -> Iterator[Place]:
-        """Newton's method on the goal's gradient finds a dip however shallow it is."""
+        """A stationary point of the goal by Newton's method, which finds even a shallow dip."""
         if not self._goal or not is_analytic(self._goal.poly) or len(self._variables) > 10:
             return
         gradient = [derivative(self._goal.poly, x) for x in self._variables]
@@ -160,7 +163,10 @@ class Hunt:
     def _completed(
         self, facts: list[Fact], order: list[Symbol], start: Values, chosen: Values
     ) -> Iterator[Values]:
-        """Take variables from `start` until an equation, or the last one left, decides."""
+        """Complete `chosen` to points that meet the facts.
+
+        Each variable keeps its value in `start`, unless an equation fixes it or it is the last.
+        """
         if not all(sign(poly) in signs for poly, signs in facts if not poly.variables):
             return
         if not order:

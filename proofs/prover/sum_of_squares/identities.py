@@ -1,4 +1,4 @@
-"""Searching for terms, none of them negative, that add up to 0."""
+"""The search for a Positivstellensatz identity: terms, none negative, that add up to 0."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ REACHES = (Reach(3, 400, 0), Reach(5, 1500, 500), Reach(99, 6000, 2500))
 
 
 def ring_of(state: State) -> Ring:
-    """It has the symbols under the radicals too."""
+    """The polynomial ring of a state's facts and of the expressions under their radicals."""
     polys = [poly for poly, _ in state.live.values()]
     for poly in polys:
         for symbol in dict(poly.powers):
@@ -42,6 +42,7 @@ def _ratio(radicand: Symbol) -> tuple[Poly, Poly]:
 
 
 def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term]]:
+    """Candidate identities that refute the facts, the simplest first."""
     ring = ring_of(state)
     inequalities, equations = dict[int, Flat](), dict[int, Flat]()
     for index, (poly, signs) in state.live.items():
@@ -92,7 +93,7 @@ def _as_written(
 
 
 def _square_parts(poly: Flat) -> list[Flat]:
-    """The greatest square factor's root. Dividing it out makes a tight claim less so."""
+    """The root of the greatest square factor, and 1. A goal divided by it is less tight."""
     square = poly**0
     for factor, exponent in poly.factor_squarefree()[1]:
         square *= factor ** (exponent // 2)

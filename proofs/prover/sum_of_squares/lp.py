@@ -1,4 +1,4 @@
-"""Linear programs: identities with squares of monomials and binomials, and central points."""
+"""Linear programs (OR-Tools): diagonally dominant sums of squares, and central points."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -21,7 +21,10 @@ _PIVOT_ROW = "pivot"
 
 
 def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
-    """A vertex has few terms, so these identities are the easiest to read."""
+    """Find an identity whose squares are of monomials and binomials, and make it exact.
+
+    A vertex of the program has few terms, so these identities are the easiest to read.
+    """
     entries: list[tuple[Flat, Piece, float, bool]] = []
     pairs = sum(len(block.basis) ** 2 for block in cone.blocks)
     for block in cone.blocks:

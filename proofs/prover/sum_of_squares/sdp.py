@@ -1,7 +1,7 @@
-"""Identities with any squares, by semidefinite programming rounded to rationals.
+"""Sums of squares by semidefinite programming (Clarabel), with facial reduction and rounding.
 
-A tight inequality has only singular Gram matrices, which rounding would spoil. Their common
-kernel is then read off the numerical solution, and the search repeats on the smaller face.
+A tight inequality has only singular Gram matrices, which rounding to rationals would spoil. Their
+common kernel is then read off the numerical solution, and the search repeats on the smaller face.
 """
 
 from fractions import Fraction
@@ -28,7 +28,7 @@ _ROOT_TWO = 2**0.5
 
 
 def by_semidefinite_program(cone: Cone, limit: int, effort: Effort) -> list[Piece] | None:
-    """`limit` bounds the number of unknowns."""
+    """Find an exact identity with any squares, if that takes at most `limit` unknowns."""
     if not len(cone.blocks) < sum(len(_pairs(block)) for block in cone.blocks) <= limit:
         return None
     for _ in range(_MAX_FACES):
@@ -56,13 +56,16 @@ def _pairs(block: Block) -> list[tuple[int, int]]:
 
 
 def _scale(poly: Flat) -> Flat:
-    """Keeps small coefficients as they are, for the sake of readable proofs."""
+    """A factor that brings the coefficients near 1. Small ones stay, for readable proofs."""
     largest = max(map(abs, poly.coeffs()))
     return ratio(1) if 1 <= largest <= 16 else 1 / largest
 
 
 class _Program:
-    """The unknowns: the equations' multipliers, the Gram matrices, and their least eigenvalue."""
+    """The semidefinite program of a cone, which maximizes the least eigenvalue.
+
+    Its unknowns are the multipliers of the equations, the Gram matrices, and that eigenvalue.
+    """
 
     def __init__(self, cone: Cone) -> None:
         self._cone = cone
@@ -171,7 +174,7 @@ def _interruptibly(solver: Any, effort: Effort) -> Array | None:
 
 
 def _gap(eigenvalues: Array) -> float | None:
-    """Where the eigenvalues that stand for 0 end."""
+    """A threshold between the eigenvalues that stand for 0 and the others, if there is a gap."""
     ordered = np.sort(np.maximum(np.append(eigenvalues, 1), 1e-9))
     jumps = np.where(ordered[:-1] < 1e-4, ordered[1:] / ordered[:-1], 0)
     return float(ordered[jumps.argmax()] * 2) if jumps.max() > 30 else None

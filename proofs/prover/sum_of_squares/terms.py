@@ -1,8 +1,8 @@
-"""The shape of an identity that refutes polynomial facts.
+"""The terms that a Positivstellensatz identity may use (Schmüdgen's form).
 
-It is a sum of terms that adds up to 0. Each is a product of inequalities times a square, or an
-equation times anything. Linear inequalities become the coordinates, so that their products are
-plain monomials.
+The identity is a sum of terms that adds up to 0. Each is a product of inequalities times a square,
+or an equation times anything. Linear inequalities become the coordinates, so that their products
+are plain monomials.
 """
 
 from collections import defaultdict
@@ -37,13 +37,18 @@ class Piece(NamedTuple):
 
 
 class Cone(NamedTuple):
-    """A pivot block must take part, so that the identity says something."""
+    """The terms allowed in an identity: blocks, and `free` multiples of the equations.
+
+    One of the pivot blocks must take part, or the identity would be 0 = 0.
+    """
 
     blocks: list[Block]
     free: list[tuple[Flat, Piece]]
 
 
 class Coordinates:
+    """Polynomial facts, rewritten in coordinates that linear facts make nonnegative."""
+
     def __init__(
         self,
         context: Any,
@@ -75,7 +80,7 @@ class Coordinates:
         )
 
     def _is_no_stricter(self, index: int, poly: Flat) -> bool:
-        """Whether the coordinates' own facts make a plain one strict, if it is."""
+        """Whether a plainly nonnegative fact follows, strictness and all, from the axes' facts."""
         return index not in self._strict or any(
             all(self.axes.get(axis) in self._strict for axis, e in enumerate(key) if e)
             for key in poly.monoms()
@@ -175,7 +180,7 @@ def _divides(key: Sequence[int], monomial: Flat) -> bool:
 def _products(
     factors: Mapping[int, Flat], degree: int, pivot: int | None
 ) -> Iterator[tuple[int, ...]]:
-    """Sets of facts, the smallest first. The pivot stands alone."""
+    """The sets of facts to multiply, smallest first. The pivot is multiplied by no other."""
     yield ()
     degrees = {index: int(poly.total_degree()) for index, poly in factors.items()}
     if pivot is not None and degrees.pop(pivot) <= degree:

@@ -1,8 +1,8 @@
-"""From an identity to a contradiction.
+"""Closing a branch with a Positivstellensatz identity.
 
 Terms that are not negative and add up to 0 are all 0. So one of them must be shown positive, by
-refuting each case in which one of its factors is 0. Those cases also hold the points where a
-strict claim is tight, and so fails.
+refuting each case in which one of its factors is 0. Those cases also hold the points where a strict
+claim is tight, and so fails.
 """
 
 from contextlib import suppress
@@ -31,7 +31,7 @@ def by_identity(search: Search, state: State, reach: Reach, may_split: bool = Tr
 
 
 def _least_doubtful(state: State, terms: list[Term]) -> tuple[Term, list[Poly]]:
-    """A term, and those of its factors that might be 0."""
+    """The term that is easiest to prove positive, and its factors that might be 0."""
     facts, options = state.branch.facts, []
     for term in sorted(terms, key=lambda own: len(own.square.terms))[:60]:
         weak = [index for index in term.facts if 0 in facts[index].signs]
@@ -53,6 +53,7 @@ def _least_doubtful(state: State, terms: list[Term]) -> tuple[Term, list[Poly]]:
 def _closed(
     search: Search, state: State, terms: list[Term], chosen: Term, doubts: list[Poly]
 ) -> Proof:
+    """Prove each doubtful factor of the chosen term nonzero, and then apply the identity."""
     factors = [state.branch.facts[index].poly for index in chosen.facts]
     for poly in doubts:
         if state.find(poly, POSITIVE if poly in factors else NONZERO) is None:

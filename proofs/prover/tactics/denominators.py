@@ -1,4 +1,4 @@
-"""Multiplying denominators out, and solving equations by dividing."""
+"""Clearing denominators, and solving equations by dividing."""
 
 from math import ceil
 
@@ -20,7 +20,7 @@ __all__ = ["by_division", "without_denominators"]
 
 
 def without_denominators(search: Search, state: State) -> State | Proof:
-    """A common exponential goes too.
+    """Clear the denominators of every fact, and divide out common exponentials.
 
     Where a denominator can have either sign, the result is the whole proof, by cases.
     """
@@ -54,7 +54,10 @@ def without_denominators(search: Search, state: State) -> State | Proof:
 
 
 def _signed(search: Search, state: State, poly: Poly, may_vary: bool) -> tuple[State, int] | None:
-    """A fact that the expression, or its negative, is positive; or at least that it is not 0."""
+    """Add a fact that the expression or its negative is positive, as `Search.having` does.
+
+    With `may_vary`, an existing fact that it is not 0 will do.
+    """
     for own, signs in ((poly, NONZERO if may_vary else POSITIVE), (-poly, POSITIVE)):
         if (index := state.find(own, signs)) is not None:
             return state, index
@@ -62,12 +65,14 @@ def _signed(search: Search, state: State, poly: Poly, may_vary: bool) -> tuple[S
 
 
 def _nonzero(state: State, base: Poly, reciprocal: Poly) -> State:
+    """Add the fact that a denominator is not 0."""
     move = state.move(cases(base, "=", "!="))
     absurdity = combination([Term((state.last + 1,), -reciprocal), Term()])
     return state.after(move._replace(lemma=state.inside(move)[0].close(absurdity)))
 
 
 def by_division(search: Search, state: State) -> Proof:
+    """Solve an equation for a variable whose coefficient is not 0, and substitute."""
     for index, x, slope in solvable(state):
         if known := _signed(search, state, slope, may_vary=True):
             state, divisor = known

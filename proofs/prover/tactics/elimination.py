@@ -1,4 +1,4 @@
-"""Eliminating a variable in which the goal is linear, by moving it to one of its bounds."""
+"""Fourier-Motzkin elimination of a variable in which the goal is linear."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -35,7 +35,10 @@ def by_projection(search: Search, state: State) -> Proof:
 
 
 def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, slope: int) -> Proof:
-    """Fact number `slope` is the goal's coefficient of x, times `side`."""
+    """Move x to one of its bounds, and refute what is left.
+
+    Fact number `slope` says that the coefficient of x in the goal, times `side`, is not negative.
+    """
     about_x = {index for index, own in state.live.items() if x in own.poly.variables}
     for index in sorted(about_x - {goal}):
         poly, signs = state.live[index]

@@ -1,4 +1,4 @@
-"""Polynomial bounds on exponentials and logarithms, for claims in several variables."""
+"""Tangent and chord bounds on exp and log, for claims in several variables."""
 
 from contextlib import suppress
 from itertools import combinations

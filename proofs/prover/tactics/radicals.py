@@ -12,7 +12,10 @@ __all__ = ["by_squaring"]
 
 
 def by_squaring(search: Search, state: State) -> Proof:
-    """From large - small >= 0 and small >= 0 follows large^2 - small^2 >= 0."""
+    """Square a fact with square roots, and refute the result.
+
+    From large - small >= 0 and small >= 0 follows large^2 - small^2 >= 0.
+    """
     for index, (poly, signs) in state.live.items():
         if signs & NONZERO != POSITIVE or not (sides := _sides(poly)):
             continue
@@ -34,7 +37,7 @@ def by_squaring(search: Search, state: State) -> Proof:
 
 
 def _sides(poly: Poly) -> tuple[Poly, Poly] | None:
-    """Two expressions whose difference this is."""
+    """The two sides whose squares leave the fewest roots, or None if squaring removes none."""
     parts = [Poly(item for item in poly.terms.items() if item[1] > 0)]
     for key in _radicals(poly):
         parts.append(Poly(i for i in poly.terms.items() if _radical(i[0]) == key))

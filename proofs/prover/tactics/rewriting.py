@@ -26,7 +26,7 @@ __all__ = [
 
 
 def contradiction(state: State) -> Proof | None:
-    """A fact that is false on its face, or two that are plainly at odds."""
+    """Close the branch if a fact is false term by term, or two facts plainly conflict."""
     for index, (poly, signs) in enumerate(state.branch.facts):
         is_zero = algebra.is_zero(poly)
         evident = ZERO if is_zero else evident_signs(poly)
@@ -54,7 +54,7 @@ def slope_in(poly: Poly, x: Symbol) -> Poly | None:
 
 
 def solvable(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
-    """Equations, variables and their coefficients. Integers are given up last."""
+    """Equations that are linear in a variable, with it and its coefficient. Reals come first."""
     options = [
         (index, x, slope)
         for index, (poly, signs) in state.live.items()
@@ -75,6 +75,7 @@ def substituted(state: State, index: int, x: Symbol) -> State:
 
 
 def simplified(state: State) -> State | None:
+    """Solve an equation, round a bound on integers, or bound a floor."""
     for index, x, slope in solvable(state):
         if slope.rational is not None:
             return substituted(state, index, x)
@@ -128,7 +129,7 @@ def symbols_bounded(state: State) -> State:
 
 
 def ordered(state: State) -> State | None:
-    """Sort the variables as far as swaps and rotations leave the facts as they are."""
+    """Assume the variables sorted, without loss of generality, if the facts are symmetric."""
     start = state
     for x in state.variables[:-1] if len(state.variables) <= 8 else []:
         kept = {i: own for i, own in state.live.items() if own.signs != NONZERO}

@@ -1,4 +1,4 @@
-"""Facts about one variable: points that meet them all, or a cover of the line by their failures."""
+"""Sign analysis in one variable: a point that meets all facts, or intervals where each fails."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -35,7 +35,7 @@ __all__ = ["Line", "between"]
 
 
 def between(span: Span) -> Fraction:
-    """A simple number inside."""
+    """A simple rational number inside the span."""
     low, high = (None if end is None else approximate(end) for end in (span.low, span.high))
     if low is None:
         return Fraction(0 if high is None or high > 0 else -floor(-high) - 1)
@@ -45,6 +45,8 @@ def between(span: Span) -> Fraction:
 
 
 class Line:
+    """The real line, cut at the zeros of some facts about one variable."""
+
     def __init__(self, facts: Mapping[int, Fact], x: Symbol, is_whole: bool, effort: Effort):
         # The simplest reason is wanted, so the simplest facts come first.
         self._facts = dict(sorted(facts.items(), key=lambda item: len(str(item[1].poly))))
@@ -139,6 +141,7 @@ class Line:
         return next(filter(self._seems_fine, nearby), point)
 
     def refutation(self, attempts: int) -> Step:
+        """A `line` step that names a false fact for each cut and each interval."""
         search = SignSearch(self._effort, attempts)
         cuts, reasons = [], []
         for span in self._whole_line.cut(self._cuts):

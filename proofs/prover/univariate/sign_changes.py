@@ -1,4 +1,4 @@
-"""Looking along an interval for the places where a function of one variable changes sign."""
+"""Sampling and bisection, to find where a function of one variable changes sign."""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -87,7 +87,7 @@ class SignSearch:
         return Reason(result, {"by": "factors", "factors": entries})
 
     def _by_curvature(self, poly: Poly, span: Span, depth: int) -> Reason:
-        """For a function that is tight at both ends."""
+        """A reason by concavity or convexity, for a function that is 0 at both ends."""
         if span.low is None or span.high is None or span.limit(poly, 1) or span.limit(poly, -1):
             raise Stuck
         own = self.find(derivative(derivative(poly, span.x), span.x), span, depth)
@@ -98,7 +98,7 @@ class SignSearch:
     def _by_slope(
         self, poly: Poly, divisor: Poly, span: Span, points: list[Fraction], depth: int
     ) -> Reason:
-        """Through the derivative of poly/divisor."""
+        """A reason by the monotonicity of poly/divisor."""
         quotient = poly * algebra.inverse(divisor)
         slope = derivative(quotient, span.x)
         expected, wanted = (sampled_sign(own, span.x, points) for own in (slope, quotient))
@@ -125,6 +125,7 @@ class SignSearch:
 
 
 def _direct(poly: Poly, span: Span) -> Reason | None:
+    """A reason that needs no derivative: by terms, by Sturm's theorem or by an enclosure."""
     if algebra.is_zero(poly):
         return Reason(0, {"by": "terms"})
     if result := span.by_terms(poly):
