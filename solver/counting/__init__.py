@@ -1,1 +1,1 @@
-"""Exact counts of threshold functions, from compiled kernels."""
+"""Exact counts and lists of the functions that units and networks compute."""

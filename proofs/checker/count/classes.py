@@ -1,4 +1,4 @@
-"""Counting a network's functions class by class, each with a proof of realizability of its own."""
+"""Counting a network's functions class by class, each with its own proof of realizability."""
 
 from itertools import product
 
@@ -15,6 +15,8 @@ Function = tuple[str, ...]  # Each output's values at the distinct points.
 
 
 class FunctionClasses:
+    """Checks that the classes cover all functions, and adds up the sizes of the realizable ones."""
+
     def __init__(self, claim: Record, question: Question, lemmas: set[str]) -> None:
         self._points = list(dict.fromkeys(question.points))
         self._values = len(self._points) * len(question.outputs)
@@ -42,11 +44,13 @@ class FunctionClasses:
             self._permutations.add(tuple(self._points.index(image.get(p, p)) for p in self._points))
 
     def total(self) -> int:
+        """The number of functions computed. Call it after the last step."""
         self._close_class()
         require(len(self._covered) == 2**self._values, "some function is in no class")
         return self._computed
 
     def _open_class(self, step: Record) -> None:
+        """Begin to check a class's proof, and mark all its functions as covered."""
         labels, verdict = step.get("labels"), step.get("verdict")
         self._judge = Realizability(self._asked | {"labels": labels, "verdict": verdict})
         choices = [_completions(table) for table in step["labels"]]
@@ -62,11 +66,13 @@ class FunctionClasses:
         self._computed += len(fresh) * (verdict == "yes")
 
     def _close_class(self) -> None:
+        """Require that the proof of the current class, if there is one, is complete."""
         if self._judge is not None:
             self._judge.conclude()
             self._lemmas |= self._judge.lemmas
 
     def _images(self, function: Function) -> set[Function]:
+        """The function under each input map, and under generators of the outputs' symmetries."""
         first, *rest = function
         negated = first.translate(str.maketrans("01", "10"))
         moved = {
@@ -77,4 +83,5 @@ class FunctionClasses:
 
 
 def _completions(table: str) -> list[str]:
+    """Every table that results from filling in the don't-cares."""
     return ["".join(bits) for bits in product(*(label.replace("-", "01") for label in table))]

@@ -7,6 +7,8 @@ from .tree import CubeTree, SetTree
 
 
 class Count:
+    """Checks a count: by a tree for a single layer, and class by class for a deeper network."""
+
     def __init__(self, claim: Record) -> None:
         record(claim, "the claim", {"kind", "architecture", "points", "count"})
         require(type(claim.get("architecture")) is list, "the architecture must be widths")

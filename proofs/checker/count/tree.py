@@ -20,7 +20,10 @@ MAX_CUBE_INPUTS = 9
 
 
 class _Tree(ABC):
-    """A *table* is a set of points, as the bits of an integer."""
+    """Checks that the steps form a complete tree, and adds up its leaves.
+
+    A *table* is a set of points, as the bits of an integer.
+    """
 
     def __init__(self, vectors: list[Vector], unit: Unit, root: tuple[int, ...]) -> None:
         self._vectors = vectors
@@ -46,15 +49,17 @@ class _Tree(ABC):
         refute(self._unit, [(*self._term(s), m) for s, m in zip(sides, multipliers, strict=True)])
 
     def total(self) -> int:
+        """The number of functions. Call it after the last step."""
         require(not self._pending, "a branch of the tree is missing")
         return self._total
 
     def _height(self, weights: Vector, choice: int) -> int:
+        """The weighted sum at the point that a choice is about."""
         return sum(map(mul, weights, self._vectors[abs(choice) - 1]))
 
     @abstractmethod
     def _term(self, choice: int) -> tuple[Vector, bool]:
-        """The inequality that a choice demands, as a witness takes it."""
+        """The inequality that a choice demands: a vector, and whether the unit fires on it."""
 
     @abstractmethod
     def _leaf(self, choices: tuple[int, ...], step: Record) -> int:
@@ -62,7 +67,7 @@ class _Tree(ABC):
 
 
 class SetTree(_Tree):
-    """The functions that fire at the first of some distinct points, which are half of all."""
+    """The tree on any distinct points. It covers the functions that fire at the first: half."""
 
     def __init__(self, points: list[Vector], lemmas: set[str]) -> None:
         within_limit(len(points), 1000, "points in a tree")
@@ -80,9 +85,10 @@ class SetTree(_Tree):
 
 
 class CubeTree(_Tree):
-    """The functions with sorted weights w_0 >= ... >= w_n >= 0 on inputs of -1 and 1, and no ties.
+    """The tree on the cube. It covers one function of each orbit, and adds the orbits' sizes.
 
-    With u_i = w_i - w_(i+1) >= 0 as the weights, a point's vector is its prefix sums.
+    Those have sorted weights w_0 >= ... >= w_n >= 0 on inputs of -1 and 1, and no ties. With u_i =
+    w_i - w_(i+1) >= 0 as the weights, a point's vector is its prefix sums.
     """
 
     def __init__(self, inputs: int, lemmas: set[str]) -> None:

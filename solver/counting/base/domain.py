@@ -1,4 +1,7 @@
-"""The distinct points on which tables are written."""
+"""The distinct points of a question, and truth tables on them.
+
+A *table* is an integer whose bit k is a function's value at point k.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,17 +22,18 @@ WORD_BITS = 64
 
 
 def signed(table: int) -> int:
-    """A table as the kernels hold it, in a signed word."""
+    """A table of up to 64 bits as a signed word, which is how the kernels hold it."""
     return table - (table >> WORD_BITS - 1 << WORD_BITS)
 
 
 def unsigned(word: int) -> int:
+    """The table that a signed word holds."""
     return word % (1 << WORD_BITS)
 
 
 @dataclass(frozen=True)
 class Domain:
-    """`places[row]` is the point that stands for a row of the user's."""
+    """Distinct `points`. Row r of the user's input, which may repeat, is point `places[r]`."""
 
     points: PointSet
     places: Sequence[int]
@@ -40,6 +44,7 @@ class Domain:
 
     @classmethod
     def distinct(cls, points: PointSet) -> Self:
+        """The points without their repeats, in order of first appearance."""
         if points.is_cube:
             return cls(points, range(len(points)))
         kept, places = np.unique(points.first_equal_rows, return_inverse=True)
@@ -47,7 +52,10 @@ class Domain:
 
     @classmethod
     def simplest(cls, points: PointSet, kind: UnitKind) -> Self:
-        """To free units, the corners of any box are a cube."""
+        """The distinct points, or a cube if they are the corners of a box and the units are free.
+
+        Free units compute the same tables on both, and the cube has quicker methods.
+        """
         domain = cls.distinct(points)
         if points.is_cube or not kind.is_free or domain.size.bit_count() > 1 or domain.size == 1:
             return domain
@@ -64,27 +72,30 @@ class Domain:
 
     @property
     def full(self) -> int:
+        """The table that is 1 at every point."""
         return (1 << self.size) - 1
 
     @property
     def symmetric_inputs(self) -> int:
-        """How many variables can be permuted and negated."""
+        """How many inputs can be permuted and negated: all on the cube, and none elsewhere."""
         return self.points.dimension if self.points.is_cube else 0
 
     @property
     def symmetries(self) -> int:
-        """With the negation of the output."""
+        """The order of the group that permutes and negates those inputs and negates the output."""
         return 2 * factorial(self.symmetric_inputs) << self.symmetric_inputs
 
     def values(self, table: int) -> Bits:
+        """The table's value at each point."""
         return np.array([table >> point & 1 for point in range(self.size)], dtype=bool)
 
     def labelled(self, function: Function) -> LabelledPoints:
+        """The points, with the function's values as their labels."""
         labels = np.array(list(map(self.values, function)), dtype=np.int8).T
         return LabelledPoints(self.points, labels, numbered("y", len(function), first=0))
 
     def on_rows(self, table: int) -> int:
-        """The same function, with a bit for each of the user's rows."""
+        """The table with one bit for each of the user's rows, in place of each point."""
         if isinstance(self.places, range):
             return table
         return sum((table >> point & 1) << row for row, point in enumerate(self.places))

@@ -1,4 +1,8 @@
-"""Families of single-output functions, held as one representative for each symmetry class."""
+"""NPN classes: sets of single-output functions, held as one representative for each class.
+
+On the cube, a class is closed under negating and permuting inputs and negating the output. On other
+points it is a function and its negation.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +18,10 @@ __all__ = ["Classes", "representatives", "sorted_distinct"]
 
 
 def sorted_distinct(tables: Integers) -> Integers:
-    """Sorts in place. On millions of words `np.unique` is slow enough to hold up Ctrl-C."""
+    """The distinct tables in increasing order. It sorts its argument in place.
+
+    On millions of words `np.unique` is slow enough to hold up Ctrl-C.
+    """
     tables.sort()
     distinct: Integers = tables[np.diff(tables, prepend=tables[:1] ^ 1) != 0]
     return distinct
@@ -29,17 +36,19 @@ def representatives(tables: Integers, domain: Domain) -> tuple[Integers, Integer
 
 @dataclass(frozen=True)
 class Classes:
-    """`tables` are sorted signed words. On the cube the classes are NPN classes."""
+    """A family of whole classes. `tables` holds their representatives, as sorted signed words."""
 
     domain: Domain
     tables: Integers
 
     @classmethod
     def of(cls, domain: Domain, tables: Integers) -> Self:
+        """The classes that these tables belong to."""
         return cls(domain, sorted_distinct(representatives(tables, domain)[0]))
 
     @classmethod
     def everything(cls, domain: Domain) -> Self:
+        """The classes of all functions on the domain."""
         if domain.symmetric_inputs < 2:
             return cls.of(domain, np.arange(2 ** (domain.size - 1)))
         # Symmetries can bring one half of any table to a representative.
@@ -52,6 +61,7 @@ class Classes:
 
     @property
     def size(self) -> int:
+        """The number of functions in all the classes together."""
         return int(representatives(self.tables, self.domain)[1].sum())
 
     def __iter__(self) -> Iterator[Function]:

@@ -1,4 +1,4 @@
-"""Tables of up to 64 points in one word, under the symmetries of the cube.
+"""NPN canonical forms by Chow parameters, for tables of up to 64 points in one word.
 
 The group permutes and negates the first `inputs` variables, and negates the output: `full` is the
 table that is 1 everywhere. With `inputs` 0 only that negation is left, which suits any point set.
@@ -47,6 +47,7 @@ def images(table: int, inputs: int) -> Integers:
 
 @inlined
 def _normal_form(table: int, inputs: int, chow: Integers) -> int:
+    """An image of the table with nonnegative, descending Chow parameters, which go into `chow`."""
     for k in range(inputs):
         chow[k] = popcount(table & ~_LOW[k]) - popcount(table & _LOW[k])
         if chow[k] < 0:
@@ -59,7 +60,7 @@ def _normal_form(table: int, inputs: int, chow: Integers) -> int:
 
 @inlined
 def _spread(found: Integers, inputs: int, chow: Integers) -> int:
-    """Apply to `found[0]` each symmetry that keeps the Chow parameters. Returns how many."""
+    """Fill `found` with `found[0]` under each symmetry that keeps `chow`. Returns how many."""
     size = 1
     for k in range(inputs):
         if chow[k] == 0:
@@ -77,6 +78,7 @@ def _spread(found: Integers, inputs: int, chow: Integers) -> int:
 
 @inlined
 def _flip(table: int, k: int) -> int:
+    """Negate variable k."""
     flipped: int = (table & _LOW[k]) << (1 << k) | table >> (1 << k) & _LOW[k]
     return flipped
 

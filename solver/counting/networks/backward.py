@@ -1,4 +1,7 @@
-"""Backwards: for each target table, the fewest first-layer units under which some top gives it."""
+"""Backward search: for each target table, the fewest first-layer units that compute it.
+
+A *cover* of a target is a top and a table for each of its units, which together give the target.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -22,9 +25,10 @@ _TARGETS_PER_SHARD = 1024
 
 @dataclass(frozen=True)
 class Covers:
-    """For each target: `widths` is 0 if no cover was found, and none is narrower than `least`.
+    """The outcome of the search, with an entry or a row for each target.
 
-    A row of `tables` is the top's table, and then the tables of its units.
+    `widths` is the number of units in the cover found, or 0 if none was. `least` is a proved lower
+    bound on that number. A row of `tables` is the top's table, and then the tables of its units.
     """
 
     widths: Integers
@@ -34,7 +38,10 @@ class Covers:
 
 
 class Coverer:
-    """`tops` holds, for each width from 1, one of each class that depends on all its units."""
+    """Searches for the narrowest cover of each target.
+
+    `tops[w - 1]` holds a top of each class that depends on all of w units.
+    """
 
     def __init__(self, units: UnitTables, tops: list[list[Top]]) -> None:
         self._units = units
@@ -43,6 +50,7 @@ class Coverer:
         self._described = [_described(own) if own else None for own in self._tops]
 
     def covers(self, targets: Integers, workers: Workers) -> Covers:
+        """Search for covers of all the targets, in shards."""
         tables = [top.table for tops in self._tops for top in tops]
         basis = targets, self._units.tables[self._units.starts], tables, _STEPS_PER_TOP
         shards = -(-len(targets) // _TARGETS_PER_SHARD)
@@ -51,7 +59,7 @@ class Coverer:
         return Covers(rows[:, 0], rows[:, 1], rows[:, 2:], sum(int(part[0]) for part in parts))
 
     def _cover(self, targets: Integers, shard: int, stop: Integers) -> Integers:
-        """The number of steps, and then each target's width, least width and tables."""
+        """Run one shard. Returns its steps, then each target's width, least width and tables."""
         targets = targets[shard * _TARGETS_PER_SHARD : (shard + 1) * _TARGETS_PER_SHARD]
         units, rows = self._units, np.zeros((len(targets), 3 + len(self._tops)), dtype=np.int64)
         widths, least, tables, steps = rows[:, 0], rows[:, 1], rows[:, 2:], 0
@@ -70,6 +78,7 @@ class Coverer:
 
 
 def _described(tops: list[Top]) -> tuple[Integers, Integers, Integers]:
+    """Tops of one width as the arrays `forbidden`, `tied` and `increasing` of `cover`."""
     width = tops[0].width
     forbidden = np.zeros((len(tops), width, width, 2), dtype=np.int64)
     for index, depth, unit, value in np.ndindex(forbidden.shape):

@@ -1,7 +1,8 @@
-"""A depth-first search for first-layer units on which a top gives a target of up to 32 bits.
+"""Depth-first search with forward checking, for a cover of a target of up to 32 bits.
 
 Each choice of a unit filters the candidates for all later units. Where the top is increasing in a
-unit, a table is no candidate if one flip brings it nearer to the target: the nearer one serves too.
+unit, a table is no candidate if changing it at one point gives a unit's table that is nearer to the
+target: the nearer one serves too.
 """
 
 import numpy as np
@@ -81,7 +82,10 @@ def cover(
 def _nearest(
     tables: Integers, flippable: Integers, target: int, flags: Integers, found: Integers
 ) -> int:
-    """Find the tables that no flip brings nearer. Two passes, so that the first vectorises."""
+    """Write to `found` the tables that no change at one point brings nearer to the target.
+
+    Returns how many. It takes two passes, so that the first vectorises.
+    """
     each, short, kept = flags.view(np.uint8), np.uint32(target), 0
     for index in range(len(tables)):
         each[index] = np.uint32((tables[index] ^ short) & flippable[index]) == 0
@@ -95,7 +99,10 @@ def _nearest(
 
 @inlined
 def _sort_by_errors(tables: Integers, target: int, places: Integers, result: Integers) -> None:
-    """A counting sort. Covers mostly begin with a table that is wrong at few points."""
+    """Write the tables to `result`, those that differ least from the target first.
+
+    Covers mostly begin with such a table. This is a counting sort, with `places` as its counters.
+    """
     places[:] = 0
     for table in tables:
         places[popcount(table ^ target) + 1] += 1
@@ -119,6 +126,10 @@ def _search(
     steps: Integers,
     limit: int,
 ) -> int:
+    """Search for one top's units. Returns _FOUND, REFUTED, or GAVE_UP after `limit` steps.
+
+    On success, `places[unit]` is each unit's index in its list of candidates.
+    """
     depth = 0
     while steps[0] < limit:
         if _narrow(forbidden, tied, increasing, lists, sizes, cells, places, steps, depth):
@@ -152,7 +163,7 @@ def _narrow(
     steps: Integers,
     depth: int,
 ) -> bool:
-    """Filter the candidates of the units from `depth` on. False if one has none left.
+    """Filter the candidates of the units from `depth` on. Returns False if one has none left.
 
     A run of tied units shares the list of its first, and takes its tables in increasing order.
     """
@@ -179,6 +190,7 @@ def _narrow(
 
 @inlined
 def _points_in(numbers: int, cells: Integers, depth: int) -> int:
+    """The union of the cells whose numbers are the set bits of `numbers`."""
     points = 0
     while numbers:
         points |= cells[depth, trailing_zeros(numbers)]

@@ -1,4 +1,4 @@
-"""From a cover's truth tables to a network with integer weights."""
+"""Turning the truth tables of a cover into a network with integer weights."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -16,7 +16,10 @@ __all__ = ["Assembler"]
 
 
 class Assembler:
-    """For plain units. Covers share most of their units and tops, so each is fitted once."""
+    """Builds networks of plain units from covers.
+
+    Covers share most of their units and tops, so each of those is fitted once.
+    """
 
     def __init__(self, domain: Domain, decide: Decide, deadline: Deadline) -> None:
         self._domain = domain
@@ -26,6 +29,7 @@ class Assembler:
         self._top = cache(self._fit_top)
 
     def network(self, layers: Sequence[int], top: int, hidden: Sequence[int]) -> Network:
+        """A network with these layers that applies the table `top` to the tables `hidden`."""
         above = self._top((len(hidden), *layers[1:]), top)
         widths = (self._domain.points.dimension, *layers)
         return padded([list(map(self._unit, hidden)), *above.layers], widths)

@@ -1,4 +1,4 @@
-"""Every function of a few inputs, by the least width of one hidden layer."""
+"""The census: every function of a few inputs, by the least width of one hidden layer."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -20,7 +20,10 @@ __all__ = ["Census"]
 
 
 class Census:
-    """For each NPN class: its representative in `tables`, its size and its least width."""
+    """Finds the least width of each NPN class, by the backward search and then by `decide`.
+
+    `tables`, `sizes` and `widths` hold each class's representative, size and least width.
+    """
 
     def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
         self._domain = domain = Domain.cube(inputs)

@@ -18,7 +18,7 @@ from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.networks.backward_weights import Assembler
 from threshcap.solver.counting.networks.count import Decide, Enumerator
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Orbits
-from threshcap.solver.counting.neuron.chamber_tree import Branch, Tree
+from threshcap.solver.counting.neuron.chamber_tree import Leaf, Tree
 from threshcap.solver.counting.neuron.count import count_unit_up_to
 from threshcap.solver.counting.neuron.sorted_cone import Cone
 from threshcap.solver.runtime.workers import Workers
@@ -34,6 +34,7 @@ _MAX_FUNCTIONS = 10**6
 
 
 def check_reach(domain: Domain, architecture: Architecture, workers: Workers) -> None:
+    """Raise `InputError` if this count is too large to certify, or of a kind that cannot be."""
     if architecture.kind != UnitKind():
         _refuse("units of degree 1 with real weights and a bias")
     if architecture.has_hidden_units:
@@ -55,41 +56,46 @@ def _refuse(reach: str) -> NoReturn:
 def count_steps(
     domain: Domain, architecture: Architecture, workers: Workers, decide: Decide, settle: Settle
 ) -> Iterator[Step]:
+    """The evidence for the number of functions that the architecture computes on the domain."""
     if architecture.has_hidden_units:
         return _class_steps(domain, architecture, workers, decide, settle)
     return _tree_steps(domain, workers)
 
 
 def _tree_steps(domain: Domain, workers: Workers) -> Iterator[Step]:
-    """One unit: a tree whose every branch ends in weights or a witness."""
+    """The evidence for one unit: a tree whose every branch ends in weights or in a witness."""
     if domain.points.is_cube:
         cone = Cone.of(domain.points.dimension + 1)
         numbers = ((cone.points[:, 1:] > 0) << np.arange(domain.points.dimension)).sum(axis=1) + 1
-        branches = cone.tree().branches(workers.deadline)
+        leaves = cone.tree().branches(workers.deadline)
     else:
         numbers = np.arange(domain.size) + 1
-        branches = Tree.of(domain.points, UnitKind()).branches(workers.deadline, start=[1])
+        leaves = Tree.of(domain.points, UnitKind()).branches(workers.deadline, start=[1])
     named = dict(enumerate(numbers.tolist(), 1))
     named |= {-decision: -number for decision, number in named.items()}
-    return (_branch_step(branch, named) for branch in branches)
+    return (_leaf_step(leaf, named) for leaf in leaves)
 
 
-def _branch_step(branch: Branch, named: dict[int, int]) -> Step:
-    path = [named[decision] for decision in branch.path]
-    if branch.witness is None:
-        return {"rule": "leaf", "path": path, "weights": [*map(number_text, branch.weights or ())]}
+def _leaf_step(leaf: Leaf, named: dict[int, int]) -> Step:
+    """A leaf as a step. `named` turns the tree's decisions into the certificate's choices."""
+    path = [named[decision] for decision in leaf.path]
+    if leaf.witness is None:
+        return {"rule": "leaf", "path": path, "weights": [*map(number_text, leaf.weights or ())]}
     return {
         "rule": "dead end",
         "path": path,
-        "sides": [named[decision] for decision in branch.witness],
-        "multipliers": list(map(number_text, branch.witness.values())),
+        "sides": [named[decision] for decision in leaf.witness],
+        "multipliers": list(map(number_text, leaf.witness.values())),
     }
 
 
 def _class_steps(
     domain: Domain, architecture: Architecture, workers: Workers, decide: Decide, settle: Settle
 ) -> Iterator[Step]:
-    """A network: each class with its own evidence. The counting kernels only say what to ask."""
+    """The evidence for a network: each class of functions, with a network or a refutation.
+
+    The counting kernels only say which of the two to look for.
+    """
     enumerator, layers = Enumerator(UnitKind(), workers, decide), architecture.layer_widths
     orbits, family = Orbits(domain, architecture), enumerator.family(domain, layers)
     yield from ({"rule": "input map", **input_map} for input_map in orbits.input_maps)
@@ -115,7 +121,10 @@ def _class_steps(
 
 
 def _needed_values(code: int, computed: Bits) -> int:
-    """A minimal set of values that no computed function shares: one refutation serves many."""
+    """A mask of this function's values that no computed function has all of, and that is minimal.
+
+    Refuting just those values rules out many classes at once.
+    """
     differences: Integers = np.flatnonzero(computed) ^ code
     kept = len(computed) - 1
     for bit in reversed(range(kept.bit_length())):
@@ -132,7 +141,10 @@ def _quick_networks(
     workers: Workers,
     decide: Decide,
 ) -> Callable[[int], Network | None]:
-    """With one output, the covering kernel finds most networks far sooner than SAT."""
+    """A lookup from each of these tables to a network, or to None where SAT must find one.
+
+    With one output, the backward search finds most networks far sooner than SAT.
+    """
     if layers[-1] > 1:
         return lambda _: None
     covers = enumerator.coverer(enumerator.units(domain), layers).covers(tables, workers)

@@ -1,4 +1,4 @@
-"""The functions of a layered architecture: which method finds them, or why none can."""
+"""Counting a layered network's functions: picks the method, or says why none is within reach."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -45,6 +45,8 @@ _SAMPLE = 200
 
 
 class Family(Protocol):
+    """A set of functions on one domain, which can be counted, listed and searched."""
+
     @property
     def size(self) -> int: ...
 
@@ -54,7 +56,10 @@ class Family(Protocol):
 
 
 class Enumerator:
-    """`decide` settles the few functions that the kernels leave open."""
+    """Counts and lists the functions of layered networks whose units are all of one kind.
+
+    `decide` is asked about the few functions that the compiled searches leave open.
+    """
 
     def __init__(self, kind: UnitKind, workers: Workers, decide: Decide) -> None:
         self._kind = kind
@@ -64,6 +69,7 @@ class Enumerator:
         self.coverer = cache(self._coverer)
 
     def count(self, domain: Domain, layers: Layers) -> int:
+        """The number of functions that the layers compute. Raises `OutOfReach` if too costly."""
         outputs = layers[-1]
         if self._kind.is_free and 1 in layers[:-1]:
             # Above a layer of one unit, each output is constant, that unit or its negation.
@@ -72,6 +78,7 @@ class Enumerator:
         return self.family(domain, layers).size
 
     def family(self, domain: Domain, layers: Layers) -> Family:
+        """The functions that the layers compute, by the quickest method that applies."""
         kind, outputs = self._kind, layers[-1]
         if len(layers) == 1:
             return OneLayer(domain, outputs, kind, self._workers)
@@ -101,21 +108,25 @@ class Enumerator:
         )
 
     def _coverer(self, units: UnitTables, layers: Layers) -> Coverer:
+        """The backward search for these layers, over as many first-layer units as it can take."""
         is_simple = len(layers) == 2 and self._kind.degree == 1
         widest = min(layers[0], WIDEST if is_simple else _WIDEST_DEEP_TOP)
         return Coverer(units, [self._tops(layers[1:], width + 1) for width in range(widest)])
 
     def units(self, domain: Domain) -> UnitTables:
+        """All the tables of one first-layer unit."""
         deadline = self._workers.deadline
         return UnitTables.of(unit_classes(domain, self._kind, deadline), deadline)
 
     @property
     def _quiet(self) -> "Enumerator":
+        """The same enumerator with no progress or checkpoint, for small steps on the way."""
         other = copy(self)
         other._workers = self._workers.quiet
         return other
 
     def _unit_count(self, domain: Domain) -> int:
+        """The number of functions of one first-layer unit, if they are few enough to list."""
         if has_quick_classes(domain, self._kind):
             return count_unit(domain, self._kind, self._workers.quiet)
         units = count_unit_up_to(_MAX_UNIT_TABLES, domain, self._kind, self._workers)
@@ -127,6 +138,7 @@ class Enumerator:
         return Architecture.layered((domain.points.dimension, *layers), self._kind)
 
     def _essential_tops(self, layers: Layers, width: int) -> list[Top]:
+        """The functions, up to symmetry, that `layers` compute from all of `width` units below."""
         cube = Domain.cube(width)
         if len(layers) == 1:
             return essential_tops(unit_classes(cube, self._kind, self._workers.deadline))
@@ -135,7 +147,10 @@ class Enumerator:
         return essential_tops(classes)
 
     def _classes(self, domain: Domain, layers: Layers) -> Classes | None:
-        """The fast paths for one output of free units. None if neither can finish."""
+        """The classes of functions, by the forward or the backward search, or None if out of reach.
+
+        Both searches need free units and one output.
+        """
         can_cover = domain.size <= _MAX_COVERED_POINTS or domain.symmetric_inputs == WIDEST
         if layers[0] > (2 if domain.symmetric_inputs > WIDEST else _WIDEST_DEEP_TOP):
             return self._covered(self.units(domain), layers) if can_cover else None
@@ -147,6 +162,7 @@ class Enumerator:
         return self._covered(units, layers) if can_cover else None
 
     def _covered(self, units: UnitTables, layers: Layers) -> Classes | None:
+        """The classes of functions by the backward search, or None if it would take too long."""
         domain = units.domain
         if domain.size > MAX_VALUES and not self._quiet._can_cover(units, layers):
             return None
@@ -159,7 +175,7 @@ class Enumerator:
         return Classes(domain, targets[found])
 
     def _can_cover(self, units: UnitTables, layers: Layers) -> bool:
-        """Extrapolate from random targets."""
+        """Whether the backward search is within its limits, judged from a sample of targets."""
         domain = units.domain
         scale = 2**domain.size // domain.symmetries // _SAMPLE
         steps = decisions = 0
@@ -173,7 +189,7 @@ class Enumerator:
     def _cover(
         self, units: UnitTables, layers: Layers, targets: Integers
     ) -> tuple[Bits, Bits, int]:
-        """Which targets are computed, which are still undecided, and the steps that it took."""
+        """Search backwards. Returns which targets are computed, which are open, and the steps."""
         found, undecided, steps = np.zeros(len(targets), bool), np.zeros(len(targets), bool), 0
         # A single unit on top is the quickest to search, and a deep top can imitate it.
         for shape in dict.fromkeys([(layers[0], 1), layers]):

@@ -1,4 +1,4 @@
-"""Families that need no search."""
+"""Families of functions that need no search: one layer, and all functions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ __all__ = ["Everything", "OneLayer"]
 
 @dataclass(frozen=True)
 class Everything:
+    """The family of all functions from the domain to so many outputs."""
+
     domain: Domain
     outputs: int
 
@@ -34,7 +36,7 @@ class Everything:
 
 @dataclass(frozen=True)
 class OneLayer:
-    """Its units choose their functions independently (Lemma 2.5(5))."""
+    """The functions of a single layer, whose units choose independently (Lemma 2.5(5))."""
 
     domain: Domain
     outputs: int
@@ -46,7 +48,7 @@ class OneLayer:
         return int(count_unit(self.domain, self.kind, self.workers) ** self.outputs)
 
     def __iter__(self) -> Iterator[Function]:
-        """An odometer whose first digit is still being discovered."""
+        """Each function once. The first output varies fastest, so that results come at once."""
         tables: list[int] = []
         for table in unit_tables(self.domain, self.kind, self.workers.deadline):
             tables.append(table)
@@ -58,6 +60,7 @@ class OneLayer:
         return all(map(self._fits, set(function)))
 
     def _fits(self, table: int) -> bool:
+        """Whether one unit computes the table."""
         if self._classes:
             return (table,) in self._classes
         rows, fires = self.kind.lift(self.domain.points.rows), self.domain.values(table)
@@ -65,5 +68,6 @@ class OneLayer:
 
     @cached_property
     def _classes(self) -> Classes | None:
+        """One unit's classes of functions, if they are quick to list."""
         is_quick = has_quick_classes(self.domain, self.kind)
         return unit_classes(self.domain, self.kind, self.workers.deadline) if is_quick else None

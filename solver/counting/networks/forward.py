@@ -1,8 +1,8 @@
-"""Forwards: apply each top to every choice of first-layer units, and collect the classes.
+"""Forward search: apply each top to every choice of first-layer units, and collect the classes.
 
 Two rules leave out most choices and no function. The first unit is taken up to the inputs'
-symmetries. And a choice is passed over if a unit can drop a point without changing the result,
-since the choice with the fewest firing points gives that result too.
+symmetries. And a choice is passed over if a unit can stop firing at one point without changing the
+result, since the choice with the fewest firing points gives that result too.
 """
 
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _CHOICES_PER_PREFIX = 200  # What one choice of all units but the last costs.
 
 
 def composing_work(classes: int, tables: int, tops: list[Top]) -> int:
-    """About how many choices will be looked at."""
+    """Estimate how many choices are tried, given one unit's numbers of classes and tables."""
     return sum(
         classes * tables ** (top.width - 2) * (tables + _CHOICES_PER_PREFIX)
         // factorial(1 + int(top.tied.sum()))
@@ -39,6 +39,7 @@ def composing_work(classes: int, tables: int, tops: list[Top]) -> int:
 
 
 def composed_classes(units: UnitTables, tops: list[Top], workers: Workers) -> Classes:
+    """The classes of the functions that some top computes from some of the units' tables."""
     job = _Job(units, [top for top in tops if top.width > 1], min(_SHARDS, len(units.starts)))
     found = _Union(Classes.of(units.domain, units.tables[units.starts]).tables)
 
@@ -57,7 +58,7 @@ def _check_room(classes: int) -> None:
 
 
 class _Union:
-    """Sorted arrays, merged whenever the new ones outweigh the old."""
+    """A growing set of tables. New arrays are merged in once they outweigh the old ones."""
 
     def __init__(self, *parts: Integers) -> None:
         self._parts = [np.zeros(0, dtype=np.int64), *parts]
@@ -70,6 +71,7 @@ class _Union:
             self.merged()
 
     def merged(self) -> Integers:
+        """All the tables so far, sorted and distinct."""
         tables = np.concatenate(self._parts)
         self._parts.clear()
         self._parts, self._waiting = [sorted_distinct(tables)], 0
@@ -79,11 +81,14 @@ class _Union:
 
 @dataclass(frozen=True)
 class _Job:
+    """The search, split into shards by the class of the first unit."""
+
     units: UnitTables
     tops: list[Top]
     shards: int
 
     def run(self, shard: int, stop: Integers) -> Integers:
+        """The representatives of the classes that this shard finds."""
         units, found = self.units, _Union()
         results = np.empty(len(units.tables) + 2**20, dtype=np.int64)
         for first in units.starts[shard :: self.shards].tolist():
@@ -107,9 +112,11 @@ def _compose(
     chosen: Integers,
     results: Integers,
 ) -> int:
-    """Go on from the choice `chosen`, a short way or until its first unit changes.
+    """Write the top's table for successive choices of units to `results`. Returns how many.
 
-    Returns how many results it wrote. Tied units are chosen in increasing order.
+    `chosen` holds an index into `tables` for each unit, and is advanced in place. The call ends
+    when the first unit would change, when `results` may overflow, or after a short time, so that
+    the caller can be stopped. Tied units are chosen in increasing order.
     """
     last, size, first = len(chosen) - 1, 0, chosen[0]
     hidden = np.zeros(last, dtype=np.int64)
@@ -142,7 +149,10 @@ def _compose(
 
 @inlined
 def _evaluate(top: int, hidden: Integers, negated: int) -> int:
-    """The top's table, with its last unit off. The units in the mask `negated` are negated."""
+    """The table that the top computes from the tables `hidden` and a last unit that is off.
+
+    The units in the mask `negated`, which may include the last, are negated first.
+    """
     result = 0
     for pattern in range(1 << len(hidden)):
         if top >> (pattern ^ negated) & 1:

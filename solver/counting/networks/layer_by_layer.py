@@ -1,8 +1,13 @@
-"""The general method: layer by layer, for any points, outputs and kind of unit.
+"""Breadth-first enumeration of a layered network's functions, for any points, outputs and units.
 
-A *menu* is the set of tables that a unit can compute from the layer below it. The first layer has
-one. Each way to fill a layer from a menu gives a menu for the next, and the outputs are any choices
-from one last menu. For free units, a table stands for its negation too.
+A *table* is a function on the points, with one bit for each. A *menu* is the set of tables that one
+unit can compute from the layer below it. The first layer reads the inputs, so it has a single menu.
+Choosing a table from a menu for each unit of a layer fixes that layer, and so gives one menu for
+the next. Different choices often give the same menu, which is then kept once. In the end, the
+network computes a function exactly when some menu of the last layer holds all its outputs.
+
+A free unit computes the negation of each of its tables, and the units above it can undo that. So a
+menu of free units holds only the tables that are 0 at the first point, each standing for two.
 """
 
 from collections import defaultdict
@@ -23,38 +28,41 @@ from threshcap.solver.counting.neuron.listing import unit_tables
 
 __all__ = ["Menus", "menus_work"]
 
-Menu = tuple[int, ...]  # Sorted.
+Menu = tuple[int, ...]  # Tables in increasing order.
+Layer = tuple[int, ...]  # The table of each unit.
 
-_WIDEST_CUBE = 4  # Up to here, a layer's menu is a restriction of the whole cube's.
-_WORK_PER_LAYER = 10
-_WORK_PER_BRANCH = 300
+_WIDEST_CUBE = 4  # Up to this width, a unit's functions are listed once, on the whole cube.
+_WORK_PER_MENU = 10
+_WORK_PER_LINEAR_PROGRAM = 300
 
 
 def menus_work(domain: Domain, units: int, layers: Sequence[int], kind: UnitKind) -> int:
-    """A bound on the number of tables that will be handled, given the first menu's size."""
-    tables = 2**domain.size >> kind.is_free
-    menus, size, work = 1, units >> kind.is_free, 0
-    for width in layers[:-1]:
-        width = min(width, size - 1) if kind.is_free else width
+    """Estimate from above how many tables `Menus` will handle, to decide whether to start.
+
+    `units` is the number of functions that one unit of the first layer computes.
+    """
+    tables_per_entry = 2 if kind.is_free else 1
+    all_tables = 2**domain.size // tables_per_entry
+    menus, menu_size, work = 1, units // tables_per_entry, 0
+    for given_width in layers[:-1]:
+        width = min(given_width, menu_size - 1) if kind.is_free else given_width
         if width > WORD_BITS:
             return 1 << WORD_BITS
-        choices, distinct = (
-            comb(max(width, pool - 1 if kind.is_free else pool + width - 1), width)
-            for pool in (size, tables)
-        )
-        work += menus * choices
-        menus = min(menus * choices, distinct)
-        size = kind.most_functions(min(domain.size, 2**width), width) >> kind.is_free
-        work += menus * (
-            _WORK_PER_LAYER + size * (1 if width <= _WIDEST_CUBE else _WORK_PER_BRANCH)
-        )
-    subsets = sum(comb(size, k) for k in range(min(layers[-1], size, WORD_BITS)))
-    return work + (menus > 1) * min(menus * subsets, tables * 2 ** min(tables, WORD_BITS)) // 8
+        choices = menus * _layer_count(menu_size, width, kind)
+        menus = min(choices, _layer_count(all_tables, width, kind))
+        menu_size = kind.most_functions(min(domain.size, 2**width), width) // tables_per_entry
+        work_per_table = 1 if width <= _WIDEST_CUBE else _WORK_PER_LINEAR_PROGRAM
+        work += choices + menus * (_WORK_PER_MENU + menu_size * work_per_table)
+    if menus == 1:
+        return work
+    # Counting then visits the sets of fewer tables than outputs that share a menu.
+    subsets = sum(comb(menu_size, k) for k in range(min(layers[-1], menu_size, WORD_BITS)))
+    return work + min(menus * subsets, all_tables << min(all_tables, WORD_BITS)) // 8
 
 
 @dataclass(frozen=True)
 class Menus:
-    """The functions whose outputs all stand on one of the `menus`."""
+    """The family of functions whose `outputs` tables all stand on one of the `menus`."""
 
     domain: Domain
     kind: UnitKind
@@ -66,62 +74,83 @@ class Menus:
     def of(
         cls, domain: Domain, layers: Sequence[int], kind: UnitKind, deadline: Deadline
     ) -> "Menus":
-        first = unit_tables(domain, kind, deadline)
-        menus = {tuple(sorted(table for table in first if not table & kind.is_free))}
-        reader = _Reader(domain, kind, deadline)
+        """The functions of a network with these widths after the inputs'."""
+        first = sorted(unit_tables(domain, kind, deadline))
+        menus = {tuple(table for table in first if not (kind.is_free and table & 1))}
+        maker = _MenuMaker(domain, kind, deadline)
         for width in layers[:-1]:
-            filled = {layer for menu in menus for layer in _fillings(menu, width, kind, deadline)}
-            menus = set(map(reader.menu, filled))
+            choices: set[Layer] = set()
+            for menu in menus:
+                deadline.check()
+                choices.update(_layers_from(menu, width, kind))
+            menus = set(map(maker.menu_above, choices))
         return cls(domain, kind, menus, layers[-1], deadline)
 
     @cached_property
     def size(self) -> int:
-        signs = 1 << self.outputs * self.kind.is_free
-        longest = max(self.menus, key=len)
-        if len(longest) == len(set().union(*self.menus)):
-            return int(signs * len(longest) ** self.outputs)
-        subsets = [0] * (1 + min(self.outputs, len(longest)))
-        self._count_subsets(self.menus, subsets, 1)
-        return signs * sum(amount * _onto(self.outputs, k) for k, amount in enumerate(subsets))
+        """The number of functions, found without listing them.
 
-    def _count_subsets(self, menus: Collection[Menu], tally: list[int], size: int) -> None:
-        """Add to `tally[k]` the sets of k tables that share a menu, taken in increasing order."""
+        Each set of k tables that share a menu gives the functions whose outputs use exactly those.
+        """
+        negations = 1 << self.outputs if self.kind.is_free else 1
+        longest = max(map(len, self.menus))
+        if longest == len(set().union(*self.menus)):  # One menu holds all the others.
+            return int(negations * longest**self.outputs)
+        tally = [0] * (1 + min(self.outputs, longest))
+        self._tally_sets(self.menus, 1, tally)
+        return negations * sum(sets * _surjections(self.outputs, k) for k, sets in enumerate(tally))
+
+    def _tally_sets(self, tails: Collection[Menu], size: int, tally: list[int]) -> None:
+        """Add to `tally[k]`, for each k from `size` on, the sets of k tables that extend one set.
+
+        That set has `size` - 1 tables, and grows by larger tables only. `tails` holds the larger
+        tables of each menu that contains it.
+        """
         self.deadline.check()
         if size == len(tally) - 1:
-            tally[size] += len(set().union(*menus))
+            tally[size] += len(set().union(*tails))
             return
-        rests = defaultdict(list)
-        for menu in menus:
-            for place, table in enumerate(menu, 1):
-                rests[table].append((menu, place))
-        tally[size] += len(rests)
-        for found in rests.values():
-            self._count_subsets({menu[place:] for menu, place in found}, tally, size + 1)
+        occurrences = defaultdict(list)
+        for tail in tails:
+            for after, table in enumerate(tail, 1):
+                occurrences[table].append((tail, after))
+        tally[size] += len(occurrences)
+        for found in occurrences.values():
+            self._tally_sets({tail[after:] for tail, after in found}, size + 1, tally)
 
     def __iter__(self) -> Iterator[Function]:
-        negations = (0, self.domain.full)[: 1 + self.kind.is_free]
+        negations = (0, self.domain.full) if self.kind.is_free else (0,)
+        for tables in self._output_choices():
+            yield from product(*([table ^ mask for mask in negations] for table in tables))
+
+    def _output_choices(self) -> Iterator[Function]:
+        """Each sequence of `outputs` tables that share a menu, in lexicographic order."""
+        # An entry has the tables chosen so far, and each table that may follow, with its menus.
         stack: list[tuple[Function, Iterator[tuple[int, list[Menu]]]]]
-        stack = [((), iter(_by_table(self.menus).items()))]
+        stack = [((), iter(self._menus_by_table.items()))]
         while stack:
             chosen, options = stack[-1]
             if (option := next(options, None)) is None:
                 stack.pop()
-            elif len(stack) < self.outputs:
-                stack.append(((*chosen, option[0]), iter(_by_table(option[1]).items())))
+                continue
+            table, menus = option
+            if len(chosen) + 1 == self.outputs:
+                yield *chosen, table
             else:
-                yield from product(*([t ^ n for n in negations] for t in (*chosen, option[0])))
+                stack.append(((*chosen, table), iter(_by_table(menus).items())))
 
     def __contains__(self, function: Function) -> bool:
-        wanted = {table ^ self.domain.full * (table & self.kind.is_free) for table in function}
-        rarest = min(wanted, key=lambda table: len(self._index.get(table, ())))
-        return any(map(wanted.issubset, self._index.get(rarest, ())))
+        wanted = {t ^ self.domain.full if self.kind.is_free and t & 1 else t for t in function}
+        candidates = min((self._menus_by_table.get(table, []) for table in wanted), key=len)
+        return any(map(wanted.issubset, candidates))
 
     @cached_property
-    def _index(self) -> dict[int, list[Menu]]:
+    def _menus_by_table(self) -> dict[int, list[Menu]]:
         return _by_table(self.menus)
 
 
 def _by_table(menus: Iterable[Menu]) -> dict[int, list[Menu]]:
+    """For each table, in increasing order, the menus that hold it."""
     index = defaultdict(list)
     for menu in menus:
         for table in menu:
@@ -129,55 +158,74 @@ def _by_table(menus: Iterable[Menu]) -> dict[int, list[Menu]]:
     return dict(sorted(index.items()))
 
 
-def _onto(size: int, values: int) -> int:
-    """The sequences of this size that use each of the values."""
-    return sum((-1) ** k * comb(values, k) * (values - k) ** size for k in range(values + 1))
+def _surjections(length: int, values: int) -> int:
+    """The number of sequences of this length that use each of so many values."""
+    return sum((-1) ** k * comb(values, k) * (values - k) ** length for k in range(values + 1))
 
 
-def _fillings(menu: Menu, width: int, kind: UnitKind, deadline: Deadline) -> Iterable[Menu]:
-    """To free units, a constant or a repeated source is never better than a new one."""
-    deadline.check()
+def _layers_from(menu: Menu, width: int, kind: UnitKind) -> Iterable[Layer]:
+    """The ways to choose a layer's tables from a menu, ignoring their order.
+
+    Free units gain nothing from a constant source, which comes first, or from a repeated one.
+    """
     if kind.is_free:
         return combinations(menu[1:], min(width, len(menu) - 1))
     return combinations_with_replacement(menu, width)
 
 
-class _Reader:
-    """Finds the menu of a unit that reads a given layer."""
+def _layer_count(menu_size: int, width: int, kind: UnitKind) -> int:
+    """How many layers `_layers_from` gives."""
+    return comb(max(width, menu_size - 1 if kind.is_free else menu_size + width - 1), width)
+
+
+class _MenuMaker:
+    """Finds the menu of a unit that reads a given layer.
+
+    The layer maps each point to a *pattern*, with one bit for each of its units. The unit above
+    sees only the patterns, so its menu follows from its functions on the patterns that occur.
+    """
 
     def __init__(self, domain: Domain, kind: UnitKind, deadline: Deadline) -> None:
         self._full = domain.full
         self._kind = kind
         self._deadline = deadline
         self._dtype = np.uint64 if domain.size <= WORD_BITS else object
-        self._shared: dict[int, int] = {}  # One object for each table saves most of the memory.
-        self._values = lru_cache(2**12)(self._values_on)
-        self._on_cube = lru_cache(self._values_on_cube)
+        self._interned: dict[int, int] = {}  # One object for each table saves most of the memory.
+        self._on_patterns = lru_cache(2**12)(self._functions_on_patterns)
+        self._on_cube = lru_cache(lambda width: self._functions_on(PointSet.cube(width)))
 
-    def menu(self, layer: Menu) -> Menu:
+    def menu_above(self, layer: Layer) -> Menu:
         self._deadline.check()
+        cells = self._cells(layer)
+        functions = self._on_patterns(tuple(cells), len(layer))
+        # A table is the union of the cells where it fires. They are disjoint, so a sum will do.
+        tables = functions @ np.array(list(cells.values()), self._dtype)
+        tables.sort()
+        listed = tables.tolist()
+        return tuple(map(self._interned.setdefault, listed, listed))
+
+    def _cells(self, layer: Layer) -> dict[int, int]:
+        """For each pattern that occurs, the set of points that have it."""
         cells = {0: self._full}
         for unit, table in enumerate(layer):
-            on = {pattern | 1 << unit: part for pattern, c in cells.items() if (part := c & table)}
-            cells = {pattern: part for pattern, c in cells.items() if (part := c & ~table)} | on
-        # The cells are disjoint, so a sum of them is a union.
-        tables = self._values(tuple(cells), len(layer)) @ np.array([*cells.values()], self._dtype)
-        tables.sort()
-        return tuple(map(self._shared.setdefault, *[tables.tolist()] * 2))
+            off = {pattern: cell & ~table for pattern, cell in cells.items()}
+            on = {pattern | 1 << unit: cell & table for pattern, cell in cells.items()}
+            cells = {pattern: cell for pattern, cell in (off | on).items() if cell}
+        return cells
 
-    def _values_on(self, patterns: tuple[int, ...], width: int) -> Integers:
-        """A row for each function of the patterns. A free one is 0 at pattern 0, as point 0 is."""
+    def _functions_on_patterns(self, patterns: tuple[int, ...], width: int) -> Integers:
+        """A matrix of 0 and 1, with a row for each of a unit's functions on these patterns."""
         if 0 < width <= _WIDEST_CUBE:
             values = np.unique(self._on_cube(width)[:, patterns], axis=0)
         else:
             rows = [[pattern >> unit & 1 for unit in range(width)] + [1] for pattern in patterns]
-            values = self._all_values(PointSet(np.array(rows), numbered("h", width)))
-        return (values[values[:, 0] == 0] if self._kind.is_free else values).astype(self._dtype)
+            values = self._functions_on(PointSet(np.array(rows), numbered("h", width)))
+        if self._kind.is_free:
+            # Every table of the layer is 0 at the first point, so that point has the first pattern.
+            values = values[values[:, 0] == 0]
+        return values.astype(self._dtype)
 
-    def _values_on_cube(self, width: int) -> Integers:
-        return self._all_values(PointSet.cube(width))
-
-    def _all_values(self, points: PointSet) -> Integers:
+    def _functions_on(self, points: PointSet) -> Integers:
         domain = Domain.distinct(points)
         tables = unit_tables(domain, self._kind, self._deadline)
         return np.array(list(map(domain.values, tables)), dtype=np.uint8)

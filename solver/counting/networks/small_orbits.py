@@ -1,4 +1,4 @@
-"""Classes of functions with at most 16 values in all, under symmetries that are given outright."""
+"""Orbits of all functions with at most 16 values, by union-find over generating symmetries."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ MAX_VALUES = 16
 
 @dataclass(frozen=True)
 class Listed:
+    """A family of functions that are held one by one."""
+
     functions: frozenset[Function]
 
     @property
@@ -33,7 +35,12 @@ class Listed:
 
 
 class Orbits:
-    """A function's *code* is its tables side by side, the first output's lowest."""
+    """All functions on a domain, grouped by symmetries that keep realizability.
+
+    These are maps of the inputs, exchanges of the outputs and, for free units, negations of the
+    outputs. A function's *code* is its tables side by side, the first output's lowest. `members`
+    lists the codes of each orbit.
+    """
 
     def __init__(self, domain: Domain, architecture: Architecture) -> None:
         self._size, self._outputs = domain.size, len(architecture.output_nodes)
@@ -55,12 +62,15 @@ class Orbits:
         self.members: list[list[int]] = sorted(map(sorted, joined.to_sets()))
 
     def function(self, code: int) -> Function:
+        """The tables that a code holds."""
         return tuple(code >> self._size * k & (1 << self._size) - 1 for k in range(self._outputs))
 
     def listed(self, orbits: Iterable[Sequence[int]]) -> Listed:
+        """The family of the functions in these orbits."""
         return Listed(frozenset(self.function(code) for orbit in orbits for code in orbit))
 
     def _exchanged(self, pairs: Iterable[Integers]) -> Integers:
+        """Every code, with each of these pairs of bits exchanged."""
         image = self.codes.copy()
         for a, b in pairs:
             image ^= ((self.codes >> a ^ self.codes >> b) & 1) * (1 << a | 1 << b)

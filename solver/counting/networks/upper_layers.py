@@ -1,4 +1,4 @@
-"""What the layers above the first can do with its units: Boolean functions of a few variables."""
+"""Tops: the Boolean functions that a network's later layers compute from its first layer."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,34 +15,38 @@ __all__ = ["Top", "essential_tops"]
 
 @dataclass(frozen=True)
 class Top:
-    """A function of `width` hidden units. Where it is monotone in one, it is increasing."""
+    """A Boolean function of `width` first-layer units, as a truth table.
+
+    Tops come from NPN representatives, so a top that is monotone in a unit is increasing in it.
+    """
 
     width: int
     table: int
 
     @cached_property
     def values(self) -> Bits:
-        """One axis for each unit."""
+        """The truth table as an array with one axis for each unit."""
         flat = [self.table >> pattern & 1 for pattern in range(2**self.width)]
         return np.array(flat, dtype=bool).reshape([2] * self.width).T
 
     def dual(self) -> Self:
-        """The negation, with its units negated too."""
+        """The dual function, not f(not h)."""
         digits = f"{self.table:0{2**self.width}b}"
         return type(self)(self.width, int(digits[::-1], 2) ^ 2**2**self.width - 1)
 
     def slopes(self, unit: int) -> set[int]:
+        """The changes in value, among -1, 0 and 1, that turning this unit on can cause."""
         return set(np.diff(self.values.astype(int), axis=unit).flat)
 
     @cached_property
     def tied(self) -> Integers:
-        """Whether each unit can trade places with the one before it."""
+        """For each unit, 1 if the top is symmetric in it and the unit before, and else 0."""
         same = ((self.values == self.values.swapaxes(k - 1, k)).all() for k in range(1, self.width))
         return np.array([0, *same], dtype=np.int64)
 
 
 def essential_tops(classes: Classes) -> list[Top]:
-    """One for each class of functions on a cube that depend on every variable."""
+    """A top for each of these classes of functions on a cube that depends on all its variables."""
     width = classes.domain.symmetric_inputs
     tops = (Top(width, unsigned(word)) for word in classes.tables.tolist())
     return [top for top in tops if all(top.slopes(unit) != {0} for unit in range(width))]

@@ -1,6 +1,11 @@
-"""All the ways in which weights can divide some vectors, as a tree of exact linear programs.
+"""Enumerating the chambers of a hyperplane arrangement, by a tree of exact linear programs.
 
-A *decision* +p or -p puts the p-th vector, counted from 1, on the firing or the silent side.
+Each chamber is one way in which weights can divide some vectors. A *decision* +p or -p puts the
+p-th vector, counted from 1, on the firing or the silent side.
+
+This simplex method is separate from two others. It solves many small problems, each one constraint
+away from the last, where `separability/exact_simplex.py` solves one large one. And it is plain
+Python on unbounded integers, so that it can test the compiled `cube_kernel.py`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,13 +18,17 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 
-__all__ = ["Branch", "Tree"]
+__all__ = ["Leaf", "Tree"]
 
 Vector = Sequence[int]
 
 
 class Constraint(NamedTuple):
-    """vector . w >= bound. `decision` is 0 for the sign of a weight; `rank` orders them all."""
+    """The inequality vector . w >= bound.
+
+    `decision` is the one that demands it, or 0 for the sign of a weight. `rank` is its place in the
+    order of Bland's rule.
+    """
 
     rank: int
     decision: int
@@ -27,8 +36,13 @@ class Constraint(NamedTuple):
     bound: int
 
 
-class Branch(NamedTuple):
-    """The decisions made since the last turn, and either weights or a witness against them."""
+class Leaf(NamedTuple):
+    """The end of a branch: `weights` that meet all its decisions, or a `witness` that none do.
+
+    `path` holds the decisions made since the search last backtracked, and `table` the vectors that
+    fire. A witness is Farkas's: a multiplier for each of some decisions, which sum to a
+    contradiction.
+    """
 
     path: list[int]
     table: int
@@ -37,9 +51,11 @@ class Branch(NamedTuple):
 
 
 class _Tableau(NamedTuple):
-    """Along `edges[j]` only `tight[j]` slackens; where that is None, either way is open.
+    """A vertex that meets the constraints so far, and the edges that leave it.
 
-    Entries are minors of the constraints, over a common positive denominator.
+    Along `edges[j]`, the constraint `tight[j]` slackens and the other tight ones stay tight. Where
+    `tight[j]` is None, the edge may be followed either way. Entries are minors of the constraints,
+    over a common positive denominator.
     """
 
     vertex: Vector
@@ -50,8 +66,9 @@ class _Tableau(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    """The first `nonnegative` weights are at least 0. If `strict`, no vector may tie.
+    """The search tree that decides the side of each of the `vectors` in turn.
 
+    The first `nonnegative` weights are at least 0. If `strict`, no vector may have the sum 0.
     `implied[decision]` holds two tables: the vectors that it settles, and those that it fires.
     """
 
@@ -62,13 +79,17 @@ class Tree:
 
     @classmethod
     def of(cls, points: PointSet, kind: UnitKind) -> Self:
-        """The weights, and then any bias, of a unit on these points."""
+        """The tree for a unit on these points. Its variables are the weights, then any bias."""
         rows = kind.lift(points.rows)
         nonnegative = (rows.shape[1] - 1) * (kind.restriction == "nonnegative")
         return cls((rows if kind.has_bias else rows[:, :-1]).tolist(), nonnegative)
 
-    def branches(self, deadline: Deadline, start: Sequence[int] = ()) -> Iterator[Branch]:
-        """Depth first, below the decisions in `start`. Each path's last turn is undone next."""
+    def branches(self, deadline: Deadline, start: Sequence[int] = ()) -> Iterator[Leaf]:
+        """Yield the leaf of each branch below the decisions in `start`, depth first.
+
+        After each leaf, the search reverses the latest decision that it has not yet tried both
+        ways.
+        """
         size = len(self.vectors[0]) if self.vectors else self.nonnegative
         axes: list[Vector] = [[int(i == j) for j in range(size)] for i in range(size)]
         signs = tuple(Constraint(k - size, 0, axes[k], 0) for k in range(self.nonnegative))
@@ -85,13 +106,13 @@ class Tree:
                 held, unsettled, table = (*held, constraint), unsettled & ~settled, table | fired
                 outcome = outcome if isinstance(outcome, dict) else _restore(outcome, held)
             if isinstance(outcome, dict):
-                yield Branch(path, table, witness=outcome)
+                yield Leaf(path, table, witness=outcome)
                 path = []
                 continue
             tableau = outcome
             if not unsettled:
                 divisor = gcd(*tableau.vertex) or 1
-                yield Branch(path, table, weights=[x // divisor for x in tableau.vertex])
+                yield Leaf(path, table, weights=[x // divisor for x in tableau.vertex])
                 path = []
                 continue
             point = (unsettled & -unsettled).bit_length()
@@ -99,6 +120,7 @@ class Tree:
             pending += [(tableau, held, unsettled, table, [side]) for side in (-point, point)]
 
     def _effect(self, decision: int) -> tuple[Constraint, int, int]:
+        """A decision's constraint, the vectors that it settles, and those that it fires."""
         point, fires = abs(decision) - 1, decision > 0
         vector = self.vectors[point] if fires else [-x for x in self.vectors[point]]
         constraint = Constraint(point, decision, vector, int(self.strict or not fires))
@@ -106,9 +128,10 @@ class Tree:
 
 
 def _restore(tableau: _Tableau, held: Sequence[Constraint]) -> _Tableau | dict[int, int]:
-    """Meet the last constraint too, or give the multipliers of decisions that conflict.
+    """Pivot until the last constraint of `held` is met too, and return the new tableau.
 
-    This is the dual simplex method with no objective, under Bland's rule, which cannot cycle.
+    If the constraints conflict, return the multipliers of a witness instead. This is the dual
+    simplex method with no objective, under Bland's rule, which cannot cycle.
     """
     suspects = held[-1:]
     while True:
@@ -138,7 +161,7 @@ def _restore(tableau: _Tableau, held: Sequence[Constraint]) -> _Tableau | dict[i
 def _pivot(
     tableau: _Tableau, entering: Constraint, slack: int, slopes: list[int], column: int
 ) -> _Tableau:
-    """Bareiss's step: every division is exact."""
+    """Make `entering` tight in place of `column`, by Bareiss's step: every division is exact."""
     vertex, edges, tight, denominator = tableau
     pivot = abs(slopes[column])
     edge = edges[column] if slopes[column] > 0 else [-x for x in edges[column]]

@@ -1,4 +1,4 @@
-"""The number of functions that one unit computes on a set of points."""
+"""Counting the functions of one unit on a set of points: picks the method."""
 
 from itertools import islice
 from math import comb
@@ -21,7 +21,11 @@ _MAX_LISTED = 2_000_000
 
 
 def count_unit(domain: Domain, kind: UnitKind, workers: Workers) -> int:
-    """To a free unit each point x is the plane (w, b).(x, 1) = 0, and each chamber a function."""
+    """The number of functions that one unit of this kind computes on the domain.
+
+    For a free unit, each point x is the hyperplane (w, b).(x, 1) = 0 among the weights, and each
+    chamber of that arrangement is a function.
+    """
     if domain.points.is_cube and kind == PLAIN:
         return count_cube(domain.points.dimension, workers)
     if domain.points.is_cube and kind == UnitKind(restriction="nonnegative"):
@@ -43,7 +47,11 @@ def count_unit(domain: Domain, kind: UnitKind, workers: Workers) -> int:
 
 
 def _count_increasing(inputs: int, workers: Workers) -> int:
-    """A function that needs k inputs is one increasing function, with any of them negated."""
+    """The number of threshold functions with nonnegative weights on the cube.
+
+    A threshold function that depends on k inputs is one increasing function with any of them
+    negated, so those are 2^k times as many as the increasing ones.
+    """
     totals = {k: count_cube(k, workers) if k else 2 for k in range(inputs, -1, -1)}
     needing_all: list[int] = []
     for size in range(inputs + 1):
@@ -53,7 +61,12 @@ def _count_increasing(inputs: int, workers: Workers) -> int:
 
 
 def count_unit_up_to(limit: int, domain: Domain, kind: UnitKind, workers: Workers) -> int | None:
-    """None if it may pass the limit. Growing subsets show that early, since counts only grow."""
+    """The number of functions of one unit, or None if it may be over `limit`.
+
+    It gives up early on a large count. Free units are counted on growing subsets of the points,
+    since more points never give fewer functions. Other units are listed, up to the limit; those
+    with real weights only if the free unit, which computes all that they do, is within it.
+    """
     if not kind.is_free:
         if not kind.values and not count_unit_up_to(limit, domain, UnitKind(kind.degree), workers):
             return None

@@ -1,4 +1,4 @@
-"""The functions that one unit computes."""
+"""Listing the functions of one unit, as truth tables."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,25 +25,29 @@ _MAX_HEIGHTS = 10**8
 
 
 def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
+    """Whether the cone of sorted weights lists the classes: a plain unit on up to 6 inputs."""
     return domain.points.is_cube and domain.size <= WORD_BITS and kind == UnitKind()
 
 
 def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
-    """Each table once, lazily."""
+    """Yield each table that one unit of this kind computes on the domain, once."""
     if has_quick_classes(domain, kind) and domain.size > 8:
         yield from (table for (table,) in unit_classes(domain, kind, deadline))
         return
     if kind.values:
         yield from _by_weights(domain, kind, kind.values, deadline)
         return
-    for branch in Tree.of(domain.points, kind).branches(deadline, start=[-1] * kind.is_free):
-        if branch.weights is not None:
-            yield branch.table
+    # A free unit's functions come in pairs, of which one is silent at the first point.
+    start = [-1] if kind.is_free else []
+    for leaf in Tree.of(domain.points, kind).branches(deadline, start):
+        if leaf.weights is not None:
+            yield leaf.table
             if kind.is_free:
-                yield branch.table ^ domain.full
+                yield leaf.table ^ domain.full
 
 
 def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadline) -> Iterator[int]:
+    """Yield a unit's tables by trying all weights from `values`, with every threshold."""
     points = on_one_scale(kind.lift(domain.points.rows))
     size = points.shape[1]
     if len(values) ** min(size, 64) * (domain.size + 50) > _MAX_HEIGHTS:
@@ -62,19 +66,22 @@ def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadlin
 
 
 def unit_classes(domain: Domain, kind: UnitKind, deadline: Deadline) -> Classes:
-    """For a free unit on at most 64 points."""
+    """The classes of one unit's functions. The unit must be free, and the points at most 64."""
     quick = has_quick_classes(domain, kind)
     tables = _regular(domain.points, deadline) if quick else unit_tables(domain, kind, deadline)
     return Classes.of(domain, np.fromiter(map(signed, tables), dtype=np.int64))
 
 
 def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
-    """A function of each class, from the chambers of the cone: any weight may serve as the bias."""
+    """Yield at least one threshold function of each NPN class on the cube.
+
+    Each chamber of the cone of sorted weights gives several, as any of its weights may be the bias.
+    """
     m, signs = cube.dimension + 1, 2 * cube.rows[:, :-1] - 1
-    for branch in Cone.of(m).tree().branches(deadline):
-        if branch.weights is not None:
+    for leaf in Cone.of(m).tree().branches(deadline):
+        if leaf.weights is not None:
             # A small step into the cone's interior removes all ties.
-            weights = np.cumsum(m * m * np.array(branch.weights[::-1]) + 1)
+            weights = np.cumsum(m * m * np.array(leaf.weights[::-1]) + 1)
             for k in range(m):
                 fires = signs @ np.delete(weights, k) > weights[k]
                 yield sum(1 << point for point in np.flatnonzero(fires).tolist())
@@ -84,8 +91,9 @@ def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
 class UnitTables:
     """All the tables of a free unit, as signed words, for the kernels.
 
-    `flippable` marks the points whose value alone can change, to give another of the tables. The
-    tables stand in blocks, one for each class under the inputs' symmetries; `starts` begins them.
+    `flippable[k]` marks each point at which table k can change, alone, into another of the tables.
+    The tables stand in blocks, one for each class under the inputs' symmetries; `starts` holds the
+    index of each block's first.
     """
 
     domain: Domain
@@ -95,6 +103,7 @@ class UnitTables:
 
     @classmethod
     def of(cls, classes: Classes, deadline: Deadline) -> Self:
+        """All the members of these classes."""
         domain, inputs = classes.domain, classes.domain.symmetric_inputs
         flippable = np.zeros_like(classes.tables)
         for point in range(domain.size):
