@@ -1,1 +1,1 @@
-"""Readers of what users bring: literals, tables, logic files, arrays and Python objects."""
+"""Reading and writing: tables of points, Boolean functions and networks."""

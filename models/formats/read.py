@@ -1,4 +1,4 @@
-"""One way in for every input: a path, standard input, a literal or a Python object."""
+"""Choosing the reader for an input: a path, standard input, a literal or a Python object."""
 
 import os
 import re
@@ -108,7 +108,7 @@ def _labelled(table: Table, reading: Reading) -> LabelledPoints:
 def _read_content(
     content: bytes, source: str | os.PathLike[str], reading: Reading, with_labels: bool
 ) -> Table | LabelledPoints:
-    """The name's ending gives the format; where it says nothing, the content does."""
+    """Read a file in the format that its suffix names or, failing that, its content shows."""
     kind = os.path.splitext(source)[1].lower()
     if kind not in _REFUSED:
         kind = next((k for mark, k in _SIGNATURES.items() if content.startswith(mark)), kind)

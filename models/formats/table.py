@@ -1,4 +1,4 @@
-"""The form that text tables, arrays and data frames all take before they become points."""
+"""`Table`: the columns of a file, an array or a data frame, before they are read as points."""
 
 import re
 from collections import Counter
@@ -26,10 +26,11 @@ _MISSING = re.compile(
 
 @dataclass
 class Table:
-    """Columns of one length.
+    """Columns of equal length, with their names and the origin of each row.
 
-    Messages call row k "`place` `numbers[k]`". The last `labels_apart` columns were given as
-    labels, apart from the points. `has_integer_names` marks a frame with columns such as 0, 1, 2.
+    `numbers` holds each row's number in its source, and `place` is the word that messages put
+    before it: "line" or "row". `labels_apart` counts the last columns that were passed separately,
+    as labels. `has_integer_names` marks a data frame whose columns are named 0, 1, 2 or the like.
     """
 
     columns: list[Column]
@@ -65,7 +66,7 @@ def is_missing(cell: str) -> bool:
 
 
 def told_apart(names: Sequence[str]) -> tuple[str, ...]:
-    """Names on one line each, with their position added where they repeat.
+    """Make names distinct by adding the position to any that repeats, and tidy their spaces.
 
     >>> told_apart(["a", "b  c", "a"])
     ('a_1', 'b c', 'a_3')

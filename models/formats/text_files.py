@@ -1,7 +1,8 @@
-"""The bytes of a file or of standard input, and the lines of text in them."""
+"""Reading a file or standard input within size limits, and splitting it into lines of text."""
 
-import codecs
 import io
+import json
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -15,17 +16,13 @@ __all__ = ["check_bytes", "content_of", "statements", "text_lines"]
 MAX_BYTES = 2**28
 MAX_LINES = 4_000_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Beautiful Soup would log a false alarm on standard error for an empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @contextmanager
 def content_of(source: str | os.PathLike[str], limit: int | None = None) -> Iterator[bytes]:
-    """Read a file, or "-", and put its name in front of any complaint that the block makes."""
+    """Give the bytes of a file, or of "-". An `InputError` in the block gets the file's name."""
     name = "standard input" if source == "-" else file_name(source)
     try:
         yield _read(source, limit or MAX_BYTES)
@@ -52,7 +49,7 @@ def _read(source: str | os.PathLike[str], limit: int) -> bytes:
 
 
 def _read_to_end(stream: IO[Any], limit: int) -> bytes:
-    """In pieces, since a pipe may never end, and one read would reserve the whole limit."""
+    """Read a stream in pieces, since a pipe may never end, and refuse it past `limit` bytes."""
     content = io.BytesIO()
     while piece := stream.read(2**20):
         content.write(piece.encode() if isinstance(piece, str) else piece)
@@ -61,15 +58,18 @@ def _read_to_end(stream: IO[Any], limit: int) -> bytes:
 
 
 def text_lines(content: bytes) -> list[str]:
-    """Every line, in whatever encoding. A Markdown code fence counts as an empty line."""
-    text = _decode(content).rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    """Decode a file and split it into lines. A Markdown code fence becomes an empty line."""
+    text = _decode(content).lstrip("\N{ZERO WIDTH NO-BREAK SPACE}").rstrip("\x1a")
+    if "\0" in text:
+        raise InputError("holds a zero byte, so it is binary or damaged; save it as plain text")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise InputError(f"is past the limit of {MAX_LINES:,} lines")
     return ["" if _is_fence(line) else line for line in text.split("\n")]
 
 
 def statements(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """The lines that hold more than a # comment, stripped, with their numbers."""
+    """Yield the number and the text of each line that is not blank, without its # comment."""
     for number, line in enumerate(lines, 1):
         if text := line.partition("#")[0].strip():
             yield number, text
@@ -80,16 +80,9 @@ def _is_fence(line: str) -> bool:
 
 
 def _decode(content: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and content[:2].count(0) == 1:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
-            raise InputError(f"is not valid {encoding.upper()} text") from None
-        # Escapes keep apart labels that differ only in bytes with no meaning here.
-        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="backslashreplace")
-    if "\0" in text:
-        raise InputError("holds a zero byte, so it is a binary file; save it as plain text")
-    return text.lstrip("\N{ZERO WIDTH NO-BREAK SPACE}")
+    """The text in the first encoding that fits: UTF-8, UTF-16 or UTF-32, or else Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    # Detectors that rank encodings by plausibility misread short tables; this one keeps our order.
+    encodings = [json.detect_encoding(content), "windows-1252", "latin-1"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""

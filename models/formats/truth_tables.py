@@ -1,4 +1,4 @@
-"""What the readers of Boolean functions share: truth tables, covers and their limits."""
+"""Truth tables and covers (sums of products), shared by the readers of Boolean functions."""
 
 import re
 from collections.abc import Sequence
@@ -52,7 +52,9 @@ def labelled_cube(
 
 
 def variable(index: int, inputs: int) -> int:
-    """A truth table in one integer. Python's ~ and -1 supply endless high bits, which are ignored.
+    """The truth table of input number `index`, as the bits of one integer.
+
+    Such tables combine with & | ^ and ~. Bits from 2**inputs upwards are ignored.
 
     >>> hex(variable(0, 3))
     '0xaa'
@@ -62,13 +64,18 @@ def variable(index: int, inputs: int) -> int:
 
 
 def unpacked(table: int, inputs: int) -> Bytes:
+    """The 2**inputs lowest bits of an integer, as an array of zeros and ones."""
     size = 2**inputs
     packed = (table & (1 << size) - 1).to_bytes((size + 7) // 8, "little")
     return np.unpackbits(np.frombuffer(packed, dtype=np.uint8), count=size, bitorder="little")
 
 
 def covered(cubes: Sequence[str], marks: Bytes, inputs: int) -> Bytes:
-    """For each point, the bitwise or of the rows of `marks` whose cubes, such as 1-0, hold it."""
+    """Evaluate a cover on every point of the Boolean cube.
+
+    Cube k, such as "1-0", carries the flags `marks[k]`, one byte for each output. A point gets
+    the bitwise or of the flags of all the cubes that contain it.
+    """
     outputs = marks.shape[1]
     if sum(1 << cube.count("-") for cube in cubes) * outputs > MAX_COVERED:
         raise InputError(f"the rows spell out more values than the limit of {MAX_COVERED:,}")

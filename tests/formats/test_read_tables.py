@@ -141,13 +141,27 @@ def test_table_without_a_header(title, separator):
         ("5\n7\n", ["no coordinates"]),
         (b"\x07\x01\0\0", ["binary"]),
         (b"\x1f\x8b\x08\0", ["compressed"]),
-        (codecs.BOM_UTF16_LE + b"1", ["UTF-16"]),
+        ("1,0".encode("utf-16")[:-1], ["damaged"]),
     ],
 )
 def test_refusal_names_the_cause(content, parts):
     message = complaint(read_piped, content)
     assert message.startswith("standard input: ")
     assert [part for part in parts if part not in message] == [], message
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("name", ["µg", "°C", "x²", "k€", "bœuf", "Ø", "año"])
+def test_short_files_keep_their_letters(name, encoding):
+    for padding in ("", "\n"):  # A file of even length is also valid UTF-16.
+        content = f"{name},y\n1,0\n{padding}".encode(encoding)
+        assert read_piped(content).points.names == (name,)
+
+
+def test_labels_in_an_unknown_encoding_stay_apart():
+    assert truth_tables(read_piped(b"1,\x81\n2,\x8d\n")) == ["01"]
 
 
 def test_broken_first_row_that_begins_with_its_label_is_no_title():

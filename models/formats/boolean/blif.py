@@ -1,4 +1,4 @@
-"""Flat combinational BLIF: a network of covers, simulated on every input at once."""
+"""BLIF (Berkeley Logic Interchange Format): flat netlists, read by bit-parallel simulation."""
 
 import re
 from collections import Counter
@@ -98,7 +98,7 @@ def read_blif(lines: list[str]) -> LabelledPoints:
 
 
 def _joined(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """The words of each statement. A backslash continues it on the next line."""
+    """Yield each statement's line number and words. A backslash continues a line."""
     start = 0
     words: list[str] = []
     for number, text in statements(lines):
@@ -185,6 +185,7 @@ def _needed(gates: dict[str, _Gate], inputs: list[str], outputs: list[str]) -> l
 
 
 def _simulate(gates: dict[str, _Gate], inputs: list[str], outputs: list[str]) -> dict[str, int]:
+    """The truth table of each output. Other signals are dropped after their last use."""
     order = _needed(gates, inputs, outputs)
     work = sum(_work(gates[name], len(inputs)) for name in order)
     if work > MAX_WORK:
@@ -224,6 +225,7 @@ def _sum_of_products(gate: _Gate, sources: list[int], inputs: int) -> int:
 
 
 def _look_up(gate: _Gate, sources: list[int], inputs: int) -> int:
+    """Evaluate a gate with many rows through its own truth table."""
     own = covered(gate.cubes, np.ones((len(gate.cubes), 1), dtype=np.uint8), len(sources))
     rows = np.zeros(2**inputs, dtype=np.uint32)
     for bit, source in enumerate(sources):

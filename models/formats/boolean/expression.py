@@ -1,4 +1,4 @@
-"""Boolean expressions such as `a & (b | ~c)`, parsed and never evaluated as code."""
+"""The shunting-yard algorithm for Boolean expressions such as `a & (b | ~c)`."""
 
 import re
 from collections.abc import Callable
@@ -69,7 +69,7 @@ def read_expression(text: str) -> LabelledPoints:
 
 
 def _evaluate(tokens: list[_Token], operands: dict[str, int]) -> int:
-    """The shunting-yard algorithm, which needs no recursion. The last token is empty."""
+    """The truth table of an expression's tokens, which must end with an empty one."""
     values: list[int] = []
     pending: list[_Token] = []
 

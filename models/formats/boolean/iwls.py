@@ -1,4 +1,4 @@
-"""Truth tables in binary digits, the all-ones input first: IWLS .truth files and 0b literals."""
+"""IWLS .truth files and literals: truth tables as digits, with the all-ones input first."""
 
 import re
 
@@ -14,7 +14,7 @@ __all__ = ["binary_table", "check_table_length", "read_truth"]
 
 
 def read_truth(lines: list[str]) -> LabelledPoints:
-    """One line for each output."""
+    """Read a .truth file, in which each line is the truth table of one output."""
     rows = list(statements(lines))
     if not rows:
         raise InputError("holds no truth table")

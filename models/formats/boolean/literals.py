@@ -1,4 +1,4 @@
-"""Boolean functions written on the command line."""
+"""Literals: Boolean functions written out, as in `0xe8`, `parity:5` and `[3; 2,1,1]`."""
 
 import re
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _PATH_MARK = re.compile(r"[/\\]|\.[A-Za-z]")
 
 
 def looks_like_literal(text: str) -> bool:
-    """Tell a literal from the name of a missing file, so that a typo is not read as a variable."""
+    """Whether text that names no file is a literal, rather than a mistyped path."""
     text = text.strip()
     if text.startswith("[") and text.endswith("]"):
         return True

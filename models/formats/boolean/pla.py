@@ -1,4 +1,4 @@
-"""Espresso's PLA files: cubes that put points in each output's on-, off- or don't-care set."""
+"""Espresso's PLA format: each output's on-set, off-set and don't-care set as lists of cubes."""
 
 import re
 from dataclasses import dataclass, field

@@ -43,7 +43,7 @@ _LABELS = {0: 0, 1: 1, None: DONT_CARE}
 
 
 def is_symbolic(value: Any) -> bool:
-    """Whether this is a sympy expression or a list of formulas. It cannot be, before an import."""
+    """Whether this is a sympy expression, or a list of Boolean ones. It never imports sympy."""
     sympy = sys.modules.get("sympy")
     if sympy is None:
         return False
@@ -53,7 +53,7 @@ def is_symbolic(value: Any) -> bool:
 
 
 def read_symbolic(source: Any) -> LabelledPoints:
-    """An output for each formula, with the symbols of them all as inputs, in natural order."""
+    """Read sympy formulas as one output each. The inputs are their symbols, in natural order."""
     formulas = list(source) if isinstance(source, list | tuple) else [source]
     nodes = _bottom_up(formulas)
     symbols = sorted({n for n in nodes if n.is_Symbol}, key=lambda s: natural_order(s.name))
@@ -79,7 +79,10 @@ def read_symbolic(source: Any) -> LabelledPoints:
 
 
 def _bottom_up(formulas: list[Any]) -> list[Any]:
-    """Each subformula once, after its parts. sympy's own walks recurse, and repeat shared parts."""
+    """List each subformula once, after its parts.
+
+    sympy's own traversals recurse, and visit a shared part once for each use.
+    """
     done: dict[int, Any] = {}
     pending = [(formula, False) for formula in formulas]
     while pending:

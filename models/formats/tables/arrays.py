@@ -18,7 +18,7 @@ _EMPTY = "there are no points, or their rows are empty"
 
 
 def array_table(points: Any, labels: Any = None) -> Table:
-    """Put rows, and any labels, side by side. A row that is a single value counts as one cell."""
+    """Make a table of rows, with any `labels` as its last columns. A flat list is one column."""
     names, columns = _named_columns(points)
     inputs, height = len(columns), len(columns[0])
     if labels is not None:
@@ -51,7 +51,10 @@ def _name_text(name: object) -> str:
 
 
 def _named_columns(block: Any) -> tuple[list[Any], list[Any]]:
-    """Columns keep their own types: one array for all would round large integers to floats."""
+    """Split rows, an array or a frame into the names of its columns and their values.
+
+    Each column keeps its own type, since one array for all would round large integers to floats.
+    """
     if not is_sequence(block):
         raise InputError(f"expected a path, a literal or rows, not a {type(block).__name__}")
     if hasattr(block, "toarray"):
@@ -102,7 +105,7 @@ def _transposed(rows: Any) -> list[Any]:
 
 
 def _column(values: Any, table: Table) -> Column:
-    """The table's next column: an array where machine numbers hold it exactly, or else text."""
+    """Convert the table's next column: to an array if that holds it exactly, or else to text."""
     where = table.column_text(table.width)
     if isinstance(values, np.ndarray):
         kind = values.dtype.kind

@@ -16,7 +16,7 @@ __all__ = ["labelled_points", "truth_table", "unlabelled_points"]
 
 
 def labelled_points(table: Table, label: Sequence[str | int], classes: Classes) -> LabelledPoints:
-    """One output for each `label` column, or for the last column if none is chosen."""
+    """Read a table as labelled points. Each `label` column is an output; by default, the last."""
     last = range(table.width - (table.labels_apart or 1), table.width)
     columns = _label_columns(table, label) or list(last)
     points = _points(
@@ -33,7 +33,7 @@ def labelled_points(table: Table, label: Sequence[str | int], classes: Classes) 
 
 
 def truth_table(table: Table, classes: Classes) -> LabelledPoints:
-    """A lone column of labels, of which entry i belongs to the input with the binary digits i."""
+    """Read a single column as a truth table: entry i is the value at i, written in binary."""
     size = len(table.numbers)
     if size < 2 or size.bit_count() != 1:
         raise InputError(f"a truth table has 2, 4, 8, ... values, not {size}")
@@ -44,7 +44,7 @@ def truth_table(table: Table, classes: Classes) -> LabelledPoints:
 
 
 def unlabelled_points(table: Table, label: Sequence[str | int]) -> PointSet:
-    """Every column is a coordinate, but for the `label` columns."""
+    """Read a table as points, leaving out the `label` columns."""
     return _points(table, _label_columns(table, label), "; --label leaves a column out")
 
 

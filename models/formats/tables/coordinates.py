@@ -1,4 +1,4 @@
-"""From columns of numbers to exact points, a whole column at a time where that is safe."""
+"""Reading columns of numbers as exact points in homogeneous coordinates."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ _TRUTH = {"false": 0, "true": 1}
 
 
 def point_set(table: Table, columns: list[int], names: tuple[str, ...], advice: str) -> PointSet:
-    """The points in these columns. `advice` ends the complaint about a column of text."""
+    """Read these columns as points. `advice` is added to the error about a column of text."""
     values = [_numbers(table, column, advice) for column in columns]
     whole = [column for column in values if isinstance(column, np.ndarray)]
     if len(whole) < len(values):
@@ -42,7 +42,7 @@ def point_set(table: Table, columns: list[int], names: tuple[str, ...], advice: 
 
 
 def _is_cube(columns: list[Integers]) -> bool:
-    """A truth table in the usual order needs no list of points in its certificate."""
+    """Whether the rows are the Boolean cube in its usual order, which no certificate lists."""
     if len(columns) > MAX_CUBE_INPUTS or len(columns[0]) != 2 ** len(columns):
         return False
     rows = np.arange(len(columns[0]))
@@ -50,7 +50,7 @@ def _is_cube(columns: list[Integers]) -> bool:
 
 
 def _numbers(table: Table, column: int, advice: str) -> Integers | Iterable[Ratio]:
-    """An array if the column holds only small integers."""
+    """A column's exact values: an array if all are small integers, or else ratios."""
     cells = table.columns[column]
     if isinstance(cells, np.ndarray):
         if not np.isfinite(cells).all():
@@ -70,7 +70,7 @@ def _numbers(table: Table, column: int, advice: str) -> Integers | Iterable[Rati
 
 
 def _decimals(text: bytes) -> Iterable[Ratio]:
-    """Read each line as its digits times a power of ten.
+    """Read decimals, one a line, all at once. Each is its digits times a power of ten.
 
     >>> list(_decimals(b"-1.25\\n3e2\\n4.5e-1\\n"))
     [(-125, 100), (300, 1), (45, 100)]
@@ -105,7 +105,10 @@ def _one_by_one(table: Table, column: int, cells: Sequence[str], advice: str) ->
 
 
 def _homogeneous_rows(table: Table, columns: list[Iterable[Ratio]]) -> list[list[int]]:
-    """A short cell such as 1e-999 lengthens its whole row, so watch the size as it grows."""
+    """Put each row over its common denominator.
+
+    A short cell such as 1e-999 lengthens its whole row, so the size is checked as it grows.
+    """
     rows: list[list[int]] = []
     bits = 0
     for point in zip(*columns, strict=True):

@@ -24,7 +24,7 @@ _FALSE = {Fraction(0), Fraction(-1), "false", "f", "no", "n", "off", "negative",
 
 @dataclass(frozen=True)
 class Classes:
-    """The user's choice of the class to call 1 and, if not all the rest, of the class to call 0."""
+    """The classes that the user chose to call 1 and 0. Without `negative`, all others are 0."""
 
     positive: str | None = None
     negative: str | None = None
@@ -118,7 +118,10 @@ def _class_text(cell: str, table: Table) -> str:
 
 
 def _usual_positive(keys: set[_Key], description: str) -> _Key | None:
-    """Of two classes the one that says yes; failing that, the larger number or the later name."""
+    """The positive class when the user chose none.
+
+    It is the one that means yes or, failing that, the larger number or the later name.
+    """
     if len(keys) == 1:
         if keys <= _FALSE:
             return None

@@ -29,7 +29,7 @@ def read_npy(content: bytes) -> Table:
 
 
 def read_npz(content: bytes, with_labels: bool) -> Table:
-    """One array is a whole table. Of several, the points and the labels are found by name."""
+    """Read an archive. A single array is the table; of several, names tell points from labels."""
     with _as_input_error(".npz"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         if "[Content_Types].xml" in members or "mimetype" in members:
@@ -93,7 +93,7 @@ def _load(stream: IO[bytes]) -> NDArray[Any]:
 
 @contextmanager
 def _as_input_error(suffix: str) -> Iterator[None]:
-    """NumPy, zipfile and zlib report damage through a dozen unrelated exceptions."""
+    """Turn the many exceptions by which libraries report a damaged file into `InputError`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

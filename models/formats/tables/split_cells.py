@@ -1,4 +1,4 @@
-"""From the lines of a table to rows of text cells: separators, quotes and comments."""
+"""Delimited text (CSV and its kin): finding the separator, and splitting lines into cells."""
 
 import csv
 import re
@@ -32,7 +32,7 @@ def starts_like_number(text: str) -> bool:
 
 
 def split_cells(texts: list[str], notes: list[str]) -> tuple[list[Line], str]:
-    """The lines that hold anything, split into stripped cells, and the separator found."""
+    """Split lines into stripped cells, without blank lines and comments. Give the separator too."""
     if comments := sum(1 for text in texts if _COMMENT.match(text)):
         notes.append(f"skipped {plural(comments, 'comment line')}")
     texts = ["" if _is_decoration(text) else text for text in texts]
@@ -55,7 +55,7 @@ def _is_decoration(text: str) -> bool:
 
 
 def _find_separator(texts: list[str]) -> str:
-    """The first separator that most of the last rows hold. Titles stand only at the top."""
+    """The first of `_SEPARATORS` that most of the last lines hold, since titles stand on top."""
     last = [text[:10_000].strip() for text in texts[-50:]]
     rows = list(filter(starts_like_number, last))
     if not last or not starts_like_number(last[-1]):
@@ -69,7 +69,7 @@ def _find_separator(texts: list[str]) -> str:
 
 
 def _check_size(texts: list[str], separator: str) -> None:
-    """Count the cells before they take up memory."""
+    """Refuse a table with too many cells, before they take up memory."""
     if separator == " ":
         widths = [len(text.split(maxsplit=MAX_COLUMNS)) for text in texts]
     else:
