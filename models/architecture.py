@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, plural, quoted, type_name
+from threshcap.models.base.python_values import is_integer
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
 if TYPE_CHECKING:
@@ -25,9 +25,10 @@ MAX_CONNECTIONS = 2_000_000
 class Architecture:
     """An acyclic wiring of threshold units.
 
-    Nodes are numbered in topological order, the inputs first. A layered architecture holds only
-    its `widths` and one `kind`, and builds its units and its graph when they are asked for.
-    If it `has_relu`, its one hidden layer gives max(0, w.x + b).
+    Nodes are numbered in topological order, the inputs first. A layered architecture stores only
+    its `widths` and one `kind`, and builds its units and its graph on demand. Any other is
+    "listed" unit by unit, and its `widths` are None. With `has_relu`, the units of the one hidden
+    layer give max(0, w.x + b).
     """
 
     inputs: int
@@ -40,14 +41,18 @@ class Architecture:
 
     @classmethod
     def layered(cls, widths: Iterable[int], kind: UnitKind = PLAIN) -> Architecture:
+        """Return fully connected layers of these widths, inputs first."""
+        if not isinstance(widths, Iterable) or isinstance(widths, Set | Mapping | bytes):
+            raise InputError(f"expected widths in order, such as 4-3-1, not {type_name(widths)}")
         given = tuple(widths)
-        if len(given) < 2 or not all(isinstance(w, Integral) and w > 0 for w in given):
+        if len(given) < 2 or not all(is_integer(width) and width > 0 for width in given):
             shown = quoted("-".join(map(str, given)))
             raise InputError(f"architecture {shown}: give two or more positive widths, as in 4-3-1")
         return cls(int(given[0]), tuple(map(int, given)), kind)
 
     @classmethod
     def listed(cls, inputs: int, units: Iterable[UnitSpec], outputs: Iterable[int]) -> Architecture:
+        """Return the wiring of these units, given in topological order, and output nodes."""
         return cls(inputs, _listed_units=tuple(units), _listed_outputs=tuple(outputs))
 
     @classmethod
@@ -60,10 +65,16 @@ class Architecture:
         parts = [part.strip() for part in re.split(r"[-,\N{EN DASH}]", text)]
         if not all(re.fullmatch(r"[0-9]{1,40}", part) for part in parts):
             raise InputError(f"architecture {quoted(text)}: expected widths such as 4-3-1")
+        has_padding = any(re.fullmatch(r"0[0-9]{2}", part) for part in parts[1:])
+        if "," in text and (has_padding or len(parts) > text.count(",") + 1):
+            raise InputError(
+                f"architecture {quoted(text)}: a comma may separate layers or thousands here; "
+                "put - between all layers and no comma in a width, as in 784-1024-10"
+            )
         return cls.layered(map(int, parts))
 
     def with_skips(self) -> Architecture:
-        """Each layer also reads all earlier ones."""
+        """Return the same layers with skip connections: each reads all earlier ones."""
         ends = list(accumulate((self.inputs, *self.layer_widths)))
         check_connections(sum(start * (end - start) for start, end in pairwise(ends)))
         specs = [[UnitSpec(tuple(range(a)), self.kind)] * (b - a) for a, b in pairwise(ends)]
@@ -71,8 +82,11 @@ class Architecture:
         return replace(listed, kind=self.kind, _title=f"{self._shape} with skip connections")
 
     def __str__(self) -> str:
-        extras = ["ReLU hidden units"] * self.has_relu + [str(self.kind)] * (self.kind != PLAIN)
-        return self._shape + "".join(f"{',' * bool(self._title)} with {text}" for text in extras)
+        extras = ["ReLU hidden units"] if self.has_relu else []
+        if self.kind != PLAIN:
+            extras.append(str(self.kind))
+        joint = ", with " if self._title else " with "
+        return joint.join([self._shape, *extras])
 
     @property
     def _shape(self) -> str:
@@ -83,7 +97,7 @@ class Architecture:
 
     @cached_property
     def units(self) -> tuple[UnitSpec, ...]:
-        """Unit k is node `inputs + k`."""
+        """The sources and the kind of each unit. Unit k is node `inputs + k`."""
         if self.widths is None:
             return self._listed_units
         check_connections(sum(self.kind.weight_count(a) * b for a, b in pairwise(self.widths)))
@@ -106,17 +120,18 @@ class Architecture:
 
     @property
     def layer_widths(self) -> tuple[int, ...]:
+        """The widths of the layers after the inputs."""
         assert self.widths is not None, "the architecture is not layered"
         return self.widths[1:]
 
     @property
     def plain_widths(self) -> tuple[int, ...] | None:
-        """The widths, if it is layered and all its units are the paper's."""
+        """The widths if it is layered and has only plain threshold units, or else None."""
         return self.widths if self.kind == PLAIN and not self.has_relu else None
 
     @cached_property
     def weight_groups(self) -> list[list[int]]:
-        """The units, in groups that have the same weights."""
+        """The units' nodes, grouped by shared weights. An unshared unit is a group of one."""
         groups: dict[int, list[int]] = {}
         for node, unit in enumerate(self.units, self.inputs):
             groups.setdefault(node if unit.shares is None else unit.shares, []).append(node)
@@ -128,15 +143,16 @@ class Architecture:
 
     @property
     def is_separate_neurons(self) -> bool:
-        """Whether each output is a question of its own."""
+        """Whether the outputs have no hidden unit or weight in common, so each is decided alone."""
         return not self.has_hidden_units and not self.has_shared_weights
 
     def spec(self, node: int) -> UnitSpec:
+        """Return the sources and the kind of the unit at this node."""
         return self.units[node - self.inputs]
 
     @cached_property
     def graph(self) -> nx.DiGraph[int]:
-        """The wiring, with each unit's kind in its node's attributes. Do not change it."""
+        """The wiring as a graph, with the units' kinds as attributes. It is cached: copy it."""
         import networkx as nx
 
         graph: nx.DiGraph[int] = nx.DiGraph()
@@ -147,15 +163,16 @@ class Architecture:
         return graph
 
     def fields(self) -> dict[str, Any]:
-        """How results and claims name it."""
+        """Return the JSON fields that describe the architecture in results and claims."""
         return {"architecture": self.to_json(), **self.layer_fields()}
 
     def layer_fields(self) -> dict[str, Any]:
-        """What widths alone leave unsaid."""
+        """Return the JSON fields for the kind and activation of layers, unless they are plain."""
         kind = self.kind.fields() if self.widths else {}
         return {**kind, **({"hidden": "relu"} if self.has_relu else {})}
 
     def to_json(self) -> list[int] | dict[str, Any]:
+        """Return the widths if it is layered, or else its inputs, units and outputs."""
         if self.widths is not None:
             return list(self.widths)
         units = [unit.to_json() for unit in self.units]
@@ -163,6 +180,6 @@ class Architecture:
 
 
 def check_connections(amount: int, widths: Sequence[int] = ()) -> None:
-    """Refuse this many connections, beside those of these layers, before any weight is made."""
+    """Refuse a network that is too large: `amount` connections plus those of layers of `widths`."""
     if amount + sum(below * above for below, above in pairwise(widths)) > MAX_CONNECTIONS:
         raise InputError(f"the network would pass the limit of {MAX_CONNECTIONS:,} connections")

@@ -1,4 +1,4 @@
-"""The cubic formula of Theorem 3.1, and what else can be read off a list of widths."""
+"""The cubic capacity formula of Theorem 3.1, its hypothesis, and the sizes of layered networks."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -7,13 +7,13 @@ __all__ = ["bottlenecks", "connections", "estimate", "hypothesis_fault", "terms"
 
 
 def terms(widths: Sequence[int]) -> list[int]:
-    """min(n_1..n_k) n_k n_(k+1): what each layer after the inputs adds to the formula."""
+    """Return each layer's term in the formula: min(n_1, ..., n_k) n_k n_(k+1)."""
     steps = zip(accumulate(widths, min), pairwise(widths), strict=False)
     return [narrowest * below * above for narrowest, (below, above) in steps]
 
 
 def estimate(widths: Sequence[int]) -> int:
-    """The estimated capacity (11.1).
+    """Return the estimated capacity (11.1), the sum of the terms.
 
     >>> estimate((784, 256, 10))
     158007296
@@ -22,17 +22,21 @@ def estimate(widths: Sequence[int]) -> int:
 
 
 def connections(widths: Sequence[int]) -> int:
+    """Return the number of weights in fully connected layers, not counting biases."""
     return sum(below * above for below, above in pairwise(widths))
 
 
 def bottlenecks(widths: Sequence[int]) -> list[int]:
-    """The hidden layers that are narrower than all before them, the inputs being layer 1."""
+    """Return the hidden layers that are narrower than all before them. The inputs are layer 1."""
     narrowest = pairwise(accumulate(widths[:-1], min))
     return [layer for layer, (before, now) in enumerate(narrowest, 2) if now < before]
 
 
 def hypothesis_fault(widths: Sequence[int]) -> str | None:
-    """Where n_j > 18 log2(L n_k) fails for some j < k, if it does. The test is exact."""
+    """Name the first layer that is too narrow for Theorem 3.1, or return None.
+
+    The hypothesis is n_j > 18 log2(L n_k) for all j < k, and is tested exactly.
+    """
     widest_from = list(accumulate(reversed(widths), max))[::-1]
     for layer, (width, widest) in enumerate(zip(widths, widest_from[1:], strict=False), 1):
         needed = ((len(widths) * widest) ** 18).bit_length()

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from threshcap.models.architecture import Architecture, check_connections
-from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.errors import InputError, plural, type_name
+from threshcap.models.base.python_values import check_flag
 from threshcap.models.network import Network, by_layer
 from threshcap.models.units import Unit, UnitSpec
 
@@ -12,6 +13,7 @@ __all__ = ["fits_inside", "in_series", "padded", "side_by_side", "widened"]
 
 
 def in_series(first: Network, second: Network) -> Network:
+    """Return the network in which `second` reads the outputs of `first`."""
     lower, upper = _wiring(first), _wiring(second)
     if len(lower.output_nodes) != upper.inputs:
         given, wanted = plural(len(lower.output_nodes), "output"), plural(upper.inputs, "input")
@@ -25,6 +27,8 @@ def in_series(first: Network, second: Network) -> Network:
 
 
 def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
+    """Return the network that has the outputs of `left`, and then those of `right`."""
+    check_flag("share_inputs", share_inputs)
     own, other = _wiring(left).inputs, _wiring(right).inputs
     if share_inputs and own != other:
         raise InputError(f"networks of {own} and {other} inputs cannot share them")
@@ -36,8 +40,9 @@ def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
 
 
 def _wiring(network: object) -> Architecture:
+    """Return the architecture of an operand, and refuse one that cannot be composed."""
     if not isinstance(network, Network):
-        raise InputError(f"expected a Network, not a {type(network).__name__}")
+        raise InputError(f"expected a Network, not {type_name(network)}")
     if network.architecture.has_relu:
         raise InputError("networks with ReLU units cannot be composed")
     return network.architecture
@@ -48,6 +53,7 @@ def _parts(network: Network) -> tuple[str, ...]:
 
 
 def _deepened(network: Network, depth: int) -> Network:
+    """Add layers that copy the outputs, until there are `depth` layers with the inputs."""
     return widened(network, network.widths + network.widths[-1:] * (depth - len(network.widths)))
 
 
@@ -67,7 +73,7 @@ def _layered_beside(inputs: int, left: Network, right: Network) -> Network:
 def _joined(
     inputs: int, first: Network, second: Network, feed: Sequence[int], keeps_first_outputs: bool
 ) -> Network:
-    """The units of `first`, then those of `second`, whose inputs are the nodes in `feed`."""
+    """List the units of `first` and then of `second`, which reads the nodes in `feed`."""
     wired: list[tuple[UnitSpec, Unit]] = []
     outputs: list[int] = []
     for network, sources in (first, range(first.architecture.inputs)), (second, feed):
@@ -83,7 +89,7 @@ def _joined(
 
 
 def _renumbered(spec: UnitSpec, unit: Unit, nodes: Sequence[int]) -> tuple[UnitSpec, Unit]:
-    """Sources are listed in increasing order, so new numbers can reorder the weights."""
+    """Move a unit onto the sources `nodes[source]`, sorting them and its weights again."""
     moved = [nodes[source] for source in spec.sources]
     sources = tuple(sorted(moved))
     monomials = spec.kind.monomials(len(sources))
@@ -94,13 +100,16 @@ def _renumbered(spec: UnitSpec, unit: Unit, nodes: Sequence[int]) -> tuple[UnitS
 
 
 def fits_inside(small: Sequence[int], large: Sequence[int]) -> bool:
-    """Whether widths fit layer by layer, with room to copy the outputs up to the top."""
+    """Whether `small` fits in `large` layer by layer, with room to copy its outputs to the top."""
     needed = [*small, *[small[-1]] * (len(large) - len(small))]
     return len(needed) == len(large) and all(a <= b for a, b in zip(needed, large, strict=True))
 
 
 def padded(layers: Sequence[Sequence[Unit]], widths: Sequence[int]) -> Network:
-    """The same function with these widths: spare units stay off, and extra layers copy."""
+    """Return a network of these widths that computes what `layers` do.
+
+    Spare units stay 0, and extra layers copy. The layers must fit.
+    """
     outputs = len(layers[-1])
     copies = [Unit(tuple(int(j == k) for j in range(outputs)), -1) for k in range(outputs)]
     stack = [*layers, *[copies] * (len(widths) - 1 - len(layers))]
@@ -112,7 +121,7 @@ def padded(layers: Sequence[Sequence[Unit]], widths: Sequence[int]) -> Network:
 
 
 def widened(network: Network, widths: str | Sequence[int]) -> Network:
-    """`padded` for a user's widths, which may not fit. Each unit keeps its part."""
+    """Pad a network to a user's widths, or refuse if it does not fit. Units keep their parts."""
     target = Architecture.parse(widths) if isinstance(widths, str) else Architecture.layered(widths)
     assert target.widths is not None
     if not network.architecture.plain_widths:

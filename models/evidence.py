@@ -1,4 +1,7 @@
-"""What a search hands to the checker. Nothing here is trusted."""
+"""Evidence for a verdict as plain data: Farkas witnesses and SAT refutations.
+
+A search hands these to the checker. Nothing here is trusted.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -28,7 +31,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Witness:
-    """Rows that no neuron can label as one output asks.
+    """A Farkas witness: rows whose labels for one output no single neuron can give.
 
     The weighted sum of the rows labelled 1 equals that of the rows labelled 0, and so do the
     totals of the multipliers. Yet w.x + b would be at least 0 on one sum and below 0 on the other.
@@ -41,15 +44,17 @@ class Witness:
 
 @dataclass(frozen=True)
 class Refutation:
-    """Justified clauses and the derivation of the empty clause. Large, so read lazily.
+    """A proof that no network exists: justified clauses, then a derivation of the empty clause.
 
-    `steps` is None if an exact solver said no without a proof.
+    `steps` yields its lines on demand, since they may be many. It is None if an exact solver said
+    no without a proof.
     """
 
     steps: Callable[[], Iterator[Step]] | None
 
 
 def steps_for(outcome: Network | Witness | Refutation) -> Iterable[Step]:
+    """Return the lines of a certificate for the outcome of a search."""
     if isinstance(outcome, Network):
         return starmap(unit_step, enumerate(outcome.units, outcome.architecture.inputs))
     if isinstance(outcome, Witness):
@@ -60,6 +65,7 @@ def steps_for(outcome: Network | Witness | Refutation) -> Iterable[Step]:
 
 
 def unit_step(node: int, unit: Unit) -> Step:
+    """Return the line of a certificate that gives one unit's weights."""
     return {"rule": "unit", "node": node, **unit_json(unit)}
 
 

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.errors import InputError, plural
-from threshcap.models.base.matrices import Bits, Floats, Integers, integer_array, magnitude
+from threshcap.models.base.errors import InputError, plural, quoted, type_name
+from threshcap.models.base.matrices import Bits, Floats, Integers, magnitude
 from threshcap.models.base.numbers import number_text
-from threshcap.models.base.python_values import exact_ratio, is_sequence
-from threshcap.models.points import LabelledPoints, PointSet, homogeneous, numbered
+from threshcap.models.base.python_values import is_sequence
+from threshcap.models.network_inputs import input_row, input_rows
+from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.models.units import Unit, UnitSpec
 
 if TYPE_CHECKING:
@@ -42,12 +43,13 @@ _VALUES_PER_BATCH = 2**20
 
 
 def unit_json(unit: Unit) -> dict[str, Any]:
+    """Return a unit's weights and bias as JSON, with numbers as exact text."""
     bias = number_text(*unit.bias.as_integer_ratio())
     return {"weights": list(map(number_text, unit.weights)), "bias": bias}
 
 
 def unit_terms(unit: Unit, spec: UnitSpec) -> list[tuple[int, list[int]]]:
-    """Each nonzero weight, with the nodes whose product it multiplies."""
+    """Return each nonzero weight, with the nodes whose product it multiplies."""
     pairs = zip(unit.weights, spec.kind.monomials(len(spec.sources)), strict=True)
     return [(weight, [spec.sources[k] for k in monomial]) for weight, monomial in pairs if weight]
 
@@ -55,7 +57,10 @@ def unit_terms(unit: Unit, spec: UnitSpec) -> list[tuple[int, list[int]]]:
 def node_names(
     architecture: Architecture, inputs: Sequence[str], outputs: Sequence[str]
 ) -> list[str]:
-    """Hidden units are h1, h2, ... in one hidden layer, and h1_1, ..., h2_1, ... in several."""
+    """Return a name for every node, given those of the inputs and outputs, which may be empty.
+
+    Hidden units are h1, h2, ... in one hidden layer, and h1_1, ..., h2_1, ... in several.
+    """
     inputs = inputs or numbered("x", architecture.inputs)
     if not outputs:
         stem, amount = "y", len(architecture.output_nodes)
@@ -77,7 +82,7 @@ def node_names(
 
 
 def distinct_names(names: Sequence[str], legal: Callable[[str], str]) -> list[str]:
-    """Names that identify things in a format. Of two that clash, one that was legal stays.
+    """Make names `legal` for a file format, and distinct. In a clash, one that was legal stays.
 
     >>> distinct_names(["A", "a", "a_2"], str.lower)
     ['a_3', 'a', 'a_2']
@@ -98,7 +103,7 @@ def distinct_names(names: Sequence[str], legal: Callable[[str], str]) -> list[st
 
 
 def by_layer(items: Sequence[Item], widths: Sequence[int]) -> tuple[tuple[Item, ...], ...]:
-    """Split one item for each unit into layers. `widths` begins with the inputs."""
+    """Split a list with one item for each unit into layers. `widths` begins with the inputs."""
     remaining = iter(items)
     return tuple(tuple(islice(remaining, width)) for width in widths[1:])
 
@@ -108,7 +113,8 @@ class Network:
     """An architecture and one `Unit` for each of its units, in topological order.
 
     `parts` is empty, or names each unit's role in a construction, such as "selector".
-    `input_names` and `output_names` are empty, or are the names that exported files use.
+    `input_names` and `output_names` are empty, or are the names that exported files use,
+    and by which the columns of a data frame are matched to the inputs.
 
     >>> conjunction = Network.load({"layers": [[{"weights": [1, 1], "bias": -2}]]})
     >>> conjunction([1, 1]), conjunction([1, "0.999"])
@@ -124,6 +130,31 @@ class Network:
     input_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     output_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
 
+    def __post_init__(self) -> None:
+        architecture, units = self.architecture, self.units
+        if not isinstance(architecture, Architecture):
+            raise InputError(
+                f"expected another network's `architecture`, not {type_name(architecture)}; "
+                "Network.load makes a network from its weights"
+            )
+        if not is_sequence(units) or not all(isinstance(unit, Unit) for unit in units):
+            raise InputError(f"a network's units are a list of Unit objects, not {quoted(units)}")
+        object.__setattr__(self, "units", tuple(units))
+        if len(units) != len(architecture.units):
+            wanted = plural(len(architecture.units), "unit")
+            raise InputError(f"the architecture has {wanted}, not {len(units):,}")
+        for index, (spec, unit) in enumerate(zip(architecture.units, units, strict=True)):
+            if len(unit.weights) != (amount := spec.kind.weight_count(len(spec.sources))):
+                wanted = plural(amount, "weight")
+                raise InputError(f"units[{index}] needs {wanted}, not {len(unit.weights):,}")
+        sizes = len(units), architecture.inputs, len(architecture.output_nodes)
+        for key, size in zip(("parts", "input_names", "output_names"), sizes, strict=True):
+            names = getattr(self, key)
+            is_text = is_sequence(names) and all(isinstance(name, str) for name in names)
+            if not is_text or len(names) not in (0, size):
+                raise InputError(f'"{key}" must be a list of {plural(size, "string")}')
+            object.__setattr__(self, key, tuple(names))
+
     @property
     def widths(self) -> tuple[int, ...]:
         """The inputs, then the size of each layer. Only a layered architecture has widths."""
@@ -138,7 +169,7 @@ class Network:
 
     @property
     def weight_sum(self) -> int:
-        """The weights' absolute sum. Shared weights count once, and biases not at all."""
+        """The sum of the weights' absolute values. Shared weights count once; biases do not."""
         firsts = (group[0] - self.architecture.inputs for group in self.architecture.weight_groups)
         return sum(abs(weight) for index in firsts for weight in self.units[index].weights)
 
@@ -162,42 +193,33 @@ class Network:
         return graph
 
     def __call__(self, point: Any) -> tuple[int, ...]:
-        """The outputs at one point."""
-        rows = integer_array([self._homogeneous(list(point), "the point")])
-        return tuple(map(int, self._outputs(rows)[0]))
+        """Return the outputs at one point."""
+        row = input_row(point, self.architecture.inputs, self.input_names)
+        return tuple(map(int, self._outputs(row)[0]))
 
     def evaluate(self, points: Any) -> NDArray[np.int64]:
-        """The outputs (columns) at many points (rows), exactly.
+        """Return the outputs (columns) at many points (rows), exactly.
 
         A float counts as its exact binary value; write "0.1" for 1/10. Arrays of integers or
-        Booleans are the fastest.
+        Booleans are the fastest. The columns of a data frame are matched to `input_names`.
         """
-        inputs = self.architecture.inputs
-        if not is_sequence(points):
-            raise InputError(f"expected rows of coordinates, not a {type(points).__name__}")
-        if hasattr(points, "__array__"):
-            # A data frame would convert its integer columns to the type of its float columns.
-            points = points if isinstance(points, np.ndarray) else np.asarray(points, dtype=object)
-        is_integral = isinstance(points, np.ndarray) and np.can_cast(points.dtype, np.int64)
-        if is_integral and points.shape[1:] == (inputs,):
-            rows = np.column_stack([points, np.ones(len(points), dtype=np.int64)])
-        else:
-            listed = [self._homogeneous(p, f"row {number}") for number, p in enumerate(points, 1)]
-            rows = integer_array(listed).reshape(-1, inputs + 1)
+        rows = input_rows(points, self.architecture.inputs, self.input_names)
         return self._outputs(rows).astype(np.int64)
 
     def activations(self, points: PointSet) -> Bits:
-        """The value of every unit (columns) at every point (rows)."""
+        """Return the value of every unit (columns) at every point (rows)."""
         return self._activations(points.rows)
 
+    # The next five methods are the only places where this module looks upwards.
+
     def then(self, other: Network) -> Network:
-        """In series: `other` reads this network's outputs."""
+        """Return the two in series: `other` reads this network's outputs."""
         from threshcap.models.composition import in_series
 
         return in_series(self, other)
 
     def beside(self, other: Network, *, share_inputs: bool = False) -> Network:
-        """Side by side: this network's outputs, then those of `other`.
+        """Return the two side by side: this network's outputs, then those of `other`.
 
         The inputs of `other` follow this network's, unless the two share them. Of two layered
         networks, the shallower copies its outputs up to the depth of the other.
@@ -207,7 +229,7 @@ class Network:
         return side_by_side(self, other, share_inputs)
 
     def padded(self, widths: str | Sequence[int]) -> Network:
-        """The same function in a wider or deeper shape, such as "4-8-8-1" (Lemma 2.5).
+        """Return the same function in a wider or deeper shape, such as "4-8-8-1" (Lemma 2.5).
 
         Extra inputs are ignored, spare units and outputs stay 0, and extra layers copy.
         """
@@ -215,14 +237,15 @@ class Network:
 
         return widened(self, widths)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, module: str | None = None) -> None:
         """Write the network, whole or not at all, in the format that the name ends in.
 
-        That is .json, .graphml, .dot, .onnx (exact on integers) or .v (Verilog, on bits).
+        That is .json, .graphml, .dot, .onnx (exact on integers), .v (Verilog, on bits) or .blif.
+        `module` names the Verilog module or the BLIF model, which is otherwise "network".
         """
         from threshcap.models.formats.networks.by_suffix import write_network
 
-        write_network(self, path)
+        write_network(self, path, module=module)
 
     @staticmethod
     def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Network:
@@ -235,7 +258,7 @@ class Network:
         return read_network(source)
 
     def to_json(self) -> dict[str, Any]:
-        """The `network` object of `--json`."""
+        """Return the `network` object of `--json`."""
         units = list(map(unit_json, self.units))
         for unit, part in zip(units, self.parts, strict=False):
             unit.update({"part": part} if part else {})
@@ -247,15 +270,6 @@ class Network:
             }
         paired = zip(wiring["units"], units, strict=True)
         return {**wiring, "units": [spec | unit for spec, unit in paired]}
-
-    def _homogeneous(self, point: Any, where: str) -> list[int]:
-        size, inputs = len(point) if is_sequence(point) else "no list", self.architecture.inputs
-        if size != inputs:
-            raise InputError(f"the network has {plural(inputs, 'input')}; {where} has {size}")
-        try:
-            return homogeneous([exact_ratio(coordinate) for coordinate in point])
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
 
     def _outputs(self, rows: Integers) -> Bits:
         inputs = self.architecture.inputs
@@ -276,7 +290,8 @@ class Network:
         return values
 
     def _relu_activations(self, rows: Integers) -> Bits:
-        """A ReLU unit counts as 1 where it is positive. Its value carries its row's scale."""
+        """Return 1 where a ReLU unit is positive, or where an output fires."""
+        # A ReLU unit's value is multiplied by the scale of its homogeneous row.
         hidden, outputs = self.layers
         values = [
             np.maximum(0, rows.astype(object) @ np.array([*unit.weights, unit.bias], dtype=object))
@@ -293,11 +308,12 @@ class Network:
 
 
 def named_after(network: Network, data: LabelledPoints) -> Network:
+    """Return the network with the data's names for its inputs and outputs."""
     return replace(network, input_names=data.points.names, output_names=data.output_names)
 
 
 class _Run:
-    """Neighbouring units that read the same features, such as a layer."""
+    """Consecutive units that read the same features, such as a layer, evaluated as one matrix."""
 
     def __init__(self, spec: UnitSpec, units: list[Unit]) -> None:
         self.spec, self.units = spec, units
@@ -315,7 +331,7 @@ class _Run:
 
 
 def question_lines(architecture: Architecture, data: LabelledPoints) -> list[str]:
-    """Comments that state the question and name the nodes, in ASCII."""
+    """Return ASCII comments for an exported model, which state the question and name the nodes."""
     lines = [f"Can {architecture} label these {len(data.points)} rows, numbered from 1?"]
     outputs = architecture.output_nodes
     for node, name in enumerate(node_names(architecture, data.points.names, data.output_names)):

@@ -29,6 +29,7 @@ MAX_CUBE_INPUTS = 20
 
 
 def numbered(stem: str, amount: int, first: int = 1) -> tuple[str, ...]:
+    """Return names such as x1, x2, x3."""
     return tuple(f"{stem}{number}" for number in range(first, first + amount))
 
 
@@ -38,7 +39,7 @@ def check_cube_size(inputs: int) -> None:
 
 
 def homogeneous(point: Sequence[Ratio]) -> list[int]:
-    """The point x as (q*x, q), with q the least common denominator of its coordinates."""
+    """Return the point x as the integers (q*x, q), where q is its least common denominator."""
     scale = lcm(*{denominator for _, denominator in point})
     row = [numerator * (scale // denominator) for numerator, denominator in point]
     row.append(scale)
@@ -85,7 +86,7 @@ class PointSet:
 
     @cached_property
     def first_equal_rows(self) -> Indices:
-        """For each row, the first row that holds the same point."""
+        """For each row, the index of the first row that holds the same point."""
         if self.is_cube:
             return np.arange(len(self))
         first: dict[tuple[int, ...], int] = {}
@@ -109,6 +110,7 @@ class LabelledPoints:
 
     @classmethod
     def from_truth_table(cls, values: Bits | Integers, names: Sequence[str] = ()) -> Self:
+        """Label the cube with one output, whose value at row i is `values[i]`."""
         points = PointSet.cube(len(values).bit_length() - 1, names)
         return cls(points, values.astype(np.int8).reshape(-1, 1), ("f" if "y" in names else "y",))
 
@@ -117,12 +119,15 @@ class LabelledPoints:
         return len(self.output_names)
 
     def label_strings(self) -> list[str]:
+        """Return one string for each output, with a 0, 1 or - for each row."""
         return ["".join("01-"[label] for label in column) for column in self.labels.T.tolist()]
 
     def labelled_rows(self, output: int) -> Indices:
+        """Return the rows where this output is not a don't-care."""
         return np.flatnonzero(self.labels[:, output] != DONT_CARE)
 
     def only_output(self, output: int) -> Self:
+        """Keep one output, counted from 0."""
         if not 0 <= output < self.outputs:
             have = plural(self.outputs, "output")
             raise InputError(f"--output {output}: the input has {have}, counted from 0")
@@ -130,9 +135,9 @@ class LabelledPoints:
         return replace(self, labels=self.labels[:, [output]], output_names=names)
 
     def distinct(self) -> tuple[Self, Indices]:
-        """The distinct points that carry a label, and the first row of each.
+        """Return the distinct points that carry a label, and the first row of each.
 
-        Equal points pool their labels, so rule out contradictory rows first.
+        Equal points pool their labels, so the caller must first rule out contradictory rows.
         """
         pooled = np.full_like(self.labels, DONT_CARE)
         np.maximum.at(pooled, self.points.first_equal_rows, self.labels)

@@ -1,6 +1,8 @@
-"""Plans: how a layered network is shared out among freely chosen threshold functions.
+"""Stacking plans (after Lemma 10.2): the layout behind the lower bound on a network's capacity.
 
-docs/spec/bounds.md gives the wiring of a plan, and proves how many functions it yields.
+A plan divides each layer into units that compute freely chosen threshold functions, and units
+that carry inputs upwards or results to the outputs. docs/spec/bounds.md gives the wiring, and
+proves how many functions it yields. The checker has its own copy, so that it trusts nothing here.
 """
 
 from dataclasses import dataclass
@@ -10,13 +12,16 @@ __all__ = ["Plan", "capped_power"]
 
 
 def capped_power(exponent: int, cap: int) -> int:
-    """min(2^exponent, cap), without forming a huge power."""
+    """Return min(2^exponent, cap), without forming a huge power."""
     return cap if exponent >= cap.bit_length() else min(1 << exponent, cap)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Layers are numbered from 1, the inputs first. Those from `first` to `last` are active.
+    """The division of each layer of a network among free functions, selectors and copies.
+
+    Layers are numbered from 1, the inputs first. Those from `first` to `last` are active: they
+    hold free functions.
 
     `carried` lists c_1 to c_(last-1), the data bits that each layer holds. `selectors` lists s_2 to
     s_last, the bits that pick one unit of each layer. The derived quantities take a layer's number
@@ -39,31 +44,31 @@ class Plan:
 
     @property
     def mode_bits(self) -> int:
-        """t: the input bits that say which active layer is being read."""
+        """The number t of input bits that choose which active layer the outputs show."""
         return (self.last - self.first).bit_length()
 
     @property
     def channels(self) -> int:
-        """q: how many bits can pass from the last active layer to the outputs."""
+        """The number q of bits that can pass from the last active layer to the outputs."""
         return min(self.widths[self.last :], default=self.widths[-1])
 
     def width(self, layer: int) -> int:
         return self.widths[layer - 1]
 
     def carried_bits(self, layer: int) -> int:
-        """c_j, for j from 1 to last - 1."""
+        """Return c_j, the number of data bits that the layer holds, for j from 1 to last - 1."""
         return self.carried[layer - 1]
 
     def selector_bits(self, layer: int) -> int:
-        """s_j."""
+        """Return s_j, the number of bits that pick one working unit of the layer."""
         return self.selectors[layer - 2]
 
     def accumulators(self, layer: int) -> int:
-        """e_j: one unit, if the layer passes on the result of an earlier active layer."""
+        """Return e_j: 1 if the layer needs a unit to pass on an earlier layer's result, else 0."""
         return int(layer > self.first)
 
     def working_units(self, layer: int) -> int:
-        """u_j: the units that hold free functions, or mere indicators in layer first - 1."""
+        """Return u_j, the number of units with free functions, or indicators in layer first - 1."""
         if layer < max(2, self.first - 1):
             return 0
         room = self.width(layer) - self.accumulators(layer)
@@ -73,12 +78,12 @@ class Plan:
         return min(room, self.channels * capped_power(self.selector_bits(layer), room))
 
     def indicators(self, layer: int) -> int:
-        """r_j: the working units that the next layer reads as one-hot features. r_1 is 0."""
+        """Return r_j, the number of working units that the next layer reads as a one-hot code."""
         units = self.working_units(layer)
         return capped_power(self.selector_bits(layer), units + 1) - 1 if units else 0
 
     def free_bits(self, layer: int) -> int:
-        """b_j: the data bits that each free function of the layer reads."""
+        """Return b_j, the number of data bits that each free function of the layer reads."""
         readable = self.carried_bits(layer - 1)
         if layer > 2:
             readable = min(readable, self.carried_bits(layer - 2) - self.selector_bits(layer - 1))

@@ -1,4 +1,4 @@
-"""The sums that units compare with 0: their exact values, and how large they can grow."""
+"""Units' weighted sums: their exact values, and bounds on their size."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -16,13 +16,14 @@ Polynomial = list[tuple[int, list[int]]]
 
 
 def is_relu(network: Network, node: int) -> bool:
+    """Whether this node is a ReLU unit."""
     architecture = network.architecture
     is_hidden = node >= architecture.inputs and node not in architecture.output_nodes
     return architecture.has_relu and is_hidden
 
 
 def polynomials(network: Network) -> dict[int, Polynomial]:
-    """Each unit's sum, multiplied by the denominator of its bias."""
+    """Return each unit's weighted sum by node, multiplied by the denominator of its bias."""
     architecture = network.architecture
     return {
         node: [
@@ -38,7 +39,7 @@ def polynomials(network: Network) -> dict[int, Polynomial]:
 def largest_sums(
     network: Network, sums: dict[int, Polynomial], sizes: Sequence[int | Fraction]
 ) -> dict[int, int | Fraction]:
-    """A bound on each unit's partial sums, where no input is larger than its entry in `sizes`."""
+    """Bound the absolute value of each unit's partial sums, if input k is at most `sizes[k]`."""
     values, largest = list(sizes), {}
     for node, terms in sums.items():
         largest[node] = sum(abs(factor) * prod(values[n] for n in nodes) for factor, nodes in terms)
@@ -47,7 +48,7 @@ def largest_sums(
 
 
 def exact_sums(network: Network, rows: Integers) -> dict[int, tuple[Integers, Integers]]:
-    """The numerators and denominators of each unit's polynomial at homogeneous rows."""
+    """Evaluate each unit's polynomial at homogeneous rows, as numerators and denominators."""
     *values, scale = rows.astype(object).T
     found = {}
     for node, terms in polynomials(network).items():

@@ -1,4 +1,7 @@
-"""The general threshold unit: what it reads, what it may be, and its weights."""
+"""Threshold units: their kind, their sources and their weights.
+
+The checker has its own units and monomials, so that it trusts nothing here.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,8 +14,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.matrices import Bits, Integers, exact_product, integer_array
+from threshcap.models.base.python_values import is_sequence
 
 __all__ = ["PLAIN", "Unit", "UnitKind", "UnitSpec"]
 
@@ -36,7 +40,7 @@ class UnitKind:
     has_bias: bool = True
 
     def updated(self, fields: Mapping[str, Any]) -> Self:
-        """With those of a user's `fields` that describe a unit, once they are checked."""
+        """Return a copy with the degree, restriction and bias flag that a user's `fields` give."""
         degree, restriction, has_bias = (fields.get(*item) for item in asdict(self).items())
         if not isinstance(degree, Integral) or not 1 <= int(degree) <= MAX_DEGREE:
             raise InputError(f"degree must be from 1 to {MAX_DEGREE}, not {quoted(degree)}")
@@ -51,7 +55,7 @@ class UnitKind:
         return type(self)(int(degree), str(restriction), bool(has_bias))
 
     def __str__(self) -> str:
-        """What sets it apart from the plain unit."""
+        """Describe how it differs from the plain unit, for which the text is empty."""
         parts = [f"degree {self.degree}"] * (self.degree > 1)
         if self.restriction in _NAMED_SETS:
             listed = ", ".join(map(str, _NAMED_SETS[self.restriction]))
@@ -63,12 +67,12 @@ class UnitKind:
         return " and ".join(parts + ["no bias"] * (not self.has_bias))
 
     def fields(self) -> dict[str, Any]:
-        """How results and claims name the kind of all units. The plain kind goes unsaid."""
+        """Return the JSON field for this kind in results and claims. The plain kind has none."""
         return {"unit": asdict(self)} if str(self) else {}
 
     @property
     def values(self) -> range | None:
-        """The weights that it may have, if they are finitely many."""
+        """The values that a weight may take if they are finitely many, or else None."""
         interval = _INTERVAL.fullmatch(self.restriction)
         if interval is None:
             return _NAMED_SETS.get(self.restriction)
@@ -76,31 +80,36 @@ class UnitKind:
 
     @property
     def relaxed(self) -> Self:
-        """The nearest kind with real weights, which computes all that this one does."""
+        """The narrowest kind with real weights that computes all that this kind does."""
         if self.values is None:
             return self
         return replace(self, restriction="nonnegative" if self.values[0] >= 0 else "real")
 
     @property
     def is_free(self) -> bool:
-        """Whether it can absorb a negation, of itself or of a source."""
+        """Whether it has unrestricted weights and a bias.
+
+        Its functions are then closed under negating the output or any source.
+        """
         return self.has_bias and self.restriction == "real"
 
     @property
     def can_idle(self) -> bool:
-        """Whether a hidden unit can be added without effect: it stays off, or gets weight 0."""
+        """Whether a hidden unit can be added without effect: it stays 0, or is given weight 0."""
         return self.has_bias or self.values is None or 0 in self.values
 
     def allows(self, weights: Iterable[int]) -> bool:
+        """Whether these weights meet the restriction."""
         if (values := self.values) is not None:
             return all(weight in values for weight in weights)
         return self.restriction == "real" or min(weights) >= 0
 
     def weight_count(self, fan_in: int) -> int:
+        """Return the number of weights: one for each monomial of the sources, bias aside."""
         return comb(fan_in + self.degree, self.degree) - 1
 
     def monomials(self, fan_in: int) -> list[tuple[int, ...]]:
-        """The positions of the sources that each weight multiplies, lowest degree first."""
+        """Return, for each weight, the positions of the sources it multiplies. Low degrees lead."""
         return [
             monomial
             for size in range(1, self.degree + 1)
@@ -108,12 +117,12 @@ class UnitKind:
         ]
 
     def most_functions(self, points: int, fan_in: int) -> int:
-        """Theorem 2.6's bound on a unit's functions."""
+        """Return Theorem 2.6's upper bound on one unit's functions on this many points."""
         dimension = self.weight_count(fan_in) + 1
         return 2 * sum(comb(points - 1, k) for k in range(min(dimension, points)))
 
     def lift(self, rows: Integers) -> Integers:
-        """The feature map: homogeneous rows of source values to homogeneous rows of monomials."""
+        """Apply the feature map: homogeneous rows of sources become rows of their monomials."""
         if self.degree == 1:
             return rows
         count = self.weight_count(rows.shape[1] - 1)
@@ -135,9 +144,9 @@ PLAIN = UnitKind()
 
 @dataclass(frozen=True)
 class UnitSpec:
-    """A unit's place in an architecture. Sources are node numbers, in increasing order.
+    """A unit without weights: its kind, and its sources as node numbers in increasing order.
 
-    If it `shares`, it has the weights and the bias of that earlier node, source by source.
+    If `shares` names an earlier node, the unit has that node's weights, source by source, and bias.
     """
 
     sources: tuple[int, ...]
@@ -145,7 +154,7 @@ class UnitSpec:
     shares: int | None = None
 
     def features(self, points: Integers, activations: Bits) -> Integers:
-        """What the unit's weights and bias multiply at each of the homogeneous `points`.
+        """Return what the unit's weights and bias multiply at each of the homogeneous `points`.
 
         `activations[row, k]` is the value of the k-th unit; only the sources' columns are read.
         """
@@ -166,7 +175,7 @@ class UnitSpec:
 
 @dataclass(frozen=True)
 class Unit:
-    """Integer weights and a bias. The unit fires when w.x + b >= 0.
+    """A threshold unit's integer weights and its bias. It fires when w.x + b >= 0.
 
     The bias is a fraction only where the weights are restricted or least, and cannot be scaled up.
     """
@@ -174,10 +183,23 @@ class Unit:
     weights: tuple[int, ...]
     bias: int | Fraction
 
+    def __post_init__(self) -> None:
+        weights, bias = self.weights, self.bias
+        if type(weights) is not tuple or not set(map(type, weights)) <= {int}:
+            if not is_sequence(weights) or not all(isinstance(w, Integral) for w in weights):
+                raise InputError(f"a unit's weights are a list of integers, not {quoted(weights)}")
+            # NumPy's integers would overflow in sums.
+            object.__setattr__(self, "weights", tuple(map(int, weights)))
+        if type(bias) not in (int, Fraction):
+            if not isinstance(bias, Integral):
+                raise InputError(f"a unit's bias is an int or a Fraction, not {type_name(bias)}")
+            object.__setattr__(self, "bias", int(bias))
+
     @property
     def parameters(self) -> tuple[int, ...]:
         """The weights and then the bias, scaled to integers."""
         return *(weight * self.bias.denominator for weight in self.weights), self.bias.numerator
 
     def fires(self, features: Integers) -> Bits:
+        """Return whether it fires on each homogeneous row of features."""
         return np.asarray(exact_product(features, self.parameters) >= 0, dtype=bool)

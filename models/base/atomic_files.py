@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Atomic writes: a file is written whole or not at all."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ __all__ = ["drafted", "write_file"]
 
 @contextmanager
 def drafted(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a temporary name to write to. The file replaces `path` if the block ends well."""
+    """Yield a temporary path to write to, which replaces `path` unless the block raises."""
     target = Path(path).resolve()
     draft = target.with_name(f".threshcap-{secrets.token_hex(8)}.tmp")
     try:

@@ -1,4 +1,4 @@
-"""Time limits, by the clock."""
+"""Time limits, measured in wall-clock time."""
 
 import math
 import time

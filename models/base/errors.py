@@ -12,6 +12,7 @@ __all__ = [
     "file_name",
     "plural",
     "quoted",
+    "type_name",
 ]
 
 
@@ -43,10 +44,20 @@ def quoted(text: object, limit: int = 40) -> str:
     return repr(whole if len(whole) <= limit else whole[: limit - 3] + "...")
 
 
+def type_name(value: object) -> str:
+    """Name the type of a wrong argument in a message: "a list", "an int" or "None"."""
+    if value is None:
+        return "None"
+    name = type(value).__name__
+    return f"an {name}" if name[0].lower() in "aeio" else f"a {name}"
+
+
 def plural(amount: int, noun: str) -> str:
+    """Return an amount with its noun, such as "1 row" or "1,200 rows"."""
     return f"{amount:,} {noun}" + ("" if amount == 1 else "s")
 
 
 def file_name(path: str | os.PathLike[str]) -> str:
+    """Show a path in a message, in quotes if it is blank, unprintable or very long."""
     name = os.fspath(path)
     return name if name.strip() and name.isprintable() and len(name) < 300 else quoted(name)

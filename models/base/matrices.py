@@ -17,18 +17,19 @@ _INT64_SAFE = 2**62
 
 
 def magnitude(array: Integers) -> int:
-    """The largest absolute value of any entry."""
+    """Return the largest absolute value of any entry."""
     return max(int(array.max()), -int(array.min())) if array.size else 0
 
 
 def integer_array(values: Sequence[Any] | Integers) -> Integers:
+    """Return an int64 array if the values fit safely, or else an array of Python integers."""
     # NumPy's own choice of type would turn a mix of large and negative integers into floats.
     array = np.array(values, dtype=object)
     return array.astype(np.int64) if magnitude(array) < _INT64_SAFE else array
 
 
 def exact_product(matrix: Integers, vector: Sequence[int]) -> Integers:
-    """`matrix @ vector`, exactly."""
+    """Return `matrix @ vector` without overflow."""
     if matrix.dtype != object:
         reach = max(magnitude(matrix), 1) * sum(map(abs, vector))
         if reach < _INT64_SAFE:

@@ -1,4 +1,4 @@
-"""A gadget for people to read: its layers against their budget and, if it is small, its units."""
+"""A gadget as text: each layer's width beside its budget and, if it is small, its units."""
 
 from collections import Counter
 from collections.abc import Sequence

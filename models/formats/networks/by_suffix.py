@@ -1,14 +1,19 @@
-"""Networks in files. A new format for writing is one more entry in `NETWORK_FORMATS`."""
+"""Reading and writing networks in the format of a file's suffix.
+
+A new format for writing is one more entry in `NETWORK_FORMATS`.
+"""
 
 import json
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from threshcap.models.base.atomic_files import write_file
-from threshcap.models.base.errors import InputError, file_name, plural
+from threshcap.models.base.errors import InputError, file_name, quoted, type_name
+from threshcap.models.formats.networks.blif_export import blif_text
 from threshcap.models.formats.networks.graph_files import dot_text, graphml_bytes
 from threshcap.models.formats.networks.json_file import (
     MAX_BYTES,
@@ -22,7 +27,7 @@ from threshcap.models.formats.text_files import content_of
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
 
-__all__ = ["NETWORK_FORMATS", "read_network", "write_network"]
+__all__ = ["NETWORK_FORMATS", "check_module", "read_network", "write_network"]
 
 _NAMES = ("input_names", "output_names")
 
@@ -32,35 +37,57 @@ def _json_text(network: Network) -> str:
     return json.dumps(json.loads(network_text(network)) | names) + "\n"
 
 
-# A writer also gets the points that the network was made for, if they are known.
-NETWORK_FORMATS: dict[str, Callable[[Network, PointSet | None], str | bytes]] = {
-    ".json": lambda network, _: _json_text(network),
-    ".graphml": lambda network, _: graphml_bytes(network),
-    ".dot": lambda network, _: dot_text(network),
-    ".onnx": onnx_bytes,
+# A writer also gets the points that the network was made for, if known, and a module's name.
+NETWORK_FORMATS: dict[str, Callable[[Network, PointSet | None, str], str | bytes]] = {
+    ".json": lambda network, *_: _json_text(network),
+    ".graphml": lambda network, *_: graphml_bytes(network),
+    ".dot": lambda network, *_: dot_text(network),
+    ".onnx": lambda network, points, _: onnx_bytes(network, points),
     ".v": verilog_text,
+    ".blif": blif_text,
 }
+MODULE_FORMATS = (".v", ".blif")
 
 
 def write_network(
-    network: Network, path: str | os.PathLike[str], points: PointSet | None = None
+    network: Network,
+    path: str | os.PathLike[str],
+    points: PointSet | None = None,
+    module: str | None = None,
 ) -> None:
+    """Write a network in the format of the path's suffix. `points` are those it was made for."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file to write, not {type_name(path)}")
     render = NETWORK_FORMATS.get(Path(path).suffix.lower())
     if render is None:
         endings = ", ".join(NETWORK_FORMATS)
         raise InputError(f"{file_name(path)}: the name must end in one of {endings}")
+    check_module(module, [path])
     try:
-        content = render(_named(network, vars(network)), points)
+        content = render(network, points, module or "network")
     except InputError as error:
         raise InputError(f"{file_name(path)} was not written: {error}") from None
     write_file(path, content)
 
 
+def check_module(module: object, paths: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse a module's name that is no identifier, or that none of these files would use."""
+    if module is None:
+        return
+    if not isinstance(module, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", module):
+        raise InputError(
+            f"--module {quoted(module)}: use letters, digits and _, and no digit first"
+        )
+    if not any(Path(path).suffix.lower() in MODULE_FORMATS for path in paths):
+        raise InputError("--module names what a .v or .blif file holds, and none is written")
+
+
 def read_network(source: Any) -> Network:
+    """Read a saved network from a path, from "-" for standard input, or from parsed JSON."""
     if isinstance(source, Mapping):
         return _from_document(source)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a path or a network's JSON, not a {type(source).__name__}")
+        raise InputError(f"expected a path or a network's JSON, not {type_name(source)}")
     with content_of(source, MAX_BYTES) as content:
         return _from_document(parse_json(content))
 
@@ -69,15 +96,5 @@ def _from_document(document: Any) -> Network:
     if not isinstance(document, Mapping):
         return network_from_json(document)
     nameless = {key: value for key, value in document.items() if key not in _NAMES}
-    return _named(network_from_json(nameless), document)
-
-
-def _named(network: Network, fields: Mapping[str, Any]) -> Network:
-    """With the names among `fields`, once they are checked."""
-    sizes = network.architecture.inputs, len(network.architecture.output_nodes)
-    inputs, outputs = given = [fields.get(key, ()) for key in _NAMES]
-    for key, names, size in zip(_NAMES, given, sizes, strict=True):
-        is_text = isinstance(names, list | tuple) and all(isinstance(n, str) for n in names)
-        if not is_text or len(names) not in (0, size):
-            raise InputError(f'"{key}" must be a list of {plural(size, "string")}')
-    return replace(network, input_names=tuple(inputs), output_names=tuple(outputs))
+    inputs, outputs = (document.get(key, ()) for key in _NAMES)
+    return replace(network_from_json(nameless), input_names=inputs, output_names=outputs)

@@ -19,8 +19,11 @@ _LONGEST_NAME = 200
 _NO_KEYWORD = re.compile(r"[a-z][0-9_]*|[A-Z]\w*|h+[0-9][0-9_]*")
 
 
-def verilog_text(network: Network, points: PointSet | None) -> str:
-    """The ports are bits, unless `points` need more. Then they hold multiples of one fraction."""
+def verilog_text(network: Network, points: PointSet | None, module: str) -> str:
+    """Write a network as a module of this name.
+
+    The ports are bits, unless `points` need more. Then they hold multiples of one fraction.
+    """
     architecture = network.architecture
     inputs, outputs = architecture.inputs, architecture.output_nodes
     scale, bits = _ports(points)
@@ -32,7 +35,7 @@ def verilog_text(network: Network, points: PointSet | None) -> str:
 
     given = node_names(architecture, network.input_names, network.output_names)
     legal = distinct_names([*given, *(f"S{node}" for node in sums)], _legal)
-    wires = [wire if _NO_KEYWORD.fullmatch(wire) else f"\\{wire} " for wire in legal]
+    wires = list(map(_identifier, legal))
     # One unsigned operand would make a whole sum unsigned.
     operands = [
         wire
@@ -41,7 +44,8 @@ def verilog_text(network: Network, points: PointSet | None) -> str:
         for node, wire in enumerate(wires[: len(given)])
     ]
     port = "wire" if bits == 1 else f"wire signed [{bits - 1}:0]"
-    lines = [*_header(scale, bits), "module network ("]
+    title = module if module == "network" else _identifier(module)
+    lines = [*_header(scale, bits), f"module {title} ("]
     for node in (*range(inputs), *outputs):
         direction = f"input {port}" if node < inputs else "output wire"
         name = json.dumps(given[node][:_LONGEST_NAME])
@@ -66,7 +70,7 @@ def verilog_text(network: Network, points: PointSet | None) -> str:
 
 
 def _ports(points: PointSet | None) -> tuple[int, int]:
-    """The common denominator of the inputs, and the bits of a port."""
+    """Return the common denominator of the inputs, and the number of bits in a port."""
     if points is None or (points.rows.min() >= 0 and points.rows.max() <= 1):
         return 1, 1
     scale = 1
@@ -78,15 +82,20 @@ def _ports(points: PointSet | None) -> tuple[int, int]:
 
 
 def _scaled(network: Network, terms: Polynomial, scale: int) -> Polynomial:
-    """The same test, where inputs and ReLU units carry `scale` times their value."""
+    """Rescale a sum for inputs and ReLU units that carry `scale` times their true value."""
     inputs = network.architecture.inputs
     powers = [sum(n < inputs or is_relu(network, n) for n in nodes) for _, nodes in terms]
     top = max(*powers, network.architecture.has_relu)
     return [(f * scale ** (top - k), nodes) for (f, nodes), k in zip(terms, powers, strict=True)]
 
 
+def _identifier(name: str) -> str:
+    """Escape a name unless it cannot be a keyword. Verilog takes `\\a ` and `a` as one name."""
+    return name if _NO_KEYWORD.fullmatch(name) else f"\\{name} "
+
+
 def _legal(name: str) -> str:
-    """An escaped identifier is visible ASCII, and preprocessors act on some of that."""
+    """Replace what an escaped identifier cannot hold, and what preprocessors would act on."""
     return re.sub(r'[^!-~]|[`"\\/*]', "_", name[:_LONGEST_NAME])
 
 

@@ -1,0 +1,126 @@
+"""Networks on 0/1 inputs as BLIF, the Berkeley Logic Interchange Format.
+
+A unit of few inputs is one `.names` block. Any other is a ripple-carry sum of its terms, whose
+size grows with the bits of the weights and not exponentially with the fan-in.
+"""
+
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from threshcap.models.base.errors import InputError
+from threshcap.models.network import Network, distinct_names, node_names
+from threshcap.models.points import PointSet
+from threshcap.models.sum_ranges import Polynomial, polynomials
+
+__all__ = ["blif_text"]
+
+_MOST_COVERED_INPUTS = 10
+_MAX_ADDERS = 1_000_000
+_SUM = {2: ["10", "01"], 3: ["100", "010", "001", "111"]}
+_CARRY = {2: ["11"], 3: ["11-", "1-1", "-11"]}
+
+# Wires, and the cubes over them on which a block gives 1.
+_Block = tuple[Sequence[str], Sequence[str]]
+
+
+def blif_text(network: Network, points: PointSet | None, model: str) -> str:
+    """Write a network as a model of this name. `points`, if given, must have 0/1 coordinates."""
+    architecture = network.architecture
+    if architecture.has_relu:
+        raise InputError("BLIF holds threshold units only; write .v for ReLU units")
+    if points is not None and (points.rows.min() < 0 or points.rows.max() > 1):
+        raise InputError("the inputs of BLIF are bits, and these points are not; write .v")
+    sums = polynomials(network)
+    if sum(factor.bit_count() for terms in sums.values() for factor, _ in terms) > _MAX_ADDERS:
+        raise InputError(f"BLIF would pass the limit of {_MAX_ADDERS:,} adders")
+    given = node_names(architecture, network.input_names, network.output_names)
+    names = distinct_names(given, lambda name: re.sub(r"[^!-~]|[#\\=]|^\.", "_", name[:200]))
+    taken = set(names)
+    spare_wires = (wire for number in count(1) if (wire := f"n{number}") not in taken)
+    lines = ["# A threshold network on inputs that are bits."]
+    for name, original in zip(names, given, strict=True):
+        if name != original:
+            lines.append(f"# {name} is {json.dumps(original[:200])}")
+    lines.append(f".model {model}")
+    lines.append(" ".join([".inputs", *names[: architecture.inputs]]))
+    lines.append(" ".join([".outputs", *(names[node] for node in architecture.output_nodes)]))
+    for node, terms in sums.items():
+        read = {source for _, nodes in terms for source in nodes}
+        if len(read) <= _MOST_COVERED_INPUTS:
+            block = _cover(terms, sorted(read), names)
+        else:
+            block = _adders(terms, names, spare_wires, lines)
+        lines += _block_lines(block, names[node])
+    return "\n".join([*lines, ".end", ""])
+
+
+def _block_lines(block: _Block, output: str) -> list[str]:
+    wires, cubes = block
+    if not cubes or cubes[0] == "-" * len(wires):
+        return [f".names {output}", *(["1"] if cubes else [])]
+    return [" ".join([".names", *wires, output]), *(f"{cube} 1" for cube in cubes)]
+
+
+def _cover(terms: Polynomial, sources: Sequence[int], names: Sequence[str]) -> _Block:
+    """Cover a unit's truth table with prime implicants, each grown from an uncovered row."""
+    bits = [1 << place for place in range(len(sources))]
+    bit_of = dict(zip(sources, bits, strict=True))
+    masks = [(factor, sum({bit_of[node] for node in nodes})) for factor, nodes in terms]
+    rows = range(1 << len(sources))
+    ones = {row for row in rows if sum(f for f, mask in masks if row & mask == mask) >= 0}
+    uncovered, cubes = set(ones), []
+    for row in sorted(ones):
+        if row in uncovered:
+            covered, cube = {row}, ""
+            for bit in bits:
+                mirrored = {other ^ bit for other in covered}
+                if mirrored <= ones:
+                    covered |= mirrored
+                    cube += "-"
+                else:
+                    cube += "1" if row & bit else "0"
+            uncovered -= covered
+            cubes.append(cube)
+    return [names[source] for source in sources], cubes
+
+
+def _adders(
+    terms: Polynomial, names: Sequence[str], spare_wires: Iterator[str], lines: list[str]
+) -> _Block:
+    """Append adders for a unit's sum to `lines`, and return the block that tests its sign."""
+
+    def wire(block: _Block) -> str:
+        lines.extend(_block_lines(block, output := next(spare_wires)))
+        return output
+
+    # A negative term f*m is f + |f|*(1 - m), which leaves only positive addends.
+    *products, (bias, _) = terms
+    threshold = -bias - sum(min(factor, 0) for factor, _ in products)
+    total = sum(abs(factor) for factor, _ in products)
+    if not 0 < threshold <= total:
+        return [], [""] if threshold <= 0 else []
+    # With this offset the sum reaches the threshold exactly when bit `top` is set.
+    top = total.bit_length()
+    addends = [(2**top - threshold, wire(([], [""])))]
+    for factor, nodes in products:
+        read = [names[node] for node in dict.fromkeys(nodes)]
+        size = len(read)
+        some_zero = ["-" * k + "0" + "-" * (size - k - 1) for k in range(size)]
+        addends.append((abs(factor), wire((read, ["1" * size] if factor > 0 else some_zero))))
+    columns: defaultdict[int, deque[str]] = defaultdict(deque)
+    for factor, addend in addends:
+        for place, digit in enumerate(reversed(f"{factor:b}")):
+            if digit == "1":
+                columns[place].append(addend)
+    for place in range(top + 1):
+        column = columns[place]
+        while len(column) > 1:
+            added = [column.popleft() for _ in range(min(len(column), 3))]
+            if column or place == top:
+                column.append(wire((added, _SUM[len(added)])))
+            if place < top:
+                columns[place + 1].append(wire((added, _CARRY[len(added)])))
+    return list(columns[top]), ["1"]
