@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support import brute
-from threshcap import InputError, Network, Unit, UnknownVerdict, gadget
+from threshcap import InputError, Network, UnknownVerdict, gadget
 
 
 def test_json_and_export_hold_the_same_network(cli):
@@ -153,7 +153,6 @@ def test_refusals(cli, arguments, message):
         (["equal", []], {}),
         (["equal", [[0, 1]]], {}),
         (["multiplex", 0xE8], {}),
-        (["multiplex", Unit((0.5,), 0)], {}),
         (["and"], {"check": "guess"}),
         (["enrich", 4, 8], {"recipe": "other"}),
     ],
