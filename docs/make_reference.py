@@ -105,6 +105,13 @@ def definition(thing: Any) -> Any:
     return ast.parse(inspect.getsource(thing)).body[0]
 
 
+def public_signature(function: Any) -> str:
+    """As `signature`, with the shared options spelled out."""
+    parameters = inspect.signature(function).parameters.values()
+    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    return f"{function.__name__}{bare} -> {ast.unparse(definition(function).returns)}"
+
+
 def signature(function: ast.FunctionDef) -> str:
     """Names, defaults and the result. The docstring says what each argument may be."""
     arguments = ast.parse(ast.unparse(function)).body[0].args
@@ -115,8 +122,15 @@ def signature(function: ast.FunctionDef) -> str:
     return f"{function.name}({listed}) -> {ast.unparse(function.returns)}"
 
 
-def docstring_section(title: str, node: Any, owners: Owners) -> Iterator[str]:
-    for paragraph in filter(None, (ast.get_docstring(node) or "").split("\n\n")):
+def docstring_of(thing: Any) -> str:
+    """A class without a docstring would give its generated or inherited one."""
+    if inspect.isclass(thing):
+        return ast.get_docstring(definition(thing)) or ""
+    return inspect.getdoc(thing) or ""
+
+
+def docstring_section(title: str, thing: Any, owners: Owners) -> Iterator[str]:
+    for paragraph in filter(None, docstring_of(thing).split("\n\n")):
         caption, _, body = paragraph.partition("\n")
         entries = re.findall(r"^    (\S.*?): (.*(?:\n {5,}.*)*)", body, re.M)
         if caption == "Args:":
@@ -176,15 +190,17 @@ def related(cls: type) -> Iterator[type]:
 def python_section(title: str, thing: Any, owners: Owners) -> Iterator[str]:
     node = definition(thing)
     if not inspect.isclass(thing):
-        lines = textwrap.fill(signature(node).replace(" -> ", "\0"), 92, subsequent_indent="    ")
+        lines = textwrap.fill(
+            public_signature(thing).replace(" -> ", "\0"), 92, subsequent_indent="    "
+        )
         yield fenced("python", lines.replace("\0", " -> "))  # The arrow never ends a line.
-        yield from docstring_section(title, node, owners)
+        yield from docstring_section(title, thing, owners)
         return
     attributes, described = members(thing)
     bases = ", ".join(map(ast.unparse, node.bases))
     head = f"class {title}({bases})" if bases else f"class {title}"
     yield fenced("python", "\n    ".join([head, *attributes]))
-    yield from docstring_section(title, node, owners)
+    yield from docstring_section(title, thing, owners)
     yield from table("Member", described)
 
 

@@ -1,7 +1,9 @@
-"""Questions of realizability that other commands ask along the way."""
+"""Deciding realizability, and having the checker confirm the outcome."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
@@ -13,50 +15,63 @@ from threshcap.proofs.certificate import certify, realizability_claim
 
 __all__ = ["Decider"]
 
+Outcome = Network | Witness | Refutation
+
 
 @dataclass
 class Decider:
-    """`is_certified` ends if a no about finite sets of weights is beyond the checker."""
+    """Decides questions of realizability, and has each answer checked.
+
+    A no about finite sets of weights may be past the checker's limits. It then rests on our exact
+    search alone, and `uncertified` says why.
+    """
 
     deadline: Deadline
-    is_certified: bool = True
+    uncertified: str | None = None
 
     def decide(self, architecture: Architecture, data: LabelledPoints) -> Network | None:
-        """A network, or None for a no. The checker has seen either."""
-        outcome = self._outcome(architecture, data)
+        """Return a checked network, or None for a checked no."""
+        outcome = self._search(architecture, data)
         self.check(architecture, data, outcome)
         return outcome if isinstance(outcome, Network) else None
 
     def settle(
         self, architecture: Architecture, data: LabelledPoints
     ) -> tuple[str, Iterable[Step]]:
-        """The verdict and its steps, unchecked, to stand inside a larger certificate."""
-        outcome = self._outcome(architecture, data)
+        """Return the verdict and its steps unchecked, to stand inside a larger certificate."""
+        outcome = self._search(architecture, data)
         return _verdict(outcome), steps_for(outcome)
 
-    def _outcome(
-        self, architecture: Architecture, data: LabelledPoints
-    ) -> Network | Witness | Refutation:
+    def check(self, architecture: Architecture, data: LabelledPoints, outcome: Outcome) -> None:
+        """Have the checker confirm the outcome of a search."""
+        self.certify(architecture, data, _verdict(outcome), partial(steps_for, outcome))
+
+    def certify(
+        self,
+        architecture: Architecture,
+        data: LabelledPoints,
+        verdict: str,
+        steps: Callable[[], Iterable[Step]],
+        outputs: Sequence[str] | None = None,
+        path: Path | None = None,
+    ) -> tuple[str, ...]:
+        """Have the steps checked, write them to `path`, and return the lemmas taken on trust."""
+        claim = realizability_claim(architecture, data, verdict, outputs)
+        try:
+            return certify(claim, steps(), path, self.deadline.check)
+        except Uncertified as reason:
+            if verdict == "yes" or not any(spec.kind.values for spec in architecture.units):
+                raise
+            self.uncertified = str(reason)
+            return ()
+
+    def _search(self, architecture: Architecture, data: LabelledPoints) -> Outcome:
         from threshcap.solver.portfolio import decide_network
 
         outcome = decide_network(architecture, data, "auto", self.deadline)
         assert outcome is not None, "a complete search gave up"
         return outcome
 
-    def check(
-        self,
-        architecture: Architecture,
-        data: LabelledPoints,
-        outcome: Network | Witness | Refutation,
-    ) -> None:
-        claim = realizability_claim(architecture, data, _verdict(outcome))
-        try:
-            certify(claim, steps_for(outcome), None, self.deadline.check)
-        except Uncertified:
-            if isinstance(outcome, Network) or not architecture.kind.values:
-                raise
-            self.is_certified = False
 
-
-def _verdict(outcome: object) -> str:
+def _verdict(outcome: Outcome) -> str:
     return "yes" if isinstance(outcome, Network) else "no"

@@ -1,7 +1,10 @@
 """Errors and warnings about the input, and the wording of their messages."""
 
 import os
+import sys
 import warnings
+from itertools import takewhile
+from traceback import walk_stack
 
 __all__ = [
     "InputError",
@@ -13,6 +16,7 @@ __all__ = [
     "plural",
     "quoted",
     "type_name",
+    "warn",
 ]
 
 
@@ -32,9 +36,16 @@ class InputWarning(UserWarning):
     """The input has another sensible reading, which may have another answer."""
 
 
+def warn(warning: Warning) -> None:
+    """Issue the warning at the caller's line: the first on the stack outside this package."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(sys._getframe()))
+    own_frames = takewhile(lambda module: module.partition(".")[0] == "threshcap", modules)
+    warnings.warn(warning, stacklevel=len(list(own_frames)) + 1)
+
+
 def caution(message: str) -> str:
     """Issue an `InputWarning`, and return it as a note for the answer."""
-    warnings.warn(message, InputWarning, stacklevel=2)
+    warn(InputWarning(message))
     return f"warning: {message}"
 
 

@@ -162,3 +162,37 @@ def test_a_long_count_shows_a_bar_and_can_be_stopped():
         terminal.read()
     assert b"counting" in shown
     assert process.wait(timeout=60) == 130
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "2>/dev/full"])
+@pytest.mark.parametrize(("question", "status"), [("0x8", 0), ("0x6", 1), ("0x", 2)])
+def test_a_closed_stream_leaves_the_status_alone(closed, question, status):
+    command = f"{sys.executable} -m threshcap realize {question} {closed}"
+    assert subprocess.run(command, shell=True, capture_output=True).returncode == status
+
+
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
+    table = tmp_path / "in.csv"
+    table.write_text("0,0\n1,1\n")
+    with open(table) as file:
+        command = [sys.executable, "-m", "threshcap", "realize", "-", "--cert", table]
+        done = subprocess.run(command, stdin=file, capture_output=True, text=True)
+    assert (done.returncode, table.read_text()) == (2, "0,0\n1,1\n")
+    assert "would overwrite the input" in done.stderr
+
+
+def test_a_repeated_option_never_loses_a_value_silently(cli):
+    assert (
+        "--arch takes one value" in cli("realize", "0x6", "--arch", "2-1", "--arch=2-2-1").refusal
+    )
+    assert cli("realize", "0x6", "--arch", "2-2-1", "--arch", "2-2-1")[::2] == (0, "")
+    overridden = cli("realize", "0x8", "--time-limit", "0", "--time-limit", "60")
+    assert (overridden.status, "the last counts" in overridden.err) == (0, True)
+
+
+def test_shared_options_are_keywords_like_any_other():
+    assert "time_limit: Seconds" in threshcap.width.__doc__
+    with pytest.raises(TypeError, match="unexpected keyword 'jobs'"):
+        threshcap.bounds("2-1", jobs=2)
+    with pytest.raises(threshcap.InputError, match="skip must be True or False"):
+        threshcap.realize("0x6", arch="2-1-1", skip="no")

@@ -6,32 +6,27 @@ from fractions import Fraction
 from itertools import groupby
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from threshcap.api.shared.arguments import (
-    Destination,
-    as_layered,
-    check_distinct,
-    check_inputs,
-    output_path,
-    picture_path,
-)
+from threshcap.api.shared.arguments import as_layered
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.network_kind import NetworkKind
+from threshcap.api.shared.options import BoundsOptions
+from threshcap.api.shared.point_questions import layered_question
 from threshcap.api.shared.results import Result
+from threshcap.api.shared.settings import Settings
 from threshcap.models import capacity_formula
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.formats.read import Reading, read_points
-from threshcap.models.points import PointSet
 from threshcap.proofs.certificate import certify, points_json
 from threshcap.proofs.checker.bounds.cube import PUBLISHED
 from threshcap.proofs.checker.bounds.judge import MAX_LAYERS, MAX_WIDTH, Capacity, End
 from threshcap.proofs.checker.bounds.points import MAX_RANK
-from threshcap.proofs.checker.question import MAX_DEGREE
 from threshcap.solver.bounds.proposals import Proposal, on_cube, on_points
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import Side, outward, outward_float, outward_text, shape_text
-from threshcap.text.tables import TABLE_FORMATS, TextTable
+from threshcap.text.tables import TextTable
 
 __all__ = ["Argument", "BoundsResult", "bounds", "draw_bounds", "layered_widths"]
 
@@ -176,31 +171,16 @@ def _layer_table(widths: tuple[int, ...]) -> TextTable:
     return TextTable(("layer", "width", "term", "share", "note"), [inputs, *rows])
 
 
-def bounds(
-    arch: Any = None,
-    *,
-    degree: int = 1,
-    on: Any = None,
-    label: str | int | Sequence[str | int] | None = None,
-    header: bool | None = None,
-    time_limit: float | None = None,
-    cert: Destination = None,
-    export: Destination = None,
-    plot: Destination = None,
-) -> BoundsResult:
+@public
+def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]) -> BoundsResult:
     """Enclose the capacity, log2 of the number of functions, in a proved interval.
 
     Args:
         arch: Widths, as "784-256-10" or (784, 256, 10), or a layered graph.
             Default: one neuron on the points `on`.
-        degree: Every unit thresholds a polynomial of at most this degree, from 1 to 20.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
-        label: Columns of `on` to leave out, by name or by position from 1.
-        header: Whether a table's first line names its columns. Default: tell from its text.
         time_limit: Seconds by the clock, after which no further argument is begun.
-        cert: Where to write a certificate.
         export: Where to write the table of layers: .csv, .md or .tex.
-        plot: Where to draw the interval: .png, .svg or .pdf.
 
     Raises:
         InputError: If the question cannot be read or is out of reach.
@@ -210,17 +190,17 @@ def bounds(
     >>> bounds("3-1", degree=3).lower
     8.0
     """
-    if isinstance(degree, bool) or not isinstance(degree, Integral):
-        raise InputError(f"--degree must be an integer, not {quoted(degree)}")
-    degree = int(degree)
-    if not 1 <= degree <= MAX_DEGREE:
-        raise InputError(f"--degree must be from 1 to {MAX_DEGREE}")
-    deadline = Deadline(time_limit)
-    cert_path = output_path("cert", cert, on, arch)
-    export_path = output_path("export", export, on, arch, suffixes=TABLE_FORMATS)
-    plot_path = picture_path(plot, on, arch)
-    check_distinct(("cert", cert_path), ("export", export_path), ("plot", plot_path))
-    widths, points, summary = _question(arch, on, Reading(label=label, header=header))
+    asked: object = options.get("degree", 1)
+    if isinstance(asked, bool) or not isinstance(asked, Integral):
+        raise InputError(f"--degree must be an integer, not {quoted(asked)}")
+    settings = Settings.of(options, (arch, on))
+    degree, deadline, files = settings.network.unit.degree, settings.deadline, settings.files
+    # The degree is an argument of the bounds, which take the widths of plain units.
+    plain = replace(settings, network=NetworkKind())
+    architecture, points, summary = layered_question(
+        arch, on, plain, lambda architecture, _: _check_size(architecture), "784-256-10"
+    )
+    widths = (architecture.inputs, *architecture.layer_widths)
     # The arguments about points need them listed, even if they happen to be the cube.
     listed = {"cube": widths[0]} if points is None else points_json(replace(points, is_cube=False))
     capacity = Capacity(list(widths), listed, degree)
@@ -250,9 +230,11 @@ def bounds(
     units = {"degree": degree} if degree > 1 else {}
     claim = {"kind": "bounds", "architecture": list(widths), **units, "points": listed}
     ends = {end.side: str(outward(end.bits, end.side)) for end, _ in best}
-    lemmas = certify(claim | ends, [proposal.step for _, proposal in best], cert_path, lambda: None)
-    if export_path:
-        _layer_table(widths).write(export_path)
+    lemmas = certify(
+        claim | ends, [proposal.step for _, proposal in best], files.cert, lambda: None
+    )
+    if files.export:
+        _layer_table(widths).write(files.export)
     result = BoundsResult(
         verdict="yes",
         basis="cited" if PUBLISHED in lemmas else "certified",
@@ -265,10 +247,10 @@ def bounds(
         arguments=tuple(_argument(*pair) for pair in strongest.values()),
         lemmas=lemmas,
     )
-    if plot_path:
+    if files.plot:
         place = "the given points" if summary else f"the {widths[0]}-cube"
         kind = f" with units of degree {degree}" * (degree > 1)
-        draw_bounds(plot_path, f"Capacity on {place}{kind}", [result])
+        draw_bounds(files.plot, f"Capacity on {place}{kind}", [result])
     return result
 
 
@@ -299,23 +281,13 @@ def _argument(end: End, proposal: Proposal) -> Argument:
     return Argument(end.side, bits, rule, proposal.description, PUBLISHED in end.lemmas)
 
 
-def _question(
-    arch: Any, on: Any, reading: Reading
-) -> tuple[tuple[int, ...], PointSet | None, InputSummary | None]:
-    if on is None:
-        reading.refuse("the cube; give the points with --on", "label", "header")
-        if arch is None:
-            raise InputError("give an architecture such as 784-256-10, or points with --on")
-        return layered_widths(arch), None, None
-    widths = None if arch is None else layered_widths(arch)
-    points, notes = read_points(on, reading)
-    widths = widths or (points.dimension, 1)
-    check_inputs(Architecture.layered(widths), points.dimension)
-    return widths, points, InputSummary.of_points(points, notes)
-
-
 def layered_widths(arch: Any) -> tuple[int, ...]:
-    architecture = as_layered(arch)
+    """The widths of an architecture that `bounds` can take."""
+    _check_size(architecture := as_layered(arch))
+    return architecture.inputs, *architecture.layer_widths
+
+
+def _check_size(architecture: Architecture) -> None:
     widths = architecture.plain_widths
     if widths is None:
         raise InputError(f"bounds need plain units, which {architecture} has not")
@@ -323,4 +295,3 @@ def layered_widths(arch: Any) -> tuple[int, ...]:
         raise InputError(f"the architecture is past the limit of {MAX_LAYERS:,} layers")
     if max(widths) > MAX_WIDTH:
         raise InputError("a layer is past the limit of 10^18 units")
-    return widths

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from threshcap.api.shared.arguments import Destination, output_path
-from threshcap.api.shared.long_runs import Job, JobResult
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.long_runs import JobResult
+from threshcap.api.shared.options import CensusOptions
+from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.network import Network
 from threshcap.proofs.checked_search import Decider
-from threshcap.text.tables import TABLE_FORMATS, TextTable
+from threshcap.text.tables import TextTable
 
 __all__ = ["CensusResult", "census"]
 
@@ -66,27 +68,15 @@ def _table(widths: Mapping[int, Tally]) -> TextTable:
     return TextTable(("width", "functions", "NPN classes"), rows)
 
 
-def census(
-    inputs: int,
-    *,
-    time_limit: float | None = None,
-    jobs: int | None = None,
-    progress: bool = True,
-    checkpoint: Destination = None,
-    part: str | None = None,
-    scheduler: Any = None,
-    estimate: bool = False,
-    export: Destination = None,
-) -> CensusResult:
+@public
+def census(inputs: int, **options: Unpack[CensusOptions]) -> CensusResult:
     """Sort all Boolean functions of 1 to 5 inputs by the least width of one hidden layer.
 
     An NPN class holds the functions that differ by permuting and negating inputs and negating the
     output. A threshold function, constants included, has width 1.
 
     Args:
-        export: Where to write the table, as .csv, .md or .tex.
-
-    The other arguments are those of `count`.
+        inputs: How many inputs the functions have.
 
     >>> census(3).widths[2]
     Tally(functions=150, classes=7)
@@ -95,9 +85,8 @@ def census(
         raise InputError(f"a census takes 1 to {_MAX_INPUTS} inputs, not {quoted(inputs)}")
     from threshcap.solver.counting.networks.census import Census
 
-    inputs, deadline = int(inputs), Deadline(time_limit)
-    path = output_path("export", export, suffixes=TABLE_FORMATS)
-    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    inputs, settings = int(inputs), Settings.of(options)
+    job, deadline, path = settings.job, settings.deadline, settings.files.export
     result = CensusResult(verdict="unknown", basis=None, inputs=inputs)
     try:
         with job.workers({"command": "census", "inputs": inputs}) as workers:

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, Unpack
 
 from threshcap.api.bounds import BoundsResult, bounds, draw_bounds, layered_widths
-from threshcap.api.shared.arguments import Destination, check_distinct, output_path, picture_path
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import CompareOptions
 from threshcap.api.shared.results import Result
+from threshcap.api.shared.settings import Settings
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
 from threshcap.models.base.python_values import is_sequence
 from threshcap.proofs.checker.bounds.layers import layers_above
 from threshcap.proofs.checker.bounds.logarithms import Ceiling, binomial_sum, exact_binomial_sum
 from threshcap.text.notation import outward_float, outward_text, shape_text
-from threshcap.text.tables import TABLE_FORMATS, TextTable
+from threshcap.text.tables import TextTable
 
 __all__ = ["CompareResult", "Row", "compare"]
 
@@ -107,15 +109,12 @@ def _regions_text(row: Row) -> str:
     return f"2^{outward_text(row.region_bits, 'upper')}"
 
 
-def compare(
-    *architectures: Any, export: Destination = None, plot: Destination = None
-) -> CompareResult:
+@public
+def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareResult:
     """Set architectures side by side, each with its proved interval on its own cube.
 
     Args:
         architectures: Two or more, as `bounds` takes them, or one list of them.
-        export: Where to write the table: .csv, .md or .tex.
-        plot: Where to draw the intervals: .png, .svg or .pdf.
 
     Raises:
         InputError: If an architecture cannot be read or is out of reach.
@@ -125,18 +124,16 @@ def compare(
     """
     if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
         architectures = tuple(architectures[0])
-    path = output_path("export", export, *architectures, suffixes=TABLE_FORMATS)
-    plot_path = picture_path(plot, *architectures)
-    check_distinct(("export", path), ("plot", plot_path))
+    files = Settings.of(options, architectures).files
     if not 2 <= len(architectures) <= MAX_ROWS:
         raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
     shapes = list(map(layered_widths, architectures))
     intervals = list(map(bounds, shapes))
     rows = tuple(_row(interval, intervals) for interval in intervals)
-    if path:
-        _table(rows).write(path)
-    if plot_path:
-        draw_bounds(plot_path, "Capacity, each architecture on its own cube", intervals)
+    if files.export:
+        _table(rows).write(files.export)
+    if files.plot:
+        draw_bounds(files.plot, "Capacity, each architecture on its own cube", intervals)
     is_cited = any(interval.basis == "cited" for interval in intervals)
     return CompareResult(verdict="yes", basis="cited" if is_cited else "certified", rows=rows)
 

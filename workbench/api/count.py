@@ -1,18 +1,19 @@
 """How many functions can this architecture compute?"""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
-from threshcap.api.shared.arguments import Destination, output_path, unit_kind
-from threshcap.api.shared.long_runs import Job, JobResult, points_digest
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.long_runs import JobResult, points_digest
+from threshcap.api.shared.options import CountOptions
 from threshcap.api.shared.point_questions import layered_question, out_of_reach
+from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
-from threshcap.models.formats.read import Reading
+from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, count_claim
 from threshcap.proofs.checked_search import Decider
@@ -59,24 +60,8 @@ class CountResult(JobResult):
         return "\n".join([*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines()])
 
 
-def count(
-    arch: Any = None,
-    *,
-    on: Any = None,
-    degree: int = 1,
-    weights: str = "real",
-    bias: bool = True,
-    label: str | int | Sequence[str | int] | None = None,
-    header: bool | None = None,
-    time_limit: float | None = None,
-    jobs: int | None = None,
-    progress: bool = True,
-    checkpoint: Destination = None,
-    part: str | None = None,
-    scheduler: Any = None,
-    estimate: bool = False,
-    cert: Destination = None,
-) -> CountResult:
+@public
+def count(arch: Any = None, *, on: Any = None, **options: Unpack[CountOptions]) -> CountResult:
     """Count the functions that a layered architecture computes, exactly.
 
     The capacity of Baldi and Vershynin is log2 of this number.
@@ -84,16 +69,6 @@ def count(
     Args:
         arch: Widths, as "4-2-1" or (4, 2, 1). Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
-        degree, weights, bias: The kind of every unit, as for `realize`.
-        label: Columns of `on` to leave out, by name or by position from 1.
-        header: Whether a table's first line names its columns. Default: tell from its text.
-        time_limit: Seconds by the clock, after which the verdict is unknown.
-        jobs: How many threads to use. Default: one for each core.
-        progress: Whether to report compiling and long runs on standard error.
-        checkpoint: A folder that records finished shards. The same call resumes from it.
-        part: "I/K" runs only the I-th of K ranges of the shards, to merge with the others later.
-        scheduler: A dask scheduler's address, or a dask Client, to run the shards on.
-        estimate: Only sample the work, and give its cost in `core_hours`.
         cert: Where to write evidence that nothing was missed or counted twice. It reaches less
             far than the count itself.
 
@@ -107,9 +82,10 @@ def count(
     from threshcap.solver.counting.networks.certificate_steps import check_reach, count_steps
     from threshcap.solver.counting.networks.count import Enumerator
 
-    deadline, path = Deadline(time_limit), output_path("cert", cert, on)
-    kind, reading = unit_kind(degree, weights, bias), Reading(label, header=header)
-    architecture, points, summary = layered_question(arch, on, kind, reading)
+    settings = Settings.of(options, (arch, on))
+    job, deadline, path = settings.job, settings.deadline, settings.files.cert
+    architecture, given, summary = layered_question(arch, on, settings)
+    points = given or PointSet.cube(architecture.inputs)
     kind, layers, decider = architecture.kind, architecture.layer_widths, Decider(deadline)
     result = CountResult(
         verdict="unknown",
@@ -118,8 +94,7 @@ def count(
         input=summary,
         _kind=kind,
     )
-    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
-    if path and estimate:
+    if path and job.estimate:
         raise InputError("--estimate writes no certificate; leave out --cert")
     listed = "cube" if points.is_cube else points_digest(points)
     question = {"command": "count", **architecture.fields(), "points": listed}

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, get_args
+from typing import Any, Unpack, get_args
 
 from threshcap.api.gadget_recipes import Choices, build
-from threshcap.api.shared.arguments import Destination
-from threshcap.api.shared.output_files import Files
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import GadgetOptions
 from threshcap.api.shared.results import Result
+from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.numbers import readable_number
@@ -74,6 +75,7 @@ class GadgetResult(Result):
         return "\n".join([*heading, *(f"  {line}".rstrip() for line in details)])
 
 
+@public
 def gadget(
     name: str,
     *arguments: Any,
@@ -82,9 +84,7 @@ def gadget(
     short_selector: bool = False,
     seed: int = 0,
     check: Method | None = None,
-    time_limit: float | None = None,
-    export: Destination = None,
-    plot: Destination = None,
+    **options: Unpack[GadgetOptions],
 ) -> GadgetResult:
     """Build one of the paper's constructions with integer weights, and check its promise.
 
@@ -99,8 +99,6 @@ def gadget(
         seed: For the functions that a stack draws at random, and for sampling.
         check: "exhaustive", "sat" or "sampling". Default: the first of them that is feasible.
         time_limit: Seconds by the clock for the check, after which the verdict is unknown.
-        export: Where to save the network: .json, .graphml, .dot, .onnx or .v.
-        plot: Where to draw it: .png, .svg or .pdf.
 
     Raises:
         InputError: If the arguments cannot be read, do not suit the gadget, or are past a limit.
@@ -109,13 +107,12 @@ def gadget(
     >>> result.verdict, result.input_names, result.network([0, 1, 0]), result.network([0, 1, 1])
     ('yes', ('a', 'b', 's1'), (0,), (1,))
     """
-    Deadline(time_limit)  # Refuses a bad limit before the work starts.
+    files = Settings.of(options, (*arguments, on), "network").files
     for option, choice, known in ("check", check, Method), ("recipe", recipe, Recipe):
         if choice is not None and choice not in get_args(known):
             raise InputError(f"--{option} {quoted(choice)}: choose {' or '.join(get_args(known))}")
     if type(seed) is not int or not 0 <= seed < 2**64:
         raise InputError("--seed must be a whole number from 0 to 2^64 - 1")
-    files = Files.checked(export, plot, None, (*arguments, on))
     built = build(name, arguments, Choices(seed, on, recipe, short_selector))
     result = GadgetResult(
         verdict="unknown",
@@ -131,7 +128,8 @@ def gadget(
         notes=built.notes,
     )
     try:
-        found = check_promise(built.network, built.promise, Deadline(time_limit), check, seed)
+        deadline = Deadline(options.get("time_limit"))
+        found = check_promise(built.network, built.promise, deadline, check, seed)
     except OutOfTime as reason:
         result = replace(result, reason=f"{reason}, so the promise is not checked")
     else:

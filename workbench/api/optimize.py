@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import TimeOption
 from threshcap.api.shared.results import Result
 from threshcap.models import capacity_formula
 from threshcap.models.base.deadline import Deadline
@@ -92,6 +94,7 @@ class OptimizeResult(Result):
         )
 
 
+@public
 def optimize(
     *,
     nodes: int | None = None,
@@ -100,7 +103,7 @@ def optimize(
     outputs: int | None = None,
     depth: int | None = None,
     minimize: bool = False,
-    time_limit: float | None = None,
+    **options: Unpack[TimeOption],
 ) -> OptimizeResult:
     """Find the integer widths at which the formula of Theorem 3.1 is greatest, or least.
 
@@ -113,7 +116,6 @@ def optimize(
         outputs: The last width, if it is fixed.
         depth: The number of layers, the inputs included, if it is fixed.
         minimize: Whether to seek the least value.
-        time_limit: Seconds by the clock, after which the verdict is unknown.
 
     Raises:
         InputError: If the question cannot be read or is out of reach.
@@ -121,7 +123,7 @@ def optimize(
     >>> optimize(nodes=30).architecture, optimize(nodes=30, inputs=4, outputs=1).architecture
     ((20, 10), (4, 14, 11, 1))
     """
-    deadline = Deadline(time_limit)
+    deadline = Deadline(options.get("time_limit"))
     unit = "connections" if nodes is None else "nodes"
     budget = _whole(unit, connections if nodes is None else nodes, 0)
     if budget is None or None not in (nodes, connections):

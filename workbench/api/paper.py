@@ -1,20 +1,21 @@
 """Do the statements of Baldi and Vershynin hold?"""
 
-import time
 from dataclasses import dataclass, field
 from textwrap import fill
-from typing import Any
+from typing import Any, Unpack
 
 import threshcap
-from threshcap.api.shared.arguments import Destination, output_path
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import PaperOptions
 from threshcap.api.shared.results import Basis, Result, Verdict
+from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.paper import catalogue
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.review import Review, review
 from threshcap.text.paper_report import CAUTION, NOTATION, full_text, review_table, tally
-from threshcap.text.tables import TABLE_FORMATS, TextTable
+from threshcap.text.tables import TextTable
 
 __all__ = ["PaperResult", "paper"]
 
@@ -45,14 +46,14 @@ class PaperResult(Result):
         return "\n\n".join([*table, *shown, fill(" ".join(notes), 100), last])
 
 
-def paper(*ids: Any, time_limit: float | None = None, export: Destination = None) -> PaperResult:
+@public
+def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
     """Check statements of "The capacity of feedforward neural networks", now.
 
     Args:
         ids: The paper's numbers as text, such as "11.3", "2.5(3)" or "App. a", or one list of
             them. "2.5" names all its items, and "11" a section. Default: every statement.
         time_limit: Seconds by the clock, after which the remaining statements are unknown.
-        export: Where to write the table: .csv, .md or .tex.
 
     Raises:
         InputError: If an id names no statement.
@@ -60,8 +61,8 @@ def paper(*ids: Any, time_limit: float | None = None, export: Destination = None
     >>> [(statement.id, statement.status) for statement in paper("11.2", "11.3").statements]
     [('11.2', 'proved'), ('11.3', 'refuted')]
     """
-    lab = _lab(time_limit)
-    path = output_path("export", export, suffixes=TABLE_FORMATS)
+    settings = Settings.of(options)
+    lab, path = _lab(settings.deadline), settings.files.export
     if len(ids) == 1 and isinstance(ids[0], list | tuple):
         ids = tuple(ids[0])
     for name in ids:
@@ -101,14 +102,13 @@ def _outcome(reviews: tuple[Review, ...]) -> tuple[Verdict, str | None]:
     return "yes", None
 
 
-def _lab(time_limit: float | None) -> Lab:
+def _lab(deadline: Deadline) -> Lab:
     """The checks lie below the public functions, so those are handed down."""
-    deadline, start = Deadline(time_limit), time.monotonic()
 
     def ask(name: str, *arguments: Any, **options: Any) -> Any:
         deadline.check()
-        if time_limit is not None:
-            options["time_limit"] = max(start + time_limit - time.monotonic(), 0)
+        if deadline.is_set:
+            options["time_limit"] = deadline.remaining
         if name in ("count", "functions", "regions"):
             options["jobs"] = 1  # Each is too small to share out.
         if options.get("induction"):

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from threshcap.api.shared.arguments import Destination, output_path
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import ProveOptions
 from threshcap.api.shared.results import Result
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.api.shared.settings import Settings
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
 from threshcap.proofs.certificate import certify
@@ -88,14 +90,14 @@ class ProveResult(Result):
         return "\n  ".join([f"yes: {self.statement} ({self.basis})", *shown])
 
 
+@public
 def prove(
     claim: Any,
     *,
     assume: Any = (),
     integer: Any = (),
     induction: Induction | None = None,
-    time_limit: float | None = None,
-    cert: Destination = None,
+    **options: Unpack[ProveOptions],
 ) -> ProveResult:
     """Decide whether a comparison holds for all real values that meet the assumptions.
 
@@ -109,7 +111,6 @@ def prove(
         induction: Makes the claim one about the accumulators of every sequence.
         time_limit: Seconds by the clock, after which the verdict is unknown. Default: 20 seconds
             of processor time.
-        cert: Where to write the certificate, gzipped if the name ends in ".gz".
 
     Raises:
         InputError: If the claim cannot be read, is past a limit or is undefined at an allowed
@@ -120,8 +121,8 @@ def prove(
     >>> prove("(4*x - 3)^2 > 0").counterexample
     {'x': '3/4'}
     """
-    deadline = Deadline(time_limit)
-    path = output_path("cert", cert)
+    settings = Settings.of(options)
+    deadline, path = settings.deadline, settings.files.cert
     record, hints = _Texts().record(claim, assume, integer, induction)
     with _blaming("the claim"):
         question = Claim(record)
@@ -129,7 +130,9 @@ def prove(
     try:
         deadline.check()
         with _blaming("the claim", (Unreadable,)):
-            answer = decide(question, hints, Effort(deadline, time_limit is not None))
+            answer = decide(
+                question, hints, Effort(deadline, options.get("time_limit") is not None)
+            )
         if answer.verdict == "unknown":
             return ProveResult(
                 verdict="unknown", basis=None, reason=answer.reason, statement=str(question)

@@ -1,62 +1,44 @@
 """Can this architecture compute these labels?"""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain, starmap
-from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Unpack, get_args
 
 from threshcap.api.realize_result import RealizeResult
-from threshcap.api.shared.arguments import (
-    Destination,
-    as_architecture,
-    check_choice,
-    check_inputs,
-    output_path,
-    unit_kind,
-)
+from threshcap.api.shared.arguments import as_architecture, check_choice, check_inputs
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import RealizeOptions
 from threshcap.api.shared.results import Verdict
+from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
-from threshcap.models.base.errors import InputError, Uncertified, plural
+from threshcap.models.base.errors import InputError, plural
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
-from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.formats.read import read_labelled
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import PLAIN, Unit, UnitKind
-from threshcap.proofs.certificate import certify, realizability_claim
+from threshcap.models.units import Unit, UnitKind
+from threshcap.proofs.checked_search import Decider
 from threshcap.text.input_summary import InputSummary
 
 __all__ = ["realize"]
 
 Engine = Literal["auto", "sat", "milp"]
-Hidden = Literal["threshold", "relu"]
 Goal = Literal["weights", "errors"]
 Evidence = Callable[[], Iterable[Step]]
 
 
+@public
 def realize(
     data: Any,
     labels: Any = None,
     *,
     arch: Any = None,
-    degree: int = 1,
-    weights: str = "real",
-    bias: bool = True,
-    skip: bool = False,
-    hidden: Hidden = "threshold",
     minimize: Goal | None = None,
-    output: int | None = None,
-    label: str | int | Sequence[str | int] | None = None,
-    positive: object = None,
-    negative: object = None,
-    header: bool | None = None,
     engine: Engine = "auto",
-    time_limit: float | None = None,
-    cert: Destination = None,
-    export: Destination = None,
-    plot: Destination = None,
+    **options: Unpack[RealizeOptions],
 ) -> RealizeResult:
     """Decide whether some weights make an architecture give the points their labels.
 
@@ -70,24 +52,10 @@ def realize(
         labels: A label, or a row of them, for each point in `data`. None is a don't-care.
         arch: Text such as "4-3-1", widths, a networkx DiGraph or a .graphml file.
             Default: a neuron per output.
-        degree: Each unit thresholds a polynomial of this degree in its sources.
-        weights: "real", "nonnegative", "sign", "ternary", or integers "LO..HI".
-        bias: Whether units have a bias. It is any real, whatever the weights.
-        skip: Whether each layer also reads all the earlier ones.
-        hidden: "relu" makes the one hidden layer ReLU units, which are never refuted.
         minimize: "weights" for the least sum of absolute integer weights, or "errors" for the
             fewest rows to give up. The verdict stays that of the exact question.
-        output: Ask about this output alone, counted from 0.
-        label: The label columns of a table, by name or by position from 1. Default: the last.
-        positive: The class to call 1.
-        negative: The class to call 0; rows of other classes are then left out.
-        header: Whether a table's first line names its columns. Default: tell from its text.
         engine: For hidden units, "sat" is complete, "milp" can only find, and "auto" runs both
             beside gradient descent.
-        time_limit: Seconds by the clock, after which the verdict is unknown.
-        cert: Where to write the certificate, gzipped if the name ends in ".gz".
-        export: Where to write the network (.json, .graphml, .dot, .onnx, .v), the question (.cnf,
-            .lp) or its refutation (.lrat). If the answer has no such thing, a warning says so.
         plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
 
     Raises:
@@ -98,26 +66,19 @@ def realize(
     >>> realize([[0], [1], [2]], [0, 1, 0]).witnesses[0].positive
     (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
     """
-    deadline, kind = Deadline(time_limit), unit_kind(degree, weights, bias)
+    settings = Settings.of(options, (data, labels, arch), "network or encoding")
+    deadline, files = settings.deadline, settings.files
     check_choice("engine", engine, get_args(Engine))
-    check_choice("hidden", hidden, get_args(Hidden))
     check_choice("minimize", minimize or "weights", get_args(Goal))
-    path = output_path("cert", cert, data, arch)
-    files = None
-    if export is not None or plot is not None:
-        from threshcap.api.shared.output_files import ENCODINGS, Files
+    question = read_labelled(data, labels, settings.reading)
+    architecture = settings.network.wired(_matched(arch, settings.network.unit, question))
+    if architecture.has_relu and minimize:
+        raise InputError("--hidden relu does not support --minimize")
+    chosen: str = engine
+    if files.encoding:
+        from threshcap.api.realize_encodings import engine_for, write_encoding
 
-        files = Files.checked(export, plot, path, (data, labels, arch), ENCODINGS)
-    question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
-    architecture = _matched(arch, kind, question)
-    has_relu = hidden == "relu" or architecture.has_relu
-    if skip:
-        if architecture.widths is None:
-            raise InputError("--skip needs widths; a graph has its own connections")
-        architecture = architecture.with_skips()
-    if has_relu:
-        architecture = _with_relu(architecture, minimize)
-    chosen = files.engine_for(architecture, question, engine) if files else engine
+        chosen = engine_for(files.encoding, architecture, question, engine)
     undecided: tuple[Verdict, ...] = ("unknown",)
     result = RealizeResult(
         verdict="unknown",
@@ -128,25 +89,24 @@ def realize(
     )
     evidence: Evidence = list
     try:
-        result, evidence = _decide(result, question, chosen, minimize == "weights", path, deadline)
+        result, evidence = _decide(result, question, chosen, minimize == "weights", settings)
     except OutOfTime as reason:
         result = replace(result, reason=str(reason))
-    if files:  # Before the search for the fewest errors can use up the time.
-        files.write_encoding(result, architecture, question, result.network, evidence, deadline)
+    if files.encoding:  # Before the search for the fewest errors can use up the time.
+        write_encoding(files.encoding, result, question, evidence, deadline)
     if minimize == "errors":
         result = _with_fewest_errors(result, question, deadline)
     result = replace(result, network=result.network and named_after(result.network, question))
-    if files:
-        files.write_network(result, result.network, question.points)
-        files.draw(
-            result,
-            result._title(),
-            result.network,
-            question,
-            architecture=architecture,
-            neurons=result.neurons or (),
-            witnesses=result.witnesses,
-        )
+    files.write_network(result, result.network, question.points)
+    files.draw(
+        result,
+        result._title(),
+        result.network,
+        question,
+        architecture=architecture,
+        neurons=result.neurons or (),
+        witnesses=result.witnesses,
+    )
     return result
 
 
@@ -163,25 +123,15 @@ def _matched(arch: Any, kind: UnitKind, question: LabelledPoints) -> Architectur
     return architecture
 
 
-def _with_relu(architecture: Architecture, minimize: str | None) -> Architecture:
-    if architecture.kind != PLAIN or minimize:
-        raise InputError(
-            "--hidden relu does not support --degree, --weights, --no-bias or --minimize"
-        )
-    if len(architecture.widths or ()) != 3:
-        raise InputError("--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip")
-    return replace(architecture, has_relu=True)
-
-
 def _decide(
     unknown: RealizeResult,
     question: LabelledPoints,
     engine: str,
     wants_least_weights: bool,
-    path: Path | None,
-    deadline: Deadline,
+    settings: Settings,
 ) -> tuple[RealizeResult, Evidence]:
-    architecture = unknown._architecture
+    """Search, and have the answer checked. Also return the evidence, for `export`."""
+    architecture, deadline = unknown._architecture, settings.deadline
     if architecture.is_separate_neurons:
         result, evidence = _ask_neurons(unknown, question, deadline)
     else:
@@ -192,14 +142,13 @@ def _decide(
         result = _with_least_weights(result, result.network, question, deadline)
     # Only a network's refutation is long. Anything else is checked even if the time is up.
     is_long = result.verdict == "no" and not architecture.is_separate_neurons
-    claim = realizability_claim(architecture, question, result.verdict, result.outputs)
-    try:
-        steps = steps_for(result.network) if result.network else evidence()
-        lemmas = certify(claim, steps, path, (deadline if is_long else Deadline()).check)
-    except Uncertified as reason:
-        if result.network or not any(spec.kind.values for spec in architecture.units):
-            raise
-        return replace(result, basis="computed", reason=str(reason)), evidence
+    decider = Decider(deadline if is_long else Deadline())
+    steps = partial(steps_for, result.network) if result.network else evidence
+    lemmas = decider.certify(
+        architecture, question, result.verdict, steps, result.outputs, settings.files.cert
+    )
+    if decider.uncertified:
+        return replace(result, basis="computed", reason=decider.uncertified), evidence
     return replace(result, basis="certified", lemmas=lemmas), evidence
 
 

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from math import comb
-from typing import Any
+from typing import Any, Unpack
 
-from threshcap.api.shared.arguments import Destination
-from threshcap.api.shared.long_runs import Job, JobResult, points_digest
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.long_runs import JobResult, points_digest
+from threshcap.api.shared.options import RegionsOptions
 from threshcap.api.shared.point_questions import out_of_reach
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.api.shared.settings import Settings
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
-from threshcap.models.formats.read import Reading, read_points
+from threshcap.models.formats.read import read_points
 
 __all__ = ["RegionsResult", "regions"]
 
@@ -45,18 +47,9 @@ class RegionsResult(JobResult):
         return "\n".join([*lines, f"Theorem 2.6 allows at most {number_text(self.bound)}"])
 
 
+@public
 def regions(
-    normals: Any,
-    *,
-    affine: bool = False,
-    header: bool | None = None,
-    time_limit: float | None = None,
-    jobs: int | None = None,
-    progress: bool = True,
-    checkpoint: Destination = None,
-    part: str | None = None,
-    scheduler: Any = None,
-    estimate: bool = False,
+    normals: Any, *, affine: bool = False, **options: Unpack[RegionsOptions]
 ) -> RegionsResult:
     """Count the open regions that hyperplanes cut, exactly.
 
@@ -64,15 +57,13 @@ def regions(
         normals: A table's path, "-", or rows. Each row a is the hyperplane a.x = 0.
         affine: Take each row as (a, b), the hyperplane a.x + b = 0.
 
-    The other arguments are those of `count`.
-
     >>> regions([[1, 0, 0], [0, 1, 0], [1, 1, -1]], affine=True).count
     7
     """
     from threshcap.solver.counting.arrangements.chambers import count_chambers, distinct_planes
 
-    deadline = Deadline(time_limit)
-    table, notes = read_points(normals, Reading(header=header))
+    settings = Settings.of(options)
+    table, notes = read_points(normals, settings.reading)
     dimension = table.dimension - bool(affine)
     if not dimension:
         raise InputError("with --affine a row needs a normal and then an offset")
@@ -94,7 +85,7 @@ def regions(
         bound=bound,
         notes=notes,
     )
-    job = Job(deadline, jobs, progress, checkpoint, part, scheduler, estimate)
+    job = settings.job
     question = {"command": "regions", "affine": bool(affine), "points": points_digest(table)}
     try:
         with out_of_reach("this arrangement", ""), job.workers(question) as workers:

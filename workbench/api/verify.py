@@ -1,11 +1,13 @@
 """Is this certificate valid, and is it about this input?"""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Unpack
 
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import VerifyOptions
 from threshcap.api.shared.results import Result
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, file_name
@@ -43,34 +45,30 @@ class VerifyResult(Result):
         return "\n".join(lines + [f"  Trusted lemma: {lemma}." for lemma in self.lemmas])
 
 
+@public
 def verify(
     cert: str | os.PathLike[str],
     *,
     against: Any = None,
     labels: Any = None,
-    output: int | None = None,
-    label: str | int | Sequence[str | int] | None = None,
-    positive: object = None,
-    negative: object = None,
-    header: bool | None = None,
-    time_limit: float | None = None,
+    **options: Unpack[VerifyOptions],
 ) -> VerifyResult:
     """Check a certificate with the standard-library checker. No solver is loaded.
 
     Args:
         cert: The certificate's path.
         against: An input that the claim must be about: the same points and labels, in any order.
-            It, and the arguments from `labels` to `header`, are read as by `realize`.
-        time_limit: Seconds by the clock, after which the verdict is unknown.
+            It is read as by `realize`.
+        labels: The labels, if they come apart from the points of `against`.
 
     Raises:
         InputError: If the file is no certificate, is of a newer version, or is past a limit.
     """
-    deadline = Deadline(time_limit)
+    deadline = Deadline(options.get("time_limit"))
     if not isinstance(cert, str | os.PathLike):
         raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
-    options = label, positive, negative, header, output
-    if against is None and any(option is not None for option in (labels, *options)):
+    reading: dict[str, Any] = {k: value for k, value in options.items() if k != "time_limit"}
+    if against is None and (labels is not None or any(map(_is_given, reading.values()))):
         raise InputError("the options for reading an input need --against")
     try:
         with paced(deadline.check):
@@ -84,7 +82,7 @@ def verify(
         from threshcap.api.verify_against import difference
         from threshcap.models.formats.read import Reading
 
-        differs = difference(report.claim, against, labels, Reading(*options))
+        differs = difference(report.claim, against, labels, Reading(**reading))
         reason = differs and f"the certificate is about another input ({differs})"
     return VerifyResult(
         verdict="no" if reason else "yes",
@@ -94,3 +92,7 @@ def verify(
         statement=report.statement or None,
         lemmas=report.lemmas,
     )
+
+
+def _is_given(option: object) -> bool:
+    return option is not None and option is not False

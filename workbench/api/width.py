@@ -1,16 +1,17 @@
 """What is the least width of one hidden layer that computes these labels?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from threshcap.api.shared.arguments import Destination, output_path, unit_kind
+from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import WidthOptions
 from threshcap.api.shared.results import Result
+from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
-from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.formats.read import read_labelled
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
@@ -63,52 +64,32 @@ class WidthResult(Result):
         return f"unknown: {self.reason}; the least width is {proved}"
 
 
-def width(
-    data: Any,
-    labels: Any = None,
-    *,
-    degree: int = 1,
-    weights: str = "real",
-    bias: bool = True,
-    output: int | None = None,
-    label: str | int | Sequence[str | int] | None = None,
-    positive: object = None,
-    negative: object = None,
-    header: bool | None = None,
-    time_limit: float | None = None,
-    cert: Destination = None,
-    export: Destination = None,
-    plot: Destination = None,
-) -> WidthResult:
+@public
+def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> WidthResult:
     """Find the fewest units that one hidden layer needs: a network, and a refutation of one less.
 
-    A width is at least 1, even for a constant. The arguments are those of `realize`, but
-    `export` writes only networks. At the time limit the verdict is unknown, and the result holds
-    the interval proved so far.
+    A width is at least 1, even for a constant. At the time limit the verdict is unknown, and the
+    result holds the interval proved so far.
+
+    Args:
+        data, labels: The function or the labelled points, as for `realize`.
 
     >>> width("parity:3").upper
     3
     """
-    deadline, path = Deadline(time_limit), output_path("cert", cert, data)
-    files = None
-    if export is not None or plot is not None:
-        from threshcap.api.shared.output_files import Files
-
-        files = Files.checked(export, plot, path, (data, labels))
-    question = read_labelled(data, labels, Reading(label, positive, negative, header, output))
-    result = _narrowest(question, unit_kind(degree, weights, bias), path, deadline)
-    if files:
-        files.write_network(result, result.network, question.points)
-        files.draw(result, result._headline(), result.network, question, witnesses=result.witnesses)
+    settings = Settings.of(options, (data, labels), "network")
+    question, files = read_labelled(data, labels, settings.reading), settings.files
+    result = _least_width(question, settings)
+    files.write_network(result, result.network, question.points)
+    files.draw(result, result._headline(), result.network, question, witnesses=result.witnesses)
     return result
 
 
-def _narrowest(
-    question: LabelledPoints, kind: UnitKind, path: Path | None, deadline: Deadline
-) -> WidthResult:
+def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.width import WidthBracket
     from threshcap.solver.separability.fit_neuron import contradiction
 
+    kind, path, deadline = settings.network.unit, settings.files.cert, settings.deadline
     decider = Decider(deadline)
     bracket = WidthBracket(question, kind, deadline, lambda a, o: decider.check(a, question, o))
     result = WidthResult(
@@ -125,7 +106,7 @@ def _narrowest(
             return replace(result, verdict="no", witnesses=(witness,))
         if not bracket.close():
             return replace(result, verdict="no", basis="computed")
-        if not decider.is_certified:
+        if decider.uncertified:
             result = replace(result, basis="computed")
         elif path and bracket.network:
             least, network, proofs = bracket.lower, bracket.network, bracket.refutations

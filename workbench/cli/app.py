@@ -19,6 +19,7 @@ from threshcap.cli import (
     verify,
     width,
 )
+from threshcap.cli.command import add_command
 
 __all__ = ["app"]
 
@@ -43,7 +44,7 @@ for _command in (
     paper.paper,
     verify.verify,
 ):
-    app.command()(_command)
+    add_command(app, _command)
 
 
 def _show_version(is_asked: bool) -> None:

@@ -1,11 +1,12 @@
 """threshcap bounds"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Cert, Header, Json, LeftOut, On, Plot, Reply
+from threshcap.api.shared.options import BoundsOptions
+from threshcap.cli.options import Json, On, Reply
 
 __all__ = ["bounds"]
 
@@ -14,22 +15,9 @@ def bounds(
     arch: Annotated[
         str | None, typer.Argument(metavar="[A]", help="Widths, inputs first. Default: one neuron.")
     ] = None,
-    degree: Annotated[
-        int, typer.Option(metavar="D", help="Every unit thresholds a polynomial of degree D.")
-    ] = 1,
     on: On = None,
-    label: LeftOut = None,
-    header: Header = None,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Begin no further argument after this long."),
-    ] = None,
-    cert: Cert = None,
-    export: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the table of layers: .csv, .md, .tex.")
-    ] = None,
-    plot: Plot = None,
     as_json: Json = False,
+    **options: Unpack[BoundsOptions],
 ) -> Reply:
     """Enclose the capacity in a proved interval.
 
@@ -40,15 +28,5 @@ def bounds(
       threshcap bounds 64-16-1 --degree 2
       threshcap bounds 3-10-1 --on examples/loans.csv --label approved
     """
-    result = threshcap.bounds(
-        arch,
-        degree=degree,
-        on=on,
-        label=label or None,
-        header=header,
-        time_limit=time_limit,
-        cert=cert,
-        export=export,
-        plot=plot,
-    )
+    result = threshcap.bounds(arch, on=on, **options)
     return Reply(result, as_json)

@@ -2,22 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import (
-    Checkpoint,
-    Estimate,
-    Jobs,
-    Json,
-    Part,
-    Reply,
-    Scheduler,
-    TableExport,
-    TimeLimit,
-)
+from threshcap.api.shared.options import CensusOptions
+from threshcap.cli.options import Json, Reply
 from threshcap.text.notation import table_literal
 
 __all__ = ["census"]
@@ -28,14 +19,8 @@ def census(
     listed: Annotated[
         bool, typer.Option("--list", help="Also give each class, with a network.")
     ] = False,
-    time_limit: TimeLimit = None,
-    jobs: Jobs = None,
-    checkpoint: Checkpoint = None,
-    part: Part = None,
-    scheduler: Scheduler = None,
-    estimate: Estimate = False,
-    export: TableExport = None,
     as_json: Json = False,
+    **options: Unpack[CensusOptions],
 ) -> Reply | Iterator[str]:
     """Sort all functions of N inputs by least width.
 
@@ -44,16 +29,7 @@ def census(
       threshcap census 4
       threshcap census 3 --list
     """
-    result = threshcap.census(
-        inputs,
-        time_limit=time_limit,
-        jobs=jobs,
-        checkpoint=checkpoint,
-        part=part,
-        scheduler=scheduler,
-        estimate=estimate,
-        export=export,
-    )
+    result = threshcap.census(inputs, **options)
     if not listed or result.verdict == "unknown":
         return Reply(result, as_json)
     return _json_lines(result) if as_json else _text_lines(result)

@@ -1,11 +1,12 @@
 """threshcap compare"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Json, Plot, Reply
+from threshcap.api.shared.options import CompareOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["compare"]
 
@@ -14,11 +15,8 @@ def compare(
     architectures: Annotated[
         list[str], typer.Argument(metavar="A B ...", help="Widths, inputs first.")
     ],
-    export: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the table: .csv, .md or .tex.")
-    ] = None,
-    plot: Plot = None,
     as_json: Json = False,
+    **options: Unpack[CompareOptions],
 ) -> Reply:
     """Set architectures side by side.
 
@@ -27,4 +25,4 @@ def compare(
       threshcap compare 784-256-10 784-128-128-128-10 --plot capacities.png
       threshcap compare 100-25-100 100-400-100 --export autoencoders.tex
     """
-    return Reply(threshcap.compare(*architectures, export=export, plot=plot), as_json)
+    return Reply(threshcap.compare(*architectures, **options), as_json)

@@ -1,11 +1,12 @@
 """threshcap gadget"""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Json, NetworkExport, Plot, Reply, TimeLimit
+from threshcap.api.shared.options import GadgetOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["gadget"]
 
@@ -31,10 +32,8 @@ def gadget(
         Literal["exhaustive", "sat", "sampling"] | None,
         typer.Option(help="How to check the promise. Default: the first that is feasible."),
     ] = None,
-    time_limit: TimeLimit = None,
-    export: NetworkExport = None,
-    plot: Plot = None,
     as_json: Json = False,
+    **options: Unpack[GadgetOptions],
 ) -> Reply:
     """Build one of the paper's constructions, and check it.
 
@@ -61,14 +60,12 @@ def gadget(
     """
     result = threshcap.gadget(
         name,
-        *arguments or (),
+        *(arguments or ()),
         on=on,
         recipe=recipe,
         short_selector=short_selector,
         seed=seed,
         check=check,
-        time_limit=time_limit,
-        export=export,
-        plot=plot,
+        **options,
     )
     return Reply(result, as_json)

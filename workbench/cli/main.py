@@ -7,11 +7,13 @@ import re
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from threshcap.models.base.errors import InputError
+from threshcap.api.shared.results import NothingToWrite
+from threshcap.models.base.errors import InputError, InputWarning
 
 __all__ = ["main", "run"]
 
@@ -22,6 +24,14 @@ _SECONDS_TO_UNWIND = 0.6
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status. Only an answer of no gives 1."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", InputWarning)
+        warnings.simplefilter("always", NothingToWrite)
+        warnings.showwarning = _show_warning
+        return _answer(arguments)
+
+
+def _answer(arguments: Sequence[str]) -> int:
     try:
         import typer
 
@@ -40,7 +50,7 @@ def main(arguments: Sequence[str]) -> int:
             return int(reply or 0)
         result = reply.result
         if reply.cert is not None and result.basis != "certified":
-            print("no certificate was written: the answer is not certified", file=sys.stderr)
+            _note("no certificate was written: the answer is not certified")
         text = json.dumps(result.to_json()) if reply.as_json else str(result)
         is_estimate = isinstance(getattr(result, "core_hours", None), float)
         return _show([text], 0 if is_estimate else _STATUS[result.verdict])
@@ -69,16 +79,29 @@ def _show(lines: Iterable[str], status: int) -> int:
     return status
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    _note(f"warning: {message}" if isinstance(message, InputWarning) else str(message))
+
+
 def _fail(message: str, status: int) -> int:
-    with suppress(OSError):
-        print(f"threshcap: {' '.join(message.splitlines())}", file=sys.stderr)
+    _note(f"threshcap: {' '.join(message.splitlines())}")
     return status
+
+
+def _note(line: str) -> None:
+    """Write to standard error. If that fails, the answer and its status still stand."""
+    with suppress(OSError):
+        print(line, file=sys.stderr)
 
 
 def run() -> NoReturn:
     """The `threshcap` program."""
     # The matrices here are small, so idle BLAS threads would only burn time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("stdin", "stdout", "stderr"):
+        # A closed stream's descriptor would go to the next file opened, which may be the user's.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     interrupted = threading.Event()

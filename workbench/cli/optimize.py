@@ -1,11 +1,12 @@
 """threshcap optimize"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Json, Reply, TimeLimit
+from threshcap.api.shared.options import TimeOption
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["optimize"]
 
@@ -25,8 +26,8 @@ def optimize(
     minimize: Annotated[
         bool, typer.Option("--minimize", help="Find the least value; spend the budget exactly.")
     ] = False,
-    time_limit: TimeLimit = None,
     as_json: Json = False,
+    **options: Unpack[TimeOption],
 ) -> Reply:
     """Find the extremal architecture for a budget.
 
@@ -43,6 +44,6 @@ def optimize(
         outputs=outputs,
         depth=depth,
         minimize=minimize,
-        time_limit=time_limit,
+        **options,
     )
     return Reply(result, as_json)

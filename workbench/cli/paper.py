@@ -1,11 +1,12 @@
 """threshcap paper"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Json, Reply, TableExport, TimeLimit
+from threshcap.api.shared.options import PaperOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["paper"]
 
@@ -17,9 +18,8 @@ def paper(
             metavar="[ID ...]", help="Statements to show in full. Default: a table of all."
         ),
     ] = None,
-    export: TableExport = None,
-    time_limit: TimeLimit = None,
     as_json: Json = False,
+    **options: Unpack[PaperOptions],
 ) -> Reply:
     """Check the statements of Baldi and Vershynin's paper.
 
@@ -28,4 +28,4 @@ def paper(
       threshcap paper 11.3
       threshcap paper "2.5(3)" "App. a" --export checks.tex
     """
-    return Reply(threshcap.paper(ids or [], time_limit=time_limit, export=export), as_json)
+    return Reply(threshcap.paper(ids or [], **options), as_json)

@@ -1,11 +1,12 @@
 """threshcap prove"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Cert, Json, Reply, TimeLimit
+from threshcap.api.shared.options import ProveOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["prove"]
 
@@ -23,9 +24,8 @@ def prove(
         list[str] | None,
         typer.Option(metavar="NAMES", help="Variables that are integers. The others are real."),
     ] = None,
-    time_limit: TimeLimit = None,
-    cert: Cert = None,
     as_json: Json = False,
+    **options: Unpack[ProveOptions],
 ) -> Reply:
     """Prove an inequality or an identity, or find a counterexample.
 
@@ -37,9 +37,5 @@ def prove(
 
     The functions are abs, min, max, floor, ceil, sqrt, exp, log (natural), log2 and log10.
     """
-    result = threshcap.prove(
-        claim, assume=assume, integer=integer, time_limit=time_limit, cert=cert
-    )
-    if cert is not None and result.verdict == "unknown":
-        typer.echo("no certificate was written, since the verdict is unknown", err=True)
-    return Reply(result, as_json)
+    result = threshcap.prove(claim, assume=assume, integer=integer, **options)
+    return Reply(result, as_json, options.get("cert"))

@@ -1,21 +1,12 @@
 """threshcap regions"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import (
-    Checkpoint,
-    Estimate,
-    Header,
-    Jobs,
-    Json,
-    Part,
-    Reply,
-    Scheduler,
-    TimeLimit,
-)
+from threshcap.api.shared.options import RegionsOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["regions"]
 
@@ -25,14 +16,8 @@ def regions(
     affine: Annotated[
         bool, typer.Option("--affine", help="The last column is the offset.")
     ] = False,
-    header: Header = None,
-    time_limit: TimeLimit = None,
-    jobs: Jobs = None,
-    checkpoint: Checkpoint = None,
-    part: Part = None,
-    scheduler: Scheduler = None,
-    estimate: Estimate = False,
     as_json: Json = False,
+    **options: Unpack[RegionsOptions],
 ) -> Reply:
     """Count the regions that hyperplanes cut, exactly.
 
@@ -40,15 +25,5 @@ def regions(
     Example:
       threshcap regions examples/lines.csv --affine
     """
-    result = threshcap.regions(
-        normals,
-        affine=affine,
-        header=header,
-        time_limit=time_limit,
-        jobs=jobs,
-        checkpoint=checkpoint,
-        part=part,
-        scheduler=scheduler,
-        estimate=estimate,
-    )
+    result = threshcap.regions(normals, affine=affine, **options)
     return Reply(result, as_json)

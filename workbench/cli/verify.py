@@ -1,11 +1,12 @@
 """threshcap verify"""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 import threshcap
-from threshcap.cli.options import Header, Json, Label, Negative, Output, Positive, Reply, TimeLimit
+from threshcap.api.shared.options import VerifyOptions
+from threshcap.cli.options import Json, Reply
 
 __all__ = ["verify"]
 
@@ -15,13 +16,8 @@ def verify(
     against: Annotated[
         str | None, typer.Option(metavar="INPUT", help="The input that it must be about.")
     ] = None,
-    output: Output = None,
-    label: Label = None,
-    positive: Positive = None,
-    negative: Negative = None,
-    header: Header = None,
-    time_limit: TimeLimit = None,
     as_json: Json = False,
+    **options: Unpack[VerifyOptions],
 ) -> Reply:
     """Check a certificate, with no solver.
 
@@ -29,14 +25,5 @@ def verify(
     Example:
       threshcap verify parity.jsonl --against parity:4
     """
-    result = threshcap.verify(
-        cert,
-        against=against,
-        output=output,
-        label=label or None,
-        positive=positive,
-        negative=negative,
-        header=header,
-        time_limit=time_limit,
-    )
+    result = threshcap.verify(cert, against=against, **options)
     return Reply(result, as_json)

@@ -1,35 +1,17 @@
 """Checking the arguments that several functions take."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.base.extras import import_extra
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
-__all__ = [
-    "Destination",
-    "as_architecture",
-    "as_layered",
-    "check_choice",
-    "check_distinct",
-    "check_inputs",
-    "output_path",
-    "picture_path",
-    "unit_kind",
-]
-
-Destination = str | os.PathLike[str] | None
-
-
-def unit_kind(degree: int, weights: str, bias: bool) -> UnitKind:
-    return PLAIN.updated({"degree": degree, "restriction": weights, "has_bias": bias})
+__all__ = ["as_architecture", "as_layered", "check_choice", "check_inputs"]
 
 
 def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()) -> Architecture:
@@ -95,50 +77,9 @@ def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
         raise InputError(f"--{option} {quoted(value)}: choose {listed}")
 
 
-def check_distinct(*destinations: tuple[str, Path | None]) -> None:
-    """Each destination comes with its option."""
-    option_of: dict[Path, str] = {}
-    for option, path in destinations:
-        if path is not None:
-            if path.resolve() in option_of:
-                raise InputError(f"--{option_of[path.resolve()]} and --{option} name the same file")
-            option_of[path.resolve()] = option
-
-
 def check_inputs(architecture: Architecture, dimension: int) -> None:
     if architecture.inputs != dimension:
         wanted, given = plural(architecture.inputs, "input"), plural(dimension, "coordinate")
         raise InputError(
             f"the architecture {architecture} has {wanted}, but each point has {given}"
         )
-
-
-def output_path(
-    option: str, destination: Destination, *sources: object, suffixes: Collection[str] = ()
-) -> Path | None:
-    """Refuse a destination before the work starts, not after it."""
-    if destination is None:
-        return None
-    path = Path(destination)
-    where = f"--{option} {os.fspath(destination)!r}"
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{where}: the name must end in one of {', '.join(suffixes)}")
-    if destination == "-" or (os.path.exists(path) and not os.path.isfile(path)):
-        raise InputError(f"{where}: give the name of a regular file")
-    folder = os.path.dirname(os.path.realpath(path))
-    if not os.path.isdir(folder) or os.fspath(destination).endswith(os.sep):
-        raise InputError(f"{where}: no such folder")
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"{where}: the folder is not writable")
-    for source in sources:
-        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-        if is_file and os.path.isfile(path) and os.path.samefile(path, str(source)):
-            raise InputError(f"{where} would overwrite the input")
-    return path
-
-
-def picture_path(plot: Destination, *sources: object) -> Path | None:
-    path = output_path("plot", plot, *sources, suffixes=(".png", ".svg", ".pdf"))
-    if path is not None:
-        import_extra("matplotlib", "plot", "--plot")
-    return path

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from threshcap.api.shared.arguments import Destination
+from threshcap.api.shared.options import Destination
 from threshcap.api.shared.results import Result
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, quoted
@@ -53,11 +53,13 @@ def points_digest(points: PointSet) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
+    """The options that say how to run, and the cost that `estimate` then found."""
+
     deadline: Deadline
-    jobs: int | None
-    progress: bool
+    jobs: int | None = None
+    progress: bool = True
     checkpoint: Destination = None
     part: str | None = None
     scheduler: Any = None
@@ -72,12 +74,13 @@ class Job:
             raise InputError("--part needs --checkpoint, to keep its shards")
         if self.estimate and (self.checkpoint is not None or self.scheduler is not None):
             raise InputError("--estimate samples on this machine: no --checkpoint or --scheduler")
-        if self.checkpoint is not None and not os.fspath(self.checkpoint):
+        is_name = isinstance(self.checkpoint, str | os.PathLike) and os.fspath(self.checkpoint)
+        if self.checkpoint is not None and not is_name:
             raise InputError("--checkpoint needs the name of a folder")
 
     @contextmanager
     def workers(self, question: Mapping[str, Any]) -> Iterator[Workers]:
-        """`question` tells checkpoints apart."""
+        """Open the threads, cluster and checkpoint. A checkpoint must be about this `question`."""
         from threshcap.solver.counting.base.compiling import on_compile
         from threshcap.solver.runtime.checkpoint import Checkpoint
         from threshcap.solver.runtime.cost_estimate import Estimator, Sampled
@@ -106,16 +109,18 @@ class Job:
             self._note_cost(estimator)
 
     def finished(self, result: Answer, **fields: Any) -> Answer:
+        """The result as a computed yes, with these fields and any estimate of the cost."""
         answer: dict[str, Any] = {"verdict": "yes", "basis": "computed", **self._report, **fields}
         return replace(result, **answer)
 
     def stopped(self, result: Answer, reason: OutOfTime) -> Answer:
+        """The result left unknown, with the reason and any estimate of the cost."""
         return replace(result, reason=str(reason), **self._report)
 
     def _note_cost(self, estimator: Any) -> None:
         if estimator is not None:
             hours = estimator.seconds / 3600, estimator.error / 3600
-            self._report = dict(zip(("core_hours", "core_hours_error"), hours, strict=True))
+            self._report.update(zip(("core_hours", "core_hours_error"), hours, strict=True))
 
     def _part(self) -> tuple[int, int]:
         match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", str(self.part or "1/1"))

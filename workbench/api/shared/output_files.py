@@ -1,116 +1,92 @@
-"""The files that `--export` and `--plot` ask of an answer. Only those options load this."""
+"""The files that `--cert`, `--export` and `--plot` ask of an answer. Writers load on demand."""
 
 import os
-import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from threshcap.api.shared.arguments import Destination, check_distinct, output_path, picture_path
+from threshcap.api.shared.options import Destination
 from threshcap.api.shared.results import NothingToWrite, Result
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.atomic_files import drafted
-from threshcap.models.base.deadline import Deadline, OutOfTime
-from threshcap.models.base.errors import InputError, Uncertified, file_name
-from threshcap.models.evidence import Step, Witness
-from threshcap.models.formats.networks.by_suffix import NETWORK_FORMATS, write_network
-from threshcap.models.formats.networks.onnx_export import import_onnx
+from threshcap.models.base.errors import InputError, file_name, warn
+from threshcap.models.base.extras import import_extra
+from threshcap.models.evidence import Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.models.units import Unit
-from threshcap.solver.milp.lp_file import check_program_size, lp_lines
-from threshcap.solver.sat.dimacs import necessary_clauses, refuted_clauses
+from threshcap.text.tables import TABLE_FORMATS
 
-__all__ = ["ENCODINGS", "Files"]
+__all__ = ["Exports", "Files", "warn_not_written"]
 
-ENCODINGS = (".cnf", ".lrat", ".lp")
+Exports = Literal["table", "network", "network or encoding"]
+
+_ENCODINGS = (".cnf", ".lrat", ".lp")
+_PICTURES = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
 class Files:
+    """Where to write. A method does nothing if its file was not asked for."""
+
+    cert: Path | None
     export: Path | None
     plot: Path | None
 
     @classmethod
     def checked(
         cls,
-        export: Destination,
-        plot: Destination,
-        cert: Path | None,
-        sources: Sequence[object],
-        encodings: Collection[str] = (),
+        inputs: Sequence[object],
+        exports: Exports,
+        cert: Destination = None,
+        export: Destination = None,
+        plot: Destination = None,
     ) -> Self:
         """Refuse, before the work starts, whatever the names alone show to be impossible."""
-        suffixes = [*NETWORK_FORMATS, *encodings]
         files = cls(
-            output_path("export", export, *sources, suffixes=suffixes), picture_path(plot, *sources)
+            _output_path("cert", cert, inputs),
+            _output_path("export", export, inputs, () if export is None else _suffixes(exports)),
+            _output_path("plot", plot, inputs, _PICTURES),
         )
-        beside = None
+        clauses = None
         if files.export and files.format == ".lrat":
-            beside = output_path("export", files.export.with_suffix(".cnf"), *sources)
+            clauses = _output_path("export", files.export.with_suffix(".cnf"), inputs)
         if files.format == ".onnx":
+            from threshcap.models.formats.networks.onnx_export import import_onnx
+
             import_onnx()
-        check_distinct(
-            ("cert", cert), ("export", files.export), ("export", beside), ("plot", files.plot)
+        if files.plot:
+            import_extra("matplotlib", "plot", "--plot")
+        _check_distinct(
+            ("cert", files.cert),
+            ("export", files.export),
+            ("export", clauses),
+            ("plot", files.plot),
         )
         return files
 
     @property
     def format(self) -> str:
+        """The ending of `export`, in lower case."""
         return self.export.suffix.lower() if self.export else ""
 
-    def engine_for(self, architecture: Architecture, data: LabelledPoints, engine: str) -> str:
-        """The engine whose answer can be exported. Refuses an encoding that none can give."""
-        if self.format in ENCODINGS and architecture.has_relu:
-            raise InputError(f"--export {self.format} does not support --hidden relu")
-        if self.format == ".lp":
-            check_program_size(architecture, data)
-        is_finite = all(spec.kind.values for spec in architecture.units)
-        # For finite sets of weights, "auto" may get its no from a solver that gives no clauses.
-        needs_sat = self.format in (".cnf", ".lrat") and is_finite and engine == "auto"
-        return "sat" if needs_sat else engine
+    @property
+    def encoding(self) -> Path | None:
+        """`export`, if it asks for the question or its refutation rather than the network."""
+        return self.export if self.format in _ENCODINGS else None
 
     def write_network(
         self, result: Result, network: Network | None, points: PointSet | None
     ) -> None:
-        if self.export is None or self.format not in NETWORK_FORMATS:
+        if self.export is None or self.encoding:
             return
+        from threshcap.models.formats.networks.by_suffix import write_network
+
         if network is None:
-            _nothing_for(self.export, f"the verdict is {result.verdict}, so there is no network")
+            warn_not_written(self.export, _no_network(result))
         else:
             write_network(network, self.export, points)
-
-    def write_encoding(
-        self,
-        result: Result,
-        architecture: Architecture,
-        data: LabelledPoints,
-        network: Network | None,
-        evidence: Callable[[], Iterable[Step]],
-        deadline: Deadline,
-    ) -> None:
-        path = self.export
-        if path is None or self.format not in ENCODINGS:
-            return
-        try:
-            if self.format == ".lp":
-                found = network if result.verdict == "yes" else None
-                _write_lines({path: lp_lines(architecture, data, found)})
-            elif result.verdict == "no":
-                clauses = refuted_clauses(architecture, data, evidence())
-                if result.basis != "certified":
-                    clauses.comments.append("The checker has not confirmed all of the lemmas.")
-                files = {path.with_suffix(".cnf"): clauses.dimacs(), path: clauses.proof}
-                _write_lines(files if self.format == ".lrat" else {path: clauses.dimacs()})
-            elif result.verdict == "yes" and self.format == ".cnf":
-                _write_lines({path: necessary_clauses(architecture, data, deadline).dimacs()})
-            else:
-                lacking = "refutation" if self.format == ".lrat" else "complete set of lemmas"
-                _nothing_for(path, f"the verdict is {result.verdict}, so there is no {lacking}")
-        except (OutOfTime, Uncertified) as reason:
-            _nothing_for(path, str(reason))
 
     def draw(
         self,
@@ -123,6 +99,7 @@ class Files:
         neurons: Sequence[Unit | None] = (),
         witnesses: Sequence[Witness] = (),
     ) -> None:
+        """Draw the points and lines if the data lie in a plane, and otherwise the network."""
         if self.plot is None:
             return
         from threshcap.pictures.answers import draw_network, draw_plane
@@ -132,21 +109,63 @@ class Files:
         elif network is not None:
             draw_network(self.plot, title, network)
         else:
-            reason = f"the verdict is {result.verdict}, so there is no network"
-            _nothing_for(self.plot, f"{reason}, and the points are not in a plane")
+            warn_not_written(self.plot, f"{_no_network(result)}, and the points are not in a plane")
 
 
-def _nothing_for(path: Path, reason: str) -> None:
+def warn_not_written(path: Path, reason: str) -> None:
     kept = "; the file of that name is an older one" if os.path.exists(path) else ""
-    warnings.warn(
-        NothingToWrite(f"{file_name(path)} was not written: {reason}{kept}"), stacklevel=4
-    )
+    warn(NothingToWrite(f"{file_name(path)} was not written: {reason}{kept}"))
 
 
-def _write_lines(files: Mapping[Path, Iterable[str]]) -> None:
-    """No file takes its name until all are whole."""
-    with ExitStack() as stack:
-        for path, lines in files.items():
-            draft = stack.enter_context(drafted(path))
-            with open(draft, "x", encoding="ascii", newline="\n") as file:
-                file.writelines(lines)
+def _no_network(result: Result) -> str:
+    return f"the verdict is {result.verdict}, so there is no network"
+
+
+def _suffixes(exports: Exports) -> Collection[str]:
+    if exports == "table":
+        return TABLE_FORMATS
+    from threshcap.models.formats.networks.by_suffix import NETWORK_FORMATS
+
+    return NETWORK_FORMATS if exports == "network" else [*NETWORK_FORMATS, *_ENCODINGS]
+
+
+def _output_path(
+    option: str, destination: Destination, inputs: Sequence[object], suffixes: Collection[str] = ()
+) -> Path | None:
+    if destination is None:
+        return None
+    if not isinstance(destination, str | os.PathLike):
+        raise InputError(f"--{option} takes the name of a file, not a {type(destination).__name__}")
+    path = Path(destination)
+    where = f"--{option} {os.fspath(destination)!r}"
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{where}: the name must end in one of {', '.join(suffixes)}")
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    if destination == "-" or "\0" in str(path) or is_special:
+        raise InputError(f"{where}: give the name of a regular file")
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder) or os.fspath(destination).endswith(os.sep):
+        raise InputError(f"{where}: no such folder")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{where}: the folder is not writable")
+    if any(_is_read_from(source, path) for source in inputs):
+        raise InputError(f"{where} would overwrite the input")
+    return path
+
+
+def _is_read_from(source: object, path: Path) -> bool:
+    """Whether the source names this file, or is "-" with standard input redirected from it."""
+    if isinstance(source, str | os.PathLike):
+        with suppress(OSError, ValueError):  # A literal, or a file that does not exist yet.
+            return os.path.samestat(os.stat(0 if source == "-" else source), os.stat(path))
+    return False
+
+
+def _check_distinct(*destinations: tuple[str, Path | None]) -> None:
+    """Refuse two options, each given with its path, that name one file."""
+    option_of: dict[Path, str] = {}
+    for option, path in destinations:
+        if path is not None:
+            if path.resolve() in option_of:
+                raise InputError(f"--{option_of[path.resolve()]} and --{option} name the same file")
+            option_of[path.resolve()] = option

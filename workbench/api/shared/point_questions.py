@@ -1,15 +1,15 @@
-"""What the counting commands share: their points and their refusals."""
+"""Questions about an architecture on the cube or on given points, and their refusals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from threshcap.api.shared.arguments import as_layered, check_inputs
+from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, OutOfReach
-from threshcap.models.formats.read import Reading, read_points
+from threshcap.models.formats.read import read_points
 from threshcap.models.points import PointSet
-from threshcap.models.units import UnitKind
 from threshcap.text.input_summary import InputSummary
 
 __all__ = ["layered_question", "out_of_reach"]
@@ -21,6 +21,7 @@ _SEE_BOUNDS = "; `threshcap bounds` gives a rigorous interval at any size"
 
 @contextmanager
 def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
+    """Turn `OutOfReach` into a refusal that names the subject and gives advice."""
     try:
         yield
     except OutOfReach as reason:
@@ -29,21 +30,36 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
         raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
 
 
-def layered_question(
-    arch: Any, on: Any, kind: UnitKind, reading: Reading
-) -> tuple[Architecture, PointSet, InputSummary | None]:
-    """The architecture, its points, and how those were understood if they are not the cube."""
-    architecture = None if arch is None else as_layered(arch, kind)
+def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
+    """Refuse an architecture whose cube or outputs are too many to list."""
     with out_of_reach(architecture):
-        if architecture and len(architecture.output_nodes) > _MAX_OUTPUTS:
+        if len(architecture.output_nodes) > _MAX_OUTPUTS:
             raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")
-        if architecture and on is None and architecture.inputs > _MAX_CUBE_INPUTS:
+        if is_on_cube and architecture.inputs > _MAX_CUBE_INPUTS:
             raise OutOfReach(f"its cube has 2^{architecture.inputs} points")
+
+
+def layered_question(
+    arch: Any,
+    on: Any,
+    settings: Settings,
+    check_size: Callable[[Architecture, bool], None] = check_countable,
+    example: str = "4-1",
+) -> tuple[Architecture, PointSet | None, InputSummary | None]:
+    """Read an architecture, the points `on`, and how those were understood.
+
+    Without `on` the points are None: the cube may be far too large to list. `check_size` sees the
+    architecture, and whether it is on the cube, before any point is read.
+    """
+    kind, reading = settings.network.unit, settings.reading
+    architecture = None if arch is None else as_layered(arch, kind)
+    if architecture is not None:
+        check_size(architecture, on is None)
     if on is None:
         if architecture is None:
-            raise InputError("give an architecture such as 4-1, or points with --on")
+            raise InputError(f"give an architecture such as {example}, or points with --on")
         reading.refuse("the cube; give the points with --on", "label", "header")
-        return architecture, PointSet.cube(architecture.inputs), None
+        return architecture, None, None
     points, notes = read_points(on, reading)
     architecture = architecture or Architecture.layered([points.dimension, 1], kind)
     check_inputs(architecture, points.dimension)

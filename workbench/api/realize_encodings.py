@@ -1,0 +1,68 @@
+"""Exporting a question of `realize` as DIMACS or LP, and its refutation as LRAT."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from threshcap.api.realize_result import RealizeResult
+from threshcap.api.shared.output_files import warn_not_written
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.atomic_files import drafted
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError, Uncertified
+from threshcap.models.evidence import Step
+from threshcap.models.points import LabelledPoints
+from threshcap.solver.milp.lp_file import check_program_size, lp_lines
+from threshcap.solver.sat.dimacs import necessary_clauses, refuted_clauses
+
+__all__ = ["engine_for", "write_encoding"]
+
+
+def engine_for(path: Path, architecture: Architecture, data: LabelledPoints, engine: str) -> str:
+    """The engine whose answer can be exported. Refuses an encoding that none can give."""
+    suffix = path.suffix.lower()
+    if architecture.has_relu:
+        raise InputError(f"--export {suffix} does not support --hidden relu")
+    if suffix == ".lp":
+        check_program_size(architecture, data)
+        return engine
+    is_finite = all(spec.kind.values for spec in architecture.units)
+    # For finite sets of weights, "auto" may get its no from a solver that gives no clauses.
+    return "sat" if is_finite and engine == "auto" else engine
+
+
+def write_encoding(
+    path: Path,
+    result: RealizeResult,
+    data: LabelledPoints,
+    evidence: Callable[[], Iterable[Step]],
+    deadline: Deadline,
+) -> None:
+    """Write the file that the path's ending names, or warn that this answer has none."""
+    suffix, architecture = path.suffix.lower(), result._architecture
+    try:
+        if suffix == ".lp":
+            found = result.network if result.verdict == "yes" else None
+            _write_lines({path: lp_lines(architecture, data, found)})
+        elif result.verdict == "no":
+            clauses = refuted_clauses(architecture, data, evidence())
+            if result.basis != "certified":
+                clauses.comments.append("The checker has not confirmed all of the lemmas.")
+            files = {path.with_suffix(".cnf"): clauses.dimacs(), path: clauses.proof}
+            _write_lines(files if suffix == ".lrat" else {path: clauses.dimacs()})
+        elif result.verdict == "yes" and suffix == ".cnf":
+            _write_lines({path: necessary_clauses(architecture, data, deadline).dimacs()})
+        else:
+            lacking = "refutation" if suffix == ".lrat" else "complete set of lemmas"
+            warn_not_written(path, f"the verdict is {result.verdict}, so there is no {lacking}")
+    except (OutOfTime, Uncertified) as reason:
+        warn_not_written(path, str(reason))
+
+
+def _write_lines(files: Mapping[Path, Iterable[str]]) -> None:
+    """No file takes its name until all are whole."""
+    with ExitStack() as stack:
+        for path, lines in files.items():
+            draft = stack.enter_context(drafted(path))
+            with open(draft, "x", encoding="ascii", newline="\n") as file:
+                file.writelines(lines)

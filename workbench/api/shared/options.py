@@ -1,0 +1,199 @@
+"""The options that commands share, each declared once for both Python and the command line.
+
+A new option is one line in its group here, and a field of the same name in the group's object in
+`settings.py`. A command takes a group by naming it in its class at the end of this file.
+`--help` loads this module, so it imports nothing heavy.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypedDict
+
+from threshcap.api.shared.keywords import Option
+
+Destination = str | os.PathLike[str] | None
+Columns = str | int | Sequence[str | int] | None
+Hidden = Literal["threshold", "relu"]
+
+
+# How to read an input. These become a `Reading`.
+
+
+class TableOptions(TypedDict, total=False):
+    header: Annotated[
+        bool | None,
+        Option(
+            "Whether a table's first line names its columns. Default: tell from its text.",
+            typed_as=bool,
+        ),
+    ]
+
+
+class PointOptions(TableOptions, total=False):
+    label: Annotated[
+        Columns,
+        Option(
+            "A column of the points to leave out: a name, or a position from 1.",
+            "COLUMN",
+            list[str],
+        ),
+    ]
+
+
+class LabelOptions(TableOptions, total=False):
+    output: Annotated[int | None, Option("Take only this output, counted from 0.", "K", int)]
+    label: Annotated[
+        Columns,
+        Option(
+            "A table's label column: a name, or a position from 1. Give several for several "
+            "outputs. Default: the last.",
+            "COLUMN",
+            list[str],
+        ),
+    ]
+    positive: Annotated[object, Option("The class to call 1.", "VALUE")]
+    negative: Annotated[
+        object, Option("The class to call 0; rows of others are left out.", "VALUE")
+    ]
+
+
+# The kind of network. These become a `NetworkKind`.
+
+
+class DegreeOption(TypedDict, total=False):
+    degree: Annotated[
+        int, Option("Each unit thresholds a polynomial of this degree, from 1 to 20.", "D", int, 1)
+    ]
+
+
+class UnitOptions(DegreeOption, total=False):
+    weights: Annotated[
+        str, Option("real, nonnegative, sign, ternary, or integers LO..HI.", "SET", default="real")
+    ]
+    bias: Annotated[
+        bool,
+        Option(
+            "Whether units have a bias. It is any real, whatever the weights.", None, bool, True
+        ),
+    ]
+
+
+class WiringOptions(TypedDict, total=False):
+    skip: Annotated[bool, Option("Each layer also reads all the earlier ones.", None, bool, False)]
+    hidden: Annotated[
+        Hidden,
+        Option(
+            "The units of the one hidden layer. ReLU is never refuted.", None, Hidden, "threshold"
+        ),
+    ]
+
+
+# How to run. These become a `Job`.
+
+
+class TimeOption(TypedDict, total=False):
+    time_limit: Annotated[
+        float | None,
+        Option("Seconds by the clock, after which the verdict is unknown.", "SECONDS", float),
+    ]
+
+
+class ThreadOptions(TimeOption, total=False):
+    jobs: Annotated[int | None, Option("How many threads. Default: one for each core.", "N", int)]
+    progress: Annotated[
+        bool,
+        Option("Whether to report compiling and long runs on standard error.", None, None, True),
+    ]
+
+
+class LongRunOptions(ThreadOptions, total=False):
+    checkpoint: Annotated[
+        Destination, Option("A folder that records finished shards, and to resume from.", "DIR")
+    ]
+    part: Annotated[
+        str | None,
+        Option("I/K runs only the I-th of K ranges of the shards, to merge later.", "I/K"),
+    ]
+    scheduler: Annotated[
+        Any,
+        Option("The dask scheduler that runs the shards. Python also takes a Client.", "ADDRESS"),
+    ]
+    estimate: Annotated[
+        bool, Option("Only sample the work, and report its cost.", None, bool, False)
+    ]
+
+
+# Which files to write. These become `Files`.
+
+
+class CertOption(TypedDict, total=False):
+    cert: Annotated[Destination, Option("Write a certificate; .gz compresses it.", "FILE")]
+
+
+class PlotOption(TypedDict, total=False):
+    plot: Annotated[Destination, Option("Draw the answer as .png, .svg or .pdf.", "FILE")]
+
+
+class TableExport(TypedDict, total=False):
+    export: Annotated[Destination, Option("Write the table as .csv, .md or .tex.", "FILE")]
+
+
+_WRITE_NETWORK = "Write the network as .json, .graphml, .dot, .onnx or .v"
+
+
+class NetworkExport(TypedDict, total=False):
+    export: Annotated[Destination, Option(f"{_WRITE_NETWORK}.", "FILE")]
+
+
+class EncodingExport(TypedDict, total=False):
+    export: Annotated[
+        Destination,
+        Option(
+            f"{_WRITE_NETWORK}, the question as .cnf or .lp, or its refutation as .lrat.", "FILE"
+        ),
+    ]
+
+
+# The groups that each command takes.
+
+
+class RealizeOptions(
+    UnitOptions, WiringOptions, LabelOptions, TimeOption, CertOption, EncodingExport, PlotOption
+): ...
+
+
+class WidthOptions(
+    UnitOptions, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
+): ...
+
+
+class CountOptions(UnitOptions, PointOptions, LongRunOptions, CertOption): ...
+
+
+class FunctionsOptions(UnitOptions, PointOptions, ThreadOptions): ...
+
+
+class CensusOptions(LongRunOptions, TableExport): ...
+
+
+class RegionsOptions(TableOptions, LongRunOptions): ...
+
+
+class BoundsOptions(
+    DegreeOption, PointOptions, TimeOption, CertOption, TableExport, PlotOption
+): ...
+
+
+class CompareOptions(TableExport, PlotOption): ...
+
+
+class GadgetOptions(TimeOption, NetworkExport, PlotOption): ...
+
+
+class ProveOptions(TimeOption, CertOption): ...
+
+
+class PaperOptions(TimeOption, TableExport): ...
+
+
+class VerifyOptions(LabelOptions, TimeOption): ...
