@@ -1,7 +1,7 @@
 """Finite sets of rational points, with and without labels."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import gcd, lcm
@@ -107,6 +107,7 @@ class LabelledPoints:
     output_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     left_out: int = 0
+    pooled_from: Mapping[tuple[int, int], int] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def from_truth_table(cls, values: Bits | Integers, names: Sequence[str] = ()) -> Self:
@@ -137,10 +138,17 @@ class LabelledPoints:
     def distinct(self) -> tuple[Self, Indices]:
         """Return the distinct points that carry a label, and the first row of each.
 
-        Equal points pool their labels, so the caller must first rule out contradictory rows.
+        Equal points pool their labels, so rule out contradictory rows first. Where a first row
+        takes a label from a later one, the result's `pooled_from[first row, output]` is that row.
         """
-        pooled = np.full_like(self.labels, DONT_CARE)
-        np.maximum.at(pooled, self.points.first_equal_rows, self.labels)
+        first, pooled = self.points.first_equal_rows, self.labels.copy()
+        is_lent = (self.labels != DONT_CARE) & (self.labels[first] == DONT_CARE)
+        lenders = {(int(first[row]), output): row for row, output in np.argwhere(is_lent).tolist()}
+        for (row, output), lender in lenders.items():
+            pooled[row, output] = self.labels[lender, output]
+        pooled[first != np.arange(len(first))] = DONT_CARE
         kept = np.flatnonzero((pooled != DONT_CARE).any(axis=1))
-        points = PointSet(self.points.rows[kept], self.points.names)
-        return replace(self, points=points, labels=pooled[kept]), kept
+        points = self.points
+        if len(kept) < len(points):
+            points = PointSet(points.rows[kept], points.names)
+        return replace(self, points=points, labels=pooled[kept], pooled_from=lenders), kept

@@ -7,12 +7,14 @@ from threshcap.models.base.matrices import exact_product, magnitude
 from threshcap.models.composition import fits_inside, padded
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.models.units import PLAIN, Unit
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.separability.fit_neuron import fit_neuron
 from threshcap.solver.separability.rounding import Rounder
+from threshcap.solver.separability.separate import separate
 
 __all__ = ["direct_search"]
+
+_SAMPLE_ROWS = 2000
 
 
 def direct_search(
@@ -23,8 +25,8 @@ def direct_search(
     if fits_inside((inputs, outputs), widths):
         neurons = []
         for output in range(outputs):
-            neuron = fit_neuron(data, output, UnitSpec(tuple(range(inputs))), deadline)
-            if not isinstance(neuron, Unit):
+            neuron = _neuron(data, output, deadline)
+            if neuron is None:
                 break
             neurons.append(neuron)
             yield
@@ -40,8 +42,20 @@ def direct_search(
             return padded(
                 [[_smaller(unit, data, deadline) for unit in layers[0]], layers[1]], widths
             )
-        deadline.check()
+        yield
     return None
+
+
+def _neuron(data: LabelledPoints, output: int, deadline: Deadline) -> Unit | None:
+    """One unit that computes the output. A sample of many rows often shows that there is none."""
+    rows = data.labelled_rows(output)
+    sample = np.random.default_rng(0).permutation(rows)[:_SAMPLE_ROWS]
+    for part in [sample, rows] if len(sample) < len(rows) else [rows]:
+        unit = separate(data.points.rows[part], data.labels[part, output] == 1, PLAIN, deadline)
+        if not isinstance(unit, Unit):
+            return None
+        neuron = unit
+    return neuron
 
 
 def _smaller(unit: Unit, data: LabelledPoints, deadline: Deadline) -> Unit:
@@ -49,7 +63,7 @@ def _smaller(unit: Unit, data: LabelledPoints, deadline: Deadline) -> Unit:
     if max(map(abs, unit.weights)) == 1:
         return unit
     rows = data.points.rows
-    return Rounder(rows, unit.fires(rows), UnitKind(), deadline).smallest(unit.weights) or unit
+    return Rounder(rows, unit.fires(rows), PLAIN, deadline).smallest(unit.weights) or unit
 
 
 def _sweep(data: LabelledPoints, direction: list[int], width: int) -> list[list[Unit]] | None:

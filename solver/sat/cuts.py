@@ -61,7 +61,7 @@ def _nearest_opposites(
 
 def _tell_apart(encoding: Encoding, cut: list[int], pair: tuple[int, int], output: int) -> None:
     """Add clauses that make some unit of the cut differ between the two rows."""
-    formula, rows = encoding.formula, [encoding.origins[row] + 1 for row in pair]
+    formula, rows = encoding.formula, [encoding.cited(row, output) for row in pair]
     differs = [formula.variable({"means": "differs", "node": node, "rows": rows}) for node in cut]
     formula.add(differs, {"rule": "cut", "output": output, "rows": rows})
     reason = {"rule": "differ"}

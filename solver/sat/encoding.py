@@ -68,11 +68,16 @@ class Encoding:
         for output, (node, labels) in enumerate(self._labels.items()):
             for row, label in enumerate(labels):
                 if label != DONT_CARE:
-                    reason = {"rule": "label", "output": output, "row": self.origins[row] + 1}
+                    reason = {"rule": "label", "output": output, "row": self.cited(row, output)}
                     self.formula.add([self.fires[node][row] * (1 if label else -1)], reason)
         for tables in self.groups:
             if self.is_tabulated(tables):
                 yield from self._tabulate(tables)
+
+    def cited(self, row: int, output: int) -> int:
+        """The number, from 1, of a row of the user's input that gives `row` this output's label."""
+        origin = self.origins[row]
+        return self.data.pooled_from.get((origin, output), origin) + 1
 
     def hidden_sources(self, tables: Tables) -> list[int]:
         return [node for node in tables.spec.sources if node >= self.architecture.inputs]

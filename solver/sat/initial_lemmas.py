@@ -27,7 +27,7 @@ def difference_lemmas(vectors: list[Vector], limit: int) -> Iterator[Lemma]:
         return
     lemmas = [_difference(vectors[i], vectors[j]) for i, j in _close_pairs(vectors, limit)]
     yield from lemmas
-    directions = {lemma[-1][0] for lemma in lemmas}
+    directions = {lemma[-1][0] for lemma in lemmas if len(lemma) == 3}
     planes: dict[tuple[int, ...], list[Vector]] = {}
     for direction in sorted(directions):
         planes.setdefault(tuple(k for k, x in enumerate(direction) if x), []).append(direction)
@@ -62,6 +62,8 @@ def _close_pairs(vectors: list[Vector], limit: int) -> list[tuple[int, int]]:
 def _difference(p: Vector, q: Vector) -> Lemma:
     """The lemma p - q - d = 0, with d primitive and its first nonzero entry positive."""
     difference = [a * q[-1] - b * p[-1] for a, b in zip(p, q, strict=True)]
+    if not any(difference):  # Rows of different scales can show a unit the same point.
+        return (p, q[-1]), (q, -p[-1])
     length = gcd(*difference) * (1 if next(filter(None, difference)) > 0 else -1)
     return (p, q[-1]), (q, -p[-1]), (tuple(entry // length for entry in difference), -length)
 

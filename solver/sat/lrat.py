@@ -38,8 +38,7 @@ def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Ste
         return fields[1:end], fields[end + 1 : -1]
 
     empty = next((number for number in reversed(offsets) if not derivation(number)[0]), None)
-    if empty is None:
-        raise OSError("the proof is incomplete; is the disk for temporary files full?")
+    assert empty is not None, "the log has no empty clause"
     needed = {empty}
     last_used_by: dict[int, list[int]] = {}
     for number in reversed(offsets):

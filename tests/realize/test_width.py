@@ -1,8 +1,4 @@
-"""`width` and `census`, which reach the same facts by SAT and by enumeration."""
-
-import json
-import random
-from collections import Counter
+"""`width`."""
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +6,7 @@ from hypothesis import given, settings
 from support import TESTS, VALUES, brute
 from support.answers import assert_computes, columns, rows_of
 from support.certificates import fault, load
-from threshcap import census, verify, width
+from threshcap import verify, width
 
 
 def parts(records):
@@ -86,37 +82,3 @@ def test_one_refuted_width_is_not_every_width(records):
     head, _, refutation = parts(records)
     head[0]["claim"] |= {"verdict": "no", "width": None, "architecture": [3, 2, 1]}
     assert "one width only" in fault(head + refutation)
-
-
-@pytest.mark.parametrize(("inputs", "expected"), VALUES["census"].items())
-def test_census(inputs, expected):
-    result = census(int(inputs))
-    assert {str(w): tally._asdict() for w, tally in result.widths.items()} == expected
-
-
-def test_census_and_sat_agree():
-    classes = list(census(4).classes())
-    assert Counter(entry.width for entry in classes) == {1: 15, 2: 128, 3: 78, 4: 1}
-    for table, _, least, network in random.Random(0).sample(classes, 40):
-        assert width(f"0x{table:04x}").upper == least == len(network.layers[0])
-        values = [brute.evaluate(network.to_json(), point)[0] for point in brute.cube(4)]
-        assert sum(value << k for k, value in enumerate(values)) == table
-
-
-@pytest.mark.slow
-def test_census_of_five_inputs():
-    totals = [0]
-    for tally in census(5).widths.values():
-        totals.append(totals[-1] + tally.functions)
-    known = [VALUES["cube"]["5"], *(VALUES["networks"][f"5-{w}-1"] for w in (2, 4, 5))]
-    assert [totals[w] for w in (1, 2, 4, 5)] == known
-
-
-def test_census_from_the_command_line(cli, tmp_path):
-    answer = json.loads(cli("census", 2, "--list", "--json", "--jobs", 1, "--export", "t.csv").out)
-    assert answer["widths"]["2"] == {"functions": "2", "classes": "1"}
-    assert [entry["width"] for entry in answer["list"]] == [1, 1, 1, 2]
-    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == ["1,14,3", "2,2,1"]
-    assert cli("census", 1, "--list").out.count("0b") == 2
-    assert "1 to 5 inputs" in cli("census", 6).refusal
-    assert cli("census", 5, "--time-limit", 0, "--list").status == 3

@@ -1,7 +1,9 @@
 """Claims that an architecture can, or cannot, give some points their labels."""
 
 from fractions import Fraction
-from operator import mul
+from itertools import repeat
+from operator import itemgetter, mul
+from typing import Any
 
 from ..fields import Record, array, big_integers, integers, rational, record, require
 from ..question import Question, Unit, Vector
@@ -30,6 +32,7 @@ class Realizability:
         self._values: dict[int, list[bool | Fraction]] = {}
         self._shared: dict[int, tuple[Vector, int]] = {}
         self._features: tuple[Unit | None, list[Vector]] = None, []
+        self._sums: tuple[Vector | None, list[int]] = None, []
         self._refuted_outputs: set[int] = set()
         which = "some" if self._verdict == "yes" else "no"
         self.statement = f"{which} {question.name} gives {question.task}"
@@ -76,17 +79,31 @@ class Realizability:
             not unit.values or all(w in unit.values for w in weights), "a weight is not allowed"
         )
         require(unit.has_bias or bias == 0, "this unit has no bias")
-        if self._features[0] != unit:  # The units of a layer share their features.
-            rows = zip(question.points, *(self._values[source] for source in sources), strict=True)
-            self._features = unit, [question.features(unit, row[0], row[1:]) for row in rows]
         parameters = (*(weight * scale for weight in weights), bias)
         shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
         require(shared == (parameters, scale), "shared weights differ")
-        sums = ((sum(map(mul, parameters, v)), v[-1]) for v in self._features[1])
+        if self._features[0] != unit:  # The units of a layer share their features.
+            self._features = unit, self._features_of(unit, [self._values[s] for s in sources])
+            self._sums = None, []
+        vectors = self._features[1]
+        if self._sums[0] != parameters[:-1]:  # Neighbours often differ only in their bias.
+            slopes = parameters[:-1]
+            self._sums = slopes, [sum(map(mul, slopes, vector)) for vector in vectors]
+        pairs = zip(self._sums[1], map(itemgetter(-1), vectors), strict=True)
         if question.has_relu and node not in question.outputs:
-            self._values[node] = [Fraction(max(0, total), q * scale) for total, q in sums]
+            self._values[node] = [Fraction(max(0, s + bias * q), q * scale) for s, q in pairs]
         else:
-            self._values[node] = [total >= 0 for total, _ in sums]
+            self._values[node] = [total + bias * q >= 0 for total, q in pairs]
+
+    def _features_of(self, unit: Unit, hidden: list[list[bool | Fraction]]) -> list[Any]:
+        """The unit's vector at each point, given the values of its hidden sources."""
+        question = self._question
+        if unit.degree == 1 and len(hidden) == len(unit.sources):
+            return list(zip(*hidden, repeat(1)))
+        if unit.degree == 1 and unit.sources == tuple(range(question.inputs)):
+            return question.points
+        rows = zip(question.points, *hidden, strict=True)
+        return [question.features(unit, row[0], row[1:]) for row in rows]
 
     def _compare(self, output: int) -> None:
         node = self._question.outputs[output]
