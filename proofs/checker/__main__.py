@@ -1,4 +1,4 @@
-"""Exit with 0 if the certificate is valid, 1 if it is not, and 2 if it cannot be judged."""
+"""Exit with 0 if the certificate is valid, 1 if it is not, 2 if it cannot be judged, 70 on a bug."""
 
 import sys
 
@@ -14,6 +14,9 @@ def main(arguments: list[str]) -> int:
     except Unreadable as error:
         print(f"{arguments[0]}: {error}", file=sys.stderr)
         return 2
+    except Exception as error:  # Python would exit with 1, which means invalid.
+        print(f"the checker failed: {error!r}", file=sys.stderr)
+        return 70
     if report.fault is not None:
         print(f"invalid: {report.fault}")
         return 1

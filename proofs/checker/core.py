@@ -88,10 +88,18 @@ def _claim_in(header: Any) -> Record:
     return claim
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers of JSON disagree on which of two values a repeated key has, so none is taken."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise Unreadable("an object in it has the same key twice")
+    return fields
+
+
 def _json_lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Iterator[Any]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
     size = os.fstat(file.fileno()).st_size  # 0 for a pipe.
     room, used = FREE_BYTES + MAX_EXPANSION * size if size else 2**62, 0
+    decode = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
     while True:
         heartbeat()
         try:
@@ -103,7 +111,7 @@ def _json_lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Itera
                 return
             if line.isspace():
                 continue
-            value = json.loads(line.decode("utf-8-sig"))
+            value = decode(line.decode("utf-8-sig"))
         except (EOFError, RecursionError, ValueError, gzip.BadGzipFile, zlib.error):
             raise Invalid("the file is cut short or damaged") from None
         yield value

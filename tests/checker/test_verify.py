@@ -181,3 +181,18 @@ def test_bounds_against_points():
     assert verify(sample, against=sets / "onehot_4x4.csv").verdict == "yes"
     assert "the points differ" in verify(sample, against=[[0] * 8]).reason
     assert "8 inputs" in verify(sample, against=sets / "grid3x3.csv").reason
+
+
+@pytest.mark.parametrize("key", ["claim", "labels", "bias"])
+def test_a_repeated_key_is_refused(key, tmp_path):
+    text = (TESTS / "samples" / "v1-neuron.jsonl").read_text()
+    (tmp_path / "c").write_text(text.replace(f'"{key}":', f'"{key}":0,"{key}":'))
+    with pytest.raises(InputError, match="the same key twice"):
+        verify(tmp_path / "c")
+
+
+def test_a_crash_of_the_checker_does_not_read_as_invalid(monkeypatch):
+    from threshcap.proofs.checker import __main__ as program
+
+    monkeypatch.setattr(program, "check_file", lambda path: 1 / 0)
+    assert program.main(["c"]) == 70
