@@ -10,6 +10,7 @@ from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Witness
 from threshcap.models.network import Network, unit_json
 from threshcap.models.units import PLAIN, Unit
+from threshcap.text.abridging import abridged
 from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 
@@ -64,7 +65,7 @@ class RealizeResult(Result):
         }
 
     def __str__(self) -> str:
-        details = [f"  {line}" for line in self._details()]
+        details = [f"  {line}" for line in abridged(self._details())]
         return "\n".join([str(self.input), self._headline(), *details, *self._optimum()])
 
     def _title(self) -> str:
@@ -124,5 +125,5 @@ class RealizeResult(Result):
             rows = ", ".join(map(str, self.given_up[:_ROWS_SHOWN]))
             more = ", ..." * (len(self.given_up) > _ROWS_SHOWN)
             lines.append(f"  {plural(len(self.given_up), 'row')} given up: {rows}{more}")
-            lines += [f"  {line}" for line in network_lines(self.network, self.input)]
+            lines += [f"  {line}" for line in abridged(network_lines(self.network, self.input))]
         return lines

@@ -17,6 +17,7 @@ from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.proofs.checked_search import Decider
+from threshcap.text.abridging import abridged
 from threshcap.text.equations import network_lines, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 
@@ -52,7 +53,7 @@ class WidthResult(Result):
         details = network_lines(self.network, self.input) if self.network else []
         for witness in self.witnesses:
             details += witness_lines(witness, shown_name(self.input.outputs[witness.output]))
-        return "\n  ".join([f"{self.input}\n{self._headline()}", *details])
+        return "\n  ".join([f"{self.input}\n{self._headline()}", *abridged(details)])
 
     def _headline(self) -> str:
         layer = "one hidden layer" + (f" with {self._kind}" if str(self._kind) else "")

@@ -14,6 +14,8 @@ from threshcap.text.input_summary import InputSummary, shown_name
 __all__ = ["network_lines", "neuron_line", "witness_json", "witness_lines"]
 
 _LINE_WIDTH = 96
+_MAX_WITNESS_LENGTH = 4000
+_ROWS_SHOWN = 20
 
 
 def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
@@ -70,6 +72,8 @@ def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> 
             f"rows {terms[0].row} and {terms[1].row} are the same point {_point(terms[0].point)}"
         )
         return [f"{name} is contradictory: {place}, labelled 0 and 1."]
+    if _length(terms) > _MAX_WITNESS_LENGTH:
+        return _witness_summary(witness, name)
     sums = [" + ".join(_times(term, _point(term.point)) for term in side) or "0" for side in sides]
     rows = [", ".join(str(term.row) for term in side) for side in sides]
     is_plain = spec in (None, UnitSpec(tuple(range(len(terms[0].point)))))
@@ -93,6 +97,21 @@ def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> 
         *lines,
         "  so w.x + b cannot be below 0 all over one side and at least 0 all over the other.",
     ]
+
+
+def _length(terms: Sequence[Term]) -> int:
+    """Roughly how many characters the terms take, found without writing their numbers out."""
+    numbers = [x for term in terms for x in (term.multiplier, *term.point)]
+    return sum(2 + abs(x.numerator).bit_length() * 3 // 10 for x in numbers)
+
+
+def _witness_summary(witness: Witness, name: str) -> list[str]:
+    lines = [f"{name} is no threshold function, as a weighted sum of these rows shows:"]
+    for label, side in enumerate((witness.negative, witness.positive)):
+        rows = ", ".join(str(term.row) for term in side[:_ROWS_SHOWN])
+        more = ", ..." if len(side) > _ROWS_SHOWN else ""
+        lines.append(f"  {plural(len(side), 'row')} where {name} = {label}: {rows}{more}")
+    return [*lines, "  The sum is too long to show; --json or --cert gives its multipliers."]
 
 
 def _rows(numbers: str) -> str:

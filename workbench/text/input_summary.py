@@ -7,10 +7,12 @@ from typing import Any, Self
 
 from threshcap.models.base.errors import plural
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
+from threshcap.text.abridging import abridged
 
 __all__ = ["InputSummary", "shown_name"]
 
 _NAMES_SHOWN = 6
+_NOTES_SHOWN = 12
 
 
 def shown_name(name: str) -> str:
@@ -49,7 +51,10 @@ class InputSummary:
             parts.append(_listed(self.outputs, "output"))
         if self.dont_cares:
             parts.append(plural(self.dont_cares, "don't-care"))
-        return "\n  ".join([f"input: {', '.join(parts)}", *self.notes])
+        notes = list(self.notes)
+        if len(notes) > _NOTES_SHOWN:  # Warnings first, as the last notes are left out.
+            notes.sort(key=lambda note: not note.startswith("warning"))
+        return "\n  ".join([f"input: {', '.join(parts)}", *abridged(notes, _NOTES_SHOWN)])
 
 
 def _listed(names: Sequence[str], noun: str) -> str:
