@@ -9,7 +9,7 @@ SOURCES := models proofs solver workbench
 LAYOUT := $(shell find $(SOURCES) -name '*.py' | sort | cksum | cut -d' ' -f1)
 EDITABLE := --config-settings editable_mode=strict --editable
 
-.PHONY: demo install test test-all lint format wheel-test reference errata atlas bench clean
+.PHONY: demo install test test-all test-lowest lint format wheel-test reference errata atlas bench clean
 
 demo: install
 	$(BIN)/threshcap realize "a ^ b ^ c" --arch 3-3-1
@@ -21,6 +21,13 @@ test: $(VENV)/dev-tools install
 
 test-all: $(VENV)/dev-tools install
 	$(BIN)/python -m pytest -n 2 -m ''
+
+# The oldest versions that pyproject.toml allows, in an environment of their own.
+test-lowest: $(BIN)/python
+	$(PIP) install uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct '.[test]'
+	build/lowest/bin/python -m pytest -n 2
 
 lint: $(VENV)/dev-tools install
 	$(BIN)/ruff check .
