@@ -112,9 +112,10 @@ def timed_commands(baseline, scratch):
 
 
 def judged(name, seconds, unit, target):
-    met = "" if target is None else "yes" if seconds <= target * unit else "NO"
-    row = name, f"{seconds:.2f}", f"{seconds / unit:.2f}", target or "", met
-    print(*row, file=sys.stderr)
+    """A row of the page. Whether it met its target in B goes only to standard error."""
+    row = name, f"{seconds:.2f}", f"{seconds / unit:.2f}"
+    is_missed = target is not None and seconds > target * unit
+    print(*row, f"MISSED the target of {target} B" if is_missed else "", file=sys.stderr)
     return row
 
 
@@ -212,7 +213,7 @@ def processor():
 
 
 def main():
-    header = "Work", "Seconds", "B", "Target in B", "Met"
+    header = "Work", "Seconds", "B"
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         baseline = Baseline(scratch)
