@@ -26,7 +26,7 @@ def example(capsys, tmp_path, monkeypatch):
 
 
 def test_every_script_is_listed():
-    listed = re.findall(r"\(\.\./examples/(.*?)\)", (ROOT / "docs" / "examples.md").read_text())
+    listed = re.findall(r"\(\.\./examples/(.*?)\)", (ROOT / "docs" / "tutorial.md").read_text())
     assert sorted(listed) == sorted(script.name for script in EXAMPLES.glob("*.py"))
 
 
