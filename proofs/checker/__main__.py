@@ -1,4 +1,4 @@
-"""Exit with 0 if the certificate is valid, 1 if it is not, 2 if it cannot be judged, 70 on a bug."""
+"""The checker as a program. Status: 0 valid, 1 invalid, 2 cannot be judged, 70 a bug."""
 
 import sys
 
