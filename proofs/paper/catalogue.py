@@ -1,4 +1,4 @@
-"""All the statements in the paper's order, and how a user names them."""
+"""All the statements in the paper's order, and looking them up by id."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ _SPELLINGS = {
 
 
 def select(ids: Sequence[str]) -> list[Statement]:
-    """The statements named, each once. An id that the shell split in two is put together."""
+    """Return the statements named, each once. An id that the shell split in two is rejoined."""
     chosen: list[Statement] = []
     words = [word for text in ids for word in text.split(",")]
     while words:
@@ -69,17 +69,24 @@ def _key(text: str) -> str:
 
 
 def _named(text: str) -> list[Statement]:
-    """The first reading that fits: an id, the items of one, or a whole section."""
+    """Return the statement with this id, or else its items, or else those of this section."""
     key = _key(text)
     own, section = re.escape(key), re.escape(key.removeprefix("§"))
     if key.removeprefix("§").isdecimal():
         readings = [own, rf"(§|after|\()?{section}(\D.*)?"]
     else:
-        readings = [own, rf"{own}\(\d\)", f"§{own}", f"§?{own}[a-d]"]
+        readings = [own, rf"{own}\(\d\)", f"§{own}", f"§?{own}[a-e]"]
     for pattern in readings:
-        if found := [one for one in STATEMENTS if re.fullmatch(pattern, _key(one.id))]:
+        if found := [one for one in STATEMENTS if _is_named(one, pattern)]:
             return found
     return []
+
+
+def _is_named(statement: Statement, pattern: str) -> bool:
+    names = [_key(statement.id)]
+    if statement.section:
+        names.append(f"§{statement.section} note")
+    return any(re.fullmatch(pattern, name) for name in names)
 
 
 def _advice(text: str) -> str:

@@ -1,4 +1,7 @@
-"""The kinds of check. Each finds its own status, and knows nothing of what is expected."""
+"""The kinds of check: proofs for all sizes, and exact comparisons in finitely many cases.
+
+A check finds its own status, and is not told which one is expected.
+"""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -39,11 +42,13 @@ class Finding(NamedTuple):
 
 class Check(Protocol):
     def run(self, lab: Lab) -> Finding:
-        """Raises OutOfTime if it cannot decide."""
+        """Run the check. Raises `OutOfTime` if it cannot decide."""
 
 
 @dataclass(frozen=True)
 class NoCheck:
+    """Stands where no machine check applies, and says why."""
+
     status: Literal["cited", "open"]
     reason: str
 
@@ -60,6 +65,7 @@ class Sums:
     terms: str = "x"
 
     def having(self, invariant: str = "", **more: tuple[str, str]) -> "Sums":
+        """Return a copy with this invariant, and with these accumulators too."""
         return replace(self, accumulators={**self.accumulators, **more}, invariant=invariant)
 
     def arguments(self) -> dict[str, Any]:
@@ -69,9 +75,10 @@ class Sums:
 
 @dataclass(frozen=True)
 class ForAll:
-    """A claim for the prover. If `is_contrary`, its proof refutes the printed claim.
+    """A claim for the prover to prove for all values that meet the assumptions.
 
-    No single case can refute a claim with a hidden constant, but a contrary for all sizes can.
+    If `is_contrary`, the claim contradicts the paper's, so that a proof is a refutation. This is
+    for statements with a hidden constant or a limit, which no single case can refute.
     """
 
     claim: str
@@ -99,16 +106,17 @@ class ForAll:
 
 @dataclass(frozen=True)
 class Family:
-    """Values that are too many to list, under a name."""
+    """A range of values that reports show by name, since they are too many to list."""
 
     name: str
     members: Sequence[Any]
 
 
 class Cases:
-    """`compare(lab, **values)` gives a chain that must hold, for each choice from the `ranges`.
+    """An exact comparison, made for each choice of values from the `ranges`.
 
-    It gives None where the values do not meet the hypothesis.
+    `compare(lab, **values)` returns a chain that must hold, or None where the values do not meet
+    the statement's hypothesis.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What a check may ask for: exact counts, proved bounds and proofs. Answers last for one run."""
+"""The counts, bounds and proofs that checks ask for, cached for one run."""
 
 from collections.abc import Callable
 from math import ceil, floor
@@ -15,7 +15,10 @@ Points = tuple[tuple[int, ...], ...]
 
 
 class Lab:
-    """`ask(name, *arguments, **options)` calls the public function of that name."""
+    """Answers the questions of checks, and raises `OutOfTime` for an unknown.
+
+    `ask(name, *arguments, **options)` must call the public function of that name.
+    """
 
     def __init__(self, ask: Callable[..., Any], deadline: Deadline) -> None:
         self.deadline = deadline
@@ -33,7 +36,7 @@ class Lab:
         return self._answers[key]
 
     def count(self, shape: Shape | None = None, on: Points | None = None, **kind: Any) -> int:
-        """T: the number of functions. The default is one neuron, and the cube."""
+        """Return T, the number of functions. The default is one neuron, on the cube."""
         return int(self._answer("count", shape, on=on, **kind).count)
 
     def functions(self, shape: Shape, on: Points | None = None) -> list[tuple[int, ...]]:
@@ -43,15 +46,20 @@ class Lab:
         return int(self._answer("regions", normals, affine=affine).count)
 
     def bits(self, shape: Shape) -> tuple[int, int]:
-        """Whole numbers that enclose the capacity."""
-        interval = self._answer("bounds", shape)
-        return floor(interval.lower), ceil(interval.upper)
+        """Return integers that enclose the capacity.
+
+        They rest on no published count, nor on Proposition 5.2, which they are used to test.
+        """
+        arguments = self._answer("bounds", shape).arguments
+        usable = [own for own in arguments if not own.cited and own.rule != "formula"]
+        lower = max((own.bits for own in usable if own.side == "lower"), default=0)
+        return floor(lower), ceil(min(own.bits for own in usable if own.side == "upper"))
 
     def prove(self, claim: str, **options: Any) -> Any:
         return self._answer("prove", claim, **options)
 
     def keeps(self, gadget: Gadget) -> bool:
-        """Whether it keeps its promise on every input, within its budget of widths."""
+        """Return whether the gadget keeps its promise on every input, within its widths."""
         check = check_promise(gadget.network, gadget.promise, self.deadline, "exhaustive")
         widths = zip(gadget.network.widths, gadget.budget, strict=True)
         return check.counterexample is None and all(width <= most for width, most in widths)

@@ -1,4 +1,4 @@
-"""A statement of the paper as data: its parts, their checks, and how each should end."""
+"""A statement of the paper as data: its parts, with their checks, premises and records."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -28,17 +28,23 @@ Role = Literal["claim", "step", "correction", "support"]
 
 @dataclass(frozen=True)
 class Part:
-    """`given` names the results that lead from the checks to the `text`, outside the machine."""
+    """One assertion, with its checks and the status that they are `expected` to find.
+
+    `given` has the ids of its premises: the statements that lead from the checks to the `text`.
+    The part's status is never stronger than theirs.
+    """
 
     text: str
     checks: tuple[Check, ...]
     expected: Status
     role: Role = "claim"
-    given: str = ""
+    given: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Erratum:
+    """What is wrong in the paper. `only_at` names the trivial case, if nothing else fails."""
+
     kind: Literal[
         "error",
         "missing hypothesis",
@@ -46,35 +52,52 @@ class Erratum:
         "error in a proof",
         "gap in a proof",
         "misprint",
+        "side remark",
     ]
     text: str
+    only_at: str | None = None
 
 
 class Statement:
-    def __init__(self, id: str, claim: str, *parts: Part, erratum: Erratum | None = None) -> None:
-        self.id, self.claim, self.parts, self.erratum = id, claim, parts, erratum
+    """A row of the table. `claim` is its headline, which must carry all its hypotheses.
+
+    `section` is needed only if the id does not show it.
+    """
+
+    def __init__(
+        self, id: str, claim: str, *parts: Part, erratum: Erratum | None = None, section: str = ""
+    ) -> None:
+        self.id, self.claim, self.parts = id, claim, parts
+        self.erratum, self.section = erratum, section
 
     def restated(self, id: str) -> "Statement":
-        return Statement(id, f"the same as {self.id}", *self.parts)
+        """Return the same claims under another id, without the steps of their proof."""
+        claims = (part for part in self.parts if part.role == "claim")
+        return Statement(id, f"{self.claim} (as {self.id})", *claims)
 
 
-def proved(text: str, *checks: Check, given: str = "") -> Part:
+def proved(text: str, *checks: Check, given: tuple[str, ...] = ()) -> Part:
+    """Make a claim whose checks are proofs for all sizes."""
     return Part(text, checks, "proved", given=given)
 
 
-def checked(text: str, *checks: Check, given: str = "") -> Part:
+def checked(text: str, *checks: Check, given: tuple[str, ...] = ()) -> Part:
+    """Make a claim that some check shows only in finitely many cases."""
     return Part(text, checks, "checked", given=given)
 
 
-def refuted(text: str, check: Check, given: str = "") -> Part:
+def refuted(text: str, check: Check, given: tuple[str, ...] = ()) -> Part:
+    """Make a claim that is false as printed."""
     return Part(text, (check,), "refuted", given=given)
 
 
 def cited(text: str, reason: str) -> Part:
+    """Make a claim that rests on a publication alone."""
     return Part(text, (NoCheck("cited", reason),), "cited")
 
 
 def unsettled(text: str, reason: str) -> Part:
+    """Make a claim that is a question, a conjecture, or too loose to check."""
     return Part(text, (NoCheck("open", reason),), "open")
 
 
@@ -83,7 +106,7 @@ def step(part: Part) -> Part:
 
 
 def slip(text: str, check: Check) -> Part:
-    """A false step, which leaves the statement standing."""
+    """Make a false step, which does not change the statement's status."""
     return step(refuted(text, check))
 
 

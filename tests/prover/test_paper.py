@@ -13,13 +13,14 @@ from threshcap.proofs.paper import catalogue
 from threshcap.proofs.paper.checks import Cases, ForAll
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.sections import s04_threshold_maps
-from threshcap.proofs.paper.statement import Statement, checked, proved, refuted
+from threshcap.proofs.paper.statement import Statement, checked, cited, proved, refuted
 from threshcap.text.paper_report import errata_page
 
-FALSE_AS_PRINTED = {
-    *("§1.3a", "§1.3b", "2.5(3)", "2.7", "2.8", "§3.2d", "after 4.4", "5.2", "after 8.1"),
-    *("10.5", "11.1", "11.3", "12.1", "12.2", "§12 example", "13.1", "§13.5a"),
+TRIVIAL = {"§1.3b", "after 4.4", "5.2", "(9.1)", "13.1"}
+FALSE_AS_PRINTED = TRIVIAL | {
+    *("§1.3a", "2.5(3)", "2.7", "2.8", "10.5", "11.1", "11.3", "12.1", "12.2", "§13.5a")
 }
+STRENGTH = ["refuted", "unknown", "open", "cited", "checked", "proved"]
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +44,62 @@ def test_every_check_ends_as_recorded(whole):
     assert (whole.verdict, whole.reason) == ("yes", None)
     assert len({statement.id for statement in whole.statements}) == len(whole.statements)
     assert having(whole, "refuted") == FALSE_AS_PRINTED
-    assert having(whole, "cited") == {"2.12", "§12 prose", "13.2", "§13.4b"}
-    assert having(whole, "open") == {"§13", "§13.4c"}
-    algebra = {"6.5", "7.1", "9.2", "11.2", "11.5", "11.6", "11.7", *(f"App. {x}" for x in "abcd")}
+    limits = {"2.11", "2.12", "(3.1)", "3.4", "8.4", "11.4", "13.2", "§13.4b", "§13.5b", "§13.5c"}
+    assert having(whole, "cited") == limits | {"§12 prose"}
+    assert having(whole, "open") == {"§13", "§13.1", "§13.2", "§13.4c"}
+    algebra = {"9.2", "footnote 3", "11.2", "11.5", "11.6", "11.7", *(f"App. {x}" for x in "abcde")}
     assert algebra <= having(whole, "proved")
-    assert {"2.11", "3.1", "(3.1)", "8.4", "9.1", "10.3"} <= having(whole, "checked")
+    others = {"3.1", "3.3", "§3.2d", "7.1", "after 8.1", "§11.2", "11.8", "§12 example"}
+    assert others <= having(whole, "checked")
+
+
+def test_no_status_is_stronger_than_a_premise(whole):
+    statuses = {statement.id: statement.status for statement in whole.statements}
+    for statement in whole.statements:
+        for part in statement.parts:
+            for name, status in part.premises:
+                assert status == statuses[name] != "refuted"
+                assert STRENGTH.index(part.status) <= STRENGTH.index(status)
+            if part.role == "claim":
+                assert STRENGTH.index(statement.status) <= STRENGTH.index(part.status)
+
+
+@pytest.mark.parametrize(
+    ("premise", "status"),
+    [
+        (proved("algebra", ForAll("x^2 >= 0")), "proved"),
+        (checked("cases", Cases(lambda lab, n: (n, ">", 0), n=[1])), "checked"),
+        (cited("a limit", "by others"), "cited"),
+        (refuted("false", ForAll("x > 0")), "open"),
+    ],
+)
+def test_a_premise_caps_the_status_through_any_chain(monkeypatch, premise, status):
+    rows = [Statement("1.1", "the premise", premise)]
+    for name in "1.2", "1.3":
+        rows.append(Statement(name, "more", proved("x", ForAll("1 > 0"), given=(rows[-1].id,))))
+    monkeypatch.setattr(catalogue, "STATEMENTS", rows)
+    (last,) = paper("1.3").statements
+    assert (last.status, last.parts[0].own_status, last.as_recorded) == (status, "proved", True)
+
+
+def test_a_failed_premise_withdraws_what_rests_on_it(monkeypatch):
+    monkeypatch.setattr(Lab, "regions", lambda *given, **more: 0)
+    result = paper("5.3")
+    assert (result.verdict, result.statements[0].status) == ("no", "open")
+
+
+def test_what_rests_on_theorem_3_1_states_its_hypothesis(whole):
+    assert threshcap.count("2-1000").bits > 3800 > 4 == threshcap.count("2-1000-1").bits
+    resting = [s for s in whole.statements if any("3.1" in dict(p.premises) for p in s.parts)]
+    assert {"3.2", "3.3", "§3.2b", "§3.2c", "11.8"} <= {statement.id for statement in resting}
+    assert all("> 18 log" in statement.claim for statement in resting)
+
+
+def test_trivial_failures_stand_apart(whole):
+    assert {s.id for s in whole.statements if s.erratum and s.erratum.only_at} == TRIVIAL
+    rows = {row.split("  ")[0]: row for row in str(whole).splitlines()}
+    assert all("only at" in rows[name] for name in TRIVIAL)
+    assert "Errors: 2.5(3), 11.1, 11.3" in rows
 
 
 def test_what_is_refuted_has_a_counterexample_and_a_correction(whole):
@@ -63,7 +115,7 @@ def test_what_is_refuted_has_a_counterexample_and_a_correction(whole):
     [
         ("§1.3a", "2 <= 1.60"),
         ("4.2", "309 of 416"),
-        ("5.2", "344 > 128"),
+        ("(5.1)", "344 > 128"),
         ("9.1", "20 <= 11/2"),
         ("§10.4", "81 = 256"),
         ("10.5", "14 >= 16"),
@@ -94,7 +146,7 @@ def test_the_page_of_errata_is_current(whole):
 def test_a_changed_constant_fails(cli, only, name, old, new):
     part = catalogue.select([name])[0].parts[0]
     checks = tuple(replace(check, claim=check.claim.replace(old, new)) for check in part.checks)
-    only(replace(part, checks=checks))
+    only(replace(part, checks=checks, given=()))
     run = cli("paper", "--json")
     (statement,) = run.json["statements"]
     assert (run.status, statement["status"], statement["as_recorded"]) == (1, "refuted", False)
@@ -149,12 +201,18 @@ def test_every_id_names_itself():
         (["1.3b", "§1.3b", "Lemma", "11.3"], ["§1.3b", "11.3"]),
         (["3.1,(3.1)", "10.4", "s10.4"], ["3.1", "(3.1)", "10.4", "§10.4"]),
         (["app.a", "Appendix", "B", "after", "4.4"], ["App. a", "App. b", "after 4.4"]),
-        (["App.", "7"], ["App. a", "App. b", "App. c", "App. d", "7.1", "7.2", "7.3"]),
+        (["App.", "7"], ["App. a", "App. b", "App. c", "App. d", "App. e", "7.1", "7.2", "7.3"]),
+        (["§11.2", "11.2", "(9.1)", "Footnote", "3"], ["§11.2", "11.2", "(9.1)", "footnote 3"]),
         (["3.2", "2.10"], ["3.2", "2.10"]),
     ],
 )
 def test_ids_as_typed(words, ids):
     assert [statement.id for statement in catalogue.select(words)] == ids
+
+
+def test_a_section_has_its_footnote():
+    assert "footnote 3" in [statement.id for statement in catalogue.select(["10"])]
+    assert "footnote 3" not in [statement.id for statement in catalogue.select(["3"])]
 
 
 def test_bad_ids(cli):

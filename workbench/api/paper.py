@@ -1,4 +1,4 @@
-"""Do the statements of Baldi and Vershynin hold?"""
+"""`paper`: machine checks of the statements of Baldi and Vershynin."""
 
 from dataclasses import dataclass, field
 from textwrap import fill
@@ -13,8 +13,8 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.paper import catalogue
 from threshcap.proofs.paper.queries import Lab
-from threshcap.proofs.paper.review import Review, review
-from threshcap.text.paper_report import CAUTION, NOTATION, full_text, review_table, tally
+from threshcap.proofs.paper.review import Review, Reviewer
+from threshcap.text.paper_report import CAUTION, NOTATION, full_text, overview, review_table, tally
 from threshcap.text.tables import TextTable
 
 __all__ = ["PaperResult", "paper"]
@@ -39,8 +39,8 @@ class PaperResult(Result):
 
     def __str__(self) -> str:
         shown = [full_text(s) for s in self.statements if self._in_full or s.as_recorded is False]
-        table = [] if self._in_full else [str(review_table(self.statements))]
-        notes = [NOTATION, *[CAUTION] * _has_errata(self.statements)]
+        table = [] if self._in_full else [overview(self.statements)]
+        notes = [NOTATION, CAUTION] if _has_errata(self.statements) else [NOTATION]
         outcome = self.reason or "every check ended as recorded"
         last = f"{self.verdict}: {outcome} ({tally(self.statements)})"
         return "\n\n".join([*table, *shown, fill(" ".join(notes), 100), last])
@@ -48,7 +48,7 @@ class PaperResult(Result):
 
 @public
 def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
-    """Check statements of "The capacity of feedforward neural networks", now.
+    """Check statements of "The capacity of feedforward neural networks".
 
     Args:
         ids: The paper's numbers as text, such as "11.3", "2.5(3)" or "App. a", or one list of
@@ -69,13 +69,13 @@ def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
         if not isinstance(name, str):  # As numbers, 2.1 and 2.10 would be the same.
             raise InputError(f'give each id as text, such as "11.3", not {quoted(name)}')
     chosen = catalogue.select(ids) if ids else catalogue.STATEMENTS
-    reviews = tuple(review(statement, lab) for statement in chosen)
+    reviewer = Reviewer(catalogue.STATEMENTS, lab)
+    reviews = tuple(reviewer.review(statement.id) for statement in chosen)
     if path:
         table = review_table(reviews)
-        caution = [
-            ("", "", "errata: from a scan of July 4, 2022", "the journal version may differ")
-        ]
-        TextTable(table.header, [*table.rows, *caution * _has_errata(reviews)]).write(path)
+        caution = ("", "", "errata: from a scan of July 4, 2022", "the journal version may differ")
+        rows = [*table.rows, caution] if _has_errata(reviews) else table.rows
+        TextTable(table.header, rows).write(path)
     verdict, reason = _outcome(reviews)
     return PaperResult(
         verdict=verdict,
@@ -103,7 +103,7 @@ def _outcome(reviews: tuple[Review, ...]) -> tuple[Verdict, str | None]:
 
 
 def _lab(deadline: Deadline) -> Lab:
-    """The checks lie below the public functions, so those are handed down."""
+    """Return a `Lab` that answers by the public functions, which the checks may not import."""
 
     def ask(name: str, *arguments: Any, **options: Any) -> Any:
         deadline.check()

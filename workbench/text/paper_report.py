@@ -8,7 +8,7 @@ from textwrap import fill
 from threshcap.proofs.paper.review import PartReview, Review
 from threshcap.text.tables import TextTable
 
-__all__ = ["CAUTION", "NOTATION", "errata_page", "full_text", "review_table", "tally"]
+__all__ = ["CAUTION", "NOTATION", "errata_page", "full_text", "overview", "review_table", "tally"]
 
 CAUTION = (
     "The text examined is a scanned copy dated July 4, 2022, so a slip may be the scan's. It was "
@@ -16,11 +16,39 @@ CAUTION = (
     "doi:10.1016/j.neunet.2019.04.009), where these points may be fixed."
 )
 NOTATION = (
-    "T counts functions, C = log T, and F is the formula of Theorem 3.1. N counts nodes and W "
-    "connections. H^n is the cube, and log has base 2."
+    "T counts functions, C = log T, and F is the formula of Theorem 3.1. L counts layers, N nodes "
+    "and W connections. H^n is the cube, S is a finite set, and log has base 2. To have the order "
+    "of something is to lie within absolute constant factors of it, and ~ means that the ratio "
+    "tends to 1."
 )
 
 _ROLES = {"claim": "Claim", "step": "Step", "correction": "Correction", "support": "Also"}
+
+_ERRORS = "Errors"
+_HYPOTHESES = "Missing hypotheses"
+_TRIVIAL = "False only at a trivial point"
+_MISPRINTS = "Misprints and conventions"
+_SLIPS = "Slips that leave the statement standing"
+_GRAVEST_FIRST = (_ERRORS, _HYPOTHESES, _TRIVIAL, _MISPRINTS, _SLIPS)
+
+
+def _group(review: Review) -> str | None:
+    """Return the heading under which a statement's erratum belongs, if it has one."""
+    if review.erratum is None or not review.as_recorded:
+        return None
+    if review.status != "refuted":
+        return _SLIPS
+    if review.erratum.only_at:
+        return _TRIVIAL
+    return {"error": _ERRORS, "missing hypothesis": _HYPOTHESES}.get(
+        review.erratum.kind, _MISPRINTS
+    )
+
+
+def _exception(review: Review) -> str:
+    """Return words such as "only at |S| = 1" if the statement fails nowhere else."""
+    is_trivial = review.erratum and _group(review) == _TRIVIAL
+    return f"only at {review.erratum.only_at}" if review.erratum and is_trivial else ""
 
 
 def _wrapped(text: str, first: str = "", later: str = "") -> str:
@@ -34,48 +62,78 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
     )
 
 
-def _notes(review: Review) -> str:
-    """What the status alone would hide."""
+def _notes(review: Review) -> list[str]:
+    """Return what the status alone does not tell: mixed claims, premises and errata."""
     if review.as_recorded is False:
-        return "NOT AS RECORDED"
+        return ["NOT AS RECORDED"]
     if review.status == "unknown":
-        return ""
-    claims = [part for part in review.parts if part.role == "claim"]
-    statuses = Counter(part.status for part in claims)
-    notes = [", ".join(f"{n} {status}" for status, n in statuses.items())] * (len(statuses) > 1)
+        return []
     if review.status == "refuted":
         fixes = dict.fromkeys(part.status for part in review.parts if part.role == "correction")
-        notes.append(f"correction {' and '.join(fixes)}")
-    elif any(part.status == "refuted" for part in review.parts):
-        notes.append("stands despite a slip")
-    if review.status == "proved":
-        given = dict.fromkeys(x for part in claims if part.given for x in part.given.split(" and "))
-        notes += [f"given {', '.join(given)}"] * bool(given)
-    if review.status in ("cited", "open"):
-        notes.append(
-            "a conjecture or no exact claim" if review.status == "open" else "no finite check"
-        )
-    return "; ".join(notes)
+        kinds = [review.erratum.kind] if review.erratum else []
+        return [*kinds, f"correction {' and '.join(fixes)}"]
+    claims = [part for part in review.parts if part.role == "claim"]
+    statuses = Counter(part.status for part in claims)
+    notes = []
+    if len(statuses) > 1:
+        notes.append(", ".join(f"{number} {status}" for status, number in statuses.items()))
+    if premises := dict.fromkeys(name for part in claims for name, _ in part.premises):
+        is_algebra = all(part.own_status == "proved" for part in claims)
+        notes.append(f"{'proved given' if is_algebra else 'given'} {', '.join(premises)}")
+    if review.erratum:
+        is_shown = review.status in ("proved", "checked")
+        notes.append("stands despite a slip" if is_shown else "a slip in the text")
+    return notes
 
 
 def review_table(reviews: Sequence[Review]) -> TextTable:
-    rows = [(review.id, review.status, review.claim, _notes(review)) for review in reviews]
+    """Return a row for each statement, to export."""
+    rows = [
+        (own.id, own.status, own.claim, "; ".join(filter(None, [_exception(own), *_notes(own)])))
+        for own in reviews
+    ]
     return TextTable(("id", "status", "claim", "notes"), rows)
 
 
+def overview(reviews: Sequence[Review]) -> str:
+    """Return a line for each statement, and then the refuted ones by the kind of their fault."""
+    rows = []
+    for review in reviews:
+        text = ": ".join(filter(None, [_exception(review), review.claim]))
+        notes = "; ".join(_notes(review))
+        rows.append((review.id, review.status, f"{text}  [{notes}]" if notes else text))
+    table = str(TextTable(("id", "status", "claim  [notes]"), rows))
+    groups = [
+        _wrapped(f"{title}: {', '.join(ids)}", later="  ")
+        for title in _GRAVEST_FIRST[:-1]
+        if (ids := [review.id for review in reviews if _group(review) == title])
+    ]
+    return "\n\n".join(filter(None, [table, "\n".join(groups)]))
+
+
 def tally(reviews: Sequence[Review]) -> str:
-    counts = Counter(review.status for review in reviews)
+    counts = Counter(
+        "false only at a trivial point" if _exception(review) else review.status
+        for review in reviews
+    )
     return ", ".join(f"{number} {status}" for status, number in counts.most_common())
 
 
 def _heading(part: PartReview) -> str:
-    given = f", given {part.given}" if part.given and part.status != "unknown" else ""
-    surprise = f", BUT RECORDED AS {part.expected}" if part.is_surprise else ""
-    return f"{_ROLES[part.role]} ({part.status}{given}{surprise}): {part.text}"
+    words = [str(part.status)]
+    if part.premises and part.status != "unknown":
+        premises = " and ".join(f"{name} [{status}]" for name, status in part.premises)
+        is_capped = part.own_status != part.status
+        words.append(f"{part.own_status} given {premises}" if is_capped else f"given {premises}")
+    if part.is_surprise:
+        words.append(f"BUT RECORDED AS {part.expected}")
+    return f"{_ROLES[part.role]} ({', '.join(words)}): {part.text}"
 
 
 def full_text(review: Review) -> str:
-    lines = [f"{review.id} {review.status}: {review.claim}"]
+    """Return one statement with all its parts and their evidence."""
+    status = f"{review.status} {_exception(review)}".rstrip()
+    lines = [f"{review.id} {status}: {review.claim}"]
     for part in review.parts:
         lines.append(_wrapped(_heading(part), "  ", "      "))
         lines += [f"    {line}" for line in part.evidence]
@@ -87,6 +145,7 @@ def full_text(review: Review) -> str:
 
 
 def errata_page(reviews: Sequence[Review]) -> str:
+    """Return docs/results/errata.md."""
     blocks = [
         "# Errata",
         "<!-- Written by `make errata`. Edit proofs/paper/ instead. -->",
@@ -96,22 +155,20 @@ def errata_page(reviews: Sequence[Review]) -> str:
             "Most are small, and **the main result, Theorem 3.1, survives them all**. Every "
             "counterexample below is computed. "
             "An entry without one is a matter of reading. "
-            "A correction is *proved* for all sizes, or *checked* on small cases."
+            "A correction is *proved* for all sizes, or *checked* if it or a premise was only "
+            "tried on small cases."
         ),
         _wrapped(CAUTION),
         _wrapped(NOTATION),
     ]
-    for is_false, title in (
-        (True, "False as printed"),
-        (False, "Slips that leave the statement standing"),
-    ):
+    for title in _GRAVEST_FIRST:
         blocks.append(f"## {title}")
         for review in reviews:
-            if review.erratum and (review.status == "refuted") == is_false:
-                blocks.append(f"### {review.id}: {review.erratum.kind}")
+            if review.erratum and _group(review) == title:
+                blocks.append(f"### {review.id}: {_exception(review) or review.erratum.kind}")
                 blocks.append(_paragraph(review.erratum.text))
-                shown = [p for p in review.parts if p.counterexample or p.role == "correction"]
-                blocks += ["\n".join(map(_bullet, shown))] * bool(shown)
+                if shown := [p for p in review.parts if p.counterexample or p.role == "correction"]:
+                    blocks.append("\n".join(map(_bullet, shown)))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -121,6 +178,6 @@ def _bullet(part: PartReview) -> str:
 
 
 def _paragraph(text: str, first: str = "", later: str = "") -> str:
-    """A wrapped line that began with a sign would become a list or a quotation."""
+    """Wrap text as Markdown, never before a sign that would start a list or a quotation."""
     glued = re.sub(r" (?=[-+>]=? )", "\0", text).replace("*", r"\*")
     return _wrapped(glued, first, later).replace("\0", " ")

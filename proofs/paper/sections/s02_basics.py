@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import product
+from math import comb
 from random import Random
 
 from flint import arb
@@ -13,7 +14,6 @@ from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Sums
 from threshcap.proofs.paper.queries import Lab, Points, Shape
 from threshcap.proofs.paper.sections.s06_07_sets import CUBE_LOWER
 from threshcap.proofs.paper.sections.shared import (
-    CITED_COUNTS,
     SETS,
     SHAPES,
     ZUEV,
@@ -75,6 +75,10 @@ def _middle_form(lab: Lab, S: Points) -> Chain:
     return log2(lab.count(on=S)), "<=", 1 + n * (arb.const_e() * len(S) / n).log_base(2)
 
 
+def _binomial_theorem(lab: Lab, s: int, q: Fraction) -> Chain:
+    return sum(comb(s, k) * q**k for k in range(s + 1)), "=", (1 + q) ** s
+
+
 # R is the bound of Lemma 2.7 for s points in dimension d, B its last binomial, and P is s^d.
 _NEXT = "B*max(s - 1 - d, 0)/(d + 1)"
 POWER_BOUND = ForAll(
@@ -98,6 +102,7 @@ BINOMIAL_SUM = (
         "x >= 0, 0 < q <= 1",
         Sums({"S": ("x", "S + x"), "P": ("1", "P*q"), "V": ("x", "V + x*P*q")}, "S, P >= 0"),
     ),
+    Cases(_binomial_theorem, s=range(1, 13), q=[Fraction(1, 3), Fraction(1)]),
     ForAll("(1 + n/s)^s <= exp(n)", "1 <= n <= s"),
 )
 
@@ -117,10 +122,10 @@ _PASCAL = Sums(
 MIDDLE_FORM = (
     refuted("C(S) <= 1 + n log(e|S|/n) for n >= 4", Cases(_middle_form, S=[cube(5)[:2]])),
     correction(
-        proved(
-            "C(S) <= 1 + n log(e|S|/n) if |S| >= n",
+        checked(
+            "C(S) <= 1 + n log(e|S|/n) if |S| >= n, by the binomial theorem",
             *BINOMIAL_SUM,
-            given="2.6 and the binomial theorem",
+            given=("2.6",),
         )
     ),
 )
@@ -131,28 +136,41 @@ LAST_FORM = (
             lambda lab, S: (log2(lab.count(on=S)), "<=", len(S[0]) * log2(len(S))), S=[cube(4)[:1]]
         ),
     ),
-    correction(proved("C(S) <= n log|S| if |S| >= 2 and n >= 2", POWER_BOUND, given="2.6")),
+    correction(proved("C(S) <= n log|S| if |S| >= 2 and n >= 2", POWER_BOUND, given=("2.6",))),
+)
+
+_CUBE_BOUNDS = (
+    CUBE_LOWER,
+    proved("C(H^n) <= n^2 for n >= 2, taking s = 2^n", POWER_BOUND, given=("2.6",)),
+    support(
+        checked(
+            "the exact counts give n + 1 <= C(H^n) <= n^2",
+            Cases(
+                lambda lab, n: (2 ** (n + 1), "<=", lab.count((n, 1)), "<=", 2 ** (n * n)),
+                n=range(2, 7),
+            ),
+        )
+    ),
 )
 
 STATEMENTS = (
     Statement(
         "2.5(1)",
-        "invertible affine maps preserve capacity",
-        proved(
-            "new first-layer weights absorb a map that changes one coordinate",
-            ForAll("w*(a*x + c*y + t) + v*y + r = (w*a)*x + (w*c + v)*y + (w*t + r)"),
-            given="elementary row operations",
+        "an invertible affine map of S preserves C(S,n1..nL)",
+        checked(
+            "the counts agree",
+            Cases(_affine, S=[cube(2), line(4, 2), curve(5, 2)], A=[(2, 1), (2, 2, 1)]),
         ),
-        support(
-            checked(
-                "the counts agree",
-                Cases(_affine, S=[cube(2), line(4, 2), curve(5, 2)], A=[(2, 1), (2, 2, 1)]),
+        step(
+            proved(
+                "new first-layer weights absorb a map that changes one coordinate",
+                ForAll("w*(a*x + c*y + t) + v*y + r = (w*a)*x + (w*c + v)*y + (w*t + r)"),
             )
         ),
     ),
     Statement(
         "2.5(2)",
-        "wider layers never lower capacity",
+        "at a fixed depth, wider layers never lower capacity",
         checked(
             "padding with idle units keeps the function",
             Cases(_padded, A=[(3, 3, 2, 1), (3, 4, 5, 1)], seed=range(5)),
@@ -172,12 +190,11 @@ STATEMENTS = (
     ),
     Statement(
         "2.5(3)",
-        "capacity is sub-additive over a cut",
+        "C(n1..nL) <= C(n1..nk) + C(n(k+1)..nL) for 1 < k < L - 1",
         refuted(
             "C(n1..nL) <= C(n1..nk) + C(n(k+1)..nL), tried with a lower bound on the left and "
             "upper bounds on the right",
-            Cases(_printed_sum, A=[(32, 128, 128, 1)], k=[2]),
-            given=CITED_COUNTS,
+            Cases(_printed_sum, A=[(64, 256, 256, 1)], k=[2]),
         ),
         correction(
             checked(
@@ -225,7 +242,7 @@ STATEMENTS = (
     ),
     Statement(
         "2.5(6)",
-        "freezing the first map gives a lower bound",
+        "C(f(S),n2..nL) <= C(S,n1..nL) for every threshold map f from S to H^n2",
         checked(
             "T(f(S),n2..nL) <= T(S,n1..nL) for every first layer f",
             Cases(_frozen, A=[(2, 2, 1), (2, 2, 2), (2, 3, 1), (3, 2, 1)]),
@@ -233,7 +250,8 @@ STATEMENTS = (
     ),
     Statement(
         "2.6",
-        "the most regions that m hyperplanes can cut",
+        "m hyperplanes cut R^n into at most sum binom(m,k) regions, k <= n, or 2 sum "
+        "binom(m-1,k), k < n, if central",
         checked(
             "both bounds are attained in general position",
             Cases(
@@ -279,7 +297,8 @@ STATEMENTS = (
     ),
     Statement(
         "2.7",
-        "upper bounds on the capacity of a set",
+        "T(S) <= 2 sum binom(|S|-1,k), k <= n; and C(S) <= 1 + n log(e|S|/n) <= n log|S| for n "
+        ">= 4",
         checked(
             "T(S) <= 2 sum binom(|S|-1, k) over k <= n",
             Cases(
@@ -298,14 +317,14 @@ STATEMENTS = (
         ),
         erratum=Erratum(
             "missing hypothesis",
-            "The binomial bound always holds. Its logarithmic forms fail for very small sets: "
-            "the first needs |S| >= n, and the second |S| >= 2. The second then holds from n = 2 "
-            "on. Section 1.3 and display (3.2) repeat these forms.",
+            "The binomial bound always holds. Its first logarithmic form needs |S| >= n, a "
+            "condition that the proof mentions and the statement does not. The second fails only "
+            "for a single point, and in display (3.2), which drops n >= 4, for n = 1.",
         ),
     ),
     Statement(
         "2.8",
-        "some 2^k points of H^n have capacity of order nk",
+        "for k <= n, some 2^k points of H^n have capacity of the order of nk",
         refuted(
             "this holds for every k <= n; but four points have at most 4 bits, so k = 2 defeats "
             "any constant c",
@@ -323,12 +342,13 @@ STATEMENTS = (
                     k=range(4, 13),
                     n=[4, 8, 16, 32, 48, 64],
                 ),
-                given="6.1",
+                given=("6.1",),
             )
         ),
         erratum=Erratum(
             "missing hypothesis",
-            "The remark needs the range of Theorem 9.1, which here is k <= n <= 2^(k/2).",
+            "The remark asks only for k <= n, though it speaks of almost any size. It also needs "
+            "n <= 2^(k/2), as in Theorem 9.1, to which it refers.",
         ),
     ),
     Statement(
@@ -346,7 +366,7 @@ STATEMENTS = (
     ),
     Statement(
         "2.10",
-        "T(S) = 2|S| for collinear points",
+        "T(S) = 2|S| if S is nonempty and lies on a line",
         checked(
             "T(S) = 2|S|",
             Cases(
@@ -358,28 +378,19 @@ STATEMENTS = (
     ),
     Statement(
         "2.11",
-        "n(n-1)/2 <= C(H^n) <= n^2, and C(H^n) ~ n^2",
-        CUBE_LOWER,
-        proved("C(H^n) <= n^2 for n >= 2, taking s = 2^n", POWER_BOUND, given="2.6"),
+        "n(n-1)/2 <= C(H^n) <= n^2 for n >= 2, and C(H^n) ~ n^2 as n grows",
+        *_CUBE_BOUNDS,
         ZUEV,
-        support(
-            checked(
-                "the exact counts give n + 1 <= C(H^n) <= n^2",
-                Cases(
-                    lambda lab, n: (2 ** (n + 1), "<=", lab.count((n, 1)), "<=", 2 ** (n * n)),
-                    n=range(2, 7),
-                ),
-            )
-        ),
         erratum=Erratum(
             "misprint",
             "The sentence before the theorem has log n + 1 where Lemma 2.9 gives n + 1. It is "
             "true as printed, only weaker.",
         ),
     ),
+    Statement("(2.2)", "n(n-1)/2 <= C(H^n) <= n^2 for n >= 2", *_CUBE_BOUNDS),
     Statement(
         "2.12",
-        "C_d(H^n) ~ n^(d+1)/d!",
+        "C_d(H^n) ~ n^(d+1)/d! as n grows, for units of fixed degree d",
         cited(
             "the limit as n grows",
             "Baldi and Vershynin, arXiv:1803.10868. No finite check shows a limit.",

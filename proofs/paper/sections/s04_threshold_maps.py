@@ -33,7 +33,7 @@ def _bits(code: str) -> tuple[int, ...]:
 
 
 def _wrong_points(f: Unit, theta: str, offset: int) -> Chain:
-    """The unit in the proof of Lemma 4.2, with its offset, against f(x) and y = theta."""
+    """Count where the unit in the proof of Lemma 4.2 differs from f(x) and y = theta."""
     forms = [sum(map(int.__mul__, f.weights, x)) + f.bias for x in cube(3)]
     top, code = max(1, *forms), _bits(theta)
     wrong = 0
@@ -44,7 +44,7 @@ def _wrong_points(f: Unit, theta: str, offset: int) -> Chain:
 
 
 def _one_hot(x: str) -> str:
-    """Both are written with the most significant bit first."""
+    """Apply the exponential map. Both strings have their most significant bit first."""
     return "".join(map(str, exponential(len(x)).network(_bits(x)[::-1])[::-1]))
 
 
@@ -62,7 +62,7 @@ _ARGUMENT = ForAll(
 STATEMENTS = (
     Statement(
         "4.1",
-        "[x = theta] is a threshold function",
+        "[x = theta] is a threshold function on H^n",
         proved(
             "the argument in (4.1) is 1/2 minus the Hamming distance",
             _ARGUMENT,
@@ -80,7 +80,7 @@ STATEMENTS = (
     ),
     Statement(
         "4.2",
-        "f(x) and [y = theta] is a threshold function",
+        "f(x) and [y = theta] is a threshold function on H^(n+q), if f is one on H^n",
         proved(
             "with the offset m, K = 1/(2b) and b >= max(1, l), the unit has the sign of f's form "
             "l at distance D = 0, and is off elsewhere",
@@ -115,15 +115,14 @@ STATEMENTS = (
             )
         ),
         erratum=Erratum(
-            "error in a proof",
+            "misprint",
             "The formula in the proof subtracts q, the length of theta. It must subtract m, the "
-            "number of ones in theta; otherwise the unit never fires unless theta is all ones. "
-            "The lemma stands.",
+            "number of ones in theta, which the proof has just defined. The lemma stands.",
         ),
     ),
     Statement(
         "4.3",
-        "the same for networks, with q more units a layer",
+        "(n1+q..nL+q,1) computes f(x) and [y = theta] for y in H^q, if (n1..nL,1) computes f",
         checked(
             "the gadget keeps its promise within those widths, for random networks",
             Cases(
@@ -140,7 +139,7 @@ STATEMENTS = (
     ),
     Statement(
         "4.4",
-        "one-hot coding is a threshold map",
+        "one-hot coding of H^k is a threshold map",
         checked(
             "the gadget keeps its promise",
             Cases(lambda lab, k: (lab.keeps(exponential(k)), "=", True), k=range(1, 6)),
@@ -159,6 +158,8 @@ STATEMENTS = (
                 Cases(lambda lab, x: (f"{2 ** int(x, 2):04b}", "=", _one_hot(x)), x=_CODES),
             )
         ),
-        erratum=Erratum("misprint", "The first entry has lost its 1, perhaps in scanning."),
+        erratum=Erratum(
+            "misprint", "The first entry has lost its 1, perhaps in scanning.", only_at="f(00)"
+        ),
     ),
 )

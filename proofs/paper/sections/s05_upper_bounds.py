@@ -1,6 +1,5 @@
 """Section 5: upper bounds on the capacity of networks."""
 
-from dataclasses import replace
 from itertools import pairwise
 from math import prod
 
@@ -27,7 +26,7 @@ def _image_size(lab: Lab, A: Shape) -> Chain:
 
 
 def _on_a_set(lab: Lab, S: Points, later: Shape) -> Chain:
-    """In whole numbers: layer k shows at most 2^min(log|S|, n2..nk) points."""
+    """Compare T with the bound, in integers: layer k takes at most min(|S|, 2^n2..2^nk) values."""
     shape, points, bound = (len(S[0]), *later), len(S), 1
     for below, above in pairwise(shape):
         bound *= points ** (below * above)
@@ -56,13 +55,18 @@ UPPER_BOUND = proved(
     "C <= F if |S| >= 2 and every layer but the last has 2 or more units",
     POWER_BOUND,
     ForAll("U <= C", "n, s, x >= 1", _ON_A_SET),
-    given="2.6 and 5.1",
+    given=("2.6", "5.1"),
+)
+
+_NEEDS_WIDTH = checked(
+    "a hidden layer of width 1 can give T > 2^F",
+    Cases(lambda lab, A: (lab.count(A), ">", 2 ** estimate(A)), A=[(2, 1, 3)]),
 )
 
 STATEMENTS = (
     Statement(
         "5.1",
-        "capacity is at most the sum over the units",
+        "capacity is at most the sum over the units, and a narrow layer caps the image above it",
         checked(
             "T is at most the product of the units' counts",
             Cases(
@@ -81,13 +85,31 @@ STATEMENTS = (
     ),
     Statement(
         "5.2",
-        "C <= F on any set S, for widths of 4 or more",
+        "C(S,n1..nL) <= F with log|S| for n1 in each minimum, if all layers but the last have "
+        "4 or more units",
         refuted(
             "the bound holds for every finite S, here in terms of T",
             Cases(_on_a_set, S=[cube(4)[:1]], later=[(1,)]),
         ),
-        replace(UPPER_BOUND, text="(5.1): C <= F on the cube"),
         correction(UPPER_BOUND),
+        support(
+            checked(
+                "the exact counts obey it",
+                Cases(_on_a_set, S=[line(4, 2), curve(5, 2)], later=[(2,), (2, 1)]),
+            )
+        ),
+        support(_NEEDS_WIDTH),
+        erratum=Erratum(
+            "missing hypothesis",
+            "S needs two or more points. The bound (5.1) for the cube is true as printed, and "
+            "widths of 2 are enough for it.",
+            only_at="|S| = 1",
+        ),
+    ),
+    Statement(
+        "(5.1)",
+        "C <= F, if all layers but the last have 4 or more units",
+        UPPER_BOUND,
         support(
             checked(
                 "the exact counts obey it",
@@ -97,25 +119,14 @@ STATEMENTS = (
                     ),
                     A=SHAPES,
                 ),
-                Cases(_on_a_set, S=[line(4, 2), curve(5, 2)], later=[(2,), (2, 1)]),
             )
         ),
-        support(
-            checked(
-                "a hidden layer of width 1 can give T > 2^F",
-                Cases(lambda lab, A: (lab.count(A), ">", 2 ** estimate(A)), A=[(2, 1, 3)]),
-            )
-        ),
-        erratum=Erratum(
-            "missing hypothesis",
-            "S needs two or more points. The bound (5.1) for the cube is true as printed, and "
-            "widths of 2 are enough for it.",
-        ),
+        support(_NEEDS_WIDTH),
     ),
     Statement(
         "5.3",
         "C is at most a constant times F, for any widths",
-        proved("C <= 2F", _TWICE, given="2.6 and 5.1"),
+        proved("C <= 2F", _TWICE, given=("2.6", "5.1")),
         support(
             checked(
                 "the exact counts obey it",
@@ -125,12 +136,12 @@ STATEMENTS = (
     ),
     Statement(
         "5.4",
-        "the same with one more output unit",
+        "C(n1..nL,1) is at most a constant times F(n1..nL), for any widths and L >= 2",
         proved(
             "C(n1..nL,1) <= 2 F(n1..nL,1) <= 4 F(n1..nL)",
             _TWICE,
             ONE_MORE_OUTPUT,
-            given="2.6 and 5.1",
+            given=("2.6", "5.1"),
         ),
     ),
 )

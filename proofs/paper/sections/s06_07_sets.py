@@ -50,7 +50,7 @@ def _product(lab: Lab, U: Points, V: Points) -> Chain:
 
 
 def _split(points: Points) -> list[Points]:
-    """The two sides of the first coordinate that varies, the smaller first."""
+    """Split the points by the first coordinate that varies, and return the smaller side first."""
     k = next((k for k, own in enumerate(zip(*points, strict=True)) if len(set(own)) > 1), 0)
     return sorted((tuple(x for x in points if x[k] == bit) for bit in (0, 1)), key=len)
 
@@ -79,7 +79,7 @@ CUBE_LOWER = proved(
     "C(H^n) >= n(n-1)/2, as dimension n + 1 adds n bits or more",
     ForAll("log2(2^n + 1) >= n", "n >= 1"),
     _TRIANGLE,
-    given="6.8",
+    given=("6.8",),
 )
 SET_LOWER = proved(
     "C(S) > s^2/16 for s = log|S|: every inequality of the proof, with step 2 for k >= s^2/16",
@@ -96,11 +96,11 @@ SET_LOWER = proved(
     ForAll("2^(s/4) >= s/2", "s >= 16"),
     ForAll("s/(8*k)*2^(s/2) >= 2^(s/4)", "s >= 16, 1 < k < s^2/16"),
     ForAll("I*v >= s^2/16", "I >= s/4, v >= s/4, s > 16"),
-    given="2.9 and 7.3",
+    given=("2.9", "7.3"),
 )
 SET_THEOREM = Statement(
     "7.1",
-    "C(S) > log^2|S|/16 for S in the cube",
+    "C(S) > log^2|S|/16 for nonempty S in H^n",
     SET_LOWER,
     slip(
         "step 2: k^2 >= s^2/16 gives k >= s^2/16",
@@ -126,17 +126,18 @@ SET_THEOREM = Statement(
 STATEMENTS = (
     Statement(
         "6.1",
-        "T(S) >= T(V1) times the product of the other |Vi| + 1",
+        "T(S) >= T(V1) (|V2| + 1)..(|Vk| + 1), if S has slices Vi over linearly independent ui",
         checked("it holds for three slices", Cases(_slices, V1=_FIBRES, V2=_FIBRES, V3=_FIBRES)),
     ),
     Statement(
         "6.2",
-        "a separating direction gives |V| + 1 functions",
+        "varying the bias gives |V| + 1 functions, if the weights give the points of V "
+        "distinct sums",
         checked("varying the bias gives that many", Cases(_clones, V=FEW_SETS)),
     ),
     Statement(
         "6.3",
-        "functions that share their weights lift to one unit",
+        "functions that share their weights lift to one unit, over linearly independent ui",
         checked(
             "the lifted unit keeps its promise",
             Cases(_lifted, U=[unit_vectors(2), unit_vectors(4), curve(3, 3)], seed=range(5)),
@@ -144,7 +145,7 @@ STATEMENTS = (
     ),
     Statement(
         "6.4",
-        "C(U+V) >= (|U| - 1) log|V| + C(V)",
+        "C(U+V) >= (|U| - 1) log|V| + C(V) for the direct sum, if U is linearly independent",
         checked(
             "it holds, here in terms of T",
             Cases(_product, U=[unit_vectors(2), curve(3, 3)], V=FEW_SETS),
@@ -152,12 +153,12 @@ STATEMENTS = (
     ),
     Statement(
         "6.5",
-        "C(U^p) >= p^2 |U| log|U| / 8",
+        "C(U^p) >= p^2 |U| log|U| / 8, if U is linearly independent, |U| >= 2 and p >= 2",
         proved(
             "the gains of the p - 1 steps add up to the bound, for p >= 2 and k = |U| >= 2",
             _TRIANGLE,
             ForAll("p*(p - 1)/2*(k - 1)*log2(k) >= p^2*k*log2(k)/8", "p, k >= 2"),
-            given="6.4",
+            given=("6.4",),
         ),
         support(
             checked(
@@ -176,7 +177,7 @@ STATEMENTS = (
     ),
     Statement(
         "6.6",
-        "affine independence is enough",
+        "affine independence is enough in 6.3 and 6.4",
         checked(
             "lifting and 6.4 work where U holds the origin",
             Cases(_lifted, U=[cube(1), cube(2)[:3]], seed=range(5)),
@@ -185,7 +186,7 @@ STATEMENTS = (
     ),
     Statement(
         "6.8",
-        "T(S) >= T(A) (|B| + 1) for parallel slices",
+        "T(S) >= T(A) (|B| + 1), if the subsets A and B lie in distinct parallel hyperplanes",
         checked("it holds for both sides of a coordinate", Cases(_separated, S=CUBE_SETS)),
     ),
     Statement(
@@ -202,7 +203,7 @@ STATEMENTS = (
     SET_THEOREM,
     Statement(
         "7.2",
-        "some coordinate splits a subset of the cube",
+        "some coordinate splits S, if S has two or more points of H^n",
         checked(
             "both sides are nonempty",
             Cases(lambda lab, S: (len(_split(S)[0]), ">=", 1) if len(S) > 1 else None, S=CUBE_SETS),
@@ -210,7 +211,7 @@ STATEMENTS = (
     ),
     Statement(
         "7.3",
-        "C(S) > K and C(S) > sum of log|Vi|",
+        "C(S) > K and C(S) > sum of log|Vi|, if K splits take V1..VK off S in H^n, leaving a point",
         checked(
             "T(S) is at least the product (7.4), which passes both bounds",
             Cases(_decomposed, S=CUBE_SETS),

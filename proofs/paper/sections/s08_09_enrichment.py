@@ -9,10 +9,14 @@ from threshcap.models.gadgets.enrichment import enrichment, general_block
 from threshcap.models.gadgets.multiplexing import multiplexer
 from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll
 from threshcap.proofs.paper.queries import Lab, Shape
+from threshcap.proofs.paper.sections.s02_basics import POWER_BOUND
+from threshcap.proofs.paper.sections.s06_07_sets import SET_LOWER
 from threshcap.proofs.paper.sections.shared import (
     ZUEV,
+    bits,
     cube,
     curve,
+    expands_slowly,
     instances,
     line,
     log2,
@@ -48,7 +52,7 @@ def _enriched_count(lab: Lab, A: Shape) -> Chain:
 
 
 def _balanced(n: int, m: int) -> tuple[int, int, int]:
-    """The k, n0 and m0 of Lemma 9.2, rounded down."""
+    """Return the k, n0 and m0 of Lemma 9.2, with floors in place of its ceilings."""
     k = general_block(n, m) or 1
     return k, n // k * k, n // k * 2**k
 
@@ -65,10 +69,13 @@ def _unbalanced(lab: Lab, n: int) -> Chain:
 _ENRICHED = [(4, 4), (8, 16), (11, 44), (12, 48), (12, 64)]
 _BLOCK = "2 <= k <= n/2"
 
-ONE_HIDDEN_LAYER = (instances((64, 16, 1), (256, 256, 1), (1000, 64, 1), factor=3), ZUEV)
+ONE_HIDDEN_LAYER = instances(
+    (64, 16, 1), (256, 256, 1), (1000, 64, 1), factor=3, meet=lambda A: 10 * A[0] >= 11 * bits(A[1])
+)
 ENRICHMENT = Statement(
     "9.1",
-    "an injective layer whose image has capacity of order nm",
+    "some injective threshold map gives H^n an image in H^m with capacity of the order of "
+    "nm, if n <= m <= 2^(n/2)",
     checked(
         "the layer is injective",
         Cases(lambda lab, A: (lab.keeps(enrichment(*A)), "=", True), A=_ENRICHED),
@@ -78,7 +85,7 @@ ENRICHMENT = Statement(
         Cases(
             lambda lab, A: (128 * Fraction(enrichment(*A).lower or 0), ">=", prod(A)), A=_ENRICHED
         ),
-        given="6.1",
+        given=("6.1",),
     ),
     support(
         checked(
@@ -90,7 +97,7 @@ ENRICHMENT = Statement(
         proved(
             "the constant 1/128 serves whenever m >= 4n",
             ForAll("a*b/8 >= n*m/128", "a >= n/2, b >= m/8, n, m >= 1"),
-            given="6.5 and 9.2",
+            given=("6.5", "9.2"),
         )
     ),
     support(
@@ -119,7 +126,7 @@ ENRICHMENT = Statement(
 STATEMENTS = (
     Statement(
         "8.1",
-        "C(S,n,m,1) <= 2m C(S)",
+        "C(S,n,m,1) <= 2m C(S), if n, m >= 4",
         checked(
             "it holds, here in terms of T",
             Cases(
@@ -142,7 +149,7 @@ STATEMENTS = (
             proved(
                 "a one-point image has C(V) = 1, which is still at most m C(S)",
                 ForAll("max(1, m*s) <= m*c", "m >= 1, s >= 0, c >= s + 1"),
-                given="2.9",
+                given=("2.9",),
             )
         ),
         erratum=Erratum(
@@ -153,15 +160,33 @@ STATEMENTS = (
     ),
     Statement(
         "after 8.1",
-        "a single output can collapse capacity",
-        refuted(
+        "C(S,n,m,1) is far below C(S,n,m), if |S| is far below log m",
+        checked(
+            "C(S,n,m,1) <= |S| and m <= C(S,n,m), here in terms of T",
+            Cases(
+                lambda lab, size, m: (lab.count((1, m, 1), line(size)), "<=", 2**size),
+                size=range(1, 5),
+                m=[3, 8],
+            ),
+            Cases(
+                lambda lab, size, m: (2**m, "<=", lab.count((1, m), line(size))),
+                size=range(1, 5),
+                m=[3, 8],
+            ),
+        ),
+        proved(
+            "so their ratio is below any t > 0 once |S| <= t y, for y = log m",
+            ForAll("log2(m) < m", "m >= 1"),
+            ForAll("s/m < t", "m >= 1, t > 0, s <= t*y, y < m"),
+        ),
+        slip(
             "the logarithm of the number of binary functions on S is 2^|S|",
             Cases(
                 lambda lab, size: (log2(lab.count((1, size, 1), line(size))), "=", 2**size),
                 size=[3],
             ),
         ),
-        refuted(
+        slip(
             "C(S,n,m) >= 2m for every S",
             Cases(
                 lambda lab, size, m: (log2(lab.count((1, m), line(size))), ">=", 2 * m),
@@ -169,35 +194,15 @@ STATEMENTS = (
                 m=[4],
             ),
         ),
-        correction(
-            checked(
-                "C(S,n,m,1) <= |S| and 2m <= C(S,n,m) if |S| >= 2; so capacity collapses once m "
-                "is far above |S|",
-                Cases(
-                    lambda lab, size, m: (
-                        lab.count((1, m, 1), line(size)),
-                        "<=",
-                        2**size,
-                        "<",
-                        4**m,
-                        "<=",
-                        lab.count((1, m), line(size)),
-                    ),
-                    size=[2, 3, 4],
-                    m=[3, 8],
-                ),
-            )
-        ),
         erratum=Erratum(
-            "error",
-            "S has 2^|S| binary functions, so the cap on capacity is |S|. The collapse that the "
-            "paragraph describes is real, and sets in sooner than it says. The bound 2m needs "
-            "two points.",
+            "side remark",
+            "The conclusion is true, and so is the bound 2^|S|. But that is the number of binary "
+            "functions on S, not its logarithm; and the bound 2m needs two or more points.",
         ),
     ),
     Statement(
         "8.2",
-        "log m selector bits give C >= m C(S)",
+        "C(S+H^t,n+t,m,1) >= m C(S), with t = ceil(log m) selector bits",
         checked(
             "distinct layers give distinct multiplexers", Cases(_multiplexed, n=[1, 2], m=[2, 3, 4])
         ),
@@ -208,7 +213,8 @@ STATEMENTS = (
     ),
     Statement(
         "8.3",
-        "the multiplexer",
+        "with ceil(log m) selector bits, one hidden layer of m units shows any of m threshold "
+        "functions",
         checked(
             "the gadget keeps its promise, for random functions of 3 inputs",
             Cases(
@@ -224,8 +230,10 @@ STATEMENTS = (
     ),
     Statement(
         "8.4",
-        "C(n,m,1) has the order of n^2 m, and is ~ n^2 m",
-        *ONE_HIDDEN_LAYER,
+        "C(n,m,1) has the order of n^2 m, if n >= 1.1 ceil(log m); it is ~ n^2 m as n grows, "
+        "if 2 <= log m = o(n)",
+        ONE_HIDDEN_LAYER,
+        ZUEV,
         slip(
             "(n - t)^2 m >= n^2 m, for t selector bits",
             ForAll("(n - t)^2*m >= n^2*m", "n = 4, m = 2, t = 1"),
@@ -239,13 +247,33 @@ STATEMENTS = (
         erratum=Erratum(
             "misprint",
             "The last inequality of the proof holds only up to a constant factor, which is all "
-            "that it needs.",
+            "that it needs. The scan may have lost the sign for that.",
+        ),
+    ),
+    Statement(
+        "(9.1)",
+        "a constant times log^2|S| <= C(S) <= n log|S|, for S in H^n",
+        SET_LOWER,
+        refuted(
+            "C(S) <= n log|S|",
+            Cases(
+                lambda lab, S: (log2(lab.count(on=S)), "<=", len(S[0]) * log2(len(S))),
+                S=[cube(4)[:1], cube(1)],
+            ),
+        ),
+        correction(proved("C(S) <= n log|S| if |S| >= 2 and n >= 2", POWER_BOUND, given=("2.6",))),
+        erratum=Erratum(
+            "missing hypothesis",
+            "The display quotes Lemma 2.7 without its n >= 4. The upper bound holds for every "
+            "subset of a cube but a single point and H^1.",
+            only_at="|S| = 1 and S = H^1",
         ),
     ),
     ENRICHMENT,
     Statement(
         "9.2",
-        "balanced n0, m0 and k exist",
+        "n0/k = m0/2^k for integers n0 in [n/2,n], m0 in [m/8,m/2], k in [2,n/2], if n >= 4 "
+        "and 4n <= m <= 2^(n/2)",
         proved(
             "take the largest k with 2n 2^k <= mk, and floor(n/k) blocks",
             ForAll("2*n*2^2 <= m*2", "m >= 4*n"),
@@ -273,8 +301,8 @@ STATEMENTS = (
     ),
     Statement(
         "9.3",
-        "C(n,m,p,1) has the order of n^2 m + min(n,m) mp",
-        instances((64, 128, 128, 1), (128, 64, 256, 1), factor=8, plus_output=True),
+        "C(n,m,p,1) has the order of F(n,m,p), if n >= 3 ceil(log m) and n, m >= 3 ceil(log p)",
+        instances((64, 128, 128), (128, 64, 256), factor=8, meet=expands_slowly, plus_output=True),
         erratum=Erratum(
             "misprint",
             "Where the proof sums up, one capacity lacks its final output unit. This is a matter "
@@ -283,7 +311,13 @@ STATEMENTS = (
     ),
     Statement(
         "9.4",
-        "the same for C(n,m,p)",
-        instances((784, 256, 10), (64, 1024, 64), (784, 32, 784), factor=4),
+        "C(n,m,p) has the order of F, if n >= 2 ceil(log m) and m >= 2 ceil(log p)",
+        instances(
+            (784, 256, 10),
+            (64, 1024, 64),
+            (784, 32, 784),
+            factor=4,
+            meet=lambda A: A[0] >= 2 * bits(A[1]) and A[1] >= 2 * bits(A[2]),
+        ),
     ),
 )

@@ -11,16 +11,19 @@ from threshcap.models.graphs.builder import neuron
 from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll
 from threshcap.proofs.paper.queries import Lab, Points, Shape
 from threshcap.proofs.paper.sections.shared import (
-    CITED_COUNTS,
     CUBE_SETS,
+    HYPOTHESIS,
     LAYERS,
     SHAPES,
     TOTAL,
     WIDTHS,
+    bits,
     cube,
+    expands_slowly,
     instances,
     joined,
     log2,
+    meets_hypothesis,
     most_regions,
     table,
     threshold_units,
@@ -49,7 +52,7 @@ def _stacks(selector: Selector) -> Cases:
 
 
 def _distinct(selector: Selector) -> Cases:
-    """How many functions the stacks of one-input modules give, against how many they should."""
+    """Check that different choices of one-input modules give different stacked functions."""
 
     def compare(lab: Lab, modules: int) -> Chain:
         points = cube(1 + (modules - 1).bit_length())
@@ -77,17 +80,31 @@ def _sauer_shelah(size: int, n: int) -> int:
     return next(d for d in range(n + 1) if most_regions(n, d) >= size)
 
 
+def _has_small_top(shape: Shape) -> bool:
+    """Return whether the relaxed condition of section 10.4 holds, with the constant 3."""
+    return all(
+        min(shape[: k + 1]) >= 3 * bits((len(shape) - k) * width) for k, width in enumerate(shape)
+    )
+
+
 _SOME_SETS = Family("every fifth nonempty subset of H^3, by size", CUBE_SETS.members[4:255:5])
 
 STATEMENTS = (
     Statement(
         "10.1",
-        "three hidden layers",
-        instances((64, 128, 128, 128, 1), (200, 200, 200, 200, 1), factor=8, plus_output=True),
+        "C(n1..n4,1) has the order of F(n1..n4), if n_j >= 3 ceil(log n_k) for j < k",
+        instances(
+            (64, 128, 128, 128),
+            (200, 200, 200, 200),
+            factor=8,
+            meet=expands_slowly,
+            plus_output=True,
+        ),
     ),
     Statement(
         "10.2",
-        "stacking: C(6 n1..6 nL,1) is at least of the order of F",
+        "C(6 n1..6 nL,1) is at least of the order of F(n1..nL), if L >= 5 and n_j >= 3 "
+        "ceil(log(L n_k)) for j < k",
         checked("the stack reveals each module, within the widths of step 3", _stacks("full")),
         step(
             proved(
@@ -98,10 +115,13 @@ STATEMENTS = (
         checked(
             "C >= F on the architecture named, by `bounds`",
             Cases(
-                lambda lab, A: (lab.bits((*(6 * n for n in A), 1))[0], ">=", estimate(A)),
+                lambda lab, A: (
+                    (lab.bits((*(6 * n for n in A), 1))[0], ">=", estimate(A))
+                    if expands_slowly(A, len(A))
+                    else None
+                ),
                 A=[(24,) * 5],
             ),
-            given=CITED_COUNTS,
         ),
         erratum=Erratum(
             "misprint",
@@ -111,12 +131,13 @@ STATEMENTS = (
     ),
     Statement(
         "10.3",
-        "C(n1..nL,1) has the order of F",
+        f"C(n1..nL,1) has the order of F(n1..nL), if {HYPOTHESIS}",
         instances(
-            (256, 256, 1),
+            (256, 256),
+            (200, 200, 200, 200),
             (200, 200, 200, 200, 1),
-            (200, 200, 200, 200, 1, 1),
             factor=8,
+            meet=meets_hypothesis,
             plus_output=True,
         ),
         slip(
@@ -136,13 +157,27 @@ STATEMENTS = (
         erratum=Erratum(
             "gap in a proof",
             "The proof divides every width by 6, which leaves nothing of a last layer with fewer "
-            "than 6 units. Dropping that layer costs only a constant factor, so Theorems 10.3 "
-            "and 3.1 stand.",
+            "than 6 units. Dropping that layer costs only a constant factor, so the theorem "
+            "stands. The proof of Theorem 3.1 applies it only to wide layers.",
         ),
     ),
     Statement(
+        "footnote 3",
+        "floor(n_j/6) >= 3 ceil(log(L floor(n_k/6))), if n_j >= 18 log(L n_k) and n_k >= 6",
+        proved(
+            "each of its steps holds, with y = log(L n_k), c = ceil(y - log 6) and a = n_j",
+            ForAll("ceil(y - log2(6)) <= y"),
+            ForAll("floor(a/6) >= 3*c", "a >= 18*c", integer="a, c"),
+            ForAll("0 < L*floor(n/6) <= L*n/6", "L >= 2, n >= 6"),
+            ForAll("log2(u) <= log2(v)", "0 < u <= v"),
+            ForAll("ceil(u) <= ceil(v)", "u <= v"),
+        ),
+        section="10",
+    ),
+    Statement(
         "§10.3",
-        "C(n1..nL,1) <= 2^n1, so n1 must reach about log N",
+        "C(n1..nL,1) <= 2^n1, so it has the order of F only if n1 is at least of the order of "
+        "log(N - n1)",
         checked(
             "C <= 2^n1 with one output",
             Cases(
@@ -170,7 +205,8 @@ STATEMENTS = (
     ),
     Statement(
         "§10.4",
-        "L may be replaced by L - k + 1 in the hypothesis",
+        "C has the order of F, if n_j >= c log((L - k + 1) n_k) for j <= k, with a large enough c",
+        instances((128, 128, 64, 32, 16, 1), factor=16, meet=_has_small_top),
         checked(
             "with a flag, the stack with a shrinking selector reveals each module", _stacks("short")
         ),
@@ -185,7 +221,7 @@ STATEMENTS = (
     ),
     Statement(
         "10.4",
-        "C(S,n1..nL) >= C(d,n2..nL), for VC dimension d",
+        "C(S,n1..nL) >= C(d,n2..nL), if S in H^n1 has VC dimension d",
         checked(
             "it holds, here in terms of T",
             Cases(
@@ -206,12 +242,13 @@ STATEMENTS = (
     ),
     Statement(
         "10.5",
-        "restricted capacity from the size of S",
+        "C(S,n1..nL) >= C(d,n1..nL) for some d at least of the order of n/log(e n1/n), if S in "
+        "H^n1 has |S| <= 2^n",
         refuted(
             "|S| <= 2^n is enough for some d >= 1",
             Cases(lambda lab, S, d: _restricted(lab, S, (1,), d), S=[cube(4)[:1]], d=[1]),
         ),
-        refuted(
+        slip(
             "C(S,n1..nL) >= C(d,n1..nL), for the d of the proof",
             Cases(
                 lambda lab, S: (lab.count(on=S), ">=", lab.count((_vc_dimension(S), len(S[0]), 1))),
@@ -253,13 +290,13 @@ STATEMENTS = (
         ),
         erratum=Erratum(
             "misprint",
-            "The hypothesis must be |S| >= 2^n, and the last capacity must be C(d,n2..nL). "
-            "Either may be a fault of the scan.",
+            "The hypothesis must be |S| >= 2^n, which the proof calls a lower bound, and the last "
+            "capacity must be C(d,n2..nL). Either may be a fault of the scan.",
         ),
     ),
     Statement(
         "10.6",
-        "equality for a full cube",
+        "C(S,n1..nL) = C(d,n2..nL), if S is a whole d-cube",
         checked(
             "a cube, as a face of a larger one, has the unrestricted count",
             Cases(

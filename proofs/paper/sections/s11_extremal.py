@@ -7,7 +7,7 @@ from threshcap.models.capacity_formula import connections, estimate
 from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Sums
 from threshcap.proofs.paper.queries import Lab, Shape
 from threshcap.proofs.paper.sections.s05_upper_bounds import ONE_MORE_OUTPUT
-from threshcap.proofs.paper.sections.shared import LAYERS, TOTAL, WEIGHTS, WIDTHS, ZUEV
+from threshcap.proofs.paper.sections.shared import HYPOTHESIS, LAYERS, TOTAL, WEIGHTS, WIDTHS, ZUEV
 from threshcap.proofs.paper.statement import (
     Erratum,
     Statement,
@@ -16,7 +16,6 @@ from threshcap.proofs.paper.statement import (
     proved,
     refuted,
     slip,
-    step,
     support,
 )
 
@@ -24,7 +23,7 @@ __all__ = ["FIXED_INPUTS", "MOST_FOR_NODES", "STATEMENTS"]
 
 
 def _least(lab: Lab, n: int, hidden: Shape) -> Chain:
-    """The all-ones architectures with as many nodes, and with as many connections."""
+    """Compare a shape with the chains of single units that have as many nodes, or connections."""
     shape = (n, *hidden, 1)
     thin = [(n, *[1] * depth) for depth in (sum(shape) - n, connections(shape) - n + 1)]
     return lab.count(shape), ">=", max(map(lab.count, thin)), "=", lab.count((n, 1))
@@ -75,19 +74,19 @@ FIXED_INPUTS = (
 STATEMENTS = (
     Statement(
         "11.1",
-        "C <= (4/9) N^3, reached by (2N/3, N/3)",
+        "C <= (4/9) N^3 ~ C(2N/3, N/3) as N grows, if all layers but the last have 4 or more units",
         proved(
             "C <= (4/9) N^3, which is true but loose",
             _MOVED,
             ForAll("n^2*m <= 4/9*(n + m)^3", "n, m >= 0"),
-            given="5.2",
+            given=("(5.1)",),
         ),
         refuted(
             "C(2N/3, N/3) ~ (4/9) N^3; but it is at most F, a third of that",
             ForAll("(2*N/3)^2*(N/3) = (4/9*N^3)/3", is_contrary=True),
-            given="5.2",
+            given=("(2.2)",),
         ),
-        step(_PRINTED),
+        _PRINTED,
         correction(MOST_FOR_NODES),
         correction(replace(ZUEV, text="C(2N/3, N/3) ~ (4/27) N^3")),
         erratum=Erratum(
@@ -97,10 +96,12 @@ STATEMENTS = (
             "counts the output layer as a hidden one.",
         ),
     ),
-    Statement("11.2", "F(n1..nL) <= F(N - n2, n2)", proved("it holds for every L >= 3", _MOVED)),
+    Statement(
+        "11.2", "F(n1..nL) <= F(N - n2, n2) for L >= 3", proved("it holds for every L >= 3", _MOVED)
+    ),
     Statement(
         "11.3",
-        "n^2 m <= F(2N/3, N/3) = (4/9) N^3 for N = n + m",
+        "n^2 m <= F(2N/3, N/3) = (4/9) N^3 for N = n + m and n, m >= 0",
         _PRINTED,
         correction(proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", _CUBIC, _ATTAINED)),
         erratum=Erratum(
@@ -108,16 +109,32 @@ STATEMENTS = (
         ),
     ),
     Statement(
+        "§11.2",
+        "with q outputs fixed too, the greatest C still has the order of n1 N^2, if n1 <= N/4, "
+        "n1 + q <= N/2 and n1 > 18 log(4N)",
+        proved(
+            "the paper says only that similar results hold, so this range is ours; in it F <= "
+            "n1 N^2/4, and (n1, N/2 - q, N/2 - n1, q) reaches three quarters of that",
+            ForAll(
+                "n^2*(N/2 - q) + min(n, N/2 - q)*(N/2 - q)*(N/2 - n)"
+                " + min(n, N/2 - q, N/2 - n)*(N/2 - n)*q >= 3/4*n*N^2/4",
+                "1 <= n <= N/4, 1 <= q <= N/2 - n",
+            ),
+            given=("5.3", "11.6", "3.1"),
+        ),
+    ),
+    Statement(
         "11.4",
-        "the greatest capacity for given N and n1",
-        replace(FIXED_INPUTS[0], given="9.4"),
-        replace(FIXED_INPUTS[1], given="2.11"),
+        "C <= n1 N^2/4, attained in order, if n1 <= N/2; C <= n1^2 (N - n1) ~ C(n1, N - n1) if "
+        "n1 >= N/2; both as n1 grows with log N = o(n1)",
+        replace(FIXED_INPUTS[0], given=("9.4",)),
+        replace(FIXED_INPUTS[1], given=("2.11",)),
         proved(
             "C obeys both bounds at any widths if n1 >= 2: a unit over a layer of b units has at "
             "most n1 b bits, and at most n1^2 if b <= n1",
             ForAll("max(2, low*b) <= n*b", "n >= 2, b >= 1, 1 <= low <= n"),
             ForAll("n*b <= n^2", "1 <= b <= n"),
-            given="2.6 and 5.1",
+            given=("2.6", "5.1"),
         ),
         slip(
             "C <= F at any widths, here in terms of T",
@@ -137,7 +154,7 @@ STATEMENTS = (
     ),
     Statement(
         "11.5",
-        "(sum of x)^2 >= 4 times the sum of neighbours' products",
+        "(x1 + .. + xL)^2 >= 4 (x1 x2 + .. + x(L-1) xL) for positive x",
         proved("it holds for every L", _NEIGHBOURS),
         slip(
             "display (11.5), whose sum over ordered pairs gives 8oe for the odd and even sums o "
@@ -155,7 +172,7 @@ STATEMENTS = (
     ),
     Statement(
         "11.6",
-        "F <= n1 N^2/4",
+        "F <= n1 N^2/4 = F(n1, N/2, N/2 - n1), if n1 <= N/2",
         FIXED_INPUTS[0],
         slip(
             "F(n1..nL,1) <= n1 W(n1..nL)",
@@ -165,15 +182,20 @@ STATEMENTS = (
             "misprint", "One formula in the proof has an output unit too many. The lemma stands."
         ),
     ),
-    Statement("11.7", "F <= n1^2 (N - n1) if n1 >= N/2", FIXED_INPUTS[1]),
+    Statement("11.7", "F <= n1^2 (N - n1) = F(n1, N - n1), if n1 >= N/2", FIXED_INPUTS[1]),
     Statement(
         "11.8",
-        "the same results with a single output",
-        proved("the extra unit multiplies F by a factor from 1 to 2", ONE_MORE_OUTPUT, given="3.1"),
+        f"one more output unit keeps the order of C, and so of its maxima, if {HYPOTHESIS}",
+        proved(
+            "the extra unit multiplies F by a factor from 1 to 2; this keeps the order of each "
+            "maximum, and says nothing of its constant",
+            ONE_MORE_OUTPUT,
+            given=("3.1", "10.3"),
+        ),
     ),
     Statement(
         "11.9",
-        "hidden layers of one unit minimise capacity",
+        "hidden layers of one unit minimise C(n1..nL,1), for fixed n1 and either N or W",
         checked(
             "they have the count of one neuron, and no rival has less",
             Cases(_least, n=[2, 3], hidden=[(2,), (3,), (1, 2), (2, 1), (2, 2)]),

@@ -43,10 +43,16 @@ def _labellings(n: int, m: int) -> int:
     return most_functions(most_regions(m, n), m)
 
 
+def _most_labellings(lab: Lab, n: int, m: int, size: int) -> Chain:
+    images = {image(tables, size) for tables in lab.functions((n, m), curve(size, n))}
+    return max(lab.count(on=points) for points in images), "<=", _labellings(n, m)
+
+
 STATEMENTS = (
     Statement(
         "12.1",
-        "one real input: all functions with n2 discontinuities",
+        "on one real input, (1,n2..nL,1) computes just the step functions with at most n2 "
+        "points of discontinuity",
         refuted(
             "1-1-1 computes the indicator of a point, which has one discontinuity",
             Cases(
@@ -77,32 +83,38 @@ STATEMENTS = (
             )
         ),
         erratum=Erratum(
-            "error",
-            "An isolated point is one discontinuity but takes two units. The proposition is "
-            "right if it counts changes of value.",
+            "convention",
+            "An isolated point is one point of discontinuity, but two changes of value, and takes "
+            "two units. The proposition is right if it counts changes of value.",
         ),
     ),
     Statement(
         "12.2",
-        "the number of ways to label the regions",
+        "(n,m,1) labels its at most R regions in at most 2 sum binom(R-1,k), k <= m, ways; "
+        "that is <= m log R if m >= 4",
+        checked(
+            "no first layer leaves the output more labellings than that sum",
+            Cases(_most_labellings, n=[1, 2], m=[2], size=[5]),
+        ),
         refuted(
-            "2 sum binom(L-1, k) over k <= m is at most m log L",
+            "2 sum binom(R-1, k) over k <= m is at most m log R",
             Cases(
                 lambda lab, n, m: (_labellings(n, m), "<=", m * log2(most_regions(m, n))),
                 n=[2],
                 m=[4],
             ),
         ),
-        correction(proved("its logarithm is at most m log L, taking s = L", POWER_BOUND)),
+        correction(proved("its logarithm is at most m log R, taking s = R", POWER_BOUND)),
         erratum=Erratum(
-            "error",
-            "The left side lacks a logarithm: it compares a number of functions with a number of "
-            "bits.",
+            "misprint",
+            "The left side lacks the logarithm of Lemma 2.7, so a number of functions is compared "
+            "with a number of bits.",
         ),
     ),
     Statement(
         "§12 example",
-        "m lines leave the output m log(m^2/2) bits",
+        "(2,m,1) cuts at most (m^2 + m + 2)/2 regions, and its output has at most m log(m^2/2) "
+        "bits, if m >= 4",
         checked(
             "m lines in general position cut (m^2 + m + 2)/2 regions",
             Cases(
@@ -110,27 +122,17 @@ STATEMENTS = (
                 m=range(1, 9),
             ),
         ),
-        refuted(
-            "the output has at most m log(m^2/2) bits; two crossing lines show it all of H^2",
-            Cases(lambda lab, m: (lab.count((m, 1)), "<=", Fraction(m * m, 2) ** m), m=[2]),
-        ),
-        correction(
-            checked(
-                "it holds for 3 <= m < 200",
-                Cases(
-                    lambda lab, m: (_labellings(2, m), "<=", Fraction(m * m, 2) ** m),
-                    m=range(3, 200),
-                ),
-                given="2.6",
-            )
-        ),
-        erratum=Erratum(
-            "missing hypothesis", "The example has large m in mind. Its bound fails for two lines."
+        checked(
+            "the output has at most m log(m^2/2) bits, here in terms of T",
+            Cases(
+                lambda lab, m: (_labellings(2, m), "<=", Fraction(m * m, 2) ** m), m=range(4, 200)
+            ),
+            given=("2.6",),
         ),
     ),
     Statement(
         "12.3",
-        "deep networks factor through the first layer's regions",
+        "on real inputs, the upper layers of a network label the regions that its first layer cuts",
         checked(
             "labelling the regions gives exactly the network's functions",
             Cases(_factored, A=[(2, 1, 2, 1), (2, 2, 2, 1)], S=[line(4, 2), curve(6, 2)]),

@@ -1,10 +1,8 @@
 """Section 13 and the appendix: other models, and worked examples."""
 
 from fractions import Fraction
-from math import comb, factorial
+from math import comb
 from random import Random
-
-from flint import arb
 
 from threshcap.models.gadgets.multiplexing import multiplexer
 from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Sums
@@ -31,8 +29,8 @@ from threshcap.proofs.paper.statement import (
     correction,
     proved,
     refuted,
-    slip,
     step,
+    support,
     unsettled,
 )
 
@@ -44,7 +42,7 @@ def _monomials(n: int, d: int) -> int:
 
 
 def _quadratic_multiplexer(lab: Lab, m: int) -> Chain:
-    """A unit of degree 2 on H^2 is a linear unit on (x, y, xy)."""
+    """Check the multiplexer for units of degree 2 on H^2, as linear units on (x, y, xy)."""
     points = [list(map(Fraction, (x, y, x * y))) for x, y in cube(2)]
     return lab.keeps(multiplexer(Random(m).sample(threshold_units(3), m), points)), "=", True
 
@@ -69,7 +67,7 @@ _NEURONAL = "Baldi and Vershynin, On neuronal capacity (2018)"
 STATEMENTS = (
     Statement(
         "§13",
-        "errors exceed (description length - C)/N",
+        "a function of description length D > C is learnt with more than (D - C)/N errors",
         unsettled(
             "E > (D - C)/N",
             "The paper defines neither the description language nor N here, so there is no exact "
@@ -77,8 +75,42 @@ STATEMENTS = (
         ),
     ),
     Statement(
+        "§13.1",
+        "question: is C ~ F as some or all of the widths grow?",
+        unsettled(
+            "the formula of Theorem 3.1 is asymptotically tight",
+            "The paper asks this, and shows it for one hidden layer in 8.4. No finite check shows "
+            "a limit.",
+        ),
+        support(
+            proved(
+                "not if the hypothesis of 3.1 is dropped: as m alone grows, F(n,m,1) passes any "
+                "multiple of 2^n, which bounds C",
+                ForAll("n^2*m + min(n, m)*m > c*b", "n, b, c >= 1, m >= c*b"),
+                given=("§10.3",),
+            )
+        ),
+    ),
+    Statement(
+        "§13.2",
+        "questions: can 10.5 do without its logarithm, and can every S in H^n be enriched?",
+        unsettled(
+            "the lower bound on restricted capacity holds without the logarithmic factor",
+            "The paper asks this. No finite check settles an order of growth.",
+        ),
+        unsettled(
+            "some injective threshold map f gives S an image in H^m with capacity of the order "
+            "of m log|S|",
+            "The paper asks this, and shows it for the whole cube in 9.1.",
+        ),
+        erratum=Erratum(
+            "misprint", "The second question has C(S) for the capacity of the image of S."
+        ),
+    ),
+    Statement(
         "13.1",
-        "the bounds of 2.7 for units of degree d",
+        "C_d(S) <= log(2 sum binom(|S|-1,k), k < M) <= (M - 1) log|S|, for the M <= (2en/d)^d "
+        "monomials, if 1 < d <= n",
         checked(
             "T_d(S) <= 2 sum binom(|S|-1, k) over k < M",
             Cases(
@@ -107,22 +139,23 @@ STATEMENTS = (
             ),
         ),
         correction(proved("it is if |S| >= 2", POWER_BOUND)),
-        proved("M = binom(n + d, d)", ForAll("M = T", "n >= 1", _MONOMIALS)),
-        proved(
-            "M <= sum binom(2n, k) <= (2en/d)^d: factor by factor, and then as in 2.7",
+        support(proved("M = binom(n + d, d)", ForAll("M = T", "n >= 1", _MONOMIALS))),
+        checked(
+            "M <= sum binom(2n, k) <= (2en/d)^d: factor by factor, then by the binomial theorem",
             ForAll("0 < n + k - 1 - j <= 2*n - j", "0 <= j <= k - 1, k <= n"),
             *BINOMIAL_SUM,
-            given="the binomial theorem",
         ),
         erratum=Erratum(
             "missing hypothesis",
             "As in Lemma 2.7, the second inequality needs two or more points. The rest of the "
             "chain holds.",
+            only_at="|S| = 1",
         ),
     ),
     Statement(
         "13.2",
-        "one hidden layer of units of degree d",
+        "C_d(n,m,1) is m n^(d+1)/d! (1 + o(1)) plus at most the output unit's bits as n grows, "
+        "if d is fixed and log m = o(n)",
         cited(
             "both bounds, as n grows",
             "They rest on the limit in 2.12, which no finite check shows.",
@@ -133,24 +166,7 @@ STATEMENTS = (
                 Cases(_quadratic_multiplexer, m=range(2, 6)),
             )
         ),
-        slip(
-            "a unit with m inputs has at most m^(d+1)/d! bits",
-            Cases(
-                lambda lab, m, d: (
-                    log2(lab.count((m, 1), degree=d)),
-                    "<=",
-                    arb(m ** (d + 1)) / factorial(d),
-                ),
-                m=[2],
-                d=[3],
-            ),
-        ),
-        erratum=Erratum(
-            "gap in a proof",
-            "The bound on one unit is asymptotic, and can fail for small m; the example has d > "
-            "m. The theorem is about large n and is not affected. In the proof, (2nm/d)^d stands "
-            "for (2em/d)^d. Nearby, the question of section 13.2 should be about C(F(S)).",
-        ),
+        erratum=Erratum("misprint", "In the proof, (2nm/d)^d stands for (2em/d)^d."),
     ),
     Statement(
         "§13.4a",
@@ -162,12 +178,13 @@ STATEMENTS = (
     ),
     Statement(
         "§13.4b",
-        "a ReLU unit has capacity ~ n^2; VC dimension and depth",
+        "a ReLU unit has capacity ~ n^2 as n grows, and ReLU networks can have VC dimension "
+        "superlinear in depth",
         cited("both are asymptotic", f"{_NEURONAL}; Bartlett, Harvey, Liaw and Mehrabian (2017)."),
     ),
     Statement(
         "§13.4c",
-        "the formula extends to step and ReLU transfers",
+        "conjecture: the formula of 3.1 extends to piecewise constant and ReLU transfer functions",
         unsettled(
             "the extension",
             "The paper offers it as a conjecture. No finite check settles an order of growth.",
@@ -175,7 +192,7 @@ STATEMENTS = (
     ),
     Statement(
         "§13.5a",
-        "weights of -1 and 1 give capacity n",
+        "a neuron with n weights of -1 or 1 has capacity exactly n",
         refuted(
             "T = 2^n, with the real bias of Definition 2.1",
             Cases(lambda lab, n: (lab.count((n, 1), weights="sign"), "=", 2**n), n=[3]),
@@ -205,39 +222,44 @@ STATEMENTS = (
         ),
         erratum=Erratum(
             "convention",
-            "The figure is exact for a unit without a bias. The units of this paper have one, "
-            "which adds about log n bits.",
+            "The figure, quoted from an earlier paper, is exact for a unit without a bias. The "
+            "units of Definition 2.1 have one, which adds about log n bits.",
         ),
     ),
     Statement(
         "§13.5b",
-        "positive weights give capacity ~ n^2",
-        checked(
-            "they lose at most n bits",
-            Cases(
-                lambda lab, n: (
-                    Fraction(lab.count((n, 1)), 2**n),
-                    "<=",
-                    lab.count((n, 1), weights="nonnegative"),
-                    "<=",
-                    lab.count((n, 1)),
-                ),
-                n=range(1, 5),
-            ),
-        ),
+        "a neuron with n positive weights has capacity ~ n^2 as n grows",
         ZUEV,
+        step(
+            checked(
+                "they lose at most n bits",
+                Cases(
+                    lambda lab, n: (
+                        Fraction(lab.count((n, 1)), 2**n),
+                        "<=",
+                        lab.count((n, 1), weights="nonnegative"),
+                        "<=",
+                        lab.count((n, 1)),
+                    ),
+                    n=range(1, 5),
+                ),
+            )
+        ),
     ),
     Statement(
         "§13.5c",
-        "a shared m x m filter has capacity ~ m^4",
-        checked(
-            "one filter is a neuron of m^2 inputs, within the bounds of 2.11", Cases(_filter, m=[2])
-        ),
+        "a layer that shares one m x m filter has capacity ~ m^4 as m grows",
         ZUEV,
+        step(
+            checked(
+                "one filter is a neuron of m^2 inputs, within the bounds (2.2)",
+                Cases(_filter, m=[2]),
+            )
+        ),
     ),
     Statement(
         "App. a",
-        "W and F of the autoencoder (n,m,n)",
+        "(n,m,n) has W = 2nm; F = mn(n + m) if m < n, and 2mn^2 otherwise",
         proved(
             "W = 2nm, and F = mn(n + m) if m < n and 2mn^2 otherwise",
             ForAll("n*m + m*n = 2*n*m"),
@@ -247,7 +269,7 @@ STATEMENTS = (
     ),
     Statement(
         "App. b",
-        "W and F of the shallow classifier (n,m,1)",
+        "(n,m,1) has W = nm and F = n^2 m, each within a factor 1 + 1/n",
         proved(
             "W and F are nm and n^2 m, within a factor 1 + 1/n",
             ForAll("n*m + m = (1 + 1/n)*n*m", "n, m >= 1"),
@@ -256,7 +278,8 @@ STATEMENTS = (
     ),
     Statement(
         "App. c",
-        "W and F of the deep classifier (n,p,...,p,1)",
+        "(n,p..p,1) with L + 1 layers of p has W = np + Lp^2 + p and F = pn^2 + (Lp^2 + p) "
+        "min(n,p)",
         proved(
             "with L + 1 layers of p, W = np + Lp^2 + p and F = pn^2 + (Lp^2 + p) min(n,p)",
             ForAll(
@@ -272,7 +295,8 @@ STATEMENTS = (
     ),
     Statement(
         "App. d",
-        "equal W needs alpha = 2 beta + gamma",
+        "for m = n^(1+a), p = n^(1+b), L = n^c and a, b, c >= 0, the two classifiers have W of "
+        "one order just if a = 2b + c",
         proved(
             "the leading powers of n in nm and in np + Lp^2 + p differ by alpha - 2 beta - gamma",
             ForAll(
@@ -280,6 +304,16 @@ STATEMENTS = (
                 "(2*beta + gamma)",
                 "alpha, beta, gamma >= 0",
             ),
+        ),
+    ),
+    Statement(
+        "App. e",
+        "F(n,m,n) is n^(3-v) (1 + n^-v) for m = n^(1-v), and 2 n^(3+v) for m = n^(1+v), if v > 0",
+        proved(
+            "both follow from the formula, with t = n^v >= 1",
+            ForAll("n^v >= 1", "n >= 1, v > 0"),
+            ForAll("n^2*(n/t) + min(n, n/t)*(n/t)*n = n^3/t*(1 + 1/t)", "n, t >= 1"),
+            ForAll("n^2*(n*t) + min(n, n*t)*(n*t)*n = 2*n^3*t", "n, t >= 1"),
         ),
     ),
 )

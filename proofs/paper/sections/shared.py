@@ -1,6 +1,6 @@
 """The small cases, formulas and inductions that several sections use."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, product
@@ -8,7 +8,7 @@ from math import comb
 
 from flint import arb
 
-from threshcap.models.capacity_formula import estimate
+from threshcap.models.capacity_formula import estimate, hypothesis_fault
 from threshcap.models.gadgets.gadget import binary
 from threshcap.models.network import Network
 from threshcap.models.units import Unit
@@ -17,9 +17,9 @@ from threshcap.proofs.paper.queries import Lab, Points, Shape
 from threshcap.proofs.paper.statement import Part, checked, cited
 
 __all__ = [
-    "CITED_COUNTS",
     "CUBE_SETS",
     "FEW_SETS",
+    "HYPOTHESIS",
     "LAYERS",
     "SETS",
     "SHAPES",
@@ -27,14 +27,17 @@ __all__ = [
     "WEIGHTS",
     "WIDTHS",
     "ZUEV",
+    "bits",
     "cube",
     "curve",
+    "expands_slowly",
     "fires",
     "image",
     "instances",
     "joined",
     "line",
     "log2",
+    "meets_hypothesis",
     "most_functions",
     "most_regions",
     "table",
@@ -48,7 +51,7 @@ def cube(n: int) -> Points:
 
 
 def curve(size: int, n: int) -> Points:
-    """Points in general position, on the moment curve."""
+    """Return points in general position, on the moment curve in n dimensions."""
     return tuple(tuple(t**k for k in range(1, n + 1)) for t in range(1, size + 1))
 
 
@@ -61,25 +64,27 @@ def unit_vectors(n: int) -> Points:
 
 
 def joined(*factors: Points) -> Points:
-    """The direct sum."""
+    """Return the direct sum: every concatenation of one point from each factor."""
     return tuple(sum(choice, ()) for choice in product(*factors))
 
 
 def image(tables: Iterable[int], size: int) -> Points:
-    """The distinct values of a layer, from its units' truth tables on `size` points."""
+    """Return the distinct values of a layer, from its units' truth tables on `size` points."""
     return tuple(sorted(set(zip(*(binary(own, size) for own in tables), strict=True))))
 
 
 def log2(value: int) -> arb:
-    """A ball around the logarithm, which is exact at a power of 2."""
+    """Return an interval around the logarithm, of width 0 at a power of 2."""
     return arb(value.bit_length() - 1) if value.bit_count() == 1 else arb(value).log_base(2)
 
 
 def most_regions(planes: int, n: int) -> int:
+    """Return the bound of Theorem 2.6 for affine hyperplanes in n dimensions."""
     return sum(comb(planes, k) for k in range(n + 1))
 
 
 def most_functions(size: int, n: int) -> int:
+    """Return the bound of Lemma 2.7 for `size` points in n dimensions."""
     return 2 * most_regions(size - 1, n)
 
 
@@ -93,7 +98,7 @@ def table(network: Network, points: Points) -> bytes:
 
 @cache
 def threshold_units(n: int) -> tuple[Unit, ...]:
-    """A unit for each threshold function of up to 3 inputs, found by trying small weights."""
+    """Return a unit for each threshold function of up to 3 inputs, by trying small weights."""
     units = (Unit(w, b) for w in product(range(-2, 3), repeat=n) for b in range(-5, 5))
     points = cube(n)
     return tuple({fires(unit, points): unit for unit in units}.values())
@@ -126,7 +131,7 @@ WEIGHTS = ("n*x", "W + last*x")
 TOTAL = ("x", "T + x")
 WIDTHS = "n, x >= 1"
 
-CITED_COUNTS = "the cited counts of A000609, where `bounds` uses them"
+HYPOTHESIS = "n_j > 18 log(L n_k) for j < k"
 
 ZUEV = cited(
     "the limit as n grows",
@@ -134,21 +139,39 @@ ZUEV = cited(
 )
 
 
-def instances(*shapes: Shape, factor: int, plus_output: bool = False) -> Part:
-    """All that a run can say of a hidden constant: a value that serves for some architectures."""
+def bits(value: int) -> int:
+    """Return the ceiling of log2(value)."""
+    return (value - 1).bit_length()
+
+
+def expands_slowly(shape: Shape, depth: int = 1) -> bool:
+    """Return whether n_j >= 3 ceil(log(depth n_k)) for all j < k."""
+    return all(low >= 3 * bits(depth * high) for low, high in combinations(shape, 2))
+
+
+def meets_hypothesis(shape: Shape) -> bool:
+    """Return whether the shape meets the hypothesis of Theorem 3.1."""
+    return hypothesis_fault(shape) is None
+
+
+def instances(
+    *shapes: Shape, factor: int, meet: Callable[[Shape], bool], plus_output: bool = False
+) -> Part:
+    """Make the claim that C has the order of F, with an explicit constant, on these shapes only.
+
+    Each must `meet` the statement's hypothesis. With `plus_output`, C is that of the shape with
+    one more output unit.
+    """
 
     def compare(lab: Lab, A: Shape) -> Chain:
-        lower, upper = lab.bits(A)
-        formula = estimate(A[:-1] if plus_output else A)
-        return (
-            Fraction(formula, factor),
-            "<=",
-            lower,
-            "<=",
-            upper,
-            "<=",
-            formula * (1 + plus_output),
-        )
+        if not meet(A):
+            raise ValueError(f"{A} does not meet the hypothesis")
+        lower, upper = lab.bits((*A, 1) if plus_output else A)
+        most = estimate(A) * (2 if plus_output else 1)
+        return Fraction(estimate(A), factor), "<=", lower, "<=", upper, "<=", most
 
-    text = f"F/{factor} <= C <= {'2F' if plus_output else 'F'} for the architectures named only"
-    return checked(f"{text}, by the ends of `bounds`", Cases(compare, A=shapes), given=CITED_COUNTS)
+    claim = "C(A,1) <= 2 F(A)" if plus_output else "C(A) <= F(A)"
+    return checked(
+        f"F(A)/{factor} <= {claim} by the ends of `bounds`, for the architectures named only",
+        Cases(compare, A=shapes),
+    )
