@@ -1,9 +1,10 @@
 """sympy expressions as the text that the checker reads."""
 
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import Any
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
@@ -13,78 +14,70 @@ __all__ = ["Translation"]
 
 _RELATIONS = {"==": "="}
 _FUNCTIONS = {"ceiling": "ceil"}
-# The strongest that applies is taken.
+# The bound that leaves out these signs.
 _BOUNDS = {
-    "positive": "> 0",
-    "negative": "< 0",
-    "zero": "= 0",
-    "nonnegative": ">= 0",
-    "nonpositive": "<= 0",
-    "nonzero": "!= 0",
+    ("negative",): ">= 0",
+    ("zero",): "!= 0",
+    ("positive",): "<= 0",
+    ("negative", "zero"): "> 0",
+    ("negative", "positive"): "= 0",
+    ("zero", "positive"): "< 0",
 }
 _UNREAD = ("even", "odd", "prime", "composite", "irrational", "imaginary", "transcendental")
 
 
 class Translation:
-    """Collects what the symbols were declared to be, as in Symbol("n", integer=True)."""
+    """Writes sympy expressions as text, and collects what their symbols were declared to be."""
 
     def __init__(self) -> None:
         self.symbols: dict[str, Any] = {}
 
     @property
     def assumptions(self) -> list[str]:
-        found = (
-            [f"{name} {bound}" for key, bound in _BOUNDS.items() if getattr(own, f"is_{key}")]
-            for name, own in sorted(self.symbols.items())
-        )
-        return [bounds[0] for bounds in found if bounds]
+        """The declared signs, as in Symbol("x", positive=True)."""
+        bounds = ((name, _declared_bound(own)) for name, own in sorted(self.symbols.items()))
+        return [f"{name} {bound}" for name, bound in bounds if bound]
 
     @property
     def integers(self) -> list[str]:
         return [name for name, own in self.symbols.items() if own.is_integer]
 
     def text(self, value: Any, depth: int = 0) -> str:
+        """Return an expression, a relation or a conjunction in the syntax of claims."""
         if depth > MAX_DEPTH:
             raise InputError(f"past the limit of {MAX_DEPTH} levels of nesting")
         if value is sympy.true or value is sympy.false:
             raise InputError(f"sympy has already turned a comparison into {value}; give it as text")
+        if isinstance(value, sympy.And):
+            return " and ".join(self.text(part, depth + 1) for part in value.args)
+        if isinstance(value, sympy.Rel):
+            mark = _RELATIONS.get(value.rel_op, value.rel_op)
+            return f" {mark} ".join(self._number(side, depth + 1) for side in value.args)
+        return self._number(value, depth)
+
+    def _number(self, value: Any, depth: int) -> str:
+        if depth > MAX_DEPTH:
+            raise InputError(f"past the limit of {MAX_DEPTH} levels of nesting")
         if isinstance(value, sympy.Symbol):
             return self._name(value)
+        if isinstance(value, Boolean):
+            raise InputError(f"{quoted(value)} is true or false, and stands where a number must")
         if isinstance(value, sympy.Rational | sympy.Float):
-            exact = sympy.Rational(value)
-            if value.is_Float and exact != sympy.Rational(str(value)):
-                raise InputError(f"the float {float(value)} is not exact; use Rational, or text")
-            return number_text(*Fraction(int(exact.p), int(exact.q)).as_integer_ratio())
+            return _exact(value)
         if value is sympy.E:
             return "exp(1)"
-        name = type(value).__name__.lower()
-        name = _FUNCTIONS.get(name, name)
-        is_function = name in FUNCTIONS and str(type(value).__module__).startswith(
-            "sympy.functions"
-        )
-        if not (
-            is_function
-            or isinstance(value, sympy.Add | sympy.Mul | sympy.Pow | sympy.And | sympy.Rel)
-        ):
-            advice = "; state it with threshcap.Induction" if name in ("sum", "product") else ""
-            raise InputError(f"sympy's {quoted(type(value).__name__)} is not supported{advice}")
-        parts = [self.text(part, depth + 1) for part in value.args]
-        if is_function:
-            return f"{name}({', '.join(parts)})"
-        if isinstance(value, sympy.Rel):
-            return f" {_RELATIONS.get(value.rel_op, value.rel_op)} ".join(parts)
-        if isinstance(value, sympy.And | sympy.Add):
-            return (" and " if isinstance(value, sympy.And) else " + ").join(parts)
-        bare = [
-            own.is_Symbol
-            or own.is_Function
-            or (own.is_Integer and own >= 0)
-            or (own.is_Pow and value.is_Mul)
-            for own in value.args
-        ]
-        shown = (
-            part if is_bare else f"({part})" for part, is_bare in zip(parts, bare, strict=True)
-        )
+        function = _function_name(value)
+        if not (function or isinstance(value, sympy.Add | sympy.Mul | sympy.Pow)):
+            name = type(value).__name__
+            advice = "; state it with threshcap.Induction" if name in ("Sum", "Product") else ""
+            raise InputError(f"sympy's {quoted(name)} is not supported{advice}")
+        parts = [self._number(part, depth + 1) for part in value.args]
+        if function:
+            return f"{function}({', '.join(parts)})"
+        if value.is_Add:
+            return " + ".join(parts)
+        pairs = zip(parts, value.args, strict=True)
+        shown = (part if _is_bare(own, value) else f"({part})" for part, own in pairs)
         return ("*" if value.is_Mul else "^").join(shown)
 
     def _name(self, symbol: Any) -> str:
@@ -93,11 +86,51 @@ class Translation:
             raise InputError(f"{quoted(name)} cannot be the name of a variable")
         if self.symbols.setdefault(name, symbol) != symbol:
             raise InputError(f"two different sympy symbols are named {name}")
-        unread = [key for key in _UNREAD if getattr(symbol, f"is_{key}") and not symbol.is_zero]
-        unread += ["rational"] * bool(symbol.is_rational and not symbol.is_integer)
-        unread += ["not real"] * (symbol.is_real is False) + ["not an integer"] * (
-            symbol.is_integer is False
-        )
-        if unread:
-            raise InputError(f"{name} is declared {unread[0]}, which cannot be assumed here")
+        if unread := next(_unread_declarations(symbol), None):
+            raise InputError(f"{name} is declared {unread}, which cannot be assumed here")
         return name
+
+
+def _exact(value: Any) -> str:
+    if value.is_Float and value != 0 and not sympy.Rational(1, 10**1000) < abs(value) < 10**1000:
+        raise InputError("a float must be between 1e-1000 and 1e1000 in size")
+    exact = sympy.Rational(value)
+    if value.is_Float and exact != sympy.Rational(str(value)):
+        raise InputError(f"the float {float(value)} is not exact; use Rational, or text")
+    return number_text(int(exact.p), int(exact.q))
+
+
+def _function_name(value: Any) -> str | None:
+    """The name here of one of sympy's own functions. A user's Function("exp") has none."""
+    name = type(value).__name__.lower()
+    name = _FUNCTIONS.get(name, name)
+    is_own = str(type(value).__module__).startswith("sympy.functions")
+    return name if is_own and name in FUNCTIONS else None
+
+
+def _is_bare(part: Any, whole: Any) -> bool:
+    """Whether a part of a product or of a power needs no parentheses."""
+    is_natural = part.is_Integer and part >= 0
+    return bool(part.is_Symbol or part.is_Function or is_natural or (part.is_Pow and whole.is_Mul))
+
+
+def _declared_bound(symbol: Any) -> str | None:
+    signs = ("negative", "zero", "positive")
+    return _BOUNDS.get(tuple(sign for sign in signs if getattr(symbol, f"is_{sign}") is False))
+
+
+def _unread_declarations(symbol: Any) -> Iterator[str]:
+    """What a symbol is declared to be, beyond its sign and being real or an integer."""
+    if not symbol.is_zero:
+        yield from (key for key in _UNREAD if getattr(symbol, f"is_{key}"))
+    if not symbol.is_integer:
+        yield from (key for key in ("rational", "algebraic") if getattr(symbol, f"is_{key}"))
+    if not symbol.is_commutative:
+        yield "not commutative"
+    if (
+        symbol.is_real is False
+        or symbol.is_positive is symbol.is_zero is symbol.is_negative is False
+    ):
+        yield "not real"
+    if symbol.is_integer is False:
+        yield "not an integer"

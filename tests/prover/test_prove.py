@@ -6,8 +6,9 @@ import re
 import subprocess
 import sys
 from fractions import Fraction
-from itertools import product
+from itertools import product, repeat
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -215,9 +216,79 @@ def test_what_sympy_input_cannot_be():
         (sympy.Symbol("n", odd=True) ** 2 > 1, "declared odd"),
         (sympy.Symbol("x", real=True) > x, "two different"),
         (sympy.Symbol("x + 1") > 0, "cannot be the name"),
+        (sympy.Eq(x >= 0, k >= 0), "true or false"),
+        (sympy.Ne(sympy.And(x > 0, k > 0), x > 1), "true or false"),
+        (sympy.Eq(sympy.Symbol("A", commutative=False) * x, k), "not commutative"),
+        (sympy.Symbol("q", algebraic=True) > x, "declared algebraic"),
+        (x <= sympy.Float("1e99999"), "in size"),
     ]:
         with pytest.raises(InputError, match=re.escape(cause)):
             prove(claim)
+
+
+def test_an_equivalence_is_not_read_as_a_chain():
+    x, y = sympy.symbols("x y", real=True)
+    with pytest.raises(InputError, match="true or false"):
+        prove(sympy.Eq(y, 0), assume=sympy.Eq(x >= 0, y >= 0))
+
+
+@pytest.mark.parametrize(
+    ("declared", "bound"),
+    [
+        ({"extended_positive": True}, "> 0"),
+        ({"negative": False}, ">= 0"),
+        ({"zero": False}, "!= 0"),
+    ],
+)
+def test_every_declared_sign_is_assumed(declared, bound):
+    x = sympy.Symbol("x", **declared)
+    assert prove(x**2 + 1 >= 2 * x).statement.endswith(f"with x {bound}")
+
+
+def test_a_comma_between_two_bounds_shows_its_reading(cli):
+    run = cli("prove", "abs(x - y) <= b - a", "--assume", "a <= x, y <= b", "--cert", "c.jsonl")
+    assert run.status == 1
+    assert "with a <= x and y <= b" in run.out
+    assert "write a chain for each" in run.err
+    assert "with a <= x and y <= b" in cli("verify", "c.jsonl").out
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "warnings"),
+    [
+        ("a + y <= x + b", "a <= x, y <= b", 0),  # More assumptions would not change a yes.
+        ("a <= x, y <= b", "x = a, y = b", 1),
+        ("x >= a", "b >= x, y, z >= a", 1),
+        ("a >= b", "a <= x, x <= b", 0),
+        ("a >= b", "a <= x and y <= b", 0),
+        ("a >= b", "a <= x, y >= b", 0),
+    ],
+)
+def test_the_other_reading_is_named_where_it_matters(cli, claim, assume, warnings):
+    assert len(cli("prove", claim, "--assume", assume, "--json").json["notes"]) == warnings
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"claim": None},
+        {"claim": 1.5},
+        {"claim": b"x > 0"},
+        {"claim": [["x > 0"]]},
+        {"assume": {"x": 1}},
+        {"assume": np.array(1.0)},
+        {"assume": repeat("x > 0")},
+        {"integer": True},
+        {"induction": "x"},
+        {"induction": threshcap.Induction(terms="x", start=[], step={})},
+        {"time_limit": "3"},
+        {"cert": 5},
+    ],
+    ids=lambda arguments: str(arguments)[:25],
+)
+def test_wrong_types(arguments):
+    with pytest.raises(InputError):
+        prove(**{"claim": "x^2 >= 0"} | arguments)
 
 
 def test_verify_loads_no_prover(tmp_path):

@@ -1,53 +1,27 @@
 """Does this inequality hold wherever these assumptions do?"""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
 
+from threshcap.api.prove_arguments import ClaimTexts, Induction, blaming, other_readings
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import ProveOptions
 from threshcap.api.shared.results import Result
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
-from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.numbers import number_text
 from threshcap.proofs.certificate import certify
-from threshcap.proofs.checker.fields import Invalid, Unreadable
+from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.heartbeat import paced
 from threshcap.proofs.checker.inequality.obligations import Claim, comparisons
-from threshcap.proofs.checker.inequality.syntax import parse_comparisons, parse_expression
 from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.explain import point_text
 from threshcap.proofs.prover.prove import decide
 
-if TYPE_CHECKING:
-    from threshcap.proofs.symbolic.from_sympy import Translation
-
 __all__ = ["Induction", "ProveResult", "prove"]
 
-MAX_CHARACTERS = 20_000
 _MAX_SHOWN_LINES = 200
 _MAX_SHOWN_WIDTH = 2000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Induction:
-    """Accumulators, such as sums, over a sequence of any length from 1 up.
-
-    Args:
-        terms: The name of a term, or names such as "a, b" for sequences side by side.
-        start: Each accumulator's value after the first term.
-        step: Its value after a later term, from that term and the accumulators' previous values.
-        invariant: Comparisons that hold after every term, for when the claim alone is too weak
-            to carry the induction. They are proved, not assumed.
-    """
-
-    terms: Any
-    start: Mapping[Any, Any]
-    step: Mapping[Any, Any]
-    invariant: Any = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +30,14 @@ class ProveResult(Result):
 
     `statement` is the claim as it was understood. A yes has the lines of a `proof`, which may rest
     on the general `lemmas` named. A no has a `counterexample`, with exact values as in JSON.
+    `notes` warn of another sensible reading of the text, which might have another answer.
     """
 
     statement: str
     counterexample: Mapping[str, Any] | None = None
     proof: tuple[str, ...] = field(default=(), repr=False)
     lemmas: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
@@ -69,6 +45,7 @@ class ProveResult(Result):
             "counterexample": self.counterexample and dict(self.counterexample),
             "proof": list(self.proof),
             "lemmas": list(self.lemmas),
+            "notes": list(self.notes),
         }
 
     def __str__(self) -> str:
@@ -122,29 +99,32 @@ def prove(
     {'x': '3/4'}
     """
     settings = Settings.of(options)
-    deadline, path = settings.deadline, settings.files.cert
-    record, hints = _Texts().record(claim, assume, integer, induction)
-    with _blaming("the claim"):
+    record, hints = ClaimTexts().record(claim, assume, integer, induction)
+    result = _answer(record, hints, settings)
+    # The other reading only adds comparisons: a yes stands with more assumed, a no with more asked.
+    texts = [] if result.verdict == "yes" else record["assume"]
+    if result.verdict != "no":
+        texts = [record["statement"], *texts]
+    return replace(result, notes=other_readings(texts))
+
+
+def _answer(record: dict[str, Any], hints: list[str], settings: Settings) -> ProveResult:
+    deadline = settings.deadline
+    with blaming("the claim"):
         question = Claim(record)
         question.check_invariant(comparisons(hints))
+    unknown = ProveResult(verdict="unknown", basis=None, statement=str(question))
     try:
         deadline.check()
-        with _blaming("the claim", (Unreadable,)):
-            answer = decide(
-                question, hints, Effort(deadline, options.get("time_limit") is not None)
-            )
+        with blaming("the claim", (Unreadable,)):
+            answer = decide(question, hints, Effort(deadline))
         if answer.verdict == "unknown":
-            return ProveResult(
-                verdict="unknown", basis=None, reason=answer.reason, statement=str(question)
-            )
+            return replace(unknown, reason=answer.reason)
         with paced(deadline.check):
-            lemmas = certify(
-                record | {"verdict": answer.verdict}, answer.steps, path, deadline.check
-            )
+            decided = record | {"verdict": answer.verdict}
+            lemmas = certify(decided, answer.steps, settings.files.cert, deadline.check)
     except OutOfTime as reason:
-        return ProveResult(
-            verdict="unknown", basis=None, reason=str(reason), statement=str(question)
-        )
+        return replace(unknown, reason=str(reason))
     return ProveResult(
         verdict=answer.verdict,
         basis="certified",
@@ -153,92 +133,3 @@ def prove(
         proof=tuple(answer.lines),
         lemmas=lemmas,
     )
-
-
-@contextmanager
-def _blaming(
-    place: str, errors: tuple[type[Exception], ...] = (Invalid, Unreadable)
-) -> Iterator[None]:
-    try:
-        yield
-    except errors as error:
-        message = str(error).replace("the checker's limit", "the limit")
-        raise InputError(f"{place}: {message}") from None
-    except RecursionError:
-        raise InputError(f"{place} is nested too deeply") from None
-
-
-class _Texts:
-    """Turns the arguments into the texts of a certificate's claim."""
-
-    def __init__(self) -> None:
-        self._sympy: Translation | None = None
-
-    def record(
-        self, claim: Any, assume: Any, integer: Any, induction: Induction | None
-    ) -> tuple[dict[str, Any], list[str]]:
-        statement = " and ".join(self._comparisons("the claim", claim))
-        if not statement:
-            raise InputError("the claim is empty")
-        record: dict[str, Any] = {"kind": "inequality", "statement": statement}
-        assumptions, hints = self._comparisons("--assume", assume), []
-        if induction is not None:
-            if not isinstance(induction, Induction):
-                raise InputError("induction must be a threshcap.Induction")
-            record["induction"] = {
-                "terms": self._names("terms", induction.terms),
-                "start": self._values("start", induction.start),
-                "step": self._values("step", induction.step),
-            }
-            hints = self._comparisons("the invariant", induction.invariant)
-        integers = self._names("--integer", integer)
-        if self._sympy:
-            assumptions += self._sympy.assumptions
-            integers += self._sympy.integers
-        return record | {"assume": assumptions, "integer": sorted(set(integers))}, hints
-
-    def _text(self, place: str, value: Any) -> str:
-        if isinstance(value, bool):
-            raise InputError(f"{place} is already {value}; for sympy write Eq(a, b), not a == b")
-        if isinstance(value, int | Fraction):
-            value = number_text(*value.as_integer_ratio())
-        elif hasattr(value, "free_symbols"):
-            from threshcap.proofs.symbolic.from_sympy import Translation
-
-            self._sympy = self._sympy or Translation()
-            value = self._sympy.text(value)
-        if not isinstance(value, str):
-            raise InputError(f"{place} must be text or from sympy, not {type(value).__name__}")
-        if len(value) > MAX_CHARACTERS:
-            raise InputError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters")
-        return value
-
-    def _each(self, place: str, value: Any) -> list[str]:
-        is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-        items = value if is_many else [] if value is None else [value]
-        return [text for item in items if (text := self._text(place, item)).strip()]
-
-    def _comparisons(self, place: str, value: Any) -> list[str]:
-        texts = self._each(place, value)
-        for text in texts:
-            with _blaming(f"{place} {quoted(text)}"):
-                parse_comparisons(text)
-        return texts
-
-    def _names(self, place: str, value: Any) -> list[str]:
-        names = [
-            name for text in self._each(place, value) for name in text.replace(",", " ").split()
-        ]
-        for name in names:
-            if not name.isidentifier():
-                raise InputError(f"{place}: {quoted(name)} is not the name of a variable")
-        return names
-
-    def _values(self, place: str, values: Any) -> dict[str, str]:
-        if not isinstance(values, Mapping):
-            raise InputError(f"{place} must be a dict from accumulators to expressions")
-        texts = {self._text(place, name): self._text(place, own) for name, own in values.items()}
-        for name, text in texts.items():
-            with _blaming(f"the {place} of {quoted(name)}"):
-                parse_expression(text)
-        return texts

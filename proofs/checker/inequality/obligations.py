@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 from ..fields import Record, array, record, require, within_limit
@@ -78,7 +79,8 @@ class Claim:
         if scopes:
             text += f" for {' and '.join(scopes)}"
         if self.assumptions:
-            text += f" with {', '.join(map(str, self.assumptions))}"
+            is_unclear = any(starmap(_seem_to_share_bounds, pairwise(self.assumptions)))
+            text += f" with {(' and ' if is_unclear else ', ').join(map(str, self.assumptions))}"
         if self.terms:
             start, step = (
                 ", ".join(f"{name} = {tree.text}" for name, tree in trees.items())
@@ -175,6 +177,12 @@ def assumed(given: Iterable[Comparison]) -> tuple[list[Fact], set[Symbol]]:
         if all(condition.is_necessary for condition in reader.conditions):
             facts += [*(condition.fact for condition in reader.conditions), result]
     return list(dict.fromkeys(facts)), positive
+
+
+def _seem_to_share_bounds(first: Comparison, second: Comparison) -> bool:
+    """Whether a comma between the two could be misread, as in "a <= x, y <= b"."""
+    are_names = first.right.head == second.left.head == "name"
+    return are_names and first.right != second.left and first.relation[0] == second.relation[0]
 
 
 def _are_met(given: Iterable[Comparison], values: Mapping[str, Poly]) -> bool:

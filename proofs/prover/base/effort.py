@@ -21,9 +21,9 @@ SETBACKS = (Stuck, Invalid, Unreadable)
 class Effort:
     """Ends a search at the user's time limit, or else after a default of processor time."""
 
-    def __init__(self, deadline: Deadline, is_limited: bool) -> None:
+    def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
-        self._end = None if is_limited else time.thread_time() + DEFAULT_SECONDS
+        self._end = None if deadline.is_set else time.thread_time() + DEFAULT_SECONDS
 
     def check(self) -> None:
         self.deadline.check()

@@ -9,7 +9,7 @@ from ortools.linear_solver import pywraplp
 from threshcap.proofs.checker.inequality.algebra import Symbol
 from threshcap.proofs.checker.inequality.facts import ZERO, Fact
 from threshcap.proofs.prover.base.effort import Effort
-from threshcap.proofs.prover.base.flint_polynomials import Flat, ratio, reduced_rows
+from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
 from threshcap.proofs.prover.sum_of_squares.terms import Cone, Piece
 from threshcap.solver.runtime.time_slices import run_in_threads
 
@@ -53,7 +53,7 @@ def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
         for key, c in column.items():
             if key not in rows:
                 rows[key] = solver.Constraint(0, 0)
-            rows[key].SetCoefficient(variable, float(c / scale))
+            rows[key].SetCoefficient(variable, float(fraction(c / scale)))
         columns.append(column)
         variables.append(variable)
     if run_in_threads(solver.Solve, solver.InterruptSolve, effort.deadline) != solver.OPTIMAL:

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.proofs.prover.base.effort import Effort
-from threshcap.proofs.prover.base.flint_polynomials import Flat, ratio, reduced_rows
+from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
 from threshcap.proofs.prover.base.real_numbers import simplest
 from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Piece
 
@@ -80,7 +80,7 @@ class _Program:
     def solve(self, effort: Effort) -> Array | None:
         count, places = len(self._columns), {"trace": 0}
         entries = [
-            (places.setdefault(key, len(places)), j, float(c))
+            (places.setdefault(key, len(places)), j, float(fraction(c)))
             for j, column in enumerate(self._columns)
             for key, c in column.items()
         ]

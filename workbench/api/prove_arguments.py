@@ -1,0 +1,156 @@
+"""Reading the arguments of `prove`, from text or sympy, into the claim of a certificate."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from threshcap.models.base.errors import InputError, caution, quoted
+from threshcap.models.base.numbers import number_text
+from threshcap.proofs.checker.fields import Invalid, Unreadable
+from threshcap.proofs.checker.inequality.syntax import parse_comparisons, parse_expression
+
+if TYPE_CHECKING:
+    from threshcap.proofs.symbolic.from_sympy import Translation
+
+__all__ = ["ClaimTexts", "Induction", "blaming", "other_readings"]
+
+MAX_CHARACTERS = 20_000
+MAX_TEXTS = 1_000
+
+# As in "a <= x, y <= b": a bound, names with commas between them, and a bound on the other side.
+_SHARED_BOUNDS = re.compile(
+    r"(?:(?P<up><=?|≤)|>=?|≥)\s*(?P<names>(?:[^\W\d]\w*\s*,\s*)+[^\W\d]\w*)\s*(?(up)[<≤]|[>≥])"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Induction:
+    """Accumulators, such as sums, over a sequence of any length from 1 up.
+
+    Args:
+        terms: The name of a term, or names such as "a, b" for sequences side by side.
+        start: Each accumulator's value after the first term.
+        step: Its value after a later term, from that term and the accumulators' previous values.
+        invariant: Comparisons that hold after every term, for when the claim alone is too weak
+            to carry the induction. They are proved, not assumed.
+    """
+
+    terms: Any
+    start: Mapping[Any, Any]
+    step: Mapping[Any, Any]
+    invariant: Any = ()
+
+
+def other_readings(texts: Iterable[str]) -> tuple[str, ...]:
+    """Warn where a comma may have been meant to share two bounds, and return the notes."""
+    notes = []
+    for match in (found for text in texts for found in _SHARED_BOUNDS.finditer(text)):
+        first, *others = names = match["names"].replace(",", " ").split()
+        if first not in others:
+            notes.append(
+                f"the comma after {first} in {quoted(match.string)} is read as 'and'; to put each "
+                f"of {', '.join(names)} between both bounds, write a chain for each"
+            )
+    return tuple(map(caution, notes[:3]))
+
+
+@contextmanager
+def blaming(
+    place: str, errors: tuple[type[Exception], ...] = (Invalid, Unreadable)
+) -> Iterator[None]:
+    """Turn the checker's errors about a part of the input into an `InputError`."""
+    try:
+        yield
+    except errors as error:
+        message = str(error).replace("the checker's limit", "the limit")
+        raise InputError(f"{place}: {message}") from None
+    except RecursionError:
+        raise InputError(f"{place} is nested too deeply") from None
+
+
+class ClaimTexts:
+    """Turns the arguments into the texts of a certificate's claim."""
+
+    def __init__(self) -> None:
+        self._sympy: Translation | None = None
+
+    def record(
+        self, claim: Any, assume: Any, integer: Any, induction: Induction | None
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Return the claim, without a verdict, and the user's invariants."""
+        statement = " and ".join(self._comparisons("the claim", claim))
+        if not statement:
+            raise InputError("the claim is empty")
+        record: dict[str, Any] = {"kind": "inequality", "statement": statement}
+        assumptions, hints = self._comparisons("--assume", assume), []
+        if induction is not None:
+            if not isinstance(induction, Induction):
+                raise InputError("induction must be a threshcap.Induction")
+            record["induction"] = {
+                "terms": self._names("terms", induction.terms),
+                "start": self._values("start", induction.start),
+                "step": self._values("step", induction.step),
+            }
+            hints = self._comparisons("the invariant", induction.invariant)
+        integers = self._names("--integer", integer)
+        if self._sympy:
+            assumptions += self._sympy.assumptions
+            integers += self._sympy.integers
+        return record | {"assume": assumptions, "integer": sorted(set(integers))}, hints
+
+    def _text(self, place: str, value: Any) -> str:
+        if isinstance(value, bool):
+            raise InputError(f"{place} is already {value}; for sympy write Eq(a, b), not a == b")
+        if isinstance(value, int | Fraction):
+            value = number_text(*value.as_integer_ratio())
+        elif hasattr(value, "free_symbols"):
+            from threshcap.proofs.symbolic.from_sympy import Translation
+
+            self._sympy = self._sympy or Translation()
+            value = self._sympy.text(value)
+        if not isinstance(value, str):
+            raise InputError(f"{place} must be text or from sympy, not {type(value).__name__}")
+        if len(value) > MAX_CHARACTERS:
+            raise InputError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters")
+        return value
+
+    def _each(self, place: str, value: Any) -> list[str]:
+        items = [] if value is None else [value]
+        if not isinstance(value, str | bytes | Mapping):
+            with suppress(TypeError):  # One expression, not several.
+                items = list(islice(value, MAX_TEXTS + 1))
+        if len(items) > MAX_TEXTS:
+            raise InputError(f"{place} is past the limit of {MAX_TEXTS:,} entries")
+        texts = [text for item in items if (text := self._text(place, item)).strip()]
+        if sum(map(len, texts)) > MAX_CHARACTERS:
+            raise InputError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters")
+        return texts
+
+    def _comparisons(self, place: str, value: Any) -> list[str]:
+        texts = self._each(place, value)
+        for text in texts:
+            with blaming(f"{place} {quoted(text)}"):
+                parse_comparisons(text)
+        return texts
+
+    def _names(self, place: str, value: Any) -> list[str]:
+        names = [
+            name for text in self._each(place, value) for name in text.replace(",", " ").split()
+        ]
+        for name in names:
+            if not name.isidentifier():
+                raise InputError(f"{place}: {quoted(name)} is not the name of a variable")
+        return names
+
+    def _values(self, place: str, values: Any) -> dict[str, str]:
+        if not isinstance(values, Mapping):
+            raise InputError(f"{place} must be a dict from accumulators to expressions")
+        texts = {self._text(place, name): self._text(place, own) for name, own in values.items()}
+        for name, text in texts.items():
+            with blaming(f"the {place} of {quoted(name)}"):
+                parse_expression(text)
+        return texts
