@@ -1,5 +1,6 @@
 """Finite sets of rational points, with and without labels."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -10,9 +11,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.errors import InputError, caution, plural, quoted
 from threshcap.models.base.matrices import Bits, Indices, Integers, integer_array
 from threshcap.models.base.numbers import Ratio
+from threshcap.models.base.python_values import is_integer
 
 __all__ = [
     "DONT_CARE",
@@ -22,6 +24,7 @@ __all__ = [
     "check_cube_size",
     "homogeneous",
     "numbered",
+    "output_position",
 ]
 
 DONT_CARE = -1
@@ -36,6 +39,25 @@ def numbered(stem: str, amount: int, first: int = 1) -> tuple[str, ...]:
 def check_cube_size(inputs: int) -> None:
     if not 1 <= inputs <= MAX_CUBE_INPUTS:
         raise InputError(f"a Boolean function needs 1 to {MAX_CUBE_INPUTS} inputs, not {inputs}")
+
+
+def output_position(names: Sequence[str], choice: object) -> int:
+    """Return the position that `--output` means. A number in range is a position, not a name."""
+    text = str(choice).strip()
+    if not (is_integer(choice) or isinstance(choice, str)):
+        raise InputError(f"--output is a name or a position, not {quoted(choice)}")
+    named = [position for position, name in enumerate(names) if name == text]
+    if re.fullmatch(r"[-+]?[0-9]{1,18}", text) and 0 <= int(text) < len(names):
+        if named and int(text) not in named:
+            caution(f"--output {text} is a position; the output of that name is number {named[0]}")
+        return int(text)
+    if len(named) > 1:
+        raise InputError(f"--output {quoted(text)}: {len(named)} outputs have that name")
+    if not named:
+        shown = ", ".join([*map(quoted, names[:8]), *(["..."] if len(names) > 8 else [])])
+        have = plural(len(names), "output")
+        raise InputError(f"--output {quoted(text)}: the input has {have}, counted from 0: {shown}")
+    return named[0]
 
 
 def homogeneous(point: Sequence[Ratio]) -> list[int]:
@@ -127,11 +149,9 @@ class LabelledPoints:
         """Return the rows where this output is not a don't-care."""
         return np.flatnonzero(self.labels[:, output] != DONT_CARE)
 
-    def only_output(self, output: int) -> Self:
-        """Keep one output, counted from 0."""
-        if not 0 <= output < self.outputs:
-            have = plural(self.outputs, "output")
-            raise InputError(f"--output {output}: the input has {have}, counted from 0")
+    def only_output(self, choice: int | str) -> Self:
+        """Keep one output, chosen by its name or by its position from 0."""
+        output = output_position(self.output_names, choice)
         names = (self.output_names[output],)
         return replace(self, labels=self.labels[:, [output]], output_names=names)
 

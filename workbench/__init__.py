@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from threshcap.models.base.errors import InputError
     from threshcap.models.evidence import Witness
     from threshcap.models.graphs.convolution import convolution
+    from threshcap.models.graphs.unroll import unroll
     from threshcap.models.network import Network
     from threshcap.models.units import Unit
 
@@ -61,6 +62,7 @@ __all__ = [
     "prove",
     "realize",
     "regions",
+    "unroll",
     "verify",
     "width",
 ]
@@ -97,6 +99,7 @@ _HOMES = {
     "prove": "api.prove",
     "realize": "api.realize",
     "regions": "api.regions",
+    "unroll": "models.graphs.unroll",
     "verify": "api.verify",
     "width": "api.width",
 }

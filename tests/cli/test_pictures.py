@@ -121,7 +121,12 @@ def test_a_plain_question_loads_no_writer():
     program += "main(['realize', '0x6']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "threshcap.api.realize" in loaded
-    assert not {"matplotlib", "onnx", "networkx", "threshcap.api.shared.output_files"} & set(loaded)
+    assert not {
+        "matplotlib",
+        "onnx",
+        "networkx",
+        "threshcap.models.formats.networks.by_suffix",
+    } & set(loaded)
 
 
 class Page(HTMLParser):

@@ -1,5 +1,7 @@
 """The gadget command: its options, the forms of its arguments, and what it refuses."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,21 @@ def test_the_answer_says_how_it_was_checked(cli, options, status, basis, check, 
     assert (run.status, run.json["basis"], run.json["check"]) == (status, basis, check)
     assert Network.load("and.json")([1, 1, 1]) == (1,)
     assert words in cli("gadget", "and", 3, *options).out
+
+
+def test_networkx_builds_the_gadgets(monkeypatch):
+    blocked = "import sys, threshcap; sys.modules['networkx'] = None; threshcap.gadget('and')"
+    run = subprocess.run([sys.executable, "-c", blocked], capture_output=True, text=True)
+    assert "import of networkx halted" in run.stderr
+    from_edges = gadget("strong-stack", "8-9-9-2").network
+    monkeypatch.setattr("threshcap.models.graphs.builder._MOST_EDGES", 40)
+    assert gadget("strong-stack", "8-9-9-2").network == from_edges
+
+
+def test_a_module_is_named_on_the_command_line(cli):
+    assert cli("gadget", "and", "--export", "a.blif", "--module", "both").status == 0
+    assert ".model both\n" in Path("a.blif").read_text()
+    assert "none is written" in cli("gadget", "and", "--module", "both").refusal
 
 
 def test_a_sample_is_neither_true_nor_false():

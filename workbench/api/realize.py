@@ -7,19 +7,20 @@ from itertools import chain, starmap
 from typing import Any, Literal, Unpack, get_args
 
 from threshcap.api.realize_result import RealizeResult
-from threshcap.api.shared.arguments import as_architecture, check_choice, check_inputs
+from threshcap.api.shared.arguments import check_choice
 from threshcap.api.shared.keywords import public
+from threshcap.api.shared.network_kind import NetworkKind
 from threshcap.api.shared.options import RealizeOptions
 from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
-from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
 from threshcap.models.formats.read import read_labelled
+from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import Unit
 from threshcap.proofs.checked_search import Decider
 from threshcap.text.input_summary import InputSummary
 
@@ -71,7 +72,8 @@ def realize(
     check_choice("engine", engine, get_args(Engine))
     check_choice("minimize", minimize or "weights", get_args(Goal))
     question = read_labelled(data, labels, settings.reading)
-    architecture = settings.network.wired(_matched(arch, settings.network.unit, question))
+    architecture, notes, _ = _matched(arch, settings.network, question)
+    question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
         raise InputError("--hidden relu does not support --minimize")
     chosen: str = engine
@@ -110,17 +112,17 @@ def realize(
     return result
 
 
-def _matched(arch: Any, kind: UnitKind, question: LabelledPoints) -> Architecture:
+def _matched(arch: Any, kind: NetworkKind, question: LabelledPoints) -> Wiring:
+    """Read the architecture, and refuse one whose inputs or outputs are not the question's."""
     if arch is None:
-        return Architecture.layered([question.points.dimension, question.outputs], kind)
-    architecture = as_architecture(arch, kind, (*question.points.names, *question.output_names))
-    check_inputs(architecture, question.points.dimension)
-    if len(architecture.output_nodes) != question.outputs:
-        wanted = plural(len(architecture.output_nodes), "output")
+        arch = question.points.dimension, question.outputs
+    wiring = kind.wiring(arch, question.points, question.output_names)
+    if (outputs := len(wiring.architecture.output_nodes)) != question.outputs:
         raise InputError(
-            f"the architecture {architecture} has {wanted}, but the input has {question.outputs}"
+            f"the architecture {wiring.architecture} has {plural(outputs, 'output')}, "
+            f"but the input has {question.outputs}"
         )
-    return architecture
+    return wiring
 
 
 def _decide(

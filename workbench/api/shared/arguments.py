@@ -9,66 +9,80 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
-from threshcap.models.units import PLAIN, UnitKind, UnitSpec
+from threshcap.models.graphs.matching import Wiring
+from threshcap.models.units import PLAIN, UnitKind
 
-__all__ = ["as_architecture", "as_layered", "check_choice", "check_inputs"]
+__all__ = [
+    "as_architecture",
+    "as_layered",
+    "check_choice",
+    "check_inputs",
+    "in_layers",
+    "is_graph",
+    "read_wiring",
+]
 
 
-def as_architecture(arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = ()) -> Architecture:
-    """`names` are those of the data's inputs and outputs, which a graph's nodes may have too."""
-    name = os.fspath(arch).lower() if isinstance(arch, str | os.PathLike) else ""
-    if name.endswith(".graphml") or hasattr(arch, "is_directed"):
+def read_wiring(
+    arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = (), steps: int | None = None
+) -> Wiring:
+    """Read an architecture from widths, a graph or a file. A graph is unrolled for `steps`.
+
+    `names` are those of the data's inputs and outputs, which a graph's nodes may have too.
+    """
+    if is_graph(arch):
         from threshcap.models.formats.networks.graph_files import read_graphml
-        from threshcap.models.graphs.convert import architecture_of
+        from threshcap.models.graphs.convert import wiring_of
+        from threshcap.models.graphs.unroll import unroll
 
-        graph = read_graphml(arch) if name else arch
-        return _with_activations(architecture_of(graph, kind, names), graph)
+        graph = read_graphml(arch) if _file_name(arch) else arch
+        return wiring_of(graph if steps is None else unroll(graph, steps), kind, names)
+    if steps is not None:
+        raise InputError("--steps needs a graph as the architecture, such as a .graphml file")
     if isinstance(arch, Architecture):
-        return arch
-    if name.endswith(".onnx"):
-        return replace(read_onnx_layers(arch), kind=kind)
+        return Wiring(arch)
+    if _file_name(arch).endswith(".onnx"):
+        return Wiring(replace(read_onnx_layers(arch), kind=kind))
     if isinstance(arch, str):
-        return replace(Architecture.parse(arch), kind=kind)
+        return Wiring(replace(Architecture.parse(arch), kind=kind))
     if is_sequence(arch):
-        return Architecture.layered(arch, kind)
+        return Wiring(Architecture.layered(arch, kind))
     raise InputError(
         'an architecture is text such as "4-3-1", widths, a networkx DiGraph, '
         "or a .graphml or .onnx file"
     )
 
 
-def _with_activations(architecture: Architecture, graph: Any) -> Architecture:
-    """An exported ReLU network must not come back as one of threshold units."""
-    relus = {node for node, own in graph.nodes(data="activation") if own == "relu"}
-    if not relus:
+def is_graph(arch: Any) -> bool:
+    return _file_name(arch).endswith(".graphml") or hasattr(arch, "is_directed")
+
+
+def _file_name(arch: Any) -> str:
+    return os.fspath(arch).lower() if isinstance(arch, str | os.PathLike) else ""
+
+
+def as_architecture(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
+    """Read an architecture that has no data to match."""
+    return read_wiring(arch, kind).architecture
+
+
+def in_layers(architecture: Architecture) -> Architecture:
+    """Return the architecture with widths if it is full layers of one kind, or else unchanged."""
+    if architecture.widths:
         return architecture
-    hidden = {node for node in graph if graph.in_degree(node) and graph.out_degree(node)}
-    layered = _peeled(architecture)
-    if relus != hidden or len(layered.layer_widths) != 2:
-        raise InputError("the ReLU units of a graph must be all of its one hidden layer")
-    return replace(layered, has_relu=True)
+    from threshcap.models.graphs.convert import as_layers
+
+    return as_layers(architecture) or architecture
 
 
 def as_layered(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
-    """A graph will do if it is full layers of one kind."""
-    architecture = as_architecture(arch, kind)
+    """Read an architecture, and refuse any but full layers of one kind of threshold unit."""
+    architecture = in_layers(as_architecture(arch, kind))
     if architecture.has_relu:
         raise InputError("only realize supports ReLU units")
-    return _peeled(architecture)
-
-
-def _peeled(architecture: Architecture) -> Architecture:
-    if architecture.widths:
-        return architecture
-    readers: dict[UnitSpec, list[int]] = {}
-    for node, unit in enumerate(architecture.units, architecture.inputs):
-        readers.setdefault(unit, []).append(node)
-    kind, layers = architecture.units[0].kind, [tuple(range(architecture.inputs))]
-    while UnitSpec(layers[-1], kind) in readers:
-        layers.append(tuple(readers.pop(UnitSpec(layers[-1], kind))))
-    if readers:
+    if architecture.widths is None:
         raise InputError("this needs fully connected layers of one kind of unit; the graph is not")
-    return Architecture.layered(map(len, layers), kind)
+    return architecture
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:

@@ -1,12 +1,15 @@
 """The options that say what kind of network a question is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
-from threshcap.api.shared.arguments import check_choice
+from threshcap.api.shared.arguments import check_choice, check_inputs, read_wiring
 from threshcap.api.shared.options import Hidden
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError
+from threshcap.models.graphs.matching import Wiring
+from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN, UnitKind
 
 __all__ = ["NetworkKind"]
@@ -20,6 +23,7 @@ class NetworkKind:
     weights: str = "real"
     bias: bool = True
     skip: bool = False
+    steps: int | None = None
     hidden: Hidden = "threshold"
 
     def __post_init__(self) -> None:
@@ -31,8 +35,20 @@ class NetworkKind:
         fields = {"degree": self.degree, "restriction": self.weights, "has_bias": self.bias}
         return PLAIN.updated(fields)
 
+    def wiring(
+        self, arch: Any, points: PointSet | None = None, outputs: Sequence[str] = ()
+    ) -> Wiring:
+        """Read `arch` with all these options, and match it to any points and outputs' names."""
+        names = () if points is None else (*points.names, *outputs)
+        wiring = read_wiring(arch, self.unit, names, self.steps)
+        if points is not None:
+            check_inputs(wiring.architecture, points.dimension)
+            if wiring.needs_bits and (points.rows.min() < 0 or points.rows.max() > 1):
+                raise InputError("each node of this recurrent graph holds a bit; give 0/1 points")
+        return wiring._replace(architecture=self.wired(wiring.architecture))
+
     def wired(self, architecture: Architecture) -> Architecture:
-        """The architecture with the skip connections and hidden units that were asked for."""
+        """Add to an architecture the skip connections and hidden units that were asked for."""
         has_relu = self.hidden == "relu" or architecture.has_relu
         if self.skip:
             if architecture.widths is None:

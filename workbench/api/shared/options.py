@@ -41,7 +41,9 @@ class PointOptions(TableOptions, total=False):
 
 
 class LabelOptions(TableOptions, total=False):
-    output: Annotated[int | None, Option("Take only this output, counted from 0.", "K", int)]
+    output: Annotated[
+        int | str | None, Option("Take only this output: a name, or a position from 0.", "K")
+    ]
     label: Annotated[
         Columns,
         Option(
@@ -78,8 +80,15 @@ class UnitOptions(DegreeOption, total=False):
     ]
 
 
-class WiringOptions(TypedDict, total=False):
+class ConnectionOptions(TypedDict, total=False):
     skip: Annotated[bool, Option("Each layer also reads all the earlier ones.", None, bool, False)]
+    steps: Annotated[
+        int | None,
+        Option("The graph is recurrent, and all its nodes update this many times.", "T", int),
+    ]
+
+
+class WiringOptions(ConnectionOptions, total=False):
     hidden: Annotated[
         Hidden,
         Option(
@@ -138,14 +147,20 @@ class TableExport(TypedDict, total=False):
     export: Annotated[Destination, Option("Write the table as .csv, .md or .tex.", "FILE")]
 
 
-_WRITE_NETWORK = "Write the network as .json, .graphml, .dot, .onnx or .v"
+_WRITE_NETWORK = "Write the network as .json, .graphml, .dot, .onnx, .v or .blif"
 
 
-class NetworkExport(TypedDict, total=False):
+class ModuleOption(TypedDict, total=False):
+    module: Annotated[
+        str | None, Option("The name of an exported Verilog module or BLIF model.", "NAME")
+    ]
+
+
+class NetworkExport(ModuleOption, total=False):
     export: Annotated[Destination, Option(f"{_WRITE_NETWORK}.", "FILE")]
 
 
-class EncodingExport(TypedDict, total=False):
+class EncodingExport(ModuleOption, total=False):
     export: Annotated[
         Destination,
         Option(

@@ -33,6 +33,7 @@ class Files:
     cert: Path | None
     export: Path | None
     plot: Path | None
+    module: str | None = None
 
     @classmethod
     def checked(
@@ -42,13 +43,19 @@ class Files:
         cert: Destination = None,
         export: Destination = None,
         plot: Destination = None,
+        module: str | None = None,
     ) -> Self:
         """Refuse, before the work starts, whatever the names alone show to be impossible."""
         files = cls(
             _output_path("cert", cert, inputs),
             _output_path("export", export, inputs, () if export is None else _suffixes(exports)),
             _output_path("plot", plot, inputs, _PICTURES),
+            module,
         )
+        if module is not None:
+            from threshcap.models.formats.networks.by_suffix import check_module
+
+            check_module(module, [files.export] if files.export else [])
         clauses = None
         if files.export and files.format == ".lrat":
             clauses = _output_path("export", files.export.with_suffix(".cnf"), inputs)
@@ -86,7 +93,7 @@ class Files:
         if network is None:
             warn_not_written(self.export, _no_network(result))
         else:
-            write_network(network, self.export, points)
+            write_network(network, self.export, points, self.module)
 
     def draw(
         self,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from threshcap.api.shared.arguments import as_layered, check_inputs
+from threshcap.api.shared.arguments import as_architecture, as_layered, in_layers, is_graph
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, OutOfReach
@@ -12,7 +12,7 @@ from threshcap.models.formats.read import read_points
 from threshcap.models.points import PointSet
 from threshcap.text.input_summary import InputSummary
 
-__all__ = ["layered_question", "out_of_reach"]
+__all__ = ["layered_question", "out_of_reach", "point_question"]
 
 _MAX_OUTPUTS = 10_000
 _MAX_CUBE_INPUTS = 16
@@ -39,6 +39,35 @@ def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
             raise OutOfReach(f"its cube has 2^{architecture.inputs} points")
 
 
+def point_question(
+    arch: Any,
+    on: Any,
+    settings: Settings,
+    check_size: Callable[[Architecture, bool], None] = check_countable,
+    example: str = "4-1",
+) -> tuple[Architecture, PointSet | None, InputSummary | None]:
+    """Read an architecture of any wiring, the points `on`, and how those were understood.
+
+    A graph of full layers comes back with widths. Without `on` the points are None: the cube may
+    be far too large to list. `check_size` sees the architecture, and whether it is on the cube;
+    for widths, it does so before any point is read.
+    """
+    kind, reading = settings.network, settings.reading
+    if on is None:
+        if arch is None:
+            raise InputError(f"give an architecture such as {example}, or points with --on")
+        check_size(architecture := in_layers(kind.wiring(arch).architecture), True)
+        reading.refuse("the cube; give the points with --on", "label", "header")
+        return architecture, None, None
+    if arch is not None and not is_graph(arch):
+        arch = as_architecture(arch, kind.unit)
+        check_size(arch, False)
+    points, notes = read_points(on, reading)
+    wiring = kind.wiring((points.dimension, 1) if arch is None else arch, points)
+    check_size(architecture := in_layers(wiring.architecture), False)
+    return architecture, points, InputSummary.of_points(points, notes + wiring.notes)
+
+
 def layered_question(
     arch: Any,
     on: Any,
@@ -46,21 +75,6 @@ def layered_question(
     check_size: Callable[[Architecture, bool], None] = check_countable,
     example: str = "4-1",
 ) -> tuple[Architecture, PointSet | None, InputSummary | None]:
-    """Read an architecture, the points `on`, and how those were understood.
-
-    Without `on` the points are None: the cube may be far too large to list. `check_size` sees the
-    architecture, and whether it is on the cube, before any point is read.
-    """
-    kind, reading = settings.network.unit, settings.reading
-    architecture = None if arch is None else as_layered(arch, kind)
-    if architecture is not None:
-        check_size(architecture, on is None)
-    if on is None:
-        if architecture is None:
-            raise InputError(f"give an architecture such as {example}, or points with --on")
-        reading.refuse("the cube; give the points with --on", "label", "header")
-        return architecture, None, None
-    points, notes = read_points(on, reading)
-    architecture = architecture or Architecture.layered([points.dimension, 1], kind)
-    check_inputs(architecture, points.dimension)
-    return architecture, points, InputSummary.of_points(points, notes)
+    """As `point_question`, but refuse any architecture but full layers of threshold units."""
+    architecture, points, summary = point_question(arch, on, settings, check_size, example)
+    return as_layered(architecture), points, summary

@@ -1,0 +1,149 @@
+"""Unrolling in time: a recurrent graph as an acyclic one with shared weights."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+
+from threshcap.models.architecture import check_connections
+from threshcap.models.base.errors import InputError, quoted, type_name
+from threshcap.models.base.python_values import is_integer
+from threshcap.models.graphs.attributes import attributes_of, listed_nodes, marked_outputs
+from threshcap.models.graphs.matching import default_order
+
+__all__ = ["copies_bits", "in_step_order", "is_unrolled", "unroll"]
+
+MAX_STEPS = 10_000
+_MAX_UNITS = 200_000
+
+# A unit of this kind has no choice: it is the NOT of its one source. Two in series copy a bit.
+_NOT = {"degree": 1, "restriction": "-1..-1", "has_bias": False, "activation": "threshold"}
+
+
+def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
+    """Build the acyclic architecture of a recurrent network that runs for some steps.
+
+    Each node holds a bit, and all update together; one that nothing feeds keeps its bit. The
+    first state is the input. The output is the last state of the nodes marked `output`, or else
+    of all. Node "a@2" is the state of "a" after two steps, and shares its weights with "a@1".
+    States that reach no output are left out.
+
+    Args:
+        graph: A networkx `DiGraph`, which may have cycles and loops.
+        steps: How many times the nodes update, from 1 to 10,000.
+
+    Raises:
+        InputError: If the graph is not directed, or the result would be too large.
+
+    >>> list(unroll(nx.DiGraph([("a", "b"), ("b", "a")]), 2).edges)
+    [('a', 'b@1'), ('b', 'a@1'), ('a@1', 'b@2'), ('b@1', 'a@2')]
+    """
+    if not isinstance(graph, nx.DiGraph):
+        raise InputError(f"a recurrent network is a networkx DiGraph, not {type_name(graph)}")
+    if not is_integer(steps) or not 1 <= steps <= MAX_STEPS:
+        raise InputError(f"--steps must be from 1 to {MAX_STEPS:,}, not {quoted(steps)}")
+    if not graph.number_of_edges():
+        raise InputError("the architecture graph has no connections")
+    check_connections(graph.number_of_edges() * steps)
+    if len(graph) * steps > _MAX_UNITS:
+        raise InputError(f"nodes times steps is past the limit of {_MAX_UNITS:,}")
+    nodes = default_order(listed_nodes(graph))
+    outputs = marked_outputs(graph, nodes)
+    _check_names(nodes)
+
+    needed = [set(outputs or nodes)]
+    while len(needed) < steps:
+        needed.append({source for node in needed[-1] for source in graph.pred[node]})
+    unrolled: nx.DiGraph[Hashable] = nx.DiGraph(**graph.graph)
+    unrolled.graph.pop("node_default", None)
+    unrolled.add_nodes_from(nodes)
+    for step, live in enumerate(reversed(needed), 1):
+        for node in nodes:
+            if node in live and graph.pred[node]:
+                _add_state(unrolled, graph, node, step)
+            elif node in live and step == steps:
+                _add_copy(unrolled, node, step)
+    are_numbered = len({str(attributes_of(graph, node).get("output")) for node in outputs}) > 1
+    for number, node in enumerate(outputs or nodes, 1):
+        unrolled.nodes[f"{node}@{steps}"]["output"] = number if are_numbered else True
+    return unrolled
+
+
+def _check_names(nodes: Sequence[Hashable]) -> None:
+    """Refuse names that would clash with those of the later states."""
+    names = set(map(str, nodes))
+    if len(names) < len(nodes):
+        raise InputError("two nodes of the recurrent graph have the same name")
+    for name in sorted(names):
+        if "@" in name and name.rpartition("@")[0] in names:
+            raise InputError(f"node {quoted(name)} has the name of another's later state")
+
+
+def _add_state(
+    unrolled: nx.DiGraph[Hashable], graph: nx.DiGraph[Any], node: Hashable, step: int
+) -> None:
+    attributes = dict(attributes_of(graph, node))
+    for key in ("output", "node", "layer"):
+        attributes.pop(key, None)
+    group = attributes.get("group")
+    is_alone = group is None or repr(group) == "''"
+    attributes["group"] = f"node {node}" if is_alone else f"group {group!r}"
+    unrolled.add_nodes_from([(f"{node}@{step}", attributes)], step=step, state_of=str(node))
+    for source in graph.pred[node]:
+        is_updated = step > 1 and graph.pred[source]
+        unrolled.add_edge(f"{source}@{step - 1}" if is_updated else source, f"{node}@{step}")
+
+
+def _add_copy(unrolled: nx.DiGraph[Hashable], node: Hashable, step: int) -> str:
+    """Add a unit that repeats an input bit at this step, and return its name."""
+    negation, copy = f"{node}@not", f"{node}@{step}"
+    unrolled.add_node(negation, **_NOT, step=0, state_of=str(node))
+    unrolled.add_node(copy, **_NOT, step=step, state_of=str(node))
+    unrolled.add_edges_from([(node, negation), (negation, copy)])
+    return copy
+
+
+def is_unrolled(graph: nx.DiGraph[Any]) -> bool:
+    return any("state_of" in own for own in graph.nodes.values())
+
+
+def copies_bits(graph: nx.DiGraph[Any]) -> bool:
+    """Whether an unrolled graph copies an input, which gives the right value only for a bit."""
+    return any(own.get("step") == 0 and "state_of" in own for own in graph.nodes.values())
+
+
+def in_step_order(
+    graph: nx.DiGraph[Any], inputs: Sequence[Hashable]
+) -> tuple[nx.DiGraph[Any], list[Any]]:
+    """Return an equivalent graph and a list of its nodes in which every step pairs up alike.
+
+    Shared weights go source by source in node order. So each step lists its states in the order
+    of the `inputs`. An input that is never updated would come before all of them; where that is
+    the wrong place, a copy stands in for it. A graph that `unroll` did not make is unchanged.
+    """
+    rank = {str(node): index for index, node in enumerate(inputs)}
+    states = {
+        node: (own["step"], rank[own["state_of"]])
+        for node, own in graph.nodes(data=True)
+        if is_integer(own.get("step")) and str(own.get("state_of")) in rank
+    }
+    if not states:
+        return graph, listed_nodes(graph)
+    graph, held = graph.copy(), set(inputs)
+    for node, (step, _) in list(states.items()):
+        sources = sorted(
+            (states[source][1] if source in states else rank.get(str(source), -1), source in held)
+            for source in graph.pred[node]
+        )
+        if any(is_held and not was_held for (_, was_held), (_, is_held) in pairwise(sources)):
+            for source in held.intersection(graph.pred[node]):
+                copy = _add_copy(graph, source, step - 1)
+                graph.remove_edge(source, node)
+                graph.add_edge(copy, node)
+                states[f"{source}@not"] = 0, rank[str(source)]
+                states[copy] = step - 1, rank[str(source)]
+    later = [node for node in graph if node not in states and node not in held]
+    return graph, [*inputs, *sorted(states, key=states.__getitem__), *later]
