@@ -1,4 +1,4 @@
-"""Evidence for a verdict as plain data: Farkas witnesses and SAT refutations.
+"""Evidence for a verdict as plain data: Farkas witnesses, SAT refutations and search trees.
 
 A search hands these to the checker. Nothing here is trusted.
 """
@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import starmap
-from typing import Any
+from math import gcd
+from typing import Any, NamedTuple, Self
 
 from threshcap.models.base.errors import Uncertified
 from threshcap.models.base.numbers import number_text
 from threshcap.models.network import Network, unit_json
 from threshcap.models.units import Unit
 
-__all__ = ["Refutation", "Step", "Term", "Witness", "steps_for", "unit_step"]
+__all__ = ["Bound", "Refutation", "Split", "Step", "Term", "Witness", "steps_for", "unit_step"]
 
 # One line of a certificate; docs/spec/certificates.md lists the rules.
 Step = Mapping[str, Any]
@@ -51,6 +52,54 @@ class Refutation:
     """
 
     steps: Callable[[], Iterator[Step]] | None
+
+
+class Split(NamedTuple):
+    """A branch of branch and bound: first sign * variable >= limit, and then the other values."""
+
+    variable: int
+    sign: int
+    limit: int
+
+    def cases(self, ranges: list[range]) -> list[list[range]]:
+        """Return the variables' ranges in the first case, and in the second."""
+        values, lowest_above = (
+            ranges[self.variable],
+            self.limit if self.sign > 0 else 1 - self.limit,
+        )
+        below = max(0, -((values.start - lowest_above) // values.step))
+        parts = (values[below:], values[:below])[:: self.sign]
+        return [[*ranges[: self.variable], part, *ranges[self.variable + 1 :]] for part in parts]
+
+    def step(self) -> Step:
+        return {"rule": "split", **self._asdict(), "limit": number_text(self.limit)}
+
+
+class Bound(NamedTuple):
+    """A leaf of branch and bound: multipliers for demands, and a `scale` for the cap on the cost.
+
+    A demand is named by the rows that it compares, or by the number of a conflict.
+    """
+
+    multipliers: dict[tuple[int, ...], int]
+    scale: int
+
+    @classmethod
+    def in_lowest_terms(cls, multipliers: dict[tuple[int, ...], int], scale: int) -> Self:
+        divisor = gcd(scale, *multipliers.values())
+        return cls({name: m // divisor for name, m in multipliers.items()}, scale // divisor)
+
+    def renumbered(self, number: Callable[[int], int]) -> Self:
+        renamed = {tuple(map(number, name)): m for name, m in self.multipliers.items()}
+        return type(self)(renamed, self.scale)
+
+    def step(self) -> Step:
+        return {
+            "rule": "bound",
+            "demands": list(map(list, self.multipliers)),
+            "multipliers": list(map(number_text, self.multipliers.values())),
+            "scale": number_text(self.scale),
+        }
 
 
 def steps_for(outcome: Network | Witness | Refutation) -> Iterable[Step]:

@@ -29,7 +29,7 @@ _NARROWER_WIDTHS = (3, 6)
 _FEW_ROWS = 64
 _FEW_UNITS = 8
 
-# Shares of the time, beside a share of 1 for the SAT search, which alone can refute real weights.
+# Shares of the time, beside a share of 1 for the SAT search, which alone can refute.
 _CONSTRUCTION_SHARE = 100  # It ends within moments, so in effect it runs first.
 _NARROWED_SHARE = 0.25
 _DESCENT_SHARE = 0.4
@@ -47,7 +47,7 @@ def decide_network(
 ) -> Network | Witness | Refutation | None:
     """Find a network that computes the labels, or evidence that none does.
 
-    Returns None if every search gave up, which only the integer programs do.
+    Returns None if every search gave up, which only the big-M programs do.
     """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
@@ -77,7 +77,11 @@ def network_search(
         entrants += _sat_entrants(architecture, distinct, origins, deadline)
     if engine != "sat":
         entrants += _milp_entrants(architecture, distinct, deadline)
-    return (yield from race(entrants))
+    outcome: Network | Refutation | None = yield from race(entrants)
+    if outcome is None and _is_finite(architecture):
+        # CP-SAT found nothing, which is no proof. The SAT search decides.
+        outcome = yield from sat_search(architecture, distinct, origins, deadline)
+    return outcome
 
 
 def _heuristic_entrants(
@@ -132,10 +136,10 @@ def _finder_factor(architecture: Architecture, data: LabelledPoints) -> float:
 
 def _by_integer_program(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Search[Network | Refutation]:
-    from threshcap.solver.milp.integer_model import finite_search
+) -> Search[Network]:
+    from threshcap.solver.milp.integer_model import integer_search
 
-    return (yield from finite_search(architecture, data, deadline))
+    return (yield from integer_search(architecture, data, deadline))
 
 
 def _narrowed(

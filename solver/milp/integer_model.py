@@ -10,7 +10,6 @@ import numpy as np
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import magnitude
-from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit
@@ -19,22 +18,22 @@ from threshcap.solver.separability.cp_sat import MAX_BITS, Program, largest_weig
 from threshcap.solver.separability.fit_network import demands
 from threshcap.solver.separability.integer_weights import fit_integers, with_bias
 
-__all__ = ["finite_search", "least_weights"]
+__all__ = ["integer_search", "least_weights"]
 
 _MAX_TERMS = 200_000
 _MAX_WEIGHT_BITS = 30
 _FIRST_SECONDS = 0.5
 
 
-def finite_search(
+def integer_search(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Search[Network | Refutation]:
-    """For distinct points, where every unit has finitely many weights. Its no has no proof."""
+) -> Search[Network]:
+    """Search for a network with finite sets of weights. Giving up proves nothing."""
     model = _Model(architecture, data, None)
     if (yield from model.build()):
         for attempt in count():
             if model.solve(deadline, _FIRST_SECONDS * 2**attempt, attempt):
-                return model.network() or Refutation(None)
+                return model.network()
             yield
     return None
 

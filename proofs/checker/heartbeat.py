@@ -1,0 +1,21 @@
+"""A way to stop long arithmetic. It has no part in any judgement."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_HEARTBEAT: ContextVar[Callable[[], None]] = ContextVar("heartbeat", default=lambda: None)
+
+
+def beat() -> None:
+    _HEARTBEAT.get()()
+
+
+@contextmanager
+def paced(heartbeat: Callable[[], None]) -> Iterator[None]:
+    """Within the block, `heartbeat` is called often, and may raise to stop."""
+    token = _HEARTBEAT.set(heartbeat)
+    try:
+        yield
+    finally:
+        _HEARTBEAT.reset(token)
