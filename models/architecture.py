@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
@@ -28,7 +28,8 @@ class Architecture:
     Nodes are numbered in topological order, the inputs first. A layered architecture stores only
     its `widths` and one `kind`, and builds its units and its graph on demand. Any other is
     "listed" unit by unit, and its `widths` are None. With `has_relu`, the units of the one hidden
-    layer give max(0, w.x + b).
+    layer give max(0, w.x + b). With a `readout`, the one output unit is that fixed gate of the
+    layer below, and `kind` is that of the other units.
     """
 
     inputs: int
@@ -37,6 +38,7 @@ class Architecture:
     has_relu: bool = False
     _listed_units: tuple[UnitSpec, ...] = ()
     _listed_outputs: tuple[int, ...] = ()
+    readout: str | None = field(default=None, kw_only=True)
     _title: str = field(default="", compare=False)
 
     @classmethod
@@ -78,15 +80,35 @@ class Architecture:
         ends = list(accumulate((self.inputs, *self.layer_widths)))
         check_connections(sum(start * (end - start) for start, end in pairwise(ends)))
         specs = [[UnitSpec(tuple(range(a)), self.kind)] * (b - a) for a, b in pairwise(ends)]
+        if self.readout:
+            specs[-1] = [self.units[-1]]
         listed = self.listed(self.inputs, chain.from_iterable(specs), self.output_nodes)
-        return replace(listed, kind=self.kind, _title=f"{self._shape} with skip connections")
+        title = f"{self._shape} with skip connections"
+        return replace(listed, kind=self.kind, readout=self.readout, _title=title)
+
+    def with_readout(self, gate: str) -> Architecture:
+        """Return the same wiring, with its one output unit fixed to be this gate of its sources."""
+        kind, outputs = PLAIN.updated({"gate": gate}), self.output_nodes
+        if len(outputs) > 1:
+            raise InputError(f"a readout is one output unit, but there are {len(outputs)} outputs")
+        if self.widths is not None and self.has_hidden_units:
+            return replace(self, readout=gate)
+        units, index = list(self.units), outputs[0] - self.inputs
+        if units[index].sources[0] < self.inputs:
+            raise InputError("a readout is a gate of hidden units alone, as in --arch 4-2-1")
+        if [outputs[0]] not in self.weight_groups:
+            raise InputError("a readout cannot share its weights")
+        units[index] = UnitSpec(units[index].sources, kind)
+        return replace(self, readout=gate, _listed_units=tuple(units))
 
     def __str__(self) -> str:
         extras = ["ReLU hidden units"] if self.has_relu else []
         if self.kind != PLAIN:
             extras.append(str(self.kind))
+        if self.readout:
+            extras.append(f"the readout {self.readout.upper()}")
         joint = ", with " if self._title else " with "
-        return joint.join([self._shape, *extras])
+        return self._shape + joint + ", and ".join(extras) if extras else self._shape
 
     @property
     def _shape(self) -> str:
@@ -106,6 +128,8 @@ class Architecture:
         for below, above in pairwise(self.widths):
             units += [UnitSpec(tuple(range(start, start + below)), self.kind)] * above
             start += below
+        if self.readout:
+            units[-1] = UnitSpec(units[-1].sources, UnitKind(gate=self.readout))
         return tuple(units)
 
     @property
@@ -116,7 +140,19 @@ class Architecture:
 
     @property
     def has_hidden_units(self) -> bool:
-        return len(self.widths) > 2 if self.widths else len(self.units) > len(self.output_nodes)
+        """Whether some unit is no output, or feeds another unit."""
+        if self.widths:
+            return len(self.widths) > 2
+        feeds = any(unit.sources[-1] >= self.inputs for unit in self.units)
+        return feeds or len(self.units) > len(self.output_nodes)
+
+    @property
+    def has_side_conditions(self) -> bool:
+        """Whether some unit is a fixed gate, or has more sources than its fan-in lets it use."""
+        if self.widths is None:
+            return any(unit.is_sparse or unit.kind.gate for unit in self.units)
+        widest = max(self.widths[:-1])
+        return bool(self.readout) or (self.kind.fan_in or widest) < widest
 
     @property
     def layer_widths(self) -> tuple[int, ...]:
@@ -127,7 +163,8 @@ class Architecture:
     @property
     def plain_widths(self) -> tuple[int, ...] | None:
         """The widths if it is layered and has only plain threshold units, or else None."""
-        return self.widths if self.kind == PLAIN and not self.has_relu else None
+        is_plain = self.kind == PLAIN and not self.has_relu and not self.readout
+        return self.widths if is_plain else None
 
     @cached_property
     def weight_groups(self) -> list[list[int]]:
@@ -143,8 +180,8 @@ class Architecture:
 
     @property
     def is_separate_neurons(self) -> bool:
-        """Whether the outputs have no hidden unit or weight in common, so each is decided alone."""
-        return not self.has_hidden_units and not self.has_shared_weights
+        """Whether each output is decided alone, by one test of separability."""
+        return not (self.has_hidden_units or self.has_shared_weights or self.has_side_conditions)
 
     def spec(self, node: int) -> UnitSpec:
         """Return the sources and the kind of the unit at this node."""
@@ -158,7 +195,7 @@ class Architecture:
         graph: nx.DiGraph[int] = nx.DiGraph()
         graph.add_nodes_from(range(self.inputs))
         for node, unit in enumerate(self.units, self.inputs):
-            graph.add_node(node, **asdict(unit.kind))
+            graph.add_node(node, **unit.kind.to_json())
             graph.add_edges_from((source, node) for source in unit.sources)
         return graph
 
@@ -167,9 +204,13 @@ class Architecture:
         return {"architecture": self.to_json(), **self.layer_fields()}
 
     def layer_fields(self) -> dict[str, Any]:
-        """Return the JSON fields for the kind and activation of layers, unless they are plain."""
-        kind = self.kind.fields() if self.widths else {}
-        return {**kind, **({"hidden": "relu"} if self.has_relu else {})}
+        """Return the JSON fields that say how a layered architecture differs from plain layers."""
+        fields = self.kind.fields() if self.widths else {}
+        if self.has_relu:
+            fields["hidden"] = "relu"
+        if self.widths and self.readout:
+            fields["readout"] = self.readout
+        return fields
 
     def to_json(self) -> list[int] | dict[str, Any]:
         """Return the widths if it is layered, or else its inputs, units and outputs."""

@@ -10,16 +10,17 @@ from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.matrices import Bits, Integers, exact_product, integer_array
-from threshcap.models.base.python_values import is_sequence
+from threshcap.models.base.python_values import is_integer, is_sequence
 
-__all__ = ["PLAIN", "Unit", "UnitKind", "UnitSpec"]
+__all__ = ["GATES", "PLAIN", "Unit", "UnitKind", "UnitSpec"]
 
+GATES = ("and", "or", "majority")
 MAX_DEGREE = 20
 _MAX_LIFTED_VALUES = 20_000_000
 _MAX_LIFTED_WEIGHTS = 100_000
@@ -33,15 +34,27 @@ class UnitKind:
     """Which functions a unit may compute of its sources.
 
     `restriction` is "real", "nonnegative", "sign", "ternary" or "LO..HI". It never binds the bias.
+    `fan_in` is the most weights that may be nonzero. A unit with a `gate`, one of `GATES`, has no
+    choice: it is that gate of its sources.
     """
+
+    FIELDS: ClassVar = frozenset({"degree", "restriction", "has_bias", "fan_in", "gate"})
 
     degree: int = 1
     restriction: str = "real"
     has_bias: bool = True
+    fan_in: int | None = None
+    gate: str | None = None
 
     def updated(self, fields: Mapping[str, Any]) -> Self:
-        """Return a copy with the degree, restriction and bias flag that a user's `fields` give."""
-        degree, restriction, has_bias = (fields.get(*item) for item in asdict(self).items())
+        """Return a copy with those of a user's `fields` that describe a unit, once checked."""
+        degree, restriction, has_bias, fan_in, gate = (
+            fields.get(*item) for item in asdict(self).items()
+        )
+        if gate is not None:
+            if not isinstance(gate, str) or gate not in GATES:
+                raise InputError(f"a fixed gate is and, or or majority; not {quoted(gate)}")
+            return type(self)(gate=gate)
         if not isinstance(degree, Integral) or not 1 <= int(degree) <= MAX_DEGREE:
             raise InputError(f"degree must be from 1 to {MAX_DEGREE}, not {quoted(degree)}")
         if not isinstance(has_bias, bool | np.bool_):
@@ -52,11 +65,25 @@ class UnitKind:
         elif str(restriction) not in ("real", "nonnegative", *_NAMED_SETS):
             choices = "real, nonnegative, sign, ternary or LO..HI, such as -3..3"
             raise InputError(f"the restriction on weights is {choices}; not {quoted(restriction)}")
-        return type(self)(int(degree), str(restriction), bool(has_bias))
+        kind = type(self)(int(degree), str(restriction), bool(has_bias))
+        return kind if fan_in is None else kind._with_fan_in(fan_in)
+
+    def _with_fan_in(self, fan_in: Any) -> Self:
+        if not is_integer(fan_in) or not 1 <= fan_in < 2**63:
+            raise InputError(f"the fan-in must be a positive integer, not {quoted(fan_in)}")
+        if self.degree > 1:
+            raise InputError("a limit on fan-in needs units of degree 1")
+        if self.values and 0 not in self.values:
+            raise InputError(
+                f"a limit on fan-in needs 0 among the weights, and {self.restriction} lacks it"
+            )
+        return replace(self, fan_in=int(fan_in))
 
     def __str__(self) -> str:
         """Describe how it differs from the plain unit, for which the text is empty."""
-        parts = [f"degree {self.degree}"] * (self.degree > 1)
+        if self.gate:
+            return f"a fixed {self.gate.upper()} gate"
+        parts = [f"degree {self.degree}"] if self.degree > 1 else []
         if self.restriction in _NAMED_SETS:
             listed = ", ".join(map(str, _NAMED_SETS[self.restriction]))
             parts.append(f"{self.restriction} weights {{{listed}}}")
@@ -64,11 +91,26 @@ class UnitKind:
             parts.append(
                 f"integer weights {self.restriction}" if self.values else "nonnegative weights"
             )
-        return " and ".join(parts + ["no bias"] * (not self.has_bias))
+        if not self.has_bias:
+            parts.append("no bias")
+        if self.fan_in:
+            parts.append(f"fan-in at most {self.fan_in}")
+        return " and ".join(parts)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return its fields, without those that are None."""
+        return {key: value for key, value in asdict(self).items() if value is not None}
 
     def fields(self) -> dict[str, Any]:
         """Return the JSON field for this kind in results and claims. The plain kind has none."""
-        return {"unit": asdict(self)} if str(self) else {}
+        return {"unit": self.to_json()} if str(self) else {}
+
+    def fixed_unit(self, sources: int) -> "Unit | None":
+        """Return the weights of its `gate` on this many sources, or None if it has no gate."""
+        if self.gate is None:
+            return None
+        quota = {"and": sources, "or": 1, "majority": sources // 2 + 1}[self.gate]
+        return Unit((1,) * sources, -quota)
 
     @property
     def values(self) -> range | None:
@@ -87,11 +129,13 @@ class UnitKind:
 
     @property
     def is_free(self) -> bool:
-        """Whether it has unrestricted weights and a bias.
+        """Whether it has a bias, and no limit of any sort on its weights."""
+        return self.absorbs_negation and self.fan_in is None
 
-        Its functions are then closed under negating the output or any source.
-        """
-        return self.has_bias and self.restriction == "real"
+    @property
+    def absorbs_negation(self) -> bool:
+        """Whether it has real weights and a bias, so that it can negate itself or any source."""
+        return self.has_bias and self.restriction == "real" and self.gate is None
 
     @property
     def can_idle(self) -> bool:
@@ -103,6 +147,16 @@ class UnitKind:
         if (values := self.values) is not None:
             return all(weight in values for weight in weights)
         return self.restriction == "real" or min(weights) >= 0
+
+    def admits(self, unit: "Unit") -> bool:
+        """Whether a unit meets all the conditions of this kind, with its fan-in and its gate."""
+        nonzero = sum(map(bool, unit.weights))
+        return (
+            self.allows(unit.weights)
+            and (self.has_bias or unit.bias == 0)
+            and nonzero <= (self.fan_in or nonzero)
+            and self.fixed_unit(len(unit.weights)) in (None, unit)
+        )
 
     def weight_count(self, fan_in: int) -> int:
         """Return the number of weights: one for each monomial of the sources, bias aside."""
@@ -153,6 +207,11 @@ class UnitSpec:
     kind: UnitKind = PLAIN
     shares: int | None = None
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it has more sources than its fan-in lets it use."""
+        return self.kind.fan_in is not None and self.kind.fan_in < len(self.sources)
+
     def features(self, points: Integers, activations: Bits) -> Integers:
         """Return what the unit's weights and bias multiply at each of the homogeneous `points`.
 
@@ -170,7 +229,7 @@ class UnitSpec:
 
     def to_json(self) -> dict[str, Any]:
         shares = {} if self.shares is None else {"shares": self.shares}
-        return {"sources": list(self.sources), **asdict(self.kind), **shares}
+        return {"sources": list(self.sources), **self.kind.to_json(), **shares}
 
 
 @dataclass(frozen=True)

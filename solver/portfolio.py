@@ -61,6 +61,8 @@ def network_search(
 
     The labels must have no contradictory rows.
     """
+    if engine == "milp" and architecture.has_side_conditions:
+        raise InputError("--engine milp supports neither --fan-in nor a fixed gate")
     if engine == "milp" and not _is_plain(architecture) and not _is_finite(architecture):
         raise InputError("--engine milp needs plain unshared units, or finite sets of --weights")
     if engine == "sat" and architecture.has_relu:
@@ -124,8 +126,9 @@ def _is_plain(architecture: Architecture) -> bool:
 
 
 def _is_finite(architecture: Architecture) -> bool:
-    """Whether every unit takes its weights from a finite set."""
-    return all(kind.values for kind in {spec.kind for spec in architecture.units})
+    """Whether every unit takes its weights from a finite set, with no other condition."""
+    kinds = {spec.kind for spec in architecture.units}
+    return all(kind.values for kind in kinds) and not architecture.has_side_conditions
 
 
 def _finder_factor(architecture: Architecture, data: LabelledPoints) -> float:

@@ -19,6 +19,7 @@ MAX_CUBE_INPUTS = 20
 MAX_DEGREE = 20
 
 _PLAIN = {"degree": 1, "restriction": "real", "has_bias": True}
+_KIND_FIELDS = {*_PLAIN, "fan_in"}
 _NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
 
 
@@ -31,16 +32,30 @@ def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
 
 @dataclass(frozen=True)
 class Unit:
-    """`values` are the allowed weights, or empty for real ones."""
+    """What a unit reads, and which weights it may have.
+
+    `values` are the allowed weights, or empty for real ones, and at most `fan_in` are nonzero. A
+    unit with a `quota` is a fixed gate: its weights are 1, and its bias is minus the quota.
+    """
 
     sources: tuple[int, ...]
     degree: int = 1
     nonnegative: bool = False
     has_bias: bool = True
     values: range = range(0)
+    fan_in: int = MAX_CONNECTIONS
+    quota: int | None = None
+
+    @classmethod
+    def gate(cls, sources: Sequence[int], name: Any) -> "Unit":
+        quotas = {"and": len(sources), "or": 1, "majority": len(sources) // 2 + 1}
+        require(type(name) is str and name in quotas, "unknown gate")
+        return cls(tuple(sources), nonnegative=True, values=range(1, 2), quota=quotas[name])
 
     @classmethod
     def read(cls, sources: Sequence[int], fields: Record) -> "Unit":
+        if "gate" in fields:
+            return cls.gate(sources, fields["gate"])
         degree = integer(fields.get("degree"), "degree", range(1, MAX_DEGREE + 1))
         restriction, has_bias = str(fields.get("restriction")), fields.get("has_bias")
         values = _NAMED_SETS.get(restriction, range(0))
@@ -49,7 +64,9 @@ class Unit:
         require(values or restriction in ("real", "nonnegative"), "unknown restriction on weights")
         require(type(has_bias) is bool, "has_bias must be true or false")
         nonnegative = values[0] >= 0 if values else restriction != "real"
-        return cls(tuple(sources), degree, nonnegative, bool(has_bias), values)
+        fan_in = integer(fields.get("fan_in", MAX_CONNECTIONS), "fan_in", range(1, 2**63))
+        require(degree == 1 or "fan_in" not in fields, "a limit on fan-in needs degree 1")
+        return cls(tuple(sources), degree, nonnegative, bool(has_bias), values, fan_in)
 
     @property
     def is_free(self) -> bool:
@@ -60,6 +77,28 @@ class Unit:
         return comb(len(self.sources) + self.degree, self.degree) - 1
 
 
+def _unusual(fields: Record) -> list[str]:
+    """How a kind of unit, or a listed unit, differs from the plain one."""
+    keys = (key for key in fields if key != "sources" and fields[key] != _PLAIN.get(key))
+    return [f"{key}: {fields[key]}" for key in keys]
+
+
+def _in_words(inputs: int, units: list[Record], outputs: list[int]) -> str:
+    """A small wiring in full; a large one by its size, and its kinds of unit."""
+    connections = sum(len(unit["sources"]) for unit in units)
+    if len(units) <= 8 and connections <= 64:
+        parts = [
+            f"unit {node} reads {', '.join(map(str, unit['sources']))}"
+            + "".join(f" with {text}" for text in _unusual(unit))
+            for node, unit in enumerate(units, inputs)
+        ]
+        listed = f"{'; '.join(parts)}; output: {', '.join(map(str, outputs))}"
+        return f"network on the inputs 0 to {inputs - 1} ({listed})"
+    kinds = {re.sub("shares.*", "shared weights", text) for u in units for text in _unusual(u)}
+    some = f" (units have {', '.join(sorted(kinds))})" if kinds else ""
+    return f"network with the {len(units)} units and {connections} connections in the claim{some}"
+
+
 class Question:
     """Nodes are numbered from 0 in topological order, the inputs first."""
 
@@ -68,11 +107,13 @@ class Question:
         self.shares: dict[int, int] = {}  # The earlier unit whose weights a unit has.
         self.has_relu = "hidden" in claim
         if type(shape := claim.get("architecture")) is list:
-            kind = record(claim.get("unit", _PLAIN), "the kind of unit", set(_PLAIN))
+            kind = record(claim.get("unit", _PLAIN), "the kind of unit", _KIND_FIELDS)
             self._read_widths(integers(shape, "widths"), kind)
             require(claim.get("hidden", "relu") == "relu", "unknown hidden units")
+            if "readout" in claim:
+                self._fix_readout(claim["readout"])
         else:
-            require("unit" not in claim and not self.has_relu, "listed units have their own kinds")
+            require({"unit", "hidden", "readout"}.isdisjoint(claim), "units have their own kinds")
             self._read_units(shape)
         within_limit(sum(u.weight_count for u in self.units.values()), MAX_CONNECTIONS, "weights")
         self.points = self._read_points(claim.get("points"))
@@ -95,16 +136,22 @@ class Question:
             unit, layer = Unit.read(layer, kind), range(layer.stop, layer.stop + width)
             self.units |= dict.fromkeys(layer, unit)
         self.outputs = list(layer)
-        unusual = [f"{key}: {value}" for key, value in kind.items() if value != _PLAIN[key]]
-        unusual += ["hidden: ReLU"] * self.has_relu
+        unusual = _unusual(kind) + ["hidden: ReLU"] * self.has_relu
         self.kind_text = f" ({', '.join(unusual)})" if unusual else ""
         self.name = f"network of shape {'-'.join(map(str, widths))}{self.kind_text}"
+
+    def _fix_readout(self, name: Any) -> None:
+        output, *others = self.outputs
+        require(not others and self.hidden_sources(output), "a readout is one gate of a layer")
+        self.units[output] = Unit.gate(self.units[output].sources, name)
+        self.kind_text += f" under a fixed {name.upper()} gate"
+        self.name += f" whose output is a fixed {name.upper()} gate"
 
     def _read_units(self, value: Any) -> None:
         wiring = record(value, "the architecture", {"inputs", "units", "outputs"})
         self.inputs = integer(wiring.get("inputs"), "inputs", range(1, MAX_CONNECTIONS))
         for node, entry in enumerate(array(wiring.get("units"), "units"), self.inputs):
-            fields = record(entry, "a unit", {"sources", "shares", *_PLAIN})
+            fields = record(entry, "a unit", {"sources", "shares", "gate", *_KIND_FIELDS})
             sources = integers(fields.get("sources"), "sources")
             increasing = all(a < b for a, b in pairwise([-1, *sources, node]))
             require(sources and increasing, "sources must be earlier nodes, in increasing order")
@@ -118,7 +165,7 @@ class Question:
         self.outputs = integers(wiring.get("outputs"), "outputs")
         distinct = len(self.units.keys() & self.outputs)
         require(0 < distinct == len(self.outputs), "outputs must be distinct units")
-        self.name = f"network with the {len(self.units)} units listed in the claim"
+        self.name = _in_words(self.inputs, wiring["units"], self.outputs)
 
     def _read_points(self, value: Any) -> list[Vector]:
         if type(value) is dict:

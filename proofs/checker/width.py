@@ -2,11 +2,11 @@
 
 from .fields import Invalid, Record, integer, record, require
 from .question import Question
-from .realizability.judge import Realizability
+from .realizability.judge import QUESTION_FIELDS, Realizability
 
 PADDING = "padding (a network stays possible when a hidden unit is added)"
 
-_CLAIM_FIELDS = {"kind", "architecture", "unit", "points", "labels", "verdict", "width"}
+_CLAIM_FIELDS = {"kind", "verdict", "width", *QUESTION_FIELDS}
 
 
 class Width:
@@ -20,7 +20,8 @@ class Width:
         require(claim["architecture"] == self._shape(self._width), "not one hidden layer")
         self._verdict = claim.get("verdict")
         require(self._verdict in ("yes", "no"), "the verdict must be yes or no")
-        require(claim.get("width") == (self._width if self._verdict == "yes" else None), "no width")
+        least = self._width if self._verdict == "yes" else None
+        require(claim.get("width") == least and type(claim.get("width")) is type(least), "no width")
         self.lemmas: set[str] = set()
         self._judge: Realizability | None = None
         self._settled: set[int] = set()
@@ -36,9 +37,7 @@ class Width:
             require(width not in self._settled, "the width is given twice")
             self._settled.add(width)
             verdict = self._verdict if width == self._width else "no"
-            asked = {
-                key: self._claim[key] for key in {"unit", "points", "labels"} & self._claim.keys()
-            }
+            asked = {key: self._claim[key] for key in QUESTION_FIELDS & self._claim.keys()}
             self._judge = Realizability(
                 asked | {"architecture": self._shape(width), "verdict": verdict}
             )
@@ -56,6 +55,8 @@ class Width:
         require(self._width in self._settled, "no evidence for the width itself")
         unit = self._question.units[self._question.inputs]
         can_idle = unit.has_bias or not unit.values or 0 in unit.values
+        if "readout" in self._claim:  # AND and OR take a copy of a unit, and majority a constant.
+            can_idle = unit.has_bias or self._claim["readout"] != "majority"
         if self._verdict == "yes" and len(self._settled) < self._width:
             require(can_idle, "units that cannot idle need a refutation of each smaller width")
             require(self._width - 1 in self._settled, "no refutation of one unit less")

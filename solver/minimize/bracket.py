@@ -21,7 +21,7 @@ class Bracket(ABC):
         self.lower = lower
         self.upper: int | None = None
         self.network: Network | None = None
-        self._begun: set[int] = set()
+        self._running: dict[int, Search[Network | Refutation]] = {}
 
     @abstractmethod
     def _search(self, k: int) -> Search[Network | Refutation]:
@@ -46,23 +46,30 @@ class Bracket(ABC):
         return True
 
     def _descend(self) -> Search[bool]:
-        """Try sizes a quarter of the gap below `upper`, while any lies between the bounds."""
-        while self.upper and self.lower < self.upper - 1:
-            yield from self._attempt(self.upper - max(1, (self.upper - self.lower) // 4))
+        """Try sizes below `upper`, while any lies between the bounds."""
+        while (k := self._next_below()) is not None:
+            yield from self._attempt(k)
         return None
+
+    def _next_below(self) -> int | None:
+        """The size to try from above: a quarter of the gap below `upper`."""
+        if not self.upper or self.lower >= self.upper - 1:
+            return None
+        return self.upper - max(1, (self.upper - self.lower) // 4)
 
     def _attempt(self, k: int) -> Generator[None, None, None]:
         """Decide size k, stopping early if the bounds move past it.
 
-        If the other side has begun on k already, only wait for its answer.
+        If both sides come to the same size, they take turns at one search.
         """
-        is_taken = k in self._begun
-        self._begun.add(k)
-        with closing(self._search(k)) as search:
-            while self.lower <= k and (self.upper is None or k < self.upper):
+        if k not in self._running:
+            self._running[k] = self._search(k)
+        with closing(self._running[k]) as search:
+            while k in self._running and self.lower <= k and (self.upper is None or k < self.upper):
                 try:
-                    if not is_taken:
-                        next(search)
+                    next(search)
                 except StopIteration as end:
+                    del self._running[k]
                     self._record(end.value, k)
                 yield
+        self._running.pop(k, None)

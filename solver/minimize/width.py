@@ -3,61 +3,109 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress, islice
+from math import inf
 
 import numpy as np
 
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
-from threshcap.models.evidence import Refutation
+from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import PLAIN, Unit, UnitKind
+from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.heuristics.constructions import direct_search
+from threshcap.solver.heuristics.decision_list import peeled_network
 from threshcap.solver.minimize.bracket import Bracket
-from threshcap.solver.portfolio import network_search
+from threshcap.solver.portfolio import decide_network, network_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["WidthBracket"]
 
+Outcome = Network | Witness | Refutation
+
 _MAX_FEATURES = 20_000
+_MAX_PEELED_ROWS = 70_000
 
 
 class WidthBracket(Bracket):
     """Bounds on the least width, for labels with no contradictory rows.
 
-    `check` is called on each network and refutation before it moves a bound.
+    `narrowest` is the architecture of width 1. `check` is called on each network and refutation
+    before it counts.
     """
 
     def __init__(
         self,
+        narrowest: Architecture,
         data: LabelledPoints,
-        kind: UnitKind,
         deadline: Deadline,
-        check: Callable[[Architecture, Network | Refutation], object],
+        check: Callable[[Architecture, LabelledPoints, Outcome], object],
     ) -> None:
         super().__init__(lower=1)
         self.refutations: dict[int, Refutation] = {}
-        self._data, self._kind, self._deadline, self._check = data, kind, deadline, check
+        self._narrowest, self._kind, self._readout = narrowest, narrowest.kind, narrowest.readout
+        self._data, self._deadline, self._check = data, deadline, check
+
+    @property
+    def can_pad(self) -> bool:
+        """Whether a network stays possible when a hidden unit is added."""
+        if self._readout:  # AND and OR take a copy of a unit, and majority a constant.
+            return self._kind.has_bias or self._readout != "majority"
+        return self._kind.can_idle
 
     def architecture(self, width: int) -> Architecture:
-        widths = self._data.points.dimension, width, self._data.outputs
-        return Architecture.layered(widths, self._kind)
+        return replace(self._narrowest, widths=(self._narrowest.inputs, width, self._data.outputs))
 
     def close(self) -> bool:
         """Search until the bounds meet and return True, or return False if no width can work."""
         distinct, _ = self._data.distinct()
-        if self._kind == PLAIN and len(distinct.points):
+        if self._narrowest.plain_widths and len(distinct.points):
             inputs, outputs = distinct.points.dimension, distinct.outputs
             widest = min(len(distinct.points) + outputs, MAX_CONNECTIONS // (inputs + outputs))
             search = direct_search((inputs, max(1, widest), outputs), distinct, self._deadline)
             if network := finish(search, self._deadline):
                 self._record(network, widest)
         entrants = self._entrants(descent_share=0.5)
-        if not self._kind.is_free and len(distinct.points):
+        if self.can_pad and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
+            entrants[1] = Entrant(self._peel_and_descend(distinct), share=1, delay=0.1)
+        if not self._kind.absorbs_negation and len(distinct.points):
             entrants.append(Entrant(self._rule_out_all(distinct), delay=0.1))
         return bool(finish(race(entrants), self._deadline))
+
+    def _climb(self) -> Search[bool]:
+        """With a limit on fan-in, return False once the outputs could read no more units."""
+        useful = self._data.outputs * (self._kind.fan_in or inf) if not self._readout else inf
+        while self.lower != self.upper and self.lower <= useful:
+            yield from self._attempt(self.lower)
+        return self.lower == self.upper
+
+    def _peel_and_descend(self, data: LabelledPoints) -> Search[bool]:
+        """Descend from a greedy network. Returns False if no width suits an AND or an OR."""
+        outcome = yield from peeled_network(self._narrowest, data, self._one_unit, self._deadline)
+        if isinstance(outcome, Network):
+            if self.upper is None or outcome.widths[1] < self.upper:
+                self._record(outcome, outcome.widths[1])
+        elif outcome is not None:
+            # One unit would have to tell this row from all those with the other label.
+            neuron = Architecture.layered([data.points.dimension, 1], self._kind)
+            refutation = decide_network(neuron, outcome, "sat", self._deadline)
+            assert isinstance(refutation, Witness | Refutation)
+            self._check(neuron, outcome, refutation)
+            return False
+        return (yield from self._descend())
+
+    def _one_unit(self, data: LabelledPoints) -> Search[Unit]:
+        """Find a hidden unit with these labels, or give up if there is none."""
+        neuron = Architecture.layered([data.points.dimension, 1], self._kind)
+        if neuron.has_side_conditions:
+            outcome = yield from network_search(neuron, data, "sat", self._deadline)
+            return outcome.units[0] if isinstance(outcome, Network) else None
+        yield
+        rows = self._kind.lift(data.points.rows)
+        unit = separate(rows, data.labels[:, 0] == 1, self._kind, self._deadline)
+        return unit if isinstance(unit, Unit) else None
 
     def _search(self, k: int) -> Search[Network | Refutation]:
         return network_search(self.architecture(k), self._data, "auto", self._deadline)
@@ -65,15 +113,15 @@ class WidthBracket(Bracket):
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):
             network = self._trimmed(outcome)
-            self._check(network.architecture, network)
+            self._check(network.architecture, self._data, network)
             self.network, self.upper = network, network.widths[1]
         else:
-            self._check(self.architecture(k), outcome)
+            self._check(self.architecture(k), self._data, outcome)
             self.refutations[k], self.lower = outcome, k + 1
 
     def _trimmed(self, network: Network) -> Network:
         """The network without the hidden units that no output reads."""
-        if self._kind.degree > 1:
+        if self._kind.degree > 1 or self._readout:
             return network
         hidden, outputs = network.layers
         used = [any(unit.weights[k] for unit in outputs) for k in range(len(hidden))]
@@ -89,11 +137,14 @@ class WidthBracket(Bracket):
         from threshcap.solver.counting.base.domain import Domain
         from threshcap.solver.counting.neuron.listing import unit_tables
 
-        kind, domain = self._kind, Domain.distinct(data.points)
+        kind, domain = replace(self._kind, fan_in=None), Domain.distinct(data.points)
         # Copies of a unit multiply its weight, so of a finite set only the signs matter.
         output_kind, values = replace(kind.relaxed, degree=1), kind.values or range(2)
         sign = 1 if values[-1] > 0 else -1 if values[0] < 0 else 0
-        if sign < 1:
+        if self._readout:
+            sign = 1
+            output_kind = UnitKind(restriction="nonnegative")
+        elif sign < 1:
             output_kind = replace(output_kind, restriction="nonnegative")
         tables = set()
         try:
@@ -103,7 +154,7 @@ class WidthBracket(Bracket):
         except OutOfReach:
             return None
         monomials = set(tables)
-        for _ in range(kind.degree - 1):
+        for _ in range(0 if self._readout else kind.degree - 1):
             for product in list(monomials):
                 if len(monomials) <= _MAX_FEATURES:
                     monomials |= {product & table for table in tables}

@@ -26,13 +26,14 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
     for tables in encoding.groups:
         cut = encoding.hidden_sources(tables)
         is_last = tables.nodes[0] in architecture.output_nodes
-        if not cut or (is_last and encoding.is_tabulated(tables)):
+        if not cut or (is_last and (tables.spec.kind.gate or encoding.is_tabulated(tables))):
             continue
         without_cut = nx.restricted_view(architecture.graph, cut, [])
         outputs = [
             output
             for output, node in enumerate(architecture.output_nodes)
-            if min(nx.ancestors(without_cut, node), default=node) >= architecture.inputs
+            if node not in cut
+            and min(nx.ancestors(without_cut, node), default=node) >= architecture.inputs
         ]
         limit = min(_PAIRS_PER_ROW * len(encoding.origins), _MAX_DIFFERENCES // len(cut))
         for pair, output in _nearest_opposites(encoding.data, outputs, limit):

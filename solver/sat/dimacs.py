@@ -18,6 +18,7 @@ _MAX_VALUES = 300_000
 _MEANINGS = {
     "fires": "{name} fires at row {row}",
     "side": "the weights and bias of {name} give at least 0 on the vector ({vector})",
+    "nonzero": "at least {least} of the weights {weights} of {name} are nonzero",
     "differs": "{name} differs between rows {rows}",
     "agree": "the first {length} cells agree with their images under symmetry {symmetry}",
 }

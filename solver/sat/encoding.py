@@ -3,8 +3,9 @@
 No weight appears in the clauses, so a refutation holds for weights of any size.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Container, Iterable, Iterator
+from itertools import combinations, product
+from math import comb, inf
 
 import numpy as np
 
@@ -22,6 +23,8 @@ __all__ = ["Encoding"]
 _WIDEST_TABLE = 8
 _MAX_LINKS = 300_000
 _MAX_GEOMETRY_CLAUSES = 400_000
+_MAX_GATE_CLAUSES = 500  # For each row.
+_WIDEST_UNATE = 3  # Up to this many inputs, every unate function is a threshold function.
 
 
 class Encoding:
@@ -30,7 +33,8 @@ class Encoding:
     Link clauses tie that value to the entry of the unit's table that its sources select. `data`
     holds distinct points, and `origins[k]` is the row of the user's input that row k came from.
     `oriented[node]` holds the sources on which a unit's weight is taken to be positive. With
-    `binds_labels` false, no clause asks the outputs to have their labels.
+    `binds_labels` false, no clause asks the outputs to have their labels. Units with a limit on
+    fan-in get variables for their wires; with `all_have_wires`, all units do.
     """
 
     def __init__(
@@ -39,6 +43,7 @@ class Encoding:
         data: LabelledPoints,
         origins: Indices,
         binds_labels: bool = True,
+        all_have_wires: bool = False,
     ) -> None:
         self.formula = Formula()
         self.architecture = architecture
@@ -53,12 +58,15 @@ class Encoding:
         self.tables_of: dict[int, Tables] = {}
         for (spec, _), nodes in alike.items():
             shared = self.tables_of.get(first_of.get(nodes[0], -1))
-            self.tables_of |= dict.fromkeys(nodes, Tables(self.formula, spec, nodes, shared))
+            tables = Tables(self.formula, spec, nodes, shared, all_have_wires or spec.is_sparse)
+            self.tables_of |= dict.fromkeys(nodes, tables)
         self.groups = list(dict.fromkeys(self.tables_of.values()))
         self.fires: dict[int, list[int]] = {}
         self.oriented: dict[int, set[int]] = {}
-        labels = zip(architecture.output_nodes, data.labels.T.tolist(), strict=True)
-        self._labels = dict(labels) if binds_labels else {}
+        labels = dict(zip(architecture.output_nodes, data.labels.T.tolist(), strict=True))
+        self._labels = labels if binds_labels else {}
+        # Where an output that feeds no unit has no label, nothing depends on its value.
+        self.sink_labels = {node: labels[node] for node in labels if not graph.out_degree(node)}
         self._linked: set[tuple[int, int, Vector]] = set()
 
     def build(self) -> Iterator[None]:
@@ -71,8 +79,35 @@ class Encoding:
                     reason = {"rule": "label", "output": output, "row": self.cited(row, output)}
                     self.formula.add([self.fires[node][row] * (1 if label else -1)], reason)
         for tables in self.groups:
-            if self.is_tabulated(tables):
+            if tables.spec.kind.gate:
+                yield from self._state_gates(tables)
+            elif self.is_tabulated(tables):
                 yield from self._tabulate(tables)
+
+    def architecture_in(self, model: Container[int]) -> Architecture:
+        """The architecture of the network that a model describes."""
+        return self.architecture
+
+    def is_possible(self, node: int, row: int, value: int) -> bool:
+        """Whether the unit may have this value on the row, and anything depends on that."""
+        label = self._labels[node][row] if node in self._labels else value
+        return label == value or (label == DONT_CARE and node not in self.sink_labels)
+
+    def force_gate(self, node: int, row: int, sources: Iterable[int], value: bool) -> None:
+        """Add the clause that a fixed gate has `value` on a row if these sources all have it."""
+        sign = 1 if value else -1
+        clause = [sign * self.fires[node][row], *(-sign * self.fires[s][row] for s in sources)]
+        self.formula.add(clause, {"rule": "gate", "node": node, "row": self.origins[row] + 1})
+
+    def forcing_counts(self, tables: Tables) -> list[tuple[int, int]]:
+        """For each row, how many hidden sources force a fixed gate to 0, and how many to 1."""
+        gate = tables.spec.kind.fixed_unit(len(tables.spec.sources))
+        assert gate is not None
+        hidden, counts = len(self.hidden_sources(tables)), []
+        for *values, scale in self.vectors(tables, self._activations([], ())):
+            lacking = -int((sum(values) + gate.bias * scale) // scale)
+            counts.append((max(0, hidden - lacking + 1), max(0, lacking)))
+        return counts
 
     def cited(self, row: int, output: int) -> int:
         """The number, from 1, of a row of the user's input that gives `row` this output's label."""
@@ -101,7 +136,7 @@ class Encoding:
             reason = {"rule": "link", "node": node, "row": self.origins[row] + 1}
             positive = self.oriented.get(node, ())
             for value, sign in ((0, -1), (1, 1)):
-                if node in self._labels and self._labels[node][row] != value:
+                if not self.is_possible(node, row, value):
                     continue
                 # A source whose weight is known to be positive matters in one direction only.
                 differs = [
@@ -134,6 +169,17 @@ class Encoding:
         links = len(tables.nodes) * len(self.origins) << fan_in
         return fan_in == 0 or (fan_in <= _WIDEST_TABLE and links <= _MAX_LINKS)
 
+    def _state_gates(self, tables: Tables) -> Iterator[None]:
+        """Add the clauses of fixed gates. Those of a wide majority are left to be learned."""
+        sources = self.hidden_sources(tables)
+        for row, counts in enumerate(self.forcing_counts(tables)):
+            for node, (value, count) in product(tables.nodes, enumerate(counts)):
+                is_few = comb(len(sources), count) <= max(_MAX_GATE_CLAUSES, len(sources))
+                if is_few and self.is_possible(node, row, 1 - value):
+                    for forcing in combinations(sources, count):
+                        self.force_gate(node, row, forcing, bool(value))
+            yield
+
     def _tabulate(self, tables: Tables) -> Iterator[None]:
         """Link every pattern of the sources on every row, and add the difference lemmas."""
         sources = self.hidden_sources(tables)
@@ -144,7 +190,12 @@ class Encoding:
                 self.link(tables, row, pattern, vector)
             yield
         limit = _MAX_GEOMETRY_CLAUSES // (4 * len(tables.nodes))
-        for count, lemma in enumerate(difference_lemmas(list(entries), limit)):
+        is_narrow = (tables.spec.kind.fan_in or inf) <= _WIDEST_UNATE < len(tables.spec.sources)
+        lemmas = difference_lemmas(list(entries), limit, reach=1 if is_narrow else 2)
+        for count, lemma in enumerate(lemmas):
             tables.learn(lemma)
+            if tables.wires and lemma[0][0][-1] and len(lemma) == 3:
+                # Without wires on the coordinates in which two points differ, their entries agree.
+                tables.learn(lemma[:2], unless=[k for k, x in enumerate(lemma[2][0]) if x])
             if count % 256 == 0:
                 yield

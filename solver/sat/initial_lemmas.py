@@ -18,14 +18,17 @@ __all__ = ["difference_lemmas"]
 _MAX_COMPARISONS = 10**8
 
 
-def difference_lemmas(vectors: list[Vector], limit: int) -> Iterator[Lemma]:
-    """Yield up to about `limit` lemmas on the differences of distinct homogeneous `vectors`."""
+def difference_lemmas(vectors: list[Vector], limit: int, reach: int = 2) -> Iterator[Lemma]:
+    """Yield up to about `limit` lemmas on the differences of distinct homogeneous `vectors`.
+
+    Two vectors are compared if they differ on at most `reach` coordinates.
+    """
     dimension = len(vectors[0]) - 1
     if dimension == 1:
         in_order = sorted(vectors, key=lambda vector: Fraction(*vector))
         yield from (_difference(*pair) for pair in pairwise(in_order))
         return
-    lemmas = [_difference(vectors[i], vectors[j]) for i, j in _close_pairs(vectors, limit)]
+    lemmas = [_difference(vectors[i], vectors[j]) for i, j in _close_pairs(vectors, limit, reach)]
     yield from lemmas
     directions = {lemma[-1][0] for lemma in lemmas if len(lemma) == 3}
     planes: dict[tuple[int, ...], list[Vector]] = {}
@@ -38,8 +41,8 @@ def difference_lemmas(vectors: list[Vector], limit: int) -> Iterator[Lemma]:
             )
 
 
-def _close_pairs(vectors: list[Vector], limit: int) -> list[tuple[int, int]]:
-    """Pairs that differ on at most two coordinates; if those are too many, on one."""
+def _close_pairs(vectors: list[Vector], limit: int, reach: int) -> list[tuple[int, int]]:
+    """Pairs that differ on at most `reach` coordinates; if those are too many, on fewer."""
     if len(vectors) ** 2 * len(vectors[0]) > _MAX_COMPARISONS:
         return []
     codes: dict[Fraction | int, int] = {}
@@ -52,8 +55,8 @@ def _close_pairs(vectors: list[Vector], limit: int) -> list[tuple[int, int]]:
     distances = np.zeros((len(vectors), len(vectors)), dtype=np.int32)
     for column in coded.T:
         distances += column[:, None] != column
-    for reach in (2, 1):
-        pairs = np.argwhere(np.triu(distances <= reach, 1))
+    for most in range(reach, 0, -1):
+        pairs = np.argwhere(np.triu(distances <= most, 1))
         if len(pairs) <= limit:
             return [(i, j) for i, j in pairs.tolist()]
     return []

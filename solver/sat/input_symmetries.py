@@ -44,7 +44,9 @@ def find_input_maps(architecture: Architecture, data: LabelledPoints) -> list[In
     size, dimension = len(data.points), architecture.inputs
     readers = [spec for spec in set(architecture.units) if spec.sources[0] < dimension]
     all_inputs = tuple(range(dimension))
-    if not all(spec.kind.is_free and spec.sources[:dimension] == all_inputs for spec in readers):
+    if not all(
+        spec.kind.absorbs_negation and spec.sources[:dimension] == all_inputs for spec in readers
+    ):
         return []
     if size * dimension > _MAX_CELLS or size * dimension**3 > _MAX_WORK:
         return []

@@ -1,33 +1,30 @@
 """Lazy clause generation: solve, test each unit's table for separability, learn, and repeat."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Generator
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Indices, integer_array
+from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.models.units import Unit
 from threshcap.solver.runtime.time_slices import Search
 from threshcap.solver.sat.cadical import Cadical
 from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
+from threshcap.solver.sat.fan_in import on_all_sources, with_wires
 from threshcap.solver.sat.input_symmetries import find_input_maps
+from threshcap.solver.sat.learning import learn_from_model
 from threshcap.solver.sat.lrat import read_refutation
 from threshcap.solver.sat.symmetry_breaking import order_tables, orient_units
-from threshcap.solver.sat.unit_variables import Tables, Vector
 from threshcap.solver.separability.fit_network import fit_network, wrong_rows
-from threshcap.solver.separability.integer_weights import Exhausted
-from threshcap.solver.separability.separate import separate
 
-__all__ = ["sat_search", "tolerant_search"]
+__all__ = ["sat_search", "solve_on_growing_rows", "tolerant_search"]
 
 _FIRST_ROWS = 64
 _FIRST_BOOLEAN_ROWS = 256
@@ -44,20 +41,36 @@ def sat_search(
     until there are none.
     """
     input_maps = find_input_maps(architecture, data)
+
+    def encode(part: LabelledPoints, part_origins: Indices) -> Generator[None, None, Encoding]:
+        encoding = Encoding(architecture, part, part_origins)
+        orient_units(encoding)
+        yield from encoding.build()
+        yield from add_cuts(encoding)
+        order_tables(encoding, input_maps, origins.tolist())
+        return encoding
+
+    return (yield from solve_on_growing_rows(encode, data, origins, deadline))
+
+
+def solve_on_growing_rows(
+    encode: Callable[[LabelledPoints, Indices], Generator[None, None, Encoding]],
+    data: LabelledPoints,
+    origins: Indices,
+    deadline: Deadline,
+) -> Search[Network | Refutation]:
+    """Solve the encoding of some rows, and add rows that its network gets wrong until none is."""
     rows = _first_rows(data)
     generator = np.random.default_rng(0)
     while True:
         points = PointSet(data.points.rows[rows], data.points.names)
         part = replace(data, points=points, labels=data.labels[rows])
-        encoding = Encoding(architecture, part, origins[rows])
-        orient_units(encoding)
-        yield from encoding.build()
-        yield from add_cuts(encoding)
-        order_tables(encoding, input_maps, origins.tolist())
+        encoding = yield from encode(part, origins[rows])
         outcome = yield from _solve(encoding, deadline)
         if not isinstance(outcome, Network):
             return outcome
-        wrong = np.flatnonzero(wrong_rows(architecture, data, outcome.activations(data.points)))
+        activations = outcome.activations(data.points)
+        wrong = np.flatnonzero(wrong_rows(outcome.architecture, data, activations))
         if not len(wrong):
             return outcome
         rows = np.union1d(rows, generator.permutation(wrong)[: len(rows) // 4])
@@ -105,7 +118,7 @@ def tolerant_search(
 
 def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutation]:
     """Solve and learn until all units' values in a model have weights, or no model is left."""
-    architecture, clauses, loaded = encoding.architecture, encoding.formula.clauses, 0
+    clauses, loaded = encoding.formula.clauses, 0
     fires = np.array([encoding.fires[node] for node in sorted(encoding.fires)]).T
     separable: set[object] = set()
     with closing(Cadical()) as solver:
@@ -117,54 +130,26 @@ def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutatio
                 continue
             if not satisfiable:
                 return read_refutation(encoding.formula, solver.proof(), deadline)
-            activations = np.isin(fires, solver.model())
-            yield from _learn(encoding, activations, separable, deadline)
+            model = solver.model()
+            activations, true = np.isin(fires, model), set(model)
+            yield from learn_from_model(encoding, activations, true, separable, deadline)
             if loaded == len(clauses):
-                outputs = activations[:, np.array(architecture.output_nodes) - architecture.inputs]
-                labels = np.where(encoding.data.labels == DONT_CARE, DONT_CARE, outputs)
-                computed = replace(encoding.data, labels=labels.astype(np.int8))
-                network = fit_network(architecture, computed, activations, deadline)
-                assert network is not None, "separable tables did not give a network"
-                return network
+                return _network_in(encoding, activations, true, deadline)
 
 
-def _learn(
-    encoding: Encoding, activations: Bits, separable: set[object], deadline: Deadline
-) -> Iterator[None]:
-    """Add a threshold clause for each unit whose values in the model no weights can give.
-
-    `separable` remembers the sets of values that have passed already.
-    """
-    architecture = encoding.architecture
-    labels = dict(zip(architecture.output_nodes, encoding.data.labels.T, strict=True))
-    vectors_of = cache(lambda tables: encoding.vectors(tables, activations))
-    faulty = None
-    for group in architecture.weight_groups:
-        first = encoding.tables_of[group[0]]
-        if faulty not in (None, first):
-            break  # The layers above rest on values that cannot occur.
-        origin_of: dict[tuple[Vector, bool], tuple[Tables, int]] = {}
-        for node in group:
-            tables, values = encoding.tables_of[node], activations[:, node - architecture.inputs]
-            for row, side in enumerate(zip(vectors_of(tables), values.tolist(), strict=True)):
-                if node not in labels or labels[node][row] != DONT_CARE:
-                    origin_of[side] = tables, row
-        kind, sides = first.spec.kind, list(origin_of)
-        if not sides or (key := (kind, frozenset(sides))) in separable:
-            continue
-        vectors, fires = zip(*sides, strict=True)
-        outcome = separate(integer_array(vectors), np.array(fires), kind, deadline)
-        if isinstance(outcome, Unit):
-            separable.add(key)
-            continue
-        if isinstance(outcome, Exhausted):
-            first.forbid([sides[k] for k in outcome.rows])
-        else:
-            lemma = [(vectors[k], factor if fires[k] else -factor) for k, factor in outcome.items()]
-            first.learn(lemma, balanced=kind.relaxed.restriction == "real")
-        for k in outcome.rows if isinstance(outcome, Exhausted) else outcome:
-            tables, row = origin_of[sides[k]]
-            sources = np.array(encoding.hidden_sources(tables), dtype=int) - architecture.inputs
-            encoding.link(tables, row, activations[row, sources].tolist(), vectors[k])
-        faulty = first
-        yield
+def _network_in(
+    encoding: Encoding, activations: Bits, model: Container[int], deadline: Deadline
+) -> Network:
+    """Fit weights to a model whose units all passed, each on the wires that the model gives it."""
+    architecture = encoding.architecture_in(model)
+    outputs = activations[:, np.array(architecture.output_nodes) - architecture.inputs]
+    labels = np.where(encoding.data.labels == DONT_CARE, DONT_CARE, outputs)
+    computed = replace(encoding.data, labels=labels.astype(np.int8))
+    wired = {
+        node: tables.connected(tables.nodes.index(node), model)
+        for node, tables in encoding.tables_of.items()
+        if tables.wires
+    }
+    network = fit_network(with_wires(architecture, wired), computed, activations, deadline)
+    assert network is not None, "separable tables did not give a network"
+    return on_all_sources(network, architecture)

@@ -4,13 +4,14 @@ Of each family of equivalent networks, the clauses keep at least one. docs/spec/
 proves that the rules are sound together. The checker applies the same conditions on its own.
 """
 
+from collections.abc import Sequence
 from itertools import islice, pairwise
 
 from threshcap.models.evidence import Step
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_symmetries import InputMap
 
-__all__ = ["order_tables", "orient_units"]
+__all__ = ["Comparisons", "order_tables", "orient_units"]
 
 Pairs = list[tuple[int, int]]
 
@@ -30,9 +31,10 @@ def orient_units(encoding: Encoding) -> None:
     for node, tables in tables_of.items():
         readers = sorted(graph.successors(node))
         specs = [tables_of[reader].spec for reader in readers]
-        if not readers or not all(spec.kind.is_free for spec in [tables.spec, *specs]):
+        if not readers or node in architecture.output_nodes:
             continue
-        if specs[0].kind.degree == 1:
+        can_negate = all(spec.kind.absorbs_negation for spec in [tables.spec, *specs])
+        if can_negate and specs[0].kind.degree == 1:
             first = tables_of[readers[0]]
             axis = (*(int(source == node) for source in first.spec.sources), 0)
             variable = first.variables(axis)[first.nodes.index(readers[0])]
@@ -49,41 +51,50 @@ def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[i
     graph, fires = encoding.architecture.graph, encoding.fires
     if encoding.architecture.has_shared_weights:
         return
-    held = {origin: row for row, origin in enumerate(encoding.origins)}
-    place = [held.get(origin) for origin in origins]
-
-    def compare(symmetry: Step, node_pairs: Pairs, row_pairs: Pairs) -> None:
-        pairs = []
-        cells = ((a, b, place[p], place[q]) for a, b in node_pairs for p, q in row_pairs)
-        for a, b, p, q in islice(cells, _LONGEST_COMPARISON):
-            if p is None or q is None:
-                break
-            pairs.append((fires[a][p], fires[b][q]))
-        _add_comparison(encoding, symmetry, pairs)
-
-    same_rows = [(row, row) for row in range(min(len(origins), _LONGEST_COMPARISON))]
+    compare = Comparisons(encoding, origins)
+    hidden = sorted(fires.keys() - encoding.architecture.output_nodes)
     for tables in encoding.groups:
         peers: dict[frozenset[int], list[int]] = {}
         for node in tables.nodes:
-            if graph.out_degree(node) and node not in encoding.oriented:
+            if node in hidden and node not in encoding.oriented:
                 peers.setdefault(frozenset(graph.successors(node)), []).append(node)
         for a, b in (pair for nodes in peers.values() for pair in pairwise(nodes)):
-            compare({"swap": [a, b]}, [(a, b)], same_rows)
-    hidden = [(node, node) for node in sorted(fires) if graph.out_degree(node)]
-    for input_map in input_maps:
-        compare(input_map.to_json(), hidden, input_map.moved_rows[:_LONGEST_COMPARISON])
+            compare.units(a, b)
+    compare.images(hidden, input_maps)
 
 
-def _add_comparison(encoding: Encoding, symmetry: Step, pairs: Pairs) -> None:
-    """Add clauses that make the pairs' first members lexicographically at least the second."""
-    formula = encoding.formula
-    number = len(formula.symmetries)
-    formula.symmetries.append(symmetry)
-    differed: list[int] = []
-    for position, (own, image) in enumerate(pairs):
-        reason = {"rule": "order", "symmetry": number, "position": position}
-        agree = formula.variable({"means": "agree", "symmetry": number, "length": position + 1})
-        formula.add([*differed, own, -image], reason)
-        formula.add([*differed, own, agree], reason)
-        formula.add([*differed, -image, agree], reason)
-        differed = [-agree]
+class Comparisons:
+    """Adds lex-leader clauses to an encoding, which may hold only some of the rows `origins`."""
+
+    def __init__(self, encoding: Encoding, origins: list[int]) -> None:
+        self._encoding = encoding
+        held = {origin: row for row, origin in enumerate(encoding.origins)}
+        self._place = [held.get(origin) for origin in origins]
+
+    def units(self, first: int, second: int, unless: Sequence[int] = ()) -> None:
+        """Make the first unit's table at least the second's, `unless` one of those is true."""
+        same_rows = [(row, row) for row in range(min(len(self._place), _LONGEST_COMPARISON))]
+        self._compare({"swap": [first, second]}, [(first, second)], same_rows, unless)
+
+    def images(self, nodes: list[int], input_maps: list[InputMap]) -> None:
+        """Make these units' tables, in a row, at least their image under each map."""
+        for input_map in input_maps:
+            rows = input_map.moved_rows[:_LONGEST_COMPARISON]
+            self._compare(input_map.to_json(), [(node, node) for node in nodes], rows, ())
+
+    def _compare(self, symmetry: Step, nodes: Pairs, rows: Pairs, unless: Sequence[int]) -> None:
+        formula, fires, place = self._encoding.formula, self._encoding.fires, self._place
+        number = len(formula.symmetries)
+        formula.symmetries.append(symmetry)
+        cells = ((a, b, place[p], place[q]) for a, b in nodes for p, q in rows)
+        excused = list(unless)
+        for position, (a, b, p, q) in enumerate(islice(cells, _LONGEST_COMPARISON)):
+            if p is None or q is None:
+                break
+            own, image = fires[a][p], fires[b][q]
+            reason = {"rule": "order", "symmetry": number, "position": position}
+            agree = formula.variable({"means": "agree", "symmetry": number, "length": position + 1})
+            formula.add([*excused, own, -image], reason)
+            formula.add([*excused, own, agree], reason)
+            formula.add([*excused, -image, agree], reason)
+            excused = [-agree]

@@ -1,9 +1,10 @@
 """The variables of units' truth tables, and the threshold clauses that Farkas's lemma gives."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from threshcap.models.base.numbers import number_text
 from threshcap.models.units import UnitSpec
+from threshcap.solver.sat.fan_in import wire_variables
 from threshcap.solver.sat.formula import Formula
 
 __all__ = ["Lemma", "Tables", "Vector"]
@@ -23,13 +24,28 @@ class Tables:
     """
 
     def __init__(
-        self, formula: Formula, spec: UnitSpec, nodes: list[int], shared: "Tables | None"
+        self,
+        formula: Formula,
+        spec: UnitSpec,
+        nodes: list[int],
+        shared: "Tables | None",
+        has_wires: bool = False,
     ) -> None:
-        """Use the variables of the `shared` tables, if given: their one unit has these weights."""
+        """Use the variables of the `shared` tables, if given: their one unit has these weights.
+
+        If it `has_wires`, `wires[unit][k]` is a variable that means that weight k is nonzero.
+        """
         self.spec = spec
         self.nodes = nodes
         self._formula = formula
         self._first_variable: dict[Vector, int] = shared._first_variable if shared else {}
+        self.wires: list[list[int]] = shared.wires if shared else []
+        if has_wires and not shared:
+            self.wires = [wire_variables(formula, node, spec) for node in nodes]
+
+    def connected(self, unit: int, model: Container[int]) -> list[int]:
+        """The positions of the weights that a model lets the `unit`-th of `nodes` use."""
+        return [k for k, wire in enumerate(self.wires[unit]) if wire in model]
 
     def variables(self, vector: Vector) -> range:
         """The entry of each of `nodes` at `vector`."""
@@ -41,16 +57,21 @@ class Tables:
                 self._formula.variable({"means": "side", "node": node, "vector": text})
         return range(first, first + len(self.nodes))
 
-    def forbid(self, sides: Sequence[tuple[Vector, bool]]) -> None:
-        """Forbid these entries together, which no weights of the finite set can give."""
+    def forbid(self, sides: Sequence[tuple[Vector, bool]], unless: Sequence[int] = ()) -> None:
+        """Forbid these entries together, which no weights of the finite set can give.
+
+        They stay possible for a unit with a nonzero weight at one of the positions `unless`.
+        """
         for unit in range(len(self.nodes)):
             clause = [self.variables(v)[unit] * (-1 if fires else 1) for v, fires in sides]
+            clause += [self.wires[unit][k] for k in unless]
             self._formula.add(clause, {"rule": "threshold"})
 
-    def learn(self, lemma: Lemma, balanced: bool = True) -> None:
+    def learn(self, lemma: Lemma, balanced: bool = True, unless: Sequence[int] = ()) -> None:
         """Forbid the lemma's signs in every unit, and the opposite signs if it is `balanced`.
 
         A lemma is balanced if its sum is exactly 0. For nonnegative weights it may be negative.
+        At the positions `unless` the sum may be anything, so a nonzero weight there is a way out.
         """
         columns = [
             [-variable for variable in self.variables(v)] if factor > 0 else self.variables(v)
@@ -58,9 +79,10 @@ class Tables:
         ]
         multipliers = [number_text(abs(factor)) for _, factor in lemma]
         reason = {"rule": "threshold", "multipliers": multipliers}
-        for clause in zip(*columns, strict=True):
+        for unit, clause in enumerate(zip(*columns, strict=True)):
+            wires = [self.wires[unit][k] for k in unless]
             # Without a bias w.v can be stuck at 0, so a pattern needs a strict inequality.
             if self.spec.kind.has_bias or max(clause) > 0:
-                self._formula.add(list(clause), reason)
+                self._formula.add([*clause, *wires], reason)
             if balanced and (self.spec.kind.has_bias or min(clause) < 0):
-                self._formula.add([-literal for literal in clause], reason)
+                self._formula.add([*(-literal for literal in clause), *wires], reason)

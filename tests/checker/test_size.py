@@ -11,7 +11,13 @@ import pytest
 from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
-MAX_LINES = {"realizability": 915, "width": 985, "count": 1180, "bounds": 1150, "inequality": 2300}
+MAX_LINES = {
+    "realizability": 1005,
+    "width": 1075,
+    "count": 1270,
+    "bounds": 1180,
+    "inequality": 2300,
+}
 
 PRINT_LOADED_FILES = """
 import sys

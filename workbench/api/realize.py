@@ -76,6 +76,8 @@ def realize(
     question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
         raise InputError("--hidden relu does not support --minimize")
+    if architecture.has_side_conditions and minimize:
+        raise InputError("--minimize supports neither --fan-in nor a fixed gate such as --readout")
     chosen: str = engine
     if files.encoding:
         from threshcap.api.realize_encodings import engine_for, write_encoding
@@ -142,9 +144,11 @@ def _decide(
         return result, evidence
     if result.network and wants_least_weights:
         result = _with_least_weights(result, result.network, question, deadline)
-    # Only a network's refutation is long. Anything else is checked even if the time is up.
-    is_long = result.verdict == "no" and not architecture.is_separate_neurons
-    decider = Decider(deadline if is_long else Deadline())
+    # A neuron's evidence is short, and a best effort must be checked even though the time is up.
+    is_best_effort = result.verdict == "yes" and wants_least_weights
+    decider = Decider(
+        Deadline() if architecture.is_separate_neurons or is_best_effort else deadline
+    )
     steps = partial(steps_for, result.network) if result.network else evidence
     lemmas = decider.certify(
         architecture, question, result.verdict, steps, result.outputs, settings.files.cert

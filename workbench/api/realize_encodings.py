@@ -24,6 +24,8 @@ def engine_for(path: Path, architecture: Architecture, data: LabelledPoints, eng
     if architecture.has_relu:
         raise InputError(f"--export {suffix} does not support --hidden relu")
     if suffix == ".lp":
+        if architecture.has_side_conditions:
+            raise InputError("--export .lp supports neither --fan-in nor a fixed gate")
         check_program_size(architecture, data)
         return engine
     is_finite = all(spec.kind.values for spec in architecture.units)

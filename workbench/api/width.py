@@ -14,7 +14,6 @@ from threshcap.models.evidence import Refutation, Step, Witness, steps_for
 from threshcap.models.formats.read import read_labelled
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.proofs.checked_search import Decider
 from threshcap.text.abridging import abridged
@@ -22,6 +21,8 @@ from threshcap.text.equations import network_lines, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 
 __all__ = ["WidthResult", "width"]
+
+_MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +38,12 @@ class WidthResult(Result):
     upper: int | None = None
     network: Network | None = None
     witnesses: tuple[Witness, ...] = ()
-    _kind: UnitKind = field(repr=False)
+    _narrowest: Architecture = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input.to_json(),
-            **self._kind.fields(),
+            **self._narrowest.layer_fields(),
             "lower": self.lower,
             "upper": self.upper,
             "network": self.network and self.network.to_json(),
@@ -51,12 +52,17 @@ class WidthResult(Result):
 
     def __str__(self) -> str:
         details = network_lines(self.network, self.input) if self.network else []
+        if len(details) > _MAX_LINES:
+            details = [f"--json or --export gives the network of width {self.upper}."]
         for witness in self.witnesses:
             details += witness_lines(witness, shown_name(self.input.outputs[witness.output]))
         return "\n  ".join([f"{self.input}\n{self._headline()}", *abridged(details)])
 
     def _headline(self) -> str:
-        layer = "one hidden layer" + (f" with {self._kind}" if str(self._kind) else "")
+        kind, readout = self._narrowest.kind, self._narrowest.readout
+        layer = f"one hidden layer with {kind}" if str(kind) else "one hidden layer"
+        if readout:
+            layer += f" under a fixed {readout.upper()} gate"
         if self.verdict == "yes":
             return f"yes: the least width of {layer} is {self.upper} ({self.basis})"
         if self.verdict == "no":
@@ -69,6 +75,7 @@ class WidthResult(Result):
 def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> WidthResult:
     """Find the fewest units that one hidden layer needs: a network, and a refutation of one less.
 
+    With `readout="and"`, that is the dimension of a voting rule.
     A width is at least 1, even for a constant. At the time limit the verdict is unknown, and the
     result holds the interval proved so far.
 
@@ -90,12 +97,13 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.width import WidthBracket
     from threshcap.solver.separability.fit_neuron import contradiction
 
-    kind, path, deadline = settings.network.unit, settings.files.cert, settings.deadline
+    path, deadline = settings.files.cert, settings.deadline
+    widths = question.points.dimension, 1, question.outputs
+    narrowest = settings.network.wired(Architecture.layered(widths, settings.network.unit))
     decider = Decider(deadline)
-    bracket = WidthBracket(question, kind, deadline, lambda a, o: decider.check(a, question, o))
-    result = WidthResult(
-        verdict="yes", basis="certified", input=InputSummary.of_labelled(question), _kind=kind
-    )
+    bracket = WidthBracket(narrowest, question, deadline, decider.check)
+    summary = InputSummary.of_labelled(question)
+    result = WidthResult(verdict="yes", basis="certified", input=summary, _narrowest=narrowest)
 
     def write(architecture: Architecture, least: int | None, parts: dict[int, Any]) -> None:
         claim = realizability_claim(architecture, question, "yes" if least else "no")
@@ -103,7 +111,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
 
     try:
         if witness := contradiction(question, *range(question.outputs)):
-            write(bracket.architecture(1), None, {1: witness})
+            write(narrowest, None, {1: witness})
             return replace(result, verdict="no", witnesses=(witness,))
         if not bracket.close():
             return replace(result, verdict="no", basis="computed")
@@ -111,7 +119,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
             result = replace(result, basis="computed")
         elif path and bracket.network:
             least, network, proofs = bracket.lower, bracket.network, bracket.refutations
-            below = {w: proofs[w] for w in proofs if w == least - 1 or not kind.can_idle}
+            below = {w: proofs[w] for w in proofs if w == least - 1 or not bracket.can_pad}
             write(network.architecture, least, {least: network, **below})
     except OutOfTime as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))

@@ -12,7 +12,8 @@ from .premises import Premises
 from .resolution import Clauses
 from .witness import refute
 
-_CLAIM_FIELDS = {"kind", "architecture", "unit", "hidden", "points", "labels", "verdict", "outputs"}
+QUESTION_FIELDS = {"architecture", "unit", "readout", "points", "labels"}
+_CLAIM_FIELDS = {"kind", "hidden", "verdict", "outputs", *QUESTION_FIELDS}
 
 
 class Realizability:
@@ -79,6 +80,8 @@ class Realizability:
             not unit.values or all(w in unit.values for w in weights), "a weight is not allowed"
         )
         require(unit.has_bias or bias == 0, "this unit has no bias")
+        require(sum(map(bool, weights)) <= unit.fan_in, "too many weights are nonzero")
+        require(unit.quota is None or bias == -unit.quota * scale, "not the fixed gate's bias")
         parameters = (*(weight * scale for weight in weights), bias)
         shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
         require(shared == (parameters, scale), "shared weights differ")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..fields import Invalid, Record, array, big_integers, integer, require
+from ..fields import Invalid, Record, array, big_integers, integer, integers, require
 from ..question import Question, Vector
 from .finite_weights import exhaust
 from .symmetry import ORDERING, ORIENTATION, Symmetries, Symmetry
@@ -16,6 +16,14 @@ from .witness import refute
 
 Fact = tuple[Any, ...]
 Supposed = dict[Fact, bool]
+
+SPARSE = "zero weights (nudging a unit off its ties keeps the sides that its zero weights give)"
+
+
+def _zero_weights(node: int, supposed: Supposed) -> set[int]:
+    """The positions of the unit's weights that are supposed to be 0."""
+    denied = (fact for fact, holds in supposed.items() if fact[0] == "nonzero" and not holds)
+    return {place for fact in denied if fact[1] == node and fact[3] == 1 for place in fact[2]}
 
 
 class Premises:
@@ -32,6 +40,8 @@ class Premises:
             "differ": self._differ,
             "cut": self._cut,
             "threshold": self._threshold,
+            "gate": self._gate,
+            "fan_in": self._fan_in,
             "orient": self._orient,
             "order": self._order,
         }
@@ -64,6 +74,14 @@ class Premises:
         if means == "side":
             length = question.units[node].weight_count + 1
             return self._side(node, big_integers(step.get("vector"), "the vector", length))
+        if means == "nonzero":
+            places = frozenset(integers(step.get("weights"), "weights"))
+            least = integer(step.get("least"), "least", range(1, len(places) + 1))
+            require(
+                min(places) >= 0 and max(places) < question.units[node].weight_count,
+                "no such weight",
+            )
+            return "nonzero", question.shares.get(node, node), places, least
         require(means == "differs", "unknown meaning")
         return "differs", node, *(question.points[row] for row in self._two_rows(step))
 
@@ -126,17 +144,46 @@ class Premises:
         require(min(reached) >= question.inputs, "a path from the inputs avoids the cut")
 
     def _threshold(self, step: Record, literals: list[int], supposed: Supposed) -> None:
-        """No weights put one unit on these sides of these vectors."""
-        facts = [self._facts[abs(literal)] for literal in literals]
+        """No weights put one unit on these sides of these vectors, if the named weights are 0."""
+        mentioned = [self._facts[abs(literal)] for literal in literals]
+        facts = [fact for fact in mentioned if fact[0] != "nonzero"]
         require(
             facts and all(f[:2] == ("side", facts[0][1]) for f in facts), "not one unit's sides"
         )
         unit, terms = self._question.units[facts[0][1]], [(f[2], supposed[f]) for f in facts]
+        if len(facts) < len(mentioned):
+            zero = _zero_weights(facts[0][1], supposed)
+            terms = [(tuple(0 if k in zero else x for k, x in enumerate(v)), s) for v, s in terms]
+            require(any(vector[-1] for vector, _ in terms), "zero weights allow ties on directions")
+            self._lemmas.add(SPARSE)
         if "multipliers" in step:
             factors = big_integers(step["multipliers"], "multipliers", len(facts))
             self._lemmas |= refute(unit, [(*t, m) for t, m in zip(terms, factors, strict=True)])
         else:
             exhaust(unit, terms)
+
+    def _gate(self, step: Record, literals: list[int], supposed: Supposed) -> None:
+        """A fixed gate has the value that the named sources force, whatever the others are."""
+        question = self._question
+        node = question.node(step.get("node"))
+        unit, point = question.units[node], question.points[question.row(step.get("row"))]
+        fires = supposed.get(self._fires(node, point))
+        if unit.quota is None or fires is None:
+            raise Invalid("the clause does not mention a fixed gate at that row")
+        sources = question.hidden_sources(node)
+        pattern = [supposed.get(self._fires(source, point), fires) for source in sources]
+        *values, scale = question.features(unit, point, pattern)
+        require((sum(values) >= unit.quota * scale) != fires, "the gate can have that value")
+
+    def _fan_in(self, step: Record, literals: list[int], supposed: Supposed) -> None:
+        """Counts of nonzero weights on disjoint sets add up, and stay within the fan-in."""
+        facts = [fact for fact in supposed if fact[0] == "nonzero"]
+        require(len({fact[1] for fact in facts}) == 1, "not one unit's weights")
+        places = [place for fact in facts if supposed[fact] for place in fact[2]]
+        require(len(set(places)) == len(places), "a weight is counted twice")
+        total = sum(fact[3] for fact in facts if supposed[fact])
+        caps = [f[3] - 1 for f in facts if not supposed[f] and f[2].issuperset(places)]
+        require(total > min([self._question.units[facts[0][1]].fan_in, *caps]), "the count fits")
 
     def _orient(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """The first reader of a unit that can be negated has a positive weight on it."""

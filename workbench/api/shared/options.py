@@ -14,6 +14,7 @@ from threshcap.api.shared.keywords import Option
 Destination = str | os.PathLike[str] | None
 Columns = str | int | Sequence[str | int] | None
 Hidden = Literal["threshold", "relu"]
+Readout = Literal["and", "or", "majority"]
 
 
 # How to read an input. These become a `Reading`.
@@ -68,10 +69,14 @@ class DegreeOption(TypedDict, total=False):
     ]
 
 
-class UnitOptions(DegreeOption, total=False):
+class GateOptions(TypedDict, total=False):
     weights: Annotated[
         str, Option("real, nonnegative, sign, ternary, or integers LO..HI.", "SET", default="real")
     ]
+    fan_in: Annotated[int | None, Option("No unit has more than K nonzero weights.", "K", int)]
+
+
+class UnitOptions(DegreeOption, GateOptions, total=False):
     bias: Annotated[
         bool,
         Option(
@@ -88,7 +93,18 @@ class ConnectionOptions(TypedDict, total=False):
     ]
 
 
-class WiringOptions(ConnectionOptions, total=False):
+class ReadoutOption(TypedDict, total=False):
+    readout: Annotated[
+        Readout | None,
+        Option(
+            "The one output unit is this fixed gate of the layer below. A majority is over half.",
+            None,
+            Readout,
+        ),
+    ]
+
+
+class WiringOptions(ConnectionOptions, ReadoutOption, total=False):
     hidden: Annotated[
         Hidden,
         Option(
@@ -178,7 +194,7 @@ class RealizeOptions(
 
 
 class WidthOptions(
-    UnitOptions, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
+    UnitOptions, ReadoutOption, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
 ): ...
 
 

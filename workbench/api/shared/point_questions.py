@@ -32,6 +32,8 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
 
 def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
     """Refuse an architecture whose cube or outputs are too many to list."""
+    if architecture.has_side_conditions:
+        raise InputError("counting supports neither a limit on fan-in nor fixed gates")
     with out_of_reach(architecture):
         if len(architecture.output_nodes) > _MAX_OUTPUTS:
             raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")
