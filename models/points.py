@@ -19,6 +19,7 @@ from threshcap.models.base.python_values import is_integer
 __all__ = [
     "DONT_CARE",
     "MAX_CUBE_INPUTS",
+    "ClassNames",
     "LabelledPoints",
     "PointSet",
     "check_cube_size",
@@ -29,6 +30,9 @@ __all__ = [
 
 DONT_CARE = -1
 MAX_CUBE_INPUTS = 20
+
+# The user's classes that an output calls 0, and those that it calls 1.
+ClassNames = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 def numbered(stem: str, amount: int, first: int = 1) -> tuple[str, ...]:
@@ -74,12 +78,14 @@ class PointSet:
     """Points in the user's order, duplicates included.
 
     Each row of `rows` is one point in homogeneous form, so equal points have equal rows and
-    the sign of w.x + b is that of (w, b).row.
+    the sign of w.x + b is that of (w, b).row. If rows of the user's table were skipped,
+    `row_numbers` holds the number there, from 1, of each row that is left.
     """
 
     rows: Integers
     names: tuple[str, ...]
     is_cube: bool = False
+    row_numbers: Indices | None = None
 
     @classmethod
     def from_ratios(cls, points: Iterable[Sequence[Ratio]], names: Sequence[str] = ()) -> Self:
@@ -106,14 +112,33 @@ class PointSet:
         *scaled, scale = self.rows[row].tolist()
         return tuple(Fraction(entry, scale) for entry in scaled)
 
+    def user_row(self, number: int) -> int:
+        """The number in the user's table of the row with this number here. Both count from 1."""
+        return number if self.row_numbers is None else int(self.row_numbers[number - 1])
+
     @cached_property
     def first_equal_rows(self) -> Indices:
         """For each row, the index of the first row that holds the same point."""
         if self.is_cube:
             return np.arange(len(self))
-        first: dict[tuple[int, ...], int] = {}
-        rows = self.rows.tolist()
-        return np.array([first.setdefault(tuple(row), index) for index, row in enumerate(rows)])
+        # Only rows with equal hashes are compared, which spares most of a large table.
+        _, group, sizes = np.unique(_row_hashes(self.rows), return_inverse=True, return_counts=True)
+        firsts = np.arange(len(self))
+        seen: dict[object, int] = {}
+        for index in np.flatnonzero(sizes[group] > 1).tolist():
+            row = self.rows[index]
+            key = tuple(row) if row.dtype == object else row.tobytes()
+            firsts[index] = seen.setdefault(key, index)
+        return firsts
+
+
+def _row_hashes(rows: Integers) -> Integers:
+    """A number for each row. Equal rows get equal numbers, and others seldom do."""
+    if rows.dtype == object:
+        return np.array([hash(tuple(row)) for row in rows])
+    factors = [pow(3, 41 * (column + 1), 2**61 - 1) for column in range(rows.shape[1])]
+    hashes: Integers = rows @ np.array(factors, dtype=np.int64)  # Overflow only wraps around.
+    return hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +147,7 @@ class LabelledPoints:
 
     `notes` say how the input was understood wherever the reader had a choice. The `left_out`
     rows belong to neither chosen class; they stay as don't-cares, so that rows keep their numbers.
+    `classes` holds, by an output's name, its classes if they are not plainly 0 and 1.
     """
 
     points: PointSet
@@ -129,6 +155,7 @@ class LabelledPoints:
     output_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     left_out: int = 0
+    classes: Mapping[str, ClassNames] = field(default_factory=dict, kw_only=True)
     pooled_from: Mapping[tuple[int, int], int] = field(default_factory=dict, kw_only=True)
 
     @classmethod

@@ -1,139 +1,202 @@
 """Choosing the reader for an input: a path, standard input, a literal or a Python object."""
 
 import os
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, get_args
 
-from threshcap.models.base.errors import InputError
-from threshcap.models.base.python_values import cell_text, is_sequence
-from threshcap.models.formats.boolean import blif, pla
-from threshcap.models.formats.boolean.iwls import read_truth
-from threshcap.models.formats.boolean.literals import looks_like_literal, read_literal
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError, quoted, type_name
+from threshcap.models.base.python_values import is_integer, is_sequence
+from threshcap.models.formats.binary_files import DECOMPRESSORS, decompressed
+from threshcap.models.formats.boolean.blif import read_blif
+from threshcap.models.formats.boolean.iwls import (
+    are_table_literals,
+    read_table_literals,
+    read_truth,
+)
+from threshcap.models.formats.boolean.literals import (
+    check_not_hex,
+    looks_like_literal,
+    read_literal,
+)
+from threshcap.models.formats.boolean.pla import read_pla
 from threshcap.models.formats.boolean.python_objects import (
     is_symbolic,
     read_callable,
     read_symbolic,
 )
+from threshcap.models.formats.file_types import binary_format, text_format
+from threshcap.models.formats.pacing import time_limited
 from threshcap.models.formats.table import Table
+from threshcap.models.formats.tables.arff import read_arff
 from threshcap.models.formats.tables.arrays import array_table
 from threshcap.models.formats.tables.columns import labelled_points, truth_table, unlabelled_points
 from threshcap.models.formats.tables.find_header import read_table
+from threshcap.models.formats.tables.floats import Floats, value_text
 from threshcap.models.formats.tables.labels import Classes
+from threshcap.models.formats.tables.libsvm import read_libsvm
 from threshcap.models.formats.tables.numpy_files import read_npy, read_npz
-from threshcap.models.formats.text_files import content_of, statements, text_lines
+from threshcap.models.formats.tables.parquet import read_parquet
+from threshcap.models.formats.tables.select_columns import Selection
+from threshcap.models.formats.tables.xlsx import read_xlsx
+from threshcap.models.formats.text_files import content_of, text_lines
 from threshcap.models.points import LabelledPoints, PointSet
 
 __all__ = ["Reading", "read_labelled", "read_points"]
 
-_TABLE_OPTIONS = ("label", "positive", "negative", "header")
-_FUNCTION_READERS = {".pla": pla.read_pla, ".blif": blif.read_blif, ".truth": read_truth}
-_SIGNATURES = {b"\x93NUMPY": ".npy", b"PK\x03\x04": ".npz", b"\x1f\x8b": ".gz"}
-_REFUSED = {
-    ".gz": "is compressed; unpack it, or pipe it to standard input through gunzip",
-    ".onnx": "an ONNX model holds no points; give it as the architecture",
-    **dict.fromkeys((".ods", ".xls", ".xlsx"), "is a spreadsheet; save the table as CSV"),
-}
+_SELECTING = ("label", "ignore", "columns", "skip_incomplete")
+_FUNCTION_READERS = {".pla": read_pla, ".blif": read_blif, ".truth": read_truth}
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The options that say how to read an input. Each is None when the user gave none."""
+    """The options that say how to read an input. Each has its default when the user gave none.
 
-    label: str | int | Sequence[str | int] | None = None
+    `label`, `ignore` and `columns` take one column or several, and `positive` and `negative` one
+    class or several. Past the `deadline`, reading a large input raises `OutOfTime`.
+    """
+
+    label: Any = None
     positive: object = None
     negative: object = None
     header: bool | None = None
-    output: int | None = None
+    output: int | str | None = None
+    ignore: Any = None
+    columns: Any = None
+    skip_incomplete: bool = False
+    floats: Floats | None = None
+    deadline: Deadline = field(default_factory=Deadline)
+
+    def __post_init__(self) -> None:
+        if self.floats is not None and str(self.floats) not in get_args(Floats):
+            raise InputError(f"floats must be binary or decimal, not {quoted(self.floats)}")
+        if self.columns is not None and not _each(self.columns):
+            raise InputError("columns is empty, which leaves no coordinates")
+        for option in ("label", "ignore", "columns"):
+            for column in _each(getattr(self, option)):
+                if not isinstance(column, str) and not is_integer(column):
+                    wanted = "a column's name or position"
+                    raise InputError(f"{option} takes {wanted}, not {type_name(column)}")
 
     @property
-    def label_columns(self) -> list[Any]:
-        if self.label is None:
-            return []
-        return list(self.label) if is_sequence(self.label) else [self.label]  # type: ignore[arg-type]
+    def selection(self) -> Selection:
+        columns = (_each(self.label), _each(self.ignore), _each(self.columns))
+        return Selection(*columns, bool(self.skip_incomplete))
 
     @property
     def classes(self) -> Classes:
-        choices = (self.positive, self.negative)
-        return Classes(*(None if choice is None else cell_text(choice) for choice in choices))
+        sides = (_each(self.positive), _each(self.negative))
+        if self.positive is not None and not sides[0]:
+            raise InputError("positive is empty; it needs at least one class")
+        return Classes(*([value_text(value, self.floats) for value in side] for side in sides))
 
     def refuse(self, reason: str, *options: str) -> None:
+        """Raise `InputError` if one of these options was given. It does not apply to `reason`."""
         for option in options:
-            if getattr(self, option) is not None:
-                raise InputError(f"--{option} does not apply to {reason}")
+            value = getattr(self, option)
+            is_given = bool(value) if option == "skip_incomplete" else value is not None
+            if is_given:
+                raise InputError(f"--{option.replace('_', '-')} does not apply to {reason}")
+
+    def refuse_table_options(self, reason: str) -> None:
+        self.refuse(reason, *_SELECTING, "positive", "negative", "header")
+
+
+def _each(option: Any) -> list[Any]:
+    """The values of an option that takes none, one or several."""
+    if isinstance(option, set | frozenset):
+        return sorted(option, key=str)
+    if is_sequence(option):
+        return list(option)
+    return [] if option is None else [option]
 
 
 def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
     """Read points with their labels. `labels` is None unless they come apart from the points."""
-    is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
-    if not is_function and not isinstance(source, str | os.PathLike):
-        reading.refuse("a sequence", "header")
-        data = _labelled(array_table(source, labels), reading)
-    elif labels is not None:
-        raise InputError("labels go with a sequence of points; an architecture goes in arch=")
-    elif is_function:
-        reading.refuse("a function", *_TABLE_OPTIONS)
-        data = read_symbolic(source) if is_symbolic(source) else read_callable(source)
-    elif isinstance(source, str) and looks_like_literal(source) and not os.path.isfile(source):
-        reading.refuse("a literal", *_TABLE_OPTIONS)
-        data = read_literal(source)
-    else:
-        with content_of(source) as content:
-            found = _read_content(content, source, reading, with_labels=True)
-            data = _labelled(found, reading) if isinstance(found, Table) else found
+    with time_limited(reading.deadline):
+        data = _read_labelled(source, labels, reading)
     return data if reading.output is None else data.only_output(reading.output)
 
 
 def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...]]:
     """Read points without labels, and notes on how they were understood."""
-    if not isinstance(source, str | os.PathLike):
+    with time_limited(reading.deadline):
+        if not isinstance(source, str | os.PathLike):
+            reading.refuse("a sequence", "header")
+            return unlabelled_points(array_table(source, None, reading.floats), reading.selection)
+        with content_of(source) as content:
+            table = _read_content(content, source, reading, with_labels=False)
+            assert isinstance(table, Table)
+            return unlabelled_points(table, reading.selection)
+
+
+def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
+    if labels is None and are_table_literals(source):
+        reading.refuse_table_options("a list of truth tables")
+        return read_table_literals(source)
+    is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
+    if not is_function and not isinstance(source, str | os.PathLike):
         reading.refuse("a sequence", "header")
-        return unlabelled_points(array_table(source), reading.label_columns), ()
+        return _labelled(array_table(source, labels, reading.floats), reading)
+    if labels is not None:
+        raise InputError("labels go with a sequence of points; an architecture goes in arch=")
+    if is_function:
+        reading.refuse_table_options("a function")
+        return read_symbolic(source) if is_symbolic(source) else read_callable(source)
+    if isinstance(source, str) and not os.path.isfile(source):
+        if looks_like_literal(source):
+            reading.refuse_table_options("a literal")
+            return read_literal(source)
+        check_not_hex(source)
     with content_of(source) as content:
-        table = _read_content(content, source, reading, with_labels=False)
-        assert isinstance(table, Table)
-        return unlabelled_points(table, reading.label_columns), tuple(table.notes)
+        found = _read_content(content, source, reading, with_labels=True)
+        return _labelled(found, reading) if isinstance(found, Table) else found
 
 
 def _labelled(table: Table, reading: Reading) -> LabelledPoints:
     if table.labels_apart:
         reading.refuse("points whose labels are given apart", "label")
     elif table.width == 1 and table.place == "row":
-        reading.refuse("a truth table", "label")
+        reading.refuse("a truth table", *_SELECTING)
         return truth_table(table, reading.classes)
-    return labelled_points(table, reading.label_columns, reading.classes)
+    return labelled_points(table, reading.selection, reading.classes)
 
 
 def _read_content(
     content: bytes, source: str | os.PathLike[str], reading: Reading, with_labels: bool
 ) -> Table | LabelledPoints:
-    """Read a file in the format that its suffix names or, failing that, its content shows."""
-    kind = os.path.splitext(source)[1].lower()
-    if kind not in _REFUSED:
-        kind = next((k for mark, k in _SIGNATURES.items() if content.startswith(mark)), kind)
-    if kind in _REFUSED:
-        raise InputError(_REFUSED[kind])
-    if kind in (".npy", ".npz"):
-        reading.refuse("an array", "header")
-        return read_npy(content) if kind == ".npy" else read_npz(content, with_labels)
-    lines = text_lines(content)
-    if kind not in (*_FUNCTION_READERS, ".csv", ".tsv"):
-        kind = _text_format(lines, with_labels)
+    """Unpack a file if it is compressed, and hand it to the reader for its format."""
+    stem, suffix = os.path.splitext(os.fsdecode(source).lower())
+    kind = binary_format(content, suffix)
+    if suffix in DECOMPRESSORS:
+        suffix = os.path.splitext(stem)[1]
+    if kind in DECOMPRESSORS:
+        content = decompressed(content, kind)
+        kind = binary_format(content, suffix)
+    if kind is None:
+        return _read_text(text_lines(content), suffix, reading, with_labels)
+    if kind in DECOMPRESSORS:
+        raise InputError("is compressed twice; unpack it")
+    if kind == ".xlsx":
+        return read_xlsx(content, reading.header)
+    reading.refuse(f"a {kind} file", "header")
+    if kind == ".parquet":
+        return read_parquet(content, reading.floats)
+    if kind == ".npy":
+        return read_npy(content, reading.floats)
+    return read_npz(content, with_labels, reading.floats)
+
+
+def _read_text(
+    lines: list[str], suffix: str, reading: Reading, with_labels: bool
+) -> Table | LabelledPoints:
+    kind = text_format(lines, suffix, with_labels)
+    if kind == ".csv":
+        return read_table(lines, reading.header, may_state_size=suffix == ".mat")
     if kind not in _FUNCTION_READERS:
-        return read_table(lines, reading.header)
+        reading.refuse(f"a {kind} file", "header")
+        return read_arff(lines) if kind == ".arff" else read_libsvm(lines, with_labels)
     if not with_labels:
         raise InputError(f"a {kind} file holds a Boolean function, not a table of points")
-    reading.refuse(f"a {kind} file", *_TABLE_OPTIONS)
+    reading.refuse_table_options(f"a {kind} file")
     return _FUNCTION_READERS[kind](lines)
-
-
-def _text_format(lines: list[str], with_labels: bool) -> str:
-    _, first = next(statements(lines), (0, "-"))
-    keyword = first.split(maxsplit=1)[0]
-    if keyword in pla.KEYWORDS:
-        return ".pla"
-    if keyword in blif.KEYWORDS:
-        return ".blif"
-    # As a table, a lone column of digits would be labels without points.
-    return ".truth" if with_labels and re.fullmatch("(?=.*[01])[01-]{2,}+", first) else ".csv"

@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, quoted
 
-__all__ = ["MAX_COLUMNS", "Column", "Table", "check_table_size", "is_missing", "told_apart"]
+__all__ = [
+    "MAX_COLUMNS",
+    "Column",
+    "Table",
+    "check_table_size",
+    "is_absent",
+    "is_missing",
+    "listed",
+    "told_apart",
+    "unquoted",
+]
 
 # The truth table of 20 inputs, written out, has 22 million cells.
 MAX_CELLS = 25_000_000
@@ -31,6 +41,10 @@ class Table:
     `numbers` holds each row's number in its source, and `place` is the word that messages put
     before it: "line" or "row". `labels_apart` counts the last columns that were passed separately,
     as labels. `has_integer_names` marks a data frame whose columns are named 0, 1, 2 or the like.
+
+    `separator` is None unless the cells were typed as text, and so may hold decimal commas.
+    `faults` says why a column cannot be read, which matters only if it is used. `float_columns`
+    hold floats that look like decimals. `doubts` become warnings once the table has been read.
     """
 
     columns: list[Column]
@@ -41,6 +55,10 @@ class Table:
     place: str = "line"
     labels_apart: int = 0
     has_integer_names: bool = False
+    separator: str | None = None
+    faults: dict[int, str] = field(default_factory=dict)
+    float_columns: set[int] = field(default_factory=set)
+    doubts: list[str] = field(default_factory=list)
 
     @property
     def width(self) -> int:
@@ -48,6 +66,10 @@ class Table:
 
     def row_text(self, row: int) -> str:
         return f"{self.place} {self.numbers[row]}"
+
+    def column_name(self, column: int) -> str:
+        """A column's name or, failing that, its position."""
+        return (self.header[column] if self.header else "") or str(column + 1)
 
     def column_text(self, column: int) -> str:
         name = self.header[column] if self.header else ""
@@ -62,7 +84,25 @@ def check_table_size(cells: int, columns: int) -> None:
 
 
 def is_missing(cell: str) -> bool:
+    """Whether a cell stands where a number is lacking: it is absent, or infinite."""
     return _MISSING.fullmatch(cell) is not None
+
+
+def is_absent(cell: str) -> bool:
+    """Whether a cell is empty, or marks an unknown value as NaN, NA, ? and #N/A do."""
+    return is_missing(cell) and not cell.lstrip("+-").lower().startswith("inf")
+
+
+def unquoted(cell: str) -> str:
+    """A cell without the spaces and the single quotes around it."""
+    cell = cell.strip()
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(map(quoted, names[:most]))
+    return f"{shown}, ..." if len(names) > most else shown
 
 
 def told_apart(names: Sequence[str]) -> tuple[str, ...]:

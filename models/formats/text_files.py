@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from threshcap.models.base.errors import InputError, file_name
+from threshcap.models.formats.pacing import spend
 
-__all__ = ["check_bytes", "content_of", "statements", "text_lines"]
+__all__ = ["check_bytes", "content_of", "read_to_end", "statements", "text_lines"]
 
 MAX_BYTES = 2**28
 MAX_LINES = 4_000_000
@@ -40,20 +41,21 @@ def _read(source: str | os.PathLike[str], limit: int) -> bytes:
         raise InputError("is closed")
     try:
         if source == "-":
-            return _read_to_end(getattr(sys.stdin, "buffer", sys.stdin), limit)
+            return read_to_end(getattr(sys.stdin, "buffer", sys.stdin), limit)
         with open(source, "rb") as file:
             check_bytes(os.fstat(file.fileno()).st_size, limit)
-            return _read_to_end(file, limit)
+            return read_to_end(file, limit)
     except (OSError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
 
 
-def _read_to_end(stream: IO[Any], limit: int) -> bytes:
+def read_to_end(stream: IO[Any], limit: int | None = None) -> bytes:
     """Read a stream in pieces, since a pipe may never end, and refuse it past `limit` bytes."""
     content = io.BytesIO()
     while piece := stream.read(2**20):
         content.write(piece.encode() if isinstance(piece, str) else piece)
         check_bytes(content.tell(), limit)
+        spend(len(piece) // 100)
     return content.getvalue()
 
 
@@ -65,12 +67,15 @@ def text_lines(content: bytes) -> list[str]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise InputError(f"is past the limit of {MAX_LINES:,} lines")
-    return ["" if _is_fence(line) else line for line in text.split("\n")]
+    lines = text.split("\n")
+    spend(len(lines))
+    return ["" if _is_fence(line) else line for line in lines] if "```" in text else lines
 
 
 def statements(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Yield the number and the text of each line that is not blank, without its # comment."""
     for number, line in enumerate(lines, 1):
+        spend(1 + len(line) // 100)
         if text := line.partition("#")[0].strip():
             yield number, text
 

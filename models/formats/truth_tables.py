@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, plural
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
 from threshcap.models.points import LabelledPoints, PointSet, check_cube_size, numbered
 
@@ -21,7 +22,7 @@ __all__ = [
     "variable",
 ]
 
-MAX_OUTPUTS = 10_000
+MAX_OUTPUTS = 1_000_000
 MAX_VALUES = 2**26
 MAX_COVERED = 2**31
 
@@ -83,6 +84,7 @@ def covered(cubes: Sequence[str], marks: Bytes, inputs: int) -> Bytes:
     for cube, mark in zip(cubes, marks, strict=True):
         part = result[tuple(map(_AXIS.__getitem__, reversed(cube)))]
         part |= mark
+        spend(10 + part.size // 100)
     return result.reshape(-1, outputs)
 
 

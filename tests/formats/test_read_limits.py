@@ -10,7 +10,8 @@ import sympy
 
 import threshcap
 from support.reading import complaint, read, read_piped
-from threshcap.models.formats import table, text_files
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.formats import pacing, table, text_files
 from threshcap.models.formats.boolean import blif, python_objects
 from threshcap.models.formats.tables import coordinates
 from threshcap.models.points import PointSet
@@ -56,7 +57,7 @@ ABSURD_FILES = [
     (f".inputs {' '.join(names(500))}\n", "1 to 20 inputs"),
     (f".inputs {TWENTY}\n.outputs {'x1 ' * 65}\n", "1 to 64 outputs"),
     ("0" * 2**21, "1 to 20 inputs"),
-    ("10\n" * 10_001, "10,000 outputs"),
+    ((("0" * 2**14 + "\n") + "0\n" * 2**12), "4,096 outputs"),
     ("1e999999999,1\n", "exponent"),
     ("1" * 1001 + ",1\n", "1000 digits"),
     ("".join(f"1/{10**900 + k}," for k in range(2000)) + "1\n", "common denominator"),
@@ -120,6 +121,25 @@ def test_limits_that_are_costly_to_reach(module, limit, value, content, monkeypa
 def test_limit_on_sympy_operands(monkeypatch):
     monkeypatch.setattr(python_objects, "MAX_OPERANDS", 4)
     assert "the limit of" in complaint(read, sympy.Symbol("a") & sympy.Symbol("b"))
+
+
+LARGE_INPUTS = {
+    "table": "1,2,0\n" * 500,
+    "long numbers": ("9" * 900 + ",") * 60 + "1\n",
+    "ARFF": "@relation r\n@attribute x real\n@attribute y real\n@data\n" + "1,0\n" * 300,
+    "LIBSVM": "1 1:2 2:3\n" * 300,
+    "PLA": ".i 18\n.o 1\n" + "-" * 18 + " 1\n",
+    "BLIF": f".inputs {TWENTY}\n.outputs y\n.names {TWENTY} y\n{'1' * 20} 1\n",
+    "array": npy_header((500, 2)) + bytes(8000),
+}
+
+
+@pytest.mark.parametrize("name", LARGE_INPUTS)
+def test_the_time_limit_stops_a_long_read_only(name, monkeypatch):
+    assert len(read_piped(LARGE_INPUTS[name], deadline=Deadline(0)).points)
+    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
+    with pytest.raises(OutOfTime):
+        read_piped(LARGE_INPUTS[name], deadline=Deadline(0))
 
 
 def twenty_inputs(form, folder):

@@ -54,7 +54,7 @@ def test_a_function_is_no_table(suffix, cli, tmp_path):
 
 def test_piped_digits_are_points_where_points_are_wanted(cli):
     with piped("10\n11\n01\n"):
-        assert cli("count", "--on", "-", "--json").json["count"] == "6"
+        assert cli("count", "--on", "-", "--json").json["count"] == "8"
 
 
 def test_truth_outputs_keep_their_order():
@@ -150,7 +150,7 @@ BLIF = ".model m\n.inputs a b\n.outputs y\n"
         (PLA + ".i 3\n", "line 3: a second .i"),
         (PLA + ".type esop\n", "line 3: .type must be"),
         (PLA + ".phase 0\n", "'.phase' cannot be read"),
-        (PLA + ".ilb a\n", ".ilb has 1 name, but .i is 2"),
+        (PLA + ".ilb a b c\n", ".ilb has 3 names, but .i is 2"),
         (PLA + ".p 2\n11 1\n", ".p is 2, but the file has 1 row"),
         (PLA + "11 1\n.e\n00 1\n", "line 5: the file goes on"),
         (PLA + "111 1\n", "line 3 does not have 2 inputs"),
@@ -178,9 +178,9 @@ BLIF = ".model m\n.inputs a b\n.outputs y\n"
         (BLIF + ".names y\n.exdc\n.outputs z\n", ".exdc names 'z'"),
         (BLIF + ".names a \\", "line 4: the file ends after a backslash"),
         (BLIF + ".start_kiss\n", "'.start_kiss' cannot be read"),
-        ("1000\n10\n", "line 2 has 2 digits, but line 1 has 4"),
+        ("1000\n10\n", "line 2 has 2 bits, but line 1 has 4"),
         ("100\n", "line 1: a truth table has 2, 4, 8, ... bits, not 3"),
-        ("1000\n1020\n", "line 2: '2' is not a binary digit"),
+        ("1000\n10z0\n", "line 2: 'z' is not a binary digit"),
     ],
 )
 def test_refusal(content, part):

@@ -113,7 +113,7 @@ def test_numpy_file(name, tmp_path):
 
 
 def test_points_of_an_archive_leave_its_labels_out():
-    points, notes = points_piped(NUMPY_FILES["named.npz"])
+    points, notes = points_piped(NUMPY_FILES["named.npz"], floats="binary")
     assert (coordinates(points), notes) == (EXACT, ("points from the array 'X'; not used: 'y'",))
 
 

@@ -140,7 +140,7 @@ def test_table_without_a_header(title, separator):
         ("1,yes\n2,true\n3,yes\n", ["mean the same"]),
         ("5\n7\n", ["no coordinates"]),
         (b"\x07\x01\0\0", ["binary"]),
-        (b"\x1f\x8b\x08\0", ["compressed"]),
+        (b"\x1f\x8b\x08\0", [".gz", "damaged"]),
         ("1,0".encode("utf-16")[:-1], ["damaged"]),
     ],
 )
@@ -269,7 +269,7 @@ def test_only_the_whole_cube_in_order_is_taken_for_the_cube():
 
 def test_files_that_cannot_be_read(cli, tmp_path):
     (tmp_path / "t.xlsx").write_bytes(b"PK\x03\x04")
-    assert "save the table as CSV" in cli("realize", "t.xlsx").refusal
+    assert "is no .xlsx file, or is damaged" in cli("realize", "t.xlsx").refusal
     assert "absent.csv: No such file" in cli("realize", "absent.csv").refusal
     assert "directory" in cli("count", "--on", tmp_path).refusal
     assert "null" in complaint(read, "a\0.csv")

@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import (
     check_function_size,
@@ -132,6 +133,8 @@ def _parse(lines: list[str]) -> tuple[_Model, _Model]:
             gate = None
             if keyword == ".names":
                 gate = _add_gate(current, number, names)
+            elif keyword == ".conn":
+                _add_wire(current, number, names)
             elif keyword == ".inputs":
                 _add_inputs(current, names)
             elif keyword == ".outputs":
@@ -153,6 +156,13 @@ def _add_gate(model: _Model, number: int, names: list[str]) -> _Gate:
     if earlier := model.gates.get(names[-1]):
         raise InputError(f"{quoted(names[-1])} is already defined on line {earlier.line}")
     return model.gates.setdefault(names[-1], _Gate(number, names[:-1]))
+
+
+def _add_wire(model: _Model, number: int, names: list[str]) -> None:
+    """Extended BLIF's `.conn a b` makes the signal b a copy of a."""
+    if len(names) != 2:
+        raise InputError(".conn takes two signals: a source, and then its copy")
+    _add_gate(model, number, names).add_row(["1", "1"])
 
 
 def _add_inputs(model: _Model, names: list[str]) -> None:
@@ -216,6 +226,7 @@ def _work(gate: _Gate, inputs: int) -> int:
 def _sum_of_products(gate: _Gate, sources: list[int], inputs: int) -> int:
     total = 0
     for cube in gate.cubes:
+        spend(len(cube) + (len(cube) << inputs) // 4096)
         term = -1
         for literal, source in zip(cube, sources, strict=True):
             if literal != "-":
@@ -229,5 +240,6 @@ def _look_up(gate: _Gate, sources: list[int], inputs: int) -> int:
     own = covered(gate.cubes, np.ones((len(gate.cubes), 1), dtype=np.uint8), len(sources))
     rows = np.zeros(2**inputs, dtype=np.uint32)
     for bit, source in enumerate(sources):
+        spend(1 + len(rows) // 100)
         rows |= unpacked(source, inputs).astype(np.uint32) << np.uint32(bit)
     return int.from_bytes(np.packbits(own[rows, 0], bitorder="little").tobytes(), "little")

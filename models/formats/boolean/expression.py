@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.truth_tables import natural_order, unpacked, variable
 from threshcap.models.points import LabelledPoints, check_cube_size
 
@@ -79,7 +80,9 @@ def _evaluate(tokens: list[_Token], operands: dict[str, int]) -> int:
             values.append(~right if operator == "~" else _BINARY[operator](values.pop(), right))
 
     expects_operand = True
+    steps = 1 + max(operands.values()).bit_length() // 4096
     for token in tokens:
+        spend(steps)
         if len(pending) > MAX_NESTING:
             raise InputError(f"nested more deeply than the limit of {MAX_NESTING}")
         if expects_operand and token.text in ("(", "~"):

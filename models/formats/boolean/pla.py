@@ -1,6 +1,7 @@
 """Espresso's PLA format: each output's on-set, off-set and don't-care set as lists of cubes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import Bytes, check_function_size, covered, labelled_cube
-from threshcap.models.points import DONT_CARE, LabelledPoints
+from threshcap.models.points import DONT_CARE, LabelledPoints, numbered
 
 __all__ = ["KEYWORDS", "read_pla"]
 
@@ -29,6 +30,7 @@ class _Pla:
     words: dict[str, list[str]] = field(default_factory=dict)
     rows: list[str] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    titles: int = 0
     has_ended: bool = False
 
     @property
@@ -95,9 +97,21 @@ def read_pla(lines: list[str]) -> LabelledPoints:
     _check_consistent(pla, marks, sets)
     label_of = np.full(2 * _FREE, DONT_CARE, dtype=np.int8)
     label_of[[0, _ON, _OFF]] = _UNLISTED[kind], 1, 0
-    note = f"a PLA of type {kind}: unlisted points are {_LABEL_WORDS[_UNLISTED[kind]]}"
-    names = pla.words.get(".ilb", []), pla.words.get(".ob", [])
-    return labelled_cube(label_of[sets], *names, [note])
+    notes = [f"a PLA of type {kind}: unlisted points are {_LABEL_WORDS[_UNLISTED[kind]]}"]
+    if pla.titles:
+        notes.append(f"skipped {plural(pla.titles, 'line')} of text above the PLA")
+    input_names = _names(pla, ".ilb", numbered("x", inputs), notes)
+    output_names = _names(pla, ".ob", numbered("y", outputs, first=0), notes)
+    return labelled_cube(label_of[sets], input_names, output_names, notes)
+
+
+def _names(pla: _Pla, keyword: str, defaults: Sequence[str], notes: list[str]) -> list[str]:
+    """The names that a keyword gives. If they are too few, the last columns get their defaults."""
+    given = pla.words.get(keyword, [])
+    if not 0 < len(given) < len(defaults):
+        return given
+    notes.append(f"{keyword} names only the first {len(given):,} of {len(defaults):,} columns")
+    return [*given, *defaults[len(given) :]]
 
 
 def _parse(lines: list[str]) -> _Pla:
@@ -109,6 +123,8 @@ def _parse(lines: list[str]) -> _Pla:
             if text.startswith("."):
                 keyword, *words = text.split()
                 pla.add_keyword(keyword, words)
+            elif not pla.sizes and not pla.words and _STRAY.search(text.translate(_PLAIN)):
+                pla.titles += 1
             else:
                 pla.add_row(number, text)
         except InputError as error:
@@ -118,7 +134,7 @@ def _parse(lines: list[str]) -> _Pla:
     if pla.is_in_row:
         raise InputError(pla.misfit(pla.numbers[-1]))
     for keyword, size in ((".ilb", ".i"), (".ob", ".o")):
-        if keyword in pla.words and len(pla.words[keyword]) != pla.sizes[size]:
+        if keyword in pla.words and len(pla.words[keyword]) > pla.sizes[size]:
             names = plural(len(pla.words[keyword]), "name")
             raise InputError(f"{keyword} has {names}, but {size} is {pla.sizes[size]}")
     if pla.sizes.get(".p", len(pla.rows)) != len(pla.rows):

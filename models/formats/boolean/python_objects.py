@@ -12,6 +12,7 @@ import numpy as np
 
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.python_values import is_sequence
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.truth_tables import (
     check_function_size,
     labelled_cube,
@@ -25,6 +26,7 @@ __all__ = ["is_symbolic", "read_callable", "read_symbolic"]
 
 MAX_OPERANDS = 2**34
 
+_STEPS_PER_CALL = 200  # The user's function may be slow.
 _CONNECTIVES: dict[str, Callable[..., int]] = {
     "BooleanFalse": lambda: 0,
     "BooleanTrue": lambda: -1,
@@ -69,6 +71,7 @@ def read_symbolic(source: Any) -> LabelledPoints:
     values: dict[int, int] = {}
     for node in nodes:
         parts = [values[id(part)] for part in node.args]
+        spend(1 + (len(parts) << len(names)) // 4096)
         connective = _CONNECTIVES.get(type(node).__name__)
         values[id(node)] = connective(*parts) if connective else inputs[node]
         for part in node.args:
@@ -109,6 +112,7 @@ def read_callable(function: Callable[..., Any]) -> LabelledPoints:
     labels = None
     for row, digits in enumerate(product((0, 1), repeat=len(names))):
         point = digits[::-1]
+        spend(_STEPS_PER_CALL)
         try:
             result = function(*point)
         except Exception as error:

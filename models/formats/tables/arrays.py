@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.python_values import cell_text, is_sequence
+from threshcap.models.base.errors import InputError, quoted, type_name
+from threshcap.models.base.python_values import is_sequence
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Column, Table, check_table_size
+from threshcap.models.formats.tables.floats import Floats, look_like_decimals, value_text
 
-__all__ = ["array_table"]
+__all__ = ["array_table", "named_table"]
 
+_SAMPLE = 1000
 _EMPTY = "there are no points, or their rows are empty"
 
 
-def array_table(points: Any, labels: Any = None) -> Table:
+def array_table(points: Any, labels: Any = None, floats: Floats | None = None) -> Table:
     """Make a table of rows, with any `labels` as its last columns. A flat list is one column."""
     names, columns = _named_columns(points)
     inputs, height = len(columns), len(columns[0])
@@ -31,12 +34,26 @@ def array_table(points: Any, labels: Any = None) -> Table:
                 "or pass labels.to_numpy() to pair them by position"
             )
         names, columns = names + label_names, columns + label_columns
-    header = [_name_text(name) for name in names]
-    table = Table([], range(1, height + 1), header if any(header) else None, place="row")
+    table = named_table(names, columns, floats)
     table.labels_apart = len(columns) - inputs
+    return table
+
+
+def named_table(names: list[Any], columns: list[Any], floats: Floats | None) -> Table:
+    """Make a table of columns of Python or NumPy values, which have one length."""
+    header = [_name_text(name) for name in names]
+    rows = range(1, len(columns[0]) + 1)
+    table = Table([], rows, header if any(header) else None, place="row")
     table.has_integer_names = any(isinstance(name, Integral) for name in names)
-    for values in columns:
-        table.columns.append(_column(values, table))
+    for index, values in enumerate(columns):
+        spend(len(values))
+        try:
+            table.columns.append(_column(values, table.column_text(index), floats))
+        except InputError as error:
+            table.columns.append(())
+            table.faults[index] = str(error)
+        if floats is None and look_like_decimals(values[:_SAMPLE]):
+            table.float_columns.add(index)
     return table
 
 
@@ -56,7 +73,7 @@ def _named_columns(block: Any) -> tuple[list[Any], list[Any]]:
     Each column keeps its own type, since one array for all would round large integers to floats.
     """
     if not is_sequence(block):
-        raise InputError(f"expected a path, a literal or rows, not a {type(block).__name__}")
+        raise InputError(f"expected a path, a literal or rows, not {type_name(block)}")
     if hasattr(block, "toarray"):
         raise InputError("a sparse matrix cannot be read; pass its toarray()")
     if _is_pandas(block):
@@ -97,39 +114,56 @@ def _transposed(rows: Any) -> list[Any]:
         if not any(map(is_sequence, dict(zip(map(type, rows), rows, strict=True)).values())):
             return [list(rows)]
         for number, row in enumerate(rows, 1):
+            spend(first)
             if width(row) != first:
                 raise InputError(f"row {number} differs in length from row 1")
     except OverflowError:
         raise InputError("there are more rows or columns than can be counted") from None
-    return list(zip(*(row if is_sequence(row) else [row] for row in rows), strict=True))
+    cells: list[Any] = []
+    for row in rows:
+        spend(first)
+        cells.extend(row if is_sequence(row) else [row])
+    if len(cells) != first * len(rows):
+        raise InputError("the rows do not hold as many values as their lengths say")
+    return [cells[column::first] for column in range(first)]
 
 
-def _column(values: Any, table: Table) -> Column:
-    """Convert the table's next column: to an array if that holds it exactly, or else to text."""
-    where = table.column_text(table.width)
-    if isinstance(values, np.ndarray):
+def _column(values: Any, where: str, floats: Floats | None) -> Column:
+    """Convert a column to an array if that holds it exactly, or else to text."""
+    if not isinstance(values, np.ndarray):
+        values = _as_array(values)
+    elif values.dtype.kind not in "biufOSUT" or values.ndim != 1:
+        raise InputError(f"{where} holds {quoted(values.dtype)}, not real numbers or text")
+    elif values.dtype.kind == "S":
+        values = [value and value.decode(errors="backslashreplace") for value in values.tolist()]
+    elif np.ma.is_masked(values):
+        values = [None if value is np.ma.masked else value for value in values]
+    elif values.dtype.kind in "OUT":
+        values = _as_array(values.tolist())
+    if isinstance(values, np.ndarray) and values.itemsize <= 8:
         kind = values.dtype.kind
-        if kind not in "biufOSUT" or values.ndim != 1:
-            raise InputError(f"{where} holds {quoted(values.dtype)}, not real numbers or text")
-        if kind in "biuf" and values.itemsize <= 8 and not np.ma.is_masked(values):
+        if kind != "f" or floats != "decimal":
             return np.asarray(values, dtype=np.int8 if kind == "b" else None)
-        values = values.tolist()
-        if kind == "S":
-            values = [value and value.decode(errors="backslashreplace") for value in values]
+    return _texts(values, where, floats)
+
+
+def _as_array(values: Sequence[Any]) -> Any:
+    """An array of the values if all are floats or all are small integers, or else the values."""
     types = set(map(type, values))
     if types <= {float, np.float64}:
         return np.array(values, dtype=np.float64)
     if types <= {int, bool, np.int64}:
         with suppress(OverflowError):
             return np.array(values, dtype=np.int64)
-    return _texts(values, where)
+    return values
 
 
-def _texts(values: Sequence[Any], where: str) -> list[str]:
+def _texts(values: Sequence[Any], where: str, floats: Floats | None) -> list[str]:
     texts: list[str] = []
     try:
         for value in values:
-            texts.append(cell_text(value))
+            spend(3)
+            texts.append(value_text(value, floats))
     except InputError as error:
         raise InputError(f"row {len(texts) + 1}, {where}: {error}") from None
     return texts

@@ -1,76 +1,135 @@
-"""Choosing a table's coordinate and label columns, and reading them."""
+"""Reading a table's columns as points and labels."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.formats.table import Table, told_apart
+from threshcap.models.base.errors import InputError, caution, plural
+from threshcap.models.base.matrices import Indices
+from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.table import Table, is_absent, told_apart
 from threshcap.models.formats.tables.coordinates import point_set
+from threshcap.models.formats.tables.decimal_commas import convert_decimal_commas
+from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.formats.tables.labels import Classes, read_labels
+from threshcap.models.formats.tables.packed_bits import packed_columns
+from threshcap.models.formats.tables.row_counters import doubt_row_counters
+from threshcap.models.formats.tables.select_columns import Selection
 from threshcap.models.formats.truth_tables import check_function_size, labelled_cube
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered
 
 __all__ = ["labelled_points", "truth_table", "unlabelled_points"]
 
+_ROWS_NAMED = 5
 
-def labelled_points(table: Table, label: Sequence[str | int], classes: Classes) -> LabelledPoints:
-    """Read a table as labelled points. Each `label` column is an output; by default, the last."""
-    last = range(table.width - (table.labels_apart or 1), table.width)
-    columns = _label_columns(table, label) or list(last)
-    points = _points(
-        table, columns, "; pass the column as --label if it holds the labels, or else delete it"
-    )
-    labels, notes = zip(*(read_labels(table, column, classes) for column in columns), strict=True)
+
+def labelled_points(table: Table, selection: Selection, classes: Classes) -> LabelledPoints:
+    """Read a table as labelled points, with an output for each label column."""
+    coordinates, columns = selection.apply(table, with_labels=True)
+    advice = "; leave the column out with --ignore, or pass it as --label if it holds the labels"
+    points = _points(table, coordinates, columns, selection, classes, advice)
+    labels = [read_labels(table, column, classes) for column in columns]
+    table.notes += [each.note for each in labels]
     defaults = ("y",) if len(columns) == 1 else numbered("y", len(columns), first=0)
     names = _names(table, columns, defaults)
-    matrix = np.array(labels, dtype=np.int8).T
-    left_out = 0 if classes.negative is None else int((matrix == DONT_CARE).all(axis=1).sum())
+    matrix = np.array([each.values for each in labels]).T
+    left_out = int((matrix == DONT_CARE).all(axis=1).sum()) if classes.negative else 0
     if left_out:
-        notes += (f"{plural(left_out, 'row')} in neither class left out",)
-    return LabelledPoints(points, matrix, names, (*table.notes, *notes), left_out)
+        table.notes.append(f"{plural(left_out, 'row')} in neither class left out")
+    named = {name: each.names for name, each in zip(names, labels, strict=True) if each.names}
+    return LabelledPoints(points, matrix, names, _notes(table), left_out, classes=named)
 
 
 def truth_table(table: Table, classes: Classes) -> LabelledPoints:
     """Read a single column as a truth table: entry i is the value at i, written in binary."""
+    _check_readable(table, [0])
     size = len(table.numbers)
     if size < 2 or size.bit_count() != 1:
         raise InputError(f"a truth table has 2, 4, 8, ... values, not {size}")
     check_function_size(size.bit_length() - 1, 1)
-    labels, note = read_labels(table, 0, classes)
+    values, note, names = read_labels(table, 0, classes)
     notes = ["a truth table, with the all-zeros input first", note]
-    return labelled_cube(np.array(labels).reshape(-1, 1), (), table.header or (), notes)
+    data = labelled_cube(values.reshape(-1, 1), (), table.header or (), notes)
+    return replace(data, classes={data.output_names[0]: names} if names else {})
 
 
-def unlabelled_points(table: Table, label: Sequence[str | int]) -> PointSet:
-    """Read a table as points, leaving out the `label` columns."""
-    return _points(table, _label_columns(table, label), "; --label leaves a column out")
+def unlabelled_points(table: Table, selection: Selection) -> tuple[PointSet, tuple[str, ...]]:
+    """Read a table as points, and give the notes on how it was read."""
+    coordinates, _ = selection.apply(table, with_labels=False)
+    advice = "; leave the column out with --ignore"
+    return _points(table, coordinates, [], selection, Classes(), advice), _notes(table)
 
 
-def _label_columns(table: Table, choices: Sequence[str | int]) -> list[int]:
-    columns = [_find_column(table, choice) for choice in choices]
-    if len(set(columns)) < len(columns):
-        raise InputError("--label names the same column twice")
-    return columns
+def _points(
+    table: Table,
+    coordinates: list[int],
+    labels: list[int],
+    selection: Selection,
+    classes: Classes,
+    advice: str,
+) -> PointSet:
+    """Read the coordinates. Rows that the user asked to skip leave the table too."""
+    _check_readable(table, coordinates + labels)
+    if not selection.columns:
+        doubt_row_counters(table, coordinates)
+    kept = (
+        _drop_incomplete(table, coordinates, labels, classes) if selection.skip_incomplete else None
+    )
+    convert_decimal_commas(table, coordinates + labels)
+    if table.float_columns.intersection(coordinates):
+        table.notes.append(BINARY_FLOATS_NOTE)
+    packed = packed_columns(table, coordinates)
+    points = point_set(table, coordinates, packed, _input_names(table, coordinates, packed), advice)
+    return replace(points, row_numbers=kept)
 
 
-def _find_column(table: Table, choice: str | int) -> int:
-    header, text = table.header or [], str(choice).strip()
-    named = [k for k, name in enumerate(header) if name == text] or [
-        k for k, name in enumerate(header) if name.casefold() == text.casefold()
-    ]
-    is_position = re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= table.width
-    may_be_name = isinstance(choice, str) or table.has_integer_names
-    if is_position and (not may_be_name or named in ([], [int(text) - 1])):
-        return int(text) - 1
-    if len(named) == 1 and not is_position and may_be_name:
-        return named[0]
-    if named and may_be_name:
-        raise InputError(f"--label {quoted(text)} could mean more than one column; rename one")
-    names = ", ".join(map(quoted, header[:8])) + ", ..." * (len(header) > 8)
-    options = f"a position from 1 to {table.width}" + (f" or one of {names}" if header else "")
-    raise InputError(f"--label {quoted(text)} is no column; give {options}")
+def _check_readable(table: Table, columns: list[int]) -> None:
+    for column in sorted(table.faults.keys() & set(columns)):
+        raise InputError(table.faults[column])
+
+
+def _drop_incomplete(
+    table: Table, coordinates: list[int], labels: list[int], classes: Classes
+) -> Indices | None:
+    """Remove the rows that lack a value in these columns.
+
+    Returns the numbers, from 1, that the other rows had among all, or None if none is removed.
+    """
+    is_complete = np.ones(len(table.numbers), dtype=bool)
+    for column in coordinates + labels:
+        cells = table.columns[column]
+        spend(len(cells))
+        if isinstance(cells, np.ndarray):
+            is_complete &= ~np.isnan(cells)
+            continue
+        absent = set(filter(is_absent, set(cells)))
+        absent = set(filter(classes.is_lacking, absent)) if column in labels else absent | {"-"}
+        is_complete &= ~np.fromiter(map(absent.__contains__, cells), dtype=bool)
+    if not is_complete.any():
+        raise InputError("every row lacks a value; leave out an empty column with --ignore")
+    skipped = np.flatnonzero(~is_complete)
+    note = f"skipped {plural(len(skipped), 'row')} with a missing value"
+    if not len(skipped):
+        table.notes.append(note)
+        return None
+    places = ", ".join(table.row_text(row) for row in skipped[:_ROWS_NAMED])
+    table.notes.append(f"{note}: {places}" + (", ..." if len(skipped) > _ROWS_NAMED else ""))
+    flags = is_complete.tolist()
+    for column in coordinates + labels:
+        cells = table.columns[column]
+        spend(len(cells))
+        table.columns[column] = (
+            cells[is_complete] if isinstance(cells, np.ndarray) else list(compress(cells, flags))
+        )
+    table.numbers = list(compress(table.numbers, flags))
+    return np.flatnonzero(is_complete) + 1
+
+
+def _notes(table: Table) -> tuple[str, ...]:
+    """The notes on a table that has been read. Its doubts are issued as warnings."""
+    return (*table.notes, *map(caution, table.doubts))
 
 
 def _names(table: Table, columns: list[int], defaults: Sequence[str]) -> tuple[str, ...]:
@@ -80,9 +139,13 @@ def _names(table: Table, columns: list[int], defaults: Sequence[str]) -> tuple[s
     return tuple(header[k] or default for k, default in zip(columns, defaults, strict=True))
 
 
-def _points(table: Table, left_out: list[int], advice: str) -> PointSet:
-    columns = sorted(set(range(table.width)) - set(left_out))
-    if not columns:
-        have = plural(table.width, "column")
-        raise InputError(f"the table has {have}, which leaves no coordinates beside the labels")
-    return point_set(table, columns, _names(table, columns, numbered("x", len(columns))), advice)
+def _input_names(table: Table, columns: list[int], packed: dict[int, int]) -> tuple[str, ...]:
+    """A name for each coordinate. The bits of a column called a are a1, a2, ..."""
+    if table.header is None:
+        return numbered("x", sum(packed.get(column, 1) for column in columns))
+    names: list[str] = []
+    for column, name in zip(
+        columns, _names(table, columns, numbered("x", len(columns))), strict=True
+    ):
+        names += numbered(name, packed[column]) if column in packed else [name]
+    return told_apart(names)

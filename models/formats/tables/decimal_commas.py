@@ -1,10 +1,14 @@
 """Decimal commas, as in 1,5, and telling them from the commas that group thousands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import is_number
+from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.table import Table
 
 __all__ = ["convert_decimal_commas", "has_decimal_comma"]
 
@@ -16,25 +20,42 @@ def has_decimal_comma(cell: str) -> bool:
     return _DECIMAL_COMMA.fullmatch(cell) is not None
 
 
-def convert_decimal_commas(
-    columns: list[Sequence[str]], numbers: Sequence[int], separator: str, notes: list[str]
-) -> None:
-    """Replace decimal commas by points, in place. Refuse commas that may group thousands."""
-    holding = [k for k, column in enumerate(columns) if "," in "".join(column)]
-    commas = [cell for k in holding for cell in columns[k] if has_decimal_comma(cell)]
-    points = (cell for column in columns for cell in column if "." in cell and is_number(cell))
-    if not commas:
-        # Where semicolons separate cells, 1.250 is often meant as 1250, so say how it was read.
-        first = next(points, "") if separator == ";" else ""
-        if _THOUSANDS.fullmatch(first) and all(map(_THOUSANDS.fullmatch, points)):
-            notes.append("points in numbers are decimal marks")
+def convert_decimal_commas(table: Table, used: list[int]) -> None:
+    """Replace decimal commas by points in these columns. Refuse commas that may group thousands."""
+    if table.separator is None:
         return
-    if any(points) or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
-        row = min(columns[k].index(commas[0]) for k in holding if commas[0] in columns[k])
+    columns: dict[int, Any] = {k: table.columns[k] for k in sorted(used)}
+    holding = _holding(",", columns)
+    commas = _cells(has_decimal_comma, holding)
+    first_comma = next(commas, None)
+    if first_comma is None and table.separator != ";":
+        return
+    points = _cells(lambda cell: "." in cell and is_number(cell), _holding(".", columns))
+    first_point = next(points, None)
+    if first_comma is None:
+        # Where semicolons separate cells, 1.250 is often meant as 1250, so say how it was read.
+        if first_point and all(map(_THOUSANDS.fullmatch, chain([first_point], points))):
+            table.notes.append("points in numbers are decimal marks")
+        return
+    may_group = all(map(_THOUSANDS.fullmatch, chain([first_comma], commas)))
+    if first_point or (may_group and table.separator != ";"):
+        row = min(cells.index(first_comma) for cells in holding.values() if first_comma in cells)
         raise InputError(
-            f"line {numbers[row]}: the comma in {quoted(commas[0])} may mark decimals or "
+            f"{table.row_text(row)}: the comma in {quoted(first_comma)} may mark decimals or "
             "thousands; write all numbers with a decimal point and no grouping"
         )
-    notes.append("commas in numbers are decimal marks")
-    for k in holding:
-        columns[k] = [c.replace(",", ".") if has_decimal_comma(c) else c for c in columns[k]]
+    table.notes.append("commas in numbers are decimal marks")
+    for k, cells in holding.items():
+        spend(len(cells))
+        pointed = {c: c.replace(",", ".") if has_decimal_comma(c) else c for c in set(cells)}
+        table.columns[k] = list(map(pointed.__getitem__, cells))
+
+
+def _holding(mark: str, columns: dict[int, Sequence[str]]) -> dict[int, Sequence[str]]:
+    return {k: cells for k, cells in columns.items() if mark in "".join(cells)}
+
+
+def _cells(is_wanted: Callable[[str], bool], columns: dict[int, Sequence[str]]) -> Iterator[str]:
+    for cells in columns.values():
+        spend(len(cells))
+        yield from filter(is_wanted, cells)

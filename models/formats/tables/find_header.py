@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.numbers import is_number
-from threshcap.models.formats.table import Table, is_missing
-from threshcap.models.formats.tables.decimal_commas import convert_decimal_commas, has_decimal_comma
-from threshcap.models.formats.tables.split_cells import Line, split_cells, starts_like_number
+from threshcap.models.formats.table import Table, is_missing, unquoted
+from threshcap.models.formats.tables.decimal_commas import has_decimal_comma
+from threshcap.models.formats.tables.grid import Grid, Line
+from threshcap.models.formats.tables.split_cells import split_cells, starts_like_number
 
-__all__ = ["read_table"]
+__all__ = ["read_table", "table_of"]
 
 _SAMPLE = 50
 _INDEX_NAME = re.compile(r"|#|Unnamed: 0(\.[0-9]+)*")
@@ -23,29 +24,46 @@ _LABEL_NAMES = ("class", "label", "target")
 _HEADER_ADVICE = "pass --header if it names the columns, or --no-header if it is data"
 
 
-def read_table(texts: list[str], header: bool | None) -> Table:
-    """Read lines of text as a table. If `header` is None, the text decides whether it has one."""
+def read_table(texts: list[str], header: bool | None, may_state_size: bool = False) -> Table:
+    """Read lines of text as a table. If `header` is None, the text decides whether it has one.
+
+    `may_state_size` is for 4ti2's matrices, whose first line gives the numbers of rows and columns.
+    """
     notes: list[str] = []
-    lines, separator = split_cells(texts, notes)
-    _drop_empty_margins(lines)
+    grid, separator = split_cells(texts, notes)
+    if may_state_size and header is None and _states_size(grid):
+        notes.append(f"line {grid.numbers[0]} holds the size of the matrix, not data")
+        grid, header = grid.without_first(), False
+    return table_of(grid, separator, header, notes)
+
+
+def table_of(grid: Grid, separator: str, header: bool | None, notes: list[str]) -> Table:
+    """Find the header and the rows among lines of cells."""
     names = None
-    if not (class_names := _take_metadata(lines, notes)):
-        _take_titles(lines, separator, header, notes)
-        if header or (header is None and _starts_with_header(lines, notes)):
-            names = lines.pop(0).cells
-            _take_units(lines, notes)
-    if not lines:
+    if class_names := _class_names(grid):
+        notes.append(f"line {grid.numbers[0]} holds sizes and class names, not data")
+        grid = grid.without_first()
+    else:
+        if titles := _count_titles(grid, separator, header):
+            notes.append(f"skipped {plural(titles, 'line')} of text above the table")
+            grid = grid.without_first(titles)
+        if header or (header is None and _starts_with_header(grid, notes)):
+            names, grid = grid.line(0).cells, grid.without_first()
+            if _starts_with_units(grid.lines(0, _SAMPLE)):
+                notes.append(f"line {grid.numbers[0]} holds units, not data")
+                grid = grid.without_first()
+    if not len(grid):
         raise InputError("holds a header but no rows")
-    numbers, rows = zip(*lines, strict=True)
-    _check_widths(lines)
-    columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+    doubts = _doubt_size_line(grid) if names is None and header is None else []
+    columns, numbers = grid.columns(), grid.numbers.tolist()
     if names is not None:
         _drop_index_columns(names, columns, notes)
         if len(names) != len(columns):
             have, width = plural(len(names), "name"), plural(len(columns), "cell")
             raise InputError(f"the header has {have}, but line {numbers[0]} has {width}")
-    convert_decimal_commas(columns, numbers, separator, notes)
-    return Table(list(columns), numbers, names, class_names, notes)
+    return Table(
+        list(columns), numbers, names, class_names, notes, separator=separator, doubts=doubts
+    )
 
 
 def _is_numeric(cell: str) -> bool:
@@ -66,51 +84,50 @@ def _below(lines: list[Line], column: int) -> list[str]:
     return [cells[column] if column < len(cells) else "" for _, cells in lines[1:_SAMPLE]]
 
 
-def _drop_empty_margins(lines: list[Line]) -> None:
-    """Remove the empty columns at either side, which spreadsheets and Markdown write."""
-    start, end = min(len(cells) for _, cells in lines), 0
-    for _, cells in lines:
-        start = next((k for k in range(start) if cells[k]), start)
-        end = next((k for k in range(len(cells), end, -1) if cells[k - 1]), end)
-    for _, cells in lines:
-        del cells[end:], cells[:start]
-
-
-def _take_metadata(lines: list[Line], notes: list[str]) -> list[str]:
-    """Remove a first line like scikit-learn's "150,4,setosa,...", and return its class names."""
-    sizes, names = lines[0].cells[:2], list(filter(None, lines[0].cells[2:]))
-    if not names or sizes != [str(len(lines) - 1), str(len(lines[-1].cells) - 1)]:
+def _class_names(grid: Grid) -> list[str]:
+    """The class names in a first line like scikit-learn's "150,4,setosa,...", if it is one."""
+    first = grid.line(0).cells
+    sizes, names = first[:2], list(filter(None, first[2:]))
+    if sizes != [str(len(grid) - 1), str(len(grid.line(-1).cells) - 1)]:
         return []
-    if not all(map(_is_name, names)) or not all(row.cells[-1].isdigit() for row in lines[1:]):
+    has_numbered_classes = all(map(str.isdigit, grid.without_first().last_cells()))
+    return names if has_numbered_classes and all(map(_is_name, names)) else []
+
+
+def _states_size(grid: Grid) -> bool:
+    """Whether the first line holds just the numbers of the rows and the columns below it."""
+    size = [str(len(grid) - 1), str(len(grid.line(-1).cells))]
+    return len(grid) > 2 and grid.line(0).cells in (size, size[::-1])
+
+
+def _doubt_size_line(grid: Grid) -> list[str]:
+    """A warning if the first row may be the table's size. If it can be no row, it is refused."""
+    if not _states_size(grid):
         return []
-    notes.append(f"line {lines.pop(0).number} holds sizes and class names, not data")
-    return names
+    doubt = f"line {grid.numbers[0]} may be the size of the table below it"
+    if len(grid.line(-1).cells) != 2:
+        raise InputError(f"{doubt}; delete it")
+    return [f"{doubt}, but is read as a row; --header leaves it out"]
 
 
-def _take_titles(lines: list[Line], separator: str, header: bool | None, notes: list[str]) -> None:
-    """Remove the lines of text above the header, or above the data if there is no header."""
-    width = _usual_width(lines)
-    top = lines[:_SAMPLE]
+def _count_titles(grid: Grid, separator: str, header: bool | None) -> int:
+    """The number of lines of text above the header, or above the data if there is no header."""
+    width = _usual_width(grid.lines(len(grid) - _SAMPLE, len(grid)))
+    top = grid.lines(0, _SAMPLE)
     first_row = next((k for k in range(len(top)) if _is_data(top[k:], width)), 0)
     if first_row == 0:
-        return
+        return 0
     lacks_header = _is_title(top[first_row - 1 :], width, separator)
     if header is False and not lacks_header:
-        return  # The user says that the line which looks like a header is data.
-    if first_row > 1 and _has_subheader(lines[first_row - 2 : first_row + _SAMPLE], width):
-        titles = first_row - 2
-    elif lacks_header:
-        titles = first_row
-    else:
-        titles = first_row - 1
-    if titles:
-        notes.append(f"skipped {plural(titles, 'line')} of text above the table")
-        del lines[:titles]
+        return 0  # The user says that the line which looks like a header is data.
+    if first_row > 1 and _has_subheader(grid.lines(first_row - 2, first_row + _SAMPLE), width):
+        return first_row - 2
+    return first_row if lacks_header else first_row - 1
 
 
 def _usual_width(lines: list[Line]) -> int:
-    """The commonest number of cells among the last lines that begin with a number."""
-    rows = [cells for _, cells in lines[-_SAMPLE:] if _is_numeric(cells[0])] or [lines[-1].cells]
+    """The commonest number of cells among the lines that begin with a number."""
+    rows = [cells for _, cells in lines if _is_numeric(cells[0])] or [lines[-1].cells]
     return Counter(map(len, reversed(rows))).most_common(1)[0][0]
 
 
@@ -124,12 +141,24 @@ def _is_data(lines: list[Line], width: int) -> bool:
     has_numbers = any(map(_is_numeric, filled))
     if _is_numeric(filled[0]) or all(map(is_missing, filled)):
         return True
+    if len(filled) < width and _has_other_separators(lines, width):
+        return True
     if not _is_name(filled[0]):  # A mistyped number, as in "1.5x,2,yes", or "2024 survey".
         return len(cells) == width and has_numbers
     begins_with_label = _recurs(lines, 0) and (has_numbers or len(filled) == 1)
     if begins_with_label:
         return True
     return len(filled) == width and has_numbers and not _is_prose(lines, filled[0])
+
+
+def _has_other_separators(lines: list[Line], width: int) -> bool:
+    """Whether the first line is a row with the wrong separators, such as "1;1;0" above commas."""
+    pieces = re.findall(r"[^;|,\s]+", " ".join(lines[0].cells))
+    words = [piece for piece in map(unquoted, pieces) if not _is_numeric(piece)]
+    if len(words) != 1 or len(pieces) < 2:
+        return not words
+    is_label = any(words[0] in cells for _, cells in lines[1:])
+    return is_label or len(pieces) == width > 2
 
 
 def _is_prose(lines: list[Line], first_word: str) -> bool:
@@ -176,12 +205,11 @@ def _has_subheader(lines: list[Line], width: int) -> bool:
     return not could_name_columns or shares_a_cell_with_data or _holds_units(lower)
 
 
-def _take_units(lines: list[Line], notes: list[str]) -> None:
-    """Remove a first line of units, unless its cells come again as values further down."""
+def _starts_with_units(lines: list[Line]) -> bool:
+    """Whether the first line holds units, which do not come again as values further down."""
     if len(lines) < 2 or not _holds_units(lines[0].cells):
-        return
-    if not any(_recurs(lines, k) for k, cell in enumerate(lines[0].cells) if cell != "-"):
-        notes.append(f"line {lines.pop(0).number} holds units, not data")
+        return False
+    return not any(_recurs(lines, k) for k, cell in enumerate(lines[0].cells) if cell != "-")
 
 
 def _holds_units(cells: list[str]) -> bool:
@@ -200,8 +228,9 @@ def _recurs(lines: list[Line], column: int) -> bool:
     return any(cell) and any(any(map(_is_numeric, cells)) for cells in again)
 
 
-def _starts_with_header(lines: list[Line], notes: list[str]) -> bool:
+def _starts_with_header(grid: Grid, notes: list[str]) -> bool:
     """Whether the first line names the columns: it has no numbers, or only those of pandas."""
+    lines = grid.lines(0, _SAMPLE)
     first = lines[0].cells
     named = [k for k, cell in enumerate(first[:-1] or first) if _is_name(cell)]
     if not any(map(_is_numeric, first)) and not all(_recurs(lines, k) for k in named):
@@ -210,12 +239,13 @@ def _starts_with_header(lines: list[Line], notes: list[str]) -> bool:
         return False
     if first[0] == "" and _has_pandas_numbers(first[1:]) and _is_index(_below(lines, 0)):
         return True
-    _check_first_row(lines, notes)
+    _check_first_row(grid, notes)
     return False
 
 
-def _check_first_row(lines: list[Line], notes: list[str]) -> None:
+def _check_first_row(grid: Grid, notes: list[str]) -> None:
     """Refuse a first row that is as likely a header, and add a note if it only might be one."""
+    lines = grid.lines(0, _SAMPLE)
     number, first = lines[0]
     for column, cell in enumerate(first):
         if _is_name(cell) and cell != "-" and all(map(_is_numeric, _below(lines, column))):
@@ -225,16 +255,16 @@ def _check_first_row(lines: list[Line], notes: list[str]) -> None:
     is_numbered = len(first) > 2 and _has_pandas_numbers(first)
     if is_numbered and all("." in "".join(cells) for _, cells in lines[1:_SAMPLE]):
         raise InputError(f"line {number} counts 0, 1, ... as pandas does; {_HEADER_ADVICE}")
-    if is_numbered or _has_lone_label(lines):
+    if is_numbered or _has_lone_label(grid):
         notes.append(f"line {number} is read as data; pass --header if it names the columns")
 
 
-def _has_lone_label(lines: list[Line]) -> bool:
+def _has_lone_label(grid: Grid) -> bool:
     """Whether the first line ends in a word that is none of the classes below it."""
-    label = lines[0].cells[-1].casefold()
+    label = grid.line(0).cells[-1].casefold()
     if not _is_name(label) or label == "-":
         return False
-    classes = {cells[-1].casefold() for _, cells in lines[1:]}
+    classes = set(map(str.casefold, set(grid.without_first().last_cells())))
     return len(classes) > 1 and label not in classes
 
 
@@ -247,14 +277,6 @@ def _has_pandas_numbers(cells: list[str]) -> bool:
 def _is_index(cells: list[str]) -> bool:
     """Whether these cells could label rows: three or more whole numbers, all different."""
     return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells) > 2
-
-
-def _check_widths(lines: list[Line]) -> None:
-    first, width = lines[0].number, len(lines[0].cells)
-    for number, cells in lines:
-        if len(cells) != width:
-            have = plural(len(cells), "cell")
-            raise InputError(f"line {number} has {have}, but line {first} has {width}")
 
 
 def _drop_index_columns(names: list[str], columns: list[Sequence[str]], notes: list[str]) -> None:

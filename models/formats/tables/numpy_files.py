@@ -1,10 +1,7 @@
 """NumPy's .npy and .npz files, read without unpickling and without trusting their sizes."""
 
 import io
-import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from math import prod
 from typing import IO, Any
 
@@ -12,8 +9,10 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.formats.table import Table, check_table_size
+from threshcap.models.formats.binary_files import check_members, reporting_damage
+from threshcap.models.formats.table import Table, check_table_size, listed
 from threshcap.models.formats.tables.arrays import array_table
+from threshcap.models.formats.tables.floats import Floats
 from threshcap.models.formats.text_files import check_bytes
 
 __all__ = ["read_npy", "read_npz"]
@@ -22,33 +21,28 @@ _POINT_NAMES = ("x", "points", "data", "features", "inputs", "arr_0")
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets", "outputs", "arr_1")
 
 
-def read_npy(content: bytes) -> Table:
-    with _as_input_error(".npy"):
+def read_npy(content: bytes, floats: Floats | None) -> Table:
+    with reporting_damage(".npy"):
         array = _load(io.BytesIO(content))
-    return array_table(array)
+    return array_table(array, None, floats)
 
 
-def read_npz(content: bytes, with_labels: bool) -> Table:
+def read_npz(content: bytes, with_labels: bool, floats: Floats | None) -> Table:
     """Read an archive. A single array is the table; of several, names tell points from labels."""
-    with _as_input_error(".npz"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with reporting_damage(".npz"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-        if "[Content_Types].xml" in members or "mimetype" in members:
-            raise InputError("is a spreadsheet or a document; save the table as CSV")
         chosen = _chosen(list(members), with_labels)
+        check_members([members[name] for name in chosen])
         arrays = []
         for name in chosen:
-            # The other methods unpack without bound, whatever size is asked for.
-            if members[name].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise InputError("is packed in a way that NumPy does not write")
-            check_bytes(members[name].file_size)
             with archive.open(members[name]) as stream:
                 arrays.append(_load(stream))
-    table = array_table(*arrays)
+    table = array_table(arrays[0], arrays[1] if len(arrays) > 1 else None, floats)
     if len(members) > 1:
         roles = zip(("points", "labels"), chosen, strict=False)
         used = ", ".join(f"{role} from the array {quoted(name)}" for role, name in roles)
         unused = [name for name in members if name not in chosen]
-        table.notes.append(used + (f"; not used: {_listed(unused)}" if unused else ""))
+        table.notes.append(used + (f"; not used: {listed(unused)}" if unused else ""))
     return table
 
 
@@ -61,13 +55,9 @@ def _chosen(names: list[str], with_labels: bool) -> list[str]:
         other = [name for name in names if name not in points + labels]
         points, labels = points or other, labels or other
     if len(points) != 1 or (with_labels and len(labels) != 1) or "arr_2" in names:
-        held = f"the arrays {_listed(names)}" if names else "no arrays"
+        held = f"the arrays {listed(names)}" if names else "no arrays"
         raise InputError(f"holds {held}; save the points as X and the labels as y")
     return points + labels if with_labels else points
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(quoted, names[:5])) + ", ..." * (len(names) > 5)
 
 
 def _load(stream: IO[bytes]) -> NDArray[Any]:
@@ -89,15 +79,3 @@ def _load(stream: IO[bytes]) -> NDArray[Any]:
     if not array.ndim:
         raise InputError("holds a single value, not rows")
     return array
-
-
-@contextmanager
-def _as_input_error(suffix: str) -> Iterator[None]:
-    """Turn the many exceptions by which libraries report a damaged file into `InputError`."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(f"is no {suffix} file, or is damaged ({quoted(error, 80)})") from None

@@ -3,13 +3,17 @@
 import csv
 import re
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice
 
 from threshcap.models.base.errors import InputError, plural
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import MAX_COLUMNS, check_table_size
+from threshcap.models.formats.tables.grid import Grid
 
-__all__ = ["Line", "split_cells", "starts_like_number"]
+__all__ = ["split_cells", "starts_like_number"]
 
+_SAMPLE = 50
 # The comma is late because it may be a decimal mark; a space stands for any white space.
 _SEPARATORS = (";", "\t", "|", ",", " ")
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
@@ -22,41 +26,44 @@ _RULE = re.compile(r"(?=.*---)[-|:+\s]++")
 _NUMBER_START = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
 
 
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
-
-
 def starts_like_number(text: str) -> bool:
     return _NUMBER_START.match(text) is not None
 
 
-def split_cells(texts: list[str], notes: list[str]) -> tuple[list[Line], str]:
-    """Split lines into stripped cells, without blank lines and comments. Give the separator too."""
-    if comments := sum(1 for text in texts if _COMMENT.match(text)):
-        notes.append(f"skipped {plural(comments, 'comment line')}")
-    texts = ["" if _is_decoration(text) else text for text in texts]
+def split_cells(texts: list[str], notes: list[str]) -> tuple[Grid, str]:
+    """Split lines into cells, without blank lines and comments. Give the separator too."""
+    texts = _without_decoration(texts, notes)
     if declared := re.fullmatch(r"sep=([;\t|,])", texts[0]):
         texts[0], separator = "", declared[1]
     else:
-        separator = _find_separator([text for text in texts if text.strip()])
+        last = islice(filter(str.strip, reversed(texts)), _SAMPLE)
+        separator = _find_separator(list(last)[::-1])
     _check_size(texts, separator)
-    lines = _split_at_spaces(texts) if separator == " " else _split_at(separator, texts)
-    if blanks := sum(1 for n, cells in lines if not any(cells) and texts[n - 1].strip()):
-        notes.append(f"skipped {plural(blanks, 'row')} of empty cells")
-    lines = [line for line in lines if any(line.cells)]
-    if not lines:
-        raise InputError("holds no rows")
-    return lines, separator
+    if separator != " " and any('"' in text for text in texts):
+        return Grid.of(_split_quoted(texts, separator), notes), separator
+    lines = ((number, text) for number, text in enumerate(texts, 1) if text.strip())
+    if separator == " ":
+        return Grid.of(((n, _split_at_spaces(text)) for n, text in lines), notes), separator
+    return Grid.of(((n, text.split(separator)) for n, text in lines), notes), separator
 
 
-def _is_decoration(text: str) -> bool:
-    return bool(("#" in text and _COMMENT.match(text)) or ("---" in text and _RULE.fullmatch(text)))
+def _without_decoration(texts: list[str], notes: list[str]) -> list[str]:
+    """The lines, with # comments and Markdown's rules made blank."""
+    plain, comments = texts.copy(), 0
+    for index in [k for k, text in enumerate(texts) if "#" in text or "---" in text]:
+        spend(1)
+        if _COMMENT.match(texts[index]):
+            plain[index], comments = "", comments + 1
+        elif _RULE.fullmatch(texts[index]):
+            plain[index] = ""
+    if comments:
+        notes.append(f"skipped {plural(comments, 'comment line')}")
+    return plain
 
 
 def _find_separator(texts: list[str]) -> str:
     """The first of `_SEPARATORS` that most of the last lines hold, since titles stand on top."""
-    last = [text[:10_000].strip() for text in texts[-50:]]
+    last = [text[:10_000].strip() for text in texts]
     rows = list(filter(starts_like_number, last))
     if not last or not starts_like_number(last[-1]):
         rows = last
@@ -70,39 +77,39 @@ def _find_separator(texts: list[str]) -> str:
 
 def _check_size(texts: list[str], separator: str) -> None:
     """Refuse a table with too many cells, before they take up memory."""
-    if separator == " ":
-        widths = [len(text.split(maxsplit=MAX_COLUMNS)) for text in texts]
-    else:
-        widths = [text.count(separator) + 1 for text in texts if text]
-    check_table_size(sum(widths), max(widths, default=0))
+    cells = 0
+    for start in range(0, len(texts), 1000):
+        block = texts[start : start + 1000]
+        if separator == " ":
+            widths = [len(text.split(maxsplit=MAX_COLUMNS)) for text in block]
+        else:
+            widths = [text.count(separator) + 1 for text in block if text]
+        cells += sum(widths)
+        check_table_size(cells, max(widths, default=0))
+        spend(sum(widths))
 
 
-def _split_at_spaces(texts: list[str]) -> list[Line]:
-    def cells(text: str) -> list[str]:
-        if '"' not in text:
-            return text.split()
-        return [bare or inner.strip() for inner, bare in _SPACED_CELL.findall(text)]
-
-    return [Line(number, cells(text)) for number, text in enumerate(texts, 1)]
+def _split_at_spaces(text: str) -> list[str]:
+    if '"' not in text:
+        return text.split()
+    return [bare or inner for inner, bare in _SPACED_CELL.findall(text)]
 
 
-def _split_at(separator: str, texts: list[str]) -> list[Line]:
-    if not any('"' in text for text in texts):
-        rows = (list(map(str.strip, text.split(separator))) for text in texts)
-        return [Line(number, cells) for number, cells in enumerate(rows, 1)]
+def _split_quoted(texts: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the cells of each line that is not blank, by the rules of CSV."""
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    lines: list[Line] = []
-    start = 1
+    start, opening = 1, []
     try:
-        for cells in reader:
+        for rows, cells in enumerate(reader):
+            if rows <= _SAMPLE:
+                opening += cells
             # Only a header's names may span lines; in data, a stray quote would swallow rows.
             if reader.line_num > start:
-                seen = [*(cell for line in lines for cell in line.cells), *cells]
-                pieces = (piece for cell in seen for piece in re.split(f"[\n{separator}]", cell))
-                if any(starts_like_number(piece.strip()) for piece in pieces) or len(lines) > 50:
+                pieces = (piece for cell in opening for piece in re.split(f"[\n{separator}]", cell))
+                if rows > _SAMPLE or any(starts_like_number(piece.strip()) for piece in pieces):
                     raise InputError(f"line {start}: a quote is not closed")
-            lines.append(Line(start, list(map(str.strip, cells))))
+            if texts[start - 1].strip():
+                yield start, cells
             start = reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {start}: a quote is not closed, or a cell is too long") from None
-    return lines

@@ -1,0 +1,41 @@
+"""Meeting the time limit while an input is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from threshcap.models.base.deadline import Deadline
+
+__all__ = ["spend", "time_limited"]
+
+# An input that takes fewer steps is read whatever the limit, so that the answer can describe it.
+STEPS_BETWEEN_CHECKS = 200_000
+
+
+@dataclass
+class _Meter:
+    deadline: Deadline
+    steps: int = 0
+
+
+_METER: ContextVar[_Meter | None] = ContextVar("meter", default=None)
+
+
+@contextmanager
+def time_limited(deadline: Deadline) -> Iterator[None]:
+    """Within this block, `spend` raises `OutOfTime` once the deadline has passed."""
+    token = _METER.set(_Meter(deadline))
+    try:
+        yield
+    finally:
+        _METER.reset(token)
+
+
+def spend(steps: int) -> None:
+    """Count a reader's work, and check the time now and then. A step is about one cell's work."""
+    if meter := _METER.get():
+        meter.steps += steps
+        if meter.steps >= STEPS_BETWEEN_CHECKS:
+            meter.steps = 0
+            meter.deadline.check()

@@ -1,0 +1,112 @@
+"""Weka's ARFF format, dense and sparse.
+
+It is parsed here because the libraries for it round every number to a float.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.table import Column, Table, check_table_size
+
+__all__ = ["read_arff"]
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}%'"][^\s,{{}}%]*+|\S""")
+_TYPES = ("numeric", "real", "integer", "string", "date")
+
+
+class _Attribute(NamedTuple):
+    """A column. `values` are those of a nominal attribute, in their order, and else empty."""
+
+    name: str
+    values: dict[str, None]
+
+
+def read_arff(lines: list[str]) -> Table:
+    """Read an ARFF file. A missing value stays "?"."""
+    attributes: list[_Attribute] = []
+    numbers: list[int] = []
+    cells: list[str] = []
+    is_in_data = False
+    for number, tokens in _statements(lines):
+        keyword = tokens[0].lower()
+        try:
+            if is_in_data:
+                check_table_size(len(cells) + len(attributes), len(attributes))
+                cells += _row(tokens, attributes)
+                numbers.append(number)
+            elif keyword == "@attribute":
+                attributes.append(_attribute(tokens[1:]))
+            elif keyword == "@data" and attributes and len(tokens) == 1:
+                is_in_data = True
+            elif keyword != "@relation":
+                raise InputError(f"expected @attribute lines, then @data, not {quoted(tokens[0])}")
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+    if not numbers:
+        raise InputError("holds no rows after @data")
+    columns: list[Column] = [cells[k :: len(attributes)] for k in range(len(attributes))]
+    return Table(columns, numbers, [attribute.name for attribute in attributes])
+
+
+def _statements(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the tokens of each line that holds more than a % comment."""
+    for number, line in enumerate(lines, 1):
+        tokens = _TOKEN.findall(line)
+        spend(len(tokens) + 1)
+        if tokens and tokens[-1].startswith("%"):
+            tokens.pop()
+        if tokens:
+            yield number, tokens
+
+
+def _attribute(tokens: list[str]) -> _Attribute:
+    if len(tokens) > 3 and tokens[1] == "{" and tokens[-1] == "}":
+        values = [_text(token) for token in tokens[2:-1] if token != ","]
+        return _Attribute(_text(tokens[0]), dict.fromkeys(values))
+    if len(tokens) < 2 or tokens[1].lower() not in _TYPES:
+        raise InputError(f"@attribute takes a name, and then {{a,b,...}} or {', '.join(_TYPES)}")
+    return _Attribute(_text(tokens[0]), {})
+
+
+def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+    is_sparse = tokens[0] == "{" and tokens[-1] == "}"
+    inner = tokens[1:-1] if is_sparse else tokens
+    if "{" in inner or "}" in inner:
+        raise InputError("a brace is out of place; the weights of instances cannot be read")
+    cells = [_text(token) for token in inner if token != ","]
+    if is_sparse:
+        cells = _spread(cells, attributes)
+    if len(cells) != len(attributes):
+        wanted = plural(len(attributes), "attribute")
+        raise InputError(f"the row has {plural(len(cells), 'value')} for {wanted}")
+    for cell, (name, values) in zip(cells, attributes, strict=True):
+        if values and cell != "?" and cell not in values:
+            raise InputError(f"{quoted(cell)} is no declared value of {quoted(name)}")
+    return cells
+
+
+def _spread(entries: list[str], attributes: list[_Attribute]) -> list[str]:
+    """Fill in a sparse row. An absent value is 0, or the first value of a nominal attribute."""
+    spend(len(attributes))
+    cells = [next(iter(attribute.values), "0") for attribute in attributes]
+    indices = [int(text) for text in entries[::2] if re.fullmatch("[0-9]{1,9}", text)]
+    if 2 * len(set(indices)) != len(entries) or max(indices, default=0) >= len(cells):
+        raise InputError(
+            f"a sparse row holds pairs of an index, from 0 to {len(cells) - 1}, and a value, "
+            "with each index once"
+        )
+    for index, value in zip(indices, entries[1::2], strict=True):
+        cells[index] = value
+    return cells
+
+
+def _text(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    if len(token) == 1:
+        raise InputError("a quote is not closed")
+    return re.sub(r"""\\([\\'"%])""", r"\1", token[1:-1]).strip()
