@@ -1,4 +1,4 @@
-"""A piece of a count that splits into deterministic, independent shards."""
+"""A stage: work that splits into deterministic, independent shards."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -8,20 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Integers
 
-__all__ = ["Outcome", "Stage"]
+__all__ = ["Outcome", "Stage", "StoppableDeadline"]
 
 Outcome = list[int] | Integers  # An array is flat, of int64.
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`run(shard, stop)` may go to another machine, so it must pickle.
+    """`size` shards, each computed by `run(shard, stop)`, which must pickle.
 
-    `stop` is a one-entry array, and a kernel returns early once it is set. What it returns then is
+    `stop` is a one-entry array, and `run` returns early once it is set. What it returns then is
     never used. `basis` holds the integers that fix what each shard means. `sample`, if the shards
-    are too long to time, gives one unbiased guess at the CPU seconds of them all.
+    are too long to time, gives one unbiased guess at the CPU seconds of them all. A stage that
+    `holds_gil` runs in processes rather than threads.
     """
 
     name: str
@@ -29,8 +31,10 @@ class Stage:
     run: Callable[[int, Integers], Outcome]
     basis: Sequence[Any]
     sample: Callable[[Random, Integers], float] | None = None
+    holds_gil: bool = False
 
     def digest(self) -> str:
+        """A hash of how the work is split, by which a checkpoint recognises its stage."""
         digest = hashlib.sha256(str(self.size).encode())
         for part in self.basis:
             array = np.ascontiguousarray(part, dtype="<i8")
@@ -38,7 +42,20 @@ class Stage:
         return digest.hexdigest()[:32]
 
     def order(self) -> list[int]:
-        """Mixed, so that the share of the shards that is done estimates the share of the work."""
+        """The shards in a fixed shuffle, so that the share done estimates the share of the work."""
         golden = np.arange(self.size, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         order: list[int] = np.argsort(golden).tolist()
         return order
+
+
+class StoppableDeadline(Deadline):
+    """A deadline for Python code in a shard. It also passes once the shard's `stop` is set."""
+
+    def __init__(self, stop: Integers, seconds: float | None = None) -> None:
+        super().__init__(seconds)
+        self._stop = stop
+
+    def check(self) -> None:
+        if self._stop[0]:
+            raise OutOfTime("the run was stopped")
+        super().check()

@@ -1,4 +1,4 @@
-"""Who runs the shards of a count, and who hears of their outcomes."""
+"""Running shards on threads, processes or a cluster, and recording their outcomes."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,10 +19,12 @@ __all__ = ["Workers"]
 Item = TypeVar("Item")
 Collect = Callable[[int, Any], object]
 
+_SECONDS_BEFORE_PROCESSES = 1
+
 
 @dataclass(frozen=True)
 class Workers:
-    """Local threads, unless there is a dask `client`. `part` is (i, k): the i-th of k, from 1."""
+    """Runs shards on `jobs` cores, or on a dask `client`. `part` (i, k) is the i-th of k ranges."""
 
     jobs: int
     deadline: Deadline
@@ -34,7 +36,7 @@ class Workers:
 
     @property
     def quiet(self) -> "Workers":
-        """For preliminary work, which stays local, unrecorded and off the progress bar."""
+        """Workers for preliminary work, which stays local, unrecorded and off the progress bar."""
         return Workers(self.jobs, self.deadline)
 
     @property
@@ -47,13 +49,14 @@ class Workers:
         return run_in_threads(lambda: work(stop), lambda: stop.fill(1), self.deadline, threads)
 
     def tracked(self, items: Sequence[Item]) -> Iterator[Item]:
-        """For work that runs in this thread."""
+        """Yield the items, checking the deadline and reporting progress before each."""
         for done, item in enumerate(items):
             self.deadline.check()
             self.on_progress(done / len(items))
             yield item
 
     def all(self, stage: Stage) -> list[Any]:
+        """Run a stage, and return the outcomes in the order of the shards."""
         outcomes: dict[int, Outcome] = {}
         self.each(stage, outcomes.__setitem__)
         return [outcomes[shard] for shard in range(stage.size)]
@@ -84,8 +87,10 @@ class Workers:
                 from threshcap.solver.runtime.cluster import run_on_cluster
 
                 run_on_cluster(self.client, stage, waiting, accept, self.deadline)
+            elif waiting and stage.holds_gil:
+                self._run_in_processes(stage, iter(waiting), accept)
             elif waiting:
-                self._run_on_threads(stage, waiting, accept)
+                self._run_on_threads(stage, iter(waiting), accept, min(self.jobs, len(waiting)))
             if len(finished) < stage.size:
                 assert parts > 1, "a shard was lost"
                 raise OutOfTime(
@@ -98,8 +103,21 @@ class Workers:
                 f"{reason}; {len(finished):,} of {stage.size:,} shards are saved"
             ) from None
 
-    def _run_on_threads(self, stage: Stage, waiting: list[int], accept: Collect) -> None:
-        shards, lock = iter(waiting), threading.Lock()
+    def _run_in_processes(self, stage: Stage, shards: Iterator[int], accept: Collect) -> None:
+        """Begin in this process, since a short stage is over before others could start."""
+        alone = Deadline(_SECONDS_BEFORE_PROCESSES if self.jobs > 1 else None)
+        first_shards = iter(lambda: next(shards, None) if alone.remaining else None, None)
+        self._run_on_threads(stage, first_shards, accept, 1)
+        if remaining := list(shards):
+            from threshcap.solver.runtime.processes import run_in_processes
+
+            jobs = min(self.jobs, len(remaining))
+            run_in_processes(jobs, stage, iter(remaining), accept, self.deadline)
+
+    def _run_on_threads(
+        self, stage: Stage, shards: Iterator[int], accept: Collect, threads: int
+    ) -> None:
+        lock = threading.Lock()
 
         def work_through(stop: Integers) -> None:
             while True:
@@ -113,4 +131,4 @@ class Workers:
                         return
                     accept(shard, outcome)
 
-        self.run(work_through, min(self.jobs, len(waiting)))
+        self.run(work_through, threads)
