@@ -11,6 +11,7 @@ from threshcap.models.base.errors import Uncertified
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
+from threshcap.models.units import Unit
 from threshcap.proofs.certificate import certify, realizability_claim
 
 __all__ = ["Decider"]
@@ -66,11 +67,24 @@ class Decider:
             return ()
 
     def _search(self, architecture: Architecture, data: LabelledPoints) -> Outcome:
+        if architecture.is_separate_neurons:
+            return self._fit_neurons(architecture, data)
         from threshcap.solver.portfolio import decide_network
 
         outcome = decide_network(architecture, data, "auto", self.deadline)
         assert outcome is not None, "a complete search gave up"
         return outcome
+
+    def _fit_neurons(self, architecture: Architecture, data: LabelledPoints) -> Outcome:
+        from threshcap.solver.separability.fit_neuron import fit_neuron
+
+        units = {}
+        for output, node in enumerate(architecture.output_nodes):
+            outcome = fit_neuron(data, output, architecture.spec(node), self.deadline)
+            if not isinstance(outcome, Unit):
+                return outcome
+            units[node] = outcome
+        return Network(architecture, tuple(units[node] for node in sorted(units)))
 
 
 def _verdict(outcome: Outcome) -> str:

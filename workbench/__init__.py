@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from threshcap.api.realize_result import RealizeResult
     from threshcap.api.regions import RegionsResult, regions
     from threshcap.api.shared.results import UnknownVerdict
+    from threshcap.api.storage import StorageResult, storage
     from threshcap.api.verify import VerifyResult, verify
     from threshcap.api.width import WidthResult, width
     from threshcap.models.base.errors import InputError
@@ -45,6 +46,7 @@ __all__ = [
     "ProveResult",
     "RealizeResult",
     "RegionsResult",
+    "StorageResult",
     "Unit",
     "UnknownVerdict",
     "VerifyResult",
@@ -62,6 +64,7 @@ __all__ = [
     "prove",
     "realize",
     "regions",
+    "storage",
     "unroll",
     "verify",
     "width",
@@ -82,6 +85,7 @@ _HOMES = {
     "ProveResult": "api.prove",
     "RealizeResult": "api.realize_result",
     "RegionsResult": "api.regions",
+    "StorageResult": "api.storage",
     "Unit": "models.units",
     "UnknownVerdict": "api.shared.results",
     "VerifyResult": "api.verify",
@@ -100,6 +104,7 @@ _HOMES = {
     "realize": "api.realize",
     "regions": "api.regions",
     "unroll": "models.graphs.unroll",
+    "storage": "api.storage",
     "verify": "api.verify",
     "width": "api.width",
 }

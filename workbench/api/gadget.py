@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any, Unpack, get_args
 
 from threshcap.api.gadget_recipes import Choices, build
+from threshcap.api.shared.arguments import check_seed
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import GadgetOptions
 from threshcap.api.shared.results import Result
@@ -111,8 +112,7 @@ def gadget(
     for option, choice, known in ("check", check, Method), ("recipe", recipe, Recipe):
         if choice is not None and choice not in get_args(known):
             raise InputError(f"--{option} {quoted(choice)}: choose {' or '.join(get_args(known))}")
-    if type(seed) is not int or not 0 <= seed < 2**64:
-        raise InputError("--seed must be a whole number from 0 to 2^64 - 1")
+    seed = check_seed(seed)
     built = build(name, arguments, Choices(seed, on, recipe, short_selector))
     result = GadgetResult(
         verdict="unknown",

@@ -16,6 +16,7 @@ from threshcap.cli import (
     prove,
     realize,
     regions,
+    storage,
     verify,
     width,
 )
@@ -36,6 +37,7 @@ for _command in (
     functions.functions,
     census.census,
     regions.regions,
+    storage.storage,
     gadget.gadget,
     bounds.bounds,
     compare.compare,

@@ -101,7 +101,7 @@ def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> 
 
 def _length(terms: Sequence[Term]) -> int:
     """Roughly how many characters the terms take, found without writing their numbers out."""
-    numbers = [x for term in terms for x in (term.multiplier, *term.point)]
+    numbers = [x for term in terms for x in (Fraction(term.multiplier), *term.point)]
     return sum(2 + abs(x.numerator).bit_length() * 3 // 10 for x in numbers)
 
 

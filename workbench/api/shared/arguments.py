@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from threshcap.models.architecture import Architecture
@@ -17,6 +18,7 @@ __all__ = [
     "as_layered",
     "check_choice",
     "check_inputs",
+    "check_seed",
     "in_layers",
     "is_graph",
     "read_wiring",
@@ -97,3 +99,9 @@ def check_inputs(architecture: Architecture, dimension: int) -> None:
         raise InputError(
             f"the architecture {architecture} has {wanted}, but each point has {given}"
         )
+
+
+def check_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or isinstance(seed, bool) or not 0 <= int(seed) < 2**64:
+        raise InputError("--seed must be a whole number from 0 to 2^64 - 1")
+    return int(seed)

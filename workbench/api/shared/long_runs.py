@@ -79,7 +79,7 @@ class Job:
             raise InputError("--checkpoint needs the name of a folder")
 
     @contextmanager
-    def workers(self, question: Mapping[str, Any]) -> Iterator[Workers]:
+    def workers(self, question: Mapping[str, Any], activity: str = "counting") -> Iterator[Workers]:
         """Open the threads, cluster and checkpoint. A checkpoint must be about this `question`."""
         from threshcap.solver.counting.base.compiling import on_compile
         from threshcap.solver.runtime.checkpoint import Checkpoint
@@ -95,7 +95,7 @@ class Job:
                 client = stack.enter_context(connected(self.scheduler))
             if self.checkpoint is not None:
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, question)))
-            shown = stack.enter_context(Progress("counting", self.progress))
+            shown = stack.enter_context(Progress(activity, self.progress))
             stack.enter_context(on_compile(shown.compiling))
             self.deadline.check()
             threads = self.jobs or _cores()

@@ -215,6 +215,9 @@ class BoundsOptions(
 ): ...
 
 
+class StorageOptions(UnitOptions, WiringOptions, LongRunOptions, TableExport, PlotOption): ...
+
+
 class CompareOptions(TableExport, PlotOption): ...
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 __all__ = ["Basis", "NothingToWrite", "Result", "UnknownVerdict", "Verdict"]
 
 Verdict = Literal["yes", "no", "unknown"]
-Basis = Literal["certified", "computed", "cited"]
+Basis = Literal["certified", "computed", "cited", "sampled"]
 
 
 class UnknownVerdict(ValueError):
@@ -22,9 +22,9 @@ class Result:
     """A verdict and what it rests on. `str(result)` is what the command line prints.
 
     `basis` is "certified" if the checker accepted evidence, "computed" for exact arithmetic with
-    no certificate, "cited" if it rests on a published value, and None for unknown. `reason`
-    explains an unknown, or a rejection. A result is true for yes, false for no, and otherwise
-    raises `UnknownVerdict`.
+    no certificate, "cited" if it rests on a published value, "sampled" for a statistical estimate,
+    and None for unknown. `reason` explains an unknown, or a rejection. A result is true for yes,
+    false for no, and otherwise raises `UnknownVerdict`.
     """
 
     verdict: Verdict

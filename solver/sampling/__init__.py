@@ -1,0 +1,1 @@
+"""Statistical estimates in which every single trial is decided exactly."""
