@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
 from math import comb
 from numbers import Integral
@@ -15,7 +16,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from threshcap.models.base.errors import InputError, quoted, type_name
-from threshcap.models.base.matrices import Bits, Integers, exact_product, integer_array
+from threshcap.models.base.matrices import (
+    Bits,
+    Indices,
+    Integers,
+    exact_product,
+    integer_array,
+    magnitude,
+)
 from threshcap.models.base.python_values import is_integer, is_sequence
 
 __all__ = ["GATES", "PLAIN", "Unit", "UnitKind", "UnitSpec"]
@@ -179,18 +187,27 @@ class UnitKind:
         """Apply the feature map: homogeneous rows of sources become rows of their monomials."""
         if self.degree == 1:
             return rows
-        count = self.weight_count(rows.shape[1] - 1)
-        if count > _MAX_LIFTED_WEIGHTS or count * len(rows) > _MAX_LIFTED_VALUES:
+        self.check_lift(len(rows), rows.shape[1] - 1)
+        is_short = magnitude(rows) ** self.degree < 2**62
+        wide = rows.astype(np.int64 if is_short else object)
+        lifted = reduce(np.multiply, (wide[:, own] for own in _factors(self, rows.shape[1] - 1)))
+        return lifted if is_short else integer_array(lifted)
+
+    def check_lift(self, points: int, fan_in: int) -> None:
+        """Raise `InputError` if so many points have too many monomials to list."""
+        count = self.weight_count(fan_in)
+        if count > _MAX_LIFTED_WEIGHTS or count * points > _MAX_LIFTED_VALUES:
             raise InputError(
-                f"degree {self.degree} gives {count:,} monomials on {len(rows):,} points, past the "
+                f"degree {self.degree} gives {count:,} monomials on {points:,} points, past the "
                 f"limit of {_MAX_LIFTED_WEIGHTS:,} monomials or {_MAX_LIFTED_VALUES:,} values"
             )
-        wide = rows.astype(object)
-        columns = [
-            wide[:, list(monomial)].prod(axis=1) * wide[:, -1] ** (self.degree - len(monomial))
-            for monomial in [*self.monomials(rows.shape[1] - 1), ()]
-        ]
-        return integer_array(np.column_stack(columns))
+
+
+@lru_cache(16)
+def _factors(kind: UnitKind, fan_in: int) -> Indices:
+    """Row k holds each monomial's k-th factor. The scale, column -1, makes up the degree."""
+    monomials = [*kind.monomials(fan_in), ()]
+    return np.array([own + (-1,) * (kind.degree - len(own)) for own in monomials]).T
 
 
 PLAIN = UnitKind()

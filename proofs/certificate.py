@@ -2,28 +2,27 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from math import gcd
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.atomic_files import drafted
 from threshcap.models.base.errors import Uncertified
-from threshcap.models.base.matrices import magnitude
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
+from threshcap.proofs.checker.heartbeat import beating, paced
 
 __all__ = ["EvidenceRejected", "certify", "count_claim", "points_json", "realizability_claim"]
 
 
 _LARGE_TABLE = 50_000
+_LONG_BITS = 3300
 
 
 class EvidenceRejected(RuntimeError):
@@ -54,16 +53,21 @@ def _claim(
 def points_json(points: PointSet) -> dict[str, int] | list[list[str]]:
     if points.is_cube:
         return {"cube": points.dimension}
-    scaled, scales = points.rows[:, :-1], points.rows[:, -1:]
-    if scaled.size > _LARGE_TABLE and magnitude(points.rows) < 10**1000:
-        # Lowest terms are only for people to read, and are slow to reach.
-        endings = (f"/{scale}" * (scale > 1) for (scale,) in scales.tolist())
-        return [
-            [f"{x}{end}" for x in row] for row, end in zip(scaled.tolist(), endings, strict=True)
-        ]
-    common = (np.frompyfunc(gcd, 2, 1) if scaled.dtype == object else np.gcd)(scaled, scales)
-    rows = zip((scaled // common).tolist(), (scales // common).tolist(), strict=True)
-    return [list(map(number_text, tops, bottoms)) for tops, bottoms in rows]
+    # Lowest terms are only for people to read, and are slow to reach.
+    write = _as_scaled if points.rows.size > _LARGE_TABLE else _in_lowest_terms
+    return [write(*row.tolist()) for row in beating(points.rows)]
+
+
+def _as_scaled(*row: int) -> list[str]:
+    if max(map(abs, row)).bit_length() > _LONG_BITS:
+        return _in_lowest_terms(*row)
+    ending = f"/{row[-1]}" if row[-1] > 1 else ""
+    return [f"{x}{ending}" for x in row[:-1]]
+
+
+def _in_lowest_terms(*row: int) -> list[str]:
+    *scaled, scale = row
+    return [number_text(x // (common := gcd(x, scale)), scale // common) for x in scaled]
 
 
 def certify(
@@ -75,16 +79,12 @@ def certify(
     """
     header = {"format": FORMAT, "version": VERSION, "claim": claim}
 
-    def paced() -> Iterator[Step]:
-        for step in steps:
-            heartbeat()
-            yield step
-
     try:
         if path is None:
-            return _accepted(check_steps(header, paced()))
-        with drafted(path) as draft:
-            _write(draft, chain([header], paced()), compress=path.suffix.lower() == ".gz")
+            with paced(heartbeat):
+                return _accepted(check_steps(header, beating(steps)))
+        with drafted(path) as draft, paced(heartbeat):
+            _write(draft, chain([header], beating(steps)), compress=path.suffix.lower() == ".gz")
             return _accepted(check_file(str(draft), heartbeat))
     except Unreadable as error:
         raise Uncertified(f"the evidence is {error}") from None

@@ -2,11 +2,15 @@
 
 import math
 import time
+from copy import copy
 from numbers import Real
+from typing import Self
 
 from threshcap.models.base.errors import InputError, quoted
 
 __all__ = ["Deadline", "OutOfTime"]
+
+_GRACE_SECONDS = 1
 
 
 class OutOfTime(Exception):
@@ -30,6 +34,12 @@ class Deadline:
     def remaining(self) -> float:
         """The seconds left, which are infinite without a limit."""
         return max(0.0, self._end - time.monotonic())
+
+    def with_grace(self) -> Self:
+        """Return a slightly later deadline, for checking what a search found just in time."""
+        later = copy(self)
+        later._end += _GRACE_SECONDS
+        return later
 
     def check(self) -> None:
         """Raise `OutOfTime` once the limit has passed."""

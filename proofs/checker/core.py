@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from .fields import Invalid, Record, Unreadable, require, within_limit
+from .heartbeat import paced
 
 FORMAT = "threshcap-certificate"
 VERSION = 1
@@ -30,7 +31,7 @@ class Judge(Protocol):
 
 
 # Each kind has a module of its name, loaded when needed, whose judge is that name capitalised.
-KINDS = ("realizability", "width", "count", "bounds", "inequality")
+KINDS = ("realizability", "optimum", "width", "count", "bounds", "inequality")
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Report:
 
 
 def check_file(path: str, heartbeat: Callable[[], None] = lambda: None) -> Report:
-    """Check a plain or gzipped file. `heartbeat` is called at each line, and may raise to stop."""
+    """Check a plain or gzipped file. `heartbeat` is called often, and may raise to stop."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb") as file, paced(heartbeat):
             values = _json_lines(file, heartbeat)
             try:
                 header = next(values, None)

@@ -6,12 +6,15 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from .heartbeat import beat
+
 Record = Mapping[str, Any]
 
 MAX_DIGITS = 200_000
 
 _RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 _denominator = lru_cache(256)(int)  # A table repeats a few.
+_SMALL_INTEGERS = {str(k): k for k in range(-99, 100)}  # Quicker to look up than to parse.
 
 
 class Invalid(Exception):
@@ -67,10 +70,17 @@ def rational(text: Any) -> tuple[int, int]:
     if len(text) < 600:
         return int(top), _denominator(bottom)
     within_limit(len(text), MAX_DIGITS, "digits")
+    beat()
     return int(Decimal(top)), int(Decimal(bottom))  # int() refuses very long strings.
 
 
 def big_integers(value: Any, what: str, length: int) -> tuple[int, ...]:
-    pairs = [rational(text) for text in array(value, what, length)]
-    require(all(bottom == 1 for _, bottom in pairs), f"{what} must be integers")
-    return tuple(top for top, _ in pairs)
+    return tuple([big_integer(text, what) for text in array(value, what, length)])
+
+
+def big_integer(text: Any, what: str) -> int:
+    if type(text) is str and text in _SMALL_INTEGERS:
+        return _SMALL_INTEGERS[text]
+    top, bottom = rational(text)
+    require(bottom == 1, f"{what} must be integers")
+    return top

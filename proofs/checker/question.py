@@ -9,6 +9,7 @@ from math import comb, gcd, lcm, prod
 from typing import Any
 
 from .fields import Record, array, integer, integers, rational, record, require, within_limit
+from .heartbeat import beating
 
 # A point x is held as the integers (q*x, q), in lowest terms with q > 0. Scaling by q changes no
 # sign of w.x + b, and equal points get equal tuples.
@@ -119,7 +120,8 @@ class Question:
         self.points = self._read_points(claim.get("points"))
         size = len(self.points)
         self.place = f"the {size} points of the {self.inputs}-cube"
-        if type(claim["points"]) is list:
+        self.is_cube = type(claim["points"]) is dict
+        if not self.is_cube:
             self.place = f"the {size} listed point{'s' * (size != 1)} of dimension {self.inputs}"
         given = claim.get("labels") if labelled else ["0" * size] * len(self.outputs)
         self.labels: list[str] = array(given, "labels", len(self.outputs))
@@ -171,9 +173,9 @@ class Question:
         if type(value) is dict:
             cube = record(value, "points", {"cube"}).get("cube")
             within_limit(integer(cube, "cube", [self.inputs]), MAX_CUBE_INPUTS, "Boolean inputs")
-            return [(*reversed(bits), 1) for bits in product((0, 1), repeat=self.inputs)]
+            return [bits[::-1] for bits in product([1], *[(0, 1)] * self.inputs)]
         rows = (array(row, "a point", self.inputs) for row in array(value, "points"))
-        return [homogeneous([rational(text) for text in row]) for row in rows]
+        return [homogeneous([rational(text) for text in row]) for row in beating(rows)]
 
     @property
     def task(self) -> str:

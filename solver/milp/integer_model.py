@@ -1,151 +1,112 @@
-"""A whole network as one integer program: for finite sets of weights, and for the least weights."""
+"""A whole network as one integer program, with indicator constraints, for CP-SAT.
 
-from collections.abc import Callable, Iterator
-from itertools import count
-from math import lcm
+Its variables are the integer weights themselves, so it serves finite sets of weights and the search
+for the least weights. It only finds: long coordinates are rounded, and each solution is checked.
+"""
+
+from collections.abc import Iterator
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import magnitude
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
-from threshcap.models.units import Unit
-from threshcap.solver.runtime.time_slices import Search, finish
-from threshcap.solver.separability.cp_sat import MAX_BITS, Program, largest_weight
-from threshcap.solver.separability.fit_network import demands
-from threshcap.solver.separability.integer_weights import fit_integers, with_bias
+from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.separability.cp_sat import MAX_WEIGHT, Program, largest_weight, rounded
+from threshcap.solver.separability.fit_network import weight_factors, with_biases
 
-__all__ = ["integer_search", "least_weights"]
+__all__ = ["integer_search"]
 
 _MAX_TERMS = 200_000
-_MAX_WEIGHT_BITS = 30
 _FIRST_SECONDS = 0.5
 
 
 def integer_search(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+    architecture: Architecture, data: LabelledPoints, deadline: Deadline, cap: int | None = None
 ) -> Search[Network]:
-    """Search for a network with finite sets of weights. Giving up proves nothing."""
-    model = _Model(architecture, data, None)
-    if (yield from model.build()):
-        for attempt in count():
-            if model.solve(deadline, _FIRST_SECONDS * 2**attempt, attempt):
-                return model.network()
-            yield
+    """Search for a network on distinct points. Giving up proves nothing.
+
+    Either every unit has a finite set of weights, or `cap` bounds their absolute sum, which is
+    then made small.
+    """
+    weights = sum(spec.kind.weight_count(len(spec.sources)) for spec in architecture.units)
+    if weights * len(data.points) > _MAX_TERMS or (cap or 0) > MAX_WEIGHT:
+        return None
+    model = _Model(architecture, data, cap)
+    yield from model.build()
+    for attempt in count():
+        found: list[list[int]] = []
+        seconds = _FIRST_SECONDS * 2**attempt
+        wants_time = model.program.propose(
+            model.variables, found.append, deadline, seconds, attempt
+        )
+        for values in reversed(found):
+            if network := model.network(values, deadline):
+                return network
+        if not wants_time:
+            break
+        yield
     return None
-
-
-def least_weights(
-    network: Network, data: LabelledPoints, deadline: Deadline
-) -> tuple[Network, str | None]:
-    """A network with the least absolute sum of integer weights; or the best found, and why."""
-    architecture, (distinct, _) = network.architecture, data.distinct()
-    too_large = "the numbers are too large for the integer program"
-    if network.weight_sum >> _MAX_WEIGHT_BITS:
-        return network, too_large
-    model = _Model(architecture, distinct, network.weight_sum - 1)
-    units = list(network.units)
-    try:
-        if architecture.is_separate_neurons:
-            values = network.activations(distinct.points)
-            for (node,) in architecture.weight_groups:
-                index = node - architecture.inputs
-                if cap := sum(map(abs, units[index].weights)):
-                    rows, fires = demands(architecture, distinct, values, [node])
-                    unit = fit_integers(
-                        rows, fires, architecture.spec(node).kind, deadline, cap - 1
-                    )
-                    units[index] = unit if isinstance(unit, Unit) else units[index]
-        elif network.weight_sum:
-            if not finish(model.build(), deadline):
-                return network, too_large
-            is_complete = model.solve(deadline)
-            assert is_complete, "CP-SAT stopped early"
-        reason = None
-    except OutOfTime as timeout:
-        reason = str(timeout)
-    return model.network() or Network(architecture, tuple(units)), reason
 
 
 class _Model:
     def __init__(self, architecture: Architecture, data: LabelledPoints, cap: int | None) -> None:
         self._architecture, self._data, self._cap = architecture, data, cap
-        self._program = Program(cap)
+        self.program = Program(cap)
         self._weights: list[list[Any]] = []
-        self._fires: list[list[Any]] = []
-        self._solution: list[list[list[int]]] = []
+        self._fires = {
+            node: [self.program.model.new_bool_var("") for _ in range(len(data.points))]
+            for node, _ in enumerate(architecture.units, architecture.inputs)
+        }
 
-    def build(self) -> Search[bool]:
-        """Gives up if the program would be too large, or its numbers."""
-        architecture, program, size = self._architecture, self._program, len(self._data.points)
-        weight_counts = [spec.kind.weight_count(len(spec.sources)) for spec in architecture.units]
-        if sum(weight_counts) * size > _MAX_TERMS:
-            return None
+    @property
+    def variables(self) -> list[Any]:
+        """The weights of each group, and then each unit's value at each row."""
+        return list(chain(*self._weights, *self._fires.values()))
+
+    def build(self) -> Iterator[None]:
+        """State the problem, pausing after each row of each unit."""
+        architecture, program = self._architecture, self.program
         labels = dict(zip(architecture.output_nodes, self._data.labels.T.tolist(), strict=True))
-        self._fires = [[program.model.new_bool_var("") for _ in range(size)] for _ in weight_counts]
-        all_on = np.ones((size, len(weight_counts)), dtype=bool)
         for group in architecture.weight_groups:
             kind = architecture.spec(group[0]).kind
-            features = [
-                architecture.spec(n).features(self._data.points.rows, all_on) for n in group
-            ]
-            scale = lcm(*np.vstack(features)[:, -1].tolist())
-            factors = [f[:, :-1].astype(object) * scale // f[:, -1:] for f in features]
-            reach = max(map(magnitude, factors)) * largest_weight(kind, self._cap)
-            reach *= factors[0].shape[1]
-            if reach >> MAX_BITS:
-                return None
-            self._weights.append(program.weights(factors[0].shape[1], kind))
-            threshold = program.threshold(reach, kind)
-            for node, rows in zip(group, factors, strict=True):
-                for row, own in enumerate(rows.tolist()):
-                    height = program.dot(list(self._gated(node, row)), own)
-                    fires = self._fires[node - architecture.inputs][row]
-                    program.model.add(height >= threshold).only_enforce_if(fires)
-                    program.model.add(height < threshold).only_enforce_if(~fires)
-                    if node in labels and labels[node][row] != DONT_CARE:
-                        program.model.add(fires == labels[node][row])
-                    yield
-        return True
+            sums = list(weight_factors(architecture, self._data, group))
+            largest = largest_weight(kind, self._cap)
+            exact = np.array([[factor for factor, _ in terms] for *_, terms in sums], dtype=object)
+            factors = rounded(exact, largest)
+            weights = program.weights(factors.shape[1], kind)
+            self._weights.append(weights)
+            threshold = program.threshold(magnitude(factors) * largest * len(weights), kind)
+            for (node, row, terms), own in zip(sums, factors.tolist(), strict=True):
+                products = [
+                    self._gated(weight, [self._fires[gate][row] for gate in gates], largest)
+                    for weight, (_, gates) in zip(weights, terms, strict=True)
+                ]
+                height, fires = program.dot(products, own), self._fires[node][row]
+                program.model.add(height >= threshold).only_enforce_if(fires)
+                program.model.add(height < threshold).only_enforce_if(~fires)
+                if node in labels and labels[node][row] != DONT_CARE:
+                    program.model.add(fires == labels[node][row])
+                yield
 
-    def _gated(self, node: int, row: int) -> Iterator[Any]:
-        """Each of the latest weights, or 0 if a hidden unit in its monomial is off."""
-        model, inputs, spec = (
-            self._program.model,
-            self._architecture.inputs,
-            self._architecture.spec(node),
-        )
-        reach = largest_weight(spec.kind, self._cap)
-        monomials = spec.kind.monomials(len(spec.sources))
-        for weight, monomial in zip(self._weights[-1], monomials, strict=True):
-            hidden = {spec.sources[k] for k in monomial if spec.sources[k] >= inputs}
-            gates = [self._fires[source - inputs][row] for source in sorted(hidden)]
-            product = model.new_int_var(-reach, reach, "") if gates else weight
-            for gate in gates:
-                model.add(product == 0).only_enforce_if(~gate)
-            if gates:
-                model.add(product == weight).only_enforce_if(gates)
-            yield product
+    def _gated(self, weight: Any, bits: list[Any], largest: int) -> Any:
+        """Return a variable that equals the weight if all the bits are 1, and else is 0."""
+        if not bits:
+            return weight
+        model = self.program.model
+        product = model.new_int_var(-largest, largest, "")
+        for bit in bits:
+            model.add(product == 0).only_enforce_if(~bit)
+        model.add(product == weight).only_enforce_if(bits)
+        return product
 
-    def solve(self, deadline: Deadline, seconds: float | None = None, seed: int = 0) -> bool:
-        def keep(value: Callable[[Any], int]) -> None:
-            parts = self._weights, self._fires
-            self._solution = [[list(map(value, row)) for row in part] for part in parts]
-
-        return self._program.solve(deadline, keep, seconds, seed)
-
-    def network(self) -> Network | None:
-        if not self._solution:
-            return None
-        architecture, (weights, fires) = self._architecture, self._solution
-        values = np.array(fires, dtype=bool).T
-        units: dict[int, Unit] = {}
-        for group, own in zip(architecture.weight_groups, weights, strict=True):
-            rows, wanted = demands(architecture, self._data, values, group)
-            unit = with_bias(rows, wanted, own, architecture.spec(group[0]).kind)
-            assert unit is not None, "the integer program's solution is wrong"
-            units |= dict.fromkeys(group, unit)
-        return Network(architecture, tuple(units[node] for node in sorted(units)))
+    def network(self, values: list[int], deadline: Deadline) -> Network | None:
+        """Return the network of a solution, or None if it fails on the exact points."""
+        remaining = iter(values)
+        weights = [list(islice(remaining, len(own))) for own in self._weights]
+        fires = np.array(list(remaining), dtype=bool).reshape(len(self._fires), -1).T
+        return with_biases(self._architecture, self._data, weights, fires, deadline)

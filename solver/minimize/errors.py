@@ -3,29 +3,29 @@
 A conflict is a set of rows that no neuron fits. Every answer gives up a row of each conflict.
 """
 
-from math import floor
+from collections.abc import Iterator
 
 import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Floats, Indices, Integers
-from threshcap.models.evidence import Refutation
+from threshcap.models.base.matrices import Bits
+from threshcap.models.evidence import Bound, Refutation, Split, Step, Witness, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit
 from threshcap.solver.minimize.bracket import Bracket
+from threshcap.solver.minimize.hitting_sets import HittingSets, propose_hitting_set
 from threshcap.solver.runtime.time_slices import Search, finish, race
 from threshcap.solver.sat.search import tolerant_search
-from threshcap.solver.separability.cp_sat import Program
 from threshcap.solver.separability.fit_network import idle_network, wrong_rows
+from threshcap.solver.separability.fit_neuron import evidence_on, input_features
 from threshcap.solver.separability.integer_weights import Exhausted
-from threshcap.solver.separability.scaling import scale_columns
+from threshcap.solver.separability.logistic import logistic_margins
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["ErrorBracket"]
 
-_NEWTON_STEPS = 15
 _GREEDY_ROUNDS = 10
 
 
@@ -41,9 +41,12 @@ class ErrorBracket(Bracket):
         super().__init__(lower)
         self.given_up: list[int] = []
         self._architecture, self._data, self._deadline = architecture, data, deadline
+        self._neurons: _Neurons | None = None
+        self._tree: list[Split | Bound] = []
         self._offer(idle_network(architecture))
 
     def close(self) -> None:
+        """Search until the bounds meet."""
         if self._architecture.is_separate_neurons:
             self._hit_conflicts()
         else:
@@ -65,114 +68,137 @@ class ErrorBracket(Bracket):
         else:
             self.lower = k + 1
 
+    def proof(self) -> Iterator[Step]:
+        """Yield the steps that prove `lower`, for separate neurons: conflicts, then a tree."""
+        assert self._neurons is not None, "no conflicts were sought"
+        leaves = [node for node in self._tree if isinstance(node, Bound)]
+        used = sorted({k for leaf in leaves for (k,) in leaf.multipliers})
+        for k in used:
+            yield from steps_for(self._neurons.evidence(k))
+        numbers = {k: number for number, k in enumerate(used)}
+        for node in self._tree:
+            if isinstance(node, Split):
+                yield node._replace(variable=int(self._neurons.rows[node.variable]) + 1).step()
+            else:
+                yield node.renumbered(numbers.__getitem__).step()
+
     def _hit_conflicts(self) -> None:
-        """Each conflict loses a row, so the cheapest set that hits those known is a lower bound."""
-        neurons = _Neurons(self._architecture, self._data, self._deadline)
-        conflicts: list[list[int]] = []
-        self._offer(neurons.fit_greedily(neurons.margins < 0, conflicts))
-        self._pack_conflicts(neurons, conflicts)
+        """Alternate between the cheapest rows that hit all known conflicts, and new conflicts."""
+        neurons = self._neurons = _Neurons(self._architecture, self._data, self._deadline)
+        self._offer(neurons.fit_greedily(neurons.margins < 0))
+        self._pack_conflicts(neurons)
         while self.lower != self.upper:
             for _ in range(_GREEDY_ROUNDS):
-                self._offer(neurons.fit_greedily(neurons.greedy_hitting_set(conflicts), conflicts))
-            self._take_back(neurons, conflicts)
-            if self.lower != self.upper:
-                dropped = self._cheapest_hits(neurons.costs, conflicts)
-                self._offer(neurons.fit_greedily(dropped, conflicts))
+                self._offer(neurons.fit_greedily(neurons.greedy_hitting_set()))
+            self._take_back(neurons)
+            if (dropped := self._cheapest_hits(neurons)) is not None:
+                self._offer(neurons.fit_greedily(dropped))
 
-    def _pack_conflicts(self, neurons: "_Neurons", conflicts: list[list[int]]) -> None:
-        """Conflicts that share no row give a bound at once."""
-        left, packed = neurons.costs.copy(), 0
-        while not isinstance(outcome := neurons.fit(left > 0), Network):
-            conflicts.append(outcome)
-            amount = int(left[outcome].min())
-            left[outcome] -= amount
-            packed += amount
-            self.lower = max(self.lower, packed)
+    def _raise_lower(self, lower: int, tree: list[Split | Bound]) -> None:
+        if lower >= self.lower:
+            self.lower, self._tree = lower, tree
 
-    def _take_back(self, neurons: "_Neurons", conflicts: list[list[int]]) -> None:
-        """Try each row that the best network gives up, the likeliest first."""
+    def _pack_conflicts(self, neurons: "_Neurons") -> None:
+        """Raise the lower bound with conflicts that share no row, which each cost an error."""
+        left, packed = neurons.costs.copy(), dict[tuple[int, ...], int]()
+        while not isinstance(conflict := neurons.fit(left > 0), Network):
+            amount = packed[len(neurons.conflicts) - 1,] = int(left[conflict].min())
+            left[conflict] -= amount
+            self._raise_lower(sum(packed.values()), [Bound(dict(packed), scale=1)])
+
+    def _take_back(self, neurons: "_Neurons") -> None:
+        """Try to fit each row that the best network gives up, the likeliest first."""
         for row in np.argsort(-neurons.margins, kind="stable").tolist():
-            kept = ~np.isin(neurons.rows + 1, self.given_up)
-            if self.lower != self.upper and not kept[row]:
+            if self.lower != self.upper and neurons.rows[row] + 1 in self.given_up:
+                kept = ~np.isin(neurons.rows + 1, self.given_up)
                 kept[row] = True
                 if isinstance(outcome := neurons.fit(kept), Network):
                     self._offer(outcome)
-                else:
-                    conflicts.append(outcome)
 
-    def _cheapest_hits(self, costs: Indices, conflicts: list[list[int]]) -> Bits:
-        program = Program()
-        drops = [program.model.new_bool_var("") for _ in costs]
-        for conflict in conflicts:
-            program.model.add_bool_or([drops[row] for row in conflict])
-        program.model.minimize(program.dot(drops, costs.tolist()))
-        found: list[list[int]] = []
-        try:
-            is_complete = program.solve(self._deadline, lambda of: found.append([*map(of, drops)]))
-        finally:
-            self.lower = max(self.lower, floor(program.bound))
-        assert is_complete, "CP-SAT stopped early"
-        self.lower = max(self.lower, int(costs @ found[-1]))
-        return np.array(found[-1], dtype=bool)
+    def _cheapest_hits(self, neurons: "_Neurons") -> Bits | None:
+        """Raise the lower bound to the least cost of hitting the known conflicts.
+
+        Returns rows of that cost, or None once the bounds meet.
+        """
+        assert self.upper is not None
+        costs, conflicts = neurons.costs, neurons.conflicts
+        sets = HittingSets(costs, conflicts, self._deadline)
+        self._raise_lower(*sets.linear_bound())
+        if self.lower == self.upper:
+            return None
+        dropped = propose_hitting_set(costs, conflicts, self._deadline)
+        if dropped is None or not all(dropped[rows].any() for rows in conflicts):
+            dropped = np.ones(len(costs), dtype=bool)
+        while self.lower < min(self.upper, costs[dropped].sum()):
+            outcome = sets.prove(self.lower + 1)
+            if isinstance(outcome, list):
+                self._raise_lower(self.lower + 1, outcome)
+            else:
+                dropped = outcome
+        return None if self.lower == self.upper else dropped
 
 
 class _Neurons:
-    """Works on the distinct labelled rows; `rows` has the first of each, and `costs` how many."""
+    """Fits the outputs to subsets of the distinct labelled rows, and collects their conflicts.
+
+    `rows` has the first occurrence of each distinct row, and `costs` its number of occurrences.
+    """
 
     def __init__(
         self, architecture: Architecture, data: LabelledPoints, deadline: Deadline
     ) -> None:
-        self._architecture, self._deadline = architecture, deadline
+        self._architecture, self._data, self._deadline = architecture, data, deadline
         keys = np.column_stack([data.points.first_equal_rows, data.labels])
         _, kept, self.costs = np.unique(keys, axis=0, return_index=True, return_counts=True)
         self.rows, self._labels = kept, data.labels[kept].T
-        none = np.zeros((len(kept), 0), dtype=bool)
         specs = map(architecture.spec, architecture.output_nodes)
-        self._features = [spec.features(data.points.rows[kept], none) for spec in specs]
-        self.margins = np.min(list(map(_margins, self._features, self._labels)), axis=0)
+        self._features = [input_features(data.points.rows[kept], spec, deadline) for spec in specs]
+        pairs = zip(self._features, self._labels, strict=True)
+        self.margins = np.min([logistic_margins(*pair, deadline) for pair in pairs], axis=0)
+        self.conflicts: list[list[int]] = []
+        self._reasons: list[tuple[int, list[int] | None]] = []  # The output, and any multipliers.
         self._generator = np.random.default_rng(0)
 
     def fit(self, kept: Bits) -> Network | list[int]:
-        """A network for the kept rows, or some of them that conflict."""
+        """Return a network for the kept rows; or a conflict among them, which is also noted."""
         units = {}
-        nodes = self._architecture.output_nodes
-        for node, features, labels in zip(nodes, self._features, self._labels, strict=True):
+        for output, node in enumerate(self._architecture.output_nodes):
             self._deadline.check()
+            features, labels = self._features[output], self._labels[output]
             rows, kind = (
                 np.flatnonzero(kept & (labels != DONT_CARE)),
                 self._architecture.spec(node).kind,
             )
             outcome = separate(features[rows], labels[rows] == 1, kind, self._deadline)
             if not isinstance(outcome, Unit):
-                conflict = outcome.rows if isinstance(outcome, Exhausted) else list(outcome)
-                return [int(rows[row]) for row in conflict]
+                blamed = outcome.rows if isinstance(outcome, Exhausted) else list(outcome)
+                self.conflicts.append(rows[blamed].tolist())
+                self._reasons.append(
+                    (output, None if isinstance(outcome, Exhausted) else list(outcome.values()))
+                )
+                return self.conflicts[-1]
             units[node] = outcome
         return Network(self._architecture, tuple(units[node] for node in sorted(units)))
 
-    def fit_greedily(self, dropped: Bits, conflicts: list[list[int]]) -> Network:
-        """Also drop the least likely row of each conflict that remains, and note the conflict."""
+    def evidence(self, number: int) -> Witness | Refutation:
+        """Return the proof that no neuron fits one of the `conflicts`."""
+        rows, (output, multipliers) = self.conflicts[number], self._reasons[number]
+        return evidence_on(
+            self._data, output, self.rows[rows], self._features[output][rows], multipliers
+        )
+
+    def fit_greedily(self, dropped: Bits) -> Network:
+        """Fit the rows that are not dropped, dropping the least likely row of each conflict too."""
         while not isinstance(outcome := self.fit(~dropped), Network):
-            conflicts.append(outcome)
             dropped[min(outcome, key=self.margins.__getitem__)] = True
         return outcome
 
-    def greedy_hitting_set(self, conflicts: list[list[int]]) -> Bits:
-        """Chance in the choices brings new conflicts to light."""
-        dropped = np.zeros(len(self.costs), dtype=bool)
+    def greedy_hitting_set(self) -> Bits:
+        """Return rows that hit every conflict. They are partly random, to uncover new conflicts."""
+        dropped, conflicts = np.zeros(len(self.costs), dtype=bool), self.conflicts
         while conflicts:
+            self._deadline.check()
             hits = np.bincount(np.concatenate(conflicts), minlength=len(dropped)) / self.costs
             row = int(np.argmax(hits * self._generator.uniform(0.6, 1, len(hits))))
             dropped[row], conflicts = True, [other for other in conflicts if row not in other]
         return dropped
-
-
-def _margins(features: Integers, labels: Integers) -> Floats:
-    """How well logistic regression likes each row: a guess at which to give up."""
-    points = np.column_stack([scale_columns(features).values, np.ones(len(features))])
-    signs = np.where(labels == DONT_CARE, 0, 2.0 * labels - 1)
-    signed, weights = points * signs[:, None], np.zeros(points.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        doubt = 0.5 - 0.5 * np.tanh(signed @ weights / 2)
-        curvature = (signed.T * doubt * (1 - doubt)) @ signed + 1e-3 * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, doubt @ signed - 1e-3 * weights)
-    return np.where(labels == DONT_CARE, np.inf, signed @ weights)

@@ -1,73 +1,91 @@
-"""Integer programs over weights, solved by CP-SAT."""
+"""CP-SAT, as a source of proposals only.
+
+It calls feasible models infeasible once coefficients pass about 2^30. So this module, the only one
+that imports it, passes on its solutions and never its verdicts or its bounds.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from ortools.sat.python import cp_model
 
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Integers, magnitude
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["MAX_BITS", "Program", "largest_weight"]
+__all__ = ["MAX_WEIGHT", "Program", "largest_weight", "rounded"]
 
-MAX_BITS = 44  # Of any sum. Far below the solver's own limit, where its presolve is well trodden.
+MAX_WEIGHT = 2**30
+_COEFFICIENT_BITS = 24
+_SUM_BITS = 44
 
 
 def largest_weight(kind: UnitKind, cap: int | None) -> int:
-    """At least 1, so that a bound on sums also bounds their coefficients."""
+    """Return a bound of at least 1 on each weight's size, given a cap on their absolute sum."""
     limits = [max(-kind.values[0], kind.values[-1])] if kind.values else []
     return max(1, min(limits if cap is None else [*limits, cap]))
 
 
+def rounded(coefficients: Integers, largest: int) -> Integers:
+    """Drop the low bits of rows that CP-SAT could not handle with weights up to `largest`."""
+    room = _SUM_BITS - (largest * coefficients.shape[1]).bit_length()
+    shift = magnitude(coefficients).bit_length() - max(1, min(_COEFFICIENT_BITS, room))
+    return (coefficients.astype(object) + (1 << shift - 1)) >> shift if shift > 0 else coefficients
+
+
 class Program:
-    """With a `cap`, the weights' absolute sum is at most that, and is minimised."""
+    """A CP-SAT model. With a `cap`, the weights' absolute sum is at most that, and is minimised."""
 
     def __init__(self, cap: int | None = None) -> None:
         self.model = cp_model.CpModel()
-        self.bound = 0.0  # The best proved bound on the objective, which outlives a time-out.
         self._cap = cap
         self._sizes: list[Any] = []
 
     def weights(self, count: int, kind: UnitKind) -> list[Any]:
+        """Add variables for the weights of one unit."""
         reach = largest_weight(kind, self._cap)
         values = kind.values or range(-reach * (kind.restriction == "real"), reach + 1)
         domain = cp_model.Domain(values[0], values[-1])
         if values.step > 1:
             domain = cp_model.Domain.from_values(list(values))
         weights = [self.model.new_int_var_from_domain(domain, "") for _ in range(count)]
-        for weight in weights if self._cap is not None else ():
-            self._sizes.append(self.model.new_int_var(0, reach, ""))
-            self.model.add(self._sizes[-1] >= weight)
-            self.model.add(self._sizes[-1] >= -weight)
+        if self._cap is not None:
+            for weight in weights:
+                self._sizes.append(self.model.new_int_var(0, reach, ""))
+                self.model.add(self._sizes[-1] >= weight)
+                self.model.add(self._sizes[-1] >= -weight)
         return weights
 
     def threshold(self, reach: int, kind: UnitKind) -> Any:
+        """Add a variable for the threshold of a unit whose sums lie within `reach` of 0."""
         return self.model.new_int_var(-reach - 1, reach + 1, "") if kind.has_bias else 0
 
     @staticmethod
     def dot(variables: Sequence[Any], factors: Sequence[int]) -> Any:
         return cp_model.LinearExpr.weighted_sum(variables, factors)
 
-    def solve(
+    def propose(
         self,
+        variables: Sequence[Any],
+        on_proposal: Callable[[list[int]], object],
         deadline: Deadline,
-        on_solution: Callable[[Callable[[Any], int]], object],
         seconds: float | None = None,
         seed: int = 0,
     ) -> bool:
-        """Report each better solution. True if the search is complete: there is no better one."""
+        """Pass the variables' values in each better solution to `on_proposal`, unchecked.
+
+        Returns whether the solver used up its `seconds`, and so might do better with more.
+        """
 
         class Listener(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
             def on_solution_callback(self) -> None:
-                on_solution(self.value)
+                on_proposal(list(map(self.value, variables)))
 
         if self._cap is not None:
             self.model.add(sum(self._sizes) <= self._cap)
             self.model.minimize(sum(self._sizes))
         solver = cp_model.CpSolver()
-        solver.best_bound_callback = partial(setattr, self, "bound")
         settings = solver.parameters
         settings.num_workers, settings.random_seed, settings.catch_sigint_signal = 1, seed, False
         settings.linearization_level = 2 if self.model.has_objective() else 1
@@ -77,4 +95,5 @@ class Program:
             lambda: solver.solve(self.model, Listener()), solver.stop_search, deadline
         )
         assert status != cp_model.MODEL_INVALID, self.model.validate()
-        return status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
+        is_cut_short = status == cp_model.FEASIBLE and self.model.has_objective()
+        return bool(is_cut_short or status == cp_model.UNKNOWN)

@@ -4,14 +4,26 @@ It decides one large problem that floating point failed on. The counting code ha
 methods of its own: `chamber_tree.py` for many small incremental problems, and the compiled kernel.
 """
 
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
 import numpy as np
 from flint import fmpq, fmpz_mat
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.units import UnitKind
+from threshcap.solver.separability.blocks import in_blocks
 
-__all__ = ["solve_exactly"]
+__all__ = ["Tableau", "solve_exactly"]
+
+Name = TypeVar("Name", bound=Hashable)
+
+_MAX_VARIABLES = 1500
+_MAX_BITS_AT_ONCE = (
+    30_000_000  # Of a tableau that FLINT pivots in one call, which nothing can stop.
+)
 
 
 def solve_exactly(
@@ -27,7 +39,7 @@ def solve_exactly(
     parts = [(column, 1) for column in range(dimension)]
     parts += [(column, -1) for column in range(dimension) if kind.restriction == "real"]
     parts += [(dimension, 1), (dimension, -1)] * kind.has_bias
-    tableau = _Tableau([int(column < dimension) for column, _ in parts])
+    tableau = Tableau([int(column < dimension) for column, _ in parts])
 
     def constraint(row: int) -> list[int]:
         vector, side = rows[row].tolist(), 1 if fires[row] else -1
@@ -41,7 +53,7 @@ def solve_exactly(
         weights = [0] * (dimension + 1)
         for (column, sign), value in zip(parts, values, strict=True):
             weights[column] += sign * value
-        sums = exact_product(rows, weights).astype(object) // rows[:, -1]
+        sums = in_blocks(partial(_floors, weights), rows, deadline, width=dimension)
         slack = np.where(fires, sums, -sums - scale)
         violated = np.flatnonzero((sums >= 0) != fires).tolist()
         if not violated:
@@ -50,26 +62,32 @@ def solve_exactly(
         working |= {row: constraint(row) for row in violated[: 2 * dimension + 10]}
 
 
-class _Tableau:
+def _floors(weights: list[int], rows: Integers) -> Integers:
+    return np.asarray(exact_product(rows, weights).astype(object) // rows[:, -1])
+
+
+class Tableau:
     """A simplex tableau: each variable, and the constant 1, in terms of the tight rows' slacks.
 
     Entries are minors of the constraints, over a common positive denominator. The last column
-    is the current vertex.
+    is the current vertex. Nothing is changed in place, so a shallow copy can pivot on its own.
     """
 
     def __init__(self, costs: list[int]) -> None:
         self._size = size = len(costs)
+        if size > _MAX_VARIABLES:
+            raise OutOfTime(f"the exact simplex method is limited to {_MAX_VARIABLES:,} variables")
         self._costs = fmpz_mat([[*costs, 0]])
         self._entries = fmpz_mat([[int(i == j) for j in range(size + 1)] for i in range(size + 1)])
         self._bounds = [[int(i == j) for j in range(size + 1)] for i in range(size)]
         # The row that is tight for each column, or None where it is a variable's bound.
-        self._tight: list[int | None] = [None] * size
+        self._tight: tuple[Any, ...] = (None,) * size
 
     def vertex(self) -> list[int]:
         """Return the variables' numerators at the current vertex, then their denominator."""
         return [int(self._entries[row, self._size]) for row in range(self._size + 1)]
 
-    def satisfy(self, rows: dict[int, list[int]], deadline: Deadline) -> dict[int, int] | None:
+    def satisfy(self, rows: Mapping[Name, list[int]], deadline: Deadline) -> dict[Name, int] | None:
         """Pivot until every `constraint . (variables, 1) >= 0`.
 
         Returns None on success, and otherwise the Farkas multipliers of rows that conflict.
@@ -91,8 +109,8 @@ class _Tableau:
                 terms = zip([names[worst], *self._tight], factors, strict=True)
                 return {name: factor for name, factor in terms if name is not None and factor}
             column = self._entering(columns, row)
-            self._pivot(row, column)
-            self._tight[column] = names[worst]
+            self._pivot(row, column, deadline)
+            self._tight = (*self._tight[:column], names[worst], *self._tight[column + 1 :])
 
     def _entering(self, columns: list[int], row: list[int]) -> int:
         """Choose the pivot column by the lexicographic ratio test, which rules out cycling."""
@@ -105,8 +123,17 @@ class _Tableau:
                 break
         return columns[0]
 
-    def _pivot(self, row: list[int], column: int) -> None:
+    def _pivot(self, row: list[int], column: int, deadline: Deadline) -> None:
         denominator, pivot = self._entries[self._size, self._size], row[column]
         leaving = fmpz_mat([[self._entries[k, column]] for k in range(self._size + 1)])
         row[column] -= int(denominator)  # This leaves the pivot column as it is.
-        self._entries = (self._entries * pivot - leaving * fmpz_mat([row])) / denominator
+        entering = fmpz_mat([row])
+        if (self._size + 1) ** 2 * (64 + pivot.bit_length()) <= _MAX_BITS_AT_ONCE:
+            self._entries = (self._entries * pivot - leaving * entering) / denominator
+            return
+        pivoted = []
+        for k in range(self._size + 1):
+            deadline.check()
+            old = fmpz_mat([[self._entries[k, j] for j in range(self._size + 1)]])
+            pivoted.append(((old * pivot - entering * leaving[k, 0]) / denominator).entries())
+        self._entries = fmpz_mat(pivoted)

@@ -1,6 +1,6 @@
 """From the truth tables that a search proposes to a network with exact, small weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Integers
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
-from threshcap.models.units import Unit
+from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.separability.separate import separate
+from threshcap.solver.separability.weight_problem import on_one_scale, with_bias
 
-__all__ = ["demands", "fit_network", "idle_network", "wrong_rows"]
+__all__ = ["demands", "fit_network", "idle_network", "weight_factors", "with_biases", "wrong_rows"]
 
 # Simpler hidden units often let the units above them be simpler in turn.
 _EXTRA_PASSES = 2
@@ -25,19 +26,72 @@ def wrong_rows(architecture: Architecture, data: LabelledPoints, activations: Bi
     return np.asarray(((outputs != data.labels) & (data.labels != DONT_CARE)).any(axis=1))
 
 
+def _final_outputs(architecture: Architecture) -> dict[int, int]:
+    """Map each output node that no unit reads to its place among the outputs."""
+    read = {source for spec in architecture.units for source in spec.sources}
+    return {node: k for k, node in enumerate(architecture.output_nodes) if node not in read}
+
+
+def _fit_unit(spec: UnitSpec, rows: Integers, fires: Bits, deadline: Deadline) -> Unit | None:
+    """Return the unit's fixed gate, or else weights that fit the rows, if there are any."""
+    unit = spec.kind.fixed_unit(len(spec.sources)) or separate(rows, fires, spec.kind, deadline)
+    return unit if isinstance(unit, Unit) else None
+
+
 def demands(
     architecture: Architecture, data: LabelledPoints, values: Bits, group: Sequence[int]
 ) -> tuple[Integers, Bits]:
     """Return the feature rows of units that share weights, and whether each row must fire.
 
-    `values[row, k]` is the wanted value of unit k. An output's don't-care rows are left out.
+    `values[row, k]` is the wanted value of unit k. An output's don't-care rows are left out,
+    unless another unit reads it.
     """
-    rows, fires, outputs = [], [], list(architecture.output_nodes)
+    rows, fires, outputs = [], [], _final_outputs(architecture)
     for node in group:
-        kept = data.labelled_rows(outputs.index(node)) if node in outputs else slice(None)
+        kept = data.labelled_rows(outputs[node]) if node in outputs else slice(None)
         rows.append(architecture.spec(node).features(data.points.rows, values)[kept])
         fires.append(values[kept, node - architecture.inputs])
     return np.vstack(rows), np.concatenate(fires)
+
+
+def weight_factors(
+    architecture: Architecture, data: LabelledPoints, group: Sequence[int]
+) -> Iterator[tuple[int, int, list[tuple[int, list[int]]]]]:
+    """Yield each node of a group and each row, with what each weight multiplies there.
+
+    That is an integer factor, on one scale for the group, if some hidden units all fire.
+    """
+    all_on = np.ones((len(data.points), len(architecture.units)), dtype=bool)
+    specs = list(map(architecture.spec, group))
+    features = np.vstack([spec.features(data.points.rows, all_on) for spec in specs])
+    factors = iter(on_one_scale(features).tolist())
+    for node, spec in zip(group, specs, strict=True):
+        gates = [
+            sorted({spec.sources[k] for k in monomial if spec.sources[k] >= architecture.inputs})
+            for monomial in spec.kind.monomials(len(spec.sources))
+        ]
+        for row in range(len(data.points)):
+            yield node, row, list(zip(next(factors), gates, strict=True))
+
+
+def with_biases(
+    architecture: Architecture,
+    data: LabelledPoints,
+    weights: Sequence[Sequence[int]],
+    values: Bits,
+    deadline: Deadline,
+) -> Network | None:
+    """Add biases to each group's `weights` that give the units their `values`, or return None."""
+    units: dict[int, Unit] = {}
+    for group, own in zip(architecture.weight_groups, weights, strict=True):
+        rows, fires = demands(architecture, data, values, group)
+        unit = with_bias(rows, fires, own, architecture.spec(group[0]).kind, deadline)
+        if unit is None:
+            return None
+        units |= dict.fromkeys(group, unit)
+    network = Network(architecture, tuple(units[node] for node in sorted(units)))
+    is_wrong = wrong_rows(architecture, data, network.activations(data.points)).any()
+    return None if is_wrong else network
 
 
 def idle_network(architecture: Architecture) -> Network:
@@ -46,7 +100,8 @@ def idle_network(architecture: Architecture) -> Network:
     for spec in architecture.units:
         values = spec.kind.values or range(1)
         weight = 0 if 0 in values else min(values[-1], values[0], key=abs)
-        units.append(Unit((weight,) * spec.kind.weight_count(len(spec.sources)), 0))
+        idle = Unit((weight,) * spec.kind.weight_count(len(spec.sources)), 0)
+        units.append(spec.kind.fixed_unit(len(spec.sources)) or idle)
     return Network(architecture, tuple(units))
 
 
@@ -70,8 +125,8 @@ def _fit_groups(
     units: dict[int, Unit] = {}
     for group in architecture.weight_groups:
         rows, fires = demands(architecture, data, proposed, group)
-        unit = separate(rows, fires, architecture.spec(group[0]).kind, deadline)
-        if not isinstance(unit, Unit):
+        unit = _fit_unit(architecture.spec(group[0]), rows, fires, deadline)
+        if unit is None:
             return None
         units |= dict.fromkeys(group, unit)
     return Network(architecture, tuple(units[node] for node in sorted(units)))
@@ -86,7 +141,7 @@ def _refit(
     """
     inputs, points = architecture.inputs, data.points.rows
     values = proposed.copy()
-    output_of = {node - inputs: output for output, node in enumerate(architecture.output_nodes)}
+    output_of = {node - inputs: output for node, output in _final_outputs(architecture).items()}
     fitted: dict[int, Unit] = {}
 
     def with_unit_at(index: int, value: Bits | bool) -> Bits:
@@ -111,8 +166,8 @@ def _refit(
             )
             matters = wanted != if_on
         features = spec.features(points, values)
-        unit = separate(features[matters], wanted[matters], spec.kind, deadline)
-        if not isinstance(unit, Unit):
+        unit = _fit_unit(spec, features[matters], wanted[matters], deadline)
+        if unit is None:
             return None
         values = with_unit_at(index, unit.fires(features))
         fitted[index] = unit

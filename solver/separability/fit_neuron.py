@@ -1,53 +1,97 @@
 """Deciding one output that reads the inputs directly, with evidence in the user's rows."""
 
-from math import gcd
+from operator import mul
 
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.evidence import Refutation, Term, Witness
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
+from threshcap.solver.separability.blocks import in_blocks
+from threshcap.solver.separability.farkas import reduced
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.separate import separate
+from threshcap.solver.separability.short_witness import shortened
 
-__all__ = ["contradiction", "fit_neuron"]
+__all__ = ["contradiction", "evidence_on", "fit_neuron", "input_features", "labelled_features"]
+
+# Past this, matching equal rows is slow, and the linear program finds some witness anyway.
+_MAX_VALUES_TO_MATCH = 2_000_000
 
 
 def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
     """Return two equal points with opposite labels, which no architecture fits, or None."""
+    first = data.points.first_equal_rows
+    if (first == np.arange(len(first))).all():
+        return None
     for output in outputs:
-        labels, first = data.labels[:, output], data.points.first_equal_rows
+        labels = data.labels[:, output]
         for clash in np.intersect1d(first[labels == 1], first[labels == 0]):
             rows = [int(np.argmax((first == clash) & (labels == label))) for label in (0, 1)]
             return _witness(data, output, dict.fromkeys(rows, 1))
     return None
 
 
+def labelled_features(
+    data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
+) -> tuple[Indices, Integers, Bits]:
+    """Return the rows that an output labels, the unit's features there, and where it fires."""
+    rows = data.labelled_rows(output)
+    points = data.points.rows if len(rows) == len(data.points) else data.points.rows[rows]
+    return rows, input_features(points, spec, deadline), data.labels[rows, output] == 1
+
+
+def input_features(points: Integers, spec: UnitSpec, deadline: Deadline) -> Integers:
+    """Return the features, at homogeneous points, of a unit that reads only inputs."""
+
+    def features(block: Integers) -> Integers:
+        return spec.features(block, np.zeros((len(block), 0), dtype=bool))
+
+    if spec.kind.degree == 1:
+        return features(points)
+    spec.kind.check_lift(len(points), len(spec.sources))
+    return in_blocks(features, points, deadline, spec.kind.weight_count(len(spec.sources)))
+
+
 def fit_neuron(
     data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
 ) -> Unit | Witness | Refutation:
     """Return a unit that gives one output its labels, or evidence that none does."""
-    if witness := contradiction(data, output):
+    if data.points.rows.size <= _MAX_VALUES_TO_MATCH and (witness := contradiction(data, output)):
         return witness
-    rows = data.labelled_rows(output)
-    points = data.points.rows if len(rows) == len(data.points) else data.points.rows[rows]
-    features = spec.features(points, np.zeros((len(rows), 0), dtype=bool))
-    outcome = separate(features, data.labels[rows, output] == 1, spec.kind, deadline)
+    rows, features, fires = labelled_features(data, output, spec, deadline)
+    outcome = separate(features, fires, spec.kind, deadline)
     if isinstance(outcome, Unit):
         return outcome
     if isinstance(outcome, Exhausted):
-        step = {"rule": "witness", "output": output, "rows": (rows[outcome.rows] + 1).tolist()}
+        return evidence_on(data, output, rows[outcome.rows], features[outcome.rows], None)
+    outcome = shortened(outcome, features, fires, spec.kind, deadline)
+    blamed = list(outcome)
+    return evidence_on(data, output, rows[blamed], features[blamed], list(outcome.values()))
+
+
+def evidence_on(
+    data: LabelledPoints,
+    output: int,
+    rows: Indices,
+    features: Integers,
+    multipliers: list[int] | None,
+) -> Witness | Refutation:
+    """Turn rows that no unit fits into evidence. Without multipliers, all weights were tried."""
+    if multipliers is None:
+        step = {"rule": "witness", "output": output, "rows": (rows + 1).tolist()}
         return Refutation(lambda: iter([step]))
     # A homogeneous row is its point times its last entry; the witness speaks of the points.
-    multipliers = {int(rows[k]): factor * int(features[k, -1]) for k, factor in outcome.items()}
-    return _witness(data, output, multipliers)
+    scaled = map(mul, multipliers, features[:, -1].tolist())
+    return _witness(data, output, dict(zip(rows.tolist(), scaled, strict=True)))
 
 
 def _witness(data: LabelledPoints, output: int, multipliers: dict[int, int]) -> Witness:
-    divisor = gcd(*multipliers.values())
+    multipliers = reduced(multipliers)
     sides: tuple[list[Term], list[Term]] = [], []
     for row in sorted(multipliers, key=data.points.point):
-        term = Term(row + 1, multipliers[row] // divisor, data.points.point(row))
+        term = Term(row + 1, multipliers[row], data.points.point(row))
         sides[int(data.labels[row, output])].append(term)
     return Witness(output, positive=tuple(sides[1]), negative=tuple(sides[0]))

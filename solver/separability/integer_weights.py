@@ -1,24 +1,28 @@
-"""One unit whose weights come from a finite set, or have a capped sum. Its bias is any real.
+"""One unit with integer weights, from a finite set or of the least absolute sum.
 
-Weights are proposed for a working set of rows, which grows by the rows that they get wrong.
+Its bias is any real. Few weights are listed outright. Otherwise exact branch and bound decides,
+and CP-SAT proposes weights beside it.
 """
 
-from collections.abc import Sequence
-from fractions import Fraction
 from functools import lru_cache
-from itertools import count, product
-from math import ceil, lcm
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Integers, exact_product, integer_array, magnitude
+from threshcap.models.base.matrices import Bits, Integers, magnitude
+from threshcap.models.evidence import Bound, Split
 from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.separability.branch_and_bound import branch_and_bound
+from threshcap.solver.separability.weight_problem import WeightProblem, on_one_scale
 
-__all__ = ["Exhausted", "fit_integers", "on_one_scale", "with_bias"]
+__all__ = ["Exhausted", "fit_integers", "on_one_scale", "search_weights"]
 
 _MAX_LISTED = 20_000
+_PROPOSER_DELAY = 0.2
+_FIRST_SECONDS = 0.5
 
 
 class Exhausted(NamedTuple):
@@ -27,115 +31,86 @@ class Exhausted(NamedTuple):
     rows: list[int]
 
 
-def on_one_scale(rows: Integers) -> Integers:
-    """The points of homogeneous rows, all times their common denominator."""
-    scales = rows[:, -1].tolist()
-    common = lcm(*set(scales))
-    if all(scale == common for scale in scales):
-        return rows[:, :-1]
-    return integer_array(rows[:, :-1] * np.array([[common // q] for q in scales], dtype=object))
-
-
-def with_bias(rows: Integers, fires: Bits, weights: Sequence[int], kind: UnitKind) -> Unit | None:
-    """These weights with the simplest decimal bias that fits, if one does."""
-    heights, scale = _heights(rows, weights)
-    on, off = heights[fires].tolist(), heights[~fires].tolist()
-    least = -Fraction(min(on), scale) if on else None
-    beyond = -Fraction(max(off), scale) if off else None
-    if least is not None and beyond is not None and least >= beyond:
-        return None
-    for places in count() if kind.has_bias else [0]:
-        step = Fraction(1, 10**places)
-        bias = max(0, ceil((least or 0) / step)) * step
-        if beyond is not None:
-            bias = min(bias, (ceil(beyond / step) - 1) * step)
-        if (least is None or least <= bias) and (kind.has_bias or not bias):
-            return Unit(tuple(weights), int(bias) if bias.denominator == 1 else bias)
-    return None
-
-
-def _heights(rows: Integers, weights: Sequence[int]) -> tuple[Integers, int]:
-    """w.x at each row, times the scale that is returned. Fractions, if the rows' scales differ."""
-    sums, scales = exact_product(rows, (*weights, 0)), rows[:, -1]
-    if len(rows) and (scales == scales[0]).all():
-        return sums, int(scales[0])
-    return np.array(list(map(Fraction, sums.tolist(), scales.tolist())), dtype=object), 1
-
-
 def fit_integers(
-    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline, cap: int | None = None
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
 ) -> Unit | Exhausted:
-    """With a `cap`, the weights have the least absolute sum, and that is at most the cap."""
-    size = rows.shape[1] - 1
-    values = kind.values if cap is None and size < _MAX_LISTED.bit_length() else None
-    listed = _all_weights(values, size) if values and len(values) ** size <= _MAX_LISTED else None
-    working: list[int] = []
-    excluded: list[list[int]] = []
-    while True:
-        deadline.check()
-        if listed is None:
-            weights = _solved(rows[working], fires[working], kind, cap, excluded, deadline)
-        else:
-            weights = _first_fit(listed, rows[working], fires[working], kind)
-        if weights is None:
-            break
-        if unit := with_bias(rows, fires, weights, kind):
-            return unit
-        order, batch = (
-            np.argsort(_heights(rows, weights)[0], kind="stable"),
-            size if listed is None else 1,
-        )
-        worst = [*order[fires[order]][:batch].tolist(), *order[~fires[order]][-batch:].tolist()]
-        if set(worst) <= set(working):  # Only rounded coordinates let these weights through.
-            excluded.append(weights)
-        working = sorted({*working, *worst})
-    for row in [] if listed is None else list(working):
-        rest = [other for other in working if other != row]
-        if listed is not None and _first_fit(listed, rows[rest], fires[rest], kind) is None:
-            working = rest
-    return Exhausted(working)
+    """Return a unit with weights from the kind's finite set, or rows on which all of them fail."""
+    problem, size, values = (
+        WeightProblem(rows, fires, kind, deadline),
+        rows.shape[1] - 1,
+        kind.values,
+    )
+    if values and size < _MAX_LISTED.bit_length() and len(values) ** size <= _MAX_LISTED:
+        return _try_all(_all_weights(values, size), problem)
+    proof = finish(search_weights(problem), deadline) or []
+    bounds = (node for node in proof if isinstance(node, Bound))
+    used = {row for bound in bounds for demand in bound.multipliers for row in demand}
+    return problem.best or Exhausted(sorted(used))
+
+
+def search_weights(problem: WeightProblem) -> Search[list[Split | Bound]]:
+    """Improve `problem.best` until it is solved, and return the tree of the exact search."""
+    return race(
+        [Entrant(branch_and_bound(problem)), Entrant(_propose(problem), delay=_PROPOSER_DELAY)]
+    )
 
 
 @lru_cache(8)
 def _all_weights(values: range, size: int) -> Integers:
+    """List every vector of weights, by increasing absolute sum."""
     listed = np.array(list(product(values[::-1], repeat=size)))
     return listed[np.argsort(np.abs(listed).sum(axis=1), kind="stable")]
 
 
-def _first_fit(listed: Integers, rows: Integers, fires: Bits, kind: UnitKind) -> list[int] | None:
-    points = on_one_scale(rows)
+def _try_all(listed: Integers, problem: WeightProblem) -> Unit | Exhausted:
+    """Offer the first weights that fit the working rows, until some fit all or none is left."""
+    while (weights := _first_fit(listed, problem, problem.working)) is not None:
+        problem.offer(weights, batch=1)
+        if problem.best:
+            return problem.best
+    needed = problem.working
+    for row in problem.working:
+        rest = [other for other in needed if other != row]
+        if _first_fit(listed, problem, rest) is None:
+            needed = rest
+    return Exhausted(needed)
+
+
+def _first_fit(listed: Integers, problem: WeightProblem, rows: list[int]) -> list[int] | None:
+    """Return the first of the listed weights that fit these rows, or None."""
+    problem.deadline.check()
+    points, fires = on_one_scale(problem.rows[rows]), problem.fires[rows]
     beyond = magnitude(points) * magnitude(listed) * listed.shape[1] + 1
     heights = listed @ (points if beyond < 2**62 else points.astype(object)).T
     lowest = heights[:, fires].min(axis=1, initial=beyond)
     highest = heights[:, ~fires].max(axis=1, initial=-beyond)
-    fits = np.flatnonzero(lowest > highest if kind.has_bias else (lowest >= 0) & (highest < 0))
-    return listed[fits[0]].tolist() if len(fits) else None
+    fits = lowest > highest if problem.kind.has_bias else (lowest >= 0) & (highest < 0)
+    return listed[fits.argmax()].tolist() if fits.any() else None
 
 
-def _solved(
-    rows: Integers,
-    fires: Bits,
-    kind: UnitKind,
-    cap: int | None,
-    excluded: list[list[int]],
-    deadline: Deadline,
-) -> list[int] | None:
-    """Large coordinates are rounded, with enough slack that no true solution is lost."""
-    from threshcap.solver.separability.cp_sat import MAX_BITS, Program, largest_weight
+def _propose(problem: WeightProblem) -> Search[list[Split | Bound]]:
+    """Offer CP-SAT's weights for the working rows, while it has new ones. Never has a result."""
+    from threshcap.solver.separability.cp_sat import MAX_WEIGHT, Program, largest_weight, rounded
 
-    points, program = on_one_scale(rows).astype(object), Program(cap)
-    points = points - points[:1] * kind.has_bias
-    total = largest_weight(kind, cap) * points.shape[1]
-    shift = max(0, (magnitude(points) * total).bit_length() - MAX_BITS)
-    points, slack = points >> shift, total + 1 if shift else 0
-    weights = program.weights(points.shape[1], kind)
-    threshold = program.threshold(magnitude(points) * total, kind)
-    for point, is_firing in zip(points.tolist(), fires, strict=True):
-        height = program.dot(weights, point) - threshold
-        program.model.add(height >= -slack if is_firing else height < slack)
-    if excluded:
-        program.model.add_forbidden_assignments(weights, excluded)
-    found: list[list[int]] = []
-    is_complete = program.solve(deadline, lambda value: found.append(list(map(value, weights))))
-    assert is_complete, "CP-SAT stopped early"
-    return found[-1] if found else None
+    kind, seconds = problem.kind, _FIRST_SECONDS
+    while (largest := largest_weight(kind, problem.cap)) <= MAX_WEIGHT:
+        before = problem.cap, problem.working
+        points = on_one_scale(problem.rows[problem.working]).astype(object)
+        points = rounded(points - points[:1] if kind.has_bias else points, largest)
+        program = Program(None if problem.cap is None else min(problem.cap, MAX_WEIGHT))
+        weights = program.weights(points.shape[1], kind)
+        threshold = program.threshold(magnitude(points) * largest * len(weights), kind)
+        for point, fires in zip(points.tolist(), problem.fires[problem.working], strict=True):
+            problem.deadline.check()
+            height = program.dot(weights, point)
+            program.model.add(height >= threshold if fires else height < threshold)
+        found: list[list[int]] = []
+        wants_time = program.propose(weights, found.append, problem.deadline, seconds)
+        if found:
+            problem.offer(found[-1])
+        if wants_time:
+            seconds *= 1.5
+        elif before == (problem.cap, problem.working):
+            break
+        yield
+    return None

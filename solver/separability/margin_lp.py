@@ -10,7 +10,7 @@ from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["Proposal", "maximise_margin"]
+__all__ = ["Proposal", "interpolate", "maximise_margin"]
 
 _TOLERANCE = 1e-10
 _SMALL_PROGRAM = 2000
@@ -81,6 +81,13 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
         fresh = fresh[slack[fresh] < -1e-6]
         if not len(fresh):
             return Proposal(weights, critical)
+
+
+def interpolate(values: Floats, fires: Bits) -> Floats:
+    """Return the shortest weights that put the classes 1 apart, by ridge regression."""
+    gram = values @ values.T + 1
+    gram[np.diag_indices_from(gram)] *= 1 + _TOLERANCE
+    return np.asarray(np.linalg.solve(gram, fires - 0.5) @ values)
 
 
 def _spread(fires: Bits, amount: int) -> Indices:

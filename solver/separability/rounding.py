@@ -9,6 +9,8 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, magnitude
 from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.separability.blocks import in_blocks
+from threshcap.solver.separability.weight_problem import nearest_rows
 
 __all__ = ["Rounder"]
 
@@ -52,8 +54,10 @@ class Rounder:
 
     def _floors(self, weights: Sequence[int]) -> Integers:
         """Return the floor of w.x at each row, which is all that an integer bias can see."""
-        self._deadline.check()
-        return exact_product(self._rows, (*weights, 0)) // self._rows[:, -1]
+        vector = (*weights, 0)
+        return in_blocks(
+            lambda block: exact_product(block, vector) // block[:, -1], self._rows, self._deadline
+        )
 
     def _with_bias(self, weights: Sequence[int], floors: Integers) -> Unit | None:
         on, off = floors[self._fires], floors[~self._fires]
@@ -68,9 +72,7 @@ class Rounder:
 
     def _nearest(self, floors: Integers) -> Indices:
         """Return the rows of each class that lie nearest the boundary."""
-        order = np.argsort(floors, kind="stable")
-        amount, fires = 4 * self._rows.shape[1], self._fires[order]
-        return np.union1d(order[fires][:amount], order[~fires][-amount:])
+        return np.union1d(*nearest_rows(floors, self._fires, 4 * self._rows.shape[1]))
 
     def _shrunk(self, large: Unit) -> Unit:
         """Scale a fitting unit down and round it, as far as it still fits.

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Floats, Integers, magnitude
+from threshcap.solver.separability.blocks import in_blocks
 
-__all__ = ["Scaled", "isotropic", "scale_columns"]
+__all__ = ["ROWS_TO_WHITEN", "Scaled", "isotropic", "scale_columns"]
 
 _FLOAT_SAFE = 2**400
 _TOLERATED_CANCELLATION = 2**10
 _WHITENINGS = 4
+ROWS_TO_WHITEN = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,31 +34,40 @@ class Scaled:
         return [top << widest - shift for (top, _), shift in zip(ratios, shifts, strict=True)]
 
 
-def scale_columns(rows: Integers, translate: bool = True) -> Scaled:
+def scale_columns(
+    rows: Integers, translate: bool = True, deadline: Deadline | None = None
+) -> Scaled:
     """Bring homogeneous rows into [-1, 1], with the first at the origin if `translate`."""
-    if magnitude(rows) >= _FLOAT_SAFE:
-        return _scale_exactly(rows, translate)
-    floats = rows.astype(np.float64)
+    deadline = deadline or Deadline()
+    if in_blocks(lambda block: np.array([magnitude(block) >= _FLOAT_SAFE]), rows, deadline).any():
+        return _scale_exactly(rows, translate, deadline)
+    floats = in_blocks(lambda block: block.astype(np.float64), rows, deadline)
     values = floats[:, :-1] / floats[:, -1:]
     if translate:
         origin, values = values[0], values - values[0]
         is_lossy = np.abs(origin) > _TOLERATED_CANCELLATION * np.abs(values).max(axis=0)
         if is_lossy.any():
-            return _scale_exactly(rows, translate)
+            return _scale_exactly(rows, translate, deadline)
     return _to_unit_range(values, 0)
 
 
-def _scale_exactly(rows: Integers, translate: bool) -> Scaled:
+def _scale_exactly(rows: Integers, translate: bool, deadline: Deadline) -> Scaled:
     """Subtract and shift before rounding, so that 1e400 fits and 1e30 + 1 differs from 1e30."""
-    tops, bottoms = rows[:, :-1].astype(object), rows[:, -1:].astype(object)
-    if translate:
-        tops, bottoms = tops * bottoms[0] - tops[0] * bottoms, bottoms * bottoms[0]
-    bits = np.frompyfunc(int.bit_length, 1, 1)
-    sizes = np.asarray(bits(tops) - bits(bottoms), dtype=np.int64)
-    exponents = sizes.max(axis=0, where=tops != 0, initial=sizes.min()) * (tops != 0).any(axis=0)
-    tops = tops << np.maximum(-exponents, 0).astype(object)
-    bottoms = bottoms << np.maximum(exponents, 0).astype(object)
-    return _to_unit_range(np.asarray(tops / bottoms, dtype=np.float64), exponents)
+    origin, bits = rows[0].astype(object), np.frompyfunc(int.bit_length, 1, 1)
+
+    def mantissas_and_exponents(block: Integers) -> Floats:
+        tops, bottoms = block[:, :-1].astype(object), block[:, -1:].astype(object)
+        if translate:
+            tops, bottoms = tops * origin[-1] - origin[:-1] * bottoms, bottoms * origin[-1]
+        sizes = np.asarray(bits(tops) - bits(bottoms), dtype=np.int64)
+        tops = tops << np.maximum(-sizes, 0).astype(object)
+        bottoms = bottoms << np.maximum(sizes, 0).astype(object)
+        return np.stack([np.asarray(tops / bottoms, dtype=np.float64), sizes], axis=-1)
+
+    parts = in_blocks(mantissas_and_exponents, rows, deadline, width=rows.shape[1])
+    mantissas, sizes = parts[..., 0], parts[..., 1].astype(np.int64)
+    exponents = sizes.max(axis=0, where=mantissas != 0, initial=sizes.min()) * mantissas.any(axis=0)
+    return _to_unit_range(np.ldexp(mantissas, sizes - exponents), exponents)
 
 
 def _to_unit_range(values: Floats, exponents: Integers | int) -> Scaled:
@@ -64,21 +76,23 @@ def _to_unit_range(values: Floats, exponents: Integers | int) -> Scaled:
     return Scaled(np.ldexp(values, -more), (exponents + more).tolist())
 
 
-def isotropic(vectors: Floats) -> tuple[Floats, Floats]:
+def isotropic(vectors: Floats, deadline: Deadline) -> tuple[Floats, Floats]:
     """Apply Forster's transform, which tames outliers and correlated columns.
 
     Returns unit vectors that point evenly in all directions, and the basis that gives them: they
     are the rows of `vectors @ basis`, rescaled.
     """
-    typical = [np.median(column[column > 0]) if column.any() else 1 for column in np.abs(vectors).T]
+    sample = vectors[:: 1 + len(vectors) // ROWS_TO_WHITEN]
+    typical = [np.median(column[column > 0]) if column.any() else 1 for column in np.abs(sample).T]
     basis = np.diag(1 / np.maximum(typical, 1e-100))
 
-    def directions() -> Floats:
-        moved = vectors @ basis
+    def directions(rows: Floats) -> Floats:
+        moved = rows @ basis
         return np.asarray(moved / np.linalg.norm(moved, axis=1, keepdims=True).clip(1e-100))
 
     for _ in range(_WHITENINGS):
-        _, spreads, axes = np.linalg.svd(directions(), full_matrices=False)
+        deadline.check()
+        _, spreads, axes = np.linalg.svd(directions(sample), full_matrices=False)
         kept = spreads > 1e-13 * spreads[0]
         basis = basis @ (axes[kept].T / spreads[kept])
-    return directions(), basis
+    return in_blocks(directions, vectors, deadline), basis

@@ -12,15 +12,21 @@ from threshcap.solver.separability.exact_simplex import solve_exactly
 from threshcap.solver.separability.farkas import (
     Dependency,
     dependency_among,
-    equal_pair_sums,
+    equal_sums,
     reduced,
 )
 from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
-from threshcap.solver.separability.margin_lp import Proposal, maximise_margin
+from threshcap.solver.separability.margin_lp import Proposal, interpolate, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
-from threshcap.solver.separability.scaling import Scaled, isotropic, scale_columns
+from threshcap.solver.separability.scaling import ROWS_TO_WHITEN, Scaled, isotropic, scale_columns
 
 __all__ = ["separate"]
+
+_ROWS_TO_PAIR = 256
+_MANY_COLUMNS = 300
+# One call of LAPACK cannot be interrupted, so its multiplications are limited.
+_MAX_MULTIPLICATIONS = 10**10
+_SVD_COST = 10
 
 
 def separate(
@@ -44,8 +50,11 @@ def _separate_by_reals(
     if fires.all() or (kind.has_bias and not fires.any()):
         return Unit((0,) * (rows.shape[1] - 1), 0 if fires.all() else -1)
     if kind.degree > 1:  # On 0/1 values x*x is x, and then only x gets a weight.
-        columns = enumerate(map(tuple, rows.T[:-1].tolist()))
-        kept = sorted({column: k for k, column in reversed(list(columns))}.values())
+        first_with: dict[tuple[int, ...], int] = {}
+        for k, column in enumerate(rows.T[:-1]):
+            deadline.check()
+            first_with.setdefault(tuple(column.tolist()), k)
+        kept = list(first_with.values())
         outcome = _separate_by_reals(rows[:, [*kept, -1]], fires, replace(kind, degree=1), deadline)
         if isinstance(outcome, Unit):
             weights = dict(zip(kept, outcome.weights, strict=True))
@@ -54,16 +63,19 @@ def _separate_by_reals(
     outcome = _decide(rows, fires, kind, deadline)
     if isinstance(outcome, Unit) or len(outcome) < 4 or sum(outcome.values()) == 4:
         return outcome
-    return equal_pair_sums(rows, fires) or outcome
+    # The shortest kind of witness also makes the strongest clause.
+    first = np.concatenate([np.flatnonzero(side)[:_ROWS_TO_PAIR] for side in (fires, ~fires)])
+    pairs = equal_sums(rows[first], fires[first], terms=2)
+    return reduced({int(first[k]): factor for k, factor in pairs.items()}) if pairs else outcome
 
 
 def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
     """Check GLOP's proposals exactly, and fall back on the exact simplex method."""
-    scaled = scale_columns(rows, translate=kind.has_bias)
+    scaled = scale_columns(rows, kind.has_bias, deadline)
     rounder = Rounder(rows, fires, kind, deadline)
     for proposal in _proposals(scaled.values, fires, kind, deadline):
         if proposal.weights is None:
-            if dependency := dependency_among(proposal.critical, rows, fires, kind):
+            if dependency := dependency_among(proposal.critical, rows, fires, kind, deadline):
                 return dependency
         elif unit := _round(proposal.weights, scaled, rounder):
             return unit
@@ -78,10 +90,23 @@ def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> 
 def _proposals(
     values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
 ) -> Iterator[Proposal]:
-    """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes."""
+    """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes.
+
+    With very many weights and no more rows, least squares is far quicker, and comes first.
+    """
+    size, dimension = values.shape
+    if (
+        kind.is_free
+        and dimension >= max(size, _MANY_COLUMNS)
+        and size**2 * dimension <= _MAX_MULTIPLICATIONS
+    ):
+        yield Proposal(interpolate(values, fires), [])
     yield maximise_margin(values, fires, kind, deadline)
-    if kind.is_free:
-        vectors, basis = isotropic(np.column_stack([values, np.ones(len(values))]))
+    if (
+        kind.is_free
+        and _SVD_COST * min(size, ROWS_TO_WHITEN) * dimension**2 <= _MAX_MULTIPLICATIONS
+    ):
+        vectors, basis = isotropic(np.column_stack([values, np.ones(size)]), deadline)
         opposed = np.where(fires[:, None], -vectors, vectors)
         proposal = maximise_margin(
             opposed, np.zeros_like(fires), UnitKind(has_bias=False), deadline

@@ -12,11 +12,12 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1005,
-    "width": 1075,
-    "count": 1270,
-    "bounds": 1180,
-    "inequality": 2300,
+    "realizability": 1065,
+    "optimum": 1230,
+    "width": 1135,
+    "count": 1330,
+    "bounds": 1225,
+    "inequality": 2340,
 }
 
 PRINT_LOADED_FILES = """

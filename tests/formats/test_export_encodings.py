@@ -170,7 +170,7 @@ def test_names_cannot_leave_their_comment(cli):
     [
         ("0x8 --export q.lrat", 0),
         ("parity:5 --arch 5-4-1 --time-limit 0 --export q.cnf", 3),
-        ("0x6 --arch 2-2-1 --weights 0..1 --engine milp --export q.lrat", 1),
+        ("0x6 --arch 2-1-1 --engine milp --export q.lrat", 3),
     ],
 )
 def test_nothing_to_export_keeps_the_status(cli, command, status):

@@ -32,7 +32,7 @@ def test_least_weights_of_a_neuron(points, planted, has_bias):
     fitting = (
         w for w in product(range(-8, 9), repeat=2) if brute.suits(w, points, labels, has_bias)
     )
-    assert result.optimal
+    assert result.optimum_basis == "certified"
     assert result.network.weight_sum == min(abs(a) + abs(b) for a, b in fitting)
     assert_computes(result, points, [labels])
 
@@ -52,6 +52,7 @@ def test_least_weights_of_a_neuron(points, planted, has_bias):
 def test_least_weights_of_a_network(function, question, least):
     result = realize(function, minimize="weights", **question)
     assert (result.basis, result.optimal, result.network.weight_sum) == ("certified", True, least)
+    assert result.optimum_basis == ("computed" if "arch" in question else "certified")
 
 
 def test_long_decimals():
@@ -62,10 +63,16 @@ def test_long_decimals():
         )
 
 
+def test_huge_least_weights():
+    result = realize(REFERENCE / "hard" / "fibonacci64.csv", minimize="weights")
+    assert (result.optimum_basis, result.network.weight_sum > 2**40) == ("certified", True)
+
+
 def test_weights_that_are_not_proved_least():
-    result = realize(REFERENCE / "hard" / "fibonacci64.csv", minimize="weights", time_limit=5)
-    assert (result.verdict, result.optimal) == ("yes", False)
-    assert "not proved least" in str(result)
+    points = np.random.default_rng(0).integers(10**6, size=(60, 30))
+    result = realize(points, np.arange(60) % 3 == 0, minimize="weights", time_limit=1)
+    assert (result.basis, result.optimal, result.optimum_basis) == ("certified", False, None)
+    assert "best found, not proved least" in str(result)
     assert realize("0x6", minimize="weights").optimal is None
 
 

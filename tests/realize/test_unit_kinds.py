@@ -71,7 +71,7 @@ def test_one_neuron(data, kind, points):
 
 
 @given(st.data(), LINEAR, st.sampled_from([1, 10**30]))
-def test_cp_sat_in_place_of_listing(data, kind, scale):
+def test_branch_and_bound_in_place_of_listing(data, kind, scale):
     points = [(x * scale + y, y) for x, y in data.draw(point_sets(2, 5))]
     labels = data.draw(columns(len(points), bits=BITS))
     with pytest.MonkeyPatch.context() as patch:
@@ -92,7 +92,7 @@ def test_networks(data, kind, points, widths):
         for engine in engines:
             result = realize(points, rows_of(labels), arch=widths, engine=engine, **options(kind))
             assert bool(result) == (labels in expected)
-            assert result.basis == "certified" or engine == "milp"
+            assert result.basis == "certified"
             if result:
                 assert_computes(result, points, labels)
                 assert_obeys(result.network, kind)

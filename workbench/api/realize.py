@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any, Literal, Unpack, get_args
 
+from threshcap.api.realize_optimum import is_accepted, with_fewest_errors, with_least_weights
 from threshcap.api.realize_result import RealizeResult
 from threshcap.api.shared.arguments import check_choice
 from threshcap.api.shared.keywords import public
@@ -22,6 +23,7 @@ from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit
 from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.checker.heartbeat import paced
 from threshcap.text.input_summary import InputSummary
 
 __all__ = ["realize"]
@@ -55,8 +57,8 @@ def realize(
             Default: a neuron per output.
         minimize: "weights" for the least sum of absolute integer weights, or "errors" for the
             fewest rows to give up. The verdict stays that of the exact question.
-        engine: For hidden units, "sat" is complete, "milp" can only find, and "auto" runs both
-            beside gradient descent.
+        engine: For hidden units, "sat" is complete. "milp" only finds; where it finds nothing
+            for a finite set of weights, "sat" decides. "auto" runs both beside gradient descent.
         plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
 
     Raises:
@@ -99,7 +101,7 @@ def realize(
     if files.encoding:  # Before the search for the fewest errors can use up the time.
         write_encoding(files.encoding, result, question, evidence, deadline)
     if minimize == "errors":
-        result = _with_fewest_errors(result, question, deadline)
+        result = with_fewest_errors(result, question, settings)
     result = replace(result, network=result.network and named_after(result.network, question))
     files.write_network(result, result.network, question.points)
     files.draw(
@@ -134,7 +136,7 @@ def _decide(
     wants_least_weights: bool,
     settings: Settings,
 ) -> tuple[RealizeResult, Evidence]:
-    """Search, and have the answer checked. Also return the evidence, for `export`."""
+    """Search, and have the answer checked. Also return the evidence for a no, for `export`."""
     architecture, deadline = unknown._architecture, settings.deadline
     if architecture.is_separate_neurons:
         result, evidence = _ask_neurons(unknown, question, deadline)
@@ -142,26 +144,56 @@ def _decide(
         result, evidence = _ask_network(unknown, question, engine, deadline)
     if result.verdict == "unknown":
         return result, evidence
-    if result.network and wants_least_weights:
-        result = _with_least_weights(result, result.network, question, deadline)
-    # A neuron's evidence is short, and a best effort must be checked even though the time is up.
-    is_best_effort = result.verdict == "yes" and wants_least_weights
-    decider = Decider(
-        Deadline() if architecture.is_separate_neurons or is_best_effort else deadline
-    )
-    steps = partial(steps_for, result.network) if result.network else evidence
-    lemmas = decider.certify(
-        architecture, question, result.verdict, steps, result.outputs, settings.files.cert
-    )
+    if wants_least_weights and (result.network or any(result.neurons or ())):
+        return _with_least_weights(result, evidence, question, settings), evidence
+    return _checked(result, evidence, question, settings), evidence
+
+
+def _checked(
+    result: RealizeResult, refuted: Evidence, question: LabelledPoints, settings: Settings
+) -> RealizeResult:
+    """Have the result's units and the evidence for its no checked, and add the basis."""
+    architecture = result._architecture
+
+    def steps() -> Iterable[Step]:
+        if result.network:
+            return steps_for(result.network)
+        neurons = zip(architecture.output_nodes, result.neurons or (), strict=False)
+        return chain((unit_step(node, unit) for node, unit in neurons if unit), refuted())
+
+    decider = Decider(settings.deadline.with_grace())
+    with paced(decider.deadline.check):  # Even writing out the claim is slow on a large table.
+        lemmas = decider.certify(
+            architecture, question, result.verdict, steps, result.outputs, settings.files.cert
+        )
     if decider.uncertified:
-        return replace(result, basis="computed", reason=decider.uncertified), evidence
-    return replace(result, basis="certified", lemmas=lemmas), evidence
+        return replace(result, basis="computed", reason=decider.uncertified)
+    return replace(result, basis="certified", lemmas=lemmas)
+
+
+def _with_least_weights(
+    result: RealizeResult, refuted: Evidence, question: LabelledPoints, settings: Settings
+) -> RealizeResult:
+    """Lower the weights, and have the outcome checked."""
+    first = None
+    if settings.deadline.is_set and not question.points.is_cube:
+        # A large table is slow to check, and the search may leave no time for it.
+        first = _checked(result, refuted, question, settings)
+    best, proof = with_least_weights(result, question, refuted(), settings.deadline)
+    try:
+        if proof and is_accepted(proof, best, question, settings):
+            return replace(best, basis="certified", optimum_basis="certified")
+        return _checked(best, refuted, question, settings)
+    except OutOfTime as reason:
+        if first is None:
+            raise
+        return replace(first, optimal=False, reason=str(reason))
 
 
 def _ask_neurons(
     unknown: RealizeResult, question: LabelledPoints, deadline: Deadline
 ) -> tuple[RealizeResult, Evidence]:
-    from threshcap.solver.separability.fit_neuron import fit_neuron
+    from threshcap.solver.separability.many_functions import fit_neurons
 
     architecture = unknown._architecture
     nodes = architecture.output_nodes
@@ -169,9 +201,7 @@ def _ask_neurons(
     refuted: dict[int, Witness | Refutation] = {}
     reason = None
     try:
-        for output, node in enumerate(nodes):
-            deadline.check()
-            outcome = fit_neuron(question, output, architecture.spec(node), deadline)
+        for node, outcome in zip(nodes, fit_neurons(architecture, question, deadline), strict=True):
             if isinstance(outcome, Unit):
                 units[node] = outcome
             else:
@@ -190,9 +220,7 @@ def _ask_neurons(
         neurons=tuple(map(units.get, nodes)),
         witnesses=tuple(proof for proof in refuted.values() if isinstance(proof, Witness)),
     )
-    return result, lambda: chain(
-        starmap(unit_step, units.items()), *map(steps_for, refuted.values())
-    )
+    return result, lambda: chain.from_iterable(map(steps_for, refuted.values()))
 
 
 def _ask_network(
@@ -209,42 +237,3 @@ def _ask_network(
         return replace(unknown, verdict="yes", network=outcome), list
     witnesses = (outcome,) if isinstance(outcome, Witness) else ()
     return replace(unknown, verdict="no", witnesses=witnesses), partial(steps_for, outcome)
-
-
-def _with_least_weights(
-    result: RealizeResult, network: Network, question: LabelledPoints, deadline: Deadline
-) -> RealizeResult:
-    from threshcap.solver.milp.integer_model import least_weights
-
-    network, reason = least_weights(network, question, deadline)
-    architecture = network.architecture
-    neurons = tuple(network.units[node - architecture.inputs] for node in architecture.output_nodes)
-    return replace(
-        result,
-        network=network,
-        neurons=result.neurons and neurons,
-        optimal=not reason,
-        reason=reason,
-    )
-
-
-def _with_fewest_errors(
-    result: RealizeResult, question: LabelledPoints, deadline: Deadline
-) -> RealizeResult:
-    if result.network:
-        return replace(result, optimal=True, given_up=(), lower=0)
-    from threshcap.solver.minimize.errors import ErrorBracket
-
-    bracket = ErrorBracket(result._architecture, question, int(result.verdict == "no"), deadline)
-    try:
-        if result.verdict == "no":
-            bracket.close()
-    except OutOfTime as reason:
-        result = replace(result, reason=str(reason))
-    return replace(
-        result,
-        network=bracket.network,
-        optimal=bracket.lower == bracket.upper,
-        given_up=tuple(bracket.given_up),
-        lower=bracket.lower,
-    )

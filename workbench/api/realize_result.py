@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from threshcap.api.shared.results import Result, Verdict
+from threshcap.api.shared.results import Basis, Result, Verdict
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
 from threshcap.models.base.numbers import number_text
@@ -17,6 +17,8 @@ from threshcap.text.input_summary import InputSummary, shown_name
 __all__ = ["RealizeResult"]
 
 _ROWS_SHOWN = 40
+_MAX_OUTPUTS_IN_FULL = 100
+_FIRST_OUTPUTS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +31,8 @@ class RealizeResult(Result):
 
     With `minimize`, `optimal` says whether the network is proved best, and `reason` why not. For
     errors even a no has a network. It is wrong on the rows `given_up`, and every network is wrong
-    on at least `lower`.
+    on at least `lower`. `optimum_basis` is "certified" if the checker accepted a proof of the
+    optimum, and "computed" if it rests on an exact search.
     """
 
     input: InputSummary
@@ -39,6 +42,7 @@ class RealizeResult(Result):
     witnesses: tuple[Witness, ...] = ()
     lemmas: tuple[str, ...] = ()
     optimal: bool | None = None
+    optimum_basis: Basis | None = None
     given_up: tuple[int, ...] | None = None
     lower: int | None = None
     _architecture: Architecture = field(repr=False)
@@ -59,6 +63,7 @@ class RealizeResult(Result):
             "witnesses": list(map(witness_json, self.witnesses)),
             "lemmas": list(self.lemmas),
             "optimal": self.optimal,
+            "optimum_basis": self.optimum_basis,
             "errors": self.errors,
             "given_up": None if self.given_up is None else list(self.given_up),
             "lower": self.lower,
@@ -100,7 +105,9 @@ class RealizeResult(Result):
             covered = "all the allowed weights" if is_finite else "all weights, however large"
             lines = [f"The checker accepted a refutation that covers {covered}."]
         witness_of = {witness.output: witness for witness in self.witnesses}
-        for output, node in enumerate(architecture.output_nodes):
+        nodes = architecture.output_nodes
+        is_long = self.outputs is not None and len(nodes) > _MAX_OUTPUTS_IN_FULL
+        for output, node in enumerate(nodes[:_FIRST_OUTPUTS] if is_long else nodes):
             name, spec = shown_name(summary.outputs[output]), architecture.spec(node)
             if output in witness_of:
                 lines += witness_lines(witness_of[output], name, spec)
@@ -111,17 +118,28 @@ class RealizeResult(Result):
                 lines.append(
                     f"{name} " + ("fits none" if is_refuted else f"is unknown: {self.reason}")
                 )
+        if is_long:
+            more = plural(len(nodes) - _FIRST_OUTPUTS, "more output")
+            lines.append(f"... and {more}; --json has them all.")
         return lines
 
     def _optimum(self) -> list[str]:
-        if self.optimal is None or self.network is None:
+        if self.optimal is None:
             return []
-        status = "proved least" if self.optimal else f"not proved least: {self.reason}"
-        if self.given_up is None:
-            return [f"sum of absolute weights: {number_text(self.network.weight_sum)} ({status})"]
-        status += "" if self.optimal else f"; at least {self.lower}"
-        lines = [f"errors: {self.errors} ({status})"]
-        if self.given_up:
+        status = "proved least" if self.optimal else f"best found, not proved least: {self.reason}"
+        if self.given_up is not None:
+            status += "" if self.optimal else f"; at least {self.lower}"
+            lines = [f"errors: {self.errors} ({status})"]
+        elif self.network:
+            lines = [f"sum of absolute weights: {number_text(self.network.weight_sum)} ({status})"]
+        else:
+            total = sum(abs(w) for unit in self.neurons or () if unit for w in unit.weights)
+            lines = [
+                f"sum of absolute weights of the outputs that fit: {number_text(total)} ({status})"
+            ]
+        if self.optimum_basis == "computed":
+            lines.append("  An exact search showed that; the checker saw only the verdict.")
+        if self.given_up and self.network:
             rows = ", ".join(map(str, self.given_up[:_ROWS_SHOWN]))
             more = ", ..." * (len(self.given_up) > _ROWS_SHOWN)
             lines.append(f"  {plural(len(self.given_up), 'row')} given up: {rows}{more}")

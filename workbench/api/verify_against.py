@@ -1,5 +1,6 @@
 """Whether a claim is about the same points, and labels, as an input."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ __all__ = ["difference"]
 
 
 def difference(claim: Mapping[str, Any], source: Any, labels: Any, reading: Reading) -> str | None:
-    """Name one difference. The order of the rows, repeats and don't-cares make none."""
+    """Name one difference. Row order and don't-cares make none, and repeats only for errors."""
     if "labels" in claim:
         return _in_labelled(claim, read_labelled(source, labels, reading))
     if "points" not in claim:
@@ -44,7 +45,18 @@ def _in_labelled(claim: Mapping[str, Any], data: LabelledPoints) -> str | None:
         for demand, row in own.items():
             if demand not in other:
                 return f"row {row} of the {owner} has no match with the same label"
+    if claim.get("minimize") == "errors":
+        rows = map(tuple, data.points.rows.tolist())
+        if _occurrences(question.points, question.labels) != _occurrences(
+            rows, data.label_strings()
+        ):
+            return "the rows are repeated or combined differently, which matters for errors"
     return None
+
+
+def _occurrences(points: Iterable[tuple[int, ...]], labels: Sequence[str]) -> Counter[object]:
+    """Count how often each row that has a label occurs."""
+    return Counter(row for row in zip(points, *labels, strict=True) if set(row[1:]) != {"-"})
 
 
 def _demands(points: Iterable[tuple[int, ...]], labels: Sequence[str]) -> dict[object, int]:

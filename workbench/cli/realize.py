@@ -23,7 +23,7 @@ def realize(
     ] = None,
     engine: Annotated[
         Literal["auto", "sat", "milp"],
-        typer.Option(help="How to search hidden layers. milp cannot refute."),
+        typer.Option(help="How to search hidden layers. milp says no only by way of sat."),
     ] = "auto",
     as_json: Json = False,
     **options: Unpack[RealizeOptions],

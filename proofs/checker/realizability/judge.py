@@ -1,11 +1,14 @@
 """Claims that an architecture can, or cannot, give some points their labels."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import repeat
+from math import lcm
 from operator import itemgetter, mul
 from typing import Any
 
-from ..fields import Record, array, big_integers, integers, rational, record, require
+from ..fields import Invalid, Record, array, big_integers, integers, rational, record, require
+from ..heartbeat import beating
 from ..question import Question, Unit, Vector
 from .finite_weights import exhaust
 from .premises import Premises
@@ -38,7 +41,10 @@ class Realizability:
         which = "some" if self._verdict == "yes" else "no"
         self.statement = f"{which} {question.name} gives {question.task}"
         if count > 1 and "outputs" in claim:
-            self.statement += f"; each output alone: {', '.join(self._own_verdicts)}"
+            verdicts = self._own_verdicts
+            if count > 20:
+                verdicts = [f"{amount} {own}" for own, amount in Counter(verdicts).items()]
+            self.statement += f"; each output alone: {', '.join(verdicts)}"
 
     def take(self, step: Record) -> None:
         match step["rule"]:
@@ -90,13 +96,20 @@ class Realizability:
             self._sums = None, []
         vectors = self._features[1]
         if self._sums[0] != parameters[:-1]:  # Neighbours often differ only in their bias.
-            slopes = parameters[:-1]
-            self._sums = slopes, [sum(map(mul, slopes, vector)) for vector in vectors]
+            self._sums = parameters[:-1], self._weighted_sums(parameters[:-1], vectors)
         pairs = zip(self._sums[1], map(itemgetter(-1), vectors), strict=True)
         if question.has_relu and node not in question.outputs:
             self._values[node] = [Fraction(max(0, s + bias * q), q * scale) for s, q in pairs]
         else:
             self._values[node] = [total + bias * q >= 0 for total, q in pairs]
+
+    def _weighted_sums(self, slopes: Vector, vectors: list[Vector]) -> list[int]:
+        if vectors is not self._question.points or not self._question.is_cube:
+            return [sum(map(mul, slopes, vector)) for vector in beating(vectors)]
+        sums = [0]
+        for slope in slopes:  # Each input doubles the cube.
+            sums += [total + slope for total in sums]
+        return sums
 
     def _features_of(self, unit: Unit, hidden: list[list[bool | Fraction]]) -> list[Any]:
         """The unit's vector at each point, given the values of its hidden sources."""
@@ -106,14 +119,17 @@ class Realizability:
         if unit.degree == 1 and unit.sources == tuple(range(question.inputs)):
             return question.points
         rows = zip(question.points, *hidden, strict=True)
-        return [question.features(unit, row[0], row[1:]) for row in rows]
+        return [question.features(unit, row[0], row[1:]) for row in beating(rows)]
 
     def _compare(self, output: int) -> None:
+        if wrong := self._wrong_rows(output):
+            raise Invalid(f"the network gets output {output} wrong at row {wrong[0]}")
+
+    def _wrong_rows(self, output: int) -> list[int]:
         node = self._question.outputs[output]
         require(node in self._values, f"output {output} has no weights")
-        pairs = zip(self._values[node], self._question.labels[output], strict=True)
-        wrong = next((k for k, pair in enumerate(pairs, 1) if pair in ((1, "0"), (0, "1"))), None)
-        require(wrong is None, f"the network gets output {output} wrong at row {wrong}")
+        pairs = enumerate(zip(self._values[node], self._question.labels[output], strict=True), 1)
+        return [row for row, (value, label) in pairs if label == ("0" if value else "1")]
 
     def _check_witness(self, step: Record) -> None:
         question = self._question
@@ -132,7 +148,8 @@ class Realizability:
             vectors = [question.features(unit, point) for point in points]
             if "multipliers" in step:
                 multipliers = big_integers(step["multipliers"], "multipliers", len(rows))
-                factors = [Fraction(m, v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
+                common = lcm(*(vector[-1] for vector in vectors))
+                factors = [m * (common // v[-1]) for m, v in zip(multipliers, vectors, strict=True)]
                 self.lemmas |= refute(unit, list(zip(vectors, labels, factors, strict=True)))
             else:
                 exhaust(unit, list(zip(vectors, labels, strict=True)))

@@ -1,0 +1,139 @@
+"""The least absolute sum of integer weights. CP-SAT may lower it; only an exact search ends it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.evidence import Bound, Refutation, Split
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import Unit, UnitSpec
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.separability.fit_neuron import labelled_features
+from threshcap.solver.separability.integer_weights import search_weights
+from threshcap.solver.separability.many_functions import class_members, has_many_tables
+from threshcap.solver.separability.weight_problem import WeightProblem
+
+__all__ = ["least_network", "least_neurons"]
+
+_TOO_LARGE = "the question is too large for the exact search"
+
+# Branching one unit at a time cannot cross a range of weights this wide, so it gets a short try.
+_HUGE_SUM = 2**30
+_STEPS_FOR_HUGE_SUMS = 500
+_EXACT_DELAY = 0.2
+
+_Tree = list[Split | Bound]
+
+
+def least_neurons(
+    architecture: Architecture,
+    data: LabelledPoints,
+    neurons: Sequence[Unit | None],
+    deadline: Deadline,
+) -> tuple[tuple[Unit | None, ...], dict[int, _Tree], str | None]:
+    """Improve the neuron of each output that has one.
+
+    Returns the best neurons found; by output, the proofs for those that are least; and, if some
+    have no proof, the reason. Proofs number rows from 1.
+    """
+    best, trees, reason = list(neurons), {}, None
+    fitted = {output: unit for output, unit in enumerate(neurons) if unit}
+    each = _by_class if has_many_tables(architecture, data) else _one_by_one
+    try:
+        for output, unit, tree in each(architecture, data, fitted, deadline):
+            best[output] = unit
+            if isinstance(tree, str):
+                reason = tree
+            else:
+                trees[output] = tree
+    except OutOfTime as timeout:
+        reason = str(timeout)
+    return tuple(best), trees, reason
+
+
+def _one_by_one(
+    architecture: Architecture, data: LabelledPoints, fitted: dict[int, Unit], deadline: Deadline
+) -> Iterator[tuple[int, Unit, _Tree | str]]:
+    for output, unit in fitted.items():
+        spec = architecture.spec(architecture.output_nodes[output])
+        yield output, *_least_neuron(data, output, spec, unit, deadline)
+
+
+def _by_class(
+    architecture: Architecture, data: LabelledPoints, fitted: dict[int, Unit], deadline: Deadline
+) -> Iterator[tuple[int, Unit, _Tree | str]]:
+    """Solve each class of truth tables once, and carry its unit and its proof to the members."""
+    solved, spec = {}, architecture.units[0]
+    for member in class_members(data, list(fitted), deadline):
+        if member.table not in solved:
+            first = member.class_unit(fitted[member.output])
+            solved[member.table] = _least_neuron(member.question(data), 0, spec, first, deadline)
+        unit, tree = solved[member.table]
+        yield member.output, member.unit(unit), tree if isinstance(tree, str) else member.tree(tree)
+
+
+def _least_neuron(
+    data: LabelledPoints, output: int, spec: UnitSpec, unit: Unit, deadline: Deadline
+) -> tuple[Unit, _Tree | str]:
+    """Improve a unit that fits one output.
+
+    Returns the best unit found, with the proof that it is least or the reason why there is none.
+    """
+    deadline.check()
+    rows, features, fires = labelled_features(data, output, spec, deadline)
+    problem = WeightProblem(features, fires, spec.kind, deadline, unit)
+    try:
+        tree = finish(_while_hopeful(problem), deadline)
+    except OutOfTime as reason:
+        return problem.best or unit, str(reason)
+    if tree is None:
+        return problem.best or unit, _TOO_LARGE
+    return problem.best or unit, [
+        node.renumbered(lambda row: rows.item(row) + 1) if isinstance(node, Bound) else node
+        for node in tree
+    ]
+
+
+def _while_hopeful(problem: WeightProblem) -> Search[_Tree]:
+    """Run the search, but give up if the best sum is still huge after its first steps."""
+    search, steps = search_weights(problem), 0
+    with closing(search):
+        while steps < _STEPS_FOR_HUGE_SUMS or (problem.cap or 0) < _HUGE_SUM:
+            try:
+                next(search)
+            except StopIteration as end:
+                tree: _Tree | None = end.value
+                return tree
+            steps += 1
+            yield
+    return None
+
+
+def least_network(
+    network: Network, data: LabelledPoints, deadline: Deadline
+) -> tuple[Network, str | None]:
+    """Improve a network that fits. Returns the best found, and why if it is not proved least."""
+    from threshcap.solver.milp.integer_model import integer_search
+    from threshcap.solver.minimize.weight_clauses import capped_search
+
+    architecture, (distinct, _) = network.architecture, data.distinct()
+    try:
+        # Without labelled rows the first network is already the one with the least weights.
+        while network.weight_sum and len(distinct.points):
+            cap = network.weight_sum - 1
+            entrants: list[Entrant[Any]] = [
+                Entrant(integer_search(architecture, distinct, deadline, cap), share=0.5),
+                Entrant(capped_search(architecture, distinct, cap, deadline), delay=_EXACT_DELAY),
+            ]
+            outcome = finish(race(entrants), deadline)
+            if outcome is None:
+                return network, _TOO_LARGE
+            if isinstance(outcome, Refutation):
+                break
+            network = outcome
+    except OutOfTime as reason:
+        return network, str(reason)
+    return network, None

@@ -1,0 +1,118 @@
+"""The search for one unit's integer weights: its rows, and the best weights checked so far."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import count, starmap
+from math import ceil, lcm
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, integer_array
+from threshcap.models.units import Unit, UnitKind
+from threshcap.solver.separability.blocks import in_blocks
+
+__all__ = ["WeightProblem", "nearest_rows", "on_one_scale", "row_heights", "with_bias"]
+
+_MAX_COMMON_SCALE_BITS = 4096
+
+
+class WeightProblem:
+    """Given a unit to beat, this asks for the least absolute sum; otherwise for any weights.
+
+    Searches look only at the `working` rows, which grow by those that an offer gets wrong.
+    """
+
+    def __init__(
+        self,
+        rows: Integers,
+        fires: Bits,
+        kind: UnitKind,
+        deadline: Deadline,
+        best: Unit | None = None,
+    ) -> None:
+        self.rows, self.fires, self.kind, self.deadline = rows, fires, kind, deadline
+        self.best = best
+        self.working: list[int] = []
+        self._minimises = best is not None
+
+    @property
+    def cap(self) -> int | None:
+        """The largest absolute sum that would be an improvement, if that is minimised."""
+        return sum(map(abs, self.best.weights)) - 1 if self.best and self._minimises else None
+
+    def offer(self, weights: Sequence[int], batch: int | None = None) -> None:
+        """Keep the weights if they fit every row and are better; or else work on more rows."""
+        heights, scale = row_heights(self.rows, weights, self.deadline)
+        unit = _with_bias(heights, scale, self.fires, weights, self.kind)
+        if unit is None:
+            self.work_on(heights, batch or len(weights))
+        elif self.kind.allows(weights) and (self.cap is None or sum(map(abs, weights)) <= self.cap):
+            self.best = unit
+
+    def work_on(self, heights: Integers, batch: int) -> None:
+        """Add the rows of each class that are worst placed at these heights."""
+        worst = np.concatenate(nearest_rows(heights, self.fires, batch))
+        self.working = sorted({*self.working, *worst.tolist()})
+
+
+def on_one_scale(rows: Integers) -> Integers:
+    """Return the points of homogeneous rows, all multiplied by their common denominator."""
+    scales = rows[:, -1].tolist()
+    common = lcm(*set(scales))
+    if all(scale == common for scale in scales):
+        return rows[:, :-1]
+    return integer_array(rows[:, :-1] * np.array([[common // q] for q in scales], dtype=object))
+
+
+def row_heights(rows: Integers, weights: Sequence[int], deadline: Deadline) -> tuple[Integers, int]:
+    """Return w.x at each row times a scale, and that scale. They are Fractions if it is huge."""
+    sums = in_blocks(lambda block: exact_product(block, (*weights, 0)), rows, deadline)
+    scales = rows[:, -1]
+    if len(rows) and (scales == scales[0]).all():
+        return sums, int(scales[0])
+    common = 1
+    for scale in set(scales.tolist()):
+        common = lcm(common, scale)
+        if common.bit_length() > _MAX_COMMON_SCALE_BITS:
+            return in_blocks(_ratios, np.column_stack([sums, scales]).astype(object), deadline), 1
+    return sums.astype(object) * (common // scales.astype(object)), common
+
+
+def _ratios(pairs: Integers) -> Integers:
+    return np.array(list(starmap(Fraction, pairs.tolist())), dtype=object)
+
+
+def nearest_rows(heights: Integers, fires: Bits, amount: int) -> tuple[Indices, Indices]:
+    """Return the lowest rows that fire and the highest that do not, the most extreme first."""
+    sides = []
+    for rows, sign in (np.flatnonzero(fires), 1), (np.flatnonzero(~fires), -1):
+        if len(rows) > 8 * amount:
+            rows = np.sort(rows[np.argpartition(sign * heights[rows], amount)[:amount]])
+        sides.append(rows[np.argsort(sign * heights[rows], kind="stable")[:amount]])
+    return sides[0], sides[1]
+
+
+def with_bias(
+    rows: Integers, fires: Bits, weights: Sequence[int], kind: UnitKind, deadline: Deadline
+) -> Unit | None:
+    """Return these weights with the simplest decimal bias that fits, or None if no bias does."""
+    return _with_bias(*row_heights(rows, weights, deadline), fires, weights, kind)
+
+
+def _with_bias(
+    heights: Integers, scale: int, fires: Bits, weights: Sequence[int], kind: UnitKind
+) -> Unit | None:
+    on, off = heights[fires].tolist(), heights[~fires].tolist()
+    least = -Fraction(min(on), scale) if on else None
+    beyond = -Fraction(max(off), scale) if off else None
+    if least is not None and beyond is not None and least >= beyond:
+        return None
+    for places in count() if kind.has_bias else [0]:
+        step = Fraction(1, 10**places)
+        bias = max(0, ceil((least or 0) / step)) * step
+        if beyond is not None:
+            bias = min(bias, (ceil(beyond / step) - 1) * step)
+        if (least is None or least <= bias) and (kind.has_bias or not bias):
+            return Unit(tuple(weights), int(bias) if bias.denominator == 1 else bias)
+    return None
