@@ -1,4 +1,4 @@
-"""Theorem 9.1: one injective layer whose image has a large capacity."""
+"""Enrichment (Theorem 9.1): one injective layer whose image has a large capacity."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -14,19 +14,19 @@ Recipe = Literal["balanced", "general"]
 
 
 def balanced_block(inputs: int, width: int) -> int | None:
-    """The k from 2 to n/2 whose blocks fill the layer exactly: n/k = m/2^k (equation 9.2)."""
+    """Return the k from 2 to n/2 with n/k = m/2^k (equation 9.2), or None if there is none."""
     sizes = range(2, min(inputs // 2, width.bit_length()) + 1)
     return next((k for k in sizes if inputs % k == 0 and inputs * 2**k == width * k), None)
 
 
 def general_block(inputs: int, width: int) -> int | None:
-    """The k of Lemma 9.2, rounded down: the largest from 2 with 2n * 2^k <= mk."""
+    """Return the k of Lemma 9.2, rounded down: the largest k >= 2 with 2n * 2^k <= mk."""
     sizes = range(2, min(inputs, width.bit_length()) + 1)
     return max((k for k in sizes if 2 * inputs * 2**k <= width * k), default=None)
 
 
 def slicing_count(classes: Sequence[int]) -> int:
-    """Theorem 6.1's least number of threshold functions on a product of simplices.
+    """Return Theorem 6.1's lower bound on the number of functions on a product of simplices.
 
     Each factor has `classes[i]` affinely independent points, and is sliced off in turn.
 
@@ -41,7 +41,10 @@ def slicing_count(classes: Sequence[int]) -> int:
 
 
 def enrichment(inputs: int, width: int, recipe: Recipe | None = None) -> Gadget:
-    """Code blocks of k inputs one-hot, and copy the rest. The default is balanced if it can be."""
+    """Build the layer that codes blocks of k inputs one-hot, and copies the other inputs.
+
+    Without a `recipe`, it is the balanced case wherever the sizes allow that.
+    """
     if width < inputs:
         raise InputError(f"no injective layer takes {inputs} inputs to fewer units, as {width} is")
     check_shape([inputs, width])
@@ -94,6 +97,6 @@ def enrichment(inputs: int, width: int, recipe: Recipe | None = None) -> Gadget:
 
 
 def _bits_below(count: int) -> float:
-    """The logarithm, rounded down to hundredths in integer arithmetic."""
+    """Return log2 of a count, rounded down to hundredths in integer arithmetic."""
     dropped = max(count.bit_length() - 64, 0)
     return (((count >> dropped) ** 100).bit_length() - 1 + 100 * dropped) / 100

@@ -33,7 +33,7 @@ Condition = tuple[tuple[int, int | Fraction], ...]
 
 
 def binary(value: int, size: int) -> tuple[int, ...]:
-    """The lowest digits of `value`, least significant first."""
+    """Return the lowest `size` binary digits of `value`, least significant first."""
     return tuple(value >> place & 1 for place in range(size))
 
 
@@ -43,7 +43,7 @@ def condition(inputs: Iterable[int], values: Iterable[int | Fraction]) -> Condit
 
 @dataclass(frozen=True)
 class Formula:
-    """The one output of layered networks in series, of which the first reads these inputs."""
+    """An expected value: the one output of `stages` in series, applied to the inputs `reads`."""
 
     reads: Sequence[int]
     stages: tuple[Network, ...]
@@ -51,9 +51,10 @@ class Formula:
 
 @dataclass(frozen=True)
 class Case:
-    """An output equals `expected` wherever `when` holds and the other inputs are 0 or 1.
+    """One clause of a promise: `output` equals `expected` wherever the inputs meet `when`.
 
-    If `otherwise` is given, `when` speaks of bits, and that is the value on the rest of the cube.
+    The other inputs range over 0 and 1. If `otherwise` is given, `when` fixes only bits, and the
+    output has that value on the rest of the cube.
     """
 
     output: int
@@ -65,7 +66,7 @@ class Case:
 def on_data(
     cases: Sequence[Case], data: Sequence[int], points: Sequence[Point]
 ) -> tuple[Case, ...]:
-    """The cases with the data inputs at each of the points. No points stands for the cube."""
+    """Repeat each case with the `data` inputs fixed at each point. Without points, keep them."""
     if len(cases) * len(points) > MAX_CASES:
         raise InputError(f"points times functions is past the limit of {MAX_CASES:,}")
     settings = [condition(data, point) for point in points] or [()]
@@ -74,7 +75,10 @@ def on_data(
 
 @dataclass(frozen=True)
 class Promise:
-    """A `decoder` reads the network's outputs; cases number its own outputs after those."""
+    """What a gadget computes, in words and as cases.
+
+    A `decoder` reads the network's outputs, and cases number its outputs after the network's.
+    """
 
     statement: str
     cases: tuple[Case, ...]
@@ -83,10 +87,10 @@ class Promise:
 
 @dataclass(frozen=True)
 class Gadget:
-    """`source` names the statement built. `budget` is a width for each layer, inputs first.
+    """A construction: its network, its promise, and the statement of the paper that it follows.
 
-    `lower` is a capacity in bits that the construction proves, and `dimension` is the affine
-    dimension of the network's image.
+    `budget` is the width that `source` allows each layer, inputs first. `lower` is a capacity in
+    bits that the construction proves, and `dimension` the affine dimension of the network's image.
     """
 
     source: str

@@ -1,4 +1,4 @@
-"""Section 4: gates, the equality test, clauses and the exponential map."""
+"""Logic gates, the equality test, clauses and the exponential map (Section 4)."""
 
 from collections.abc import Sequence
 
@@ -26,6 +26,7 @@ GATES = {"and": (1, 1), "or": (0, 0), "nand": (1, 0), "nor": (0, 1)}
 
 
 def gate(name: str, inputs: int) -> Gadget:
+    """Build an AND, OR, NAND or NOR gate as one unit."""
     builder = Builder(inputs)
     sign, bias = {"and": (1, -inputs), "or": (1, -1), "nand": (-1, inputs - 1), "nor": (-1, 0)}[
         name
@@ -38,7 +39,7 @@ def gate(name: str, inputs: int) -> Gadget:
 
 
 def bitwise(inputs: int, is_negated: bool) -> Gadget:
-    """The identity map, or NOT on each input."""
+    """Build the identity map, or NOT on each input."""
     check_shape([inputs, inputs])
     builder = Builder(inputs)
     for source in range(inputs):
@@ -53,6 +54,7 @@ def bitwise(inputs: int, is_negated: bool) -> Gadget:
 
 
 def equality(bits: Sequence[int]) -> Gadget:
+    """Build the unit that fires exactly on these bits (Lemma 4.1)."""
     inputs = range(len(bits))
     builder = Builder(len(bits))
     builder.indicator(inputs, bits)
@@ -62,7 +64,7 @@ def equality(bits: Sequence[int]) -> Gadget:
 
 
 def clause(function: Network, bits: Sequence[int]) -> Gadget:
-    """f(x) and s = bits, for a layered network f with one output. The inputs are x, then s."""
+    """Build "f(x) and s = bits" for a layered f with one output. The inputs are x, then s."""
     inputs = function.widths[0]
     data, selector = range(inputs), range(inputs, inputs + len(bits))
     builder = Builder(inputs + len(bits))
@@ -84,6 +86,7 @@ def clause(function: Network, bits: Sequence[int]) -> Gadget:
 
 
 def exponential(inputs: int) -> Gadget:
+    """Build the one-hot code of the inputs: a unit for each of their values (Lemma 4.4)."""
     widths = inputs, 2 ** min(inputs, MAX_NODES.bit_length())
     check_shape(widths)
     builder = Builder(inputs)

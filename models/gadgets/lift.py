@@ -1,4 +1,4 @@
-"""Lemma 6.3: functions that share their weights become one unit on a larger set."""
+"""Lifting (Lemma 6.3): functions that share their weights become one unit on a larger set."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -28,7 +28,7 @@ MAX_COORDINATES = 250_000
 def lifting(
     units: Sequence[Unit], points: Sequence[Point] | None = None, fibre: Sequence[Point] = ()
 ) -> Gadget:
-    """One unit F with F(u_i, x) = f_i(x). The `points` u_i default to the unit vectors.
+    """Build one unit F with F(u_i, x) = f_i(x). The `points` u_i default to the unit vectors.
 
     That holds for every real x. The promise speaks of x in `fibre`, or else in the cube.
     """
@@ -67,7 +67,7 @@ def lifting(
 
 
 def _solve(points: Sequence[Point], values: Sequence[int]) -> list[Fraction]:
-    """Weights and a bias that give each point its value. Remark 6.6 allows the bias."""
+    """Solve for weights and a bias that give each point its value. Remark 6.6 allows the bias."""
     rows = [
         [*(fmpq(x.numerator, x.denominator) for x in point), fmpq(1), fmpq(value)]
         for point, value in zip(points, values, strict=True)

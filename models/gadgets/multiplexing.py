@@ -27,9 +27,10 @@ __all__ = ["multiplexer"]
 
 
 def multiplexer(units: Sequence[Unit], points: Sequence[Point] = ()) -> Gadget:
-    """The data inputs, then the selector bits, least significant first.
+    """Build the network whose selector value i gives the i-th unit.
 
-    The data range over `points`, or else over the cube.
+    Its inputs are the data, then the selector bits, least significant first. The data range over
+    `points`, or else over the cube.
     """
     radius = max([1, *(ceil(abs(x)) for point in points for x in point)])
     inputs, size = len(units[0].weights), (len(units) - 1).bit_length()

@@ -1,4 +1,4 @@
-"""Proposition 12.1: a function of one real input, with a hidden unit for each change of value."""
+"""Piecewise-constant functions of one real input (Proposition 12.1)."""
 
 import re
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ class Interval:
 
 
 def piecewise(intervals: Sequence[Interval]) -> Gadget:
-    """The function that is 1 on the union of the intervals."""
+    """Build the function that is 1 on the intervals, with a unit for each change of value."""
     if len(intervals) > MAX_INTERVALS:
         raise InputError(f"past the limit of {MAX_INTERVALS:,} intervals")
     cuts: list[_Cut] = []

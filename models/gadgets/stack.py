@@ -1,4 +1,4 @@
-"""Lemma 10.2: modules of three layers, each one layer above the last, behind one output."""
+"""Stacking (Lemma 10.2): modules of three layers, each one above the last, share one output."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -21,7 +21,7 @@ Selector = Literal["full", "short", "unflagged"]
 
 
 def random_modules(widths: Sequence[int], random: Random) -> list[Network]:
-    """The modules of the stack for n_1, ..., n_L, with arbitrary weights."""
+    """Draw the modules of the stack for the widths n_1, ..., n_L, with random weights."""
     if len(widths) < 4:
         raise InputError("a stack needs four or more widths, as in 4-3-3-3-3")
     check_shape(widths[:-1])
@@ -36,9 +36,10 @@ def random_modules(widths: Sequence[int], random: Random) -> list[Network]:
 def stack(
     functions: Sequence[Network], selector: Selector = "full", nominal: Sequence[int] = ()
 ) -> Gadget:
-    """Each function has one output and at most two hidden layers, and reads the first inputs.
+    """Build the network whose selector chooses one of the functions.
 
-    `nominal` holds the lemma's n_1, ..., n_L. Default: the least that hold the modules.
+    Each function has one output and at most two hidden layers, and reads the first inputs.
+    `nominal` holds the lemma's n_1, ..., n_L, by default the least that hold the modules.
     """
     modules = [widened(f, (*f.widths, 1, 1)[:4]) for f in functions]
     count, size = len(modules), (len(modules) - 1).bit_length()

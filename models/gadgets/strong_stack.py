@@ -1,5 +1,6 @@
-"""The network of a plan: a stack in which one unit is a free function in one mode, and a one-hot
-feature for the layer above in the next. It goes beyond the paper's Lemma 10.2.
+"""The network of a stacking plan, which goes beyond Lemma 10.2.
+
+One unit is a free function in one mode, and a one-hot feature for the layer above in the next.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ class _Layer:
 
 
 def strong_stack(plan: Plan, choose: Callable[[int], Unit]) -> Gadget:
-    """The inputs are the data bits, then the mode bits, least significant first.
+    """Build the network of a plan. Its inputs are the data bits, then the mode bits, lowest first.
 
     `choose(fan_in)` gives each free function, layer by layer. One of layer j has weights for its
     b_j free bits, and then for the first r_(j-1) working units below it.
@@ -95,7 +96,7 @@ def _network(plan: Plan, functions: dict[int, list[Unit]]) -> Network:
 
 
 def _passed_on(plan: Plan, layer: int, data: Sequence[int]) -> list[int]:
-    """A selector moves to the end of the data, out of the way of the next layer's free bits."""
+    """Return the data bits that a layer copies. Its selector moves to the end, out of the way."""
     size = plan.selector_bits(layer)
     return [*data[size:], *data[:size]][: plan.carried_bits(layer)]
 
@@ -117,14 +118,14 @@ def _working_form(plan: Plan, layer: int, index: int, unit: Unit, below: _Layer)
 
 
 def _accumulator_form(plan: Plan, layer: int, below: _Layer) -> Form:
-    """The result so far, or any working unit of this layer if the mode is this layer's."""
+    """Return the OR of the result so far and, in this layer's mode, its working units."""
     count = len(below.working)
     form = any_of(below.working).plus(-count, distance(below.mode, _mode(plan, layer)))
     return form.plus(plan.mode_bits * count + 1, Form(dict.fromkeys(below.accumulator, 1)))
 
 
 def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Case, ...]:
-    """For each free function: the inputs to fix, and the output that then shows it."""
+    """Return a case for each free function: the inputs to fix, and the output that shows it."""
     cases = []
     mode = range(plan.carried[0], plan.widths[0])
     data = list(range(plan.carried[0]))
@@ -147,7 +148,7 @@ def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Case, ...]:
 
 
 def _features(bits: int, selector_bits: int, indicators: int) -> Network | None:
-    """The lopsided enrichment: copies of the free bits, then indicators of a selector's values."""
+    """Build what a free function reads: the free bits, then indicators of a selector's values."""
     if not bits + indicators:
         return None
     builder = Builder(bits + selector_bits)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import networkx as nx
@@ -13,7 +12,7 @@ import numpy as np
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.graphs.matching import default_order, simplified
-from threshcap.models.units import PLAIN, UnitKind
+from threshcap.models.units import UnitKind
 
 __all__ = [
     "attribute_notes",
@@ -25,7 +24,7 @@ __all__ = [
 ]
 
 _THRESHOLD = ("", "threshold", "step", "heaviside")
-_READ = (*asdict(PLAIN), "activation", "group", "output")
+_READ = (*UnitKind.FIELDS, "activation", "group", "output")
 _SYNONYMS = {
     **{simplified(key): key for key in _READ},
     **dict.fromkeys(("act", "activationfn", "activationfunction", "nonlinearity"), "activation"),
@@ -84,7 +83,7 @@ def attribute_notes(graph: nx.DiGraph[Any]) -> list[str]:
     ]
     return notes + [
         caution(f"`{key}` is ignored on the graph as a whole; set it on the nodes")
-        for key in asdict(PLAIN)
+        for key in sorted(UnitKind.FIELDS)
         if key in graph.graph
     ]
 

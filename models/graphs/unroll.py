@@ -19,8 +19,8 @@ __all__ = ["copies_bits", "in_step_order", "is_unrolled", "unroll"]
 MAX_STEPS = 10_000
 _MAX_UNITS = 200_000
 
-# A unit of this kind has no choice: it is the NOT of its one source. Two in series copy a bit.
-_NOT = {"degree": 1, "restriction": "-1..-1", "has_bias": False, "activation": "threshold"}
+# An AND gate of one source has no choice: it repeats a bit.
+_COPY = {"gate": "and", "activation": "threshold"}
 
 
 def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
@@ -99,10 +99,9 @@ def _add_state(
 
 def _add_copy(unrolled: nx.DiGraph[Hashable], node: Hashable, step: int) -> str:
     """Add a unit that repeats an input bit at this step, and return its name."""
-    negation, copy = f"{node}@not", f"{node}@{step}"
-    unrolled.add_node(negation, **_NOT, step=0, state_of=str(node))
-    unrolled.add_node(copy, **_NOT, step=step, state_of=str(node))
-    unrolled.add_edges_from([(node, negation), (negation, copy)])
+    copy = f"{node}@{step}"
+    unrolled.add_node(copy, **_COPY, step=step, state_of=str(node))
+    unrolled.add_edge(node, copy)
     return copy
 
 
@@ -111,8 +110,9 @@ def is_unrolled(graph: nx.DiGraph[Any]) -> bool:
 
 
 def copies_bits(graph: nx.DiGraph[Any]) -> bool:
-    """Whether an unrolled graph copies an input, which gives the right value only for a bit."""
-    return any(own.get("step") == 0 and "state_of" in own for own in graph.nodes.values())
+    """Whether an unrolled graph has fixed gates on inputs, which are right only for bits."""
+    states = (node for node, own in graph.nodes(data=True) if "state_of" in own and "gate" in own)
+    return any(not graph.pred[source] for node in states for source in graph.pred[node])
 
 
 def in_step_order(
@@ -143,7 +143,6 @@ def in_step_order(
                 copy = _add_copy(graph, source, step - 1)
                 graph.remove_edge(source, node)
                 graph.add_edge(copy, node)
-                states[f"{source}@not"] = 0, rank[str(source)]
                 states[copy] = step - 1, rank[str(source)]
     later = [node for node in graph if node not in states and node not in held]
     return graph, [*inputs, *sorted(states, key=states.__getitem__), *later]

@@ -30,6 +30,8 @@ QUESTIONS = {
     "sign, no bias": ("a | ~b", {"weights": "sign", "bias": False}),
     "skip": ("parity:3", {"arch": "3-1-1", "skip": True}),
     "shared": ("a & b | b & c", {"arch": convolution(3, 2)}),
+    "readout": ("a ^ b", {"arch": "2-2-1", "readout": "and"}),
+    "fan-in": ("a & b & c", {"arch": "3-2-1", "fan_in": 2}),
     "relu": ("a ^ b", {"arch": "2-2-1", "hidden": "relu"}),
     "outputs": ([[0, 0], [0, 1], [1, 0], [1, 1]], {"labels": [[0, 1], [0, 0], [0, 1], [1, 1]]}),
     "fractional bias": ([["1/3"], ["2/3"]], {"labels": [0, 1], "weights": "sign"}),

@@ -198,7 +198,7 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     # The degree is an argument of the bounds, which take the widths of plain units.
     plain = replace(settings, network=NetworkKind())
     architecture, points, summary = layered_question(
-        arch, on, plain, lambda architecture, _: layered_widths(architecture), "784-256-10"
+        arch, on, plain, lambda architecture, _: _check_size(as_layered(architecture)), "784-256-10"
     )
     widths = (architecture.inputs, *architecture.layer_widths)
     # The arguments about points need them listed, even if they happen to be the cube.

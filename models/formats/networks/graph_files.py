@@ -29,7 +29,7 @@ def printable(name: str) -> str:
 
 
 def _rule_text(network: Network, node: int) -> str:
-    """What a unit does with its weighted sum."""
+    """Describe what a unit does with its weighted sum."""
     bias = network.units[node - network.architecture.inputs].bias
     if is_relu(network, node):
         return f"ReLU, bias {number_text(*bias.as_integer_ratio())}"
@@ -37,7 +37,7 @@ def _rule_text(network: Network, node: int) -> str:
 
 
 def _higher_terms(network: Network, node: int, names: Sequence[str]) -> list[str]:
-    """The terms of degree 2 and more, which no edge can carry."""
+    """Return the terms of degree 2 and more as text, since no edge can carry them."""
     architecture = network.architecture
     terms = unit_terms(network.units[node - architecture.inputs], architecture.spec(node))
     return [
@@ -81,7 +81,7 @@ def _xml_name(name: str) -> str:
 
 
 def _unit_fields(network: Network, node: int) -> dict[str, Any]:
-    """The plain kind goes unsaid, so that options can change it when the graph is read again."""
+    """Return a unit's attributes. Default ones are left out, so that options can change them."""
     numbers = unit_json(network.units[node - network.architecture.inputs])
     kind = asdict(network.architecture.spec(node).kind)
     return {
@@ -114,7 +114,7 @@ def _statements(network: Network) -> Iterator[str]:
 
 
 def _dot_string(*lines: str) -> str:
-    """Graphviz would expand backslashes and entities in a label."""
+    """Quote lines as a label, escaping the backslashes and entities that Graphviz expands."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
     text = "\n".join(map(printable, lines))
     chunks = (text[k : k + _DOT_CHUNK] for k in range(0, len(text) or 1, _DOT_CHUNK))
@@ -122,6 +122,7 @@ def _dot_string(*lines: str) -> str:
 
 
 def read_graphml(path: str | os.PathLike[str]) -> Any:
+    """Read a GraphML file as a networkx graph."""
     import networkx as nx
 
     with content_of(path) as content:

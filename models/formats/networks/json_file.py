@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
@@ -14,7 +14,7 @@ from typing import Any
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture, check_connections
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.network import Network
-from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
+from threshcap.models.units import GATES, PLAIN, Unit, UnitKind, UnitSpec
 
 __all__ = ["MAX_BYTES", "network_from_json", "network_text", "parse_json"]
 
@@ -26,16 +26,18 @@ _INTEGER = re.compile(r"-?[0-9]+")
 _RATIO = re.compile(r"(-?[0-9]+)/([1-9][0-9]*)")
 _PART = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 _UNIT_KEYS = {"weights", "bias", "part"}
-_PLAIN = asdict(UnitKind())
+_LAYERED_KEYS = {"layers", "unit", "hidden", "readout"}
 
 
 def network_text(network: Network) -> str:
+    """Return the text of a saved network, without the names of its inputs and outputs."""
     text = json.dumps({"format": FORMAT, "version": VERSION, **network.to_json()}) + "\n"
     _check_length(text)  # What is saved must open again.
     return text
 
 
 def parse_json(content: bytes) -> Any:
+    """Parse JSON strictly: no key twice, and integers of any permitted length."""
     _check_length(content)
     try:
         return json.loads(content, object_pairs_hook=_without_repeats, parse_int=_long_integer)
@@ -48,6 +50,7 @@ def parse_json(content: bytes) -> Any:
 
 
 def network_from_json(document: Any) -> Network:
+    """Check and read a saved network, or the one in an answer of `--json`."""
     if isinstance(document, Mapping) and "network" in document:
         document = document["network"]
         _require(document is not None, "this answer holds no network")
@@ -58,7 +61,7 @@ def network_from_json(document: Any) -> Network:
         _require(type(version) is int and version >= 1, '"version" must be a positive integer')
         _require(version <= VERSION, "saved in a newer version of the format; upgrade threshcap")
     _require("layers" in document or "units" in document, 'a network has "layers" or "units"')
-    keys = {"layers", "unit", "hidden"} if "layers" in document else {"inputs", "units", "outputs"}
+    keys = _LAYERED_KEYS if "layers" in document else {"inputs", "units", "outputs"}
     _record(document, "the network", {"format", "version", *keys})
     architecture, records = (_layered if "layers" in document else _general)(document)
     pairs = zip(records.items(), architecture.units, strict=True)
@@ -71,11 +74,13 @@ def network_from_json(document: Any) -> Network:
 
 
 def _layered(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]:
-    """The wiring, and each unit's record under the name of its place."""
+    """Return the short form's architecture, and each unit's record by a name for its place."""
     layers = _list(document["layers"], '"layers"')
     widths = [len(_list(layer, f"layer {number}")) for number, layer in enumerate(layers, 1)]
     first = _record(layers[0][0], "layer 1, unit 1", _UNIT_KEYS)
-    kind = _kind(_record(document.get("unit", {}), '"unit"', set(_PLAIN)), '"unit"')
+    kind = _kind(
+        _record(document.get("unit", {}), '"unit"', {*UnitKind.FIELDS} - {"gate"}), '"unit"'
+    )
     size = len(_list(first.get("weights"), 'layer 1, unit 1: "weights"'))
     widths.insert(0, bisect_left(range(size), size, key=kind.weight_count))
     has_relu = "hidden" in document
@@ -87,10 +92,16 @@ def _layered(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]
         for place, record in enumerate(layer, 1):
             where = f"layer {number}, unit {place}"
             records[where] = _record(record, where, _UNIT_KEYS)
-    return replace(Architecture.layered(widths, kind), has_relu=has_relu), records
+    architecture = replace(Architecture.layered(widths, kind), has_relu=has_relu)
+    if "readout" in document:
+        is_gate = document["readout"] in GATES and not has_relu
+        _require(is_gate, '"readout" is "and", "or" or "majority", of threshold units')
+        architecture = architecture.with_readout(document["readout"])
+    return architecture, records
 
 
 def _general(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]:
+    """Return the general form's architecture, and each unit's record by a name for its place."""
     inputs = document.get("inputs")
     is_count = type(inputs) is int and 1 <= inputs <= MAX_CONNECTIONS
     _require(is_count, f'"inputs" must be an integer from 1 to {MAX_CONNECTIONS:,}')
@@ -99,7 +110,9 @@ def _general(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]
     records, connections = {}, 0
     for node, record in enumerate(_list(document["units"], '"units"'), inputs):
         where = f"node {node}"
-        records[where] = _record(record, where, {"sources", "shares", *_UNIT_KEYS, *_PLAIN})
+        records[where] = _record(
+            record, where, {"sources", "shares", *_UNIT_KEYS, *UnitKind.FIELDS}
+        )
         sources = _nodes(record.get("sources"), f'{where}: "sources"', range(node))
         _require(all(a < b for a, b in pairwise(sources)), f'{where}: "sources" must increase')
         connections += len(sources)
@@ -130,6 +143,7 @@ def _unit(record: Mapping[str, Any], spec: UnitSpec, where: str) -> Unit:
     weights, bias = [_integer(value, where) for value in listed], _bias(record["bias"], where)
     _require(kind.has_bias or bias == 0, f'{where} has "has_bias" false, so its bias must be 0')
     _require(kind.allows(weights), f"{where} has a weight that is not {kind.restriction}")
+    _require(kind.admits(Unit(tuple(weights), bias)), f"{where} does not have {kind}")
     part = record.get("part", "unit")
     is_name = isinstance(part, str) and _PART.fullmatch(part)
     _require(is_name, f'{where}: "part" must be a short word in lower case')
@@ -171,7 +185,7 @@ def _list(value: Any, what: str) -> Sequence[Any]:
 
 
 def _record(value: Any, what: str, known_keys: set[str]) -> Mapping[str, Any]:
-    """An unknown key might change what the network computes, so it is never passed over."""
+    """Require an object with only known keys, since another might change the function."""
     if not isinstance(value, Mapping):
         raise InputError(f"{what} must be an object")
     if unknown := value.keys() - known_keys:

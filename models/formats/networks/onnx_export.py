@@ -28,7 +28,7 @@ def import_onnx() -> Any:
 
 
 def onnx_bytes(network: Network, points: PointSet | None) -> bytes:
-    """A model that is exact on small enough integers, and on the floats nearest to `points`."""
+    """Write a model that is exact on small integers, and on the floats nearest to `points`."""
     sums = polynomials(network)
     limit = _integer_limit(network, sums)
     if limit < 1:
@@ -43,7 +43,7 @@ def onnx_bytes(network: Network, points: PointSet | None) -> bytes:
 
 
 def _integer_limit(network: Network, sums: dict[int, Polynomial]) -> int:
-    """The largest inputs at which every product and partial sum is an integer in float64."""
+    """Return the largest input size at which float64 holds every product and partial sum."""
     inputs = network.architecture.inputs
     reading = {
         node: terms
@@ -61,7 +61,7 @@ def _integer_limit(network: Network, sums: dict[int, Polynomial]) -> int:
 
 
 def _slacks(network: Network, sums: dict[int, Polynomial], points: PointSet) -> dict[int, float]:
-    """How far below 0 each unit must still fire, so that a tie survives rounding.
+    """Return how far below 0 each unit must still fire, so that a tie survives rounding.
 
     A term passes through at most `steps` roundings, each off by a factor within 1 ± 2^-53, in
     whatever order the runtime adds. So a sum is off by less than its slack. The slack is below 1,
@@ -90,7 +90,7 @@ def _slacks(network: Network, sums: dict[int, Polynomial], points: PointSet) -> 
 
 
 class _Builder:
-    """Neighbouring units with the same sources and kind become one dense layer."""
+    """Builds the ONNX graph. Consecutive units of equal sources and kind form one layer."""
 
     def __init__(
         self, network: Network, sums: dict[int, Polynomial], slacks: dict[int, float]
@@ -161,7 +161,7 @@ class _Builder:
         return self._add("Concat", *blocks, axis=1)
 
     def _columns(self, nodes: tuple[int, ...]) -> str:
-        """A tensor of these nodes' values."""
+        """Return a tensor of these nodes' values."""
         homes = list(dict.fromkeys(self._home[node] for node in nodes))
         joined = self._add("Concat", *homes, axis=1) if homes[1:] else homes[0]
         held = [node for home in homes for node in self._tensors[home]]

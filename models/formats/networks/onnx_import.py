@@ -1,4 +1,4 @@
-"""The layer sizes of an ONNX model that is a chain of dense layers. No weight is read."""
+"""Reading the layer sizes of an ONNX model that is a chain of dense layers. No weight is read."""
 
 import os
 from typing import Any
@@ -77,7 +77,7 @@ def _widths(graph: Any) -> list[int]:
 
 
 def _has_graph(node: Any) -> bool:
-    """The body of a loop or a branch can use the input without naming it."""
+    """Whether a node is a loop or a branch, whose body can use the input without naming it."""
     return any(attribute.HasField("g") for attribute in node.attribute)
 
 
@@ -93,7 +93,7 @@ def _constant_shape(node: Any, shapes: dict[str, _Shape]) -> _Shape | None:
 
 
 def _layer(node: Any, shapes: dict[str, _Shape], depths: dict[str, int]) -> _Shape:
-    """How many values a dense node takes, and how many it gives. Either factor may be weights."""
+    """Return how many values a dense node takes and gives. Either factor may be the weights."""
     left, right, addend = [*node.input, "", "", ""][:3]
     if addend in depths and node.op_type == "Gemm":
         raise _refusal(node, "branches or skips a layer")
