@@ -1,8 +1,9 @@
 """Reading columns of numbers as exact points in homogeneous coordinates."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ MAX_TOTAL_DIGITS = 500_000_000
 _BITS_PER_DIGIT = 3.33
 _SMALL = 10**18
 _BLOCK = 4096
-_FEW_VALUES = 256
+_LONG_COLUMN = 256
 # A column's cells, a line each. Whatever these do not match is left to `parse_ratio`.
 _INTEGERS = re.compile(r"(?:[-+]?+[0-9]{1,18}+\n)++")
 _SHORT_DECIMALS = re.compile(r"(?:[-+]?+[0-9]{1,9}+(?:\.[0-9]{0,9}+)?+\n)++")
@@ -112,7 +113,7 @@ def _numbers(table: Table, column: int, advice: str) -> _Scaled | Iterable[Ratio
         ):
             return _Scaled(cells.astype(np.int64) if cells.dtype.kind == "f" else cells)
         return (value.as_integer_ratio() for value in _items(cells))
-    if len(set(cells[:_BLOCK])) <= _FEW_VALUES < len(cells) and (scaled := _few_values(cells)):
+    if len(cells) > _LONG_COLUMN and (scaled := _few_values(cells)):
         return scaled
     text = "\n".join(cells) + "\n"
     if text.count("\n") == len(cells):
@@ -130,14 +131,14 @@ def _numbers(table: Table, column: int, advice: str) -> _Scaled | Iterable[Ratio
 
 def _few_values(cells: Sequence[str]) -> _Scaled | None:
     """Read a column with only a few different cells, all short decimals, by reading each once."""
-    distinct = list(set(cells))
-    text = "\n".join(distinct) + "\n"
-    if len(distinct) > _FEW_VALUES or text.count("\n") != len(distinct):
+    code_of = defaultdict[str, int](count().__next__)
+    try:
+        codes = np.frombuffer(bytes(map(code_of.__getitem__, cells)), dtype=np.uint8)
+    except ValueError:  # A code is past 255.
         return None
-    if not _SHORT_DECIMALS.fullmatch(text):
+    text = "\n".join(code_of) + "\n"
+    if text.count("\n") != len(code_of) or not _SHORT_DECIMALS.fullmatch(text):
         return None
-    code_of = {cell: code for code, cell in enumerate(distinct)}
-    codes = np.frombuffer(bytes(map(code_of.__getitem__, cells)), dtype=np.uint8)
     numerators, denominator = _short_decimals(text)
     smallest_type = np.min_scalar_type(-magnitude(numerators) - 1)
     return _Scaled(numerators.astype(smallest_type)[codes], denominator)

@@ -1,9 +1,10 @@
 """`Grid`: the cells of a text table or a worksheet, before its header is known."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, count, islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from threshcap.models.formats.table import check_table_size, unquoted
 
 __all__ = ["Grid", "Line"]
 
+_CELLS_PER_BLOCK = 2**13
+
 
 class Line(NamedTuple):
     number: int
@@ -24,12 +27,13 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Lines of text cells, stored end to end, since a list for each line takes far more memory.
+    """Lines of text cells, in dictionary encoding: a list for each line takes far more memory.
 
-    Line k has the number `numbers[k]` in its file, and holds `cells[starts[k]:ends[k]]`.
+    Line k has the number `numbers[k]` in its file, and holds `words[codes[starts[k]:ends[k]]]`.
     """
 
-    cells: NDArray[Any]
+    words: NDArray[Any]
+    codes: NDArray[np.int32]
     numbers: Indices
     starts: Indices
     ends: Indices
@@ -40,28 +44,29 @@ class Grid:
 
         Empty rows go, and so do the empty columns that spreadsheets and Markdown put at the sides.
         """
+        words: list[str] = []
         numbers: list[int] = []
-        bounds = [0]
-        # The cache also lets equal cells share one string.
-        tidy: Callable[[str], str] = lru_cache(2**16)(unquoted)
-
-        def tidied() -> Iterator[Iterable[str]]:
-            for number, cells in lines:
-                numbers.append(number)
-                bounds.append(bounds[-1] + len(cells))
-                check_table_size(bounds[-1], len(cells))
-                spend(len(cells))
-                yield map(tidy, cells)
-
-        flat = np.fromiter(chain.from_iterable(tidied()), dtype=object)
-        edges = np.array(bounds)
-        return cls(flat, np.array(numbers), edges[:-1], edges[1:])._trimmed(notes)
+        widths: list[int] = []
+        codes = array("i")
+        for block in _blocks(iter(lines)):
+            block_numbers, rows = zip(*block, strict=True)
+            numbers += block_numbers
+            widths += map(len, rows)
+            cells = list(chain.from_iterable(rows))
+            check_table_size(len(codes) + len(cells), max(widths[-len(rows) :]))
+            spend(len(cells))
+            code_of = defaultdict[str, int](count(len(words)).__next__)
+            codes.fromlist(list(map(code_of.__getitem__, cells)))
+            words += map(unquoted, code_of)
+        edges = np.cumsum([0, *widths])
+        flat = np.array(words, dtype=object), np.asarray(codes, dtype=np.int32)
+        return cls(*flat, np.array(numbers), edges[:-1], edges[1:])._trimmed(notes)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def line(self, index: int) -> Line:
-        cells = self.cells[self.starts[index] : self.ends[index]]
+        cells = self.words[self.codes[self.starts[index] : self.ends[index]]]
         return Line(int(self.numbers[index]), cells.tolist())
 
     def lines(self, start: int, stop: int) -> list[Line]:
@@ -69,13 +74,15 @@ class Grid:
 
     def only(self, rows: Any) -> Self:
         """The lines that a slice or a mask selects."""
-        return type(self)(self.cells, self.numbers[rows], self.starts[rows], self.ends[rows])
+        return replace(
+            self, numbers=self.numbers[rows], starts=self.starts[rows], ends=self.ends[rows]
+        )
 
     def without_first(self, lines: int = 1) -> Self:
         return self.only(slice(lines, None))
 
     def last_cells(self) -> list[str]:
-        return list(self.cells[self.ends - 1])
+        return list(self.words[self.codes[self.ends - 1]])
 
     def columns(self) -> list[Sequence[str]]:
         """The cells by column. Lines of unequal length are refused."""
@@ -88,11 +95,11 @@ class Grid:
         columns = []
         for column in range(widths[0]):
             spend(len(self))
-            columns.append(self.cells[self.starts + column].tolist())
+            columns.append(self.words[self.codes[self.starts + column]].tolist())
         return columns
 
     def _trimmed(self, notes: list[str]) -> Self:
-        filled = self.cells.astype(bool).tobytes()
+        filled = self.words.astype(bool)[self.codes].tobytes()
         starts, ends = self.starts.tolist(), self.ends.tolist()
         first, last = (
             np.fromiter(map(search, repeat(1), starts, ends), dtype=np.intp)
@@ -106,3 +113,13 @@ class Grid:
         left, right = (first - self.starts)[is_used].min(), (last - self.starts)[is_used].max()
         narrowed = np.minimum(self.ends, self.starts + right + 1)
         return replace(self, starts=self.starts + left, ends=narrowed).only(is_used)
+
+
+def _blocks(
+    lines: Iterator[tuple[int, Sequence[str]]],
+) -> Iterator[list[tuple[int, Sequence[str]]]]:
+    """Group lines into blocks of roughly `_CELLS_PER_BLOCK` cells."""
+    size = 1
+    while block := list(islice(lines, size)):
+        yield block
+        size = min(2 * size, 1 + _CELLS_PER_BLOCK // (len(block[-1][1]) + 1))

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, count, islice, repeat
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.formats.pacing import spend
@@ -39,12 +39,15 @@ def split_cells(texts: list[str], notes: list[str]) -> tuple[Grid, str]:
         last = islice(filter(str.strip, reversed(texts)), _SAMPLE)
         separator = _find_separator(list(last)[::-1])
     _check_size(texts, separator)
-    if separator != " " and any('"' in text for text in texts):
+    has_quotes = any('"' in text for text in texts)
+    if has_quotes and separator != " ":
         return Grid.of(_split_quoted(texts, separator), notes), separator
-    lines = ((number, text) for number, text in enumerate(texts, 1) if text.strip())
-    if separator == " ":
-        return Grid.of(((n, _split_at_spaces(text)) for n, text in lines), notes), separator
-    return Grid.of(((n, text.split(separator)) for n, text in lines), notes), separator
+    numbers, filled = compress(count(1), map(str.strip, texts)), filter(str.strip, texts)
+    if has_quotes:
+        rows = map(_split_at_spaces, filled)
+    else:
+        rows = map(str.split, filled, repeat(None if separator == " " else separator))
+    return Grid.of(zip(numbers, rows, strict=True), notes), separator
 
 
 def _without_decoration(texts: list[str], notes: list[str]) -> list[str]:
@@ -76,22 +79,16 @@ def _find_separator(texts: list[str]) -> str:
 
 
 def _check_size(texts: list[str], separator: str) -> None:
-    """Refuse a table with too many cells, before they take up memory."""
-    cells = 0
-    for start in range(0, len(texts), 1000):
-        block = texts[start : start + 1000]
-        if separator == " ":
-            widths = [len(text.split(maxsplit=MAX_COLUMNS)) for text in block]
-        else:
-            widths = [text.count(separator) + 1 for text in block if text]
-        cells += sum(widths)
-        check_table_size(cells, max(widths, default=0))
-        spend(sum(widths))
+    """Refuse a table that is plainly too large, before its cells take up memory."""
+    spend(len(texts))
+    for text in (text for text in texts if len(text) >= MAX_COLUMNS):
+        spend(MAX_COLUMNS)
+        check_table_size(0, len(text.split(separator.strip(" ") or None, MAX_COLUMNS)))
+    if separator != " ":
+        check_table_size(sum(map(str.count, texts, repeat(separator))), 0)
 
 
 def _split_at_spaces(text: str) -> list[str]:
-    if '"' not in text:
-        return text.split()
     return [bare or inner for inner, bare in _SPACED_CELL.findall(text)]
 
 
