@@ -5,12 +5,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, OutOfTime
 
-__all__ = ["spend", "time_limited"]
+__all__ = ["ReadingOutOfTime", "spend", "time_limited"]
 
 # An input that takes fewer steps is read whatever the limit, so that the answer can describe it.
 STEPS_BETWEEN_CHECKS = 200_000
+
+
+class ReadingOutOfTime(OutOfTime):
+    """The time limit passed before the input had been read."""
 
 
 @dataclass
@@ -28,6 +32,8 @@ def time_limited(deadline: Deadline) -> Iterator[None]:
     token = _METER.set(_Meter(deadline))
     try:
         yield
+    except OutOfTime as reason:
+        raise ReadingOutOfTime(f"{reason} while reading the input") from None
     finally:
         _METER.reset(token)
 

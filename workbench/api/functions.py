@@ -7,8 +7,11 @@ from typing import Any, Unpack
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import FunctionsOptions
 from threshcap.api.shared.point_questions import layered_question, out_of_reach
+from threshcap.api.shared.reading_checks import caution_about_floats
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.errors import caution
+from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.points import PointSet
 from threshcap.proofs.checked_search import Decider
 
@@ -44,7 +47,12 @@ def functions_and_points(
     from threshcap.solver.counting.networks.count import Enumerator
     from threshcap.solver.counting.networks.direct import Everything
 
-    architecture, given, _ = layered_question(arch, on, settings)
+    with _timing_out():
+        architecture, given, summary = layered_question(arch, on, settings)
+    if summary and BINARY_FLOATS_NOTE in summary.notes:
+        caution_about_floats(is_certain=False)
+    if given and given.row_numbers is not None:  # A list has no notes to say so.
+        caution(f"incomplete rows are skipped; the labels are those of the other {len(given):,}")
     points = given or PointSet.cube(architecture.inputs)
     domain, deadline = Domain.simplest(points, architecture.kind), settings.deadline
     with _timing_out(), out_of_reach(architecture), settings.job.workers({}) as workers:

@@ -108,12 +108,15 @@ def gadget(
     >>> result.verdict, result.input_names, result.network([0, 1, 0]), result.network([0, 1, 1])
     ('yes', ('a', 'b', 's1'), (0,), (1,))
     """
-    files = Settings.of(options, (*arguments, on), "network").files
+    settings = Settings.of(options, (*arguments, on), "network")
+    files, reading = settings.files, settings.reading
+    if on is None:
+        reading.refuse_table_options("a gadget without --on")
     for option, choice, known in ("check", check, Method), ("recipe", recipe, Recipe):
         if choice is not None and choice not in get_args(known):
             raise InputError(f"--{option} {quoted(choice)}: choose {' or '.join(get_args(known))}")
     seed = check_seed(seed)
-    built = build(name, arguments, Choices(seed, on, recipe, short_selector))
+    built = build(name, arguments, Choices(seed, on, recipe, short_selector, reading))
     result = GadgetResult(
         verdict="unknown",
         basis=None,

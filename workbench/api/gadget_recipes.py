@@ -33,6 +33,7 @@ class Choices:
     on: Any
     recipe: Recipe | None
     short_selector: bool
+    reading: Reading
 
 
 def build(name: str, arguments: Sequence[Any], choices: Choices) -> Gadget:
@@ -103,7 +104,7 @@ def _multiplex(_: Choices, *sources: Any) -> Gadget:
 def _lift(choices: Choices, *sources: Any) -> Gadget:
     functions, points = Functions(sources), None
     if choices.on is not None:
-        table, notes = read_points(choices.on, Reading())
+        table, notes = read_points(choices.on, choices.reading)
         points = list(map(table.point, range(len(table))))
         functions.notes += [f"--on: {note}." for note in notes]
     fibre = functions.points()

@@ -68,7 +68,9 @@ def regions(
     if not dimension:
         raise InputError("with --affine a row needs a normal and then an offset")
     for number in (~(table.rows[:, :dimension] != 0).any(axis=1)).nonzero()[0]:
-        raise InputError(f"row {number + 1} has a zero normal, so it is no hyperplane")
+        raise InputError(
+            f"row {table.user_row(number + 1)} has a zero normal, so it is no hyperplane"
+        )
     planes = distinct_planes(table.rows[:, :-1].tolist())
     if repeats := len(table) - len(planes):
         notes += (f"{plural(repeats, 'repeated hyperplane')} counted once",)

@@ -19,7 +19,9 @@ _ROWS_SHOWN = 20
 
 
 def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
-    return _rule(unit, spec, name, list(map(shown_name, summary.inputs)))
+    return _rule(
+        unit, spec, name, list(map(shown_name, summary.inputs)), summary._label_texts(name)
+    )
 
 
 def network_lines(network: Network, summary: InputSummary) -> list[str]:
@@ -33,20 +35,25 @@ def network_lines(network: Network, summary: InputSummary) -> list[str]:
         if node in used:
             unit, spec = network.units[node - inputs], architecture.spec(node)
             used.update(source for _, sources in unit_terms(unit, spec) for source in sources)
-            write = _relu if architecture.has_relu and node not in outputs else _rule
-            lines.insert(0, write(unit, spec, names[node], names))
+            name = names[node]
+            if architecture.has_relu and node not in outputs:
+                lines.insert(0, _relu(unit, spec, name, names))
+            else:
+                lines.insert(0, _rule(unit, spec, name, names, summary._label_texts(name)))
     if spare := len(network.units) - len(lines):
         lines.append(f"({plural(spare, 'hidden unit')} not needed)")
     return lines
 
 
-def _rule(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
+def _rule(
+    unit: Unit, spec: UnitSpec, name: str, names: Sequence[str], labels: Sequence[str]
+) -> str:
     terms = unit_terms(unit, spec)
     if not terms:
-        return f"{name} = {int(unit.bias >= 0)}  always"
+        return f"{name} = {labels[unit.bias >= 0]}  always"
     sign, relation = (-1, "<=") if all(weight < 0 for weight, _ in terms) else (1, ">=")
     threshold = readable_number(Fraction(-sign * unit.bias))
-    return f"{name} = 1  iff  {_sum(terms, sign, names)} {relation} {threshold}"
+    return f"{name} = {labels[1]}  iff  {_sum(terms, sign, names)} {relation} {threshold}"
 
 
 def _relu(unit: Unit, spec: UnitSpec, name: str, names: Sequence[str]) -> str:
@@ -64,16 +71,19 @@ def _sum(terms: Sequence[tuple[int, list[int]]], sign: int, names: Sequence[str]
     return text[3:] if text[1] == "+" else f"-{text[3:]}"
 
 
-def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> list[str]:
+def witness_lines(
+    witness: Witness, name: str, spec: UnitSpec | None = None, labels: Sequence[str] = ("0", "1")
+) -> list[str]:
+    """Write a witness out. `labels` is what to write for 0 and for 1."""
     sides = witness.negative, witness.positive
     terms = witness.negative + witness.positive
     if all(sides) and len(terms) == 2 and terms[0].point == terms[1].point:
         place = (
             f"rows {terms[0].row} and {terms[1].row} are the same point {_point(terms[0].point)}"
         )
-        return [f"{name} is contradictory: {place}, labelled 0 and 1."]
+        return [f"{name} is contradictory: {place}, labelled {labels[0]} and {labels[1]}."]
     if _length(terms) > _MAX_WITNESS_LENGTH:
-        return _witness_summary(witness, name)
+        return _witness_summary(witness, name, labels)
     sums = [" + ".join(_times(term, _point(term.point)) for term in side) or "0" for side in sides]
     rows = [", ".join(str(term.row) for term in side) for side in sides]
     is_plain = spec in (None, UnitSpec(tuple(range(len(terms[0].point)))))
@@ -81,10 +91,11 @@ def witness_lines(witness: Witness, name: str, spec: UnitSpec | None = None) -> 
     if is_plain and len(sums[0] + sums[1]) <= _LINE_WIDTH:
         lines.append(f"  {sums[0]} = {sums[1]}")
         lines.append(
-            f"  {name} is 0 on the left ({_rows(rows[0])}) and 1 on the right ({_rows(rows[1])})."
+            f"  {name} is {labels[0]} on the left ({_rows(rows[0])}) "
+            f"and {labels[1]} on the right ({_rows(rows[1])})."
         )
     else:
-        for label, side in enumerate(sides):
+        for label, side in zip(labels, sides, strict=True):
             lines.append(f"  where {name} = {label}:")
             lines += [f"    row {t.row}: {_times(t, _point(t.point))}" for t in side]
     if not is_plain:
@@ -105,9 +116,9 @@ def _length(terms: Sequence[Term]) -> int:
     return sum(2 + abs(x.numerator).bit_length() * 3 // 10 for x in numbers)
 
 
-def _witness_summary(witness: Witness, name: str) -> list[str]:
+def _witness_summary(witness: Witness, name: str, labels: Sequence[str]) -> list[str]:
     lines = [f"{name} is no threshold function, as a weighted sum of these rows shows:"]
-    for label, side in enumerate((witness.negative, witness.positive)):
+    for label, side in zip(labels, (witness.negative, witness.positive), strict=True):
         rows = ", ".join(str(term.row) for term in side[:_ROWS_SHOWN])
         more = ", ..." if len(side) > _ROWS_SHOWN else ""
         lines.append(f"  {plural(len(side), 'row')} where {name} = {label}: {rows}{more}")

@@ -1,23 +1,41 @@
 """Saying how an input was understood."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from threshcap.models.base.errors import plural
-from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
+from threshcap.models.points import DONT_CARE, ClassNames, LabelledPoints, PointSet
 from threshcap.text.abridging import abridged
 
-__all__ = ["InputSummary", "shown_name"]
+__all__ = ["InputSummary", "label_texts", "shown_name"]
 
 _NAMES_SHOWN = 6
 _NOTES_SHOWN = 12
+_CLASSES_SHOWN = 3
 
 
 def shown_name(name: str) -> str:
     """Quote a name that could be taken for part of a formula, or could steer a terminal."""
     return name if name.isidentifier() else json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def label_texts(classes: ClassNames | None) -> tuple[str, str]:
+    """What to write for the labels 0 and 1 of an output, whose classes may have names.
+
+    >>> label_texts(None), label_texts((("elm", "oak"), ("red ash",)))
+    (('0', '1'), ('elm or oak', '"red ash"'))
+    """
+
+    def side(names: Sequence[str]) -> str:
+        shown = [n if re.fullmatch(r"[-+]?[\w.][\w./-]*", n) else shown_name(n) for n in names]
+        if len(shown) > _CLASSES_SHOWN:
+            shown[_CLASSES_SHOWN - 1 :] = [f"{len(shown) - _CLASSES_SHOWN + 1:,} others"]
+        return " or ".join(shown) or "another class"
+
+    return ("0", "1") if classes is None else (side(classes[0]), side(classes[1]))
 
 
 @dataclass(frozen=True)
@@ -29,12 +47,16 @@ class InputSummary:
     outputs: tuple[str, ...] = ()
     dont_cares: int = 0
     notes: tuple[str, ...] = ()
+    _labels: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
+    _row_numbers: Any = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of_labelled(cls, data: LabelledPoints) -> Self:
         dont_cares = int((data.labels == DONT_CARE).sum()) - data.left_out * data.outputs
         points = len(data.points) - data.left_out
-        return cls(points, data.points.names, data.output_names, dont_cares, data.notes)
+        labels = {shown_name(name): label_texts(own) for name, own in data.classes.items()}
+        names, rows = data.points.names, data.points.row_numbers
+        return cls(points, names, data.output_names, dont_cares, data.notes, labels, rows)
 
     @classmethod
     def of_points(cls, points: PointSet, notes: tuple[str, ...]) -> Self:
@@ -43,7 +65,12 @@ class InputSummary:
         return cls(len(points), points.names, notes=notes)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: list(v) if isinstance(v, tuple) else v for key, v in asdict(self).items()}
+        public = {f.name: getattr(self, f.name) for f in fields(self) if not f.name.startswith("_")}
+        return {key: list(v) if isinstance(v, tuple) else v for key, v in public.items()}
+
+    def _label_texts(self, shown_output: str) -> tuple[str, str]:
+        """What to write for the labels 0 and 1 of the output that is shown under this name."""
+        return self._labels.get(shown_output, label_texts(None))
 
     def __str__(self) -> str:
         parts = [plural(self.points, "point"), _listed(self.inputs, "input")]

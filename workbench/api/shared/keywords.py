@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, get_args
 
+from threshcap.api.shared.reading_checks import answer_with_reading_checks
 from threshcap.models.base.errors import InputError, quoted
 
 __all__ = ["Option", "declared_options", "flag_of", "public", "spelled_out"]
@@ -69,6 +70,9 @@ def public(function: Callable[Parameters, Answer]) -> Callable[Parameters, Answe
                 raise TypeError(f"{function.__name__}() got an unexpected keyword {name!r}")
             if name in switches and not _is_switch(value):
                 raise InputError(f"{name} must be True or False, not {quoted(value)}")
+        if "floats" in declared:
+            answer: Answer = answer_with_reading_checks(function, arguments, keywords)
+            return answer
         return function(*arguments, **keywords)
 
     checked.__signature__ = signature  # type: ignore[attr-defined]

@@ -13,6 +13,7 @@ from threshcap.api.shared.keywords import Option
 
 Destination = str | os.PathLike[str] | None
 Columns = str | int | Sequence[str | int] | None
+Floats = Literal["binary", "decimal"]
 Hidden = Literal["threshold", "relu"]
 Readout = Literal["and", "or", "majority"]
 
@@ -26,6 +27,25 @@ class TableOptions(TypedDict, total=False):
         Option(
             "Whether a table's first line names its columns. Default: tell from its text.",
             typed_as=bool,
+        ),
+    ]
+    ignore: Annotated[
+        Columns,
+        Option("A column to leave out: a name, or a position from 1.", "COLUMN", list[str]),
+    ]
+    columns: Annotated[
+        Columns, Option("Take only these columns as coordinates, in this order.", "A,B", list[str])
+    ]
+    skip_incomplete: Annotated[
+        bool, Option("Leave out the rows that lack a value.", None, bool, False)
+    ]
+    floats: Annotated[
+        Floats | None,
+        Option(
+            "Read a float in an array as its exact binary value (the default), or as the decimal "
+            "that it prints as.",
+            None,
+            Floats,
         ),
     ]
 
@@ -54,9 +74,10 @@ class LabelOptions(TableOptions, total=False):
             list[str],
         ),
     ]
-    positive: Annotated[object, Option("The class to call 1.", "VALUE")]
+    positive: Annotated[object, Option("The class to call 1, or several.", "VALUE", list[str])]
     negative: Annotated[
-        object, Option("The class to call 0; rows of others are left out.", "VALUE")
+        object,
+        Option("The class to call 0, or several; other rows are left out.", "VALUE", list[str]),
     ]
 
 
@@ -221,7 +242,7 @@ class StorageOptions(UnitOptions, WiringOptions, LongRunOptions, TableExport, Pl
 class CompareOptions(TableExport, PlotOption): ...
 
 
-class GadgetOptions(TimeOption, NetworkExport, PlotOption): ...
+class GadgetOptions(PointOptions, TimeOption, NetworkExport, PlotOption): ...
 
 
 class ProveOptions(TimeOption, CertOption): ...

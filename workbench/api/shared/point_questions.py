@@ -59,7 +59,7 @@ def point_question(
         if arch is None:
             raise InputError(f"give an architecture such as {example}, or points with --on")
         check_size(architecture := in_layers(kind.wiring(arch).architecture), True)
-        reading.refuse("the cube; give the points with --on", "label", "header")
+        reading.refuse_table_options("the cube; give the points with --on")
         return architecture, None, None
     if arch is not None and not is_graph(arch):
         arch = as_architecture(arch, kind.unit)

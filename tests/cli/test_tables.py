@@ -1,0 +1,123 @@
+"""The options for tables, and the warnings about inputs, in every command that reads one."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import threshcap
+from support.reading import piped
+from threshcap.models.base.errors import InputWarning
+from threshcap.models.formats import pacing
+
+# XOR of u and v, with a name, a gap and a row counter.
+XOR = "n,tag,u,v,kind\n1,o,?,0,ash\n2,p,0,0,ash\n3,q,1,1,ash\n4,r,0,1,elm\n5,s,1,0,elm\n"
+TIDY = ["--ignore", "n", "--ignore", "tag", "--skip-incomplete"]
+TIE = pd.DataFrame({"x": [0.1, 0.2, 0.3], "y": [0.3, 0.2, 0.1], "c": [0, 1, 0]})
+
+
+@pytest.fixture
+def xor(tmp_path):
+    (tmp_path / "t.csv").write_text(XOR)
+    return "t.csv"
+
+
+def test_every_command_takes_the_options(cli, xor):
+    assert cli("realize", xor, *TIDY, "--cert", "c").status == 1
+    assert cli("verify", "c", "--against", xor, *TIDY).status == 0
+    assert cli("width", xor, *TIDY, "--json").json["upper"] == 2
+    points = ["--on", xor, "--columns", "u,v", "--skip-incomplete"]
+    assert cli("count", *points, "--json").json["count"] == "14"
+    assert len(cli("functions", *points).out.split()) == 14
+    assert cli("bounds", *points, "--json").json["input"]["points"] == 4
+    assert cli("regions", xor, "--columns", "n,v", "--json").json["count"] == "6"
+    assert "row 2 has a zero normal" in cli("regions", *points[1:]).refusal
+    lifted = cli("gadget", "lift", "a", "a", "--on", xor, "--ignore", "colour")
+    assert "--ignore 'colour' is no column" in lifted.refusal
+
+
+@pytest.mark.parametrize(
+    "command", [["count", "2-1"], ["bounds", "2-1"], ["gadget", "and"], ["realize", "0x8"]]
+)
+def test_the_options_need_a_table(cli, command):
+    assert "--ignore does not apply" in cli(*command, "--ignore", "1").refusal
+
+
+def test_answers_number_the_rows_as_the_table_does(cli, xor):
+    (witness,) = cli("realize", xor, *TIDY, "--json").json["witnesses"]
+    assert [[t["row"] for t in witness[s]] for s in ("negative", "positive")] == [[2, 3], [4, 5]]
+    rows = [[None, 0], [0, 0], [0, 0], [0, 1]]
+    assert threshcap.realize(rows, skip_incomplete=True, minimize="errors").given_up == (4,)
+
+
+def test_a_row_counter_is_reported_beside_the_verdict(cli, xor):
+    doubtful = ["--ignore", "tag", "--skip-incomplete", "--json"]
+    for command in (["realize"], ["width"], ["count", "--label", "kind", "--on"]):
+        run = cli(*command, xor, *doubtful)
+        assert run.status == 0
+        assert "warning: column 'n' only counts the rows" in run.err
+        assert run.json["input"]["notes"][-1] in run.err
+    run = cli("regions", xor, "--ignore", "kind", *doubtful)
+    assert any("only counts the rows" in note for note in run.json["notes"])
+
+
+def test_classes_repeat_and_keep_their_names(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,kind\n1,ash\n2,elm\n3,oak\n")
+    assert cli("realize", "t.csv", "--positive", "ash", "--positive", "oak").status == 1
+    assert "kind = ash  iff  x <= 1" in cli("realize", "t.csv", "--positive", "ash").out
+    shown = cli("width", "t.csv", "--positive", "ash", "--positive", "oak").out
+    assert "kind = ash or oak  iff" in shown
+    assert "y = 0  iff" in str(threshcap.realize([[1, 0], [2, 1]], positive=0))
+
+
+def test_bit_strings(cli):
+    with piped("".join(f"{k:03b} {int(k.bit_count() > 1)}\n" for k in range(8))):
+        assert "x1 + x2 + x3 >= 2" in cli("realize", "-").out
+    with piped("".join(f"{k:03b}\n" for k in range(8))):
+        assert cli("count", "--on", "-", "--json").json["count"] == "104"
+
+
+def test_a_warning_when_the_decimal_reading_differs(tmp_path):
+    with pytest.warns(InputWarning, match="the decimal reading gives another answer"):
+        result = threshcap.realize(TIE, cert=tmp_path / "c")
+    assert (result.verdict, result.input.notes[0][:8]) == ("yes", "warning:")
+    with pytest.warns(InputWarning, match="gives another answer"):
+        assert threshcap.count(on=TIE, label="c").count == 8
+    with warnings.catch_warnings(action="error"):
+        assert threshcap.verify(tmp_path / "c", against=TIE).claim["verdict"] == "yes"
+        assert threshcap.realize(TIE, floats="decimal").verdict == "no"
+        assert threshcap.realize(TIE, floats="binary").verdict == "yes"
+        assert threshcap.realize(TIE.assign(c=[0, 1, 1])).verdict == "yes"
+
+
+def test_floats_that_cannot_be_read_twice_may_differ(cli, tmp_path):
+    np.save(tmp_path / "t.npy", TIE.to_numpy())
+    with piped((tmp_path / "t.npy").read_bytes()):
+        assert "may give another answer" in cli("realize", "-").err
+    assert cli("realize", "t.npy", "--floats", "decimal").status == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "key"),
+    [
+        (["realize"], "network"),
+        (["width"], "upper"),
+        (["regions"], "count"),
+        (["count", "--on"], "bits"),
+        (["bounds", "--on"], "lower"),
+    ],
+)
+def test_time_that_runs_out_while_reading_is_unknown(cli, xor, command, key, monkeypatch):
+    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1)
+    run = cli(*command, xor, "--time-limit", 0, "--json")
+    assert (run.status, run.json["verdict"], run.json[key]) == (3, "unknown", None)
+    assert "while reading the input" in run.json["reason"]
+
+
+def test_an_unread_input_in_python(monkeypatch):
+    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1)
+    result = threshcap.count(on=[[0], [1]], time_limit=0)
+    assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
+    with pytest.raises(TimeoutError):
+        threshcap.functions(on=[[0], [1]], time_limit=0)
