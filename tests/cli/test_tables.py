@@ -47,6 +47,7 @@ def test_the_options_need_a_table(cli, command):
 def test_answers_number_the_rows_as_the_table_does(cli, xor):
     (witness,) = cli("realize", xor, *TIDY, "--json").json["witnesses"]
     assert [[t["row"] for t in witness[s]] for s in ("negative", "positive")] == [[2, 3], [4, 5]]
+    assert "kind is ash on the left (rows 2, 3) and elm" in cli("realize", xor, *TIDY).out
     rows = [[None, 0], [0, 0], [0, 0], [0, 1]]
     assert threshcap.realize(rows, skip_incomplete=True, minimize="errors").given_up == (4,)
 
@@ -60,6 +61,14 @@ def test_a_row_counter_is_reported_beside_the_verdict(cli, xor):
         assert run.json["input"]["notes"][-1] in run.err
     run = cli("regions", xor, "--ignore", "kind", *doubtful)
     assert any("only counts the rows" in note for note in run.json["notes"])
+
+
+def test_verify_says_how_it_read_the_input(cli, xor):
+    options = ["--ignore", "tag", "--skip-incomplete"]
+    cli("realize", xor, *options, "--cert", "c")
+    run = cli("verify", "c", "--against", xor, *options, "--json")
+    assert "only counts the rows" in run.json["notes"][-1]
+    assert run.json["notes"][-1] in run.err
 
 
 def test_classes_repeat_and_keep_their_names(cli, tmp_path):

@@ -110,7 +110,7 @@ class RealizeResult(Result):
         for output, node in enumerate(nodes[:_FIRST_OUTPUTS] if is_long else nodes):
             name, spec = shown_name(summary.outputs[output]), architecture.spec(node)
             if output in witness_of:
-                lines += witness_lines(witness_of[output], name, spec)
+                lines += witness_lines(witness_of[output], name, spec, summary._label_texts(name))
             elif self.neurons and (unit := self.neurons[output]):
                 lines.append(neuron_line(unit, spec, name, summary))
             elif self.neurons and self.outputs and len(self.outputs) > 1:

@@ -22,20 +22,26 @@ class VerifyResult(Result):
     """The answer of `verify`. Its verdict is yes for a valid certificate, even of a claim of no.
 
     `statement` is the claim in words, and `lemmas` the general facts that were taken on trust.
+    `notes` say how the input of `against` was read.
     """
 
     claim: Mapping[str, Any] | None = field(default=None, repr=False)
     statement: str | None = None
     lemmas: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "claim": self.claim and dict(self.claim),
             "statement": self.statement,
             "lemmas": list(self.lemmas),
+            "notes": list(self.notes),
         }
 
     def __str__(self) -> str:
+        return "\n".join([self._outcome(), *(f"  Input: {note}" for note in self.notes)])
+
+    def _outcome(self) -> str:
         if self.verdict == "unknown":
             return f"unknown: {self.reason}"
         if self.verdict == "no":
@@ -78,11 +84,13 @@ def verify(
     except OutOfTime as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
     reason = report.fault and f"the certificate is invalid ({report.fault})"
+    notes: tuple[str, ...] = ()
     if reason is None and against is not None:
         from threshcap.api.verify_against import difference
         from threshcap.models.formats.read import Reading
 
-        differs = difference(report.claim, against, labels, Reading(**reading))
+        how = Reading(**reading, deadline=deadline)
+        differs, notes = difference(report.claim, against, labels, how)
         reason = differs and f"the certificate is about another input ({differs})"
     return VerifyResult(
         verdict="no" if reason else "yes",
@@ -91,6 +99,7 @@ def verify(
         claim=MappingProxyType(report.claim),
         statement=report.statement or None,
         lemmas=report.lemmas,
+        notes=notes,
     )
 
 

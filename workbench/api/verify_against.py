@@ -6,6 +6,7 @@ from typing import Any
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.formats.read import Reading, read_labelled, read_points
+from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker.bounds.points import Points
 from threshcap.proofs.checker.question import Question
@@ -13,14 +14,24 @@ from threshcap.proofs.checker.question import Question
 __all__ = ["difference"]
 
 
-def difference(claim: Mapping[str, Any], source: Any, labels: Any, reading: Reading) -> str | None:
-    """Name one difference. Row order and don't-cares make none, and repeats only for errors."""
+def difference(
+    claim: Mapping[str, Any], source: Any, labels: Any, reading: Reading
+) -> tuple[str | None, tuple[str, ...]]:
+    """Name one difference, if there is any, and give the notes on how the input was read.
+
+    Row order and don't-cares make no difference, and repeats only for a claim about errors.
+    """
     if "labels" in claim:
-        return _in_labelled(claim, read_labelled(source, labels, reading))
-    if "points" not in claim:
+        data = read_labelled(source, labels, reading)
+        differs, notes = _in_labelled(claim, data), data.notes
+    elif "points" in claim:
+        reading.refuse("a claim about points without labels", "positive", "negative", "output")
+        points, notes = read_points(source, reading)
+        differs = _in_points(claim, points)
+    else:
         raise InputError("--against does not apply: this claim is not about any points")
-    reading.refuse("a claim about points without labels", "positive", "negative", "output")
-    return _in_points(claim, read_points(source, reading)[0])
+    # A match settles which reading of floats was meant.
+    return differs, tuple(note for note in notes if differs or note != BINARY_FLOATS_NOTE)
 
 
 def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
@@ -44,7 +55,8 @@ def _in_labelled(claim: Mapping[str, Any], data: LabelledPoints) -> str | None:
     for own, other, owner in ((given, claimed, "input"), (claimed, given, "claim")):
         for demand, row in own.items():
             if demand not in other:
-                return f"row {row} of the {owner} has no match with the same label"
+                number = data.points.user_row(row) if own is given else row
+                return f"row {number} of the {owner} has no match with the same label"
     if claim.get("minimize") == "errors":
         rows = map(tuple, data.points.rows.tolist())
         if _occurrences(question.points, question.labels) != _occurrences(

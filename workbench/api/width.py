@@ -55,7 +55,8 @@ class WidthResult(Result):
         if len(details) > _MAX_LINES:
             details = [f"--json or --export gives the network of width {self.upper}."]
         for witness in self.witnesses:
-            details += witness_lines(witness, shown_name(self.input.outputs[witness.output]))
+            name = shown_name(self.input.outputs[witness.output])
+            details += witness_lines(witness, name, None, self.input._label_texts(name))
         return "\n  ".join([f"{self.input}\n{self._headline()}", *abridged(details)])
 
     def _headline(self) -> str:
