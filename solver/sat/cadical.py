@@ -34,8 +34,9 @@ _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 class Cadical:
     """An incremental SAT solver that returns to Python often. Close it after use."""
 
-    def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
+    def __init__(self, logs_proof: bool = True) -> None:
+        # Closed by close().
+        self._log = tempfile.TemporaryFile() if logs_proof else open(os.devnull, "r+b")  # noqa: SIM115
         self._descriptor = os.dup(self._log.fileno())  # The C stream owns this one.
         self._solver = pysolvers.cadical195_new()
         for option, value in _OPTIONS.items():
@@ -57,11 +58,13 @@ class Cadical:
         for clause in clauses:
             pysolvers.cadical195_add_cl(self._solver, clause)
 
-    def solve_slice(self) -> bool | None:
+    def solve_slice(self, assumptions: Iterable[int] = ()) -> bool | None:
         """Solve for a moment. Returns whether the clauses are satisfiable, or None if undecided."""
         start = time.perf_counter()
         pysolvers.cadical195_cbudget(self._solver, self._conflicts)
-        status = pysolvers.cadical195_solve_lim(self._solver, [], _KEEP_PYTHONS_SIGNAL_HANDLER)
+        status = pysolvers.cadical195_solve_lim(
+            self._solver, list(assumptions), _KEEP_PYTHONS_SIGNAL_HANDLER
+        )
         if time.perf_counter() - start > _LONGEST_SLICE_SECONDS:
             self._conflicts = max(20, self._conflicts // 2)
         return None if status == 0 else bool(status > 0)

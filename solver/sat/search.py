@@ -1,6 +1,6 @@
-"""Lazy clause generation: solve, test each unit's table for separability, learn, and repeat."""
+"""The SAT searches for a network: which rows are encoded, and with which symmetries broken."""
 
-from collections.abc import Callable, Container, Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,26 +9,22 @@ from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Indices
+from threshcap.models.base.matrices import Indices
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.sat.cadical import Cadical
 from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
-from threshcap.solver.sat.fan_in import on_all_sources, with_wires
 from threshcap.solver.sat.input_symmetries import find_input_maps
-from threshcap.solver.sat.learning import learn_from_model
-from threshcap.solver.sat.lrat import read_refutation
+from threshcap.solver.sat.lazy_solver import LazySolver
 from threshcap.solver.sat.symmetry_breaking import order_tables, orient_units
-from threshcap.solver.separability.fit_network import fit_network, wrong_rows
+from threshcap.solver.separability.fit_network import wrong_rows
 
 __all__ = ["sat_search", "solve_on_growing_rows", "tolerant_search"]
 
 _FIRST_ROWS = 64
 _FIRST_BOOLEAN_ROWS = 256
-_CLAUSES_PER_SLICE = 20_000
 
 
 def sat_search(
@@ -118,38 +114,5 @@ def tolerant_search(
 
 def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutation]:
     """Solve and learn until all units' values in a model have weights, or no model is left."""
-    clauses, loaded = encoding.formula.clauses, 0
-    fires = np.array([encoding.fires[node] for node in sorted(encoding.fires)]).T
-    separable: set[object] = set()
-    with closing(Cadical()) as solver:
-        while True:
-            yield
-            solver.add(clauses[loaded : loaded + _CLAUSES_PER_SLICE])
-            loaded = min(len(clauses), loaded + _CLAUSES_PER_SLICE)
-            if loaded < len(clauses) or (satisfiable := solver.solve_slice()) is None:
-                continue
-            if not satisfiable:
-                return read_refutation(encoding.formula, solver.proof(), deadline)
-            model = solver.model()
-            activations, true = np.isin(fires, model), set(model)
-            yield from learn_from_model(encoding, activations, true, separable, deadline)
-            if loaded == len(clauses):
-                return _network_in(encoding, activations, true, deadline)
-
-
-def _network_in(
-    encoding: Encoding, activations: Bits, model: Container[int], deadline: Deadline
-) -> Network:
-    """Fit weights to a model whose units all passed, each on the wires that the model gives it."""
-    architecture = encoding.architecture_in(model)
-    outputs = activations[:, np.array(architecture.output_nodes) - architecture.inputs]
-    labels = np.where(encoding.data.labels == DONT_CARE, DONT_CARE, outputs)
-    computed = replace(encoding.data, labels=labels.astype(np.int8))
-    wired = {
-        node: tables.connected(tables.nodes.index(node), model)
-        for node, tables in encoding.tables_of.items()
-        if tables.wires
-    }
-    network = fit_network(with_wires(architecture, wired), computed, activations, deadline)
-    assert network is not None, "separable tables did not give a network"
-    return on_all_sources(network, architecture)
+    with closing(LazySolver(encoding, deadline)) as solver:
+        return solver.network() if (yield from solver.solve()) else solver.refutation()

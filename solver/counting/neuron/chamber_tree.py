@@ -18,7 +18,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 
-__all__ = ["Leaf", "Tree"]
+__all__ = ["Leaf", "Node", "Tree"]
 
 Vector = Sequence[int]
 
@@ -64,6 +64,15 @@ class _Tableau(NamedTuple):
     denominator: int
 
 
+class Node(NamedTuple):
+    """A vertex, the constraints that it meets, and tables of the open and the firing vectors."""
+
+    tableau: _Tableau
+    held: tuple[Constraint, ...]
+    unsettled: int
+    table: int
+
+
 @dataclass(frozen=True)
 class Tree:
     """The search tree that decides the side of each of the `vectors` in turn.
@@ -84,18 +93,45 @@ class Tree:
         nonnegative = (rows.shape[1] - 1) * (kind.restriction == "nonnegative")
         return cls((rows if kind.has_bias else rows[:, :-1]).tolist(), nonnegative)
 
+    def root(self) -> Node:
+        """The node at which nothing is decided."""
+        size = len(self.vectors[0]) if self.vectors else self.nonnegative
+        axes: list[Vector] = [[int(i == j) for j in range(size)] for i in range(size)]
+        signs = tuple(Constraint(k - size, 0, axes[k], 0) for k in range(self.nonnegative))
+        tableau = _Tableau([0] * size, axes, [*signs, *[None] * (size - len(signs))], 1)
+        return Node(tableau, signs, (1 << len(self.vectors)) - 1, 0)
+
+    def children(self, node: Node, index: int) -> list[Node]:
+        """The nodes for the sides that vector `index` can take, the silent one first.
+
+        Decide vectors in increasing order. One that has no choice adds no constraint.
+        """
+        tableau, held, unsettled, table = node
+        if not unsettled >> index & 1:
+            return [node]
+        likely = (
+            index + 1 if sum(map(mul, self.vectors[index], tableau.vertex)) >= 0 else -index - 1
+        )
+        nodes = {}
+        for decision in -likely, likely:
+            constraint, settled, fired = self._effect(decision)
+            outcome = _restore(tableau, (*held, constraint))
+            if isinstance(outcome, dict):
+                _, settled, fired = self._effect(-decision)
+                return [Node(tableau, held, unsettled & ~settled, table | fired)]
+            nodes[decision] = Node(
+                outcome, (*held, constraint), unsettled & ~settled, table | fired
+            )
+        return [nodes[-index - 1], nodes[index + 1]]
+
     def branches(self, deadline: Deadline, start: Sequence[int] = ()) -> Iterator[Leaf]:
         """Yield the leaf of each branch below the decisions in `start`, depth first.
 
         After each leaf, the search reverses the latest decision that it has not yet tried both
         ways.
         """
-        size = len(self.vectors[0]) if self.vectors else self.nonnegative
-        axes: list[Vector] = [[int(i == j) for j in range(size)] for i in range(size)]
-        signs = tuple(Constraint(k - size, 0, axes[k], 0) for k in range(self.nonnegative))
-        root = _Tableau([0] * size, axes, [*signs, *[None] * (size - len(signs))], 1)
         effects = {d: self._effect(d) for p in range(len(self.vectors)) for d in (p + 1, -p - 1)}
-        pending = [(root, signs, (1 << len(self.vectors)) - 1, 0, start)]
+        pending = [(*self.root(), start)]
         path: list[int] = []
         while pending:
             deadline.check()
