@@ -16,6 +16,8 @@ from threshcap.models.formats.boolean.literals import read_literal
 from threshcap.models.formats.boolean.pla import read_pla
 from threshcap.text.input_summary import InputSummary
 
+pytestmark = pytest.mark.filterwarnings("ignore::threshcap.models.base.errors.InputWarning")
+
 fuzz = settings(max_examples=150)
 
 
@@ -115,6 +117,25 @@ def test_logic_files(reader, sample, pieces, data):
     text = data.draw(texts([sample], pieces))
     check(reader, text.split("\n"))
     check(read_piped, text)
+
+
+@fuzz
+@given(
+    texts(
+        [
+            "@relation r\n@attribute 'a b' real\n@attribute y {p,q}\n@data\n1,p\n?,q\n{0 2,1 q}\n",
+            "+1 1:0.5 3:2\n-1 qid:1 2:1e3\n1\n",
+            "id,bits,y\n1,011,1\n2,100,NA\n3,110,0\n",
+        ],
+        "@attribute @data { } , ' % ? : 0:1 qid: 99999999",
+    ),
+    st.fixed_dictionaries(
+        {}, optional={"skip_incomplete": st.booleans(), "ignore": st.just(1), "columns": st.just(2)}
+    ),
+)
+def test_other_tables(text, options):
+    check(read_piped, text, **options)
+    check(points_piped, text, **options)
 
 
 @fuzz

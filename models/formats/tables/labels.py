@@ -102,7 +102,8 @@ def read_labels(table: Table, column: int, classes: Classes) -> Labels:
         note += f", positive: {_classes_text(ones, table)}"
     if classes.negative or len(spelling) > 2:  # A misspelt positive would be among the rest.
         note += f", negative: {_classes_text(zeros, table) or 'none'}"
-    if set(positive) <= _TRUE and set(negative) <= _FALSE:
+    is_plain = set(positive) <= _TRUE and set(negative) <= _FALSE - {Fraction(-1)}
+    if is_plain and not table.class_names:
         return Labels(values, note, None)
     return Labels(values, note, (_class_names(zeros, table), _class_names(ones, table)))
 
