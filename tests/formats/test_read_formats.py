@@ -109,6 +109,12 @@ def test_a_workbook_names_the_sheets_that_it_leaves_out():
     assert truth_tables(data) == ["10"]
 
 
+def test_a_cover_sheet_is_passed_over():
+    assert points_piped(workbook([["Read me"]], "Data"))[1] == (
+        "the sheet 'Data'; not used: 'Sheet'",
+    )
+
+
 def test_parquet_nulls_are_missing_and_round_nothing():
     content = parquet(
         day=[datetime.date(2024, 1, 1)] * 4,
@@ -145,6 +151,7 @@ REFUSED = [
     (workbook([["a", "y"], [1, 0], [None, 1]]), "line 3, column 'a': the cell is empty"),
     (workbook([["a", "y"], [1, 0], [datetime.date(2024, 1, 2), 1]]), "line 3"),
     (workbook([]), "no rows"),
+    (workbook([[1, 0, "=A1>1"], [2, 1, "=A2>1"]]), "formulas have no saved values"),
     (FILES["t.xlsx"][:-20], "damaged"),
     (FILES["t.parquet"][:-20], "damaged"),
     (parquet(x=[[1], [2]], y=[0, 1]), "row 1, column 'x'"),
