@@ -1,0 +1,113 @@
+"""Simplifying sympy expressions, and writing them as a person would, in the syntax of claims."""
+
+from math import lcm
+from typing import Any
+
+import sympy
+
+__all__ = ["condition_text", "size", "tidy", "written"]
+
+_MIRRORED = {">": "<", ">=": "<=", "=": "=", "!=": "!=", "<=": ">=", "<": ">"}
+
+
+class _Printer(sympy.StrPrinter):  # type: ignore[misc]
+    def _print_Exp1(self, _: Any) -> str:
+        return "exp(1)"
+
+    def _print_Abs(self, value: Any) -> str:
+        return f"abs({self._print(value.args[0])})"
+
+    def _print_LatticeOp(self, value: Any) -> str:
+        parts = sorted(map(self._print, value.args))
+        return f"{type(value).__name__.lower()}({', '.join(parts)})"
+
+    def _print_Add(self, value: Any, order: Any = None) -> str:
+        """Write N - n rather than -n + N."""
+        terms = sorted(value.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+        return str(super()._print_Add(sympy.Add(*terms, evaluate=False), order="none"))
+
+    def _print_Mul(self, value: Any) -> str:
+        """Write sqrt(a/b) rather than sqrt(a)/sqrt(b), where a and b are positive."""
+        roots = [
+            own
+            for own in value.args
+            if own.is_Pow and own.base.is_positive and abs(own.exp) == sympy.S.Half
+        ]
+        if len(roots) > 1:
+            radicand = sympy.Mul(*(own.base ** (2 * own.exp) for own in roots))
+            root = sympy.Symbol(f"sqrt({self._print(radicand)})")
+            others = (own for own in value.args if own not in roots)
+            return str(self._print(sympy.Mul(*others, root)))
+        return str(super()._print_Mul(value))
+
+
+def written(value: Any) -> str:
+    """Return the expression as text that `prove` reads.
+
+    >>> a, b = sympy.symbols("a b", positive=True)
+    >>> written(2 * sympy.sqrt(a * b) - a**2)
+    '2*sqrt(a*b) - a^2'
+    """
+    return str(_Printer().doprint(value)).replace("**", "^")
+
+
+def condition_text(value: Any, relation: str) -> str:
+    """Write `value relation 0` with no minus sign in front of a term, as in n <= N/2."""
+    terms = sympy.Add.make_args(value)
+    left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
+    right = left - value
+
+    def rank(side: Any) -> tuple[bool, int, bool]:
+        """A lone variable goes on the left, and a small letter rather than a capital."""
+        scaled = side.as_coeff_Mul()[1]
+        return side.is_number, size(scaled), not str(scaled).islower()
+
+    if rank(right) < rank(left):
+        left, right, relation = right, left, _MIRRORED[relation]
+    scale, name = left.as_coeff_Mul()
+    if name.is_Symbol:
+        left, right = name, sympy.factor_terms(right / scale) if scale != 1 else right
+    return f"{written(left)} {relation} {written(right)}"
+
+
+def size(value: Any) -> int:
+    """Return the number of nodes in the expression's tree."""
+    return sum(1 for _ in sympy.preorder_traversal(value))
+
+
+def tidy(value: Any) -> Any:
+    """Return a short form of the expression, with common factors cancelled."""
+    # As powers of new symbols, a and sqrt(a) can cancel each other.
+    orders: dict[Any, int] = {}
+    for power in value.atoms(sympy.Pow):
+        if power.base.is_Symbol and power.base.is_nonnegative and power.exp.is_Rational:
+            orders[power.base] = lcm(orders.get(power.base, 1), power.exp.q)
+    roots = {own: sympy.Dummy(positive=True) for own, order in orders.items() if order > 1}
+    inner = value.xreplace({own: root ** orders[own] for own, root in roots.items()})
+    inner = inner.replace(_is_function, lambda own: own.func(*map(tidy, own.args)))
+    inner = inner.replace(_is_radical, lambda own: sympy.factor(own.base) ** own.exp)
+    factored = sympy.factor(inner)
+    forms = [factored, sympy.expand(factored, log=False, power_exp=False)]
+    if any(map(_is_radical, factored.atoms(sympy.Pow))):
+        forms.append(sympy.factor(sympy.expand(sympy.radsimp(factored, symbolic=False))))
+    if factored.has(sympy.log):
+        forms += [inner, sympy.factor(sympy.expand_log(factored, factor=True))]
+    back = {root: own ** sympy.Rational(1, orders[own]) for own, root in roots.items()}
+    return min((_without_minus(form.xreplace(back)) for form in forms), key=size)
+
+
+def _is_function(value: Any) -> bool:
+    return isinstance(value, sympy.log | sympy.exp)
+
+
+def _is_radical(value: Any) -> bool:
+    return bool(value.is_Pow and value.exp.is_Rational and not value.exp.is_Integer)
+
+
+def _without_minus(value: Any) -> Any:
+    """Turn -n*(n - N) into n*(N - n)."""
+    if value.is_Mul and value.could_extract_minus_sign():
+        for factor in value.args:
+            if factor.is_Add and any(term.could_extract_minus_sign() for term in factor.args):
+                return sympy.Mul(*(own for own in value.args if own != factor), -1, -factor)
+    return value
