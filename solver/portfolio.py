@@ -1,6 +1,7 @@
 """An algorithm portfolio for networks: which searches run, and their shares of the time."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN
-from threshcap.solver.heuristics.constructions import direct_search
+from threshcap.solver.heuristics.constructions import direct_search, sawtooth_search
 from threshcap.solver.heuristics.gradient_descent import descent_search
+from threshcap.solver.heuristics.tied_inputs import tied_search
 from threshcap.solver.milp.big_m import milp_search
 from threshcap.solver.milp.relu import relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
@@ -31,6 +33,7 @@ _FEW_UNITS = 8
 
 # Shares of the time, beside a share of 1 for the SAT search, which alone can refute.
 _CONSTRUCTION_SHARE = 100  # It ends within moments, so in effect it runs first.
+_TIED_SHARE = 2  # Its question is far smaller, so it ends soon either way.
 _NARROWED_SHARE = 0.25
 _DESCENT_SHARE = 0.4
 _BIG_M_SHARE = 0.1
@@ -91,6 +94,10 @@ def _heuristic_entrants(
 ) -> Iterator[Entrant[Any]]:
     if widths := architecture.plain_widths:
         yield Entrant(direct_search(widths, data, deadline), _CONSTRUCTION_SHARE)
+    else:
+        yield Entrant(sawtooth_search(architecture, data, deadline), _CONSTRUCTION_SHARE)
+    search = partial(network_search, engine="auto", deadline=deadline)
+    yield Entrant(tied_search(architecture, data, search), _TIED_SHARE)
     if _is_plain(architecture):
         share = _DESCENT_SHARE * _finder_factor(architecture, data)
         delay = _DESCENT_DELAY if len(data.points) <= _FEW_ROWS else 0

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from threshcap.api.regions import RegionsResult, regions
     from threshcap.api.shared.results import UnknownVerdict
     from threshcap.api.storage import StorageResult, storage
+    from threshcap.api.synthesize import SynthesisResult, synthesize
     from threshcap.api.verify import VerifyResult, verify
     from threshcap.api.width import WidthResult, width
     from threshcap.models.base.errors import InputError
@@ -47,6 +48,7 @@ __all__ = [
     "RealizeResult",
     "RegionsResult",
     "StorageResult",
+    "SynthesisResult",
     "Unit",
     "UnknownVerdict",
     "VerifyResult",
@@ -65,6 +67,7 @@ __all__ = [
     "realize",
     "regions",
     "storage",
+    "synthesize",
     "unroll",
     "verify",
     "width",
@@ -86,6 +89,7 @@ _HOMES = {
     "RealizeResult": "api.realize_result",
     "RegionsResult": "api.regions",
     "StorageResult": "api.storage",
+    "SynthesisResult": "api.synthesize",
     "Unit": "models.units",
     "UnknownVerdict": "api.shared.results",
     "VerifyResult": "api.verify",
@@ -103,6 +107,7 @@ _HOMES = {
     "prove": "api.prove",
     "realize": "api.realize",
     "regions": "api.regions",
+    "synthesize": "api.synthesize",
     "unroll": "models.graphs.unroll",
     "storage": "api.storage",
     "verify": "api.verify",

@@ -31,7 +31,7 @@ class Judge(Protocol):
 
 
 # Each kind has a module of its name, loaded when needed, whose judge is that name capitalised.
-KINDS = ("realizability", "optimum", "width", "count", "bounds", "inequality")
+KINDS = ("realizability", "optimum", "width", "gates", "count", "bounds", "inequality")
 
 
 @dataclass(frozen=True)

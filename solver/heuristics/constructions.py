@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import exact_product, magnitude
 from threshcap.models.composition import fits_inside, padded
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import PLAIN, Unit
+from threshcap.models.units import PLAIN, Unit, UnitSpec
 from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.separate import separate
 
-__all__ = ["direct_search"]
+__all__ = ["direct_search", "sawtooth_search"]
 
 _SAMPLE_ROWS = 2000
 
@@ -42,6 +44,30 @@ def direct_search(
             return padded(
                 [[_smaller(unit, data, deadline) for unit in layers[0]], layers[1]], widths
             )
+        yield
+    return None
+
+
+def sawtooth_search(
+    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+) -> Search[Network]:
+    """Construct a network for distinct points on a line, if one hidden layer is also skipped.
+
+    The output's sum rises with the input, and a hidden unit pulls it down at each change of label
+    from 1 to 0; or the other way round. That is Minnick's circuit for symmetric functions.
+    """
+    *hidden, output = architecture.units
+    reads_all = output == UnitSpec(tuple(range(len(hidden) + 1)))
+    if (architecture.inputs, data.outputs) != (1, 1) or set(hidden) != {UnitSpec((0,))}:
+        return None
+    order = np.array(sorted(range(len(data.points)), key=data.points.point))
+    for change in (-1, 1) if reads_all else ():
+        cuts = np.flatnonzero(np.diff(data.labels[order, 0]) == change)
+        if len(cuts) <= len(hidden):
+            values = np.zeros((len(order), len(architecture.units)), dtype=bool)
+            values[order, : len(cuts)] = np.arange(len(order))[:, None] > cuts
+            values[:, -1] = data.labels[:, 0] == 1
+            return fit_network(architecture, data, values, deadline)
         yield
     return None
 

@@ -12,10 +12,11 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1065,
+    "realizability": 1075,
     "optimum": 1230,
-    "width": 1135,
-    "count": 1330,
+    "width": 1145,
+    "gates": 1400,
+    "count": 1340,
     "bounds": 1225,
     "inequality": 2340,
 }

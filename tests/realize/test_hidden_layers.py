@@ -1,6 +1,7 @@
 """`realize` with hidden units. A wrong symmetry rule would show here as a wrong no."""
 
 import json
+from functools import partial
 from itertools import product
 
 import pytest
@@ -10,6 +11,12 @@ from hypothesis import strategies as st
 from support import REFERENCE, VALUES, brute
 from support.answers import BITS, assert_computes, columns, graph_of, point_sets, read_rows, rows_of
 from threshcap import InputError, UnknownVerdict, realize
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.solver.heuristics.tied_inputs import tied_search
+from threshcap.solver.portfolio import network_search
+from threshcap.solver.runtime.time_slices import finish
 from threshcap.solver.sat import encoding, search
 
 INSTANCES = json.loads((REFERENCE / "instances.json").read_text())
@@ -139,3 +146,21 @@ def test_a_cycle_is_refused():
     graph = graph_of(1, [((0, 2), brute.PLAIN), ((1,), brute.PLAIN)])
     with pytest.raises(InputError, match="cycle"):
         realize("0b10", arch=graph)
+
+
+@pytest.mark.parametrize("inputs", [6, 8, 12])
+def test_parity_with_skips_needs_half_the_units(inputs):
+    assert realize(f"parity:{inputs}", arch=(inputs, inputs // 2, 1), skip=True)
+
+
+@settings(max_examples=20)
+@given(columns(12, bits=BITS), st.permutations(range(5)), st.booleans())
+def test_tied_weights_compute_the_whole_table(labels, order, has_skips):
+    points = brute.cube(5)
+    shuffled = [[point[k] for k in order] for point in points]
+    table = [labels[0][3 * sum(point[:3]) + sum(point[3:])] for point in shuffled]
+    architecture = Architecture.layered([5, 6, 1])
+    search = partial(network_search, engine="auto", deadline=Deadline())
+    data = read_labelled(points, table, Reading())
+    tied = tied_search(architecture.with_skips() if has_skips else architecture, data, search)
+    assert finish(tied, Deadline()).evaluate(points)[:, 0].tolist() == table

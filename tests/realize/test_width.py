@@ -82,3 +82,7 @@ def test_one_refuted_width_is_not_every_width(records):
     head, _, refutation = parts(records)
     head[0]["claim"] |= {"verdict": "no", "width": None, "architecture": [3, 2, 1]}
     assert "one width only" in fault(head + refutation)
+
+
+def test_a_long_table_starts_from_a_good_network():
+    assert width("(a|b) & (c|d) & (e|f|g|h|i|j)").upper == 3

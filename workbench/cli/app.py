@@ -17,6 +17,7 @@ from threshcap.cli import (
     realize,
     regions,
     storage,
+    synthesize,
     verify,
     width,
 )
@@ -34,6 +35,7 @@ for _command in (
     realize.realize,
     count.count,
     width.width,
+    synthesize.synthesize,
     functions.functions,
     census.census,
     regions.regions,

@@ -199,7 +199,8 @@ class Premises:
         number = integer(step.get("symmetry"), "the symmetry", self._declared)
         symmetry = self._declared[number]
         position = integer(step.get("position"), "the position", range(len(symmetry)))
-        require(position == 0 or supposed.get(("agree", number, position)), "may differ earlier")
+        applies = position == 0 and all(supposed.get(fact) is False for fact in symmetry.unless)
+        require(applies or supposed.get(("agree", number, position)), "may differ earlier")
         own, image = (supposed.get(self._fires(*cell)) for cell in symmetry.cells(position))
         # Unless they agree here too, own is 1 and image is 0.
         differ = supposed.get(("agree", number, position + 1)) is False

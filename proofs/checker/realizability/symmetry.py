@@ -14,10 +14,14 @@ Cell = tuple[int, Vector]  # One unit's value at one point.
 
 @dataclass(frozen=True)
 class Symmetry:
-    """The cells that a symmetry exchanges, unit by unit and then point by point."""
+    """The cells that a symmetry exchanges, unit by unit and then point by point.
+
+    It applies unless one of the facts in `unless` holds.
+    """
 
     nodes: list[tuple[int, int]]
     points: list[tuple[Vector, Vector]]
+    unless: tuple[tuple[object, ...], ...] = ()
 
     def __len__(self) -> int:
         return len(self.nodes) * len(self.points)
@@ -48,7 +52,7 @@ class Symmetries:
         }
 
     @cached_property
-    def _demands(self) -> dict[Vector, set[tuple[int, str]]]:
+    def demands(self) -> dict[Vector, set[tuple[int, str]]]:
         """The labels of each distinct point that has any, in order of first appearance."""
         demands: dict[Vector, set[tuple[int, str]]] = {}
         for point, *labels in zip(self._question.points, *self._question.labels, strict=True):
@@ -67,7 +71,7 @@ class Symmetries:
         require(alike and question.readers[first] == question.readers[second], "the units differ")
         fixed = {*question.outputs, *self.anchors.values()}
         require(fixed.isdisjoint((first, second)), "outputs and anchors cannot be swapped")
-        return Symmetry([(first, second)], [(point, point) for point in self._demands])
+        return Symmetry([(first, second)], [(point, point) for point in self.demands])
 
     def input_map(self, step: Record) -> Symmetry:
         question, size = self._question, self._question.inputs
@@ -81,12 +85,14 @@ class Symmetries:
         moves = list(zip(sources, signs, offsets, strict=True))
         image = {
             x: homogeneous([(s * x[k] * q + p * x[-1], q * x[-1]) for k, s, (p, q) in moves])
-            for x in self._demands
+            for x in self.demands
         }
         for point, other in image.items():
-            require(self._demands.get(other) == self._demands[point], "the map changes a label")
+            require(self.demands.get(other) == self.demands[point], "the map changes a label")
             require(image[other] == point, "the map is not its own inverse")
         rank = {point: index for index, point in enumerate(image)}
-        hidden = sorted(question.units.keys() - question.outputs)
         moved = [(point, other) for point, other in image.items() if rank[point] < rank[other]]
-        return Symmetry([(node, node) for node in hidden], moved)
+        return Symmetry([(node, node) for node in self._compared_nodes()], moved)
+
+    def _compared_nodes(self) -> list[int]:
+        return sorted(self._question.units.keys() - self._question.outputs)

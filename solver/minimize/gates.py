@@ -1,0 +1,171 @@
+"""Exact synthesis: the fewest threshold gates of any acyclic circuit."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import OutOfReach
+from threshcap.models.evidence import Refutation, steps_for
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import PLAIN, UnitKind, UnitSpec
+from threshcap.solver.heuristics.circuits import (
+    shannon_circuit,
+    sum_of_products,
+    without_idle_parts,
+)
+from threshcap.solver.heuristics.gradient_descent import descent_search
+from threshcap.solver.heuristics.tied_inputs import tied_search
+from threshcap.solver.minimize.bracket import Bracket
+from threshcap.solver.portfolio import network_search
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.sat.any_wiring import circuit_search
+from threshcap.solver.separability.fit_network import idle_network
+from threshcap.solver.separability.fit_neuron import contradiction
+
+__all__ = ["GateBracket", "conflicting_rows"]
+
+_MAX_GATES = 64  # In a search. Its encoding grows with the cube of their number.
+_MAX_LEAP = 2  # How far above the lower bound SAT looks for a circuit.
+_MAX_PAIRS = 2**22
+
+
+class GateBracket(Bracket):
+    """Bounds on the fewest gates, for labels on 0/1 points with no `conflicting_rows`.
+
+    `check` is called on each circuit, and on each longer list of refutations, before it counts.
+    """
+
+    def __init__(
+        self,
+        data: LabelledPoints,
+        kind: UnitKind,
+        depth: int | None,
+        deadline: Deadline,
+        check: Callable[[Network | None, list[Refutation]], object],
+    ) -> None:
+        super().__init__(lower=data.outputs)
+        self._given = data
+        self._data, self._origins = data.distinct()
+        self._kind, self._depth, self._deadline, self._check = kind, depth, deadline, check
+        self._refuted: dict[int, Refutation] = {}
+
+    @property
+    def refutations(self) -> list[Refutation]:
+        """One for each size from the number of outputs up to just below `lower`."""
+        return [self._refuted[gates] for gates in range(self._data.outputs, self.lower)]
+
+    def close(self) -> bool:
+        """Search until the bounds meet and return True, or return False if no circuit exists.
+
+        Raises `OutOfReach` if the lower bound outgrows the exact search first.
+        """
+        data, kind, deadline = self._data, self._kind, self._deadline
+        if not len(self._origins):
+            neurons = Architecture.layered([data.points.dimension, data.outputs], kind)
+            self._record(idle_network(neurons), data.outputs)
+            return True
+        builders = [shannon_circuit] if kind.allows([-1]) else []
+        for build in [*builders, sum_of_products]:
+            if self.lower != self.upper and (
+                circuit := finish(build(data, kind, deadline), deadline)
+            ):
+                self._record(circuit, len(circuit.units))
+        return bool(finish(race(self._entrants(descent_share=0.25)), deadline))
+
+    def _climb(self) -> Search[bool]:
+        while self.lower != self.upper and self.lower <= self._most_gates():
+            if self.lower > _MAX_GATES:
+                raise OutOfReach(f"the exact search stops at {_MAX_GATES} gates")
+            yield from self._attempt(self.lower)
+        return self.lower == self.upper
+
+    def _most_gates(self) -> float:
+        """How many gates the outputs can depend on, at this depth and fan-in."""
+        fan_in, depth = self._kind.fan_in, self._depth
+        if depth == 1:
+            return self._data.outputs
+        if fan_in is None or depth is None or depth > _MAX_GATES:
+            return inf
+        return self._data.outputs * sum(int(fan_in**level) for level in range(depth))
+
+    def _next_below(self) -> int | None:
+        highest = min(
+            self.lower + _MAX_LEAP, (self.upper or inf) - 1, self._most_gates(), _MAX_GATES
+        )
+        sizes = set(range(self.lower + 1, int(highest) + 1)) - self._refuted.keys()
+        return max(sizes, default=None)
+
+    def _search(self, k: int) -> Search[Network | Refutation]:
+        data, inputs = self._data, self._data.points.dimension
+        specs = [UnitSpec(tuple(range(node)), self._kind) for node in range(inputs, inputs + k)]
+        cascade = Architecture.listed(inputs, specs, range(inputs + k - data.outputs, inputs + k))
+        search = partial(network_search, engine="auto", deadline=self._deadline)
+        is_any_depth = (self._depth or k) >= k
+        if is_any_depth and data.outputs == 1 and not cascade.has_side_conditions:
+            # The wiring is then fixed, which allows stronger symmetry breaking.
+            rule, outcome = "cascade", (yield from search(cascade, self._given))
+        else:
+            complete = circuit_search(cascade, self._depth, data, self._origins, self._deadline)
+            entrants: list[Entrant[Any]] = [Entrant(complete)]
+            if is_any_depth:  # These only find, and take the last gates as the outputs.
+                entrants.append(Entrant(tied_search(cascade, data, search)))
+            if is_any_depth and self._kind == PLAIN:
+                descent = descent_search(cascade, data, self._deadline)
+                entrants.append(Entrant(descent, share=0.2, delay=0.2))
+            rule, outcome = "gates", (yield from race(entrants))
+        if not isinstance(outcome, Refutation):
+            return outcome
+        return Refutation(lambda: chain([{"rule": rule, "gates": k}], steps_for(outcome)))
+
+    def _record(self, outcome: Network | Refutation, k: int) -> None:
+        if isinstance(outcome, Network):
+            circuit = without_idle_parts(outcome)
+            gates = len(circuit.units)
+            if gates < (self.upper or inf) and _depth_of(circuit) <= (self._depth or inf):
+                self._check(circuit, [])
+                self.network, self.upper = circuit, gates
+            return
+        # A refutation supposes that no smaller circuit exists, so it waits for the smaller ones.
+        self._refuted[k] = outcome
+        lower = self.lower
+        while lower in self._refuted:
+            lower += 1
+        if lower > self.lower:
+            self._check(None, [self._refuted[size] for size in range(self._data.outputs, lower)])
+            self.lower = lower
+
+
+def _depth_of(circuit: Network) -> int:
+    depths = [0] * circuit.architecture.inputs
+    for spec in circuit.architecture.units:
+        depths.append(1 + max(depths[source] for source in spec.sources))
+    return max(depths)
+
+
+def conflicting_rows(
+    data: LabelledPoints, kind: UnitKind, deadline: Deadline
+) -> tuple[int, int, int] | None:
+    """Find an output, a row labelled 1 and a row labelled 0 that no circuit gives those labels.
+
+    The two points are equal; or no weight is negative, and the first lies below the second.
+    """
+    if witness := contradiction(data, *range(data.outputs)):
+        return witness.output, witness.positive[0].row, witness.negative[0].row
+    if kind.allows([-1]):
+        return None
+    points = data.points.rows[:, :-1].astype(np.float32)
+    for output, labels in enumerate(data.labels.T):
+        ones, zeros = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
+        lacking = 1 - points[zeros].T
+        for part in np.array_split(ones, 1 + len(ones) * len(zeros) // _MAX_PAIRS):
+            deadline.check()
+            for one, zero in np.argwhere(points[part] @ lacking == 0)[:1]:
+                return output, int(part[one]) + 1, int(zeros[zero]) + 1
+    return None

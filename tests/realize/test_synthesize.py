@@ -1,0 +1,184 @@
+"""`synthesize`. A wrong rule would show as a circuit that brute force can beat."""
+
+from functools import cache
+from itertools import combinations, permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import brute
+from support.answers import assert_computes, columns, rows_of
+from threshcap import InputError, Network, synthesize, verify
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.units import UnitKind
+from threshcap.solver.heuristics.circuits import shannon_circuit, sum_of_products
+from threshcap.solver.minimize import gates
+from threshcap.solver.runtime.time_slices import finish
+
+FULL_ADDER, TWO_BIT_ADDER = (0x96, 0xE8), (0x5A5A, 0x936C, 0xEC80)
+SIX_POINTS = tuple(brute.cube(3)[1:7])
+WEIGHTS = st.sampled_from(["real", "real", "ternary", "nonnegative", "0..1", "-1..2"])
+
+
+def question(inputs, tables):
+    return brute.cube(inputs), [[table >> row & 1 for table in tables] for row in range(2**inputs)]
+
+
+@cache
+def gate_tables(sources, weights):
+    return brute.unit_functions(rows_of(sources), brute.Kind(restriction=weights))
+
+
+@cache
+def circuits(size, weights, fan_in, depth):
+    """Each circuit on the six points, as the sorted tables and depths of its gates."""
+    if size == 0:
+        return {()}
+    found = set()
+    for smaller in circuits(size - 1, weights, fan_in, depth):
+        nodes = [(column, 0) for column in rows_of(SIX_POINTS)]
+        nodes += [gate for gate in smaller if not depth or gate[1] < depth]
+        for width in range(1, fan_in + 1) if depth else [fan_in]:
+            for chosen in combinations(nodes, width):
+                sources, depths = rows_of(chosen)
+                level = max(depths) + 1 if depth else 0
+                tables = gate_tables(tuple(sorted(sources)), weights)
+                found.update(tuple(sorted((*smaller, (table, level)))) for table in tables)
+    return found
+
+
+def fewest_up_to(most, labels, *conditions):
+    for size in range(1, most + 1):
+        for circuit in circuits(size, *conditions):
+            if brute.fits(permutations([table for table, _ in circuit], len(labels)), labels):
+                return size
+    return None
+
+
+@pytest.mark.parametrize(
+    ("inputs", "tables", "fan_in", "least"),
+    [
+        (3, FULL_ADDER, None, 2),
+        (3, FULL_ADDER, 3, 3),
+        (4, TWO_BIT_ADDER, None, 3),
+        (4, TWO_BIT_ADDER, 3, 5),
+        (4, [0x6996], None, 3),
+        (4, [0x6996], 3, 5),
+        (4, [0x797D], None, 2),
+        (4, [0x797D], 3, 3),
+        (4, [0x44DC], None, 1),
+        (4, [0x44DC], 3, 2),
+        (4, [0x9F76], 3, 4),
+        (5, [0xAA99E079], None, 3),
+        (3, [0xE8], 2, 4),
+        (3, [0x96], 2, 6),
+    ],
+)
+def test_known_sizes(inputs, tables, fan_in, least):
+    points, labels = question(inputs, tables)
+    result = synthesize(points, labels, fan_in=fan_in)
+    assert (result.lower, result.upper, result.basis) == (least, least, "certified")
+    assert_computes(result, points, rows_of(labels))
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(1, 2).flatmap(lambda outputs: columns(6, outputs)),
+    st.sampled_from(
+        [("real", 2, 0), ("real", 2, 2), ("0..1", 2, 0), ("ternary", 3, 2), ("real", 3, 1)]
+    ),
+)
+def test_against_brute_force(labels, conditions):
+    weights, fan_in, depth = conditions
+    most = 3 if fan_in == 2 else 2
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(gates, "_MAX_GATES", most)
+        # Without constructions, SAT must find every circuit.
+        for name in ("shannon_circuit", "sum_of_products"):
+            patch.setattr(gates, name, lambda *_: (step for step in ()))
+        options = {"weights": weights, "fan_in": fan_in, "depth": depth or None}
+        result = synthesize(SIX_POINTS, rows_of(labels), **options)
+    assert result.upper == fewest_up_to(most, labels, *conditions)
+    if result.network:
+        assert_computes(result, SIX_POINTS, labels)
+
+
+@given(columns(16, 3), WEIGHTS, st.sampled_from([None, 2, 3]))
+def test_constructions(labels, weights, fan_in):
+    kind, points = UnitKind(restriction=weights, fan_in=fan_in), brute.cube(4)
+    builders = [sum_of_products, shannon_circuit]
+    if not kind.allows([-1]):
+        builders.pop()
+        seeds = [[row for row in range(16) if column[row]][-3:] for column in labels]
+        labels = [[int(any(s & row == s for s in own)) for row in range(16)] for own in seeds]
+    data, _ = read_labelled(points, rows_of(labels), Reading()).distinct()
+    for build in builders if len(data.points) else ():
+        network = finish(build(data, kind, Deadline()), Deadline())
+        assert all(map(kind.admits, network.units))
+        assert len(set(network.architecture.output_nodes)) == 3
+        for point, wanted in zip(points, rows_of(labels), strict=True):
+            values = brute.evaluate(network.to_json(), point)
+            assert all(label in (None, value) for label, value in zip(wanted, values, strict=True))
+
+
+def test_the_certificate_and_the_exported_circuit(cli):
+    run = cli("synthesize", "majority:3", "--fan-in", 2, "--cert", "c", "--export", "n.json")
+    assert "the smallest circuit with fan-in at most 2 has 4 gates (certified)" in run.out
+    assert cli("verify", "c", "--against", "majority:3", "--json").json["claim"]["lower"] == 4
+    assert cli("verify", "c", "--against", "parity:3").status == 1
+    assert Network.load("n.json").evaluate(brute.cube(3)).sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "reason"),
+    [
+        ([[0, 1], [0, 0]], {}, "the same point"),
+        ("a & ~b", {"weights": "nonnegative"}, "negative weight"),
+        ("a ^ b", {"depth": 1}, "at most 1 gate"),
+        ("parity:3", {"depth": 2, "fan_in": 2}, "at most 3 gates"),
+    ],
+)
+def test_no_circuit_of_any_size(data, options, reason, tmp_path):
+    result = synthesize(data, cert=tmp_path / "c", **options)
+    assert (result.verdict, result.basis, result.lower) == ("no", "certified", None)
+    assert reason in str(result)
+    assert verify(tmp_path / "c").statement.startswith("there is no circuit")
+
+
+def test_an_unfinished_search_keeps_its_circuit_and_its_bound(monkeypatch):
+    monkeypatch.setattr(gates, "_MAX_GATES", 2)
+    result = synthesize("parity:5", fan_in=3)
+    assert (result.verdict, result.lower, result.upper) == ("unknown", 3, len(result.network.units))
+    assert_computes(result, brute.cube(5), [[sum(point) % 2 for point in brute.cube(5)]])
+    assert synthesize("parity:5", time_limit=0).verdict == "unknown"
+
+
+def test_each_output_is_a_gate():
+    result = synthesize(*question(2, [0x8, 0x8, 0xA, 0x0]))
+    assert result.upper == 4
+    assert "each output counts as a gate" in str(result)
+    assert synthesize("0b--").upper == 1
+
+
+def test_sign_weights_may_leave_wires_out():
+    result = synthesize("a & (b | c)", weights="sign")
+    assert result.upper == 2
+    assert {weight for unit in result.network.units for weight in unit.weights} <= {-1, 1}
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ("0x8", {"depth": 0}, "--depth"),
+        ("0x8", {"depth": "2"}, "--depth"),
+        ("0x8", {"fan_in": 1}, "2 or more"),
+        ("0x8", {"weights": "2..3"}, "1 among the weights"),
+        ([[2, 1], [0, 0]], {}, "0/1 inputs"),
+        ([["1/2", 1], [0, 0]], {}, "0/1 inputs"),
+    ],
+)
+def test_refusals(data, options, message):
+    with pytest.raises(InputError, match=message):
+        synthesize(data, **options)
