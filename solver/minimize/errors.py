@@ -108,9 +108,11 @@ class ErrorBracket(Bracket):
 
     def _take_back(self, neurons: "_Neurons") -> None:
         """Try to fit each row that the best network gives up, the likeliest first."""
-        for row in np.argsort(-neurons.margins, kind="stable").tolist():
-            if self.lower != self.upper and neurons.rows[row] + 1 in self.given_up:
-                kept = ~np.isin(neurons.rows + 1, self.given_up)
+        order = np.argsort(-neurons.margins, kind="stable")
+        for row in order[np.isin(neurons.rows[order] + 1, self.given_up)].tolist():
+            self._deadline.check()
+            kept = ~np.isin(neurons.rows + 1, self.given_up)
+            if self.lower != self.upper and not kept[row]:
                 kept[row] = True
                 if isinstance(outcome := neurons.fit(kept), Network):
                     self._offer(outcome)

@@ -23,7 +23,10 @@ _TOO_LARGE = "the question is too large for the exact search"
 # Branching one unit at a time cannot cross a range of weights this wide, so it gets a short try.
 _HUGE_SUM = 2**30
 _STEPS_FOR_HUGE_SUMS = 500
+
 _EXACT_DELAY = 0.2
+_FIRST_CAP = 6
+_PROPOSED_CAP = 2**16
 
 _Tree = list[Split | Bound]
 
@@ -120,20 +123,32 @@ def least_network(
     from threshcap.solver.minimize.weight_clauses import capped_search
 
     architecture, (distinct, _) = network.architecture, data.distinct()
+    refuted = -1  # No network has this sum or less.
+
+    def exact_search(cap: int) -> Search[Network | Refutation]:
+        """Raise the cap in steps, since the clauses for a loose one may be too many."""
+        nonlocal refuted
+        while refuted < cap:
+            step = min(cap, max(_FIRST_CAP, refuted * 3 // 2))
+            outcome = yield from capped_search(architecture, distinct, step, deadline)
+            if not isinstance(outcome, Refutation):
+                return outcome
+            refuted = step
+        return Refutation(None)
+
     try:
         # Without labelled rows the first network is already the one with the least weights.
-        while network.weight_sum and len(distinct.points):
-            cap = network.weight_sum - 1
+        while refuted < (cap := network.weight_sum - 1) and len(distinct.points):
+            proposer = integer_search(architecture, distinct, deadline, min(cap, _PROPOSED_CAP))
             entrants: list[Entrant[Any]] = [
-                Entrant(integer_search(architecture, distinct, deadline, cap), share=0.5),
-                Entrant(capped_search(architecture, distinct, cap, deadline), delay=_EXACT_DELAY),
+                Entrant(proposer, share=0.5),
+                Entrant(exact_search(cap), delay=_EXACT_DELAY),
             ]
             outcome = finish(race(entrants), deadline)
             if outcome is None:
                 return network, _TOO_LARGE
-            if isinstance(outcome, Refutation):
-                break
-            network = outcome
+            if isinstance(outcome, Network):
+                network = outcome
     except OutOfTime as reason:
         return network, str(reason)
     return network, None

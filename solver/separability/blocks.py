@@ -13,7 +13,7 @@ from threshcap.models.base.matrices import Integers
 __all__ = ["in_blocks"]
 
 # Python's integers may have any length, so their first block is small.
-_FIRST_OBJECTS = 500
+_FIRST_OBJECTS = 200
 _FIRST_WORDS = 2_000_000
 _QUICK_SECONDS = 0.02
 

@@ -13,7 +13,7 @@ from operator import mul
 from threshcap.models.base.matrices import Integers
 from threshcap.models.evidence import Bound, Split
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.separability.exact_simplex import Tableau
+from threshcap.solver.separability.exact_simplex import MAX_VARIABLES, Tableau
 from threshcap.solver.separability.weight_problem import WeightProblem, nearest_rows, row_heights
 
 __all__ = ["branch_and_bound"]
@@ -30,15 +30,18 @@ def branch_and_bound(problem: WeightProblem) -> Search[list[Split | Bound]]:
 
     Returns the tree in preorder, which proves that no weights beat `problem.best`. If any weights
     will do and some were found, there is nothing to prove, and the list is empty.
+    Gives up if there are too many weights for the exact simplex method.
     """
     relaxation = _Relaxation(problem)
+    if relaxation.variables > MAX_VARIABLES:
+        return None
     tree: list[Split | Bound] = []
-    pending = [(relaxation.ranges(), relaxation.new_tableau())]
+    pending = [(relaxation.ranges(), Tableau([1] * relaxation.variables))]
     while pending:
         ranges, tableau = pending[-1]
-        if problem.best and problem.cap is None:
+        if problem.is_solved:
             return []
-        if node := relaxation.advance(ranges, tableau, is_root=not tree):
+        if node := (yield from relaxation.advance(ranges, tableau, is_root=not tree)):
             tree.append(node)
             pending.pop()
         if isinstance(node, Split):
@@ -55,6 +58,7 @@ class _Relaxation:
         self._size = problem.rows.shape[1] - 1
         # A weight that may be negative is the difference of two nonnegative variables.
         self._is_signed = problem.kind.relaxed.restriction == "real"
+        self.variables = self._size * (1 + self._is_signed)
         self._demands: dict[Hashable, list[int]] = {}
         self._root = self.ranges()
         if len(problem.rows) <= _FEW_ROWS:
@@ -66,16 +70,16 @@ class _Relaxation:
         values = self._problem.kind.values or range(-cap if self._is_signed else 0, cap + 1)
         return [values] * self._size
 
-    def new_tableau(self) -> Tableau:
-        return Tableau([1] * self._size * (1 + self._is_signed))
-
-    def advance(self, ranges: list[range], tableau: Tableau, is_root: bool) -> Split | Bound | None:
+    def advance(
+        self, ranges: list[range], tableau: Tableau, is_root: bool
+    ) -> Search[Split | Bound]:
         """Solve the node once, and close or split it. None means that it must be solved again."""
         problem, cap = self._problem, self._problem.cap
         least = sum(0 if 0 in own else min(abs(own[0]), abs(own[-1])) for own in ranges)
         if cap is not None and least > cap:
             return Bound({}, scale=1)
-        if conflict := tableau.satisfy(self._demands | self._limits(ranges), problem.deadline):
+        constraints = self._demands | self._limits(ranges)
+        if conflict := (yield from tableau.satisfy(constraints, problem.deadline)):
             multipliers = {name: m for name, m in conflict.items() if isinstance(name, tuple)}
             return Bound.in_lowest_terms(multipliers, conflict.get(_CAP, 0))
         *parts, scale = tableau.vertex()
@@ -97,7 +101,7 @@ class _Relaxation:
         """Return the constraints for the cap, and for the ends of ranges that it does not imply."""
         problem, limits = self._problem, dict[Hashable, list[int]]()
         if problem.cap is not None:
-            limits[_CAP] = [-1] * self._size * (1 + self._is_signed) + [problem.cap]
+            limits[_CAP] = [-1] * self.variables + [problem.cap]
         for column, values in enumerate(ranges):
             if problem.kind.values or values != self._root[column]:
                 axis = [int(k == column) for k in range(self._size)]

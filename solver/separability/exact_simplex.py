@@ -14,13 +14,14 @@ from flint import fmpq, fmpz_mat
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.units import UnitKind
+from threshcap.solver.runtime.time_slices import Search, finish
 from threshcap.solver.separability.blocks import in_blocks
 
-__all__ = ["Tableau", "solve_exactly"]
+__all__ = ["MAX_VARIABLES", "Tableau", "solve_exactly"]
 
 Name = TypeVar("Name", bound=Hashable)
 
-_MAX_VARIABLES = 1500
+MAX_VARIABLES = 1500
 _MAX_BITS_AT_ONCE = (
     30_000_000  # Of a tableau that FLINT pivots in one call, which nothing can stop.
 )
@@ -47,7 +48,7 @@ def solve_exactly(
 
     working = {row: constraint(row) for row in start}
     while True:
-        if (conflict := tableau.satisfy(working, deadline)) is not None:
+        if (conflict := finish(tableau.satisfy(working, deadline), deadline)) is not None:
             return conflict
         *values, scale = tableau.vertex()
         weights = [0] * (dimension + 1)
@@ -75,8 +76,8 @@ class Tableau:
 
     def __init__(self, costs: list[int]) -> None:
         self._size = size = len(costs)
-        if size > _MAX_VARIABLES:
-            raise OutOfTime(f"the exact simplex method is limited to {_MAX_VARIABLES:,} variables")
+        if size > MAX_VARIABLES:
+            raise OutOfTime(f"the exact simplex method is limited to {MAX_VARIABLES:,} variables")
         self._costs = fmpz_mat([[*costs, 0]])
         self._entries = fmpz_mat([[int(i == j) for j in range(size + 1)] for i in range(size + 1)])
         self._bounds = [[int(i == j) for j in range(size + 1)] for i in range(size)]
@@ -87,8 +88,10 @@ class Tableau:
         """Return the variables' numerators at the current vertex, then their denominator."""
         return [int(self._entries[row, self._size]) for row in range(self._size + 1)]
 
-    def satisfy(self, rows: Mapping[Name, list[int]], deadline: Deadline) -> dict[Name, int] | None:
-        """Pivot until every `constraint . (variables, 1) >= 0`.
+    def satisfy(
+        self, rows: Mapping[Name, list[int]], deadline: Deadline
+    ) -> Search[dict[Name, int]]:
+        """Pivot until every `constraint . (variables, 1) >= 0`, pausing after each pivot.
 
         Returns None on success, and otherwise the Farkas multipliers of rows that conflict.
         """
@@ -111,6 +114,7 @@ class Tableau:
             column = self._entering(columns, row)
             self._pivot(row, column, deadline)
             self._tight = (*self._tight[:column], names[worst], *self._tight[column + 1 :])
+            yield
 
     def _entering(self, columns: list[int], row: list[int]) -> int:
         """Choose the pivot column by the lexicographic ratio test, which rules out cycling."""

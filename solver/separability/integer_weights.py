@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Bits, Integers, magnitude
 from threshcap.models.evidence import Bound, Split
 from threshcap.models.units import Unit, UnitKind
@@ -42,7 +42,9 @@ def fit_integers(
     )
     if values and size < _MAX_LISTED.bit_length() and len(values) ** size <= _MAX_LISTED:
         return _try_all(_all_weights(values, size), problem)
-    proof = finish(search_weights(problem), deadline) or []
+    proof = finish(search_weights(problem), deadline)
+    if proof is None:
+        raise OutOfTime("CP-SAT found no weights, and there are too many for the exact search")
     bounds = (node for node in proof if isinstance(node, Bound))
     used = {row for bound in bounds for demand in bound.multipliers for row in demand}
     return problem.best or Exhausted(sorted(used))
@@ -89,7 +91,10 @@ def _first_fit(listed: Integers, problem: WeightProblem, rows: list[int]) -> lis
 
 
 def _propose(problem: WeightProblem) -> Search[list[Split | Bound]]:
-    """Offer CP-SAT's weights for the working rows, while it has new ones. Never has a result."""
+    """Offer CP-SAT's weights for the working rows, while it has new ones.
+
+    Its only result is the empty tree, once the problem is solved and there is nothing to prove.
+    """
     from threshcap.solver.separability.cp_sat import MAX_WEIGHT, Program, largest_weight, rounded
 
     kind, seconds = problem.kind, _FIRST_SECONDS
@@ -108,6 +113,8 @@ def _propose(problem: WeightProblem) -> Search[list[Split | Bound]]:
         wants_time = program.propose(weights, found.append, problem.deadline, seconds)
         if found:
             problem.offer(found[-1])
+        if problem.is_solved:
+            return []
         if wants_time:
             seconds *= 1.5
         elif before == (problem.cap, problem.working):

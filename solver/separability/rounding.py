@@ -15,6 +15,7 @@ from threshcap.solver.separability.weight_problem import nearest_rows
 __all__ = ["Rounder"]
 
 _BISECTIONS = 128
+_MAX_VALUES_TO_SCAN = 1_000_000
 
 
 class Rounder:
@@ -86,6 +87,8 @@ class Rounder:
 
         bits = bisect_left(range(largest.bit_length()), True, key=lambda k: bool(at_size(2**k)))
         ceiling = min(2**bits, largest)
+        if self._rows.size > _MAX_VALUES_TO_SCAN:
+            return at_size(ceiling) or large
         failing = working = max(1, ceiling // 64)
         while not (best := at_size(working)) and working < ceiling:
             failing, working = working, min(ceiling, working + 1 + working // 32)

@@ -41,14 +41,22 @@ def scale_columns(
     deadline = deadline or Deadline()
     if in_blocks(lambda block: np.array([magnitude(block) >= _FLOAT_SAFE]), rows, deadline).any():
         return _scale_exactly(rows, translate, deadline)
-    floats = in_blocks(lambda block: block.astype(np.float64), rows, deadline)
-    values = floats[:, :-1] / floats[:, -1:]
-    if translate:
-        origin, values = values[0], values - values[0]
-        is_lossy = np.abs(origin) > _TOLERATED_CANCELLATION * np.abs(values).max(axis=0)
-        if is_lossy.any():
-            return _scale_exactly(rows, translate, deadline)
-    return _to_unit_range(values, 0)
+    origin = _as_floats(rows[0]) if translate else 0.0
+    values = in_blocks(lambda block: _as_floats(block) - origin, rows, deadline)
+    reach = _column_sizes(values)
+    if (np.abs(origin) > _TOLERATED_CANCELLATION * reach).any():
+        return _scale_exactly(rows, translate, deadline)
+    deadline.check()
+    return _to_unit_range(values, reach, 0)
+
+
+def _as_floats(rows: Integers) -> Floats:
+    floats = rows.astype(np.float64)
+    return np.asarray(floats[..., :-1] / floats[..., -1:])
+
+
+def _column_sizes(values: Floats) -> Floats:
+    return np.asarray(np.maximum(values.max(axis=0), -values.min(axis=0)))
 
 
 def _scale_exactly(rows: Integers, translate: bool, deadline: Deadline) -> Scaled:
@@ -67,13 +75,15 @@ def _scale_exactly(rows: Integers, translate: bool, deadline: Deadline) -> Scale
     parts = in_blocks(mantissas_and_exponents, rows, deadline, width=rows.shape[1])
     mantissas, sizes = parts[..., 0], parts[..., 1].astype(np.int64)
     exponents = sizes.max(axis=0, where=mantissas != 0, initial=sizes.min()) * mantissas.any(axis=0)
-    return _to_unit_range(np.ldexp(mantissas, sizes - exponents), exponents)
+    deadline.check()
+    values = np.ldexp(mantissas, sizes - exponents)
+    return _to_unit_range(values, _column_sizes(values), exponents)
 
 
-def _to_unit_range(values: Floats, exponents: Integers | int) -> Scaled:
-    mantissas, more = np.frexp(np.abs(values).max(axis=0))
+def _to_unit_range(values: Floats, reach: Floats, exponents: Integers | int) -> Scaled:
+    mantissas, more = np.frexp(reach)
     more -= mantissas == 0.5
-    return Scaled(np.ldexp(values, -more), (exponents + more).tolist())
+    return Scaled(np.ldexp(values, -more, out=values), (exponents + more).tolist())
 
 
 def isotropic(vectors: Floats, deadline: Deadline) -> tuple[Floats, Floats]:

@@ -41,6 +41,11 @@ class WeightProblem:
         """The largest absolute sum that would be an improvement, if that is minimised."""
         return sum(map(abs, self.best.weights)) - 1 if self.best and self._minimises else None
 
+    @property
+    def is_solved(self) -> bool:
+        """Whether any weights will do, and some have been found."""
+        return self.best is not None and not self._minimises
+
     def offer(self, weights: Sequence[int], batch: int | None = None) -> None:
         """Keep the weights if they fit every row and are better; or else work on more rows."""
         heights, scale = row_heights(self.rows, weights, self.deadline)

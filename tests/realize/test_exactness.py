@@ -7,7 +7,7 @@ import pytest
 from ortools.linear_solver import pywraplp
 from ortools.sat.python import cp_model
 
-from support import REFERENCE, brute
+from support import REFERENCE, ROOT, brute
 from support.answers import assert_computes
 from threshcap import realize, width
 from threshcap.solver.separability import integer_weights
@@ -127,6 +127,21 @@ def test_answers_survive_solvers_that_lie(lie, monkeypatch):
     assert realize("[11; 7,5,4,3]", minimize="weights").network.weight_sum == 8
     assert realize("a ^ b", arch="2-3-1", minimize="weights").network.weight_sum == 6
     assert realize("parity:3", minimize="errors").errors == 2
+
+
+def test_least_weights_far_below_the_first_found():
+    """Rounding hides these points from CP-SAT, and the first network is too heavy to encode."""
+    points = [[2**60 * k + j, 2**60 * k - j * j] for k in range(2) for j in range(3)]
+    result = realize(points, [0, 1, 0, 0, 1, 0], arch="2-3-1", minimize="weights")
+    assert (result.optimal, result.network.weight_sum) == (True, 6)
+
+
+def test_one_module_alone_sees_the_verdicts_of_cp_sat():
+    folders = ("models", "solver", "proofs", "workbench")
+    files = (path for folder in folders for path in (ROOT / folder).rglob("*.py"))
+    assert [path.name for path in files if "ortools.sat" in path.read_text("utf-8")] == [
+        "cp_sat.py"
+    ]
 
 
 def test_a_no_of_the_milp_engine_is_certified():

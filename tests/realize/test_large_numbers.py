@@ -10,7 +10,12 @@ from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.units import UnitKind
 from threshcap.proofs.checker import check_steps
 from threshcap.proofs.checker.heartbeat import paced
-from threshcap.solver.separability import exact_simplex, null_space
+from threshcap.solver.separability import (
+    branch_and_bound,
+    exact_simplex,
+    integer_weights,
+    null_space,
+)
 
 
 def random_matrix(seed, rows, columns, bits):
@@ -47,6 +52,14 @@ def test_more_monomials_than_rows():
     points, labels = generator.integers(-99, 99, (200, 12)), generator.integers(2, size=200)
     result = realize(points, labels, degree=3)
     assert (result.verdict, result.basis) == ("yes", "certified")
+
+
+def test_too_many_weights_for_the_exact_search(monkeypatch):
+    monkeypatch.setattr(branch_and_bound, "MAX_VARIABLES", 0)
+    monkeypatch.setattr(integer_weights, "_MAX_LISTED", 0)
+    assert realize("a & b | c", weights="2..5").verdict == "yes"
+    assert realize("a & b | c", weights="sign").verdict == "unknown"
+    assert realize("a & b | c", minimize="weights").optimal is False
 
 
 def test_the_checker_can_be_stopped_within_its_points():

@@ -1,6 +1,6 @@
 """`realize --minimize`."""
 
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 import pytest
@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from support import REFERENCE, brute
 from support.answers import BITS, assert_computes, columns, point_sets, rows_of
 from threshcap import convolution, realize
+from threshcap.solver.milp import integer_model
 
 KINDS = st.sampled_from([brute.PLAIN, brute.Kind(1, "sign"), brute.Kind(1, "nonnegative", False)])
 GRID = st.integers(-1, 2)
+RESTRICTIONS = ["real", "nonnegative", "ternary", "-1..2", "1..2"]
 
 
 def test_the_security_council(cli):
@@ -108,3 +110,35 @@ def test_a_time_out_gives_the_best_found_and_a_bound():
     assert (result.verdict, result.optimal) == ("no", False)
     assert 20 < result.lower < result.errors < 150
     assert (result.network.evaluate(points)[:, 0] != labels).sum() == result.errors
+
+
+def cheapest_functions(points, kind):
+    """Each function of one neuron on two inputs, with its least sum of weights up to 12."""
+    allowed = brute.values(kind) or range(0 if kind.restriction == "nonnegative" else -6, 7)
+    cheapest = {}
+    for a, b in sorted(product(allowed, repeat=2), key=lambda w: abs(w[0]) + abs(w[1])):
+        heights = [a * x + b * y for x, y in points]
+        for threshold in [*heights, max(heights) + 1] if kind.has_bias else [0]:
+            cheapest.setdefault(tuple(int(h >= threshold) for h in heights), abs(a) + abs(b))
+    return cheapest
+
+
+@settings(max_examples=40)
+@given(
+    st.data(),
+    point_sets(2, 5, least=4, coordinates=GRID),
+    st.builds(brute.Kind, st.just(1), st.sampled_from(RESTRICTIONS), st.booleans()),
+)
+def test_the_exact_search_alone_finds_the_least_weights_of_a_network(data, points, kind):
+    least = {}
+    for (f, a), (g, b) in combinations_with_replacement(
+        cheapest_functions(points, kind).items(), 2
+    ):
+        for labels, c in cheapest_functions(list(zip(f, g, strict=True)), kind).items():
+            least[labels] = min(a + b + c, least.get(labels, 99))
+    labels = data.draw(st.sampled_from(sorted(least, key=least.get, reverse=True)))
+    options = {"weights": kind.restriction, "bias": kind.has_bias}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(integer_model, "_MAX_TERMS", 0)
+        result = realize(points, labels, arch="2-2-1", minimize="weights", **options)
+    assert (result.optimal, result.network.weight_sum) == (True, least[labels])

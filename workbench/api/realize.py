@@ -80,11 +80,10 @@ def realize(
         raise InputError("--hidden relu does not support --minimize")
     if architecture.has_side_conditions and minimize:
         raise InputError("--minimize supports neither --fan-in nor a fixed gate such as --readout")
-    chosen: str = engine
     if files.encoding:
-        from threshcap.api.realize_encodings import engine_for, write_encoding
+        from threshcap.api.realize_encodings import check_encodable, write_encoding
 
-        chosen = engine_for(files.encoding, architecture, question, engine)
+        check_encodable(files.encoding, architecture, question)
     undecided: tuple[Verdict, ...] = ("unknown",)
     result = RealizeResult(
         verdict="unknown",
@@ -95,7 +94,7 @@ def realize(
     )
     evidence: Evidence = list
     try:
-        result, evidence = _decide(result, question, chosen, minimize == "weights", settings)
+        result, evidence = _decide(result, question, engine, minimize == "weights", settings)
     except OutOfTime as reason:
         result = replace(result, reason=str(reason))
     if files.encoding:  # Before the search for the fewest errors can use up the time.

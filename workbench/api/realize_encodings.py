@@ -15,11 +15,11 @@ from threshcap.models.points import LabelledPoints
 from threshcap.solver.milp.lp_file import check_program_size, lp_lines
 from threshcap.solver.sat.dimacs import necessary_clauses, refuted_clauses
 
-__all__ = ["engine_for", "write_encoding"]
+__all__ = ["check_encodable", "write_encoding"]
 
 
-def engine_for(path: Path, architecture: Architecture, data: LabelledPoints, engine: str) -> str:
-    """The engine whose answer can be exported. Refuses an encoding that none can give."""
+def check_encodable(path: Path, architecture: Architecture, data: LabelledPoints) -> None:
+    """Refuse, before the search, an encoding that this question cannot have."""
     suffix = path.suffix.lower()
     if architecture.has_relu:
         raise InputError(f"--export {suffix} does not support --hidden relu")
@@ -27,10 +27,6 @@ def engine_for(path: Path, architecture: Architecture, data: LabelledPoints, eng
         if architecture.has_side_conditions:
             raise InputError("--export .lp supports neither --fan-in nor a fixed gate")
         check_program_size(architecture, data)
-        return engine
-    is_finite = all(spec.kind.values for spec in architecture.units)
-    # For finite sets of weights, "auto" may get its no from a solver that gives no clauses.
-    return "sat" if is_finite and engine == "auto" else engine
 
 
 def write_encoding(

@@ -50,6 +50,9 @@ def _in_labelled(claim: Mapping[str, Any], data: LabelledPoints) -> str | None:
     if (question.inputs, len(question.outputs)) != (data.points.dimension, data.outputs):
         outputs = plural(len(question.outputs), "output")
         return f"it has {plural(question.inputs, 'input')} and {outputs}"
+    is_cube = question.is_cube and data.points.is_cube
+    if is_cube and question.labels == data.label_strings():
+        return None
     claimed = _demands(question.points, question.labels)
     given = _demands(map(tuple, data.points.rows.tolist()), data.label_strings())
     for own, other, owner in ((given, claimed, "input"), (claimed, given, "claim")):
