@@ -78,8 +78,8 @@ class PointSet:
     """Points in the user's order, duplicates included.
 
     Each row of `rows` is one point in homogeneous form, so equal points have equal rows and
-    the sign of w.x + b is that of (w, b).row. If rows of the user's table were skipped,
-    `row_numbers` holds the number there, from 1, of each row that is left.
+    the sign of w.x + b is that of (w, b).row. If the user's rows were skipped or sorted,
+    `row_numbers` holds the number, from 1, that each row had in the user's table.
     """
 
     rows: Integers

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import threshcap
-from support.reading import piped
+from support.reading import piped, read
 from threshcap.models.base.errors import InputWarning
 from threshcap.models.formats import pacing
 
@@ -130,3 +130,17 @@ def test_an_unread_input_in_python(monkeypatch):
     assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
     with pytest.raises(TimeoutError):
         threshcap.functions(on=[[0], [1]], time_limit=0)
+
+
+def test_a_large_truth_table_in_any_order_is_the_cube(tmp_path):
+    points = np.random.default_rng(0).permutation(2**14)[:, None] >> np.arange(14) & 1
+    labels = points[:, 0] ^ points[:, 5]
+    (witness,) = threshcap.realize(points, labels, cert=tmp_path / "c").witnesses
+    for label, side in enumerate((witness.negative, witness.positive)):
+        for term in side:
+            assert (tuple(points[term.row - 1]), labels[term.row - 1]) == (term.point, label)
+    assert threshcap.verify(tmp_path / "c", against=points, labels=labels).claim["points"] == {
+        "cube": 14
+    }
+    points[0] = points[1]
+    assert not read(points, labels).points.is_cube

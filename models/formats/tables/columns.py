@@ -18,11 +18,12 @@ from threshcap.models.formats.tables.packed_bits import packed_columns
 from threshcap.models.formats.tables.row_counters import doubt_row_counters
 from threshcap.models.formats.tables.select_columns import Selection
 from threshcap.models.formats.truth_tables import check_function_size, labelled_cube
-from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered
+from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, PointSet, numbered
 
 __all__ = ["labelled_points", "truth_table", "unlabelled_points"]
 
 _ROWS_NAMED = 5
+_FEWEST_INPUTS_SORTED = 14
 
 
 def labelled_points(table: Table, selection: Selection, classes: Classes) -> LabelledPoints:
@@ -39,7 +40,25 @@ def labelled_points(table: Table, selection: Selection, classes: Classes) -> Lab
     if left_out:
         table.notes.append(f"{plural(left_out, 'row')} in neither class left out")
     named = {name: each.names for name, each in zip(names, labels, strict=True) if each.names}
+    if (order := _cube_order(points)) is not None:
+        numbers = order + 1 if points.row_numbers is None else points.row_numbers[order]
+        points, matrix = PointSet(points.rows[order], points.names, True, numbers), matrix[order]
     return LabelledPoints(points, matrix, names, _notes(table), left_out, classes=named)
+
+
+def _cube_order(points: PointSet) -> Indices | None:
+    """The order of rows that makes a large truth table the Boolean cube, if it is not yet.
+
+    No certificate lists the cube's points, which saves most of the time and memory.
+    """
+    rows, inputs = points.rows, points.dimension
+    if points.is_cube or not _FEWEST_INPUTS_SORTED <= inputs <= MAX_CUBE_INPUTS:
+        return None
+    if len(rows) != 2**inputs or rows.min() < 0 or rows.max() > 1:
+        return None
+    order = np.full(len(rows), -1)
+    order[rows[:, :-1] @ (1 << np.arange(inputs))] = np.arange(len(rows))
+    return order if order.min() >= 0 else None
 
 
 def truth_table(table: Table, classes: Classes) -> LabelledPoints:

@@ -18,6 +18,7 @@ from threshcap.models.formats.table import check_table_size, unquoted
 __all__ = ["Grid", "Line"]
 
 _CELLS_PER_BLOCK = 2**13
+_WORDS_REMEMBERED = 2**17
 
 
 class Line(NamedTuple):
@@ -48,6 +49,7 @@ class Grid:
         numbers: list[int] = []
         widths: list[int] = []
         codes = array("i")
+        code_of = defaultdict[str, int](count().__next__)
         for block in _blocks(iter(lines)):
             block_numbers, rows = zip(*block, strict=True)
             numbers += block_numbers
@@ -55,9 +57,12 @@ class Grid:
             cells = list(chain.from_iterable(rows))
             check_table_size(len(codes) + len(cells), max(widths[-len(rows) :]))
             spend(len(cells))
-            code_of = defaultdict[str, int](count(len(words)).__next__)
+            if len(code_of) > _WORDS_REMEMBERED:
+                code_of.clear()
+            known = len(code_of)
             codes.fromlist(list(map(code_of.__getitem__, cells)))
-            words += map(unquoted, code_of)
+            new = list(islice(reversed(code_of), len(code_of) - known))
+            words += map(unquoted, reversed(new))
         edges = np.cumsum([0, *widths])
         flat = np.array(words, dtype=object), np.asarray(codes, dtype=np.int32)
         return cls(*flat, np.array(numbers), edges[:-1], edges[1:])._trimmed(notes)

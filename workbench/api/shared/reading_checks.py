@@ -1,7 +1,7 @@
 """What every command that reads a table does about the reading, around its own work.
 
-If time runs out before the input is read, the answer is unknown. If incomplete rows were skipped,
-the answer numbers the others as the user's table does. If floats were read as binary values but
+If time runs out before the input is read, the answer is unknown. If rows were skipped or sorted,
+the answer numbers them as the user's table does. If floats were read as binary values but
 look like decimals, the question is asked again with those, and a difference is reported.
 """
 
@@ -84,7 +84,7 @@ def _with_user_rows(result: Any, row_numbers: Sequence[int]) -> Any:
         new = (replace(w, positive=side(w.positive), negative=side(w.negative)) for w in witnesses)
         result = replace(result, witnesses=tuple(new))
     if given_up := getattr(result, "given_up", None):
-        result = replace(result, given_up=tuple(int(row_numbers[row - 1]) for row in given_up))
+        result = replace(result, given_up=tuple(sorted(int(row_numbers[k - 1]) for k in given_up)))
     return result
 
 
