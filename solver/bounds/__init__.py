@@ -1,1 +1,1 @@
-"""The search for arguments that bound a capacity, and for extremal architectures."""
+"""The search for arguments that bound a capacity. The checker decides what each proves."""

@@ -1,4 +1,4 @@
-"""Points as a polynomial unit sees them: one coordinate for each monomial."""
+"""The feature map of a polynomial unit: points with one coordinate for each monomial."""
 
 from itertools import combinations, combinations_with_replacement, islice
 from math import prod
@@ -16,13 +16,15 @@ _MAX_ENTRY_BITS = 10_000
 
 
 class Lift(NamedTuple):
+    """Some monomials, their values at each point, and whether they are all that a unit has."""
+
     monomials: list[list[int]]
     points: PointSet
     is_whole: bool
 
 
 def affordable_lift(points: PointSet, degree: int, is_boolean: bool) -> Lift | None:
-    """The monomials of lowest degree, as many as the effort allows. None if all are linear."""
+    """Lift to as many monomials of low degree as the effort allows, or None if all are linear."""
     bits = degree * magnitude(points.rows).bit_length()
     room = min(_MAX_MONOMIALS, _EFFORT // (len(points) * (1 + bits // 64)))
     choose = combinations if is_boolean else combinations_with_replacement

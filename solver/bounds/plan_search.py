@@ -1,4 +1,7 @@
-"""The search for a good plan. It scores in floating point, since only feasibility matters."""
+"""Hill climbing over stacking plans.
+
+Scores are floats: the checker works out what the plan that is found really proves.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -6,10 +9,11 @@ from itertools import accumulate
 from math import comb, log2
 from typing import NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.capacity_formula import bottlenecks, terms
 from threshcap.models.stacking_plan import Plan
 
-__all__ = ["best_plan"]
+__all__ = ["best_plan", "first_layer_plan"]
 
 # Effort is counted in layers scored, not in seconds, so that equal questions get equal answers.
 _SEED_EFFORT = 4_000
@@ -20,7 +24,7 @@ _CARRIED_SHARES = (1, 0.8, 0.6, 0.5, 0.4, 0.3, 0.15)
 
 
 class _Draft(NamedTuple):
-    """A plan, and how many bits each selector falls short of the most that it could use."""
+    """A scored plan. `trims` are the bits by which each selector is shorter than it could be."""
 
     score: float
     plan: Plan
@@ -28,15 +32,23 @@ class _Draft(NamedTuple):
     degree: int
 
 
-def best_plan(widths: tuple[int, ...], degree: int = 1) -> Plan:
-    """A feasible plan, the best that a local search finds.
+def best_plan(widths: tuple[int, ...], degree: int = 1, deadline: Deadline | None = None) -> Plan:
+    """Return a feasible plan, the best that a local search finds.
 
     >>> best_plan((8, 8, 1))
     Plan(widths=(8, 8, 1), first=2, last=2, carried=(8,), selectors=(3,))
     """
-    seeds = [seed for span in _spans(widths) if (seed := _seed(widths, *span, degree))]
+    deadline = deadline or Deadline()
+    seeds = [seed for span in _spans(widths) if (seed := _seed(widths, *span, degree, deadline))]
     seeds.sort(key=_score_of, reverse=True)
-    return max(map(_polished, seeds[:_SEEDS_POLISHED]), key=_score_of).plan
+    return max((_polished(seed, deadline) for seed in seeds[:_SEEDS_POLISHED]), key=_score_of).plan
+
+
+def first_layer_plan(widths: tuple[int, ...]) -> Plan:
+    """Return, with no search, a plan whose free functions all lie in layer 2."""
+    draft = _fitted(widths, 2, 2, [], (0,), 1)
+    assert draft is not None
+    return draft.plan
 
 
 def _score_of(draft: _Draft) -> float:
@@ -44,7 +56,7 @@ def _score_of(draft: _Draft) -> float:
 
 
 def _spans(widths: tuple[int, ...]) -> list[tuple[int, int]]:
-    """Choices of first and last active layer: all in a shallow network, else the likeliest."""
+    """Choose pairs of first and last active layer: all if there are few, else the likeliest."""
     depth = len(widths)
     term = [0, 0, *terms(widths)]
     total = list(accumulate(term))
@@ -61,15 +73,16 @@ def _spans(widths: tuple[int, ...]) -> list[tuple[int, int]]:
     return [(layer, layer) for layer in [2, *heavy[:kept]]] + ranked[:kept] + short
 
 
-def _seed(widths: tuple[int, ...], first: int, last: int, degree: int) -> _Draft | None:
-    """The best plan that carries one number of bits through all of the span."""
+def _seed(
+    widths: tuple[int, ...], first: int, last: int, degree: int, deadline: Deadline
+) -> _Draft | None:
+    """Return the best of a few plans that carry the same number of bits through each layer."""
     narrowest = min(widths[: last - 1])
-    drafts = (
-        _fitted(
-            widths, first, last, [int(narrowest * share)] * (last - 2), (0,) * (last - 1), degree
-        )
-        for share in _CARRIED_SHARES
-    )
+    drafts = []
+    for share in _CARRIED_SHARES:
+        deadline.check()
+        wishes = [int(narrowest * share)] * (last - 2)
+        drafts.append(_fitted(widths, first, last, wishes, (0,) * (last - 1), degree))
     return max(filter(None, drafts), key=_score_of, default=None)
 
 
@@ -81,7 +94,7 @@ def _fitted(
     trims: tuple[int, ...],
     degree: int,
 ) -> _Draft | None:
-    """The feasible plan nearest to the wished c_2, c_3, ...; None if the mode bits do not fit."""
+    """Return the feasible plan nearest to the wished c_2, c_3, ..., or None if there is none."""
     mode_bits = (last - first).bit_length()
     carried, selectors = [widths[0] - mode_bits], []
     readable = carried[0]
@@ -111,7 +124,7 @@ def _layer_score(plan: Plan, layer: int, degree: int) -> float:
 
 @lru_cache(maxsize=4096)
 def _unit_score(bits: int, degree: int) -> tuple[float, float]:
-    """Roughly what the checker grants for the cube of so many bits, and for each indicator."""
+    """Estimate the bits that the checker grants a unit for its cube, and for each indicator."""
     if degree > 1:
         cube = sum(comb(bits, k) for k in range(degree + 1)) + 1.2 * comb(bits, degree + 1)
         return min(cube, 2.0 ** min(bits, 1000)), _unit_score(bits, degree - 1)[0]
@@ -122,8 +135,8 @@ def _unit_score(bits: int, degree: int) -> tuple[float, float]:
     return cube, log2(2**bits + 1) if bits < 50 else bits
 
 
-def _polished(draft: _Draft) -> _Draft:
-    """Climb with ever shorter steps."""
+def _polished(draft: _Draft, deadline: Deadline) -> _Draft:
+    """Improve a plan by hill climbing, with ever shorter steps."""
     plan = draft.plan
     trials_left = _POLISH_EFFORT // plan.last // _SEEDS_POLISHED
     step = max(1, plan.carried[-1] // 8)
@@ -131,6 +144,7 @@ def _polished(draft: _Draft) -> _Draft:
         start = draft
         for layer in _varied_layers(plan):
             for wishes, trims in _moves(draft, layer, step):
+                deadline.check()
                 trials_left -= 1
                 trial = _fitted(plan.widths, plan.first, plan.last, wishes, trims, draft.degree)
                 if trial and trial.score > draft.score:

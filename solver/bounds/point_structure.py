@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq_mat, fmpz_mat, nmod_mat
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Indices, exact_product, magnitude
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
 
-__all__ = ["Shape", "Shattering"]
+__all__ = ["PointStructure", "Shattering"]
 
 Form = dict[str, list[Any]]
 
@@ -26,24 +27,31 @@ _CALL_EFFORT = 2_000
 
 
 class Shattering(NamedTuple):
+    """Columns on which the points show every pattern, and whether no more columns do."""
+
     columns: list[int]
     is_largest: bool
 
 
-class Shape:
-    """Rows are those of the distinct points, unless a method says that it numbers the user's."""
+class PointStructure:
+    """The distinct points of a set, and searches for what the checker's rules can use.
 
-    def __init__(self, points: PointSet) -> None:
+    Rows number the distinct points, unless a method says that they are the user's.
+    """
+
+    def __init__(self, points: PointSet, deadline: Deadline) -> None:
+        self._deadline = deadline
         self._user_rows = np.unique(points.first_equal_rows)
         self._rows = points.rows[self._user_rows]
         self.size, self.inputs = len(self._rows), points.dimension
 
     @cached_property
     def _codes(self) -> Indices:
-        """Each coordinate, as the number of its value within its column."""
+        """Each coordinate as a small integer that tells the values in its column apart."""
         codes = np.empty((self.size, self.inputs), dtype=np.intp, order="F")
         scales = self._rows[:, -1].tolist()
         for column in range(self.inputs):
+            self._deadline.check()
             seen: dict[tuple[int, int], int] = {}
             codes[:, column] = [
                 seen.setdefault((top // (common := gcd(top, scale)), scale // common), len(seen))
@@ -55,17 +63,22 @@ class Shape:
     def is_boolean(self) -> bool:
         return bool(self._codes.max() <= 1)
 
+    def holds_bits(self, column: int) -> bool:
+        """Whether every point has 0 or 1 in this column."""
+        entries = self._rows[:, column]
+        return bool(((entries == 0) | (entries == self._rows[:, -1])).all())
+
     @cached_property
     def _basis(self) -> list[int]:
         return _independent_columns(self._rows.T.tolist())
 
     def minor(self, limit: int) -> tuple[list[int], list[int]]:
-        """The user's rows, from 1, and the columns of a large minor that is not 0."""
+        """Return the user's rows, from 1, and the columns of a large nonzero minor."""
         rows = self._basis[:limit]
         return (self._user_rows[rows] + 1).tolist(), _independent_columns(self._rows[rows].tolist())
 
     def equations(self) -> list[Form]:
-        """Independent equations that all points meet, where they can lower Lemma 2.7."""
+        """Return independent equations that all points meet, if they can improve Lemma 2.7."""
         rank, basis = len(self._basis), self._rows[self._basis]
         is_costly = rank * magnitude(basis).bit_length() > _MAX_MINOR_BITS
         if rank in (self.size, self.inputs + 1) or is_costly or self.inputs**2 > _EQUATION_EFFORT:
@@ -81,7 +94,7 @@ class Shape:
         return forms
 
     def hierarchy(self) -> list[Form]:
-        """Cuts along coordinates, as in section 7.1. Each keeps the commonest value of a column."""
+        """Return cuts along coordinates (Section 7.1), each keeping a column's commonest value."""
         return max(map(self._coordinate_cuts, (0.5, 1.0)), key=lambda chain: chain[0])[1]
 
     def _coordinate_cuts(self, share_kept: float) -> tuple[float, list[Form]]:
@@ -90,6 +103,7 @@ class Shape:
         counts = np.bincount(values.ravel())
         live, bits, forms = np.arange(self.size), 0.0, []
         while len(live) > 1:
+            self._deadline.check()
             commonest = np.maximum.reduceat(counts, starts[:-1])
             miss = np.where(commonest < len(live), abs(commonest - share_kept * len(live)), np.inf)
             form, is_kept = self._cut(live, int(miss.argmin()))
@@ -106,13 +120,14 @@ class Shape:
         return _form([column, self.inputs], [scale, -top]), is_kept
 
     def product(self) -> list[Form]:
-        """Slices as in Theorem 6.1, over blocks of adjacent columns, read from either side."""
+        """Return slices as in Theorem 6.1, over blocks of adjacent columns, from either side."""
         columns = list(range(self.inputs))
         return max(map(self._block_cuts, (columns, columns[::-1])), key=lambda chain: chain[0])[1]
 
     def _block_cuts(self, columns: list[int]) -> tuple[float, list[Form]]:
         live, bits, forms = np.arange(self.size), 0.0, []
         while len(live) > 1:
+            self._deadline.check()
             while not np.ptp(self._codes[live, columns[0]]):
                 columns = columns[1:]
             for block, fibres in reversed(list(self._blocks(live, columns))):
@@ -131,7 +146,7 @@ class Shape:
         return bits, forms
 
     def _blocks(self, live: Indices, columns: list[int]) -> Iterator[tuple[list[int], Indices]]:
-        """Leading columns with so few distinct values that these might be affinely independent."""
+        """Yield leading columns with so few distinct rows that these may be independent."""
         fibres = np.zeros(len(live), dtype=np.intp)
         for length, column in enumerate(columns[:_MAX_FIBRES], 1):
             pairs = fibres * self.size + self._codes[live, column]
@@ -142,7 +157,7 @@ class Shape:
                 yield sorted(columns[:length]), fibres
 
     def _duals(self, block: list[int], samples: Indices) -> list[Form] | None:
-        """For each sample, an affine function of the block that is 0 on just the others."""
+        """Return, for each sample, an affine function of the block that is 0 on just the others."""
         columns = np.array([*block, self.inputs])
         matrix = self._rows[np.ix_(samples, columns)]
         used = _independent_columns(matrix.tolist())
@@ -151,13 +166,14 @@ class Shape:
         inverse = fmpq_mat(matrix[:, used].T.tolist()).inv().numer_denom()[0]
         return [_form(columns[used].tolist(), list(map(int, row))) for row in inverse.tolist()]
 
-    def shattering(self) -> Shattering:
-        """Two-valued columns on which the points show every pattern: as many as can be found."""
+    def shattering(self, only_bits: bool = False) -> Shattering:
+        """Find many two-valued columns on which the points show every pattern, by backtracking."""
         best: list[int] = []
         effort = 0
 
         def extend(chosen: list[int], cells: Indices, candidates: list[int]) -> None:
             nonlocal best, effort
+            self._deadline.check()
             best = max(best, chosen, key=len)
             room = {}
             for column in candidates:
@@ -176,12 +192,14 @@ class Shape:
                 extend([*chosen, column], finer, ranked[place + 1 :])
 
         two_valued = np.flatnonzero(self._codes.max(axis=0) == 1).tolist()
+        if only_bits:
+            two_valued = list(filter(self.holds_bits, two_valued))
         extend([], np.zeros(self.size, dtype=np.intp), two_valued)
         is_largest = effort <= _SHATTERING_EFFORT or 2 << len(best) > self.size
         return Shattering(sorted(best), is_largest)
 
     def sauer_dimension(self) -> int:
-        """The VC dimension that the size alone guarantees, by the exact Sauer-Shelah sum."""
+        """Return the VC dimension that the size alone guarantees, by the Sauer-Shelah lemma."""
         dimension, term, total = 0, 1, 1
         while total < self.size:
             term = term * (self.inputs - dimension) // (dimension + 1)

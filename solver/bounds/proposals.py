@@ -5,99 +5,126 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import plural
 from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet
 from threshcap.models.stacking_plan import Plan
 from threshcap.solver.bounds.monomials import Lift, affordable_lift
-from threshcap.solver.bounds.plan_search import best_plan
+from threshcap.solver.bounds.plan_search import best_plan, first_layer_plan
 
 if TYPE_CHECKING:
-    from threshcap.solver.bounds.point_structure import Shape
+    from threshcap.solver.bounds.point_structure import PointStructure
 
-__all__ = ["Proposal", "on_cube", "on_points"]
+__all__ = ["OUTPUTS", "ROUGH", "Proposal", "by_counting", "by_plan", "on_cube", "on_points"]
+
+# Past this many layers, a time limit may well end the search for a plan.
+_QUICK_DEPTH = 100
 
 
 class Proposal(NamedTuple):
+    """An argument in words, and as the step of a certificate."""
+
     description: str
     step: Step
 
 
-def on_cube(widths: tuple[int, ...], degree: int) -> Iterator[Proposal]:
-    """An upper end comes first, so the caller may refuse a size that would overflow the search."""
-    yield Proposal(_counting_text(widths, degree), {"rule": "layers"})
-    for plan in _plans(widths, degree):
-        yield Proposal(_plan_text(plan), {"rule": "plan", **_plan_fields(plan)})
+# These two take no time, and stand in for an end that a time limit left without an argument.
+OUTPUTS = Proposal("the biases of the outputs", {"rule": "outputs"})
+ROUGH = Proposal("a rough count of each unit's regions", {"rule": "rough"})
+
+
+def by_counting(widths: tuple[int, ...], degree: int) -> Proposal:
+    return Proposal(_counting_text(widths, degree), {"rule": "layers"})
+
+
+def by_plan(plan: Plan) -> Proposal:
+    return Proposal(_plan_text(plan), {"rule": "plan", **_plan_fields(plan)})
+
+
+def on_cube(widths: tuple[int, ...], degree: int, deadline: Deadline) -> Iterator[Proposal]:
+    """Yield the arguments for plain layers on the cube.
+
+    An upper end precedes the search, so the caller can refuse a size that would overflow it.
+    """
+    if len(widths) > _QUICK_DEPTH:
+        yield by_plan(first_layer_plan(widths))
+    yield by_counting(widths, degree)
+    for plan in _plans(widths, degree, deadline):
+        yield by_plan(plan)
     if degree == 1 and min(widths[:-1]) >= 2:
         yield Proposal("Proposition 5.2", {"rule": "formula"})
 
 
 def on_points(
-    widths: tuple[int, ...], degree: int, points: PointSet, max_rank: int
+    widths: tuple[int, ...], degree: int, points: PointSet, max_rank: int, deadline: Deadline
 ) -> Iterator[Proposal]:
-    """The first two give an interval, so the caller may stop after any later one."""
-    from threshcap.solver.bounds.point_structure import Shape
+    """Yield the arguments for plain layers on a set of points. The first two give an interval."""
+    from threshcap.solver.bounds.point_structure import PointStructure
 
-    shape = Shape(points)
+    structure = PointStructure(points, deadline)
     step: Step
     yield Proposal("Lemma 2.9" if degree == 1 else "sign changes along a line", {"rule": "line"})
-    yield Proposal(_counting_text(widths, degree), {"rule": "layers"})
+    yield by_counting(widths, degree)
     if len(widths) > 2:
-        yield Proposal("the biases of the outputs", {"rule": "outputs"})
-    if shape.size == 1:
+        yield OUTPUTS
+    if structure.size == 1:
         return
     if degree == 1 and min(widths[:-1]) >= 2:
         yield Proposal("Proposition 5.2", {"rule": "formula"})
     if len(widths) > 2:
         yield Proposal("intervals of a line (Proposition 12.1)", {"rule": "intervals"})
-    if equations := shape.equations():
-        dimensions = plural(shape.inputs - len(equations), "dimension")
+    if equations := structure.equations():
+        dimensions = plural(structure.inputs - len(equations), "dimension")
         step = {"rule": "layers", "equations": equations}
         yield Proposal(f"{_counting_text(widths, degree)}, in {dimensions}", step)
-    yield from _slicings(shape, max_rank)
-    if lift := affordable_lift(points, degree, shape.is_boolean):
-        yield from _lifted(lift, Shape(lift.points), _counting_text(widths, degree), max_rank)
-    if shape.is_boolean:
+    yield from _slicings(structure, max_rank)
+    if lift := affordable_lift(points, degree, structure.is_boolean):
+        yield from _lifted(
+            lift, PointStructure(lift.points, deadline), _counting_text(widths, degree), max_rank
+        )
+    if structure.is_boolean:
         yield Proposal("Theorem 7.1", {"rule": "subset"})
-        dimension = shape.sauer_dimension()
-        for plan in _plans((dimension, *widths[1:]), degree):
+        dimension = structure.sauer_dimension()
+        for plan in _plans((dimension, *widths[1:]), degree, deadline):
             step = {"rule": "sauer", "dimension": dimension, **_plan_fields(plan)}
             yield Proposal(f"VC dimension at least {dimension} by size (Proposition 10.5)", step)
-    columns, is_largest = shape.shattering()
+    columns, is_largest = structure.shattering()
     if columns:
-        found = (
-            f"VC dimension {'' if is_largest and shape.is_boolean else 'at least '}{len(columns)}"
-        )
-        for plan in _plans((len(columns), *widths[1:]), degree):
+        is_exact = is_largest and structure.is_boolean
+        found = f"VC dimension {'' if is_exact else 'at least '}{len(columns)}"
+        for plan in _plans((len(columns), *widths[1:]), degree, deadline):
             step = {"rule": "shattered", "columns": columns, **_plan_fields(plan)}
             yield Proposal(f"{found} (Lemma 10.4)", step)
 
 
-def _plans(widths: tuple[int, ...], degree: int) -> Iterator[Plan]:
-    """The search is local, so the plan for linear units may do better at any degree."""
-    yield (plan := best_plan(widths, degree))
-    if degree > 1 and (linear := best_plan(widths)) != plan:
+def _plans(widths: tuple[int, ...], degree: int, deadline: Deadline) -> Iterator[Plan]:
+    """Yield the best plan for this degree, and that for degree 1, which may do better."""
+    yield (plan := best_plan(widths, degree, deadline))
+    if degree > 1 and (linear := best_plan(widths, 1, deadline)) != plan:
         yield linear
 
 
-def _slicings(shape: Shape, max_rank: int) -> Iterator[Proposal]:
-    rows, columns = shape.minor(max_rank)
+def _slicings(structure: PointStructure, max_rank: int) -> Iterator[Proposal]:
+    rows, columns = structure.minor(max_rank)
     if len(rows) > 2:
         step: Step = {"rule": "rank", "rows": rows, "columns": columns}
         yield Proposal(f"slicing through {len(rows)} affinely independent points", step)
-    step = {"rule": "slices", "hyperplanes": shape.product()}
+    step = {"rule": "slices", "hyperplanes": structure.product()}
     yield Proposal("slicing and product sets (Theorem 6.1)", step)
-    step = {"rule": "slices", "hyperplanes": shape.hierarchy()}
+    step = {"rule": "slices", "hyperplanes": structure.hierarchy()}
     yield Proposal("hierarchical decomposition (7.4)", step)
 
 
-def _lifted(lift: Lift, shape: Shape, counting: str, max_rank: int) -> Iterator[Proposal]:
-    """The linear arguments once more, with monomials for coordinates."""
+def _lifted(
+    lift: Lift, structure: PointStructure, counting: str, max_rank: int
+) -> Iterator[Proposal]:
+    """Yield the linear arguments again, with monomials for coordinates."""
     fields = {"monomials": lift.monomials}
-    for description, step in _slicings(shape, max_rank):
+    for description, step in _slicings(structure, max_rank):
         yield Proposal(f"{description}, on {len(lift.monomials):,} monomials", {**step, **fields})
-    if lift.is_whole and (equations := shape.equations()):
-        span = plural(shape.inputs - len(equations), "independent monomial")
+    if lift.is_whole and (equations := structure.equations()):
+        span = plural(structure.inputs - len(equations), "independent monomial")
         yield Proposal(
             f"{counting}, on {span}", {"rule": "layers", "equations": equations, **fields}
         )

@@ -194,8 +194,7 @@ def test_graphs_and_huge_widths():
     graph = nx.DiGraph(Architecture.parse("3-2-2-1").graph)
     assert bounds(graph) == bounds("3-2-2-1")
     graph.remove_edge(0, 3)
-    with pytest.raises(InputError, match="fully connected"):
-        bounds(graph)
+    assert bounds(graph).architecture == ()
     with pytest.raises(InputError, match="past the limit"):
         bounds((10**5000, 1))
 

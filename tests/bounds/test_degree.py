@@ -18,9 +18,9 @@ from support.brute import Kind, cube, features, layered_functions
 from support.certificates import fault, header, load, mutations
 from threshcap import InputError, bounds, count, verify
 from threshcap.proofs.checker import Unreadable
+from threshcap.proofs.checker.bounds.capacity import Capacity
 from threshcap.proofs.checker.bounds.cube import cube_below
 from threshcap.proofs.checker.bounds.degree import polynomial_below
-from threshcap.proofs.checker.bounds.judge import Capacity
 
 GRID = [[str(x), str(y)] for x in range(3) for y in range(3)]
 QUADRATIC = [[0], [1], [0, 0], [0, 1], [1, 1]]

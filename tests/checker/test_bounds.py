@@ -12,7 +12,7 @@ from support import TESTS
 from support.certificates import fault, header, load, mutations
 from threshcap import verify
 from threshcap.proofs.checker import Unreadable
-from threshcap.proofs.checker.bounds.judge import Capacity
+from threshcap.proofs.checker.bounds.capacity import Capacity
 
 SQUARE = [["0", "0"], ["1", "0"], ["0", "1"], ["1", "1"]]
 LINE = [["0", "1"], ["1/2", "2"], ["1", "3"], ["1", "3"]]
@@ -28,6 +28,7 @@ HONEST = [
     (CUBE, {"rule": "outputs"}, 4),
     (CUBE, {"rule": "layers"}, 16),
     (CUBE, {"rule": "formula"}, 2**12),
+    (CUBE, {"rule": "rough"}, (2 * 4**2) ** 3),
     (SQUARE, {"rule": "shattered", "columns": [0, 1], **PLAN}, 14),
     (SQUARE, {"rule": "sauer", "dimension": 2, **PLAN}, 14),
     (SQUARE, {"rule": "slices", "hyperplanes": [X_IS_0]}, 3 * 4),
@@ -41,7 +42,7 @@ HONEST = [
 
 def certificate(points, step, claimed=None, widths=(2, 2, 1)):
     """The step, with a trivial argument for the other end."""
-    is_upper = step["rule"] in ("layers", "formula")
+    is_upper = step["rule"] in ("layers", "formula", "rough")
     ends = {"lower": "0", "upper": "1000000"}
     if claimed is not None:
         ends["upper" if is_upper else "lower"] = str(Fraction(claimed))

@@ -17,7 +17,7 @@ MAX_LINES = {
     "width": 1145,
     "gates": 1400,
     "count": 1340,
-    "bounds": 1225,
+    "bounds": 1650,
     "inequality": 2340,
 }
 

@@ -1,25 +1,32 @@
 """Architectures side by side: does one provably have more capacity than another?"""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any, Unpack
 
-from threshcap.api.bounds import BoundsResult, bounds, draw_bounds, layered_widths
+from threshcap.api.bounds import BoundsQuestion, Clock, check_size, enclose
+from threshcap.api.bounds_result import BoundsResult, draw_bounds
+from threshcap.api.shared.arguments import as_architecture, in_layers
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import CompareOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.results import Basis, Result
 from threshcap.api.shared.settings import Settings
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
 from threshcap.models.base.python_values import is_sequence
 from threshcap.proofs.checker.bounds.layers import layers_above
 from threshcap.proofs.checker.bounds.logarithms import Ceiling, binomial_sum, exact_binomial_sum
-from threshcap.text.notation import outward_float, outward_text, shape_text
+from threshcap.proofs.checker.heartbeat import paced
+from threshcap.text.abridging import abridged
+from threshcap.text.notation import outward_float, outward_text
 from threshcap.text.tables import TextTable
 
 __all__ = ["CompareResult", "Row", "compare"]
 
 MAX_ROWS = 200
+_CONCLUSIONS_SHOWN = 30
 _MOST_REGIONS_SHOWN = 10**12
 
 
@@ -30,11 +37,12 @@ class Row:
     `regions` is the most regions into which the first layer of units cuts real space
     (Proposition 12.2), or None if it is too long to form; `region_bits` is at least its log2.
     `labelling_bits` is at least the capacity of the later layers on those regions (12.3).
+    All three are None unless the architecture is plain layers, or after the time limit.
     """
 
     bounds: BoundsResult
     regions: int | None
-    region_bits: float
+    region_bits: float | None
     labelling_bits: float | None
     exceeds: tuple[int, ...]
 
@@ -42,7 +50,7 @@ class Row:
         own = self.bounds.to_json()
         shared = ("architecture", "connections", "estimate", "lower", "upper", "basis")
         return {key: own[key] for key in shared} | {
-            "nodes": str(sum(self.bounds.architecture)),
+            "nodes": str(_nodes(self.bounds)),
             "regions": self.regions and number_text(self.regions),
             "region_bits": self.region_bits,
             "labelling_bits": self.labelling_bits,
@@ -60,10 +68,10 @@ class CompareResult(Result):
         return super().to_json() | {"rows": [row.to_json() for row in self.rows]}
 
     def __repr__(self) -> str:
-        return f"CompareResult({', '.join(shape_text(r.bounds.architecture) for r in self.rows)})"
+        return f"CompareResult({', '.join(row.bounds._name for row in self.rows)})"
 
     def __str__(self) -> str:
-        return "\n".join([str(_table(self.rows)), "", *self._conclusions()])
+        return "\n".join([*abridged(str(_table(self.rows)).splitlines()), "", *self._conclusions()])
 
     def _repr_html_(self) -> str:
         lines = (f"<div>{escape(line)}</div>" for line in self._conclusions())
@@ -71,15 +79,18 @@ class CompareResult(Result):
 
     def _conclusions(self) -> list[str]:
         lines = []
-        names = [shape_text(row.bounds.architecture) for row in self.rows]
+        names = [row.bounds._name for row in self.rows]
         for name, row in zip(names, self.rows, strict=True):
             if row.exceeds:
                 others = ", ".join(names[number - 1] for number in row.exceeds)
                 lines.append(f"proved: {name} has more capacity than {others}")
+        lines = abridged(lines, _CONCLUSIONS_SHOWN)
         pairs = len(self.rows) * (len(self.rows) - 1) // 2
         if undecided := pairs - sum(len(row.exceeds) for row in self.rows):
             place = "" if pairs == 1 else f" in {undecided} of the {pairs} pairs"
             lines.append(f"not decided: the intervals overlap{place}")
+        if self.reason:
+            lines.append(f"not every argument was tried: {self.reason}")
         return lines
 
 
@@ -88,10 +99,10 @@ def _table(rows: tuple[Row, ...]) -> TextTable:
     cells = [
         (
             str(number),
-            shape_text(row.bounds.architecture),
-            f"{sum(row.bounds.architecture):,}",
+            row.bounds._name,
+            f"{_nodes(row.bounds):,}",
             f"{row.bounds.connections:,}",
-            f"{row.bounds.estimate:,}",
+            f"{row.bounds.estimate:,}" if row.bounds._is_plain else "",
             outward_text(row.bounds.lower, "lower"),
             outward_text(row.bounds.upper, "upper"),
             str(row.bounds.basis),
@@ -103,7 +114,13 @@ def _table(rows: tuple[Row, ...]) -> TextTable:
     return TextTable(("row", *header, "regions", "exceeds"), cells)
 
 
+def _nodes(own: BoundsResult) -> int:
+    return sum(own.architecture) or own._wiring.inputs + len(own._wiring.units)
+
+
 def _regions_text(row: Row) -> str:
+    if row.region_bits is None:
+        return ""
     if row.regions is not None and row.regions < _MOST_REGIONS_SHOWN:
         return f"{row.regions:,}"
     return f"2^{outward_text(row.region_bits, 'upper')}"
@@ -115,6 +132,7 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
 
     Args:
         architectures: Two or more, as `bounds` takes them, or one list of them.
+        time_limit: Seconds by the clock, after which the best intervals so far are given.
 
     Raises:
         InputError: If an architecture cannot be read or is out of reach.
@@ -124,18 +142,22 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
     """
     if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
         architectures = tuple(architectures[0])
-    files = Settings.of(options, architectures).files
+    settings = Settings.of(options, architectures)
+    files, clock = settings.files, Clock(settings.deadline)
     if not 2 <= len(architectures) <= MAX_ROWS:
         raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
-    shapes = list(map(layered_widths, architectures))
-    intervals = list(map(bounds, shapes))
-    rows = tuple(_row(interval, intervals) for interval in intervals)
+    wirings = [in_layers(as_architecture(arch)) for arch in architectures]
+    for wiring in wirings:
+        check_size(wiring)
+    intervals = [enclose(BoundsQuestion(wiring), clock) for wiring in wirings]
+    rows = tuple(_row(interval, intervals, clock) for interval in intervals)
     if files.export:
         _table(rows).write(files.export)
     if files.plot:
         draw_bounds(files.plot, "Capacity, each architecture on its own cube", intervals)
     is_cited = any(interval.basis == "cited" for interval in intervals)
-    return CompareResult(verdict="yes", basis="cited" if is_cited else "certified", rows=rows)
+    basis: Basis = "cited" if is_cited else "certified"
+    return CompareResult(verdict="yes", basis=basis, reason=clock.reason(), rows=rows)
 
 
 def _is_list_of_architectures(value: Any) -> bool:
@@ -144,17 +166,17 @@ def _is_list_of_architectures(value: Any) -> bool:
     return all(isinstance(entry, str) or hasattr(entry, "__len__") for entry in value)
 
 
-def _row(own: BoundsResult, intervals: list[BoundsResult]) -> Row:
+def _row(own: BoundsResult, intervals: list[BoundsResult], clock: Clock) -> Row:
+    exceeds = tuple(k for k, other in enumerate(intervals, 1) if own.lower > other.upper)
+    row = Row(bounds=own, regions=None, region_bits=None, labelling_bits=None, exceeds=exceeds)
+    if own._wiring.plain_widths is None or not clock.grace.remaining:
+        return row
     inputs, *later = own.architecture
     regions = binomial_sum(Ceiling.of(later[0]), inputs)
-    labellings = None
+    exact, bits = exact_binomial_sum(later[0], inputs), outward_float(regions.bits, "upper")
+    row = replace(row, regions=exact, region_bits=bits)
     if len(later) > 1:
-        bits = layers_above(later, regions, later[0], is_boolean=True, may_cite=False)
-        labellings = outward_float(bits, "upper")
-    return Row(
-        bounds=own,
-        regions=exact_binomial_sum(later[0], inputs),
-        region_bits=outward_float(regions.bits, "upper"),
-        labelling_bits=labellings,
-        exceeds=tuple(k for k, other in enumerate(intervals, 1) if own.lower > other.upper),
-    )
+        with suppress(OutOfTime), paced(clock.grace.check):
+            labellings = layers_above(tuple(later), regions, later[0], True, may_cite=False)
+            row = replace(row, labelling_bits=outward_float(labellings, "upper"))
+    return row

@@ -35,7 +35,8 @@ def difference(
 
 
 def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
-    inputs, given = claim["architecture"][0], set(map(tuple, points.rows.tolist()))
+    shape, given = claim["architecture"], set(map(tuple, points.rows.tolist()))
+    inputs = shape["inputs"] if type(shape) is dict else shape[0]
     if inputs != points.dimension:
         return f"it has {plural(inputs, 'input')}"
     if type(claim["points"]) is dict:

@@ -13,7 +13,7 @@ __all__ = ["bounds"]
 
 def bounds(
     arch: Annotated[
-        str | None, typer.Argument(metavar="[A]", help="Widths, inputs first. Default: one neuron.")
+        str | None, typer.Argument(metavar="[A]", help="Widths or a graph. Default: one neuron.")
     ] = None,
     on: On = None,
     as_json: Json = False,
@@ -25,6 +25,7 @@ def bounds(
     Examples:
       threshcap bounds 784-256-10
       threshcap bounds 64-128-128-1 --cert bounds.jsonl
+      threshcap bounds 784-256-10 --weights ternary --skip
       threshcap bounds 64-16-1 --degree 2
       threshcap bounds 3-10-1 --on examples/loans.csv --label approved
     """

@@ -19,6 +19,7 @@ __all__ = [
 Side = Literal["lower", "upper"]
 
 _LONGEST_RUN = 8
+_MOST_PARTS = 24
 
 
 def outward(value: Fraction, side: Side, places: int = 6) -> Fraction:
@@ -49,18 +50,19 @@ def outward_text(value: float | Fraction, side: Side) -> str:
 
 
 def shape_text(widths: Sequence[int]) -> str:
-    """The widths, with a long run of equal ones cut short.
+    """Write widths, with a long run of equal ones, or a very long list, cut short.
 
     >>> shape_text((784, *[1] * 50, 10))
     '784-(50 layers of 1)-10'
     """
     runs = ((width, len(list(run))) for width, run in groupby(widths))
-    return "-".join(
-        f"({length:,} layers of {width})"
-        if length > _LONGEST_RUN
-        else "-".join([str(width)] * length)
-        for width, length in runs
-    )
+    parts: list[str] = []
+    for width, length in runs:
+        is_long = length > _LONGEST_RUN
+        parts += [f"({length:,} layers of {width})"] if is_long else [str(width)] * length
+    if len(parts) > _MOST_PARTS:
+        return f"{'-'.join(parts[:4])}-...-{'-'.join(parts[-2:])} ({len(widths):,} layers)"
+    return "-".join(parts)
 
 
 def table_literal(table: int, inputs: int) -> str:

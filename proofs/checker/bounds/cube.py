@@ -1,4 +1,4 @@
-"""Lower bounds on the number of threshold functions of n Boolean inputs."""
+"""Lower bounds on the number of threshold functions of n bits, by slicing and by counting flats."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from math import ceil, comb, floor, isqrt
 
+from ..heartbeat import beat
 from .logarithms import log_above, log_below
 
 PUBLISHED = "cited: the numbers of threshold functions of up to 9 inputs (OEIS A000609)"
@@ -21,9 +22,9 @@ _LEADING_BITS = 7
 _LEVEL_GROUPS = 48
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2**15)
 def cube_below(inputs: int) -> tuple[Fraction, tuple[str, ...]]:
-    """At most the capacity of the cube, and the lemmas that this needs."""
+    """Return a lower bound on the capacity of one neuron on the cube, and the lemmas it needs."""
     known = min(inputs, len(PUBLISHED_COUNTS) - 1)
     cited = log_below(PUBLISHED_COUNTS[known]) + _sliced(known, inputs)
     # Nearby sizes share one evaluation by flats.
@@ -38,31 +39,35 @@ def cube_below(inputs: int) -> tuple[Fraction, tuple[str, ...]]:
 
 
 def slice_below(inputs: int) -> Fraction:
-    """At most log2(2^inputs + 1): the gain from a further copy of the cube, off a hyperplane."""
+    """Return a lower bound on log2(2^inputs + 1), the bits that one more input adds by slicing."""
     return log_below(2**inputs + 1) if inputs < 48 else Fraction(inputs)
 
 
 def _sliced(start: int, stop: int) -> Fraction:
-    """The gain from `start` inputs to `stop`."""
+    """Return the bits that slicing adds from `start` inputs to `stop`."""
     middle = max(start, min(stop, 48))
     by_powers = Fraction((stop - middle) * (stop + middle - 1), 2)
     return sum(map(slice_below, range(start, middle)), by_powers)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def by_flats(inputs: int) -> Fraction:
-    """Each of n - 3 random points gains log2(2^n / the points expected in the span so far)."""
+    """Return the lower bound of the lemma on flats.
+
+    Each of n - 3 random points adds log2(2^n / the points expected in the span so far).
+    """
     levels = max(0, inputs - 3)
     stops = sorted({levels * k // _LEVEL_GROUPS for k in range(_LEVEL_GROUPS + 1)})
     total = -Fraction(levels + 1, 10)  # The points are independent with probability over 2^(-1/10).
     for start, stop in pairwise(stops):
+        beat()
         # Spans only grow, so the last level of a group stands for all.
         total += (stop - start) * (inputs - min(Fraction(stop - 1), span_above(inputs, stop)))
     return total
 
 
 def span_above(inputs: int, level: int) -> Fraction:
-    """At least log2 of the points expected in the span of `level` independent random ones."""
+    """Bound log2 of the number of cube points expected in the span of `level` random ones."""
     parts = [log_above(level), *(inputs + bits for bits in _circuits_above(inputs, level))]
     largest = max(parts)
     # The sum of the parts, each rounded up to a power of two, in 256ths of the largest.
@@ -71,7 +76,7 @@ def span_above(inputs: int, level: int) -> Fraction:
 
 
 def _circuits_above(inputs: int, level: int) -> Iterator[Fraction]:
-    """The chance that a further point depends on just m of the points, summed over blocks of m."""
+    """Yield log2 of the chance that a further point depends on just m points, by blocks of m."""
     low = 3
     while low <= level:
         high = min(level, low + low // 3)
@@ -88,7 +93,7 @@ def _circuits_above(inputs: int, level: int) -> Iterator[Fraction]:
 
 @lru_cache(maxsize=256)
 def _block(inputs: int, low: int) -> tuple[Fraction, Fraction]:
-    """For k > low: a rarity of at most 2^k / binom(k, k/2), and the bits for placing pivots."""
+    """Return a lower bound on 2^k / binom(k, k/2) for k > low, and the bits to place pivots."""
     even = low + 1 + (low + 1) % 2  # An odd k has the ratio of k + 1.
     if even <= 64:
         rarity = Fraction(2**even, comb(even, even // 2))

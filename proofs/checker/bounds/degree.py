@@ -1,4 +1,4 @@
-"""What changes when a unit thresholds a polynomial: its dimension, and its functions."""
+"""Polynomial threshold units: the number of monomials, and lower bounds by Saks's recurrence."""
 
 from fractions import Fraction
 from functools import lru_cache
@@ -15,24 +15,24 @@ _FINE_GRID_BITS = 20
 
 
 def monomial_count(variables: int, degree: int, is_boolean: bool) -> int:
-    """Without the constant. The square of a two-valued variable adds nothing."""
+    """Count the monomials but the constant. For Boolean variables, only the multilinear ones."""
     if is_boolean:
         return sum(comb(variables, k) for k in range(1, degree + 1))
     return comb(variables + degree, degree) - 1
 
 
 def line_functions(points: int, degree: int) -> int:
-    """The labellings of points along a line that change at most `degree` times."""
+    """Count the labellings of points along a line that change at most `degree` times."""
     return 2 * sum(comb(points - 1, k) for k in range(degree + 1))
 
 
 def extensions(points: int, degree: int) -> int:
-    """At most the ways to extend a function on a hyperplane to so many points off it."""
+    """Return a lower bound on the ways to extend a function from a hyperplane to more points."""
     return line_functions(points, degree - 1) if points and degree > 1 else points + 1
 
 
 def free_function_below(inputs: int, indicators: int, degree: int) -> tuple[Fraction, set[str]]:
-    """At most the capacity of a unit on a cube beside one-hot indicators, and the lemmas."""
+    """Bound from below one unit's capacity on a cube beside a one-hot code. Name the lemmas."""
     bits, lemmas = polynomial_below(inputs, degree)
     if degree == 1 or not indicators:
         return bits + indicators * slice_below(inputs), {*lemmas}
@@ -40,9 +40,9 @@ def free_function_below(inputs: int, indicators: int, degree: int) -> tuple[Frac
     return bits + indicators * each, {*lemmas, *needed, DESCENT}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2**15)
 def polynomial_below(inputs: int, degree: int) -> tuple[Fraction, tuple[str, ...]]:
-    """At most the capacity of one unit on the cube, and the lemmas that this needs."""
+    """Return a lower bound on the capacity of one unit on the cube, and the lemmas it needs."""
     if degree == 1:
         return cube_below(inputs)
     bits = Fraction(comb(inputs, degree + 1) + sum(comb(inputs, k) for k in range(degree - 1)))
@@ -57,7 +57,7 @@ def polynomial_below(inputs: int, degree: int) -> tuple[Fraction, tuple[str, ...
 
 
 def _anchors(largest: int) -> list[int]:
-    """The cubes whose linear bound is used. Each is costly, so all sizes draw on one grid."""
+    """Choose the cubes whose linear bound is used. Each is costly, so all sizes share a grid."""
     shifts = range(max(0, largest.bit_length() - 2 - _OCTAVES), largest.bit_length())
     leads = (4, 5, 6, 7) if largest.bit_length() <= _FINE_GRID_BITS else (4,)
     grid = {lead << shift for shift in shifts for lead in leads}

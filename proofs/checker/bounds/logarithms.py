@@ -1,4 +1,7 @@
-"""Bounds on logarithms to base 2, from integer arithmetic alone."""
+"""Directed rounding of logarithms to base 2, factorials and binomials, in integer arithmetic.
+
+The inequality checker has its own interval arithmetic, so that neither kind trusts the other's.
+"""
 
 from fractions import Fraction
 from functools import lru_cache
@@ -17,7 +20,7 @@ _MAX_EXACT_EXPONENT = 2**14
 
 
 class Ceiling(NamedTuple):
-    """A bound from above on a count. `at_most` is None only once it has thousands of bits."""
+    """An upper bound on a count: its log2, and the integer unless that has thousands of bits."""
 
     bits: Fraction
     at_most: int | None = None
@@ -37,7 +40,7 @@ def least(*counts: Ceiling) -> Ceiling:
 
 @lru_cache(maxsize=4096)
 def log_below(number: int) -> Fraction:
-    """At most log2(number), and short of it by less than 2 / 2^PLACES.
+    """Return log2(number) rounded down, by less than 2 / 2^PLACES.
 
     Squaring doubles a logarithm, and so shows its next binary digit. Each step rounds down.
     """
@@ -55,7 +58,7 @@ def log_above(number: int) -> Fraction:
 
 
 def log_factorial_below(number: int) -> Fraction:
-    """Robbins: n! = (n/e)^n sqrt(2 pi n) e^r, with 1/(12n + 1) < r < 1/(12n)."""
+    """Bound log2(n!) by Robbins: n! = (n/e)^n sqrt(2 pi n) e^r, 1/(12n + 1) < r < 1/(12n)."""
     if number <= 1:
         return Fraction(0)
     root = (log_below(_TWO_PI_BELOW * number) - log_above(10**9)) / 2
@@ -70,7 +73,7 @@ def log_factorial_above(number: int) -> Fraction:
 
 
 def exact_binomial_sum(size: int, depth: int) -> int | None:
-    """The sum of binom(size, k) over k <= depth, or None if it is too costly to form."""
+    """Return the sum of binom(size, k) over k <= depth, or None if it is too costly to form."""
     if depth >= size:
         return Ceiling.power_of_two(size).at_most
     if depth * min(size, depth * size.bit_length()) > MAX_EXACT_WORK:
@@ -84,7 +87,7 @@ def exact_binomial_sum(size: int, depth: int) -> int | None:
 
 @lru_cache(maxsize=64)
 def binomial_sum(top: Ceiling, depth: int) -> Ceiling:
-    """A bound on the sum of binom(top, k) over k <= depth."""
+    """Return an upper bound on the sum of binom(top, k) over k <= depth."""
     if top.at_most is None:
         # The sum is at most binom(top + depth, depth), and depth, at under 1,200 bits, is
         # nothing beside top.

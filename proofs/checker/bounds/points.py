@@ -1,4 +1,4 @@
-"""What the shape of a finite set of points says about its threshold functions."""
+"""Checking the structure of a set of points: equations, slices, rank and shattered columns."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -35,14 +35,19 @@ class Points:
 
     @cached_property
     def is_boolean(self) -> bool:
-        """With at most two values in each column, the set is affinely a subset of the cube."""
+        """Whether no column has over two values, so that the set is affinely part of the cube."""
         return all(len(set(self._column(k))) <= 2 for k in range(self.inputs))
+
+    @cached_property
+    def bit_columns(self) -> set[int]:
+        """The columns that hold only 0 and 1."""
+        return {k for k in range(self.inputs) if set(self._column(k)) <= {0, 1}}
 
     def _column(self, column: int) -> list[int | Fraction]:
         return [p[column] if p[-1] == 1 else Fraction(p[column], p[-1]) for p in self.distinct]
 
     def dimension_above(self, equations: Any) -> int:
-        """Each independent equation that all points meet takes one dimension away."""
+        """Check equations that all points meet, and return the dimension that they leave."""
         forms = [self._form(entry) for entry in array(equations, "equations")]
         ends = {form[-1][0] for form in forms}
         require(len(ends) == len(forms), "each equation must end in a column of its own")
@@ -51,7 +56,7 @@ class Points:
         return self.inputs - len(forms)
 
     def sliced(self, hyperplanes: Any, degree: int) -> int:
-        """The functions that a chain of slices yields, with a line for what remains."""
+        """Return the number of functions that a chain of slices proves, the last set as a line."""
         kept, functions = self.distinct, 1
         for entry in array(hyperplanes, "hyperplanes"):
             before, kept = len(kept), _on(self._form(entry), kept)
@@ -60,7 +65,7 @@ class Points:
         return functions * line_functions(len(kept), degree)
 
     def shattered(self, value: Any) -> int:
-        """The number of the columns, if the points show each corner of a box on them."""
+        """Check that the points show each corner of a box on the columns, and count those."""
         columns = [self._column(k) for k in self._columns(value, self.inputs)]
         require(all(len(set(column)) == 2 for column in columns), "a column needs two values")
         patterns = set(zip(*columns, strict=True))
@@ -68,7 +73,7 @@ class Points:
         return len(columns)
 
     def rank_below(self, rows: Any, columns: Any) -> int:
-        """The size of a square minor that is not 0 modulo a prime, and so is not 0."""
+        """Check that a square minor is not 0 modulo a prime, and return its size."""
         chosen = self._columns(columns, self.inputs + 1)
         within_limit(len(chosen), MAX_RANK, "independent rows")
         allowed = range(1, len(self.rows) + 1)
@@ -99,7 +104,7 @@ class Points:
 
 
 class Lifted(Points):
-    """The values of some monomials at each point. A unit of the degree is linear in them."""
+    """The points with some of their monomials as coordinates, in which a unit is linear."""
 
     def __init__(self, points: Points, value: Any, degree: int) -> None:
         monomials = [

@@ -25,8 +25,8 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
     try:
         yield
     except OutOfReach as reason:
-        if isinstance(subject, Architecture) and not subject.kind.is_free:
-            advice = ""  # `bounds` knows only free units.
+        if isinstance(subject, Architecture) and subject.has_relu:
+            advice = ""  # `bounds` knows only threshold units.
         raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
 
 
