@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import gcd
 from typing import Any
 
-from .fields import Invalid, Record, array, big_integer, big_integers, integer, integers, require
+from .fields import Invalid, Record, array, big_integer, big_integers, integer, require
 from .heartbeat import beat
 from .question import Unit
 from .realizability.judge import Realizability
@@ -43,6 +43,7 @@ class Optimum(Realizability):
         else:
             self._output_of = {node: output for output, node in enumerate(question.outputs)}
             self._output = self._total = 0
+            self._unit = Unit(())
             self._demand_of_rows = lru_cache(2**14)(self._demand_of)
             measure = "the least absolute sum of integer weights"
             if self._verdict == "no":
@@ -75,6 +76,9 @@ class Optimum(Realizability):
     def _open_weights(self, step: Record) -> None:
         """Suppose that the output of this unit could do with a smaller sum."""
         self._output, unit = self._output_of[step["node"]], self._question.units[step["node"]]
+        if unit is not self._unit:  # The units of a layer share their demands.
+            self._unit = unit
+            self._demand_of_rows.cache_clear()
         weights = big_integers(step["weights"], "weights", len(step["weights"]))
         cap = sum(map(abs, weights)) - 1
         self._total += cap + 1
@@ -127,16 +131,16 @@ class Optimum(Realizability):
         require(excess > 0, "the multipliers do not rule the case out")
 
     def _demand(self, value: Any) -> Inequality:
-        question, names = self._question, integers(value, "a demand")
+        question, names = self._question, array(value, "a demand")
         if self._counts_errors:
             (number,) = array(names, "a demand", 1)
             return self._conflicts[integer(number, "the conflict", range(len(self._conflicts)))]
         rows = [(row, question.label(self._output, row)) for row in map(question.row, names)]
-        return self._demand_of_rows(question.units[question.outputs[self._output]], *rows)
+        return self._demand_of_rows(*rows)
 
-    def _demand_of(self, unit: Unit, *rows: tuple[int, bool]) -> Inequality:
+    def _demand_of(self, *rows: tuple[int, bool]) -> Inequality:
         """Return what integer weights must meet to label a row, or two opposed rows."""
-        question = self._question
+        question, unit = self._question, self._unit
         sides = {fires: question.features(unit, question.points[row]) for row, fires in rows}
         if len(rows) == len(sides) == 2:
             (*on, on_scale), (*off, off_scale) = sides[True], sides[False]
