@@ -170,7 +170,8 @@ class LabelledPoints:
 
     def label_strings(self) -> list[str]:
         """Return one string for each output, with a 0, 1 or - for each row."""
-        return ["".join("01-"[label] for label in column) for column in self.labels.T.tolist()]
+        characters = np.frombuffer(b"01-", dtype=np.uint8)[self.labels.T]
+        return [column.tobytes().decode() for column in characters]
 
     def labelled_rows(self, output: int) -> Indices:
         """Return the rows where this output is not a don't-care."""
