@@ -1,7 +1,7 @@
-"""How kernels are compiled, and the few machine instructions that numba does not expose."""
+"""Just-in-time compilation of kernels, and a few machine instructions that numba lacks."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,22 +9,34 @@ from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic
 
-__all__ = ["cross_modulo", "inlined", "kernel", "on_compile", "popcount", "trailing_zeros"]
+from threshcap.solver.counting.base.compiling_cache import KernelCache
+
+__all__ = [
+    "choose",
+    "cross_modulo",
+    "inlined",
+    "kernel",
+    "leading_zeros",
+    "on_compile",
+    "popcount",
+    "trailing_zeros",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and release the GIL while running."""
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder can be written to: compile on every run.
-        return cast(Function, numba.njit(**options)(function))
+    """Make a function compile on first use, stay cached on disk, and run without the GIL."""
+    # The last two would otherwise be inherited from a caller that is `inlined`.
+    options = {"nogil": True, "error_model": "numpy", "forceinline": False, "_nrt": True}
+    dispatcher = numba.njit(**options)(function)
+    with suppress(OSError, RuntimeError):  # No folder can be written to: compile on every run.
+        dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
-    """A part of a kernel. It may not allocate, so its arrays need no reference counts."""
+    """Make a function a part of kernels. It may not allocate, so it counts no references."""
     options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
 
@@ -59,8 +71,24 @@ def _trailing_zeros(context: Any, word: Any) -> Any:
     return _instruction(lambda builder, arguments: builder.cttz(*arguments, ir.IntType(1)(0)), 1)
 
 
+def _leading_zeros(context: Any, word: Any) -> Any:
+    return _instruction(lambda builder, arguments: builder.ctlz(*arguments, ir.IntType(1)(0)), 1)
+
+
+def _choose(context: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """Return `chosen if condition else other` with no jump, for conditions that look random."""
+
+    def emit(builder: Any, arguments: Any) -> Any:
+        is_met = builder.icmp_signed("!=", arguments[0], arguments[0].type(0))
+        choice = builder.select(is_met, *arguments[1:])
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return _instruction(emit, 3)
+
+
 def _cross_modulo(context: Any, a: Any, b: Any, c: Any, d: Any, prime: Any, inverse: Any) -> Any:
-    """(a*b - c*d) / 2**64 modulo an odd prime below 2**62, by Montgomery's reduction.
+    """Return (a*b - c*d) / 2**64 modulo an odd prime below 2**62, by Montgomery's reduction.
 
     `inverse` is 1/prime modulo 2**64. Operands and result lie strictly between -prime and prime,
     so the result is a multiple of the prime only if it is 0.
@@ -80,4 +108,6 @@ def _cross_modulo(context: Any, a: Any, b: Any, c: Any, d: Any, prime: Any, inve
 
 popcount: Callable[[int], int] = intrinsic(_popcount)
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
+leading_zeros: Callable[[int], int] = intrinsic(_leading_zeros)
+choose: Callable[[int, int, int], int] = intrinsic(_choose)
 cross_modulo: Callable[[int, int, int, int, int, int], int] = intrinsic(_cross_modulo)
