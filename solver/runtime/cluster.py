@@ -1,7 +1,12 @@
-"""Shards on dask.distributed, which schedules them and reruns those of a lost worker."""
+"""Shards on dask.distributed, which schedules them and reruns those of a lost worker.
+
+The scheduler sees only bytes and plain functions, so it does not need threshcap. Each task checks
+its worker's version before it unpacks any work.
+"""
 
 import logging
 import queue
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -10,10 +15,8 @@ from importlib.metadata import version
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.extras import import_extra
 from threshcap.solver.runtime.stage import Outcome, Stage
 
@@ -22,20 +25,23 @@ __all__ = ["connected", "run_on_cluster"]
 _IN_FLIGHT = 4096
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.05
+_SECONDS_BETWEEN_ROLL_CALLS = 2
+_NO_WORKERS = "the scheduler has no workers"
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Any]:
-    """A client for an address. A client that the caller made stays open."""
+def connected(scheduler: Any, deadline: Deadline) -> Iterator[Any]:
+    """Give a dask client for an address. A client that the caller made is used, and stays open."""
     distributed = import_extra("distributed", "cluster", "--scheduler")
     if isinstance(scheduler, distributed.Client):
         yield scheduler
         return
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise InputError("--scheduler takes an address such as tcp://host:8786, or a dask Client")
+    seconds = min(_CONNECT_SECONDS, deadline.remaining + 1)
     try:
         client = distributed.Client(
-            scheduler, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False
+            scheduler, timeout=seconds, set_as_default=False, direct_to_workers=False
         )
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {quoted(scheduler)}: {error}") from None
@@ -51,25 +57,41 @@ def run_on_cluster(
     accept: Callable[[int, Outcome], object],
     deadline: Deadline,
 ) -> None:
+    """Run some shards of a stage, and hand each outcome to `accept` in this thread.
+
+    A scheduler without workers is waited for, with a warning, since a batch queue may start them.
+    """
+    import cloudpickle
     from distributed import KilledWorker
 
     waiting, finished = iter(shards), queue.SimpleQueue[Any]()
     running: dict[Any, int] = {}
+    task, has_workers, next_roll_call = _task(version("threshcap")), True, 0.0
     try:
         # A task, unlike scattered data, is made again if the workers that held it are lost.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About its size.
-            work = client.submit(_Work(stage.run, version("threshcap")).checked, pure=False)
+            work = client.submit(bytes, cloudpickle.dumps(stage.run), pure=False)
         while True:
             for shard in islice(waiting, _IN_FLIGHT - len(running)):
-                future = client.submit(_Work.run, work, shard, pure=False)
+                deadline.check()
+                future = client.submit(task, work, shard, pure=False)
                 running[future] = shard
                 future.add_done_callback(finished.put)
             if not running:
                 return
+            if time.monotonic() > next_roll_call:
+                had_workers, has_workers = has_workers, bool(client.nthreads())
+                next_roll_call = time.monotonic() + _SECONDS_BETWEEN_ROLL_CALLS
+                if had_workers and not has_workers:
+                    caution(f"{_NO_WORKERS}; waiting for `dask worker {client.scheduler.address}`")
             deadline.check()
             with suppress(queue.Empty):
                 future = finished.get(timeout=_POLL_SECONDS)
                 accept(running.pop(future), future.result())
+    except OutOfTime as reason:
+        if has_workers:
+            raise
+        raise OutOfTime(f"{reason}; {_NO_WORKERS}") from None
     except (CancelledError, ImportError, KilledWorker, OSError) as error:
         raise InputError(f"the cluster failed: {quoted(error, 200)}") from None
     finally:
@@ -77,14 +99,21 @@ def run_on_cluster(
             future.release()
 
 
-class _Work:
-    def __init__(self, run: Callable[[int, Any], Outcome], release: str) -> None:
-        self._run, self._release = run, release
+def _task(release: str) -> Callable[[bytes, int], Any]:
+    """Return the function that runs one shard. Being local, it is sent whole and not by name."""
 
-    def checked(self) -> "_Work":
-        if (own := version("threshcap")) != self._release:
-            raise InputError(f"a worker has threshcap {own}, and this machine {self._release}")
-        return self
+    def run_shard(work: bytes, shard: int) -> Any:
+        import pickle
+        from importlib import metadata
 
-    def run(self, shard: int) -> Outcome:
-        return self._run(shard, np.zeros(1, dtype=np.int64))
+        try:
+            installed = f"threshcap {metadata.version('threshcap')}"
+        except metadata.PackageNotFoundError:
+            installed = "no threshcap"
+        if installed != f"threshcap {release}":
+            raise ImportError(f"a worker has {installed}; install threshcap {release} on them all")
+        import numpy as np
+
+        return pickle.loads(work)(shard, np.zeros(1, dtype=np.int64))
+
+    return run_shard

@@ -92,7 +92,7 @@ class Job:
             if self.scheduler is not None:
                 from threshcap.solver.runtime.cluster import connected
 
-                client = stack.enter_context(connected(self.scheduler))
+                client = stack.enter_context(connected(self.scheduler, self.deadline))
             if self.checkpoint is not None:
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, question)))
             shown = stack.enter_context(Progress(activity, self.progress))
