@@ -40,6 +40,15 @@ def resonance(dimension):
     return threshcap.regions(normals, jobs=1, progress=False)
 
 
+def cross_polytope(dimension):
+    return np.vstack([np.eye(dimension, dtype=int), -np.eye(dimension, dtype=int)])
+
+
+def box_grid(dimension):
+    planes = [[*axis, -offset] for axis in np.eye(dimension, dtype=int) for offset in range(3)]
+    return threshcap.regions(planes, affine=True, jobs=1, progress=False)
+
+
 def table(header, rows):
     return TextTable(header, [list(map(str, row)) for row in rows]).markdown()
 
@@ -87,6 +96,8 @@ def timed_work(baseline, scratch):
         ("verify, the 7-cube", 10, partial(verify, seven)),
         ("regions, resonance d = 7", 3, partial(resonance, 7)),
         ("regions, resonance d = 8", None, partial(resonance, 8)),
+        ("count, the cross-polytope in 20 dimensions", 30, partial(count, on=cross_polytope(20))),
+        ("regions, a grid of boxes in 15 dimensions", 30, partial(box_grid, 15)),
         ("bounds, 100 layers of 4,096", 20, lambda: threshcap.bounds([4096] * 100)),
         ("optimize --nodes 1000000", 20, lambda: threshcap.optimize(nodes=10**6)),
         ("paper", 100, threshcap.paper),
@@ -125,30 +136,29 @@ def large_cubes(baseline):
     unit = baseline.unit()
     two = run(PROGRAM, "count", "9-1", "--jobs", 2)
     nine, ten = (count(arch, estimate=True) for arch in ("9-1", "10-1"))
-    tables, stop, generator = cube._Tables.of(11), np.zeros(1, dtype=np.int64), Random(0)
-    shards = tables.split(cube._ROOT, cube._OPEN_SHARE_OF_A_SHARD, stop)
-    chosen = [shards[[k]] for k in generator.sample(range(len(shards)), 400)]
-    guesses = [np.mean([tables.seconds(s, generator, stop) for _ in range(8)]) for s in chosen]
-    longest, outcome = cpu_of(lambda: tables.count(chosen[np.argmax(guesses)], 0, stop))
-    line = len(json.dumps({"shard": len(shards), "outcome": outcome})) + 7
+    stop = np.zeros(1, dtype=np.int64)
+    stage = cube.Cube.of(10).stage(stop)
+    chosen = Random(0).sample(range(stage.size), 400)
+    longest, outcome = max(cpu_of(partial(stage.run, shard, stop)) for shard in chosen)
+    line = len(json.dumps({"shard": stage.size, "outcome": outcome})) + 7
     return [
-        ("count 9-1, start-up included", f"{one.cpu:.1f} s = {one.cpu / unit:.1f} B", "70 B"),
+        ("count 9-1, start-up included", f"{one.cpu:.1f} s = {one.cpu / unit:.1f} B", "16 B"),
         ("its memory", f"{one.mebibytes} MiB", "1,024 MiB"),
         ("its speed-up by the clock with --jobs 2", f"{one.wall / two.wall:.2f}", "1.7"),
         ("its estimate over its real cost", f"{3600 * nine.core_hours / one.cpu:.2f}", "0.5 to 2"),
         (
             "count 10-1, estimated",
             f"{ten.core_hours:.1f} +/- {ten.core_hours_error:.1f} core-hours",
-            "30",
+            "3",
         ),
         (
-            f"of its {len(shards):,} shards, the seemingly longest of 400",
-            f"{longest:.0f} s",
+            f"of its {stage.size:,} shards, the longest of 400",
+            f"{longest:.1f} s",
             "a few minutes",
         ),
         (
             "its checkpoint, from that shard's record",
-            f"{len(shards) * line / 10**6:.1f} MB",
+            f"{stage.size * line / 10**6:.1f} MB",
             "a few MB",
         ),
     ]

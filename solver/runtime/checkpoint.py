@@ -1,4 +1,4 @@
-"""A folder that records finished shards. docs/guide/long-runs.md specifies it.
+"""Checkpoints: append-only logs of finished shards, as docs/spec/checkpoints.md specifies.
 
 Each run appends to a file of its own, so a torn line spoils nothing after it, and the files of
 several machines merge by being copied into one folder.
@@ -20,7 +20,7 @@ import numpy as np
 from threshcap.models.base.errors import InputError, file_name
 from threshcap.solver.runtime.stage import Outcome, Stage
 
-__all__ = ["Checkpoint"]
+__all__ = ["Checkpoint", "recorded_question"]
 
 FORMAT, VERSION = "threshcap-checkpoint", 1
 _SUFFIX = ".shards"
@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_SYNCS = 5
 
 
 class Checkpoint:
-    """Nothing is written until what the folder holds is known to fit the question."""
+    """A folder of finished shards. One that belongs to another question is refused, untouched."""
 
     def __init__(self, folder: str | os.PathLike[str], question: Mapping[str, Any]) -> None:
         self._folder = Path(folder)
@@ -49,7 +49,7 @@ class Checkpoint:
             self._append()
 
     def begin(self, stage: Stage) -> Iterator[tuple[int, Outcome]]:
-        """Make this the stage to record, and give the outcomes that it has already."""
+        """Make this the stage to record, and return the shards and outcomes that it has already."""
         self._begun[stage.name] += 1
         name, digest = f"{stage.name} {self._begun[stage.name]}", stage.digest()
         is_alien = len(self._begun) == 1 and self._digests and name not in self._digests
@@ -62,6 +62,7 @@ class Checkpoint:
         return ((shard, _decoded(outcome)) for shard, outcome in saved.items())
 
     def record(self, shard: int, outcome: Outcome) -> None:
+        """Append the outcome of a shard of the current stage."""
         declaration = [] if self._is_declared else [self._stage]
         self._append(*declaration, {"shard": shard, "outcome": _encoded(outcome)})
         self._is_declared = True
@@ -72,7 +73,7 @@ class Checkpoint:
         self._file = None
 
     def _read(self, path: Path) -> bool:
-        """Whether the file has a header. One torn within it holds nothing."""
+        """Load a file's records. Return False if even its header is torn, so that it has none."""
         with open(path, "rb") as file:
             records = map(_parsed, file)
             header = next(records, None)
@@ -117,7 +118,18 @@ class Checkpoint:
         return InputError(f"the checkpoint {file_name(self._folder)} {fault}")
 
 
+def recorded_question(folder: Path) -> dict[str, Any]:
+    """Return the question that a checkpoint belongs to."""
+    for path in sorted(folder.glob(f"*{_SUFFIX}")):
+        with open(path, "rb") as file:
+            header = _parsed(file.readline())
+        if header and "question" in header:
+            return dict(header["question"])
+    raise InputError(f"{file_name(folder)} holds no checkpoint")
+
+
 def _parsed(line: bytes) -> dict[str, Any] | None:
+    """Return the record on a line, or None if its checksum fails."""
     checksum, _, text = line.rstrip(b"\r\n").partition(b" ")
     return dict(json.loads(text)) if text and checksum == b"%08x" % zlib.crc32(text) else None
 
@@ -135,5 +147,5 @@ def _decoded(saved: list[int] | str) -> Outcome:
 
 
 def _differ(first: list[int] | str, second: list[int] | str) -> bool:
-    """Two machines may compress one array differently."""
+    """Compare two outcomes by value, since two machines may compress one array differently."""
     return list(_decoded(first)) != list(_decoded(second))

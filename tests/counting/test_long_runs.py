@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import numpy as np
 import pytest
@@ -16,7 +17,6 @@ from support import REFERENCE, TESTS, VALUES, brute
 from threshcap import InputError, census, count, regions
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.neuron import cube
-from threshcap.solver.counting.neuron.sorted_cone import Cone
 from threshcap.solver.runtime import checkpoint, cost_estimate
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
@@ -203,21 +203,49 @@ def test_a_short_count_is_simply_done(cli):
     assert "computes 94572 functions" in cli("count", "5-1", "--estimate").out
 
 
-def test_ten_inputs_against_exact_integers():
-    """Random subtrees, by the kernel's floats and by the certificates' big-integer tree."""
-    tables, cone, stop = cube._Tables.of(11), Cone.of(11), np.zeros(1, dtype=np.int64)
-    generator, tree = np.random.default_rng(0), cone.tree()
-    shards = tables.split(cube._ROOT, cube._OPEN_SHARE_OF_A_SHARD, stop)
-    for _ in range(12):
-        parts = shards
-        for share in 0.14, 0.09, 0.05:
-            parts = tables.split(generator.choice(parts), share, stop)
-        start = [(d // 2 + 1) * (1 if d % 2 else -1) for d in parts[0].tolist() if d >= 0]
-        expected = 0
-        for branch in tree.branches(Deadline(), start):
-            if branch.weights is not None:
-                signs = [1 if branch.table >> k & 1 else -1 for k in range(len(cone.points))]
-                chow = [*(cone.settled_sum + signs @ cone.points), 0]
-                walls = sum(int(chow[k] == chow[k + 1]) << k for k in range(11))
-                expected += cube._orbit_size(walls, 11)
-        assert tables.count(parts, 0, stop)[0] == expected > 0
+def test_every_task_checks_its_workers_version(cluster):
+    def pretend(release):
+        import importlib.metadata as metadata
+
+        real = getattr(metadata.version, "real", metadata.version)
+        metadata.version = lambda name: release if release and name == "threshcap" else real(name)
+        metadata.version.real = real
+
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        for address in client.nthreads():
+            client.run(pretend, "0.0.1", workers=[address])
+            with pytest.raises(InputError, match=r"a worker has threshcap 0\.0\.1"):
+                count("8-1", scheduler=client)
+            client.run(pretend, None)
+
+
+def test_a_scheduler_without_workers_is_named():
+    options = {"dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
+    with LocalCluster(n_workers=0, **options) as empty, pytest.warns(match="has no workers"):
+        result = count("5-1", scheduler=empty.scheduler_address, time_limit=3)
+    assert result.verdict == "unknown"
+    assert "has no workers" in result.reason
+
+
+@pytest.mark.slow
+def test_a_scheduler_needs_no_threshcap():
+    program = """
+import sys, time
+sys.modules["threshcap"] = None
+from distributed import LocalCluster
+with LocalCluster(n_workers=0, dashboard_address="127.0.0.1:0", host="127.0.0.1") as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as scheduler:
+        address = scheduler.stdout.readline().strip()
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
+        with subprocess.Popen([*command, "--no-dashboard", "--host", "127.0.0.1"]) as worker:
+            try:
+                with warnings.catch_warnings(action="ignore"):  # The worker may be late.
+                    result = count("7-1", scheduler=address, time_limit=120)
+            finally:
+                worker.kill()
+    assert result.count == VALUES["cube"]["7"]

@@ -80,7 +80,7 @@ def test_general_position_meets_theorem_2_6(size, dimension):
 
 
 def test_a_time_limit_gives_no_count():
-    result = count("9-1", time_limit=0.2)
+    result = count("9-1", time_limit=0.05)
     assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
 
 

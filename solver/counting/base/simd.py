@@ -1,99 +1,236 @@
-"""Vector instructions on rows of `LANES` floats, which the compiler does not find by itself.
+"""SIMD vectors as values in numba kernels, lowered to LLVM's generic vector instructions.
 
-Every matrix here is C-contiguous with exactly `LANES` columns. Numba's bounds checks, when they
-are on, cover the rows.
+A vector is 512 bits of int16 or int32 lanes. LLVM splits it where registers are narrower, so
+nothing here belongs to one processor. Arithmetic wraps around. A comparison gives a *mask*: an
+integer whose bit i is the outcome in lane i. Numba's bounds checks, when on, cover every access.
 """
 
+import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
 
-from threshcap.models.base.matrices import Floats
+__all__ = [
+    "Cells",
+    "Vector",
+    "aligned_zeros",
+    "larger",
+    "largest",
+    "load",
+    "popcounts",
+    "read",
+    "smaller",
+    "store",
+    "store_selected",
+    "where",
+]
 
-__all__ = ["LANES", "combine", "mix", "signs"]
+_BITS = 512
 
-LANES = 12
-
-_ROW = ir.VectorType(ir.DoubleType(), LANES)
-_MATRIX, _INDEX, _FLOAT = numba.float64[:, ::1], numba.int64, numba.float64
-
-
-class _Emitter:
-    def __init__(self, context: Any, builder: Any) -> None:
-        self._context, self._builder = context, builder
-
-    def entry(self, matrix: Any, row: Any, column: Any) -> Any:
-        context, builder = self._context, self._builder
-        array = context.make_array(_MATRIX)(context, builder, matrix)
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, row, builder.extract_value(array.shape, 0))
-        return builder.gep(array.data, [builder.add(builder.mul(row, row.type(LANES)), column)])
-
-    def load(self, matrix: Any, row: Any) -> Any:
-        return self._builder.load(self._row(matrix, row), align=8)
-
-    def store(self, value: Any, matrix: Any, row: Any) -> None:
-        self._builder.store(value, self._row(matrix, row), align=8)
-
-    def spread(self, number: Any) -> Any:
-        lane = ir.IntType(32)
-        first = self._builder.insert_element(_ROW(None), number, lane(0))
-        return self._builder.shuffle_vector(first, first, ir.VectorType(lane, LANES)(None))
-
-    def call(self, name: str, *rows: Any) -> Any:
-        kind = ir.FunctionType(_ROW, [_ROW] * len(rows))
-        function = cgutils.get_or_insert_function(
-            self._builder.module, kind, f"llvm.{name}.v{LANES}f64"
-        )
-        return self._builder.call(function, rows)
-
-    def _row(self, matrix: Any, row: Any) -> Any:
-        return self._builder.bitcast(self.entry(matrix, row, row.type(0)), _ROW.as_pointer())
+Cells = NDArray[Any]  # Flat and contiguous, of int16 or int32.
 
 
-def _combine(_: Any, matrix: Any, to: Any, a: Any, x: Any, b: Any, y: Any, scale: Any) -> Any:
-    """Row `to` becomes (row a * x + row b * y) * scale, rounded to integers."""
+class Vector(Protocol):
+    """The operators of a vector. An integer on the right stands for itself in every lane."""
 
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        rows, (matrix, to, a, x, b, y, scale) = _Emitter(context, builder), arguments
-        second = builder.fmul(rows.load(matrix, b), rows.spread(y))
-        total = rows.call("fmuladd", rows.load(matrix, a), rows.spread(x), second)
-        rows.store(rows.call("rint", builder.fmul(total, rows.spread(scale))), matrix, to)
-
-    return numba.void(_MATRIX, _INDEX, _INDEX, _FLOAT, _INDEX, _FLOAT, _FLOAT), emit
-
-
-def _mix(_: Any, out: Any, to: Any, factors: Any, at: Any, matrix: Any, first: Any, n: Any) -> Any:
-    """`out[to] = factors[at, :n] @ matrix[first : first + n]`"""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        rows, (out, to, factors, at, matrix, first, n) = _Emitter(context, builder), arguments
-        total = cgutils.alloca_once_value(builder, _ROW(None))
-        with cgutils.for_range(builder, n) as loop:
-            factor = rows.spread(builder.load(rows.entry(factors, at, loop.index)))
-            row = rows.load(matrix, builder.add(first, loop.index))
-            builder.store(rows.call("fmuladd", row, factor, builder.load(total)), total)
-        rows.store(builder.load(total), out, to)
-
-    return numba.void(_MATRIX, _INDEX, _MATRIX, _INDEX, _MATRIX, _INDEX, _INDEX), emit
+    def __add__(self, other: "Vector | int") -> "Vector": ...
+    def __sub__(self, other: "Vector | int") -> "Vector": ...
+    def __mul__(self, other: "Vector | int") -> "Vector": ...
+    def __and__(self, other: "Vector | int") -> "Vector": ...
+    def __or__(self, other: "Vector | int") -> "Vector": ...
+    def __xor__(self, other: "Vector | int") -> "Vector": ...
+    def __lshift__(self, other: "Vector | int") -> "Vector": ...
+    def __rshift__(self, other: "Vector | int") -> "Vector": ...
+    def __lt__(self, other: "Vector | int") -> int: ...
+    def __gt__(self, other: "Vector | int") -> int: ...
+    def __eq__(self, other: "Vector | int") -> int: ...  # type: ignore[override]
 
 
-def _signs(_: Any, matrix: Any, row: Any, level: Any, sign: Any) -> Any:
-    """The lanes, as bits, where (entry - level) * sign is positive."""
+def aligned_zeros(size: int, dtype: DTypeLike) -> Cells:
+    """Return zeros that start on a vector's boundary, so that no load spans two cache lines."""
+    cells = np.zeros(size + _BITS // 8, dtype=dtype)
+    return cells[-cells.ctypes.data % (_BITS // 8) // cells.itemsize :][:size]
+
+
+class _VectorType(numba.types.Type):  # type: ignore[misc]
+    def __init__(self, lane_bits: int) -> None:
+        self.lane_bits = lane_bits
+        super().__init__(f"Vector(int{lane_bits})")
+
+    @property
+    def llvm(self) -> Any:
+        return ir.VectorType(ir.IntType(self.lane_bits), _BITS // self.lane_bits)
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _broadcast(builder: Any, value: Any, kind: Any) -> Any:
+    if value.type == kind:
+        return value
+    index = ir.IntType(32)
+    first = builder.insert_element(kind(None), builder.trunc(value, kind.element), index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, kind.count)(None))
+
+
+def _flags(builder: Any, mask: Any, lanes: int) -> Any:
+    bits = builder.trunc(mask, ir.IntType(lanes))
+    return builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes))
+
+
+def _call(builder: Any, name: str, vector: Any, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    name = f"llvm.{name}.v{vector.count}i{vector.element.width}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, length: int) -> Any:
+    """Return a pointer to `length` cells. The first two arguments are the array and the index."""
+    array, index = (
+        context.make_array(signature.args[0])(context, builder, arguments[0]),
+        arguments[1],
+    )
+    if context.enable_boundscheck:
+        for end in index, builder.add(index, index.type(length - 1)):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.gep(array.data, [index])
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    is_comparison = instruction in ("<", ">", "==")
+
+    def typer(left: Any, right: Any) -> Any:
+        if isinstance(left, _VectorType) and (right == left or right in numba.types.signed_domain):
+            return numba.int64 if is_comparison else left
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments[0], _broadcast(builder, arguments[1], arguments[0].type)
+        if not is_comparison:
+            return getattr(builder, instruction)(left, right)
+        flags = builder.icmp_signed(instruction, left, right)
+        return builder.zext(builder.bitcast(flags, ir.IntType(left.type.count)), ir.IntType(64))
+
+    type_callable(function)(lambda context: typer)
+    for right in _VectorType, numba.types.Integer:
+        lower_builtin(function, _VectorType, right)(emit)
+
+
+for _function, _instruction in {
+    operator.add: "add",
+    operator.sub: "sub",
+    operator.mul: "mul",
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.xor: "xor",
+    operator.lshift: "shl",
+    operator.rshift: "ashr",
+    operator.lt: "<",
+    operator.gt: ">",
+    operator.eq: "==",
+}.items():
+    _define_operator(_function, _instruction)
+
+
+def _read(_: Any, cells: Any, index: Any) -> Any:
+    """Return `cells[index]`, without the cost of allowing for a negative index."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = builder.load(_address(context, builder, signature, arguments, 1))
+        return builder.sext(cell, ir.IntType(64))
+
+    return numba.int64(cells, numba.int64), emit
+
+
+def _load(_: Any, cells: Any, index: Any) -> Any:
+    """Return the vector that starts at `cells[index]`."""
+    vector = _VectorType(cells.dtype.bitwidth)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = _address(context, builder, signature, arguments, vector.llvm.count)
+        return builder.load(builder.bitcast(first, vector.llvm.as_pointer()), align=2)
+
+    return vector(cells, numba.int64), emit
+
+
+def _store(_: Any, cells: Any, index: Any, value: Any) -> Any:
+    """Write a vector, or one integer to as many cells, from `cells[index]` on."""
+    kind = _VectorType(cells.dtype.bitwidth).llvm
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = _address(context, builder, signature, arguments, kind.count)
+        vector = _broadcast(builder, arguments[2], kind)
+        builder.store(vector, builder.bitcast(first, kind.as_pointer()), align=2)
+
+    return numba.void(cells, numba.int64, value), emit
+
+
+def _store_selected(_: Any, cells: Any, index: Any, vector: Any, mask: Any) -> Any:
+    """Write the lanes of a mask side by side, from `cells[index]` on."""
+    kind = vector.llvm
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = _address(context, builder, signature, arguments, kind.count)
+        flags = _flags(builder, arguments[3], kind.count)
+        _call(builder, "masked.compressstore", kind, ir.VoidType(), arguments[2], first, flags)
+
+    return numba.void(cells, numba.int64, vector, numba.int64), emit
+
+
+def _where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """Return `chosen` in the lanes of a mask, and `other` in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = _flags(builder, arguments[0], other.llvm.count)
+        return builder.select(flags, _broadcast(builder, arguments[1], other.llvm), arguments[2])
+
+    return other(numba.int64, chosen, other), emit
+
+
+def _lane_by_lane(name: str, *vectors: Any) -> Any:
+    kind = vectors[0].llvm
+    return vectors[0](*vectors), lambda _, builder, __, values: _call(
+        builder, name, kind, kind, *values
+    )
+
+
+def _larger(_: Any, left: Any, right: Any) -> Any:
+    return _lane_by_lane("smax", left, right)
+
+
+def _smaller(_: Any, left: Any, right: Any) -> Any:
+    return _lane_by_lane("smin", left, right)
+
+
+def _largest(_: Any, vector: Any) -> Any:
+    """Return the largest value in any lane."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        rows, (matrix, row, level, sign) = _Emitter(context, builder), arguments
-        excess = builder.fsub(rows.load(matrix, row), rows.spread(level))
-        flags = builder.fcmp_ordered(">", builder.fmul(excess, rows.spread(sign)), _ROW(None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+        value = _call(builder, "vector.reduce.smax", vector.llvm, vector.llvm.element, *arguments)
+        return builder.sext(value, ir.IntType(64))
 
-    return _INDEX(_MATRIX, _INDEX, _FLOAT, _FLOAT), emit
+    return numba.int64(vector), emit
 
 
-combine: Callable[[Floats, int, int, float, int, float, float], None] = intrinsic(_combine)
-mix: Callable[[Floats, int, Floats, int, Floats, int, int], None] = intrinsic(_mix)
-signs: Callable[[Floats, int, float, float], int] = intrinsic(_signs)
+def _popcounts(_: Any, vector: Any) -> Any:
+    return _lane_by_lane("ctpop", vector)
+
+
+read: Callable[[Cells, int], int] = intrinsic(_read)
+load: Callable[[Cells, int], Vector] = intrinsic(_load)
+store: Callable[[Cells, int, Vector | int], None] = intrinsic(_store)
+store_selected: Callable[[Cells, int, Vector, int], None] = intrinsic(_store_selected)
+where: Callable[[int, Vector | int, Vector], Vector] = intrinsic(_where)
+larger: Callable[[Vector, Vector], Vector] = intrinsic(_larger)
+smaller: Callable[[Vector, Vector], Vector] = intrinsic(_smaller)
+largest: Callable[[Vector], int] = intrinsic(_largest)
+popcounts: Callable[[Vector], Vector] = intrinsic(_popcounts)

@@ -1,4 +1,4 @@
-"""The threshold functions of n Boolean inputs.
+"""Chamber enumeration up to symmetry: the threshold functions of n Boolean inputs.
 
 They correspond to the chambers that the planes w.x = 0, for x in {-1, 1}^m, cut in R^m, where
 m = n + 1. Signed permutations act on the chambers, and each orbit has exactly one that meets the
@@ -8,38 +8,40 @@ cone w_1 >= ... >= w_m >= 0. The kernel finds those; the orbits' sizes are added
 import time
 from dataclasses import dataclass
 from functools import cache, partial
-from math import factorial
+from math import factorial, isqrt
 from random import Random
+from typing import Self
 
 import numpy as np
 
 from threshcap.models.base.errors import OutOfReach
-from threshcap.models.base.matrices import Bits, Floats, Integers
-from threshcap.solver.counting.base.simd import LANES
-from threshcap.solver.counting.neuron.cube_kernel import walk
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.counting.neuron.cube_kernel import tally_chambers
+from threshcap.solver.counting.neuron.cube_shards import implied_bitsets, split_cone
+from threshcap.solver.counting.neuron.cube_tableau import ENTRY_LIMIT
 from threshcap.solver.counting.neuron.sorted_cone import Cone
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["count_cube"]
+__all__ = ["MAX_INPUTS", "Cube", "count_cube"]
 
 MAX_INPUTS = 10
 _OPEN_SHARE_OF_A_SHARD = 0.215
-_OPEN_SHARES_OF_A_SAMPLE = (0.16, 0.125)
-_ROOT, _NOWHERE = np.zeros(0, dtype=np.int16), np.zeros((0, 0), dtype=np.int16)
+_NEVER_CLOSED = 2**20
 
 
 def count_cube(inputs: int, workers: Workers) -> int:
-    """The functions with an idle input must give the count for one input fewer, which is cheap."""
+    """Count the threshold functions of the cube.
+
+    As a check, those with an idle input must give the count for one input fewer, which is cheap.
+    """
     if inputs > MAX_INPUTS:
         raise OutOfReach(f"one unit is counted on cubes of up to {MAX_INPUTS} inputs, not {inputs}")
     if inputs == MAX_INPUTS and not workers.expects_a_long_run:
-        raise OutOfReach("it takes a day of one core; try --estimate, and --checkpoint to run it")
-    tables = _Tables.of(inputs + 1)
-    shards = workers.run(partial(tables.split, _ROOT, _OPEN_SHARE_OF_A_SHARD))
-    sample = partial(tables.seconds, shards) if inputs > 8 else None
-    basis = tables.constraints[:, : inputs + 1], shards
-    stage = Stage("cube", len(shards), partial(tables.count, shards), basis, sample)
+        raise OutOfReach(
+            "it takes about an hour of one core; try --estimate, and --checkpoint to run it"
+        )
+    stage = workers.run(Cube.of(inputs).stage)
     count, with_idle_input = map(sum, zip(*workers.all(stage), strict=True))
     fewer = count_cube(inputs - 1, workers.quiet) if inputs > 1 else 2
     assert with_idle_input == fewer, "the functions with an idle input do not add up"
@@ -47,81 +49,84 @@ def count_cube(inputs: int, workers: Workers) -> int:
 
 
 @dataclass(frozen=True)
-class _Tables:
-    """The cone, as the kernel reads it."""
+class Cube:
+    """The sorted cone in m = n + 1 variables, as the kernels read it.
 
-    constraints: Floats
+    Row p of `forms` is point p in the variables u. A chamber meets the wall u_i = 0 when two Chow
+    parameters are equal, which is when `gaps[i]` and its positive points' `gap_steps` add up to 0.
+    """
+
+    forms: Integers
     implied: Integers
-    chow_masks: Integers
-    chow_base: Integers
+    gaps: Integers
+    gap_steps: Integers
 
     @classmethod
-    def of(cls, m: int) -> "_Tables":
-        # In terms of w, an entry is a determinant of at most m + 1 rows, each of at most m + 1
-        # entries from {-1, 0, 1}. By Hadamard's bound its square is at most (m + 1)**(m + 1).
-        # The kernel adds three such products, or m entries times factors of at most m.
-        assert 3 * (m + 1) ** (m + 1) < 2**53, "float64 would not hold the tableau exactly"
-        assert m < LANES, "a row of the tableau would not fit"
+    def of(cls, inputs: int) -> Self:
+        m = inputs + 1
+        assert _entry_bound(m) < ENTRY_LIMIT, "int16 would not hold the tableau exactly"
         cone = Cone.of(m)
-        sums = np.pad(cone.points.cumsum(axis=1).astype(np.float64), ((0, 0), (0, LANES - m)))
-        implied = _bitsets(cone.effects ^ np.array([[True], [False]]))
+        # A point that turns positive adds twice its coordinates to the Chow parameters.
+        units = np.array([4] * inputs + [2])
+        gaps = -np.diff(cone.settled_sum - cone.points.sum(axis=0), append=0)
         return cls(
-            constraints=np.stack([-sums, sums], axis=1).reshape(-1, LANES),
-            implied=implied.reshape(2 * len(sums), 2, implied.shape[-1]),
-            chow_masks=_bitsets(cone.points.T > 0),
-            chow_base=cone.settled_sum - cone.points.sum(axis=0),
+            forms=cone.points.cumsum(axis=1),
+            implied=implied_bitsets(cone.effects),
+            gaps=np.where(gaps % units == 0, gaps // units, _NEVER_CLOSED),
+            gap_steps=-2 * np.diff(cone.points, append=0) // units,
         )
 
+    def stage(self, stop: Integers) -> Stage:
+        """Return the whole count as a stage."""
+        shards, m = self.shards(stop), len(self.gaps)
+        both_sides = np.stack([-self.forms, self.forms], axis=1).reshape(-1, m)
+        sample = partial(self.seconds, shards) if m > 9 else None
+        return Stage("cube", len(shards), partial(self.count, shards), (both_sides, shards), sample)
+
+    def shards(self, stop: Integers) -> Integers:
+        """Return the decisions of each shard. Checkpoints rely on them, so they must not change."""
+        return self.split(np.zeros(0, dtype=np.int16), _OPEN_SHARE_OF_A_SHARD, stop)
+
     def split(self, start: Integers, open_share: float, stop: Integers) -> Integers:
-        """Rows of decisions, padded with -1. Each chamber below `start` agrees with exactly one."""
-        points = len(self.constraints) // 2
-        split_at = int(points * open_share)
-        size, _ = self._walk(start, split_at, _NOWHERE, stop)
-        frontier = np.full((size, points), -1, dtype=np.int16)
-        self._walk(start, split_at, frontier, stop)
-        return frontier[:, : (frontier >= 0).any(axis=0).sum()].copy()
+        """Return rows of decisions, padded with -1, that leave at most a share of the points open.
+
+        Each chamber that agrees with `start` agrees with exactly one row.
+        """
+        most_open = int(len(self.forms) * open_share)
+        return split_cone(self.forms, self.implied, start[start >= 0], most_open, stop)
 
     def count(self, shards: Integers, index: int, stop: Integers) -> list[int]:
-        """The shard's functions; and those of one input fewer, which meet the wall w_m = 0."""
-        _, tally = self._walk(shards[index], -1, _NOWHERE, stop)
-        m, found = len(self.chow_base), tally.nonzero()[0].tolist()
+        """Count a shard's functions, and those of one input fewer, which meet the wall w_m = 0."""
+        decisions = shards[index][shards[index] >= 0]
+        tally = tally_chambers(self.forms, self.gaps, self.gap_steps, decisions, stop)
+        m, found = len(self.gaps), tally.nonzero()[0].tolist()
         return [
             sum(int(tally[walls]) * _orbit_size(walls, m) for walls in found),
             sum(int(tally[walls]) * _orbit_size(walls, m - 1) for walls in found if walls >> m - 1),
         ]
 
     def seconds(self, shards: Integers, generator: Random, stop: Integers) -> float:
-        """Knuth's estimate: follow random branches, and scale up by the choices there were."""
-        scale = 1
-        for share in _OPEN_SHARES_OF_A_SAMPLE[: 2 * (len(self.chow_base) > MAX_INPUTS)]:
-            scale *= len(shards)
-            shards = self.split(shards[generator.randrange(len(shards))], share, stop)
-            if stop[0]:
-                return 0
+        """Guess the CPU seconds of all the shards from a random one."""
         start = time.thread_time()
-        self._walk(shards[generator.randrange(len(shards))], -1, _NOWHERE, stop)
-        return (time.thread_time() - start) * scale * len(shards)
-
-    def _walk(
-        self, start: Integers, split_at: int, frontier: Integers, stop: Integers
-    ) -> tuple[int, Integers]:
-        tally = np.zeros(2 ** len(self.chow_base), dtype=np.int64)
-        tables = self.constraints, self.implied, self.chow_masks, self.chow_base
-        found = walk(*tables, start[start >= 0], split_at, frontier, tally, stop)
-        assert found >= 0, "a branch that is known to be feasible was found infeasible"
-        return found, tally
+        self.count(shards, generator.randrange(len(shards)), stop)
+        return (time.thread_time() - start) * len(shards)
 
 
-def _bitsets(flags: Bits) -> Integers:
-    """Pack the last axis into whole 64-bit words, at least one."""
-    padded = np.zeros((*flags.shape[:-1], flags.shape[-1] // 64 * 64 + 64), dtype=bool)
-    padded[..., : flags.shape[-1]] = flags
-    return np.packbits(padded, axis=-1, bitorder="little").view("<i8").astype(np.int64)
+def _entry_bound(m: int) -> int:
+    """Bound the tableau's entries by Fischer's and Hadamard's inequalities (docs/spec/cube.md)."""
+    if m % 2 == 0 or m < 9:
+        squared = max(m, 8) ** m
+    else:
+        squared = max((m * m - 1) ** (m // 2) * m, 8 * m ** (m - 1))
+    return isqrt(squared) >> m - 1
 
 
 @cache
 def _orbit_size(walls: int, m: int) -> int:
-    """Variables in a run of walls can be permuted; those in a run at the end, also negated."""
+    """Return the size of the orbit of a chamber that meets a mask of walls.
+
+    It is fixed by permuting the variables in a run of walls, and by negating those in a last run.
+    """
     stabiliser, run = 1, 0
     for i in range(m):
         run += 1

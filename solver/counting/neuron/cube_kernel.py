@@ -1,268 +1,205 @@
-"""The walk over the chambers that meet the cone w_1 >= ... >= w_m >= 0.
+"""Branching on the points of the cube, until the rows that still matter fit one block.
 
-The variables are u_i = w_i - w_(i+1) >= 0. A *decision* 2*p + s puts point p on side s of the
-plane: `constraints[decision] . u >= 1`. Each level of the walk holds one decision and a
-fraction-free simplex tableau for all the decisions down to it.
-
-Tableau entries are integers held in float64; `cube.py` checks the bound that keeps them exact.
-Every level decides a new point, so buffers with one level for each point cannot overflow.
+Each level of the stack holds a tableau of `cube_tableau.py`. Its rows are the points whose side is
+open, and the constraints that its columns do not imply. Walkers count the small tableaux.
 """
 
 import numpy as np
 
-from threshcap.models.base.matrices import Floats, Integers
-from threshcap.solver.counting.base.compiling import inlined, kernel, popcount, trailing_zeros
-from threshcap.solver.counting.base.simd import LANES, combine, mix, signs
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.counting.base.compiling import (
+    inlined,
+    kernel,
+    leading_zeros,
+    popcount,
+    trailing_zeros,
+)
+from threshcap.solver.counting.base.simd import (
+    Cells,
+    Vector,
+    aligned_zeros,
+    largest,
+    load,
+    read,
+    store,
+    store_selected,
+    where,
+)
+from threshcap.solver.counting.neuron.cube_tableau import (
+    COLUMNS,
+    LABELS,
+    LANES,
+    NEGATIVE,
+    POSITIVE,
+    can_divide_by,
+    pivot,
+    restore_by_bland,
+    signs,
+)
+from threshcap.solver.counting.neuron.cube_walkers import (
+    NO_CHAMBER,
+    WALKERS,
+    WALLS,
+    Walkers,
+    assign,
+    new_walkers,
+    run,
+)
 
-__all__ = ["walk"]
+__all__ = ["tally_chambers"]
 
-_OPEN, _POSITIVE = 0, 1
-_PIVOTS_BEFORE_BLAND = 30
-_FEASIBLE = -2
+_PIVOTS_BEFORE_BLAND = 40
+_FIRST_DENOMINATOR = 2  # The first columns are the forms 2 * u_i.
 
-# A tableau has a row for each variable, and these. Its columns are the m tight constraints'
-# slacks, zeros up to the last, and there the vertex.
-_OBJECTIVE, _PIVOT_ROW, _ROWS = LANES - 1, LANES, LANES + 1
-_VERTEX = LANES - 1
+
+def tally_chambers(
+    forms: Integers, gaps: Integers, gap_steps: Integers, decisions: Integers, stop: Integers
+) -> Integers:
+    """Count the chambers that agree with some decisions, by the mask of the walls that they meet.
+
+    Point p is the form `forms[p] . u`, and decision 2*p + s makes it positive if s is 1, or else
+    negative. A chamber meets wall i if `gaps[i]` and the `gap_steps[p, i]` of its positive points
+    add up to 0.
+    """
+    points, m = forms.shape
+    assert m <= COLUMNS <= WALLS, "the cube does not fit the tableau"
+    # Every level decides a new point, and a spare block lets `_pack` write whole vectors.
+    levels, stride = points + 1, (points // LANES + 2) * LANES
+    cells = aligned_zeros(levels * (LABELS + 1) * stride, np.int16)
+    root = cells.reshape(levels, LABELS + 1, stride)[0]
+    root[:m, :points], root[LABELS, :points] = forms.T, np.arange(1, points + 1)
+    decided, is_positive = decisions // 2, decisions % 2 == 1
+    root[LABELS, decided] = np.where(is_positive, POSITIVE, NEGATIVE)
+
+    steps_by_label = np.zeros((points + 1, WALLS), dtype=np.int32)
+    steps_by_label[1:, :m] = gap_steps
+    gaps_by_level = np.ones((levels, WALLS), dtype=np.int32)  # Spare lanes never reach 0.
+    gaps_by_level[0, :m] = gaps + gap_steps[decided[is_positive]].sum(axis=0)
+    walkers = new_walkers(_PIVOTS_BEFORE_BLAND)
+    _search(cells, stride, points, gaps_by_level.ravel(), steps_by_label.ravel(), walkers, stop)
+    return walkers.tally[:NO_CHAMBER]
 
 
 @kernel
-def walk(
-    constraints: Floats,
-    implied: Integers,
-    chow_masks: Integers,
-    chow_base: Integers,
-    start: Integers,
-    split_at: int,
-    frontier: Integers,
-    tally: Integers,
+def _search(
+    cells: Cells,
+    stride: int,
+    points: int,
+    gaps: Cells,
+    gap_steps: Cells,
+    walkers: Walkers,
     stop: Integers,
-) -> int:
-    """Count the chambers that agree with the decisions in `start`, in `tally[walls]`.
-
-    `implied[decision]` is two bitsets: the points that it leaves open, and those that it makes
-    positive. A node with at most `split_at` open points is not entered; its decisions become a
-    row of `frontier` while there is room. Returns the number of such nodes.
-    """
-    m, levels, words = len(chow_base), len(constraints) // 2 + 2, implied.shape[2]
-    tableaux = np.zeros((levels * _ROWS, LANES))
-    denominators = np.ones(levels)
-    tight = np.zeros((levels, LANES), dtype=np.int64)
-    holder = np.zeros(levels, dtype=np.int64)  # A level that needs no pivot borrows a tableau.
-    # The decisions' constraints again, a lane for each level, to test many at once.
-    by_level = np.zeros(((levels // LANES + 1) * LANES, LANES))
-    scratch = np.zeros((2, LANES))
-    known = np.zeros((levels, 2, words), dtype=np.int64)
-    path = np.zeros(levels, dtype=np.int64)
-    has_sibling = np.zeros(levels, dtype=np.bool_)
-    for i in range(m):
-        tableaux[i, i], tableaux[_OBJECTIVE, i], tight[0, i] = 1, i + 1, i
-    for point in range(levels - 2):
-        known[0, _OPEN, point >> 6] |= 1 << (point & 63)
-
-    level = found = 0
-    queued = start[0] if len(start) else -1
-    while not stop[0]:
-        decision, is_certain = queued, True
-        if queued < 0:
-            point = _first_open(known, level)
-            if split_at >= 0 and _count_open(known, level) <= split_at:
-                if found < len(frontier):
-                    for k in range(level):
-                        frontier[found, k] = path[k]
-                found += 1
-            elif point < 0:
-                tally[_walls(known, level, chow_masks, chow_base)] += 1
-            else:
-                # The vertex shows that its own side is feasible, so try the other side.
-                _express(constraints, 2 * point + 1, tableaux, holder[level], m)
-                height = tableaux[holder[level] * _ROWS + _PIVOT_ROW, _VERTEX]
-                decision, is_certain = 2 * point + (height < 0), False
-        if decision < 0:
-            level -= 1
-            while level >= 0 and not has_sibling[level]:
-                level -= 1
-            if level < 0:
-                break
-            decision = path[level] ^ 1
-        path[level], has_sibling[level] = decision, not is_certain
-        _decide(known, level, level + 1, implied, decision)
-        blame = _FEASIBLE
-        if not is_certain or level < len(start) or _first_open(known, level + 1) >= 0:
-            for i in range(m):
-                by_level[level // LANES * LANES + i, level % LANES] = constraints[decision, i]
-            blame = _reoptimise(
-                constraints,
-                path,
-                by_level,
-                tableaux,
-                denominators,
-                tight,
-                holder,
-                scratch,
-                level,
-                m,
-            )
-        if blame == _FEASIBLE:
-            level += 1
-        elif is_certain:
-            return -1
-        else:
-            # The other side is forced from the last decision in the conflict onwards.
-            for above in range(blame + 1, level + 1):
-                _decide(known, above, above, implied, decision ^ 1)
-        queued = start[level] if level < len(start) else -1
-    return found
-
-
-@inlined
-def _first_open(known: Integers, level: int) -> int:
-    for word in range(known.shape[2]):
-        if known[level, _OPEN, word]:
-            return 64 * word + trailing_zeros(known[level, _OPEN, word])
-    return -1
-
-
-@inlined
-def _count_open(known: Integers, level: int) -> int:
-    total = 0
-    for word in range(known.shape[2]):
-        total += popcount(known[level, _OPEN, word])
-    return total
-
-
-@inlined
-def _decide(known: Integers, source: int, target: int, implied: Integers, decision: int) -> None:
-    for word in range(known.shape[2]):
-        known[target, _OPEN, word] = known[source, _OPEN, word] & implied[decision, _OPEN, word]
-        gained = implied[decision, _POSITIVE, word]
-        known[target, _POSITIVE, word] = known[source, _POSITIVE, word] | gained
-
-
-@inlined
-def _walls(known: Integers, level: int, chow_masks: Integers, chow_base: Integers) -> int:
-    """Bit i is set if the chamber meets u_i = 0, which is when two Chow parameters are equal."""
-    positives = walls = following = 0
-    for word in range(known.shape[2]):
-        positives += popcount(known[level, _POSITIVE, word])
-    for i in range(len(chow_base) - 1, -1, -1):
-        chow = chow_base[i] - 2 * positives
-        for word in range(known.shape[2]):
-            chow += 4 * popcount(known[level, _POSITIVE, word] & chow_masks[i, word])
-        walls |= (chow == following) << i
-        following = chow
-    return walls
-
-
-@inlined
-def _express(constraints: Floats, decision: int, tableaux: Floats, slot: int, m: int) -> None:
-    """Write a decision's left side in terms of the tight slacks, into the pivot row."""
-    mix(tableaux, slot * _ROWS + _PIVOT_ROW, constraints, decision, tableaux, slot * _ROWS, m)
-
-
-@inlined
-def _reoptimise(
-    constraints: Floats,
-    path: Integers,
-    by_level: Floats,
-    tableaux: Floats,
-    denominators: Floats,
-    tight: Integers,
-    holder: Integers,
-    scratch: Floats,
-    level: int,
-    m: int,
-) -> int:
-    """Add `path[level]` by the dual simplex method, for the next level.
-
-    Returns _FEASIBLE, or the last earlier level whose decision is in the conflict, or -1.
-    Constraint i < m is u_i >= 0, and constraint m + k is `path[k]`.
-    """
-    slot, violated, pivots = holder[level], m + level, 0
-    while violated >= 0:
-        row = slot * _ROWS + _PIVOT_ROW
-        if violated < m:
-            combine(tableaux, row, slot * _ROWS + violated, 1.0, row, 0.0, 1.0)
-        else:
-            _express(constraints, path[violated - m], tableaux, slot, m)
-            tableaux[row, _VERTEX] -= denominators[slot]
-        if tableaux[row, _VERTEX] >= 0:
-            break
-        column = _ratio_test(tableaux, slot, tight)
-        if column < 0:
-            blame = violated if violated < m + level else 0
-            for j in range(m):
-                if tableaux[row, j] != 0 and tight[slot, j] < m + level:
-                    blame = max(blame, tight[slot, j])
-            return max(blame - m, -1)
-        _pivot(tableaux, denominators, slot, level + 1, column, m)
-        for j in range(LANES):
-            tight[level + 1, j] = tight[slot, j]
-        slot, pivots = level + 1, pivots + 1
-        tight[slot, column] = violated
-        use_bland = pivots > _PIVOTS_BEFORE_BLAND
-        violated = _most_violated(
-            by_level, tableaux, denominators[slot], scratch, slot, m, use_bland
-        )
-    holder[level + 1] = slot
-    return _FEASIBLE
-
-
-@inlined
-def _ratio_test(tableaux: Floats, slot: int, tight: Integers) -> int:
-    """The column that keeps the reduced costs nonnegative; on a tie, the earliest constraint's."""
-    row, costs, best = slot * _ROWS + _PIVOT_ROW, slot * _ROWS + _OBJECTIVE, -1
-    rising = signs(tableaux, row, 0.0, 1.0)
-    while rising:
-        j, rising = trailing_zeros(rising), rising & rising - 1
-        if best < 0:
-            best = j
-            continue
-        own, other = (
-            tableaux[costs, j] * tableaux[row, best],
-            tableaux[costs, best] * tableaux[row, j],
-        )
-        is_better = (own < other) | (own == other) & (tight[slot, j] < tight[slot, best])
-        best = j if is_better else best
-    return best
-
-
-@inlined
-def _pivot(
-    tableaux: Floats, denominators: Floats, source: int, target: int, column: int, m: int
 ) -> None:
-    """Bareiss's step: every quotient is an integer, so rounding a near product gives it exactly."""
-    row, denominator = source * _ROWS + _PIVOT_ROW, denominators[source]
-    pivot, reciprocal = tableaux[row, column], 1 / denominator
-    tableaux[row, column] -= denominator  # This leaves the pivot column as it is.
-    for k in range(m + 1):
-        i = k if k < m else _OBJECTIVE
-        factor = tableaux[source * _ROWS + i, column]
-        combine(tableaux, target * _ROWS + i, source * _ROWS + i, pivot, row, -factor, reciprocal)
-    denominators[target] = pivot
+    height, levels = (LABELS + 1) * stride, len(gaps) // WALLS
+    # For each level: its number of rows, its denominator, and the row just decided.
+    stack = np.empty((levels, 3), dtype=np.int64)
+    stack[0] = points, _FIRST_DENOMINATOR, -1
+    level = 0
+    while level >= 0 and not stop[0]:
+        base = level * height
+        size, denominator, row = stack[level, 0], stack[level, 1], stack[level, 2]
+        denominator = _restore(cells, base, stride, size, denominator, row, walkers.patience)
+        if not denominator:
+            level -= 1
+            continue
+        own_gaps = load(gaps, level * WALLS)
+        size, own_gaps = _pack(cells, base, stride, size, own_gaps, gap_steps)
+        row = _branching_row(cells, base, stride, size) if size > LANES else -1
+        if row < 0:
+            walker = run(walkers, 0, WALKERS)
+            assign(walkers, walker, cells, base, stride, denominator, own_gaps, gap_steps)
+            level -= 1
+            continue
+
+        assert level + 1 < levels, "the stack of tableaux is full"
+        for block in range(base, base + size, LANES):
+            for j in range(LABELS + 1):
+                store(cells, block + height + j * stride, load(cells, block + j * stride))
+        label = base + LABELS * stride + row
+        store(gaps, level * WALLS, own_gaps)
+        store(gaps, (level + 1) * WALLS, own_gaps + load(gap_steps, read(cells, label) * WALLS))
+        cells[label], cells[label + height] = NEGATIVE, POSITIVE
+        stack[level] = stack[level + 1] = size, denominator, row
+        level += 1
+    for walker in range(WALKERS):
+        run(walkers, walker, 1)
 
 
 @inlined
-def _most_violated(
-    by_level: Floats,
-    tableaux: Floats,
-    scale: float,
-    scratch: Floats,
-    level: int,
-    m: int,
-    first: bool,
+def _restore(
+    cells: Cells, base: int, stride: int, size: int, denominator: int, row: int, patience: int
 ) -> int:
-    """Or the `first` that is violated: that is Bland's rule, which cannot cycle. -1 if none is."""
-    worst, least = -1, 0.0
-    for i in range(m):
-        scratch[0, i] = slack = tableaux[level * _ROWS + i, _VERTEX]
-        if slack < least and not (first and worst >= 0):
-            worst, least = i, slack
-    for block in range(0, level, LANES):
-        mix(scratch, 1, scratch, 0, by_level, block, m)
-        short = signs(scratch, 1, scale, -1.0) & (1 << min(LANES, level - block)) - 1
-        while short and not (first and worst >= 0):
-            k, short = trailing_zeros(short), short & short - 1
-            if scratch[1, k] - scale < least:
-                worst, least = m + block + k, scratch[1, k] - scale
-    return worst
+    """Pivot, first on `row` unless it is -1, until the test point meets every constraint.
+
+    Returns the new denominator, or 0 if the constraints contradict each other.
+    """
+    while True:
+        if row >= 0 and patience > 0 and can_divide_by(denominator):
+            denominator = _pivot_on_largest(cells, base, stride, size, denominator, row)
+        elif row >= 0:
+            denominator = restore_by_bland(cells, base, stride, size, denominator)
+        row, patience = -1, patience - 1
+        for first in range(0, size, LANES):
+            found = signs(cells, base + first, stride)
+            labels = load(cells, base + first + LABELS * stride)
+            violated = (labels < 0) & ((labels == POSITIVE) ^ found.above)
+            if violated & ~(found.rising & found.falling):
+                return 0
+            if violated:
+                row = first + 63 - leading_zeros(violated)
+        if row < 0:
+            return denominator
+
+
+@inlined
+def _pivot_on_largest(
+    cells: Cells, base: int, stride: int, size: int, denominator: int, row: int
+) -> int:
+    """Pivot on a constraint's largest entry of its own sign, and return the new denominator.
+
+    On a tie the oldest column leaves. The newer ones imply more of the rows, which can then go.
+    """
+    sign = 1 if read(cells, base + row + LABELS * stride) == POSITIVE else -1
+    best = 0
+    for j in range(COLUMNS):
+        best = max(best, sign * read(cells, base + row + j * stride) * LANES + COLUMNS - j)
+    column, own = COLUMNS - best % LANES, base + row - row % LANES
+    for block in range(base, base + size, LANES):
+        if block != own:
+            pivot(cells, block, block, stride, base + row, 0, column, sign, denominator)
+    return pivot(cells, own, own, stride, base + row, 1 << row % LANES, column, sign, denominator)
+
+
+@inlined
+def _pack(
+    cells: Cells, base: int, stride: int, size: int, gaps: Vector, gap_steps: Cells
+) -> tuple[int, Vector]:
+    """Drop the rows of one sign from a feasible tableau. Return its new size and gaps."""
+    kept = 0
+    for block in range(base, base + size, LANES):
+        found = signs(cells, block, stride)
+        forced_positive = (load(cells, block + LABELS * stride) > 0) & ~found.falling
+        while forced_positive:
+            label = read(cells, block + LABELS * stride + trailing_zeros(forced_positive))
+            gaps = gaps + load(gap_steps, label * WALLS)
+            forced_positive &= forced_positive - 1
+        mixed = found.rising & found.falling
+        for j in range(LABELS + 1):
+            store_selected(cells, base + kept + j * stride, load(cells, block + j * stride), mixed)
+        kept += popcount(mixed)
+    for j in range(LABELS + 1):
+        store(cells, base + kept + j * stride, 0)
+    return kept, gaps
+
+
+@inlined
+def _branching_row(cells: Cells, base: int, stride: int, size: int) -> int:
+    """Return the open row that seems to cut the node most evenly, or -1 if none is open."""
+    row, best = -1, 0
+    for first in range(0, size, LANES):
+        labels = load(cells, base + first + LABELS * stride)
+        balance = where(labels < 1, 0, signs(cells, base + first, stride).balance)
+        if largest(balance) > best:
+            best = largest(balance)
+            row = first + trailing_zeros(balance == best)
+    return row

@@ -1,6 +1,7 @@
-"""The cone w_1 >= ... >= w_m >= 0, and the planes w.x = 0 for x in {-1, 1}^m that cut it.
+"""The fundamental domain of the cube's symmetries: the cone w_1 >= ... >= w_m >= 0.
 
-In the variables u_i = w_i - w_(i+1) >= 0, w.x is u times the prefix sums of x.
+The planes w.x = 0, for x in {-1, 1}^m, cut it. In the variables u_i = w_i - w_(i+1) >= 0,
+w.x is u times the prefix sums of x.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ __all__ = ["Cone"]
 
 @dataclass(frozen=True)
 class Cone:
-    """Of the points with x_1 = 1, those whose side is open, and the sum of all the others.
+    """The `points` with x_1 = 1 whose planes cut the cone, and the sum of those that do not.
 
     `effects[p, s]` holds two sets of points: those that putting p on side s settles, and those
     that it makes positive.
@@ -38,6 +39,8 @@ class Cone:
         return cls(points, half[~is_open].sum(axis=0), _effects(points))
 
     def tree(self) -> Tree:
+        """Return the cone's chambers as a tree of exact linear programs."""
+
         def table(flags: Bits) -> int:
             return sum(1 << point for point in np.flatnonzero(flags).tolist())
 
@@ -50,6 +53,7 @@ class Cone:
 
 
 def _effects(points: Integers) -> Bits:
+    """Return `Cone.effects`: what follows from each decision by dominance."""
     sums = points.cumsum(axis=1)
     # At [p, q]: whether, all over the cone, w.q >= w.p; and w.q >= -w.p.
     above, mirrored = (np.all(sums >= sign * sums[:, None], axis=2) for sign in (1, -1))
