@@ -71,6 +71,16 @@ def decimal_table(path, style):
     return path
 
 
+def many_tables(path):
+    """Write 50,000 functions of 6 inputs: threshold functions, and as many random ones."""
+    generator = np.random.default_rng(0)
+    points = np.array(list(product((-1, 1), repeat=6)))
+    tables = generator.normal(size=(50_000, 6)) @ points.T > generator.normal(size=(50_000, 1))
+    tables[::2] = generator.integers(2, size=(25_000, 64))
+    path.write_text("".join(f"0x{row.tobytes().hex()}\n" for row in np.packbits(tables, axis=1)))
+    return path
+
+
 def timed_work(baseline, scratch):
     realize, verify, hard = threshcap.realize, threshcap.verify, REFERENCE / "hard"
     six, long = (decimal_table(scratch / f"{k}.csv", s) for k, s in enumerate(["%.6f", "%.18e"]))
@@ -80,6 +90,11 @@ def timed_work(baseline, scratch):
         ("realize, 10,000 x 50 with 6 decimals", 5, lambda: realize(six)),
         ("realize, 10,000 x 50 with 19 digits", 5, lambda: realize(long)),
         ("realize parity:4 --arch 4-40-1", 5, lambda: realize("parity:4", arch="4-40-1")),
+        (
+            "realize, 50,000 functions of 6 inputs, least weights",
+            20,
+            partial(realize, many_tables(scratch / "many.truth"), minimize="weights"),
+        ),
         (
             "realize, 150 points on 16-3-1",
             60,
@@ -105,7 +120,7 @@ def timed_work(baseline, scratch):
     baseline.unit()
     for name, target, ask in work:
         seconds, result = cpu_of(ask)
-        assert result.verdict == "yes", name
+        assert result.verdict == "yes" or getattr(result, "optimal", False), name
         yield judged(name, seconds, baseline.unit(), target)
 
 
