@@ -24,6 +24,7 @@ from clock import Baseline, capped, cpu_of, run
 
 import threshcap
 from threshcap.models.base.errors import plural
+from threshcap.models.formats.read import Reading, read_labelled
 from threshcap.solver.counting.neuron import cube
 from threshcap.text.tables import TextTable
 
@@ -81,6 +82,12 @@ def many_tables(path):
     return path
 
 
+def shuffled_truth_table(path):
+    points = np.random.default_rng(0).permutation(2**20)[:, None] >> np.arange(20) & 1
+    np.savetxt(path, np.column_stack([points, points.sum(axis=1) > 10]), "%d", ",")
+    return path
+
+
 def timed_work(baseline, scratch):
     realize, verify, hard = threshcap.realize, threshcap.verify, REFERENCE / "hard"
     six, long = (decimal_table(scratch / f"{k}.csv", s) for k, s in enumerate(["%.6f", "%.18e"]))
@@ -122,6 +129,10 @@ def timed_work(baseline, scratch):
         seconds, result = cpu_of(ask)
         assert result.verdict == "yes" or getattr(result, "optimal", False), name
         yield judged(name, seconds, baseline.unit(), target)
+    shuffled = shuffled_truth_table(scratch / "shuffled.csv")
+    baseline.unit()
+    seconds, _ = cpu_of(partial(read_labelled, shuffled, None, Reading()))
+    yield judged("reading 2^20 x 21, shuffled", seconds, baseline.unit(), 15)
 
 
 def timed_commands(baseline, scratch):
