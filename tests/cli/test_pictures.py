@@ -54,7 +54,7 @@ def test_each_format_is_written_the_same_every_time(cli, figures, name, start):
         ("gadget exponential 10", 0, ["indicator", "10,000 of 10,240 edges shown"]),
         ("compare 2-4-1 3-1", 0, ["2-4-1", "3-1", "4 to 4"]),
         ("compare 2-4-1 999999-999999-1", 0, ["capacity in bits, on a logarithmic scale"]),
-        ("bounds 3-1 --degree 3", 0, ["3-1", "proved interval"]),
+        ("bounds 3-1 --degree 3", 0, ["3-1 of degree 3", "proved interval"]),
     ],
 )
 def test_what_a_picture_says(cli, figures, command, status, shown):
@@ -146,7 +146,72 @@ def test_jupyter_shows_the_text_escaped(tmp_path):
     (path := tmp_path / "t.csv").write_text("<script>&lt;,y\n0,1\n1,0\n")
     unknown = realize("parity:5", arch="5-4-1", time_limit=0)
     for result in realize(path), threshcap.width(path), threshcap.bounds("3-1"), unknown:
-        assert (Page(result).tags, Page(result).text) == (["pre"], str(result))
+        page = Page(result)
+        assert (page.tags, page.text) == (
+            ["pre"] if result is unknown else ["pre", "img"],
+            str(result),
+        )
+        assert result is unknown or result._repr_png_().startswith(b"\x89PNG")
+
+
+def test_jupyter_leaves_out_a_picture_that_is_slow_or_impossible(monkeypatch):
+    assert Page(threshcap.gadget("identity", 50)).tags == ["pre"]
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert Page(realize("a & b")).tags == ["pre"]
+
+
+def test_results_draw_on_given_axes():
+    figure = library("matplotlib.figure").Figure()
+    plane, network, interval, curve = figure.subplots(1, 4)
+    assert realize("a ^ b", arch="2-2-1").plot(ax=[plane, network]) is plane
+    threshcap.compare("2-1", "3-1").plot(interval)
+    threshcap.storage("2-1", points=[3], trials=2, jobs=1).plot(ax=curve)
+    assert [own.get_xlabel() for own in (plane, interval, curve)] == [
+        "a",
+        "capacity in bits",
+        "points",
+    ]
+    assert "a" in [text.get_text() for text in network.texts]
+    assert figure.axes == [plane, network, interval, curve]
+    for result, ax in (realize("parity:3"), plane), (realize("a & b"), figure):
+        with pytest.raises(threshcap.InputError):
+            result.plot(ax=ax)
+
+
+def test_rows_given_up_are_marked(figures, tmp_path):
+    points = [[0, 0], [0, 4], [4, 0], [4, 4], [2, 2], [9, 9], [9, 8]]
+    result = realize(points, [0, 0, 0, 0, 1, 1, 1], minimize="errors", plot=tmp_path / "p.png")
+    (marks,) = [line for line in figures[0].axes[0].lines if line.get_label() == "given up"]
+    assert marks.get_xydata().tolist() == [points[row - 1] for row in result.given_up] == [[2, 2]]
+
+
+def test_labels_cover_no_point(figures, tmp_path):
+    points = [[0, 0], [10, 10], [0, 10], [10, 0], [0, 1], [10, 11], [0, 11], [10, 1]]
+    realize(points, [0, 0, 1, 1, *[None] * 4], plot=tmp_path / "p.png")
+    axes = figures[0].axes[0]
+    figures[0].draw_without_rendering()
+    assert len(axes.texts) == 4
+    for text in axes.texts:
+        assert (
+            not text.get_window_extent().padded(3).count_contains(axes.transData.transform(points))
+        )
+
+
+def test_no_colour_of_the_plane_returns_in_the_network(figures, tmp_path):
+    realize("a ^ b", arch="2-2-1", plot=tmp_path / "p.png")
+    plane, network = (
+        {tuple(rgba[:3]) for own in axes.collections for rgba in own.get_edgecolor()}
+        for axes in figures[0].axes
+    )
+    assert len(plane & network) <= 1  # The dark grey of outlines.
+
+
+def test_many_features_and_classes_keep_their_names(cli, figures):
+    names = [f"feature {k}" for k in range(30)]
+    rows = [[*names, "kind"], ["0"] * 30 + ["elm"], ["1"] * 30 + ["ash"], ["-1"] * 30 + ["oak"]]
+    Path("t.csv").write_text("\n".join(map(",".join, rows)))
+    assert cli("realize", "t.csv", "--positive", "ash", "--plot", "p.svg").status == 0
+    assert {*names, "kind = ash"} <= set(words("p.svg"))
 
 
 def test_jupyter_shows_a_comparison_as_a_table():

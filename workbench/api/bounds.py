@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Unpack
 
-from threshcap.api.bounds_result import Argument, BoundsResult, draw_bounds
+from threshcap.api.bounds_result import Argument, BoundsResult
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import BoundsOptions
 from threshcap.api.shared.point_questions import point_question
@@ -69,9 +69,7 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     result = enclose(question, clock, settings.files.cert)
     if settings.files.export:
         result._table().write(settings.files.export)
-    if settings.files.plot:
-        draw_bounds(settings.files.plot, f"Capacity on {result._place}", [result])
-    return result
+    return settings.files.draw(result)
 
 
 def check_size(architecture: Architecture, _is_on_cube: bool = True) -> None:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.pictured import Pictured
 from threshcap.models import capacity_formula
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
@@ -15,7 +14,10 @@ from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import Side, outward_float, outward_text, shape_text
 from threshcap.text.tables import TextTable
 
-__all__ = ["Argument", "BoundsResult", "draw_bounds"]
+if TYPE_CHECKING:
+    from threshcap.pictures.canvas import Picture
+
+__all__ = ["Argument", "BoundsResult", "bounds_picture"]
 
 _LAYERS_SHOWN = 40
 
@@ -35,7 +37,7 @@ class Argument:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class BoundsResult(Result):
+class BoundsResult(Pictured):
     """The answer of `bounds`: the capacity is at least `lower` and at most `upper` bits.
 
     `arguments` lists all that were tried. The basis is "cited" if a published count feeds either
@@ -165,6 +167,9 @@ class BoundsResult(Result):
             lines += ["", str(self._argument_table())]
         return "\n".join(lines)
 
+    def _picture(self) -> "Picture":
+        return bounds_picture(f"Capacity on {self._place}", [self])
+
     def _formula_lines(self) -> list[str]:
         scope = ", for the cube" if self.input else ""
         if self.degree > 1:
@@ -210,8 +215,8 @@ def _layers(widths: tuple[int, ...]) -> list[tuple[int, int, int, float]]:
     return [(k, widths[k - 1], term, term / total) for k, term in enumerate(terms, 2)]
 
 
-def draw_bounds(path: Path, title: str, results: Sequence[BoundsResult]) -> None:
-    from threshcap.pictures.capacity_intervals import Interval, draw_intervals
+def bounds_picture(title: str, results: Sequence[BoundsResult]) -> "Picture":
+    from threshcap.pictures.capacity_intervals import Interval, intervals_picture
 
     intervals = [
         Interval(
@@ -223,4 +228,4 @@ def draw_bounds(path: Path, title: str, results: Sequence[BoundsResult]) -> None
         )
         for own in results
     ]
-    draw_intervals(path, title, intervals)
+    return intervals_picture(title, intervals)

@@ -3,14 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import escape
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from threshcap.api.bounds import BoundsQuestion, Clock, check_size, enclose
-from threshcap.api.bounds_result import BoundsResult, draw_bounds
+from threshcap.api.bounds_result import BoundsResult, bounds_picture
 from threshcap.api.shared.arguments import as_architecture, in_layers
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import CompareOptions
-from threshcap.api.shared.results import Basis, Result
+from threshcap.api.shared.pictured import Pictured
+from threshcap.api.shared.results import Basis
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError
@@ -22,6 +23,9 @@ from threshcap.proofs.checker.heartbeat import paced
 from threshcap.text.abridging import abridged
 from threshcap.text.notation import outward_float, outward_text
 from threshcap.text.tables import TextTable
+
+if TYPE_CHECKING:
+    from threshcap.pictures.canvas import Picture
 
 __all__ = ["CompareResult", "Row", "compare"]
 
@@ -59,7 +63,7 @@ class Row:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class CompareResult(Result):
+class CompareResult(Pictured):
     """The answer of `compare`: one row for each architecture, in the order given."""
 
     rows: tuple[Row, ...]
@@ -75,7 +79,11 @@ class CompareResult(Result):
 
     def _repr_html_(self) -> str:
         lines = (f"<div>{escape(line)}</div>" for line in self._conclusions())
-        return "\n".join([_table(self.rows).html(), *lines])
+        return "\n".join([_table(self.rows).html(), *lines]) + self._image_tag()
+
+    def _picture(self) -> "Picture":
+        intervals = [row.bounds for row in self.rows]
+        return bounds_picture("Capacity, each architecture on its own cube", intervals)
 
     def _conclusions(self) -> list[str]:
         lines = []
@@ -153,11 +161,9 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
     rows = tuple(_row(interval, intervals, clock) for interval in intervals)
     if files.export:
         _table(rows).write(files.export)
-    if files.plot:
-        draw_bounds(files.plot, "Capacity, each architecture on its own cube", intervals)
     is_cited = any(interval.basis == "cited" for interval in intervals)
     basis: Basis = "cited" if is_cited else "certified"
-    return CompareResult(verdict="yes", basis=basis, reason=clock.reason(), rows=rows)
+    return files.draw(CompareResult(verdict="yes", basis=basis, reason=clock.reason(), rows=rows))
 
 
 def _is_list_of_architectures(value: Any) -> bool:

@@ -8,7 +8,7 @@ from threshcap.api.gadget_recipes import Choices, build
 from threshcap.api.shared.arguments import check_seed
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import GadgetOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural, quoted
@@ -26,7 +26,7 @@ _MOST_POINTS = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class GadgetResult(Result):
+class GadgetResult(Pictured):
     """The answer of `gadget`: a `network`, and a verdict on its `promise`.
 
     `check` is "exhaustive" or "sat" for a yes. If it is "sampling", or None because time ran out,
@@ -148,8 +148,8 @@ def gadget(
             result = replace(result, verdict="yes", basis="computed")
     points = _promised_points(built) if files.format in (".onnx", ".v") else None
     files.write_network(result, result.network, points)
-    files.draw(result, f"{name} ({built.source})", result.network)
-    return result
+    scene = Scene(f"{name} ({built.source})", result.network)
+    return files.draw(result, scene)
 
 
 def _promised_points(built: Gadget) -> PointSet | None:

@@ -12,6 +12,7 @@ from threshcap.api.shared.arguments import check_choice
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.network_kind import NetworkKind
 from threshcap.api.shared.options import RealizeOptions
+from threshcap.api.shared.pictured import Scene
 from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
@@ -103,8 +104,7 @@ def realize(
         result = with_fewest_errors(result, question, settings)
     result = replace(result, network=result.network and named_after(result.network, question))
     files.write_network(result, result.network, question.points)
-    files.draw(
-        result,
+    scene = Scene(
         result._title(),
         result.network,
         question,
@@ -112,7 +112,7 @@ def realize(
         neurons=result.neurons or (),
         witnesses=result.witnesses,
     )
-    return result
+    return files.draw(result, scene)
 
 
 def _matched(arch: Any, kind: NetworkKind, question: LabelledPoints) -> Wiring:

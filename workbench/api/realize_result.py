@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from threshcap.api.shared.results import Basis, Result, Verdict
+from threshcap.api.shared.pictured import Pictured
+from threshcap.api.shared.results import Basis, Verdict
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
 from threshcap.models.base.numbers import number_text
@@ -22,7 +23,7 @@ _FIRST_OUTPUTS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class RealizeResult(Result):
+class RealizeResult(Pictured):
     """The answer of `realize`.
 
     A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from math import ceil, floor
 from numbers import Integral, Real
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from threshcap.api.shared.arguments import check_seed, in_layers
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.long_runs import JobResult
 from threshcap.api.shared.options import StorageOptions
+from threshcap.api.shared.pictured import Pictured
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
@@ -19,6 +20,9 @@ from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.proofs.checked_search import Decider
 from threshcap.text.tables import TextTable
+
+if TYPE_CHECKING:
+    from threshcap.pictures.canvas import Picture
 
 __all__ = ["StorageResult", "storage"]
 
@@ -46,7 +50,7 @@ class StorageRow:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StorageResult(JobResult):
+class StorageResult(JobResult, Pictured):
     """The answer of `storage`: one row for each number of points.
 
     The verdict is yes once every trial has run. Until then, the rest count as unknown in `rows`.
@@ -68,6 +72,11 @@ class StorageResult(JobResult):
     def __str__(self) -> str:
         table = [self._title(), str(self._table())] if self.rows else []
         return "\n".join([*table, *self._status_lines()])
+
+    def _picture(self) -> "Picture":
+        from threshcap.pictures.storage_curve import storage_picture
+
+        return storage_picture(self._title(), self.rows, self._cover_curve())
 
     def _title(self) -> str:
         sample = f"{plural(self.trials, 'trial')}, seed {self.seed}"
@@ -148,11 +157,7 @@ def storage(
     result = replace(result, rows=tuple(rows))
     if files.export:
         result._table().write(files.export)
-    if files.plot:
-        from threshcap.pictures.storage_curve import draw_storage_curve
-
-        draw_storage_curve(files.plot, result._title(), result.rows, result._cover_curve())
-    return result
+    return files.draw(result)
 
 
 def _fits(architecture: Architecture, data: LabelledPoints, deadline: Deadline) -> bool:

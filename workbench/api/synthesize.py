@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.api.shared.synthesize_options import SynthesizeOptions
 from threshcap.models.architecture import Architecture
@@ -28,7 +28,7 @@ _MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class SynthesisResult(Result):
+class SynthesisResult(Pictured):
     """The answer of `synthesize`: the fewest gates are proved to be from `lower` to `upper`.
 
     They are equal for a yes. `network` is a checked circuit of `upper` gates; both are None until
@@ -109,8 +109,8 @@ def synthesize(
     question = replace(question, notes=(*question.notes, *_notes_on_copies(question)))
     result = _fewest_gates(question, depth and int(depth), settings)
     files.write_network(result, result.network, question.points)
-    files.draw(result, result._headline(), result.network)
-    return result
+    scene = Scene(result._headline(), result.network)
+    return files.draw(result, scene)
 
 
 def _with_zero(weights: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import WidthOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import OutOfTime
@@ -26,7 +26,7 @@ _MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class WidthResult(Result):
+class WidthResult(Pictured):
     """The answer of `width`: the least width is proved to lie from `lower` to `upper`.
 
     They are equal for a yes. `network` has the width `upper`; both are None until one is found.
@@ -90,8 +90,8 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     question, files = read_labelled(data, labels, settings.reading), settings.files
     result = _least_width(question, settings)
     files.write_network(result, result.network, question.points)
-    files.draw(result, result._headline(), result.network, question, witnesses=result.witnesses)
-    return result
+    scene = Scene(result._headline(), result.network, question, witnesses=result.witnesses)
+    return files.draw(result, scene)
 
 
 def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:

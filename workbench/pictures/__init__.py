@@ -1,1 +1,1 @@
-"""Pictures. Only `--plot` imports them, since matplotlib is an extra."""
+"""Pictures. They are imported only when one is drawn, since matplotlib is an extra."""

@@ -1,23 +1,29 @@
 """A network in layers, with its weights on the edges and its parts in colour."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
-from math import ceil, hypot
+from fractions import Fraction
+from itertools import chain, cycle, pairwise
+from math import hypot
 from random import Random
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.typing import ColorType
 
 from threshcap.models.network import Network, node_names, unit_terms
 from threshcap.models.sum_ranges import is_relu
-from threshcap.pictures.canvas import BLUE, GREY, ORANGE, short_name, short_number
+from threshcap.pictures.canvas import legend_below, short_name, short_number
 
-__all__ = ["Wiring"]
+__all__ = ["Diagram"]
 
+# Blue and orange are the two classes of the plane, which may stand beside the network.
+_POSITIVE, _NEGATIVE, _IN_PRODUCTS = "#00845f", "#9a3fb5", "#a08a5a"
 _NAMED_PER_LAYER = 20
+_NAMED_ENDS = 64
 _NAMED_LAYERS = 12
 _LABELLED_EDGES = 64
 _VECTOR_ITEMS = 3000
@@ -31,8 +37,8 @@ _STOPS = sorted((k / 40 for k in range(7, 34)), key=lambda stop: abs(stop - 0.6)
 _Place = tuple[float, float]
 
 
-class Wiring:
-    """Places are in inches, so `size` is the room that the picture needs."""
+class Diagram:
+    """The layout of a network. Places are in inches, so `size` is the room that it needs."""
 
     def __init__(self, network: Network) -> None:
         self._network, architecture = network, network.architecture
@@ -55,9 +61,11 @@ class Wiring:
         tallest = max(map(len, layers.values()))
         self._is_named = tallest <= _NAMED_PER_LAYER and len(layers) <= _NAMED_LAYERS
         gap = 1.5 if self._higher else 0.85
-        height = gap * tallest if self._is_named else 7.0
+        ends = max(architecture.inputs, len(architecture.output_nodes))
+        height = gap * tallest if self._is_named else max(7.0, 0.14 * min(ends, _NAMED_ENDS))
         step = min(2.4 if tallest < 4 else 3.2 if self._is_named else 4.5, 18 / len(layers))
         self.size = step * (len(layers) - 1) + 1.6, height + 0.5
+        self._scale = 1.0
         self._radii: dict[int, float] = {}
         self._places: dict[int, _Place] = {}
         for depth, nodes in layers.items():
@@ -67,13 +75,14 @@ class Wiring:
             for k, node in enumerate(nodes):
                 self._places[node] = depth * step, spacing * ((len(nodes) - 1) / 2 - k)
 
-    def draw(self, axes: Axes) -> None:
+    def draw(self, axes: Axes, scale: float) -> None:
+        """Draw it, with nodes and text shrunk by `scale` for axes that are smaller than `size`."""
+        self._scale = scale
         width, height = self.size
         axes.set(xlim=(-0.8, width - 0.8), ylim=(-height / 2, height / 2))
         axes.set_axis_off()
         handles = [*self._draw_nodes(axes), *self._draw_edges(axes)]
-        columns = max(2, int(width / 1.7))
-        axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns)
+        legend_below(axes, handles, max(2, int(scale * width / 1.7)), points=0)
 
     def _draw_nodes(self, axes: Axes) -> list[Line2D]:
         network, architecture = self._network, self._network.architecture
@@ -87,7 +96,7 @@ class Wiring:
         axes.scatter(
             xs,
             ys,
-            s=[max(144 * radius, 3) ** 2 for radius in radii],
+            s=[max(144 * self._scale * radius, 3) ** 2 for radius in radii],
             c=[colours[role] for role in roles],
             edgecolors="#333333",
             linewidths=[0.8 * (radius > 0.04) for radius in radii],
@@ -97,6 +106,9 @@ class Wiring:
         if self._is_named:
             for node in self._places:
                 self._label(axes, node)
+        else:
+            self._name_ends(axes, range(architecture.inputs), -1)
+            self._name_ends(axes, architecture.output_nodes, 1)
         return [
             Line2D(
                 [], [], ls="", marker="o", ms=9, mfc=colour, mec="#333333", label=short_name(role)
@@ -104,33 +116,50 @@ class Wiring:
             for role, colour in colours.items()
         ]
 
+    def _name_ends(self, axes: Axes, nodes: Sequence[int], side: int) -> None:
+        """Name as many inputs or outputs as have room, the most heavily weighted first."""
+        load: Counter[int] = Counter()
+        for (source, _), weight in self._edges.items():
+            load[source] += abs(weight or 0)
+        taken: list[_Place] = []
+        for node in sorted(nodes, key=lambda node: -load[node]):
+            x, y = self._places[node]
+            if all(x != other_x or abs(y - other_y) > 0.13 for other_x, other_y in taken):
+                taken.append((x, y))
+                x += side * (self._radii[node] + 0.06)
+                self._text(axes, x, y, short_name(self._names[node], 28), 7.5, side)
+
+    def _text(self, axes: Axes, x: float, y: float, text: str, size: float, side: int = 0) -> Text:
+        """Write text that is centred on a place, or lies to its left (-1) or right (1)."""
+        align = ("center", "left", "right")[side]
+        return axes.text(x, y, text, ha=align, va="center", size=size * self._scale, zorder=4)
+
     def _label(self, axes: Axes, node: int) -> None:
-        """A short name goes inside the node, and a long one beside it."""
+        """Write a node's name and threshold. A short name goes inside, and a long one beside."""
         network, place = self._network, self._places[node]
         name, lines = short_name(self._names[node]), []
         if node >= network.architecture.inputs:
             bias = network.units[node - network.architecture.inputs].bias
-            relu = ["ReLU", "+" * (bias >= 0) + short_number(bias)]
+            relu = ["ReLU", _signed(bias)]
             lines = relu if is_relu(network, node) else [f"≥ {short_number(-bias)}"]
         if len(name) <= 6:
             lines.insert(0, name)
         elif self._depths[node] in (0, max(self._depths)):
             side = 1 if self._depths[node] else -1
             x = place[0] + side * (_RADIUS + 0.08)
-            axes.text(x, place[1], name, ha="left" if side > 0 else "right", va="center")
+            self._text(axes, x, place[1], name, 9, side)
         else:
-            axes.text(place[0], place[1] + _RADIUS + 0.03, name, ha="center", va="bottom")
+            self._text(axes, place[0], place[1] + _RADIUS + 0.1, name, 9)
         size = min(8.5, 50 / max(map(len, lines), default=1), 25 / (len(lines) or 1))
-        axes.text(*place, "\n".join(lines), ha="center", va="center", size=size, zorder=4)
+        self._text(axes, *place, "\n".join(lines), size)
         terms = [
-            "+" * (weight > 0)
-            + "·".join([short_number(weight), *(short_name(self._names[n], 10) for n in nodes)])
+            "·".join([_signed(weight), *(short_name(self._names[n], 10) for n in nodes)])
             for weight, nodes in self._higher.get(node, [])
         ]
         if len(terms) > _TERMS_SHOWN:
             terms[_TERMS_SHOWN - 1 :] = [f"and {len(terms) - _TERMS_SHOWN + 1:,} more terms"]
         below = place[1] - _RADIUS - 0.05
-        axes.text(place[0], below, "\n".join(terms), ha="center", va="top", size=7.5, zorder=4)
+        self._text(axes, place[0], below, "\n".join(terms), 7.5).set_verticalalignment("top")
 
     def _draw_edges(self, axes: Axes) -> list[Line2D]:
         edges = list(self._edges.items())
@@ -144,7 +173,10 @@ class Wiring:
             LineCollection(
                 list(paths.values()),
                 colors=[_edge_colour(weight) for _, weight in edges],
-                linewidths=[thickness * (0.7 + 1.6 * (abs(w or 0) / largest)) for _, w in edges],
+                linewidths=[
+                    self._scale * thickness * (0.7 + 1.6 * (abs(w or 0) / largest))
+                    for _, w in edges
+                ],
                 alpha=thickness**0.5 * 0.85,
                 rasterized=len(edges) > _VECTOR_ITEMS,
             )
@@ -156,9 +188,9 @@ class Wiring:
                 others = [path for other, path in paths.items() if other != ends]
                 taken.append(max(stops, key=lambda place: _clearance(place, taken, others)))
                 box = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none"}
-                text, colour = short_number(weight), _edge_colour(weight)
-                axes.text(*taken[-1], text, c=colour, ha="center", va="center", size=8, bbox=box)
-        kinds = {BLUE: "weight > 0", ORANGE: "weight < 0", GREY: "only in products"}
+                text = self._text(axes, *taken[-1], short_number(weight), 8)
+                text.set(color=_edge_colour(weight), bbox=box)
+        kinds = {_POSITIVE: "weight > 0", _NEGATIVE: "weight < 0", _IN_PRODUCTS: "only in products"}
         used = {_edge_colour(weight) for _, weight in edges}
         handles = [Line2D([], [], c=c, label=text) for c, text in kinds.items() if c in used]
         if not is_labelled and edges:
@@ -173,7 +205,7 @@ class Wiring:
         return [self._along(source, node, k / steps) for k in range(steps + 1)]
 
     def _along(self, source: int, node: int, stop: float) -> _Place:
-        """An edge that skips a layer bends outwards, so as not to seem to end in it."""
+        """Return the place a share `stop` along an edge. One that skips a layer bends outwards."""
         (x, y), (far_x, far_y) = self._places[source], self._places[node]
         bend = 0.0
         if self._depths[node] - self._depths[source] > 1:
@@ -181,12 +213,16 @@ class Wiring:
         return x + stop * (far_x - x), y + stop * (far_y - y) + bend * stop * (1 - stop)
 
 
+def _signed(number: int | Fraction) -> str:
+    return short_number(number) if number < 0 else f"+{short_number(number)}"
+
+
 def _edge_colour(weight: int | None) -> str:
-    return GREY if weight is None else BLUE if weight > 0 else ORANGE
+    return _IN_PRODUCTS if weight is None else _POSITIVE if weight > 0 else _NEGATIVE
 
 
 def _clearance(place: _Place, taken: Sequence[_Place], paths: Sequence[list[_Place]]) -> float:
-    """How far a label would be from other labels and other edges, up to what is enough."""
+    """Return how far a label would be from other labels and edges, up to what is enough."""
     gaps = [0.17, *(max(abs(place[0] - x) / 1.6, abs(place[1] - y)) for x, y in taken)]
     for (x, y), (far_x, far_y) in chain.from_iterable(map(pairwise, paths)):
         if x <= place[0] <= far_x:
@@ -196,11 +232,13 @@ def _clearance(place: _Place, taken: Sequence[_Place], paths: Sequence[list[_Pla
 
 
 def _colours(roles: Sequence[str], is_pale: bool) -> dict[str, ColorType]:
-    """Pale colours lie behind text; small nodes need strong ones."""
-    order = [4, 8, 16, 12, 18, 2, 0, 10, 6]  # Those of the edges come late.
+    """Give each role a colour: pale behind text, and strong for small nodes."""
+    order = [16, 12, 18, 10, 6, 0, 2, 4, 8]  # Those of the plane and of the edges come late.
     palette = [colormaps["tab20"](k + is_pale) for k in order]
     palette += [colormaps["tab20"](k + (not is_pale)) for k in order]
     parts = [role for role in dict.fromkeys(roles) if role not in ("input", "spare")]
-    colours = dict(zip(parts, palette * ceil(len(parts) / len(palette)), strict=False))
+    if parts == ["output"]:  # It has the colour that it would have above a hidden layer.
+        palette = palette[1:]
+    colours = dict(zip(parts, cycle(palette), strict=False))
     spare = {"spare": "white"} if "spare" in roles else {}
     return {"input": "#e8e8e8" if is_pale else "#999999", **colours, **spare}

@@ -19,6 +19,7 @@ from threshcap.models.network import Network, node_names
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.sum_ranges import exact_sums, is_relu
 from threshcap.pictures.canvas import BLUE, GREY, ORANGE, short_name, short_number
+from threshcap.text.input_summary import label_texts
 
 __all__ = ["Plane"]
 
@@ -28,12 +29,13 @@ _FINEST_GRID, _COARSEST_GRID = 240, 40
 _NAMED_LINES = 8
 _MOST_LINES = 200
 _VECTOR_POINTS = 3000
+_SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 _CLASSES = ((1, BLUE, "o"), (0, ORANGE, "s"), (DONT_CARE, GREY, "x"))
 
 
 @dataclass(frozen=True)
 class _Axis:
-    """Places are (x - origin) / unit. Those are 0 and 1 unless floats would lose the points."""
+    """One coordinate, drawn at (x - origin) / unit. That is x unless floats are too coarse."""
 
     name: str
     low: Fraction
@@ -62,7 +64,7 @@ class _Axis:
 
 
 class Plane:
-    """Sums are exact on a grid; only their places on the page are rounded."""
+    """Draws points with two coordinates. Sums are exact; only places on the page are rounded."""
 
     def __init__(self, data: LabelledPoints) -> None:
         self._data = data
@@ -70,9 +72,11 @@ class Plane:
         columns = zip(*points, strict=True)
         self._axes = list(map(_Axis.of, data.points.names, columns))
         self._places = np.array(list(map(self._place, points)))
+        self._spans = np.array([own.place(own.high) - own.place(own.low) for own in self._axes])
 
     def draw_points(self, axes: Axes, output: int) -> None:
         name, labels = short_name(self._data.output_names[output]), self._data.labels[:, output]
+        texts = label_texts(self._data.classes.get(self._data.output_names[output]))
         size = max(4.0, min(55.0, 3000 / len(labels)))
         for label, colour, marker in _CLASSES:
             if len(places := self._places[labels == label]):
@@ -86,7 +90,9 @@ class Plane:
                     marker=marker,
                     linewidths=1 if label == DONT_CARE else 0,
                     zorder=4 + label / 10,
-                    label="no label" if label == DONT_CARE else f" {name} = {label}",
+                    label="no label"
+                    if label == DONT_CARE
+                    else f" {name} = {short_name(texts[label])}",
                     rasterized=len(labels) > _VECTOR_POINTS,
                 )
         xlim, ylim = ((own.place(own.low), own.place(own.high)) for own in self._axes)
@@ -120,7 +126,7 @@ class Plane:
         ]
         hidden = [n for n in sums if reads_only_inputs(n) and n not in architecture.output_nodes]
         names = node_names(architecture, network.input_names, network.output_names)
-        for unit in hidden[:_MOST_LINES] + [node] * is_smooth:
+        for unit in hidden[:_MOST_LINES] + ([node] if is_smooth else []):
             heights = _heights(sums[unit][0], size)
             if heights.min() < 0 < heights.max():
                 width = 1.4 if unit == node else 0.9 if len(hidden) <= _NAMED_LINES else 0.4
@@ -128,15 +134,14 @@ class Plane:
                 line.set_linestyle("dashed" if is_smooth and unit != node else "solid")
                 if unit != node and len(hidden) <= _NAMED_LINES:
                     path = max(line.allsegs[0], key=len)
-                    box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
-                    x, y = path[len(path) * (1 + hidden.index(unit) % 3) // 12]
-                    axes.text(x, y, names[unit], ha="center", va="center", size=8, bbox=box)
+                    stops = [len(path) * k // 20 for k in range(1, 20)]
+                    self._write(axes, short_name(names[unit], 12), path[stops], 8)
         if len(hidden) > _MOST_LINES:
             handles.append(Line2D([], [], ls="", label=f"{_MOST_LINES} of {len(hidden):,} lines"))
         return handles
 
     def draw_witness(self, axes: Axes, witness: Witness, is_plain: bool) -> None:
-        """Only for a plain unit does a witness mean that two hulls meet."""
+        """Mark a witness's rows. For a plain unit, draw the two hulls and a point in both."""
         for terms, colour in ((witness.positive, BLUE), (witness.negative, ORANGE)):
             corners = self._corners(terms)
             if corners and is_plain:
@@ -145,13 +150,13 @@ class Plane:
                 axes.plot(xs, ys, color=colour, lw=2, zorder=2 + 1 / len(corners))
         rows: dict[tuple[float, float], list[str]] = {}
         for term in witness.negative + witness.positive:
-            rows.setdefault(self._place(term.point), []).append(str(term.row))
-        for place, numbers in rows.items():
-            text = f"row{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-            box = {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.7}
-            axes.annotate(
-                text, place, (0, 10), textcoords="offset points", ha="center", bbox=box, zorder=6
+            rows.setdefault(self._place(term.point), []).append(
+                str(self._data.points.user_row(term.row))
             )
+        for place, numbers in rows.items():
+            text = f"rows {', '.join(numbers)}" if numbers[1:] else f"row {numbers[0]}"
+            reach = self._label_reach(text) * self._spans
+            self._write(axes, text, np.array(place) + 1.05 * _SIDES * reach, 9)
         marked, label = list(rows), "rows that prove it"
         if is_plain:
             total = sum(term.multiplier for term in witness.positive)
@@ -160,8 +165,34 @@ class Plane:
         xs, ys = zip(*marked, strict=True)
         axes.plot(xs, ys, "o", ms=14, mfc="none", mec="black", mew=1.3, zorder=5, label=label)
 
+    def draw_errors(self, axes: Axes, network: Network, output: int) -> None:
+        """Ring the points whose label the network misses."""
+        column = network.architecture.output_nodes[output] - network.architecture.inputs
+        labels = self._data.labels[:, output]
+        is_wrong = labels == 1 - network.activations(self._data.points)[:, column]
+        if is_wrong.any():
+            xs, ys = self._places[is_wrong].T
+            size = max(5.0, min(11.0, 100 / len(labels) ** 0.5))
+            axes.plot(xs, ys, "D", ms=size, mfc="none", mec="black", zorder=5, label="given up")
+
+    @staticmethod
+    def _label_reach(text: str) -> Floats:
+        """Return how far a label must stay from a point, in widths and heights of the panel."""
+        return np.array([0.03 + 0.011 * len(text), 0.05])
+
+    def _write(self, axes: Axes, text: str, choices: Floats, size: float) -> None:
+        """Write a label at the first choice that is clear of points and labels, or the clearest.
+
+        It lies under the points, so it hides none even where no choice is clear.
+        """
+        taken = np.vstack([self._places, *(other.get_position() for other in axes.texts)])
+        reach = self._label_reach(text) * self._spans
+        x, y = max(choices, key=lambda c: min(1, (abs(taken - c) / reach).max(axis=1).min()))
+        box = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
+        axes.text(x, y, text, ha="center", va="center", size=size, bbox=box, zorder=3)
+
     def _centred(self, network: Network) -> Network:
-        """Each threshold midway between the nearest points, where it gives them the same values.
+        """Move each threshold midway between the nearest points, which changes no value there.
 
         Small integer weights often put points exactly on a line, which would hide their side.
         """
@@ -186,5 +217,5 @@ class Plane:
 
 
 def _heights(totals: Integers, size: int) -> Floats:
-    """The grid's sums, which share a denominator, scaled into [-1, 1]."""
+    """Scale the grid's sums, which share a denominator, into [-1, 1]."""
     return np.array(totals / (abs(totals).max() or 1), dtype=np.float64).reshape(size, size)

@@ -1,36 +1,34 @@
 """The storage curve: the share of random labellings that fit, against the number of points."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from threshcap.pictures.canvas import BLUE, GREY, caption, drawing
+from threshcap.pictures.canvas import BLUE, GREY, Panel, Picture, legend_below
 
-__all__ = ["draw_storage_curve"]
+__all__ = ["storage_picture"]
 
 
-def draw_storage_curve(
-    path: Path, title: str, rows: Sequence[Any], cover: Sequence[tuple[int, float]]
-) -> None:
+def storage_picture(title: str, rows: Sequence[Any], cover: Sequence[tuple[int, float]]) -> Picture:
+    return Picture(title, [Panel((6.8, 3.3), lambda axes, _: _draw(axes, rows, cover))])
+
+
+def _draw(axes: Axes, rows: Sequence[Any], cover: Sequence[tuple[int, float]]) -> None:
     """Draw each row's interval and share, and the points of Cover's formula as a line."""
-    with drawing(path) as figure:
-        figure.set_size_inches(7, 4)
-        axes = figure.add_subplot()
-        if cover:
-            axes.plot(*zip(*cover, strict=True), c=GREY, lw=1, label="Cover's formula")
-        sizes, lows, highs = zip(*((row.points, row.low, row.high) for row in rows), strict=True)
-        has_unknown = any(row.unknown for row in rows)
-        label = "95% interval, widened by unknown trials" if has_unknown else "95% interval"
-        axes.vlines(sizes, lows, highs, colors=BLUE, alpha=0.35, lw=5, label=label)
-        # A share among the decided trials alone would be biased towards the easy ones.
-        if decided := [row for row in rows if not row.unknown]:
-            shares = [row.yes / (row.yes + row.no) for row in decided]
-            axes.plot([row.points for row in decided], shares, "o", c=BLUE, ms=4, label="share")
-        axes.set(xlabel="points", ylabel="share of labellings that fit", ylim=(-0.03, 1.03))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.grid(color="#e4e4e4")
-        axes.set_axisbelow(True)
-        figure.legend(loc="outside lower center", ncols=3)
-        caption(figure, title)
+    if cover:
+        axes.plot(*zip(*cover, strict=True), c=GREY, lw=1, label="Cover's formula")
+    sizes, lows, highs = zip(*((row.points, row.low, row.high) for row in rows), strict=True)
+    has_unknown = any(row.unknown for row in rows)
+    label = "95% interval, widened by unknown trials" if has_unknown else "95% interval"
+    axes.vlines(sizes, lows, highs, colors=BLUE, alpha=0.35, lw=5, label=label)
+    # A share among the decided trials alone would be biased towards the easy ones.
+    if decided := [row for row in rows if not row.unknown]:
+        shares = [row.yes / (row.yes + row.no) for row in decided]
+        axes.plot([row.points for row in decided], shares, "o", c=BLUE, ms=4, label="share")
+    axes.set(xlabel="points", ylabel="share of labellings that fit", ylim=(-0.03, 1.03))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(color="#e4e4e4")
+    axes.set_axisbelow(True)
+    legend_below(axes, axes.get_legend_handles_labels()[0], 3)

@@ -3,23 +3,22 @@
 import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from threshcap.api.shared.options import Destination
+from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.results import NothingToWrite, Result
-from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, file_name, warn
 from threshcap.models.base.extras import import_extra
-from threshcap.models.evidence import Witness
 from threshcap.models.network import Network
-from threshcap.models.points import LabelledPoints, PointSet
-from threshcap.models.units import Unit
+from threshcap.models.points import PointSet
 from threshcap.text.tables import TABLE_FORMATS
 
 __all__ = ["Exports", "Files", "warn_not_written"]
 
+Answer = TypeVar("Answer", bound=Pictured)
 Exports = Literal["table", "network", "network or encoding"]
 
 _ENCODINGS = (".cnf", ".lrat", ".lp")
@@ -95,28 +94,15 @@ class Files:
         else:
             write_network(network, self.export, points, self.module)
 
-    def draw(
-        self,
-        result: Result,
-        title: str,
-        network: Network | None,
-        data: LabelledPoints | None = None,
-        *,
-        architecture: Architecture | None = None,
-        neurons: Sequence[Unit | None] = (),
-        witnesses: Sequence[Witness] = (),
-    ) -> None:
-        """Draw the points and lines if the data lie in a plane, and otherwise the network."""
-        if self.plot is None:
-            return
-        from threshcap.pictures.answers import draw_network, draw_plane
-
-        if data is not None and data.points.dimension == 2:
-            draw_plane(self.plot, title, data, architecture, network, neurons, witnesses)
-        elif network is not None:
-            draw_network(self.plot, title, network)
-        else:
-            warn_not_written(self.plot, f"{_no_network(result)}, and the points are not in a plane")
+    def draw(self, result: Answer, scene: Scene | None = None) -> Answer:
+        """Return the result with the `scene` that its picture shows, and write that picture."""
+        result = replace(result, _scene=scene)
+        if self.plot is not None:
+            if picture := result._picture():
+                picture.write(self.plot)
+            else:
+                warn_not_written(self.plot, result._why_no_picture())
+        return result
 
 
 def warn_not_written(path: Path, reason: str) -> None:
