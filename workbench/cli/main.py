@@ -24,11 +24,16 @@ _SECONDS_TO_UNWIND = 0.6
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status. Only an answer of no gives 1."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default", InputWarning)
         warnings.simplefilter("always", NothingToWrite)
-        warnings.showwarning = _show_warning
-        return _answer(arguments)
+        status = _answer(arguments)
+    if status != _BAD_INPUT:  # Warnings qualify an answer. A refusal stays one line.
+        for each in caught:
+            _note(
+                f"warning: {each.message}" if each.category is InputWarning else str(each.message)
+            )
+    return status
 
 
 def _answer(arguments: Sequence[str]) -> int:
@@ -77,10 +82,6 @@ def _show(lines: Iterable[str], status: int) -> int:
             print(line)
         sys.stdout.flush()
     return status
-
-
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    _note(f"warning: {message}" if isinstance(message, InputWarning) else str(message))
 
 
 def _fail(message: str, status: int) -> int:
