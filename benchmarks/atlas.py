@@ -6,6 +6,8 @@ from itertools import accumulate
 from math import log2
 from pathlib import Path
 
+import atlas_gates
+
 import threshcap
 from threshcap.models.capacity_formula import estimate
 from threshcap.text.tables import TextTable
@@ -64,7 +66,7 @@ def main() -> None:
     ]
     parts += ["## Least width of one hidden layer\n", "From `census`; the basis is `computed`.\n"]
     parts.append(TextTable(("Inputs", "Least width", "Functions", "NPN classes"), rows).markdown())
-    PAGE.write_text("\n".join(parts))
+    PAGE.write_text("\n".join([*parts, atlas_gates.section()]))
 
 
 if __name__ == "__main__":

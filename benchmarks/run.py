@@ -20,6 +20,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import peers
+import synthesis
 from clock import Baseline, capped, cpu_of, run
 
 import threshcap
@@ -106,6 +107,11 @@ def timed_work(baseline, scratch):
             "realize, 150 points on 16-3-1",
             60,
             lambda: realize(hard / "planted150_H16.csv", arch="16-3-1"),
+        ),
+        (
+            "realize parity:16 --arch 16-8-1 --skip",
+            10,
+            lambda: realize("parity:16", arch="16-8-1", skip=True),
         ),
         ("count 8-1", 1, partial(count, "8-1")),
         *((f"count {a}", 30, partial(count, a)) for a in ("3-3-3", "4-2-2", "3-2-2-2", "5-2-2-1")),
@@ -242,6 +248,18 @@ def solvers(baseline, scratch):
     return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
 
 
+def circuits(baseline, scratch):
+    rows = []
+    baseline.unit()
+    for name, gates, ours, theirs, their_gates in synthesis.measurements(scratch):
+        _, seconds, multiple = judged(name, ours, baseline.unit(), 5)
+        if theirs >= 1 and theirs < 10 * ours:
+            print(name, "MISSED the target of 10 times the speed of z3", file=sys.stderr)
+        by_z3 = f"{theirs:.2f}" if their_gates else f">{theirs}"
+        rows.append((name, gates, seconds, multiple, by_z3, f"{theirs / ours:.1f}"))
+    return table(("Circuit", "Gates", "threshcap", "B", "z3", "Speed-up"), rows)
+
+
 def processor():
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
@@ -260,6 +278,8 @@ def main():
             "Realizability beside other solvers": "Seconds. threshcap's include writing the proof "
             "and checking it. The peers give no proof, and CP-SAT and SCIP search only bounded "
             "weights.\n\n" + solvers(baseline, scratch),
+            "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
+            "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
             "Counting beside other counters": "One neuron on sets with little or no symmetry, in "
             "seconds. The target is 3 times the speed of the C++ baseline on `sub64_H7`.\n\n"
             + table(

@@ -52,7 +52,7 @@ def _expand(
     if wanted[rows].all() or not wanted[rows].any():
         return None
     node = circuit.matching(rows, wanted)
-    if node is None:
+    if node is None and inputs <= circuit.widest_try:
         node = circuit.gate(range(inputs), rows, wanted)
     if node is not None:
         return node
@@ -117,6 +117,8 @@ class _Circuit:
         room = self._inputs + min(_MAX_GATES, _MAX_VALUES // len(data.points))
         self.values = np.zeros((room, len(data.points)), dtype=bool)
         self.values[: self._inputs] = data.points.rows[:, :-1].T
+        # Many more inputs than the fan-in seldom make one gate, and the test is slow.
+        self.widest_try = 2 * kind.fan_in if kind.fan_in else self._inputs
         self._gates: dict[tuple[tuple[int, ...], Unit], int] = {}
         self._listed: list[tuple[tuple[int, ...], Unit]] = []
         self._outputs: list[int] = []

@@ -33,6 +33,8 @@ __all__ = ["GateBracket", "conflicting_rows"]
 
 _MAX_GATES = 64  # In a search. Its encoding grows with the cube of their number.
 _MAX_LEAP = 2  # How far above the lower bound SAT looks for a circuit.
+_CONSTRUCTION_SHARE = 10
+_DESCENT_DELAY = 0.5  # Larger sizes are slow to encode, and most questions end before this.
 _MAX_PAIRS = 2**22
 
 
@@ -71,18 +73,30 @@ class GateBracket(Bracket):
             neurons = Architecture.layered([data.points.dimension, data.outputs], kind)
             self._record(idle_network(neurons), data.outputs)
             return True
-        builders = [shannon_circuit] if kind.allows([-1]) else []
-        for build in [*builders, sum_of_products]:
-            if self.lower != self.upper and (
-                circuit := finish(build(data, kind, deadline), deadline)
-            ):
+        rising, falling = self._entrants(descent_share=0.25)
+        constructing = Entrant(self._construct(), _CONSTRUCTION_SHARE)
+        entrants = [constructing, rising, falling._replace(delay=_DESCENT_DELAY)]
+        exists = finish(race(entrants), deadline)
+        if exists is None:
+            raise OutOfReach(f"the exact search stops at {_MAX_GATES} gates")
+        return exists
+
+    def _construct(self) -> Search[bool]:
+        """Record the circuits that need no search, and return True if one is already least."""
+        builders = [sum_of_products]  # It is the quicker, and the other usually the smaller.
+        if self._kind.allows([-1]):
+            builders.append(shannon_circuit)
+        for build in builders:
+            if circuit := (yield from build(self._data, self._kind, self._deadline)):
                 self._record(circuit, len(circuit.units))
-        return bool(finish(race(self._entrants(descent_share=0.25)), deadline))
+            if self.lower == self.upper:
+                return True
+        return None
 
     def _climb(self) -> Search[bool]:
         while self.lower != self.upper and self.lower <= self._most_gates():
             if self.lower > _MAX_GATES:
-                raise OutOfReach(f"the exact search stops at {_MAX_GATES} gates")
+                return None
             yield from self._attempt(self.lower)
         return self.lower == self.upper
 

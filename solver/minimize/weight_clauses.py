@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from itertools import count, pairwise
+from math import lcm
 
 import numpy as np
 
@@ -109,6 +110,8 @@ class _Encoding:
                 -self._cap if spec.kind.restriction != "nonnegative" else 0, self._cap + 1
             )
             costs = {v: abs(v) for v in allowed if spec.kind.allows([v])}
+            if spec.kind.gate:
+                costs = {1: 1}
             if not costs:
                 self._add([[-_TRUE]])
                 return
@@ -118,6 +121,8 @@ class _Encoding:
             self._weights[group[0]] = weights
             for weight in weights:
                 total = self._with_size(total, weight)
+            if spec.is_sparse and spec.kind.fan_in:
+                self._limit_nonzero(weights, spec.kind.fan_in)
             yield from self._add_units(group, weights, spec.kind)
         if not architecture.has_shared_weights:
             self._break_symmetries()
@@ -130,7 +135,9 @@ class _Encoding:
         fires = np.array([[bit in model for bit in bits] for bits in self._fires.values()]).T
         network = with_biases(self._architecture, self._data, weights, fires, self._deadline)
         assert network is not None, "the model of the weights' clauses is no network"
-        return network
+        pairs = zip(self._architecture.units, network.units, strict=True)
+        units = tuple(spec.kind.fixed_unit(len(spec.sources)) or unit for spec, unit in pairs)
+        return Network(self._architecture, units)
 
     def _add(self, clauses: list[list[int]]) -> None:
         self._deadline.check()
@@ -158,6 +165,17 @@ class _Encoding:
             )
         return more
 
+    def _limit_nonzero(self, weights: list[_Integer], most: int) -> None:
+        """Count the nonzero weights one by one, with no value for a count above `most`."""
+        total = self._zero
+        for weight in weights:
+            more = self._integer(dict.fromkeys(range(most + 1), 0))
+            for t in total.values:
+                self._add([[-total.at_least(t), more.at_least(t)]])
+                signs = weight.at_least(1), weight.at_most(-1)
+                self._add([[-sign, -total.at_least(t), more.at_least(t + 1)] for sign in signs])
+            total = more
+
     def _add_units(
         self, group: list[int], weights: list[_Integer], kind: UnitKind
     ) -> Iterator[None]:
@@ -172,7 +190,12 @@ class _Encoding:
             sums.append((self._fires[node][row], total))
             yield
         threshold = self._zero
-        if kind.has_bias and sums:
+        specs = list(map(self._architecture.spec, group))
+        if gate := kind.fixed_unit(len(weights)):
+            reads_inputs = any(spec.sources[0] < self._architecture.inputs for spec in specs)
+            scale = lcm(*self._data.points.rows[:, -1].tolist()) if reads_inputs else 1
+            threshold = _Integer({-int(gate.bias) * scale: 0}, [])
+        elif kind.has_bias and sums:
             heights = {value for _, total in sums for value in total.values}
             threshold = self._integer(dict.fromkeys([*heights, max(heights) + 1], 0))
         for fires, total in sums:
@@ -235,4 +258,4 @@ class _Encoding:
 def _absorbs_negation(kind: UnitKind) -> bool:
     """Whether the unit has a bias, and may have -w wherever it may have w."""
     is_symmetric = kind.values[0] == -kind.values[-1] if kind.values else kind.restriction == "real"
-    return kind.has_bias and is_symmetric
+    return kind.has_bias and is_symmetric and not kind.gate

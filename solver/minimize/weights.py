@@ -139,11 +139,10 @@ def least_network(
     try:
         # Without labelled rows the first network is already the one with the least weights.
         while refuted < (cap := network.weight_sum - 1) and len(distinct.points):
-            proposer = integer_search(architecture, distinct, deadline, min(cap, _PROPOSED_CAP))
-            entrants: list[Entrant[Any]] = [
-                Entrant(proposer, share=0.5),
-                Entrant(exact_search(cap), delay=_EXACT_DELAY),
-            ]
+            entrants: list[Entrant[Any]] = [Entrant(exact_search(cap), delay=_EXACT_DELAY)]
+            if not architecture.has_side_conditions:  # The integer program knows none.
+                proposer = integer_search(architecture, distinct, deadline, min(cap, _PROPOSED_CAP))
+                entrants.append(Entrant(proposer, share=0.5))
             outcome = finish(race(entrants), deadline)
             if outcome is None:
                 return network, _TOO_LARGE

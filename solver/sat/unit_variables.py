@@ -1,8 +1,10 @@
 """The variables of units' truth tables, and the threshold clauses that Farkas's lemma gives."""
 
 from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from threshcap.models.base.numbers import number_text
+from threshcap.models.evidence import Step
 from threshcap.models.units import UnitSpec
 from threshcap.solver.sat.fan_in import wire_variables
 from threshcap.solver.sat.formula import Formula
@@ -14,6 +16,11 @@ Vector = tuple[int, ...]
 # Vectors whose signed multiples sum to zero. No unit has w.v >= 0 at all those with a positive
 # multiplier and w.v < 0 at all the others.
 Lemma = Sequence[tuple[Vector, int]]
+
+
+@lru_cache(1000)
+def _reason(*multipliers: int) -> Step:
+    return {"rule": "threshold", "multipliers": list(map(number_text, multipliers))}
 
 
 class Tables:
@@ -77,8 +84,7 @@ class Tables:
             [-variable for variable in self.variables(v)] if factor > 0 else self.variables(v)
             for v, factor in lemma
         ]
-        multipliers = [number_text(abs(factor)) for _, factor in lemma]
-        reason = {"rule": "threshold", "multipliers": multipliers}
+        reason = _reason(*[abs(factor) for _, factor in lemma])
         for unit, clause in enumerate(zip(*columns, strict=True)):
             wires = [self.wires[unit][k] for k in unless]
             # Without a bias w.v can be stuck at 0, so a pattern needs a strict inequality.

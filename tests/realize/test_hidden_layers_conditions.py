@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from itertools import combinations, product
+from operator import mul, ne
 
 import networkx as nx
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import brute
-from support.answers import assert_computes, columns, point_sets, rows_of
+from support.answers import BITS, assert_computes, columns, point_sets, rows_of
 from threshcap import InputError, realize, verify, width
 from threshcap.solver.sat import encoding
 
@@ -124,6 +125,31 @@ def test_outputs_that_feed_other_units(data, outputs, kind):
     assert_agrees(functions, points, data.draw(columns(4, 2)), arch=graph, **options_of(kind))
 
 
+@settings(max_examples=15)
+@given(columns(8, bits=BITS), st.sampled_from([{"fan_in": 2}, {"arch": "3-2-1", "readout": "and"}]))
+def test_the_best_networks_keep_the_conditions(labels, options):
+    points, sums = brute.cube(3), {}
+    for weights, bias in product(product(range(-2, 3), repeat=3), range(-6, 7)):
+        if sum(map(bool, weights)) <= options.get("fan_in", 3):
+            table = tuple(int(sum(map(mul, weights, point)) + bias >= 0) for point in points)
+            sums[table] = min(sums.get(table, 99), sum(map(abs, weights)))
+    if "readout" in options:
+        pairs, sums = list(product(sums.items(), repeat=2)), {}
+        for (first, own), (second, other) in pairs:
+            table = tuple(map(mul, first, second))
+            sums[table] = min(sums.get(table, 99), own + other + 2)
+    fewest = min(sum(map(ne, table, labels[0])) for table in sums)
+    assert realize(labels[0], minimize="errors", **options).errors == fewest
+    if not fewest:
+        result = realize(labels[0], minimize="weights", **options)
+        assert (result.network.weight_sum, result.optimal) == (sums[labels[0]], True)
+
+
+def test_each_neuron_has_its_own_verdict():
+    labels = [(a & b, a & b & c) for a, b, c in brute.cube(3)]
+    assert realize(brute.cube(3), labels, fan_in=2).outputs == ("yes", "no")
+
+
 def test_a_readout_reads_only_the_layer_below():
     result = realize("a ^ b", arch="2-2-2-1", skip=True, readout="or")
     assert result.network.architecture.units[-1].sources == (4, 5)
@@ -156,7 +182,6 @@ def test_true_is_no_width(tmp_path):
         ({"fan_in": True}, "positive integer"),
         ({"fan_in": 2, "degree": 2}, "degree 1"),
         ({"fan_in": 2, "weights": "sign"}, "0 among the weights"),
-        ({"fan_in": 2, "minimize": "errors"}, "--minimize"),
         ({"fan_in": 2, "engine": "milp", "weights": "ternary"}, "--engine milp"),
         ({"fan_in": 2, "export": "q.lp"}, ".lp"),
         ({"readout": "xor"}, "choose and, or or majority"),

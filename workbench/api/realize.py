@@ -1,6 +1,7 @@
 """Can this architecture compute these labels?"""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -15,6 +16,7 @@ from threshcap.api.shared.options import RealizeOptions
 from threshcap.api.shared.pictured import Scene
 from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
+from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
@@ -79,8 +81,6 @@ def realize(
     question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
         raise InputError("--hidden relu does not support --minimize")
-    if architecture.has_side_conditions and minimize:
-        raise InputError("--minimize supports neither --fan-in nor a fixed gate such as --readout")
     if files.encoding:
         from threshcap.api.realize_encodings import check_encodable, write_encoding
 
@@ -98,6 +98,8 @@ def realize(
         result, evidence = _decide(result, question, engine, minimize == "weights", settings)
     except OutOfTime as reason:
         result = replace(result, reason=str(reason))
+    if architecture.has_side_conditions and not architecture.has_hidden_units:
+        result = replace(result, outputs=_own_verdicts(result, question, deadline))
     if files.encoding:  # Before the search for the fewest errors can use up the time.
         write_encoding(files.encoding, result, question, evidence, deadline)
     if minimize == "errors":
@@ -113,6 +115,24 @@ def realize(
         witnesses=result.witnesses,
     )
     return files.draw(result, scene)
+
+
+def _own_verdicts(
+    result: RealizeResult, question: LabelledPoints, deadline: Deadline
+) -> tuple[Verdict, ...] | None:
+    """The verdict of each neuron of a layer whose limit on fan-in made it one question."""
+    architecture = result._architecture
+    if architecture.widths is None:
+        return None
+    if result.verdict != "no" or question.outputs == 1:
+        return (result.verdict,) * question.outputs
+    neuron = Architecture.layered([architecture.inputs, 1], architecture.kind)
+    verdicts: list[Verdict] = ["unknown"] * question.outputs
+    with suppress(OutOfTime):
+        for output in range(question.outputs):
+            network = Decider(deadline).decide(neuron, question.only_output(output))
+            verdicts[output] = "yes" if network else "no"
+    return tuple(verdicts)
 
 
 def _matched(arch: Any, kind: NetworkKind, question: LabelledPoints) -> Wiring:

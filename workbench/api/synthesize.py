@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
+from threshcap.api.shared.options import SynthesizeOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
-from threshcap.api.shared.synthesize_options import SynthesizeOptions
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, OutOfReach, Uncertified, plural, quoted
@@ -144,7 +144,9 @@ def _fewest_gates(
 
     kind, path, deadline = settings.network.unit, settings.files.cert, settings.deadline
     certifier = _Certifier(question, kind, depth, deadline)
-    bracket = GateBracket(question, kind, depth, deadline, certifier.bounds)
+    # A time-out leaves no time to check, so with a limit each bound is checked as it is found.
+    check = certifier.bounds if deadline.is_set else lambda circuit, refutations: None
+    bracket = GateBracket(question, kind, depth, deadline, check)
     summary = InputSummary.of_labelled(question)
     result = SynthesisResult(
         verdict="yes", basis="certified", input=summary, depth=depth, _kind=kind
@@ -156,9 +158,11 @@ def _fewest_gates(
             certifier.no_circuit(bracket.refutations, path)
             reason = f"Outputs can use at most {plural(bracket.lower - 1, 'gate')} at that depth"
             return replace(result, verdict="no", reason=f"{reason}, and those are refuted")
-        if path:
+        if path or not deadline.is_set:
             certifier.bounds(bracket.network, bracket.refutations, path)
     except (OutOfTime, OutOfReach, Uncertified) as reason:
+        if not deadline.is_set:
+            certifier.bounds(bracket.network, bracket.refutations)
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))
     found = bracket.network and named_after(bracket.network, question)
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)

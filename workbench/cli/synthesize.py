@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 import typer
 
 import threshcap
-from threshcap.api.shared.synthesize_options import SynthesizeOptions
+from threshcap.api.shared.options import SynthesizeOptions
 from threshcap.cli.options import Json, Reply, Source
 
 __all__ = ["synthesize"]

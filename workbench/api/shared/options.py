@@ -219,6 +219,11 @@ class WidthOptions(
 ): ...
 
 
+class SynthesizeOptions(
+    GateOptions, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
+): ...
+
+
 class CountOptions(UnitOptions, PointOptions, LongRunOptions, CertOption): ...
 
 
