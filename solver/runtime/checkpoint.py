@@ -48,6 +48,11 @@ class Checkpoint:
         if not any(found):
             self._append()
 
+    @property
+    def methods(self) -> set[str]:
+        """The names of the stages that earlier runs recorded, without their numbers."""
+        return {name.rpartition(" ")[0] for name in self._digests}
+
     def begin(self, stage: Stage) -> Iterator[tuple[int, Outcome]]:
         """Make this the stage to record, and return the shards and outcomes that it has already."""
         self._begun[stage.name] += 1

@@ -1,4 +1,4 @@
-"""The cost of a count, from a sample of its work."""
+"""Monte Carlo estimates of the CPU time that a sharded run would take."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _CLOSE_ENOUGH = 0.03
 
 
 class Estimator:
-    """CPU `seconds` so far and their standard `error`. It ends at the first stage that is long."""
+    """Adds up the CPU `seconds` of stages, with a standard `error`, up to the first long one."""
 
     def __init__(self) -> None:
         self.seconds = self.error = 0.0
@@ -29,6 +29,7 @@ class Estimator:
     def sample(
         self, stage: Stage, collect: Callable[[int, Outcome], object], stop: Integers
     ) -> None:
+        """Run a short stage whole. Time a sample of a long one, and raise `Sampled`."""
         stage.run(0, np.ones(1, dtype=np.int64))  # Compiling is not part of the cost.
         self._end = self._end or time.monotonic() + _SECONDS
         generator, shards = Random(0), stage.order()

@@ -47,7 +47,7 @@ def test_flats_against_restrictions(seeds, data):
     }
     axes = np.eye(5, dtype=int).tolist()
     normals = chambers.distinct_planes([*braid(5), *axes, *filter(any, map(list, rows))])
-    restrictions = Restrictions.of(normals, 5, [next(chambers._primes())])
+    restrictions = Restrictions.of(normals, 5, [next(chambers._primes())], Deadline())
     ordered = [normals[k] for k in restrictions.order]
     table = symmetry_table(ordered, data.draw(st.sampled_from([1, 30, 10**5])), Deadline())
     by_flats = count_by_flats(restrictions.normals, restrictions.prime, table, WORKERS)

@@ -1,4 +1,4 @@
-"""The linear maps that permute an arrangement's planes.
+"""Individualisation and refinement, to find the linear maps that permute an arrangement's planes.
 
 Such a map keeps the form that the normals' own covariance defines, so it keeps their Gram matrix
 in that form, and is fixed by where it sends a basis. The search follows the Gram matrix modulo a
@@ -23,9 +23,9 @@ class _GivenUp(Exception):
 
 
 def symmetry_table(normals: list[list[int]], most: int, deadline: Deadline) -> Integers:
-    """Column g lists where element g sends each plane, for a group of at most `most` elements.
+    """Return a group of at most `most` symmetries. Column g lists where the g-th sends each plane.
 
-    The normals are primitive, and no two are parallel. Index n + j stands for normal j negated.
+    The normals must be primitive, and no two parallel.
     """
     size = len(normals)
     table = np.arange(size, dtype=np.uint16)[:, None]
@@ -47,6 +47,8 @@ def symmetry_table(normals: list[list[int]], most: int, deadline: Deadline) -> I
 
 
 class _Search:
+    """A backtracking search for symmetries of n normals. Index n + j is normal j negated."""
+
     def __init__(self, normals: list[list[int]], deadline: Deadline) -> None:
         self._deadline, self._nodes = deadline, 0
         exact = np.array(normals, dtype=object)
@@ -65,7 +67,7 @@ class _Search:
             self._marks.append(self._refined(self._marks[-1], pinned))
 
     def cosets(self, depth: int, generators: list[Indices]) -> dict[int, Indices]:
-        """A map to each image of the basis normal at `depth` that fixes the earlier ones."""
+        """Return a map to each image of basis normal `depth`, which fixes those before it."""
         point, marks = self.basis[depth], self._marks[depth]
         found = {point: np.arange(len(marks))}
         for image in np.flatnonzero(marks == marks[point]).tolist():
@@ -108,6 +110,6 @@ class _Search:
 
 
 def _pivots(matrix: Integers) -> list[int]:
-    """Columns that form a basis."""
+    """Return the first columns that form a basis."""
     echelon, _, rank = fmpz_mat(matrix.tolist()).rref()
     return [next(k for k, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]

@@ -1,112 +1,123 @@
-"""The chambers of a central arrangement with integer normals of any size."""
+"""Counting the chambers of a central hyperplane arrangement with integer normals of any size."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
-from math import comb, gcd, isqrt, prod
+from math import comb, isqrt, prod
 
-import networkx as nx
-from flint import fmpz, fmpz_mat
+from flint import fmpz
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
 from threshcap.solver.counting.arrangements.automorphisms import symmetry_table
+from threshcap.solver.counting.arrangements.decomposition import (
+    SHORT_WORK,
+    Factor,
+    Normals,
+    Piece,
+    TwoSum,
+    check_size,
+    decompose,
+    distinct_planes,
+    norm_bits,
+)
 from threshcap.solver.counting.arrangements.flats import MAX_ORBITS, count_by_flats
 from threshcap.solver.counting.arrangements.restrictions import (
     SMALL_PRIME,
     Restrictions,
     UnluckyPrime,
-    norm_bits,
 )
 from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS
+from threshcap.solver.runtime.child_process import call_apart
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["count_chambers", "distinct_planes"]
 
-Normals = list[list[int]]
-
-_MAX_WORDS = 2**26
-_SHORT_WORK = 3 * 10**6
 _LONG_WORK = 10**12  # Some hours of one core.
 _MAX_WORK = 10**17
 _MAX_PLANES_FOR_SYMMETRY = 1024
 _FEWEST_SYMMETRIES = 100
 _MAX_TABLE = 2**27
-
-
-def distinct_planes(normals: Normals) -> Normals:
-    """Primitive normals, one for each plane. None may be zero."""
-    planes = {}
-    for normal in normals:
-        divisor = gcd(*normal) * (1 if next(filter(None, normal)) > 0 else -1)
-        plane = [entry // divisor for entry in normal]
-        planes[tuple(plane)] = plane
-    return list(planes.values())
+_QUICK_ELIMINATION = 3 * 10**6  # Operations on words that take a fraction of a second.
+_OF_A_TWO_SUM = "piece "  # Starts the names of the stages, if the count uses a 2-sum.
 
 
 def count_chambers(normals: Normals, workers: Workers) -> int:
-    """No normal may be zero. Parts that span independent subspaces are counted apart."""
-    normals = distinct_planes(normals)
-    _check_size(len(normals) * min(len(normals), len(normals[0])) ** 2)
-    echelon, _, rank = fmpz_mat(normals).transpose().rref()
-    in_basis = [list(map(int, row[:rank])) for row in echelon.transpose().tolist()]
-    axes = [[axis for axis, entry in enumerate(row) if entry] for row in in_basis]
-    joined = nx.utils.UnionFind(range(rank))
-    for support in axes:
-        joined.union(*support)
-    counts = []
-    for part in sorted(map(sorted, joined.to_sets())):
-        members = [k for k, support in enumerate(axes) if joined[support[0]] == joined[part[0]]]
-        # Coordinates in a basis undo any huge affine map, but are larger on generic points.
-        views = [normals[k] for k in members], [[in_basis[k][j] for j in part] for k in members]
-        smaller = min(map(_without_common_factors, views), key=lambda view: max(norm_bits(view)))
-        counts.append(
-            2 if len(part) == 1 else _count_connected(views[0], smaller, len(part), workers)
-        )
-    return prod(counts)
+    """Count the chambers that the planes cut. No normal may be zero."""
+    # A checkpoint that was begun on the undivided arrangement goes on in that way.
+    saved = workers.checkpoint.methods if workers.checkpoint else set()
+    is_undivided = saved and saved <= {"restrictions", "flats"}
+    if _elimination_cost(normals) <= _QUICK_ELIMINATION:
+        factors = decompose(normals, not is_undivided, workers.deadline)
+    else:
+        work = partial(decompose, normals, not is_undivided, Deadline())
+        factors = call_apart(work, workers.deadline)
+    prefix = _OF_A_TWO_SUM if any(isinstance(factor, TwoSum) for factor in factors) else ""
+
+    @cache
+    def count(factor: Factor) -> int:
+        workers.deadline.check()
+        if isinstance(factor, Piece):
+            is_one_of_many = prefix and factor.most_work < SHORT_WORK
+            return _count_piece(factor, prefix, workers.quiet if is_one_of_many else workers)
+        with_joint = 2 * prod(prod(map(count, part)) // 2 for part in factor.parts)
+        if factor.on_added_joint is None:
+            return with_joint
+        return with_joint - prod(map(count, factor.on_added_joint))
+
+    return prod(map(count, factors))
 
 
-def _check_size(words: int) -> None:
-    if words > _MAX_WORDS:
-        raise OutOfReach("there are too many points, dimensions or digits")
-
-
-def _without_common_factors(normals: Normals) -> Normals:
-    for _ in range(4):  # Columns, rows, columns, rows.
-        lines = [(line, gcd(*line) or 1) for line in zip(*normals, strict=True)]
-        normals = [[entry // divisor for entry in line] for line, divisor in lines]
-    return normals
+def _elimination_cost(normals: Normals) -> int:
+    """Estimate the operations on words in an exact elimination, which cannot be interrupted."""
+    rank = min(len(normals), len(normals[0]))
+    bits = max(max(max(normal), -min(normal)) for normal in normals).bit_length()
+    words = 1 + rank * bits // 64
+    return len(normals) * len(normals[0]) * (20 + rank * words * isqrt(words) // 4)
 
 
 def _primes(start: int = 0x3381_D5C7_9A2B_64F1) -> Iterator[int]:
-    """By default from near 2**61 * 1.6, far from the round numbers that coordinates are near."""
+    """Yield primes, by default from near 2**61 * 1.6: far from the round numbers of real data."""
     return (n for n in range(start, 2**62, 2) if fmpz(n).is_prime())
 
 
-def _count_connected(given: Normals, small: Normals, rank: int, workers: Workers) -> int:
-    """Both lists hold the same planes. Rescaling has made one small, and may hide symmetries."""
+def _count_piece(piece: Piece, prefix: str, workers: Workers) -> int:
+    """Count modulo enough primes to pass Hadamard's bound, with new ones if the first misleads."""
+    small, rank = piece.small, piece.rank
+    if rank == 1:
+        return 2
     extra = sum(sorted(norm_bits(small))[-rank:]) // (2 * PRIME_BITS)
-    _check_size(extra * len(small) * len(small[0]))
+    check_size(extra * len(small) * len(small[0]))
     hadamard = isqrt(prod(sorted(sum(x * x for x in normal) for normal in small)[-rank:]))
-    is_long = comb(len(small), rank - 1) > 100 * hadamard
+    is_long = piece.most_work > 100 * hadamard
     primes = _primes(hadamard + 2 | 1) if hadamard < SMALL_PRIME and is_long else _primes()
     while True:
         try:
-            restrictions = Restrictions.of(small, rank, list(islice(primes, 1 + extra)))
-            return _count(given, restrictions, workers)
+            moduli = list(islice(primes, 1 + extra))
+            restrictions = Restrictions.of(small, rank, moduli, workers.deadline)
+            return _count_by_best_method(piece, restrictions, prefix, workers)
         except UnluckyPrime:
             continue
 
 
-def _count(given: Normals, restrictions: Restrictions, workers: Workers) -> int:
+def _count_by_best_method(
+    piece: Piece, restrictions: Restrictions, prefix: str, workers: Workers
+) -> int:
+    """Count by orbits of flats if there are enough symmetries, or else by restrictions."""
     size, rank = restrictions.normals.shape
-    work = 0 if comb(size, rank - 1) < _SHORT_WORK else workers.run(restrictions.work)
+    is_short = piece.most_work < SHORT_WORK
+    work = 0 if is_short else workers.run(partial(restrictions.work, _MAX_WORK))
     fits_a_word = 2 * size**2 * sum(comb(size - 1, k) for k in range(rank)) < 2**63
     is_suited = fits_a_word and restrictions.prime and size <= _MAX_PLANES_FOR_SYMMETRY
-    if is_suited and work > _SHORT_WORK and rank > 3:
-        ordered = [given[k] for k in restrictions.order]
+    if is_suited and work > SHORT_WORK and rank > 3:
+        ordered = [piece.given[k] for k in restrictions.order]
         table = symmetry_table(ordered, min(_MAX_TABLE, work // 4) // size, workers.deadline)
         if table.shape[1] >= max(_FEWEST_SYMMETRIES, work // MAX_ORBITS):
-            return count_by_flats(restrictions.normals, restrictions.prime, table, workers)
+            normals, prime = restrictions.normals, restrictions.prime
+            return count_by_flats(normals, prime, table, workers, f"{prefix}flats")
     if work > (_MAX_WORK if workers.expects_a_long_run else _LONG_WORK):
         advice = "" if work > _MAX_WORK else "; try --estimate, and --checkpoint to run it"
         raise OutOfReach(f"it would take about 10^{len(str(work)) - 1} steps{advice}")
-    return sum(count for (count,) in workers.all(restrictions.stage(work)))
+    stage = replace(restrictions.stage(work), name=f"{prefix}restrictions")
+    return sum(count for (count,) in workers.all(stage))

@@ -1,4 +1,4 @@
-"""Counting chambers by orbits of flats, for arrangements with many symmetries.
+"""Zaslavsky's theorem over orbits of flats, which counts chambers where symmetries are many.
 
 A *flat* is the set of planes through some intersection of planes. The chambers number the sum of
 |mu(F)| over all flats (Zaslavsky), and |F| |mu(F)| is the sum of |F - G| |mu(G)| over the flats G
@@ -23,25 +23,28 @@ MAX_ORBITS = 30_000_000
 _SHARD_WORK = 5 * 10**8
 
 
-def count_by_flats(normals: Integers, prime: int, table: Integers, workers: Workers) -> int:
-    """`normals` have full rank modulo a prime that divides no minor. `table` is of a group.
+def count_by_flats(
+    normals: Integers, prime: int, table: Integers, workers: Workers, name: str = "flats"
+) -> int:
+    """Count the chambers rank by rank, in stages of this `name`, given a group's `symmetry_table`.
 
-    The count times the square of the number of planes must fit in int64.
+    The normals must have full rank modulo a prime that divides no minor. The count times the square
+    of the number of planes must fit in int64.
     """
     size, rank = normals.shape
     # A row is a flat, as a bitset, and then its mass.
     flats = np.array([[0] * (size // 64 + 1) + [1]])
     masses = [1]
     for _ in range(rank - 3):
-        flats = _Level(normals, prime, table, flats).covers(workers)
+        flats = _Level(normals, prime, table, flats).covers(workers, name)
         sizes = np.bitwise_count(flats[:, :-1].view(np.uint64)).sum(axis=1, dtype=np.int64)
         flats[:, -1], rest = np.divmod(flats[:, -1], sizes)
         assert not rest.any(), "an orbit of flats was split"
         masses.append(int(flats[:, -1].sum()))
     # So near the top, a large group costs more than it saves. The divisions wait for the sums.
     group = table if table.shape[1] < 100 * size else table[:, :1].copy()
-    flats = _Level(normals, prime, group, flats).covers(workers)
-    sums = _Level(normals, prime, table[:, :0].copy(), flats).covers(workers)
+    flats = _Level(normals, prime, group, flats).covers(workers, name)
+    sums = _Level(normals, prime, table[:, :0].copy(), flats).covers(workers, name)
     highest = sum(Fraction(row[-1], row[0]) for row in sums.tolist())
     assert highest.denominator == 1, "an orbit of flats was split"
     # The masses' alternating sum is 0, so every other rank gives half the count.
@@ -50,6 +53,8 @@ def count_by_flats(normals: Integers, prime: int, table: Integers, workers: Work
 
 @dataclass(frozen=True)
 class _Level:
+    """The flats of one rank, one for each orbit."""
+
     normals: Integers
     prime: int
     table: Integers
@@ -60,7 +65,8 @@ class _Level:
         size = len(self.normals)
         return min(1 + _SHARD_WORK // (size * (self.table.shape[1] + 20 * size)), 2**20 // size)
 
-    def covers(self, workers: Workers) -> Integers:
+    def covers(self, workers: Workers, name: str) -> Integers:
+        """Return the orbits of the flats of the next rank, each with its mass times its size."""
         parts = [self.flats[:0]]
 
         def collect(_: int, rows: Integers) -> None:
@@ -72,7 +78,7 @@ class _Level:
 
         shards = -(-len(self.flats) // self._step)
         basis = self.normals, self.flats, self.table.shape, self._step
-        workers.each(Stage("flats", shards, self.run, basis), collect)
+        workers.each(Stage(name, shards, self.run, basis), collect)
         return _merged(np.concatenate(parts))
 
     def run(self, shard: int, stop: Integers) -> Integers:
@@ -84,7 +90,7 @@ class _Level:
 
 
 def _merged(rows: Integers) -> Integers:
-    """One row for each flat, with the sum of its masses."""
+    """Return one row for each flat, with the sum of its masses."""
     if not len(rows):
         return rows
     rows = rows[np.lexsort(rows.T[:-1])]
@@ -105,8 +111,10 @@ def _find_covers(
     found: Integers,
     stop: Integers,
 ) -> int:
-    """Write a row for each flat just above one of `flats`: its orbit's representative, and the
-    mass times the planes added. With an empty table, only the product of the two flats' sizes.
+    """Write a row for each flat just above one of `flats`, and return the number of rows.
+
+    A row holds the representative of the flat's orbit, and the lower flat's mass times the planes
+    added. With an empty table, the product of the two flats' sizes replaces the representative.
     """
     size, words = len(normals), flats.shape[1] - 1
     vectors, members = np.empty_like(normals), np.empty(size, dtype=np.int64)
@@ -197,7 +205,7 @@ def _gather_parallel(
 
 @inlined
 def _add_scores(before: Integers, images: Integers, after: Integers) -> None:
-    """A flat's score under a symmetry is the sum of a hash of its planes' images."""
+    """Add a plane to a flat's score under each symmetry: the sum of hashes of the images."""
     for g in range(len(images)):
         mixed = np.uint32(np.uint32(images[g] + 1) * np.uint32(0x9E3779B1))
         after[g] = before[g] + np.uint32(mixed ^ mixed >> np.uint32(15)) * np.uint32(0x85EBCA6B)
@@ -207,7 +215,7 @@ def _add_scores(before: Integers, images: Integers, after: Integers) -> None:
 def _least_image(
     scores: Integers, table: Integers, members: Integers, image: Integers, best: Integers
 ) -> None:
-    """The image with the least score, and of those the least bitset."""
+    """Write to `best` the flat's image with the least score, and of those the least bitset."""
     least = scores[0]
     for g in range(len(scores)):
         least = min(least, scores[g])

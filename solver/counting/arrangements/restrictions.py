@@ -1,4 +1,4 @@
-"""The tree of restrictions that `arrangement_kernel` walks: its shards, and guesses at its size."""
+"""Deletion and restriction: the kernel's tables, its shards, and Knuth's estimate of its tree."""
 
 import time
 from collections.abc import Iterator
@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Indices, Integers
+from threshcap.solver.counting.arrangements.decomposition import norm_bits
 from threshcap.solver.counting.arrangements.restrictions_kernel import walk
 from threshcap.solver.runtime.stage import Stage
 
-__all__ = ["SMALL_PRIME", "Restrictions", "UnluckyPrime", "norm_bits"]
+__all__ = ["SMALL_PRIME", "Restrictions", "UnluckyPrime"]
 
 # The planes restricted to, and then the range of planes to go on from.
 Shard = tuple[tuple[int, ...], int, int]
@@ -31,13 +33,9 @@ class UnluckyPrime(Exception):
     """The prime divides a minor that is not zero."""
 
 
-def norm_bits(normals: list[list[int]]) -> list[int]:
-    return [sum(entry * entry for entry in normal).bit_length() for normal in normals]
-
-
 @dataclass(frozen=True)
 class Restrictions:
-    """The kernel's arguments. Its plane k is the given plane `order[k]`."""
+    """An arrangement modulo primes, for the kernel. Its plane k is the given plane `order[k]`."""
 
     order: Indices
     normals: Integers
@@ -47,10 +45,12 @@ class Restrictions:
     reciprocals: Integers
 
     @classmethod
-    def of(cls, normals: list[list[int]], rank: int, primes: list[int]) -> Self:
+    def of(cls, normals: list[list[int]], rank: int, primes: list[int], deadline: Deadline) -> Self:
+        """Reduce the normals. The first prime leads the walk, and the others confirm its zeros."""
         echelon, rank_modulo = nmod_mat(fmpz_mat(normals).transpose(), primes[0]).rref()
         if rank_modulo < rank:
             raise UnluckyPrime
+        deadline.check()
         reduced = np.array([list(map(int, row)) for row in echelon.tolist()[:rank]], dtype=np.int64)
         # With a basis first, the kernel sees the longest independent prefix.
         basis = (reduced != 0).argmax(axis=1)
@@ -58,6 +58,7 @@ class Restrictions:
         exact = np.array(normals, dtype=object)[order]
         residues = np.zeros((len(primes) - 1, *exact.shape), dtype=np.int64)
         for index, prime in enumerate(primes[1:]):
+            deadline.check()
             residues[index] = exact % prime
         moduli = np.array([[prime, pow(prime, -1, 2**64)] for prime in primes], dtype=np.uint64)
         bits = np.array(norm_bits(exact.tolist()), dtype=np.int64)
@@ -73,6 +74,7 @@ class Restrictions:
         return 0 if len(self.residues) else int(self.moduli[0, 0])
 
     def stage(self, work: int) -> Stage:
+        """Return the count as shards, given its estimated `work`."""
         size, rank = self.normals.shape
         target = max(_LEAST_SHARD_WORK, comb(size, rank - 1) // _SHARDS)
         shards = list(_shards((), size, rank, target))
@@ -81,20 +83,23 @@ class Restrictions:
         run = partial(self._count, shards)
         return Stage("restrictions", len(shards), run, (self.normals, flat), sample)
 
-    def work(self, stop: Integers) -> int:
-        """About how many planes the walk will meet at its last level, by random probes."""
-        generator = Random(0)
-        probes = (self._probe(generator) for _ in range(_PROBES))
-        return (
-            sum(scale * int(self._tally(shard, stop).sum()) for shard, scale in probes) // _PROBES
-        )
+    def work(self, hopeless: int, stop: Integers) -> int:
+        """Estimate by random probes how many planes the walk will meet at its last level.
+
+        The probing ends early once the estimate is sure to be above `hopeless`.
+        """
+        generator, total, probes = Random(0), 0, 0
+        while probes < _PROBES and total // _PROBES <= hopeless and not stop[0]:
+            shard, scale = self._probe(generator)
+            total, probes = total + scale * int(self._tally(shard, stop).sum()), probes + 1
+        return total // max(probes, 1)
 
     def _count(self, shards: list[Shard], index: int, stop: Integers) -> list[int]:
         tally = self._tally(shards[index], stop).tolist()
         return [sum(amount << power for power, amount in enumerate(tally))]
 
     def _seconds(self, generator: Random, stop: Integers) -> float:
-        """The way down to a probe is timed alone too, and taken off."""
+        """Guess the CPU seconds of the whole walk from one probe, less the way down to it."""
         (start, first, last), scale = self._probe(generator)
         times = [time.thread_time()]
         for shard in (start, first, last), (start, 1, 1):
@@ -105,7 +110,7 @@ class Restrictions:
         return scale * max(0, 2 * times[1] - times[0] - times[2])
 
     def _probe(self, generator: Random) -> tuple[Shard, int]:
-        """A small subtree, drawn as if the planes were in general position, and 1 / its chance."""
+        """Draw a small subtree as if the planes were in general position; return 1/chance too."""
         size, rank = self.normals.shape
         start: list[int] = []
         for plane in sorted(generator.sample(range(size), rank - 1), reverse=True):
@@ -126,7 +131,7 @@ class Restrictions:
 
 
 def _shards(start: tuple[int, ...], size: int, dimension: int, target: int) -> Iterator[Shard]:
-    """Runs of planes with about `target` work each, were the planes in general position.
+    """Yield runs of planes with about `target` work each, were the planes in general position.
 
     `size` may be too large, since parallel planes are dropped; runs past the end are empty.
     """

@@ -1,4 +1,4 @@
-"""Counting the chambers of a central arrangement by deletion and restriction, modulo a prime.
+"""Deletion and restriction modulo a prime, which counts the chambers of a central arrangement.
 
 If the first k planes are independent, they cut 2**k chambers, and each later plane adds as many
 as the planes before it cut on it. Level l of the walk holds such a restriction, l planes deep.
@@ -117,7 +117,7 @@ def _count_slopes(
     prime: int,
     inverse: int,
 ) -> int:
-    """The last two levels at once, for a small prime: half of what the planes add in dimension 3.
+    """Return half of what the planes add in dimension 3: two levels at once, for a small prime.
 
     A plane adds the distinct slopes that the planes before it have on it. `seen` holds when each
     slope last occurred, and at its end the time.
@@ -230,7 +230,7 @@ def _are_equal(vectors: Integers, level: int, a: int, b: int) -> bool:
 
 @inlined
 def _independent_prefix(about: Integers, level: int, size: int) -> int:
-    """Normals whose leads stand further and further right are independent."""
+    """Count the first normals whose leads stand ever further right, and so are independent."""
     free = 1
     while free < size and about[level, _LEAD, free] > about[level, _LEAD, free - 1]:
         free += 1
