@@ -79,9 +79,11 @@ def enrichment(inputs: int, width: int, recipe: Recipe | None = None) -> Gadget:
         cases.append(Case(width + decoder.add(any_of(outputs), "or"), ((bit, 1),), 1, otherwise=0))
 
     classes = [2] * len(copied) + [2**size] * len(blocks)
-    lower, dimension = _bits_below(slicing_count(classes)), sum(classes) - len(classes)
-    layout = [f"codes {len(blocks)} x {size} inputs one-hot"] * bool(blocks)
-    layout += [f"copies {len(copied)}"] * bool(copied)
+    functions = slicing_count(classes)
+    lower, dimension = _bits_below(functions), sum(classes) - len(classes)
+    layout = [f"codes {len(blocks)} x {size} inputs one-hot"] if blocks else []
+    if copied:
+        layout.append(f"copies {len(copied)}")
     notes = [
         f"The image has affine dimension {dimension:,}.",
         f"By Theorem 6.1 its capacity is at least {lower:,} bits; nm is {inputs * width:,}.",
@@ -91,9 +93,8 @@ def enrichment(inputs: int, width: int, recipe: Recipe | None = None) -> Gadget:
     statement = f"the layer is injective, and {' and '.join(layout)}"
     promise = Promise(statement, tuple(cases), decoder.network())
     names = numbered("x", inputs)
-    return Gadget(
-        source, builder.network(), (inputs, width), promise, names, tuple(notes), lower, dimension
-    )
+    built = source, builder.network(), (inputs, width), promise, names, tuple(notes)
+    return Gadget(*built, lower, dimension, functions=functions)
 
 
 def _bits_below(count: int) -> float:

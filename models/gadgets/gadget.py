@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from threshcap.models.base.errors import InputError
 from threshcap.models.network import Network
+from threshcap.models.points import PointSet
 
 __all__ = [
     "MAX_CASES",
@@ -78,11 +79,13 @@ class Promise:
     """What a gadget computes, in words and as cases.
 
     A `decoder` reads the network's outputs, and cases number its outputs after the network's.
+    A promise with `injective_on` has no cases: those distinct points get distinct outputs.
     """
 
     statement: str
     cases: tuple[Case, ...]
     decoder: Network | None = None
+    injective_on: PointSet | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class Gadget:
 
     `budget` is the width that `source` allows each layer, inputs first. `lower` is a capacity in
     bits that the construction proves, and `dimension` the affine dimension of the network's image.
+    `lower` is at most log2 of `functions`. A search also gives its `ratio` to M log2|S| and whether
+    it `is_best`, or else a `doubt`: why the network may not keep the promise.
     """
 
     source: str
@@ -101,3 +106,7 @@ class Gadget:
     notes: tuple[str, ...] = ()
     lower: float | None = None
     dimension: int | None = None
+    ratio: float | None = None
+    is_best: bool | None = None
+    functions: int | None = None
+    doubt: str | None = None

@@ -99,10 +99,13 @@ def marked_outputs(graph: nx.DiGraph[Any], listed: Sequence[Hashable]) -> list[A
         order = sorted(numbers, key=numbers.__getitem__)
         first = order[0]
         if values == [0, 1] and graph.succ[first] and "node" not in graph.nodes[first]:
-            raise InputError(
-                f"`output` of node {quoted(first)} is 0, which may mean the first output or none; "
-                "write true or false, or number the outputs from 1"
+            doubt = (
+                f"`output` of node {quoted(first)} is 0, which may mean the first output or none"
             )
+            advice = "write true or false, or number the outputs from 1"
+            if len(marks) == len(graph):
+                raise InputError(f"{doubt}; {advice}")
+            caution(f"{doubt}; it is read as the first; to be clear, {advice}")
         return order
     if not set(values) <= {0, 1}:
         raise InputError("`output` must be true or false, or give each output its own number")

@@ -69,11 +69,11 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
             "--steps says how long a recurrent network runs"
         )
     own_order = default_order([node for node in listed_nodes(graph) if not graph.pred[node]])
-    inputs, input_notes = match("inputs", own_order, own_order, names[: len(own_order)])
+    inputs, input_notes = match("graph's inputs", own_order, own_order, names[: len(own_order)])
     graph, listed = in_step_order(graph, inputs)
     outputs, unused_notes = _outputs(graph, listed)
     labels = [graph.nodes[node].get("state_of", node) for node in outputs]
-    outputs, output_notes = match("outputs", outputs, labels, names[len(inputs) :])
+    outputs, output_notes = match("graph's outputs", outputs, labels, names[len(inputs) :])
 
     place = {node: index for index, node in enumerate(dict.fromkeys([*inputs, *listed]))}
     order = list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from itertools import product
 from math import prod
-from numbers import Integral
+from typing import Any
 
 import networkx as nx
 
 from threshcap.models.architecture import check_connections
-from threshcap.models.base.errors import InputError
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.python_values import check_flag, is_integer, is_sequence
 
 __all__ = ["convolution"]
 
@@ -38,13 +39,15 @@ def convolution(
     >>> [list(graph.predecessors(node)) for node in ("f1_1", "f1_3", "h1_1")]
     [['x1', 'x2'], ['x3', 'x4'], ['f1_1', 'f1_2', 'f1_3']]
     """
-    axes = list(shape) if isinstance(shape, Sequence) else [shape]
-    spans = list(window) if isinstance(window, Sequence) else [window] * len(axes)
-    sizes = [*axes, *spans, filters, stride, *then]
-    if not axes or not all(isinstance(size, Integral) and size > 0 for size in sizes):
-        raise InputError("a convolution's sizes, filters, stride and widths are positive integers")
+    check_flag("shared", shared)
+    axes = _sizes(shape)
+    spans = _sizes(window) if is_sequence(window) else _sizes(window) * len(axes)
+    (filters, stride), then = _sizes([filters, stride]), _sizes(then)
+    if not axes:
+        raise InputError("a convolution's shape needs at least one axis")
     if len(spans) != len(axes) or any(span > axis for span, axis in zip(spans, axes, strict=True)):
         raise InputError("the window must have the axes of the shape, and fit inside it")
+    check_connections(prod(axes))
     corners = [range(0, axis - span + 1, stride) for axis, span in zip(axes, spans, strict=True)]
     widths = [prod(map(len, corners)) * filters, *then]
     check_connections(prod(axes) + widths[0] * prod(spans), widths)
@@ -62,3 +65,15 @@ def convolution(
         below, layer = layer, [f"h{depth}_{k + 1}" for k in range(width)]
         graph.add_edges_from((source, node) for node in layer for source in below)
     return graph
+
+
+def _sizes(given: Any) -> list[int]:
+    """Return one size, or a list of them, as a list of positive integers."""
+    sizes = list(given) if is_sequence(given) else [given]
+    for size in sizes:
+        if not is_integer(size) or size < 1:
+            raise InputError(
+                "a convolution's sizes, filters, stride and widths are positive integers, "
+                f"not {quoted(size)}"
+            )
+    return list(map(int, sizes))

@@ -37,25 +37,26 @@ def match(
     """Return the nodes in the order of their columns, and notes that say how they were matched.
 
     They go by name if their `labels` are the columns' names, and otherwise keep their order.
+    `role` says what the nodes are, such as "graph's inputs".
     """
     names = list(map(str, labels))
     if len(nodes) != len(columns) or len(nodes) == 1:
         return nodes, []
     if len(set(names)) == len(names) and set(names) == set(columns):
         node_of = dict(zip(names, nodes, strict=True))
-        return [node_of[name] for name in columns], [f"the graph's {role} are matched by name"]
+        return [node_of[name] for name in columns], [f"the {role} are matched by name"]
     pairs = list(zip(names, columns, strict=True))
     shown = [f"{quoted(name)} is {quoted(column)}" for name, column in pairs[:_PAIRS_SHOWN]]
     if len(pairs) > _PAIRS_SHOWN:
         shown.append("...")
-    notes = [f"the graph's {role} are matched in order: {', '.join(shown)}"]
+    notes = [f"the {role} are matched in order: {', '.join(shown)}"]
     similar = {simplified(column): column for column in columns}
     for name, column in pairs:
         if simplified(name) != simplified(column) and simplified(name) in similar:
             warning = (
                 f"node {quoted(name)} stands for the column {quoted(column)}, though its name "
                 f"nearly matches {quoted(similar[simplified(name)])}; to match by name, give all "
-                f"the graph's {role} exactly the names of their columns"
+                f"the {role} exactly the names of their columns"
             )
             return nodes, [*notes, caution(warning)]
     return nodes, notes

@@ -57,6 +57,8 @@ def check_promise(
 
     Uses the first method that is feasible, unless one is given. SAT falls back on sampling.
     """
+    if promise.injective_on is not None:
+        return _check_injective(network, promise.injective_on)
     settings: defaultdict[Condition, list[Case]] = defaultdict(list)
     for case in promise.cases:
         settings[case.when if case.otherwise is None else ()].append(case)
@@ -80,6 +82,16 @@ def check_promise(
         except TooHard:
             pass
     return trial.run("sampling", trial.sample(settings, np.random.default_rng(seed)))
+
+
+def _check_injective(network: Network, points: PointSet) -> Check:
+    """Look for a point whose outputs are those of an earlier one."""
+    seen: set[bytes] = set()
+    for row, code in enumerate(np.packbits(_through(network, points), axis=1)):
+        if code.tobytes() in seen:
+            return Check("exhaustive", row + 1, points.point(row))
+        seen.add(code.tobytes())
+    return Check("exhaustive", len(points))
 
 
 def _feasible(network: Network, points: int, settings: int) -> Method:

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from support.consumers import AWKWARD_NAMES, run
-from threshcap import InputError, Network, convolution, gadget, realize
+from threshcap import InputError, Network, convolution, gadget, realize, synthesize
 
 
 def is_equivalent(blif, rows, values):
@@ -43,6 +43,12 @@ def test_abc_proves_the_export_and_refutes_another_function(function, options, t
     assert is_equivalent(tmp_path / "n.blif", cube(3), values)
     values[5][0] ^= 1
     assert not is_equivalent(tmp_path / "n.blif", cube(3), values)
+
+
+def test_abc_proves_a_circuit_whose_output_feeds_a_gate(tmp_path):
+    values = [[sum(row) % 2, sum(row) // 2] for row in cube(3)]
+    assert synthesize(cube(3), values, export=tmp_path / "n.blif").upper == 2
+    assert is_equivalent(tmp_path / "n.blif", cube(3), values)
 
 
 @pytest.mark.parametrize(("largest", "degree"), [(1, 1), (9, 1), (2**40, 1), (5, 2)])

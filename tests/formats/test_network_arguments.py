@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from threshcap import InputError, Network, Unit, bounds, gadget, realize
+from threshcap import InputError, Network, Unit, bounds, compare, convolution, gadget, realize
 
 FRAME = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 0, 1, 0]})
 
@@ -68,6 +68,37 @@ def test_numpy_weights_do_not_overflow():
 def test_wrong_types_are_refused(network, call):
     with pytest.raises(InputError):
         call(network)
+
+
+JUNK = [object(), 1.5, b"4-1", {4: 1}, {4, 1}, [[4], [1]], [None], np.zeros((2, 2)), print]
+CALLS = {
+    "shape": lambda x: convolution(x, 2),
+    "window": lambda x: convolution(4, x),
+    "filters": lambda x: convolution(4, 2, filters=x),
+    "shared": lambda x: convolution(4, 2, shared=x),
+    "then": lambda x: convolution(4, 2, then=x),
+    "bounds": bounds,
+    **{
+        key: lambda x, key=key: bounds("4-1", **{key: x})
+        for key in ("degree", "weights", "fan_in", "steps", "skip", "cert", "plot")
+    },
+    "compare": lambda x: compare("4-1", x),
+    "compare one": compare,
+    "gadget": gadget,
+    **{name: lambda x, name=name: gadget(name, x) for name in ("and", "equal", "piecewise")},
+    "strong-stack": lambda x: gadget("strong-stack", x),
+    **{
+        key: lambda x, key=key: gadget("enrich", 4, 8, **{key: x})
+        for key in ("recipe", "check", "seed", "short_selector", "export", "module")
+    },
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_junk_is_refused_by_every_builder(name):
+    for junk in JUNK:
+        with pytest.raises(InputError):
+            CALLS[name](junk)
 
 
 @pytest.mark.parametrize("text", ["784-1,024-10", "784-1,200-10", "784,1,024,10", "4,3-1"])

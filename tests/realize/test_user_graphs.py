@@ -5,7 +5,7 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from threshcap import InputError, convolution, realize
+from threshcap import InputError, convolution, realize, synthesize
 
 COPIES = "a,b,y,z\n0,0,0,0\n0,1,0,1\n1,0,1,0\n1,1,1,1\n"
 
@@ -89,6 +89,31 @@ def test_units_that_reach_no_marked_output_are_left_out():
     result = realize("a & b", arch=graph)
     assert len(result.network.units) == 1
     assert "'idle'" in str(result)
+
+
+ADDER = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
+SUM_AND_CARRY = [[sum(row) % 2, sum(row) // 2] for row in ADDER]
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict"), [((True, True), "yes"), ((1, 2), "yes"), ((2, 1), "no"), ("12", "yes")]
+)
+def test_a_marked_output_may_feed_another(marks, verdict):
+    graph = nx.DiGraph([*((x, y) for x in "abc" for y in ("sum", "carry")), ("carry", "sum")])
+    nx.set_node_attributes(graph, dict(zip(("sum", "carry"), marks, strict=True)), "output")
+    result = realize(ADDER, SUM_AND_CARRY, arch=graph)
+    assert (result.verdict, result.basis) == (verdict, "certified")
+    nx.set_node_attributes(graph, {"carry": 0, "sum": 1}, "output")
+    with pytest.warns(UserWarning, match="first output or none"):
+        assert realize(ADDER, [row[::-1] for row in SUM_AND_CARRY], arch=graph)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_saved_circuit_works_again_as_an_architecture(order, tmp_path):
+    labels = [row[::order] for row in SUM_AND_CARRY]
+    circuit = synthesize(ADDER, labels, export=tmp_path / "c.graphml").network
+    again = realize(ADDER, labels, arch=tmp_path / "c.graphml").network
+    assert (len(again.units), again.architecture) == (2, circuit.architecture)
 
 
 def test_an_output_is_chosen_by_name_or_position(cli):

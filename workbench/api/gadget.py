@@ -5,24 +5,28 @@ from itertools import product
 from typing import Any, Unpack, get_args
 
 from threshcap.api.gadget_recipes import Choices, build
-from threshcap.api.shared.arguments import check_seed
+from threshcap.api.shared.arguments import check_choice, check_seed
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import GadgetOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
-from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import readable_number
+from threshcap.models.formats.pacing import ReadingOutOfTime
 from threshcap.models.gadgets.enrichment import Recipe
 from threshcap.models.gadgets.gadget import Gadget
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
 from threshcap.solver.gadgets.check import Method, check_promise
+from threshcap.text.abridging import abridged
 from threshcap.text.gadgets import gadget_lines
 
 __all__ = ["GadgetResult", "gadget"]
 
 _MOST_POINTS = 200_000
+_GRACE_SECONDS = 1.0
+_NOTES_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +36,8 @@ class GadgetResult(Pictured):
     `check` is "exhaustive" or "sat" for a yes. If it is "sampling", or None because time ran out,
     the verdict is unknown. `points` counts the inputs that were tried. `budget` is the width that
     `source` allows each layer, inputs first. An enrichment also has the affine `dimension` of its
-    image, and a `lower` bound in bits on the image's capacity.
+    image, and a `lower` bound in bits on the image's capacity. For enrich-set, `ratio` is
+    `lower` over M log2|S|, and `optimal` says whether no layer does better.
     """
 
     name: str
@@ -45,6 +50,8 @@ class GadgetResult(Pictured):
     points: int | None = None
     lower: float | None = None
     dimension: int | None = None
+    ratio: float | None = None
+    optimal: bool | None = None
     notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -59,6 +66,8 @@ class GadgetResult(Pictured):
             "budget": list(self.budget),
             "lower": self.lower,
             "dimension": self.dimension,
+            "ratio": self.ratio,
+            "optimal": self.optimal,
             "notes": list(self.notes),
             "network": self.network.to_json(),
         }
@@ -71,7 +80,8 @@ class GadgetResult(Pictured):
         else:
             tried = plural(self.points or 0, "point")
             outcome = f"yes: it holds on every input, by trying {tried} ({self.basis})"
-        details = [*self.notes, *gadget_lines(self.network, self.budget, self.input_names)]
+        layers = gadget_lines(self.network, self.budget, self.input_names)
+        details = [*abridged(self.notes, _NOTES_SHOWN), *abridged(layers)]
         heading = [f"gadget: {self.name} ({self.source})", f"promise: {self.promise}", outcome]
         return "\n".join([*heading, *(f"  {line}".rstrip() for line in details)])
 
@@ -91,15 +101,16 @@ def gadget(
 
     Args:
         name: and, or, nand, nor, not, identity, equal, clause, exponential, lift, multiplex,
-            enrich, stack, strong-stack or piecewise.
+            enrich, enrich-set, stack, strong-stack or piecewise.
         arguments: Those of the command, as text or as values. A function is what `realize` takes,
             a `Unit`, a layered `Network`, or the path of a saved one.
-        on: For lift, the points u, one for each function. Default: the unit vectors.
+        on: For lift, the points u, one for each function. Default: the unit vectors. For
+            enrich-set, the set.
         recipe: For enrich, "balanced" or "general". Default: balanced where the sizes allow it.
         short_selector: For stack, drop the selector's high bits in the upper layers.
-        seed: For the functions that a stack draws at random, and for sampling.
+        seed: For the functions that a stack draws at random, for enrich-set, and for sampling.
         check: "exhaustive", "sat" or "sampling". Default: the first of them that is feasible.
-        time_limit: Seconds by the clock for the check, after which the verdict is unknown.
+        time_limit: Seconds by the clock, after which the verdict is unknown.
 
     Raises:
         InputError: If the arguments cannot be read, do not suit the gadget, or are past a limit.
@@ -113,10 +124,18 @@ def gadget(
     if on is None:
         reading.refuse_table_options("a gadget without --on")
     for option, choice, known in ("check", check, Method), ("recipe", recipe, Recipe):
-        if choice is not None and choice not in get_args(known):
-            raise InputError(f"--{option} {quoted(choice)}: choose {' or '.join(get_args(known))}")
+        if choice is not None:
+            check_choice(option, choice, get_args(known))
     seed = check_seed(seed)
-    built = build(name, arguments, Choices(seed, on, recipe, short_selector, reading))
+    if str(name) == "enrich-set" and check not in (None, "exhaustive"):
+        raise InputError("enrich-set is always checked on all its points; leave out --check")
+    # A short limit still leaves time to build a small gadget, which is then given unchecked.
+    building = Deadline(settings.deadline.remaining + _GRACE_SECONDS)
+    choices = Choices(seed, on, recipe, short_selector, replace(reading, deadline=building))
+    try:
+        built = build(name, arguments, choices)
+    except OutOfTime:
+        raise ReadingOutOfTime("the time limit was reached before the gadget was built") from None
     result = GadgetResult(
         verdict="unknown",
         basis=None,
@@ -128,11 +147,16 @@ def gadget(
         promise=built.promise.statement,
         lower=built.lower,
         dimension=built.dimension,
+        ratio=built.ratio,
+        optimal=built.is_best,
         notes=built.notes,
+        reason=built.doubt,
     )
+    if built.doubt:
+        files.write_network(result, None, None)
+        return files.draw(result)
     try:
-        deadline = Deadline(options.get("time_limit"))
-        found = check_promise(built.network, built.promise, deadline, check, seed)
+        found = check_promise(built.network, built.promise, settings.deadline, check, seed)
     except OutOfTime as reason:
         result = replace(result, reason=f"{reason}, so the promise is not checked")
     else:
@@ -146,14 +170,16 @@ def gadget(
             result = replace(result, reason=f"it holds on {sample}, which is no proof")
         else:
             result = replace(result, verdict="yes", basis="computed")
-    points = _promised_points(built) if files.format in (".onnx", ".v") else None
+    points = _promised_points(built) if files.format in (".onnx", ".v", ".blif") else None
     files.write_network(result, result.network, points)
     scene = Scene(f"{name} ({built.source})", result.network)
     return files.draw(result, scene)
 
 
 def _promised_points(built: Gadget) -> PointSet | None:
-    """The inputs that the promise speaks of, unless they are all bits."""
+    """Return the inputs that the promise speaks of, or None if they are all bits."""
+    if built.promise.injective_on is not None:
+        return built.promise.injective_on
     settings = list(map(dict, dict.fromkeys(case.when for case in built.promise.cases)))
     if all(value in (0, 1) for setting in settings for value in setting.values()):
         return None

@@ -45,7 +45,7 @@ def as_bits(value: Any) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class _Function:
-    """`names` is empty unless the user named the inputs, as an expression does."""
+    """One function, as a table or a network. `names` is empty unless the user named its inputs."""
 
     label: str
     content: LabelledPoints | Network
@@ -69,7 +69,10 @@ class Functions:
     `names` are those of the inputs, if any function gave names; `notes` say how tables were read.
     """
 
-    def __init__(self, sources: Sequence[Any], *, may_read_fewer: bool = False) -> None:
+    def __init__(
+        self, sources: Sequence[Any], deadline: Deadline, *, may_read_fewer: bool = False
+    ) -> None:
+        self._deadline = deadline
         self.notes: list[str] = []
         self._functions = [f for k, source in enumerate(sources, 1) for f in self._read(source, k)]
         self.names = _merged([f.names for f in self._functions if f.names])
@@ -81,7 +84,7 @@ class Functions:
                 raise InputError(f"{function.label} has {own}, but the others have {inputs}")
 
     def points(self) -> Sequence[Point]:
-        """The points of all the tables, unless they lie in the cube, which then stands for them."""
+        """Return the points of all the tables, or none if they lie in the cube."""
         if all(function.is_boolean for function in self._functions):
             return []
         found: set[tuple[Fraction, ...]] = set()
@@ -98,7 +101,7 @@ class Functions:
         return sorted(found)
 
     def networks(self) -> list[Network]:
-        """A network on bits with one output, for each function. A table must fit one neuron."""
+        """Return each function as a network on bits with one output. A table must fit a neuron."""
         for function in self._functions:
             if not function.is_boolean:
                 raise InputError(f"{function.label} has points other than 0 and 1; give bits here")
@@ -112,7 +115,7 @@ class Functions:
         return [network.units[0] for network in networks]
 
     def clones(self) -> list[Unit]:
-        """Units that have the same weights, if the functions leave the choice to us."""
+        """Return units that differ only in bias, fitted together if all functions are tables."""
         if any(isinstance(function.content, Network) for function in self._functions):
             return self.units()
         if units := self._fitted(self._functions):
@@ -142,7 +145,7 @@ class Functions:
             assert isinstance(table, LabelledPoints)
             own = function.names or self.names or table.points.names
             tables.append((table, [(self.names or own).index(name) for name in own]))
-        return fit_clones(tables, len(self.names) or functions[0].inputs, Deadline())
+        return fit_clones(tables, len(self.names) or functions[0].inputs, self._deadline)
 
     def _read(self, source: Any, position: int) -> list[_Function]:
         is_text = isinstance(source, str | os.PathLike)
@@ -153,7 +156,7 @@ class Functions:
             source = Network.load(source)
         if isinstance(source, Network):
             return [_Function(label, network) for network in _single_outputs(source, label)]
-        table = read_labelled(source, None, Reading())
+        table = read_labelled(source, None, Reading(deadline=self._deadline))
         points = table.points
         self.notes += [f"{label}: {note}." for note in table.notes]
         is_named = points.names != numbered("x", points.dimension) or (
@@ -166,7 +169,7 @@ class Functions:
 
 
 def _single_outputs(network: Network, label: str) -> list[Network]:
-    """Each unit of a network of one layer is a function of its own."""
+    """Split a network of one layer into its units. Any other must have one output."""
     if network.architecture.plain_widths is None:
         raise InputError(f"{label} is not a layered network of plain units")
     scaled = (unit.parameters for unit in network.units)
@@ -179,7 +182,7 @@ def _single_outputs(network: Network, label: str) -> list[Network]:
 
 
 def _merged(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
-    """The one order that all the lists have, or else all their names, with x2 before x10."""
+    """Return the order that all the lists share, or else all their names in natural order."""
     if len(set(lists)) == 1:
         return lists[0]
     return tuple(sorted({name for names in lists for name in names}, key=natural_order))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from threshcap.api.gadget_operands import Functions, as_bits, as_size
 from threshcap.api.shared.arguments import as_architecture
-from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.formats.read import Reading, read_points
 from threshcap.models.gadgets import gates
 from threshcap.models.gadgets.enrichment import Recipe, enrichment
@@ -27,7 +27,7 @@ __all__ = ["Choices", "build"]
 
 @dataclass(frozen=True)
 class Choices:
-    """The options that shape a gadget. All but `seed` belong to one gadget each."""
+    """The options that shape a gadget. `reading` also holds the deadline of the building."""
 
     seed: int
     on: Any
@@ -37,17 +37,18 @@ class Choices:
 
 
 def build(name: str, arguments: Sequence[Any], choices: Choices) -> Gadget:
+    """Build the gadget of this name, or refuse arguments that do not suit it."""
     if not isinstance(name, str) or name not in _GADGETS:
         near = get_close_matches(str(name)[:40].lower(), _GADGETS, n=1)
         advice = f"did you mean {near[0]}?" if near else f"choose from {', '.join(_GADGETS)}"
         raise InputError(f"there is no gadget {quoted(name)}; {advice}")
-    for option, owner, is_given in (
-        ("on", "lift", choices.on is not None),
-        ("recipe", "enrich", choices.recipe is not None),
-        ("short-selector", "stack", choices.short_selector),
+    for option, owners, is_given in (
+        ("on", ["lift", "enrich-set"], choices.on is not None),
+        ("recipe", ["enrich"], choices.recipe is not None),
+        ("short-selector", ["stack"], choices.short_selector),
     ):
-        if is_given and name != owner:
-            raise InputError(f"--{option} applies only to the gadget {owner}")
+        if is_given and name not in owners:
+            raise InputError(f"--{option} applies only to the gadget {' or '.join(owners)}")
     make, usage, example = _GADGETS[name]
     words = usage.split()
     least = sum(not word.startswith("[") for word in words)
@@ -87,22 +88,22 @@ def _exponential(_: Choices, inputs: Any) -> Gadget:
     return gates.exponential(as_size(inputs))
 
 
-def _clause(_: Choices, source: Any, bits: Any) -> Gadget:
-    code, functions = as_bits(bits), Functions([source])
+def _clause(choices: Choices, source: Any, bits: Any) -> Gadget:
+    code, functions = as_bits(bits), Functions([source], choices.reading.deadline)
     network, *others = functions.networks()
     if others:
         raise InputError(f"clause takes a function with one output, not {len(others) + 1}")
     return _named(gates.clause(network, code), functions)
 
 
-def _multiplex(_: Choices, *sources: Any) -> Gadget:
-    functions = Functions(sources)
+def _multiplex(choices: Choices, *sources: Any) -> Gadget:
+    functions = Functions(sources, choices.reading.deadline)
     points = functions.points()
     return _named(multiplexer(functions.units(), points), functions)
 
 
 def _lift(choices: Choices, *sources: Any) -> Gadget:
-    functions, points = Functions(sources), None
+    functions, points = Functions(sources, choices.reading.deadline), None
     if choices.on is not None:
         table, notes = read_points(choices.on, choices.reading)
         points = list(map(table.point, range(len(table))))
@@ -115,8 +116,22 @@ def _enrich(choices: Choices, inputs: Any, width: Any) -> Gadget:
     return enrichment(as_size(inputs), as_size(width), choices.recipe)
 
 
+def _enrich_set(choices: Choices, width: Any) -> Gadget:
+    from threshcap.api.gadget_enrich_set import enriched_set
+
+    if choices.on is None:
+        raise InputError("enrich-set needs its points, as in: gadget enrich-set 8 --on points.csv")
+    size = as_size(width)
+    points, notes = read_points(choices.on, choices.reading)
+    gadget = enriched_set(points, size, choices.seed, choices.reading.deadline)
+    return replace(gadget, notes=(*gadget.notes, *(f"--on: {note}." for note in notes)))
+
+
 def _piecewise(_: Choices, *intervals: Any) -> Gadget:
-    return piecewise([Interval.parse(str(text)) for text in intervals])
+    for text in intervals:
+        if not isinstance(text, str):
+            raise InputError(f'an interval is text such as "[0,1)", not {type_name(text)}')
+    return piecewise(list(map(Interval.parse, intervals)))
 
 
 def _widths(arch: Any) -> tuple[int, ...]:
@@ -134,7 +149,7 @@ def _stack(choices: Choices, *sources: Any) -> Gadget:
         return _seeded(
             stack(random_modules(widths, Random(choices.seed)), selector, widths), choices
         )
-    functions = Functions(sources, may_read_fewer=True)
+    functions = Functions(sources, choices.reading.deadline, may_read_fewer=True)
     return _named(stack(functions.networks(), selector), functions)
 
 
@@ -144,7 +159,7 @@ def _strong_stack(choices: Choices, arch: Any) -> Gadget:
     widths = _widths(arch)
     check_shape(widths)
     choose = partial(random_unit, random=Random(choices.seed))
-    return _seeded(strong_stack(best_plan(widths), choose), choices)
+    return _seeded(strong_stack(best_plan(widths, 1, choices.reading.deadline), choose), choices)
 
 
 def _seeded(gadget: Gadget, choices: Choices) -> Gadget:
@@ -168,6 +183,7 @@ _GADGETS = {
     "lift": _Entry(_lift, "FUNCTION...", "0x80 0xe8 0xfe"),
     "multiplex": _Entry(_multiplex, "FUNCTION...", "0xe8 0x80 0xfe"),
     "enrich": _Entry(_enrich, "N M", "12 48"),
+    "enrich-set": _Entry(_enrich_set, "M", "8 --on points.csv"),
     "stack": _Entry(_stack, "A|FUNCTION...", "4-3-3-3-3"),
     "strong-stack": _Entry(_strong_stack, "A", "16-16-16-1"),
     "piecewise": _Entry(_piecewise, "INTERVAL...", '"[0,1)" "{2}"'),

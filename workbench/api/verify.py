@@ -2,58 +2,26 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import VerifyOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.verify_result import VerifyResult
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.proofs.checker import Unreadable, check_file
+from threshcap.proofs.checker import FORMAT, Unreadable, check_file
 from threshcap.proofs.checker.inequality.heartbeat import paced
 
 __all__ = ["VerifyResult", "verify"]
 
-
-@dataclass(frozen=True, kw_only=True)
-class VerifyResult(Result):
-    """The answer of `verify`. Its verdict is yes for a valid certificate, even of a claim of no.
-
-    `statement` is the claim in words, and `lemmas` the general facts that were taken on trust.
-    `notes` say how the input of `against` was read.
-    """
-
-    claim: Mapping[str, Any] | None = field(default=None, repr=False)
-    statement: str | None = None
-    lemmas: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            "claim": self.claim and dict(self.claim),
-            "statement": self.statement,
-            "lemmas": list(self.lemmas),
-            "notes": list(self.notes),
-        }
-
-    def __str__(self) -> str:
-        return "\n".join([self._outcome(), *(f"  Input: {note}" for note in self.notes)])
-
-    def _outcome(self) -> str:
-        if self.verdict == "unknown":
-            return f"unknown: {self.reason}"
-        if self.verdict == "no":
-            claimed = [f"  It claims that {self.statement}."] if self.statement else []
-            return "\n".join([f"no: {self.reason}", *claimed])
-        lines = ["yes: the certificate is valid", f"  It proves that {self.statement}."]
-        return "\n".join(lines + [f"  Trusted lemma: {lemma}." for lemma in self.lemmas])
+_BYTES_SNIFFED = 2**16
 
 
 @public
 def verify(
-    cert: str | os.PathLike[str],
+    cert: Any,
     *,
     against: Any = None,
     labels: Any = None,
@@ -62,7 +30,7 @@ def verify(
     """Check a certificate with the standard-library checker. No solver is loaded.
 
     Args:
-        cert: The certificate's path.
+        cert: The certificate's path. With `against`, also a `Network` or the path of a saved one.
         against: An input that the claim must be about: the same points and labels, in any order.
             It is read as by `realize`.
         labels: The labels, if they come apart from the points of `against`.
@@ -71,16 +39,20 @@ def verify(
         InputError: If the file is no certificate, is of a newer version, or is past a limit.
     """
     deadline = Deadline(options.get("time_limit"))
-    if not isinstance(cert, str | os.PathLike):
+    is_network = against is not None and _is_network(cert)
+    if not is_network and not isinstance(cert, str | os.PathLike):
         raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
     reading: dict[str, Any] = {k: value for k, value in options.items() if k != "time_limit"}
     if against is None and (labels is not None or any(map(_is_given, reading.values()))):
         raise InputError("the options for reading an input need --against")
+    if is_network:
+        return _verify_network(cert, against, labels, reading, deadline)
     try:
         with paced(deadline.check):
             report = check_file(os.fspath(cert), deadline.check)
     except Unreadable as error:
-        raise InputError(f"{file_name(cert)}: {error}") from None
+        advice = "; a network needs --against" if _is_network(cert) else ""
+        raise InputError(f"{file_name(cert)}: {error}{advice}") from None
     except OutOfTime as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
     reason = report.fault and f"the certificate is invalid ({report.fault})"
@@ -101,6 +73,31 @@ def verify(
         lemmas=report.lemmas,
         notes=notes,
     )
+
+
+def _is_network(source: object) -> bool:
+    """Whether this is a `Network`, its JSON, or a file that begins as one and as no certificate."""
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, Mapping) or hasattr(source, "units")
+    if not os.path.isfile(source):  # A pipe can be read only once.
+        return False
+    with suppress(OSError), open(source, "rb") as file:
+        start = file.read(_BYTES_SNIFFED)
+        is_json = os.fspath(source).lower().endswith(".json") or b"threshcap-network" in start
+        return is_json and FORMAT.encode() not in start
+    return False
+
+
+def _verify_network(
+    network: Any, against: Any, labels: Any, reading: Mapping[str, Any], deadline: Deadline
+) -> VerifyResult:
+    from threshcap.api.verify_network import verify_network
+    from threshcap.models.formats.read import Reading
+
+    try:
+        return verify_network(network, against, labels, Reading(**reading, deadline=deadline))
+    except OutOfTime as timeout:
+        return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
 
 
 def _is_given(option: object) -> bool:

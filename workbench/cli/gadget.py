@@ -18,7 +18,7 @@ def gadget(
     ] = None,
     on: Annotated[
         str | None,
-        typer.Option(metavar="POINTS", help="lift: a point for each F. Default: unit vectors."),
+        typer.Option(metavar="POINTS", help="lift: a point for each F. enrich-set: the set."),
     ] = None,
     recipe: Annotated[
         Literal["balanced", "general"] | None,
@@ -47,6 +47,7 @@ def gadget(
       lift F...                one unit for functions that share weights (6.3)
       multiplex F...           selector value i picks the i-th function (8.3)
       enrich N M               an injective layer from N inputs to M units (9.1)
+      enrich-set M --on S      search for such a layer on any set S (13.2)
       stack F... | A           modules that share one output (10.2, 10.4)
       strong-stack A           the network behind the stacked lower bound
       piecewise INTERVAL...    1 on these intervals of one real input (12.1)

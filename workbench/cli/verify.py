@@ -12,7 +12,9 @@ __all__ = ["verify"]
 
 
 def verify(
-    cert: Annotated[str, typer.Argument(metavar="CERT", help="A file that --cert wrote.")],
+    cert: Annotated[
+        str, typer.Argument(metavar="CERT", help="A file that --cert wrote, or a network.")
+    ],
     against: Annotated[
         str | None, typer.Option(metavar="INPUT", help="The input that it must be about.")
     ] = None,
@@ -22,7 +24,8 @@ def verify(
     """Check a certificate, with no solver.
 
     \b
-    Example:
+    Examples:
+      threshcap verify network.json --against table.csv
       threshcap verify parity.jsonl --against parity:4
     """
     result = threshcap.verify(cert, against=against, **options)
