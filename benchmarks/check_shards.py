@@ -43,9 +43,9 @@ def second_method(cube, shards, scratch):
 def check(options, scratch):
     """Print a line for each chosen shard, and return whether all agree."""
     question = recorded_question(options.folder)
-    inputs = question.get("architecture", [0])[0]
-    if question.get("points") != "cube" or not 1 <= inputs <= MAX_INPUTS:
-        raise InputError("this is no checkpoint of a count on the cube")
+    inputs, *layers = question.get("architecture", [0])
+    if question.get("points") != "cube" or len(layers) != 1 or not 1 <= inputs <= MAX_INPUTS:
+        raise InputError("this is no checkpoint of one layer on the cube")
     cube = Cube.of(inputs)
     stage = cube.stage(GO_ON)
     recorded = dict(Checkpoint(options.folder, question).begin(stage))

@@ -5,7 +5,7 @@
 // shard's part of the count for n - 1 inputs.
 //
 // Unlike the package, it works on the weights themselves. It keeps one vertex and its edges, tests
-// both sides of a point by the dual simplex method under Bland's rule, settles other points by
+// both sides of a point by the dual simplex method with no objective, settles other points by
 // dominance, and reads each function's symmetries from its Chow parameters.
 #include <algorithm>
 #include <array>
@@ -33,31 +33,36 @@ constexpr uint64_t BASE = 1000000000000000000;
 
 int dot(const Vector& a, const Vector& b) {
   int sum = 0;
+#pragma GCC unroll 1  // Left as loops, this one and the next become vector instructions.
   for (int i = 0; i < 16; i++) sum += a[i] * b[i];
   return sum;
 }
 
 // Entries are minors below 2^20, so the doubles are exact, and so is a quotient that is whole.
-void eliminate(Vector& own, double pivot, const Vector& edge, double slope, double scale) {
-  for (int i = 0; i < 12; i++) own[i] = (own[i] * pivot - edge[i] * slope) / scale;
+void eliminate(Vector& own, double pivot, const Vector edge, double slope, double scale) {
+#pragma GCC unroll 1
+  for (int i = 0; i < 16; i++) own[i] = (own[i] * pivot - edge[i] * slope) / scale;
 }
 
 // Move to a vertex that meets the constraints, of which only the last may be violated now.
 bool restore(Basis& basis) {
-  for (size_t k = held.size() - 1; k < held.size();) {
+  for (size_t k = held.size() - 1, pivots = 0; k < held.size();) {
     int slack = dot(held[k].normal, basis.vertex) - held[k].bound * basis.scale, best = -1;
     if (slack >= 0) { k++; continue; }
     Vector slopes;
     for (int j = 0; j < m; j++) {
       slopes[j] = dot(held[k].normal, basis.edges[j]);
-      if (slopes[j] > 0 && (best < 0 || basis.tight[j] < basis.tight[best])) best = j;
+      if (slopes[j] <= 0) continue;
+      const bool by_bland = pivots > 30;  // Steep edges are quicker, but might cycle.
+      if (best < 0 || (by_bland ? basis.tight[j] < basis.tight[best] : slopes[j] > slopes[best]))
+        best = j;
     }
     if (best < 0) return false;
     const Vector edge = basis.edges[best];
     for (int j = 0; j < m; j++)
       if (j != best) eliminate(basis.edges[j], slopes[best], edge, slopes[j], basis.scale);
     eliminate(basis.vertex, slopes[best], edge, slack, basis.scale);
-    basis.scale = slopes[best], basis.tight[best] = k, k = 0;
+    basis.scale = slopes[best], basis.tight[best] = k, k = 0, pivots++;
   }
   return true;
 }

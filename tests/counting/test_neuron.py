@@ -87,7 +87,7 @@ def test_a_time_limit_gives_no_count():
 def test_kernels_compile_once_and_stay_in_bounds(tmp_path):
     program = f"""
 import threshcap
-print([threshcap.count([n, 1]).count for n in range(1, 8)])
+print([threshcap.count([n, 1]).count for n in range(1, 9)])
 for name in "grid3x3x3.csv", "near_collinear_1e-17.csv", "H5_even.csv":
     print(threshcap.count(on={str(REFERENCE / "sets")!r} + "/" + name).count)
 """
@@ -100,5 +100,5 @@ for name in "grid3x3x3.csv", "near_collinear_1e-17.csv", "H5_even.csv":
     )
     assert "compiling" in first.stderr
     assert "compiling" not in second.stderr
-    expected = f"{list(VALUES['cube'].values())[:7]}\n2702\n18\n3756\n"
+    expected = f"{list(VALUES['cube'].values())[:8]}\n2702\n18\n3756\n"
     assert first.stdout == second.stdout == expected

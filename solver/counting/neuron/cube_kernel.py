@@ -90,6 +90,7 @@ def _search(
     walkers: Walkers,
     stop: Integers,
 ) -> None:
+    """Split the tableau at level 0, depth first, and hand its small parts to the walkers."""
     height, levels = (LABELS + 1) * stride, len(gaps) // WALLS
     # For each level: its number of rows, its denominator, and the row just decided.
     stack = np.empty((levels, 3), dtype=np.int64)
