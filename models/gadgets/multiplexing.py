@@ -46,7 +46,8 @@ def multiplexer(units: Sequence[Unit], points: Sequence[Point] = ()) -> Gadget:
         expected = Formula(data, (neuron(units[value]),)) if value < len(units) else 0
         cases.append(Case(0, condition(selector, binary(value, size)), expected))
     statement = "selector value i, from 0, gives the i-th function"
-    statement += ", and any other value gives 0" * (len(units) < 2**size)
+    if len(units) < 2**size:
+        statement += ", and any other value gives 0"
     return Gadget(
         "Lemma 8.3",
         builder.network(),

@@ -89,7 +89,8 @@ def stack(
     )
     value = "i" if selector == "full" else f"{count - 1} - i"
     statement = f"selector value {value} gives module i, from 0"
-    statement += ", and any other value gives 0" * (count < 2**size)
+    if count < 2**size:
+        statement += ", and any other value gives 0"
     nominal = nominal or _least_widths(modules, needed)
     narrowest = accumulate(nominal, min)
     budget = [least + 2 * n + 3 * size + 2 for least, n in zip(narrowest, nominal, strict=True)]

@@ -172,6 +172,6 @@ def as_layers(architecture: Architecture) -> Architecture | None:
     kind, layers = architecture.units[0].kind, [tuple(range(architecture.inputs))]
     while UnitSpec(layers[-1], kind) in readers:
         layers.append(tuple(readers.pop(UnitSpec(layers[-1], kind))))
-    if readers or set(layers[-1]) != set(architecture.output_nodes):
+    if readers or kind.gate or set(layers[-1]) != set(architecture.output_nodes):
         return None
     return Architecture.layered(map(len, layers), kind)

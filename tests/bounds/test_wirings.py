@@ -171,6 +171,12 @@ def test_large_intervals_are_narrow_and_certified(arch, options, tmp_path):
     assert verify(tmp_path / "c")
 
 
+def test_a_graph_of_fixed_gates_has_one_function():
+    graph = nx.DiGraph([(0, 2), (1, 2)])
+    graph.nodes[2]["gate"] = "or"
+    assert bounds(graph).upper == 0
+
+
 def test_the_command(cli):
     nx.write_graphml(nx.cycle_graph(3, nx.DiGraph), "ring.graphml")
     answer = cli("bounds", "ring.graphml", "--steps", 2, "--json", "--cert", "c").json

@@ -154,4 +154,5 @@ def short_number(value: int | Fraction) -> str:
         return text
     context = Context(prec=3)
     rounded = context.divide(Decimal(value.numerator), Decimal(value.denominator))
-    return "≈" * (Fraction(rounded) != value) + f"{rounded.normalize(context):g}"
+    text = f"{rounded.normalize(context):g}"
+    return text if Fraction(rounded) == value else f"≈{text}"

@@ -41,7 +41,7 @@ def _higher_terms(network: Network, node: int, names: Sequence[str]) -> list[str
     architecture = network.architecture
     terms = unit_terms(network.units[node - architecture.inputs], architecture.spec(node))
     return [
-        "+" * (weight > 0) + "·".join([number_text(weight), *(names[n] for n in nodes)])
+        ("+" if weight > 0 else "") + "·".join([number_text(weight), *(names[n] for n in nodes)])
         for weight, nodes in terms
         if len(nodes) > 1
     ]
