@@ -18,7 +18,14 @@ from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 from threshcap.proofs.checker.heartbeat import beating, paced
 
-__all__ = ["EvidenceRejected", "certify", "count_claim", "points_json", "realizability_claim"]
+__all__ = [
+    "EvidenceRejected",
+    "certify",
+    "count_claim",
+    "points_json",
+    "realizability_claim",
+    "shattering_claim",
+]
 
 
 _LARGE_TABLE = 50_000
@@ -42,6 +49,10 @@ def realizability_claim(
 
 def count_claim(architecture: Architecture, points: PointSet, count: int) -> dict[str, Any]:
     return _claim("count", architecture, points, {"count": number_text(count)})
+
+
+def shattering_claim(architecture: Architecture, points: PointSet) -> dict[str, Any]:
+    return _claim("shattering", architecture, points, {})
 
 
 def _claim(

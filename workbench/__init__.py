@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from threshcap.api.shared.results import UnknownVerdict
     from threshcap.api.storage import StorageResult, storage
     from threshcap.api.synthesize import SynthesisResult, synthesize
+    from threshcap.api.vcdim import VcdimResult, vcdim
     from threshcap.api.verify import VerifyResult, verify
     from threshcap.api.width import WidthResult, width
     from threshcap.models.base.errors import InputError
@@ -51,6 +52,7 @@ __all__ = [
     "SynthesisResult",
     "Unit",
     "UnknownVerdict",
+    "VcdimResult",
     "VerifyResult",
     "WidthResult",
     "Witness",
@@ -69,6 +71,7 @@ __all__ = [
     "storage",
     "synthesize",
     "unroll",
+    "vcdim",
     "verify",
     "width",
 ]
@@ -92,6 +95,7 @@ _HOMES = {
     "SynthesisResult": "api.synthesize",
     "Unit": "models.units",
     "UnknownVerdict": "api.shared.results",
+    "VcdimResult": "api.vcdim",
     "VerifyResult": "api.verify",
     "WidthResult": "api.width",
     "Witness": "models.evidence",
@@ -110,6 +114,7 @@ _HOMES = {
     "synthesize": "api.synthesize",
     "unroll": "models.graphs.unroll",
     "storage": "api.storage",
+    "vcdim": "api.vcdim",
     "verify": "api.verify",
     "width": "api.width",
 }

@@ -31,7 +31,16 @@ class Judge(Protocol):
 
 
 # Each kind has a module of its name, loaded when needed, whose judge is that name capitalised.
-KINDS = ("realizability", "optimum", "width", "gates", "count", "bounds", "inequality")
+KINDS = (
+    "realizability",
+    "optimum",
+    "width",
+    "gates",
+    "count",
+    "shattering",
+    "bounds",
+    "inequality",
+)
 
 
 @dataclass(frozen=True)

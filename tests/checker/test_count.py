@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from support import REFERENCE, TESTS, VALUES, brute
 from support.answers import point_sets
-from support.certificates import fault, load
+from support.certificates import fault, header, load
 from threshcap import count, verify
 
 GRID = REFERENCE / "sets" / "grid3x3.csv"
@@ -128,3 +128,35 @@ def test_a_refutation_cannot_cover_more_than_it_proves():
     step = first(records, "class", verdict="no")
     step["labels"] = ["-" + step["labels"][0][1:]]
     assert fault(records)
+
+
+def test_a_coordinate_of_thousands_of_digits():
+    claim = header(kind="count", architecture=[1, 1, 1], points=[["1" + "0" * 5000]], count="2")
+    units = [{"rule": "unit", "node": node, "weights": ["0"], "bias": "0"} for node in (1, 2)]
+    assert fault([claim, {"rule": "class", "labels": ["1"], "verdict": "yes"}, *units]) is None
+
+
+def test_shared_weights_allow_no_map_of_the_inputs():
+    records = sample("wiring")
+    assert fault(records) is None
+    input_map = {"rule": "input map", "sources": [1, 0], "signs": [1, 1], "offsets": ["0", "0"]}
+    assert "shared weights" in fault([records[0], input_map, *records[1:]])
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        [{"sources": [0], "restriction": "nonnegative"}],
+        [{"sources": [0]}, {"sources": [0], "shares": 1}],
+        [{"sources": [0]}, {"sources": [1]}],
+    ],
+)
+def test_only_free_outputs_that_stand_alone_are_negated(outputs):
+    """On one point, a single class would otherwise cover every function."""
+    units = [{"degree": 1, "restriction": "real", "has_bias": True} | own for own in outputs]
+    nodes = list(range(1, 1 + len(units)))
+    wiring = {"inputs": 1, "units": units, "outputs": nodes}
+    claim = header(kind="count", architecture=wiring, points=[["1"]], count=str(2 ** len(units)))
+    steps = [{"rule": "unit", "node": node, "weights": ["0"], "bias": "0"} for node in nodes]
+    first_class = {"rule": "class", "labels": ["1"] * len(units), "verdict": "yes"}
+    assert "in no class" in fault([claim, first_class, *steps])

@@ -12,13 +12,14 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1075,
-    "optimum": 1230,
-    "width": 1145,
+    "realizability": 1085,
+    "optimum": 1240,
+    "width": 1155,
     "gates": 1400,
-    "count": 1340,
+    "count": 1375,
+    "shattering": 1520,
     "bounds": 1650,
-    "inequality": 2340,
+    "inequality": 2350,
 }
 
 PRINT_LOADED_FILES = """

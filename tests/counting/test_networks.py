@@ -132,7 +132,7 @@ def test_sat_agrees_on_five_inputs(enumerator):
 def test_sat_takes_over_where_a_kernel_gives_up(monkeypatch):
     monkeypatch.setattr(backward, "_STEPS_PER_TOP", 30)
     assert count("3-2-1").count == 254
-    monkeypatch.setattr(layered, "_MAX_MENUS_WORK", 0)
+    monkeypatch.setattr(layered, "menus_work", lambda *_: 10**20)
     assert count("2-2-2").count == 240
 
 

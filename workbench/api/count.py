@@ -2,34 +2,39 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.long_runs import JobResult, points_digest
 from threshcap.api.shared.options import CountOptions
-from threshcap.api.shared.point_questions import layered_question, out_of_reach
+from threshcap.api.shared.output_files import warn_not_written
+from threshcap.api.shared.point_questions import out_of_reach, point_question
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
-from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, count_claim
 from threshcap.proofs.checked_search import Decider
 from threshcap.text.input_summary import InputSummary
+from threshcap.text.tables import TextTable
 
 __all__ = ["CountResult", "count"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CountResult(JobResult):
-    """The answer of `count`: the verdict is yes once it is done, and `count` is None until then."""
+    """The answer of `count`: the verdict is yes once it is done, and `count` is None until then.
 
-    architecture: tuple[int, ...]
+    `architecture` holds the widths, or is None for any other wiring.
+    """
+
+    architecture: tuple[int, ...] | None
     input: InputSummary | None
     count: int | None = None
-    _kind: UnitKind
+    _architecture: Architecture
 
     @property
     def bits(self) -> float | None:
@@ -39,8 +44,7 @@ class CountResult(JobResult):
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
-            "architecture": list(self.architecture),
-            **self._kind.fields(),
+            **self._architecture.fields(),
             "count": self.count and number_text(self.count),
             "bits": self.bits,
         }
@@ -53,21 +57,22 @@ class CountResult(JobResult):
         lines = [str(self.input)] if self.input else []
         if self.count is None:
             return "\n".join([*lines, *self._status_lines()])
-        shape = Architecture.layered(self.architecture, self._kind)
-        place = "these points" if self.input else f"the {self.architecture[0]}-cube"
-        functions = number_text(self.count) + " function" + "s" * (self.count > 1)
+        shape = self._architecture
+        place = "these points" if self.input else f"the {shape.inputs}-cube"
+        functions = number_text(self.count) + (" functions" if self.count > 1 else " function")
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
         return "\n".join([*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines()])
 
 
 @public
 def count(arch: Any = None, *, on: Any = None, **options: Unpack[CountOptions]) -> CountResult:
-    """Count the functions that a layered architecture computes, exactly.
+    """Count the functions that an architecture computes, exactly.
 
     The capacity of Baldi and Vershynin is log2 of this number.
 
     Args:
-        arch: Widths, as "4-2-1" or (4, 2, 1). Default: one neuron on the points `on`.
+        arch: Widths, as "4-2-1" or (4, 2, 1), or a graph, as for `realize`.
+            Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
         cert: Where to write evidence that nothing was missed or counted twice. It reaches less
             far than the count itself.
@@ -79,20 +84,20 @@ def count(arch: Any = None, *, on: Any = None, **options: Unpack[CountOptions]) 
     (104, 6)
     """
     from threshcap.solver.counting.base.domain import Domain
+    from threshcap.solver.counting.networks.any_wiring import Counter
     from threshcap.solver.counting.networks.certificate_steps import check_reach, count_steps
-    from threshcap.solver.counting.networks.count import Enumerator
 
     settings = Settings.of(options, (arch, on))
     job, deadline, path = settings.job, settings.deadline, settings.files.cert
-    architecture, given, summary = layered_question(arch, on, settings)
+    architecture, given, summary = point_question(arch, on, settings)
     points = given or PointSet.cube(architecture.inputs)
-    kind, layers, decider = architecture.kind, architecture.layer_widths, Decider(deadline)
+    decider = Decider(deadline)
     result = CountResult(
         verdict="unknown",
         basis=None,
-        architecture=(points.dimension, *layers),
+        architecture=architecture.widths,
         input=summary,
-        _kind=kind,
+        _architecture=architecture,
     )
     if path and job.estimate:
         raise InputError("--estimate writes no certificate; leave out --cert")
@@ -102,15 +107,28 @@ def count(arch: Any = None, *, on: Any = None, **options: Unpack[CountOptions]) 
         with out_of_reach(architecture), job.workers(question) as workers:
             if path:
                 check_reach(Domain.distinct(points), architecture, workers.quiet)
-            enumerator = Enumerator(kind, workers, decider.decide)
-            total = enumerator.count(Domain.simplest(points, kind), layers)
+            counter = Counter(architecture, workers, decider.decide)
+            total = counter.count(counter.domain(points))
             if path:
-                domain, local = (
-                    Domain.distinct(points),
-                    replace(workers.quiet, on_progress=workers.on_progress),
+                local = replace(workers.quiet, on_progress=workers.on_progress)
+                steps = count_steps(
+                    Domain.distinct(points), replace(counter, workers=local), decider.settle
                 )
-                steps = count_steps(domain, architecture, local, decider.decide, decider.settle)
                 certify(count_claim(architecture, points, total), steps, path, deadline.check)
     except OutOfTime as reason:
-        return job.stopped(result, reason)
-    return job.finished(result, basis="certified" if path else "computed", count=total)
+        result = job.stopped(result, reason)
+    else:
+        result = job.finished(result, basis="certified" if path else "computed", count=total)
+    if settings.files.export:
+        _export(result, len(set(points.first_equal_rows.tolist())), settings.files.export)
+    return result
+
+
+def _export(result: CountResult, points: int, path: Path) -> None:
+    """Write the answer as a table of one row."""
+    if result.count is None:
+        warn_not_written(path, "there is no count")
+        return
+    answer = number_text(result.count), f"{result.bits:.6f}", str(result.basis)
+    row = str(result._architecture), str(points), *answer
+    TextTable(("architecture", "points", "count", "bits", "basis"), [row]).write(path)

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import FunctionsOptions
-from threshcap.api.shared.point_questions import layered_question, out_of_reach
+from threshcap.api.shared.point_questions import out_of_reach, point_question
 from threshcap.api.shared.reading_checks import caution_about_floats
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
@@ -43,21 +43,21 @@ def functions_and_points(
     arch: Any, on: Any, missing: bool, settings: Settings
 ) -> tuple[Iterator[tuple[int, ...]], PointSet]:
     """Return what `functions` does, and the points, which the command needs to print tables."""
-    from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.counting.networks.count import Enumerator
+    from threshcap.solver.counting.networks.any_wiring import Counter
     from threshcap.solver.counting.networks.direct import Everything
 
     with _timing_out():
-        architecture, given, summary = layered_question(arch, on, settings)
+        architecture, given, summary = point_question(arch, on, settings)
     if summary and BINARY_FLOATS_NOTE in summary.notes:
         caution_about_floats(is_certain=False)
     if given and given.row_numbers is not None:  # A list has no notes to say so.
         caution(f"incomplete rows are skipped; the labels are those of the other {len(given):,}")
     points = given or PointSet.cube(architecture.inputs)
-    domain, deadline = Domain.simplest(points, architecture.kind), settings.deadline
+    deadline = settings.deadline
     with _timing_out(), out_of_reach(architecture), settings.job.workers({}) as workers:
-        enumerator = Enumerator(architecture.kind, workers, Decider(deadline).decide)
-        family = enumerator.family(domain, architecture.layer_widths)
+        counter = Counter(architecture, workers, Decider(deadline).decide)
+        domain = counter.domain(points)
+        family = counter.family(domain)
     everything = Everything(domain, len(architecture.output_nodes))
     candidates = family if not missing else () if family == everything else everything
 

@@ -39,6 +39,9 @@ def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
     inputs = shape["inputs"] if type(shape) is dict else shape[0]
     if inputs != points.dimension:
         return f"it has {plural(inputs, 'input')}"
+    if claim["kind"] == "shattering":
+        is_among = given.issuperset(Question(claim, labelled=False).points)
+        return None if is_among else "a shattered point is not among its points"
     if type(claim["points"]) is dict:
         is_same = len(given) == 2**inputs and all({*row} <= {0, 1} for row in given)
     else:

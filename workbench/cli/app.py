@@ -18,6 +18,7 @@ from threshcap.cli import (
     regions,
     storage,
     synthesize,
+    vcdim,
     verify,
     width,
 )
@@ -38,6 +39,7 @@ for _command in (
     synthesize.synthesize,
     functions.functions,
     census.census,
+    vcdim.vcdim,
     regions.regions,
     storage.storage,
     gadget.gadget,

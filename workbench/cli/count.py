@@ -18,6 +18,7 @@ def count(
     Examples:
       threshcap count 8-1
       threshcap count 4-2-2-1 --cert count.jsonl.gz
+      threshcap count 3-1-1 --skip
       threshcap count --on examples/loans.csv --label approved
     """
     result = threshcap.count(arch, on=on, **options)

@@ -3,13 +3,14 @@
 from itertools import product
 
 from ..fields import Record, require, within_limit
-from ..question import Question
+from ..question import Question, Unit
 from ..realizability.judge import Realizability
 from ..realizability.symmetry import Symmetries
 
 CLASSES = "classes (symmetries of the points, and negated or exchanged outputs, keep realizability)"
 
 MAX_VALUES = 20
+_NEGATION = str.maketrans("01", "10")
 
 Function = tuple[str, ...]  # Each output's values at the distinct points.
 
@@ -21,8 +22,17 @@ class FunctionClasses:
         self._points = list(dict.fromkeys(question.points))
         self._values = len(self._points) * len(question.outputs)
         within_limit(self._values, MAX_VALUES, "points times outputs")
-        listed = [[f"{x}/{point[-1]}" for x in point[:-1]] for point in self._points]
-        self._asked = {"architecture": claim["architecture"], "points": listed}
+        self._asked = {key: claim[key] for key in claim.keys() - {"kind", "count"}}
+        if type(claim["points"]) is list:
+            distinct = dict(zip(question.points, claim["points"], strict=True))
+            self._asked["points"] = list(distinct.values())
+        shared = {*question.shares, *question.shares.values()}
+        # By position, the outputs whose weights no other unit has and whose value none reads.
+        self._independent = {
+            position: question.units[node]
+            for position, node in enumerate(question.outputs)
+            if node not in shared and not question.readers[node]
+        }
         self._symmetries = Symmetries(question)
         self._permutations: set[tuple[int, ...]] = set()
         self._covered: set[Function] = set()
@@ -39,7 +49,8 @@ class FunctionClasses:
             self._judge.take(step)
         else:
             require(step["rule"] == "input map", "a class must come first")
-            pairs = self._symmetries.input_map(step).points
+            require("swap" not in step, "only maps of the inputs may come first")
+            pairs = self._symmetries.read(step).points
             image = dict(pairs) | {second: first for first, second in pairs}
             self._permutations.add(tuple(self._points.index(image.get(p, p)) for p in self._points))
 
@@ -72,14 +83,20 @@ class FunctionClasses:
             self._lemmas |= self._judge.lemmas
 
     def _images(self, function: Function) -> set[Function]:
-        """The function under each input map, and under generators of the outputs' symmetries."""
-        first, *rest = function
-        negated = first.translate(str.maketrans("01", "10"))
-        moved = {
+        """The function under each input map, negation of an output and exchange of like ones."""
+        images = {
             tuple("".join(table[k] for k in permutation) for table in function)
             for permutation in self._permutations
         }
-        return {*moved, (negated, *rest), (*rest, first), (*rest[:1], first, *rest[1:])}
+        latest: dict[Unit, int] = {}
+        for k, unit in self._independent.items():
+            if unit.is_free:
+                images.add((*function[:k], function[k].translate(_NEGATION), *function[k + 1 :]))
+            if unit in latest:
+                exchanged = {k: function[latest[unit]], latest[unit]: function[k]}
+                images.add(tuple(exchanged.get(j, table) for j, table in enumerate(function)))
+            latest[unit] = k
+        return images
 
 
 def _completions(table: str) -> list[str]:

@@ -7,11 +7,14 @@ from .tree import CubeTree, SetTree
 
 
 class Count:
-    """Checks a count: by a tree for a single layer, and class by class for a deeper network."""
+    """Checks a count: by a tree for one layer of plain units, and otherwise class by class."""
 
     def __init__(self, claim: Record) -> None:
-        record(claim, "the claim", {"kind", "architecture", "points", "count"})
-        require(type(claim.get("architecture")) is list, "the architecture must be widths")
+        record(
+            claim,
+            "the claim",
+            {"kind", "architecture", "unit", "hidden", "readout", "points", "count"},
+        )
         question = Question(claim, labelled=False)
         require(question.points, "there must be a point")
         (self._count,) = big_integers([claim.get("count")], "the count", 1)
@@ -19,7 +22,11 @@ class Count:
         # The units of a single layer choose their functions independently.
         self._factors = len(question.outputs)
         self._evidence: FunctionClasses | CubeTree | SetTree
-        if len(claim["architecture"]) > 2:
+        shape, is_plain = (
+            claim["architecture"],
+            claim.keys().isdisjoint({"unit", "hidden", "readout"}),
+        )
+        if type(shape) is not list or len(shape) > 2 or not is_plain:
             self._evidence, self._factors = FunctionClasses(claim, question, self.lemmas), 1
         elif type(claim["points"]) is dict:
             self._evidence = CubeTree(question.inputs, self.lemmas)

@@ -1,4 +1,4 @@
-"""Counting a layered network's functions: picks the method, or says why none is within reach."""
+"""The functions of full layers of one kind of unit: picks among the methods made for those."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -14,15 +14,16 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, Function
+from threshcap.solver.counting.base.limits import FULL, Limits
 from threshcap.solver.counting.base.npn_classes import Classes
 from threshcap.solver.counting.networks.backward import WIDEST, Coverer
 from threshcap.solver.counting.networks.direct import Everything, OneLayer
 from threshcap.solver.counting.networks.forward import composed_classes, composing_work
 from threshcap.solver.counting.networks.layer_by_layer import Menus, menus_work
-from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Orbits
+from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.counting.networks.upper_layers import Top, essential_tops
-from threshcap.solver.counting.neuron.count import count_unit, count_unit_up_to
-from threshcap.solver.counting.neuron.listing import UnitTables, has_quick_classes, unit_classes
+from threshcap.solver.counting.neuron.count import count_listable
+from threshcap.solver.counting.neuron.listing import UnitTables, unit_classes
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["Decide", "Enumerator", "Family"]
@@ -34,12 +35,7 @@ Decide = Callable[[Architecture, LabelledPoints], Network | None]
 
 _MAX_BITS = 2**24
 _MAX_LAYERS = 64
-_MAX_UNIT_TABLES = 400_000
-_MAX_MENUS_WORK = 6 * 10**7
-_MAX_COMPOSING_WORK = 10**11
-_MAX_COVERING_STEPS = 10**12
 _MAX_COVERED_POINTS = 23
-_MAX_DECISIONS = 5000
 _WIDEST_DEEP_TOP = 4
 _SAMPLE = 200
 
@@ -61,10 +57,13 @@ class Enumerator:
     `decide` is asked about the few functions that the compiled searches leave open.
     """
 
-    def __init__(self, kind: UnitKind, workers: Workers, decide: Decide) -> None:
+    def __init__(
+        self, kind: UnitKind, workers: Workers, decide: Decide, limits: Limits = FULL
+    ) -> None:
         self._kind = kind
         self._workers = workers
         self._decide = decide
+        self._limits = limits
         self._tops = cache(self._essential_tops)
         self.coverer = cache(self._coverer)
 
@@ -81,6 +80,11 @@ class Enumerator:
         """The functions that the layers compute, by the quickest method that applies."""
         kind, outputs = self._kind, layers[-1]
         if len(layers) == 1:
+            if limit := self._limits.layer_count:
+                limits = self._limits._replace(unit_tables=limit, cube_tables=2 * limit)
+                count_listable(
+                    domain, kind, self._workers, limits if kind.is_free else self._limits
+                )
             return OneLayer(domain, outputs, kind, self._workers)
         # One unit for each step along a line gives each point its own pattern.
         sweep = domain.size - 1
@@ -90,22 +94,14 @@ class Enumerator:
             return Everything(domain, outputs)
         if len(layers) > _MAX_LAYERS:
             raise OutOfReach(f"it has more than {_MAX_LAYERS} layers")
-        units = self._unit_count(domain)
+        units = count_listable(domain, kind, self._workers, self._limits)
         if kind.is_free and outputs == 1 and domain.size <= WORD_BITS:
             classes = self._classes(domain, layers)
             if classes is not None:
                 return classes
-        if menus_work(domain, units, layers, kind) <= _MAX_MENUS_WORK:
+        if menus_work(domain, units, layers, kind) <= self._limits.menus_work:
             return Menus.of(domain, layers, kind, self._workers.deadline)
-        if domain.size * outputs > MAX_VALUES:
-            raise OutOfReach(f"the {units:,} functions of each unit combine in too many ways")
-        architecture = self._architecture(domain, layers)
-        orbits = Orbits(domain, architecture)
-        return orbits.listed(
-            orbit
-            for orbit in self._workers.tracked(orbits.members)
-            if self._decide(architecture, domain.labelled(orbits.function(orbit[0])))
-        )
+        raise OutOfReach(f"the {units:,} functions of each unit combine in too many ways")
 
     def _coverer(self, units: UnitTables, layers: Layers) -> Coverer:
         """The backward search for these layers, over as many first-layer units as it can take."""
@@ -124,15 +120,6 @@ class Enumerator:
         other = copy(self)
         other._workers = self._workers.quiet
         return other
-
-    def _unit_count(self, domain: Domain) -> int:
-        """The number of functions of one first-layer unit, if they are few enough to list."""
-        if has_quick_classes(domain, self._kind):
-            return count_unit(domain, self._kind, self._workers.quiet)
-        units = count_unit_up_to(_MAX_UNIT_TABLES, domain, self._kind, self._workers)
-        if units is None:
-            raise OutOfReach(f"one unit alone has over {_MAX_UNIT_TABLES:,} functions to list")
-        return units
 
     def _architecture(self, domain: Domain, layers: Layers) -> Architecture:
         return Architecture.layered((domain.points.dimension, *layers), self._kind)
@@ -157,14 +144,16 @@ class Enumerator:
         units = self.units(domain)
         if domain.size > MAX_VALUES:
             tops = [top for width in range(layers[0]) for top in self._tops(layers[1:], width + 1)]
-            if composing_work(len(units.starts), len(units.tables), tops) <= _MAX_COMPOSING_WORK:
+            work = composing_work(len(units.starts), len(units.tables), tops)
+            if work <= self._limits.composing_work:
                 return composed_classes(units, tops, self._workers)
         return self._covered(units, layers) if can_cover else None
 
     def _covered(self, units: UnitTables, layers: Layers) -> Classes | None:
         """The classes of functions by the backward search, or None if it would take too long."""
         domain = units.domain
-        if domain.size > MAX_VALUES and not self._quiet._can_cover(units, layers):
+        is_small = 2**domain.size // domain.symmetries <= self._limits.unsampled_targets
+        if not is_small and not self._quiet._can_cover(units, layers):
             return None
         targets = Classes.everything(domain).tables
         found, undecided, _ = self._cover(units, layers, targets)
@@ -176,13 +165,16 @@ class Enumerator:
 
     def _can_cover(self, units: UnitTables, layers: Layers) -> bool:
         """Whether the backward search is within its limits, judged from a sample of targets."""
-        domain = units.domain
+        domain, limits = units.domain, self._limits
         scale = 2**domain.size // domain.symmetries // _SAMPLE
         steps = decisions = 0
         for target in np.random.default_rng(0).integers(2**domain.size, size=(_SAMPLE, 1)):
             _, undecided, more = self._cover(units, layers, target)
             steps, decisions = steps + more, decisions + int(undecided[0])
-            if steps * scale > _MAX_COVERING_STEPS or decisions * scale > _MAX_DECISIONS:
+            if (
+                steps * scale > limits.covering_steps
+                or decisions * scale > limits.covering_decisions
+            ):
                 return False
         return True
 

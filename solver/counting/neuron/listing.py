@@ -1,15 +1,15 @@
 """Listing the functions of one unit, as truth tables."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import accumulate, product
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations, product
 from typing import Self
 
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
-from threshcap.models.base.matrices import Integers, exact_product
+from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed
@@ -17,9 +17,16 @@ from threshcap.solver.counting.base.npn_classes import Classes, representatives
 from threshcap.solver.counting.base.npn_kernel import images
 from threshcap.solver.counting.neuron.chamber_tree import Tree
 from threshcap.solver.counting.neuron.sorted_cone import Cone
-from threshcap.solver.separability.integer_weights import on_one_scale
+from threshcap.solver.separability.weight_problem import on_one_scale
 
-__all__ = ["UnitTables", "has_quick_classes", "unit_classes", "unit_tables"]
+__all__ = [
+    "UnitTables",
+    "has_quick_classes",
+    "projected",
+    "supports",
+    "unit_classes",
+    "unit_tables",
+]
 
 _MAX_HEIGHTS = 10**8
 
@@ -31,6 +38,12 @@ def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
 
 def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
     """Yield each table that one unit of this kind computes on the domain, once."""
+    if fixed := kind.fixed_unit(domain.points.dimension):
+        yield _table(fixed.fires(domain.points.rows))
+        return
+    if kind.fan_in:
+        yield from _by_supports(domain, kind, deadline)
+        return
     if has_quick_classes(domain, kind) and domain.size > 8:
         yield from (table for (table,) in unit_classes(domain, kind, deadline))
         return
@@ -44,6 +57,35 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
             yield leaf.table
             if kind.is_free:
                 yield leaf.table ^ domain.full
+
+
+def supports(kind: UnitKind, sources: int) -> Iterator[tuple[int, ...]]:
+    """Each largest set of sources that the unit's fan-in lets it use."""
+    return combinations(range(sources), min(kind.fan_in or sources, sources))
+
+
+def projected(points: PointSet, support: Sequence[int]) -> PointSet:
+    """The points with only these coordinates, in lowest terms."""
+    rows = points.rows[:, [*support, -1]]
+    rows = rows // np.gcd.reduce(rows, axis=1, keepdims=True)
+    return PointSet(rows, tuple(points.names[k] for k in support))
+
+
+def _by_supports(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
+    """Yield the tables of a unit of limited fan-in: those of a full unit on each support."""
+    full, seen = replace(kind, fan_in=None), set[int]()
+    for support in supports(kind, domain.points.dimension):
+        own = Domain.simplest(projected(domain.points, support), full)
+        places = np.array(own.places)
+        for short in unit_tables(own, full, deadline):
+            deadline.check()
+            if (table := _table(own.values(short)[places])) not in seen:
+                seen.add(table)
+                yield table
+
+
+def _table(fires: Bits) -> int:
+    return int.from_bytes(np.packbits(fires, bitorder="little").tobytes(), "little")
 
 
 def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadline) -> Iterator[int]:
@@ -83,8 +125,7 @@ def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
             # A small step into the cone's interior removes all ties.
             weights = np.cumsum(m * m * np.array(leaf.weights[::-1]) + 1)
             for k in range(m):
-                fires = signs @ np.delete(weights, k) > weights[k]
-                yield sum(1 << point for point in np.flatnonzero(fires).tolist())
+                yield _table(signs @ np.delete(weights, k) > weights[k])
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,6 @@ from threshcap.models.units import PLAIN, UnitKind
 
 __all__ = [
     "as_architecture",
-    "as_layered",
     "check_choice",
     "check_inputs",
     "check_seed",
@@ -75,16 +74,6 @@ def in_layers(architecture: Architecture) -> Architecture:
     from threshcap.models.graphs.convert import as_layers
 
     return as_layers(architecture) or architecture
-
-
-def as_layered(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
-    """Read an architecture, and refuse any but full layers of one kind of threshold unit."""
-    architecture = in_layers(as_architecture(arch, kind))
-    if architecture.has_relu:
-        raise InputError("only realize supports ReLU units")
-    if architecture.widths is None:
-        raise InputError("this needs fully connected layers of one kind of unit; the graph is not")
-    return architecture
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:

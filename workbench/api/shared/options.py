@@ -224,10 +224,31 @@ class SynthesizeOptions(
 ): ...
 
 
-class CountOptions(UnitOptions, PointOptions, LongRunOptions, CertOption): ...
+class CountOptions(
+    UnitOptions,
+    ConnectionOptions,
+    ReadoutOption,
+    TableExport,
+    PointOptions,
+    LongRunOptions,
+    CertOption,
+): ...
 
 
-class FunctionsOptions(UnitOptions, PointOptions, ThreadOptions): ...
+class FunctionsOptions(
+    UnitOptions, ConnectionOptions, ReadoutOption, PointOptions, ThreadOptions
+): ...
+
+
+class VcdimOptions(
+    UnitOptions,
+    ConnectionOptions,
+    ReadoutOption,
+    PointOptions,
+    ThreadOptions,
+    CertOption,
+    TableExport,
+): ...
 
 
 class CensusOptions(LongRunOptions, TableExport): ...

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from threshcap.api.shared.arguments import as_architecture, as_layered, in_layers, is_graph
+from threshcap.api.shared.arguments import as_architecture, in_layers, is_graph
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, OutOfReach
@@ -12,7 +12,7 @@ from threshcap.models.formats.read import read_points
 from threshcap.models.points import PointSet
 from threshcap.text.input_summary import InputSummary
 
-__all__ = ["layered_question", "out_of_reach", "point_question"]
+__all__ = ["out_of_reach", "point_question"]
 
 _MAX_OUTPUTS = 10_000
 _MAX_CUBE_INPUTS = 16
@@ -32,8 +32,8 @@ def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
 
 def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
     """Refuse an architecture whose cube or outputs are too many to list."""
-    if architecture.has_side_conditions:
-        raise InputError("counting supports neither a limit on fan-in nor fixed gates")
+    if architecture.has_relu:
+        raise InputError("ReLU units cannot be counted, as no search refutes them")
     with out_of_reach(architecture):
         if len(architecture.output_nodes) > _MAX_OUTPUTS:
             raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")
@@ -68,15 +68,3 @@ def point_question(
     wiring = kind.wiring((points.dimension, 1) if arch is None else arch, points)
     check_size(architecture := in_layers(wiring.architecture), False)
     return architecture, points, InputSummary.of_points(points, notes + wiring.notes)
-
-
-def layered_question(
-    arch: Any,
-    on: Any,
-    settings: Settings,
-    check_size: Callable[[Architecture, bool], None] = check_countable,
-    example: str = "4-1",
-) -> tuple[Architecture, PointSet | None, InputSummary | None]:
-    """As `point_question`, but refuse any architecture but full layers of threshold units."""
-    architecture, points, summary = point_question(arch, on, settings, check_size, example)
-    return as_layered(architecture), points, summary

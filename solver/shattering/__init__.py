@@ -1,0 +1,1 @@
+"""The VC dimension: shattered sets from below, and counting or exhaustion from above."""
