@@ -67,8 +67,9 @@ class Architecture:
         parts = [part.strip() for part in re.split(r"[-,\N{EN DASH}]", text)]
         if not all(re.fullmatch(r"[0-9]{1,40}", part) for part in parts):
             raise InputError(f"architecture {quoted(text)}: expected widths such as 4-3-1")
-        has_padding = any(re.fullmatch(r"0[0-9]{2}", part) for part in parts[1:])
-        if "," in text and (has_padding or len(parts) > text.count(",") + 1):
+        groups = re.findall(r",([0-9]{3})(?![0-9])", text)  # These might be thousands.
+        has_dashes = len(parts) > text.count(",") + 1
+        if any(has_dashes or group.startswith("0") for group in groups):
             raise InputError(
                 f"architecture {quoted(text)}: a comma may separate layers or thousands here; "
                 "put - between all layers and no comma in a width, as in 784-1024-10"

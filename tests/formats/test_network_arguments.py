@@ -101,7 +101,11 @@ def test_junk_is_refused_by_every_builder(name):
             CALLS[name](junk)
 
 
-@pytest.mark.parametrize("text", ["784-1,024-10", "784-1,200-10", "784,1,024,10", "4,3-1"])
+@pytest.mark.parametrize("text", ["784-1,024-10", "784-1,200-10", "784,1,024,10"])
 def test_a_comma_that_may_separate_thousands_is_refused(text):
     with pytest.raises(InputError, match="thousands"):
         bounds(text)
+
+
+def test_mixed_separators_with_one_reading_are_accepted():
+    assert bounds("4,3-1").architecture == (4, 3, 1)
