@@ -27,7 +27,7 @@ from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.lazy_solver import LazySolver
 from threshcap.solver.sat.symmetry_breaking import order_tables, orient_units
 
-__all__ = ["Decide", "Oracle", "open_oracle"]
+__all__ = ["Decide", "Oracle", "is_real_neuron", "open_oracle"]
 
 Decide = Callable[[Architecture, LabelledPoints, Deadline], Network | None]
 Complete = Callable[[Integers], Bits | None]  # Partial labels to a function that has them, or None.
@@ -45,19 +45,24 @@ class Oracle(NamedTuple):
     functions: Callable[[Any], int] = lambda state: 1
 
 
+def is_real_neuron(architecture: Architecture) -> bool:
+    """Whether it is one unit with real weights, which needs linear programs and no search."""
+    is_one_unit = architecture.widths == (architecture.inputs, 1)
+    return is_one_unit and architecture.is_separate_neurons and not architecture.kind.values
+
+
 @contextmanager
 def open_oracle(
     architecture: Architecture, points: PointSet, order: Indices, decide: Decide, deadline: Deadline
 ) -> Iterator[Oracle]:
     """Open the quickest oracle for distinct points. Cell k is `order[k]` of the flat labels."""
     outputs, kind = len(architecture.output_nodes), architecture.kind
-    is_neuron = architecture.widths == (points.dimension, 1) and architecture.is_separate_neurons
-    if is_neuron and points.is_cube and kind == PLAIN:
+    if is_real_neuron(architecture) and points.is_cube and kind == PLAIN:
         cone = Cone.of(points.dimension + 1)
         tree = cone.tree()
         yield Oracle(len(cone.points), tree.root(), tree.children, partial(_orbit_size, cone))
         return
-    if is_neuron and not kind.values:
+    if is_real_neuron(architecture):
         tree = Tree.of(PointSet(points.rows[order], points.names), kind)
         yield Oracle(len(points), tree.root(), tree.children)
         return

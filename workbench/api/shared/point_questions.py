@@ -20,14 +20,16 @@ _SEE_BOUNDS = "; `threshcap bounds` gives a rigorous interval at any size"
 
 
 @contextmanager
-def out_of_reach(subject: object, advice: str = _SEE_BOUNDS) -> Iterator[None]:
+def out_of_reach(
+    subject: object, advice: str = _SEE_BOUNDS, first_advice: str = ""
+) -> Iterator[None]:
     """Turn `OutOfReach` into a refusal that names the subject and gives advice."""
     try:
         yield
     except OutOfReach as reason:
         if isinstance(subject, Architecture) and subject.has_relu:
             advice = ""  # `bounds` knows only threshold units.
-        raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
+        raise InputError(f"{subject} is out of reach: {reason}{first_advice}{advice}") from None
 
 
 def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
