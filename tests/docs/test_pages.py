@@ -1,8 +1,9 @@
 """Every example in a docstring, the README and the docs runs, and prints what it shows.
 
 In a `console` block, a line that begins with `$ ` is a command and the lines below it are its
-output, in which `...` stands for any text. A `pycon` block is a doctest. The blocks of one page
-share a folder, which holds a copy of `examples/`.
+output, in which `...` stands for any text. Each command must show some of its answer, and an
+unknown as such. A `pycon` block is a doctest. The blocks of one page share a folder, which holds a
+copy of `examples/`.
 """
 
 import doctest
@@ -18,9 +19,13 @@ import pytest
 import threshcap
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(threshcap.__path__, "threshcap.")]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -34,7 +39,7 @@ def test_docstrings():
     assert sum(failed) == 0
 
 
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=name_of)
 def test_page(page, cli, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {}
@@ -48,7 +53,9 @@ def test_page(page, cli, tmp_path):
             program, *arguments = shlex.split(command)
             if program == "threshcap":
                 status, out, err = cli(*arguments)
-                assert status in (0, 1, 3) or (status == 2 and expected), (command, err)
+                assert status in (0, 1, 2, 3), (command, err)
+                assert re.search(r"\w", expected), f"$ {command}\nshows no answer; it gives\n{out}"
+                assert status != 3 or "unknown" in expected, f"$ {command}\n{out}"
                 shown = err if status == 2 else out
             else:
                 shown = subprocess.check_output(command, shell=True, text=True)
@@ -56,7 +63,7 @@ def test_page(page, cli, tmp_path):
             assert is_as_shown or not expected, f"$ {command}\n{shown}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
