@@ -119,6 +119,8 @@ def timed_work(baseline, scratch):
         ("count 5-3-1", 400, partial(count, "5-3-1")),
         ("census 5", 400, lambda: threshcap.census(5, jobs=1, progress=False)),
         ("count 5-1 --degree 2", 100, partial(count, "5-1", degree=2)),
+        *((f"vcdim {a}", 30, partial(threshcap.vcdim, a, jobs=1)) for a in ("4-2-1", "4-2-2-1")),
+        ("vcdim 3-2-1 --real", 30, partial(threshcap.vcdim, "3-2-1", real=True, jobs=1)),
         ("count 8-1 --cert", None, partial(count, "8-1", cert=eight)),
         ("verify, the 8-cube", 300, partial(verify, eight)),
         ("verify, the 7-cube", 10, partial(verify, seven)),

@@ -11,6 +11,7 @@ from threshcap.api.bounds_result import Argument, BoundsResult
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import BoundsOptions
 from threshcap.api.shared.point_questions import point_question
+from threshcap.api.shared.quick_count import quick_count
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
@@ -23,23 +24,27 @@ from threshcap.proofs.checker import Unreadable
 from threshcap.proofs.checker.bounds.capacity import MAX_LAYERS, MAX_WIDTH, End
 from threshcap.proofs.checker.bounds.cube import PUBLISHED
 from threshcap.proofs.checker.bounds.judge import capacity_of
+from threshcap.proofs.checker.bounds.logarithms import log_above, log_below
 from threshcap.proofs.checker.bounds.points import MAX_RANK
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.solver.bounds.proposals import OUTPUTS, ROUGH, Proposal, on_cube, on_points
 from threshcap.solver.bounds.wirings import CONSTANTS, on_wiring
 from threshcap.text.input_summary import InputSummary
-from threshcap.text.notation import outward, outward_float
+from threshcap.text.notation import Side, outward, outward_float
 
-__all__ = ["BoundsQuestion", "BoundsResult", "Clock", "bounds", "check_size", "enclose"]
+__all__ = ["BoundsQuestion", "BoundsResult", "Clock", "bounds", "check_size", "counted", "enclose"]
 
 # Ends are reported as floats, and plans are scored in them.
 _MOST_DIGITS = 290
 _GRACE_SECONDS = 0.7
+_CLOSED = 1e-5  # An interval this narrow is as good as a count.
 
 
 @public
 def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]) -> BoundsResult:
     """Enclose the capacity, log2 of the number of functions, in a proved interval.
+
+    Where an exact count takes seconds, it gives both ends, unless a certificate is asked for.
 
     Args:
         arch: Widths, as "784-256-10" or (784, 256, 10), a networkx DiGraph or a .graphml file.
@@ -67,6 +72,8 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
         raise InputError("--skip needs widths; a graph has its own connections")
     question = BoundsQuestion(architecture, bool(kind.skip), points, summary)
     result = enclose(question, clock, settings.files.cert)
+    if not settings.files.cert:
+        result = counted(result, question, clock)
     if settings.files.export:
         result._table().write(settings.files.export)
     return settings.files.draw(result)
@@ -162,6 +169,34 @@ def enclose(question: BoundsQuestion, clock: Clock, cert: Path | None = None) ->
         lemmas=lemmas,
         _wiring=architecture,
         _has_skips=question.has_skips,
+    )
+
+
+def counted(result: BoundsResult, question: BoundsQuestion, clock: Clock) -> BoundsResult:
+    """Return the result with an exact count as both its ends, if it is quick to make."""
+    if result.upper - result.lower < _CLOSED:
+        return result
+    try:
+        count = quick_count(question.architecture, question.has_skips, question.points, clock.limit)
+    except OutOfTime as timeout:
+        return replace(result, reason=str(timeout))
+    if count is None:
+        return result
+    ends: dict[Side, Fraction] = {"lower": log_below(count), "upper": log_above(count)}
+    lower, upper = (
+        Argument(side, outward_float(bits, side), "count", "an exact count", cited=False)
+        for side, bits in ends.items()
+    )
+    assert result.lower <= upper.bits, "the count is below the interval"
+    assert lower.bits <= result.upper, "the count is above the interval"
+    return replace(
+        result,
+        basis="computed",
+        count=count,
+        lower_argument=lower,
+        upper_argument=upper,
+        arguments=tuple(sorted((lower, upper, *result.arguments), key=lambda own: own.side)),
+        lemmas=(),
     )
 
 

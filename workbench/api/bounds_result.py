@@ -9,6 +9,7 @@ from threshcap.api.shared.pictured import Pictured
 from threshcap.models import capacity_formula
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
+from threshcap.models.base.numbers import number_text
 from threshcap.models.units import PLAIN, UnitKind
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import Side, outward_float, outward_text, shape_text
@@ -41,7 +42,8 @@ class BoundsResult(Pictured):
     """The answer of `bounds`: the capacity is at least `lower` and at most `upper` bits.
 
     `arguments` lists all that were tried. The basis is "cited" if a published count feeds either
-    end, and "certified" otherwise; the checker has accepted both ends in either case.
+    end, and "certified" otherwise; the checker has accepted both ends in either case. But if an
+    exact `count` of the functions gave them, the basis is "computed".
     `architecture` holds the widths, and is empty for a graph that is not full layers.
     """
 
@@ -52,6 +54,7 @@ class BoundsResult(Pictured):
     upper_argument: Argument
     arguments: tuple[Argument, ...]
     lemmas: tuple[str, ...]
+    count: int | None = None
     _wiring: Architecture = field(compare=False)
     _has_skips: bool = False
 
@@ -128,6 +131,7 @@ class BoundsResult(Pictured):
             "degree": self.degree,
             "lower": self.lower,
             "upper": self.upper,
+            "count": self.count and number_text(self.count),
             "estimate": self.estimate and str(self.estimate),
             "hypothesis_holds": self.hypothesis_holds,
             "terms": [

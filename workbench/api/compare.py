@@ -3,9 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, Unpack
 
-from threshcap.api.bounds import BoundsQuestion, Clock, check_size, enclose
+from threshcap.api.bounds import BoundsQuestion, Clock, check_size, counted, enclose
 from threshcap.api.bounds_result import BoundsResult, bounds_picture
 from threshcap.api.shared.arguments import as_architecture, in_layers
 from threshcap.api.shared.keywords import public
@@ -52,7 +53,7 @@ class Row:
 
     def to_json(self) -> dict[str, Any]:
         own = self.bounds.to_json()
-        shared = ("architecture", "connections", "estimate", "lower", "upper", "basis")
+        shared = ("architecture", "connections", "estimate", "lower", "upper", "count", "basis")
         return {key: own[key] for key in shared} | {
             "nodes": str(_nodes(self.bounds)),
             "regions": self.regions and number_text(self.regions),
@@ -92,9 +93,16 @@ class CompareResult(Pictured):
             if row.exceeds:
                 others = ", ".join(names[number - 1] for number in row.exceeds)
                 lines.append(f"proved: {name} has more capacity than {others}")
+        counts = [row.bounds.count for row in self.rows]
+        equal = [
+            (j, k)
+            for j, k in combinations(range(len(counts)), 2)
+            if counts[j] and counts[j] == counts[k]
+        ]
+        lines += [f"proved: {names[j]} has the same capacity as {names[k]}" for j, k in equal]
         lines = abridged(lines, _CONCLUSIONS_SHOWN)
         pairs = len(self.rows) * (len(self.rows) - 1) // 2
-        if undecided := pairs - sum(len(row.exceeds) for row in self.rows):
+        if undecided := pairs - len(equal) - sum(len(row.exceeds) for row in self.rows):
             place = "" if pairs == 1 else f" in {undecided} of the {pairs} pairs"
             lines.append(f"not decided: the intervals overlap{place}")
         if self.reason:
@@ -157,12 +165,14 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
     wirings = [in_layers(as_architecture(arch)) for arch in architectures]
     for wiring in wirings:
         check_size(wiring)
-    intervals = [enclose(BoundsQuestion(wiring), clock) for wiring in wirings]
+    questions = list(map(BoundsQuestion, wirings))
+    enclosed = [enclose(question, clock) for question in questions]
+    intervals = [counted(*pair, clock) for pair in zip(enclosed, questions, strict=True)]
     rows = tuple(_row(interval, intervals, clock) for interval in intervals)
     if files.export:
         _table(rows).write(files.export)
-    is_cited = any(interval.basis == "cited" for interval in intervals)
-    basis: Basis = "cited" if is_cited else "certified"
+    weakest_first: tuple[Basis, ...] = "cited", "computed", "certified"
+    basis = next(own for own in weakest_first if any(row.basis == own for row in intervals))
     return files.draw(CompareResult(verdict="yes", basis=basis, reason=clock.reason(), rows=rows))
 
 
@@ -172,8 +182,13 @@ def _is_list_of_architectures(value: Any) -> bool:
     return all(isinstance(entry, str) or hasattr(entry, "__len__") for entry in value)
 
 
+def _exceeds(own: BoundsResult, other: BoundsResult) -> bool:
+    """Whether it provably has more capacity. Counts can differ by less than their ends show."""
+    return own.count > other.count if own.count and other.count else own.lower > other.upper
+
+
 def _row(own: BoundsResult, intervals: list[BoundsResult], clock: Clock) -> Row:
-    exceeds = tuple(k for k, other in enumerate(intervals, 1) if own.lower > other.upper)
+    exceeds = tuple(k for k, other in enumerate(intervals, 1) if _exceeds(own, other))
     row = Row(bounds=own, regions=None, region_bits=None, labelling_bits=None, exceeds=exceeds)
     if own._wiring.plain_widths is None or not clock.grace.remaining:
         return row

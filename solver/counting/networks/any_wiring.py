@@ -88,7 +88,7 @@ class Counter:
         if domain.size * len(architecture.output_nodes) <= MAX_VALUES:
             methods.append(self._class_by_class)
         # Either may be far the quicker, so each gets a short try before either gets a long one.
-        for limits in dict.fromkeys([QUICK, self.limits] if len(methods) > 1 else [self.limits]):
+        for limits in [QUICK, FULL] if len(methods) > 1 and self.limits == FULL else [self.limits]:
             yield from ((method, limits) for method in methods)
 
     def _unit_by_unit(self, domain: Domain, limits: Limits) -> Family:

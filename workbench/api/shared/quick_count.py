@@ -10,12 +10,14 @@ from threshcap.proofs.checked_search import Decider
 __all__ = ["quick_count"]
 
 _MAX_POINTS = 512
+_MAX_INPUTS = 64
 _MAX_UNITS = 100
+_MAX_WEIGHTS_FOR_SAT = 20
 _MAX_FUNCTIONS_OF_A_UNIT = 10**6
 
 
 def quick_count(
-    architecture: Architecture, points: PointSet | None, deadline: Deadline
+    architecture: Architecture, has_skips: bool, points: PointSet | None, deadline: Deadline
 ) -> int | None:
     """Return the number of functions on the points, or on the cube; or None if it would be slow.
 
@@ -25,20 +27,31 @@ def quick_count(
     size = len(points) if points else 2 ** min(architecture.inputs, 64)
     if not _is_small(architecture, size):
         return None
+    if has_skips and architecture.has_hidden_units:
+        architecture = architecture.with_skips()
     from threshcap.solver.counting.base.limits import QUICK
     from threshcap.solver.counting.networks.any_wiring import Counter
 
+    limits = QUICK if _is_easy_for_sat(architecture) else QUICK._replace(orbits=0)
     with Job(deadline).workers({}) as workers:
-        counter = Counter(architecture, workers, Decider(deadline).decide, QUICK)
+        counter = Counter(architecture, workers, Decider(deadline).decide, limits)
         try:
             return counter.count(counter.domain(points or PointSet.cube(architecture.inputs)))
         except OutOfReach:
             return None
 
 
+def _is_easy_for_sat(architecture: Architecture) -> bool:
+    """Whether a few hundred questions of realizability take only seconds."""
+    units = architecture.units
+    weights = sum(unit.kind.weight_count(len(unit.sources)) for unit in units)
+    return weights <= _MAX_WEIGHTS_FOR_SAT and not any(unit.kind.values for unit in units)
+
+
 def _is_small(architecture: Architecture, points: int) -> bool:
     """Whether it is worth loading the counting kernels, which takes about a second."""
-    if points > _MAX_POINTS or architecture.output_nodes[-1] - architecture.inputs >= _MAX_UNITS:
+    units = sum(architecture.widths[1:]) if architecture.widths else len(architecture.units)
+    if points > _MAX_POINTS or units > _MAX_UNITS or architecture.inputs > _MAX_INPUTS:
         return False
     kind = architecture.kind
     if not architecture.widths or not kind.is_free:

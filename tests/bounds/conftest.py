@@ -1,0 +1,9 @@
+import pytest
+
+from threshcap.api import bounds
+
+
+@pytest.fixture(autouse=True)
+def arguments_alone(monkeypatch):
+    """An exact count would hide a wrong argument. tests/counting/test_quick_counts.py has those."""
+    monkeypatch.setattr(bounds, "quick_count", lambda *_: None)
