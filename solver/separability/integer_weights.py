@@ -18,7 +18,7 @@ from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.branch_and_bound import branch_and_bound
 from threshcap.solver.separability.weight_problem import WeightProblem, on_one_scale
 
-__all__ = ["Exhausted", "fit_integers", "on_one_scale", "search_weights"]
+__all__ = ["Exhausted", "fit_integers", "search_weights"]
 
 _MAX_LISTED = 20_000
 _PROPOSER_DELAY = 0.2
