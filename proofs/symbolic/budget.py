@@ -3,17 +3,22 @@
 import inspect
 import math
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-__all__ = ["TooSlow", "budget"]
+from sympy.ntheory.multinomial import multinomial_coefficients
+
+__all__ = ["TooSlow", "budget", "is_from_sympy", "unbudgeted"]
 
 _CALLS_BETWEEN_CHECKS = 2_000
+_MAX_TERMS = 100_000
+_MULTINOMIAL = multinomial_coefficients.__code__
 
 
 class TooSlow(Exception):
-    """sympy has made more calls than its budget allows."""
+    """sympy has made more calls than its budget allows, or begun too large an expansion."""
 
 
 class _Stop(BaseException):
@@ -31,6 +36,10 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
     def trace(frame: FrameType, event: str, argument: object) -> None:
         nonlocal made, due
         made += 1
+        if frame.f_code is _MULTINOMIAL:  # Its loop makes no calls, so it could not be stopped.
+            terms, power = frame.f_locals["m"], frame.f_locals["n"]
+            if terms and math.comb(terms + power - 1, power) > _MAX_TERMS:
+                raise _Stop(TooSlow())
         if made >= due and _may_raise_in(frame):
             due = made + _CALLS_BETWEEN_CHECKS
             try:
@@ -50,8 +59,30 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
         sys.settrace(previous)
 
 
+@contextmanager
+def unbudgeted() -> Iterator[None]:
+    """Suspend the budget for code that watches the time itself, since counting slows it down."""
+    previous = sys.gettrace()
+    is_counting = getattr(previous, "__module__", None) == __name__
+    sys.settrace(None if is_counting else previous)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
 def _may_raise_in(frame: FrameType) -> bool:
     """Python ignores an exception in a finaliser, and one in clean-up code would skip it."""
     code = frame.f_code
     is_plain = not code.co_flags & inspect.CO_GENERATOR and not code.co_name.startswith("__")
-    return is_plain and str(frame.f_globals.get("__name__")).startswith(("sympy.", "mpmath."))
+    return is_plain and _is_in_sympy(frame)
+
+
+def is_from_sympy(error: Exception) -> bool:
+    """Return whether sympy itself raised the error. It gives up by errors of many types."""
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    return _is_in_sympy(frame)
+
+
+def _is_in_sympy(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(("sympy.", "mpmath."))

@@ -1,4 +1,5 @@
 import sys
+from itertools import count
 
 import pytest
 import sympy
@@ -13,7 +14,8 @@ SYMBOLS = {own.name: own for own in (a, b, n, N)}
 
 
 def endless():
-    sympy.expand((a + b + n + N + 1) ** 200)
+    for k in count():
+        sympy.expand((a + k) ** 3)
 
 
 def test_a_budget_stops_sympy_and_restores_the_tracer():
@@ -22,6 +24,8 @@ def test_a_budget_stops_sympy_and_restores_the_tracer():
         endless()
     with pytest.raises(OutOfTime), budget(Deadline(0).check):
         endless()
+    with pytest.raises(TooSlow), budget(lambda: None):
+        sympy.expand((a + b + n + N + 1) ** 200)
     assert sys.gettrace() is before
 
 
