@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from math import gcd
@@ -30,6 +30,8 @@ __all__ = [
 
 _LARGE_TABLE = 50_000
 _LONG_BITS = 3300
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class EvidenceRejected(RuntimeError):
@@ -95,21 +97,36 @@ def certify(
             with paced(heartbeat):
                 return _accepted(check_steps(header, beating(steps)))
         with drafted(path) as draft, paced(heartbeat):
-            _write(draft, chain([header], beating(steps)), compress=path.suffix.lower() == ".gz")
+            _write(draft, header, steps, compress=path.suffix.lower() == ".gz")
             return _accepted(check_file(str(draft), heartbeat))
     except Unreadable as error:
         raise Uncertified(f"the evidence is {error}") from None
 
 
-def _write(path: Path, records: Iterable[Step], compress: bool) -> None:
-    encode = json.JSONEncoder(separators=(",", ":")).encode
+def _write(path: Path, header: Step, steps: Iterable[Step], compress: bool) -> None:
+    lines = (_encode(step) + "\n" for step in steps)
     with (
         open(path, "xb") as file,
         # No name and no time in the gzip header, so equal evidence gives equal bytes.
         gzip.GzipFile("", "wb", 4, file, mtime=0) if compress else nullcontext(file) as stream,
     ):
-        for record in records:
-            stream.write(encode(record).encode() + b"\n")
+        for text in beating(chain(_json_pieces(header), "\n", lines)):
+            stream.write(text.encode())
+
+
+def _json_pieces(value: object) -> Iterator[str]:
+    """Yield JSON text, a list one entry at a time, so that writing a large table can be stopped."""
+    if isinstance(value, dict) and value:
+        for position, (key, entry) in enumerate(value.items()):
+            yield ("," if position else "{") + _encode(key) + ":"
+            yield from _json_pieces(entry)
+        yield "}"
+    elif isinstance(value, list) and value:
+        for position, entry in enumerate(value):
+            yield ("," if position else "[") + _encode(entry)
+        yield "]"
+    else:
+        yield _encode(value)
 
 
 def _accepted(report: Report) -> tuple[str, ...]:

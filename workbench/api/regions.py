@@ -12,9 +12,13 @@ from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
+from threshcap.models.formats.pacing import spend, time_limited
 from threshcap.models.formats.read import read_points
+from threshcap.models.points import PointSet
 
 __all__ = ["RegionsResult", "regions"]
+
+_CELLS_PER_BLOCK = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +64,7 @@ def regions(
     >>> regions([[1, 0, 0], [0, 1, 0], [1, 1, -1]], affine=True).count
     7
     """
-    from threshcap.solver.counting.arrangements.chambers import count_chambers, distinct_planes
+    from threshcap.solver.counting.arrangements.chambers import count_chambers
 
     settings = Settings.of(options)
     table, notes = read_points(normals, settings.reading)
@@ -71,12 +75,16 @@ def regions(
         raise InputError(
             f"row {table.user_row(number + 1)} has a zero normal, so it is no hyperplane"
         )
-    planes = distinct_planes(table.rows[:, :-1].tolist())
+    job = settings.job
+    with time_limited(settings.deadline):
+        planes = _distinct_planes(table)
+        digest = None if job.checkpoint is None else points_digest(table)
     if repeats := len(table) - len(planes):
         notes += (f"{plural(repeats, 'repeated hyperplane')} counted once",)
     size = len(planes)
     # One dimension up, with a plane at infinity, each affine region appears on both its sides.
-    planes += [[0] * dimension + [1]] * bool(affine)
+    if affine:
+        planes.append([0] * dimension + [1])
     bound = 2 * sum(comb(len(planes) - 1, k) for k in range(table.dimension)) >> bool(affine)
     result = RegionsResult(
         verdict="unknown",
@@ -87,11 +95,23 @@ def regions(
         bound=bound,
         notes=notes,
     )
-    job = settings.job
-    question = {"command": "regions", "affine": bool(affine), "points": points_digest(table)}
+    question = {"command": "regions", "affine": bool(affine), "points": digest}
     try:
         with out_of_reach("this arrangement", ""), job.workers(question) as workers:
             count = count_chambers(planes, workers) >> bool(affine)
     except OutOfTime as reason:
         return job.stopped(result, reason)
     return job.finished(result, count=count)
+
+
+def _distinct_planes(table: PointSet) -> list[list[int]]:
+    """Return one normal for each plane. A large table goes in blocks, to meet the time limit."""
+    from threshcap.solver.counting.arrangements.decomposition import distinct_planes
+
+    planes: dict[tuple[int, ...], list[int]] = {}
+    size = 1 + _CELLS_PER_BLOCK // table.dimension
+    for start in range(0, len(table), size):
+        block = table.rows[start : start + size, :-1]
+        planes |= {tuple(plane): plane for plane in distinct_planes(block.tolist())}
+        spend(block.size)
+    return list(planes.values())

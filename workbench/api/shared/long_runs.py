@@ -15,6 +15,7 @@ from threshcap.api.shared.options import Destination
 from threshcap.api.shared.results import Result
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.formats.pacing import spend
 from threshcap.models.points import PointSet
 from threshcap.text.progress import Progress
 
@@ -28,7 +29,11 @@ _MAX_JOBS = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class JobResult(Result):
-    """With `estimate`, the whole work takes about `core_hours`, give or take one standard error."""
+    """The answer of a long run.
+
+    With `estimate`, the whole work takes about `core_hours`, and `core_hours_error` is one
+    standard error.
+    """
 
     core_hours: float | None = None
     core_hours_error: float | None = None
@@ -39,9 +44,9 @@ class JobResult(Result):
 
     def _status_lines(self) -> list[str]:
         if self.core_hours is None:
-            return [f"unknown: {self.reason}"] * (self.verdict == "unknown")
+            return [f"unknown: {self.reason}"] if self.verdict == "unknown" else []
         hours = f"{self.core_hours:.3g} +/- {self.core_hours_error:.2g} core-hours"
-        seconds = f" ({3600 * self.core_hours:.3g} s)" * (self.core_hours < 0.25)
+        seconds = f" ({3600 * self.core_hours:.3g} s)" if self.core_hours < 0.25 else ""
         return [f"estimate: {hours}{seconds} on this machine"]
 
 
@@ -49,13 +54,17 @@ Answer = TypeVar("Answer", bound=JobResult)
 
 
 def points_digest(points: PointSet) -> str:
-    text = ";".join(",".join(map(hex, row)) for row in points.rows.tolist())
-    return hashlib.sha256(text.encode()).hexdigest()
+    """Return the hash by which a checkpoint recognises its points."""
+    digest = hashlib.sha256()
+    for number, row in enumerate(points.rows):
+        spend(len(row))
+        digest.update(((";" if number else "") + ",".join(map(hex, row.tolist()))).encode())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
 class Job:
-    """The options that say how to run, and the cost that `estimate` then found."""
+    """The options that say how to run. It also keeps the cost that `estimate` measures."""
 
     deadline: Deadline
     jobs: int | None = None
