@@ -1,5 +1,6 @@
 """The options for tables, and the warnings about inputs, in every command that reads one."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -128,6 +129,14 @@ def test_an_unread_input_in_python(monkeypatch):
     monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1)
     result = threshcap.count(on=[[0], [1]], time_limit=0)
     assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
+    assert isinstance(result, threshcap.CountResult)
+    assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+    unread = threshcap.realize([[0, 0], [1, 1]], time_limit=0)
+    assert isinstance(unread, threshcap.RealizeResult)
+    assert "verdict='unknown'" in repr(unread)
+    assert "while reading" in unread._repr_html_()
+    with pytest.raises(threshcap.InputError, match="nothing to draw"):
+        unread.plot()
     with pytest.raises(TimeoutError):
         threshcap.functions(on=[[0], [1]], time_limit=0)
 

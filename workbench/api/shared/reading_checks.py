@@ -1,4 +1,4 @@
-"""What every command that reads a table does about the reading, around its own work.
+"""The wrapper around every public function that reads a table.
 
 If time runs out before the input is read, the answer is unknown. If rows were skipped or sorted,
 the answer numbers them as the user's table does. If floats were read as binary values but
@@ -10,7 +10,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 from threshcap.api.shared.results import Result
@@ -25,24 +25,27 @@ _SIDE_EFFECTS = ("cert", "export", "module", "plot", "checkpoint", "scheduler")
 _ANSWER_FIELDS = ("verdict", "outputs", "errors", "count", "lower", "upper")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unread(Result):
-    """The unknown for an input that was not read in time.
+def _unread(kind: type[Result], reason: str) -> Result:
+    """Return the unknown for an input that was not read in time, as an instance of `kind`.
 
-    It stands in for the command's own result, whose other members are all None.
+    Nothing is known of the question, so every member but the verdict and the reason is None.
     """
-
-    _members: tuple[str, ...] = field(default=(), repr=False)
-
-    def __getattr__(self, name: str) -> None:
-        if name not in self._members:
-            raise AttributeError(name)
-
-    def to_json(self) -> dict[str, Any]:
-        return dict.fromkeys(self._members) | super().to_json()
-
-    def __str__(self) -> str:
-        return f"unknown: {self.reason}"
+    known = Result(verdict="unknown", basis=None, reason=reason)
+    properties = [name for name in dir(kind) if isinstance(getattr(kind, name), property)]
+    names = [*(each.name for each in fields(kind)), *properties]
+    members = dict.fromkeys(name for name in names if not name.startswith("_"))
+    answer = members | known.to_json()
+    methods = {
+        "__str__": lambda _: f"unknown: {reason}",
+        "__reduce__": lambda _: (_unread, (kind, reason)),
+        "_repr_html_": Result._repr_html_,
+        "_picture": lambda _: None,
+        "to_json": lambda _: dict(answer),
+    }
+    result: Result = object.__new__(
+        type(kind.__name__, (kind,), dict.fromkeys(names) | answer | methods)
+    )
+    return result
 
 
 def answer_with_reading_checks(
@@ -53,11 +56,7 @@ def answer_with_reading_checks(
     try:
         result = command(*arguments, **keywords)
     except ReadingOutOfTime as reason:
-        kind = inspect.get_annotations(command)["return"]
-        properties = [name for name in dir(kind) if isinstance(getattr(kind, name), property)]
-        names = [*(each.name for each in fields(kind)), *properties]
-        members = tuple(name for name in names if not name.startswith("_"))
-        return Unread(verdict="unknown", basis=None, reason=str(reason), _members=members)
+        return _unread(inspect.get_annotations(command)["return"], str(reason))
     summary = getattr(result, "input", None) or result
     if (row_numbers := getattr(summary, "_row_numbers", None)) is not None:
         result = _with_user_rows(result, row_numbers)
@@ -109,7 +108,7 @@ def _with_decimals(
     """The result with floats read as decimals, or None if it cannot be had quickly."""
     seconds = min(max(spent, _FEWEST_SECONDS), _MOST_SECONDS)
     if (limit := keywords.get("time_limit")) is not None:
-        seconds = min(seconds, float(limit) - spent)
+        seconds = min(seconds + spent, limit) - spent
     quiet = {name: value for name, value in keywords.items() if name not in _SIDE_EFFECTS}
     if seconds <= 0 or any(map(_is_stream, (*arguments, *quiet.values()))):
         return None
