@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
-from threshcap.models.base.errors import InputError, plural, quoted, type_name
+from threshcap.models.base.errors import InputError, as_text, plural, quoted, type_name
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
 
@@ -48,7 +48,7 @@ class Architecture:
             raise InputError(f"expected widths in order, such as 4-3-1, not {type_name(widths)}")
         given = tuple(widths)
         if len(given) < 2 or not all(is_integer(width) and width > 0 for width in given):
-            shown = quoted("-".join(map(str, given)))
+            shown = quoted("-".join(map(as_text, given)))
             raise InputError(f"architecture {shown}: give two or more positive widths, as in 4-3-1")
         return cls(int(given[0]), tuple(map(int, given)), kind)
 

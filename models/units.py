@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from threshcap.models.base.errors import InputError, quoted, type_name
+from threshcap.models.base.errors import InputError, as_text, quoted, type_name
 from threshcap.models.base.matrices import (
     Bits,
     Indices,
@@ -67,10 +67,10 @@ class UnitKind:
             raise InputError(f"degree must be from 1 to {MAX_DEGREE}, not {quoted(degree)}")
         if not isinstance(has_bias, bool | np.bool_):
             raise InputError(f"has_bias must be true or false, not {quoted(has_bias)}")
-        interval = _INTERVAL.fullmatch(str(restriction))
+        interval = _INTERVAL.fullmatch(as_text(restriction))
         if interval and int(interval[1]) <= int(interval[2]):
             restriction = f"{int(interval[1])}..{int(interval[2])}"
-        elif str(restriction) not in ("real", "nonnegative", *_NAMED_SETS):
+        elif as_text(restriction) not in ("real", "nonnegative", *_NAMED_SETS):
             choices = "real, nonnegative, sign, ternary or LO..HI, such as -3..3"
             raise InputError(f"the restriction on weights is {choices}; not {quoted(restriction)}")
         kind = type(self)(int(degree), str(restriction), bool(has_bias))

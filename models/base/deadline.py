@@ -11,6 +11,7 @@ from threshcap.models.base.errors import InputError, quoted
 __all__ = ["Deadline", "OutOfTime"]
 
 _GRACE_SECONDS = 1
+_FOR_EVER = 10**9  # Seconds. Floats, timers and solvers overflow on much more.
 
 
 class OutOfTime(Exception):
@@ -21,9 +22,10 @@ class Deadline:
     """The moment at which a time limit ends. Without `seconds` it never comes."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
+        is_number = isinstance(seconds, Real)
+        if seconds is not None and not (is_number and seconds >= 0):
             raise InputError(f"--time-limit must be 0 or more seconds, not {quoted(seconds)}")
-        self._seconds = math.inf if seconds is None else float(seconds)
+        self._seconds = math.inf if seconds is None or seconds > _FOR_EVER else float(seconds)
         self._end = time.monotonic() + self._seconds
 
     @property

@@ -11,6 +11,7 @@ __all__ = [
     "InputWarning",
     "OutOfReach",
     "Uncertified",
+    "as_text",
     "caution",
     "file_name",
     "plural",
@@ -49,9 +50,17 @@ def caution(message: str) -> str:
     return f"warning: {message}"
 
 
+def as_text(value: object) -> str:
+    """Return `str(value)`, or a description if it holds an integer too long for `str`."""
+    try:
+        return str(value)
+    except ValueError:
+        return "<thousands of digits>"
+
+
 def quoted(text: object, limit: int = 40) -> str:
     """Show a piece of the user's text in a message, short and on one line."""
-    whole = str(text)
+    whole = as_text(text)
     return repr(whole if len(whole) <= limit else whole[: limit - 3] + "...")
 
 

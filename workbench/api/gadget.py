@@ -11,7 +11,7 @@ from threshcap.api.shared.options import GadgetOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
-from threshcap.models.base.errors import InputError, plural
+from threshcap.models.base.errors import InputError, as_text, plural
 from threshcap.models.base.numbers import readable_number
 from threshcap.models.formats.pacing import ReadingOutOfTime
 from threshcap.models.gadgets.enrichment import Recipe
@@ -127,7 +127,7 @@ def gadget(
         if choice is not None:
             check_choice(option, choice, get_args(known))
     seed = check_seed(seed)
-    if str(name) == "enrich-set" and check not in (None, "exhaustive"):
+    if as_text(name) == "enrich-set" and check not in (None, "exhaustive"):
         raise InputError("enrich-set is always checked on all its points; leave out --check")
     # A short limit still leaves time to build a small gadget, which is then given unchecked.
     building = Deadline(settings.deadline.remaining + _GRACE_SECONDS)

@@ -1,4 +1,4 @@
-"""Which architecture makes the most, or the least, of a budget?"""
+"""Which widths maximise, or minimise, the capacity formula for a budget?"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -126,7 +126,7 @@ def optimize(
     deadline = Deadline(options.get("time_limit"))
     unit = "connections" if nodes is None else "nodes"
     budget = _whole(unit, connections if nodes is None else nodes, 0)
-    if budget is None or None not in (nodes, connections):
+    if budget is None or (nodes is not None and connections is not None):
         raise InputError("give one budget: --nodes or --connections")
     problem = Problem(
         budget=budget,

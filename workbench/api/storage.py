@@ -1,5 +1,7 @@
 """How often can this architecture fit random labels on random points?"""
 
+import math
+import sys
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from math import ceil, floor
@@ -134,8 +136,10 @@ def storage(
         raise InputError("each node of this recurrent graph holds a bit, so it reads no real point")
     architecture, seed = in_layers(wiring.architecture), check_seed(seed)
     sizes, trials = _sizes(points, architecture), _whole("--trials", trials, _MAX_TRIALS)
-    if not isinstance(trial_limit, Real) or not float(trial_limit) > 0:
+    if not isinstance(trial_limit, Real) or not trial_limit > 0:
         raise InputError(f"--trial-limit must be over 0 seconds, not {quoted(trial_limit)}")
+    if trial_limit > sys.float_info.max:  # An integer that `float` refuses.
+        trial_limit = math.inf
     stage = Trials(architecture, sizes, seed, float(trial_limit), _fits).stage(trials)
     question = {"command": "storage", **architecture.fields(), "seed": seed, "limit": trial_limit}
     result = StorageResult(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, as_text, plural, quoted
 from threshcap.models.formats.table import Table, listed, unquoted
 
 __all__ = ["Selection"]
@@ -75,7 +75,7 @@ def _named(table: Table, text: str) -> list[int]:
 
 
 def _find_column(table: Table, option: str, choice: str | int) -> int:
-    text = str(choice).strip()
+    text = as_text(choice).strip()
     named = _named(table, text) if isinstance(choice, str) or table.has_integer_names else []
     if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= table.width:
         named = sorted({*named, int(text) - 1})

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar, get_args
 
 from threshcap.api.shared.reading_checks import answer_with_reading_checks
-from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.errors import InputError, as_text, quoted
 
 __all__ = ["Option", "declared_options", "flag_of", "public", "spelled_out"]
 
@@ -81,8 +81,8 @@ def public(function: Callable[Parameters, Answer]) -> Callable[Parameters, Answe
 
 
 def _is_switch(value: object) -> bool:
-    """By its text, so that NumPy's booleans pass without NumPy being loaded."""
-    return not isinstance(value, str) and str(value) in ("True", "False", "None", "0", "1")
+    """Whether it is true, false or None. Its text tells, so NumPy need not be loaded."""
+    return not isinstance(value, str) and as_text(value) in ("True", "False", "None", "0", "1")
 
 
 def _with_arguments(docstring: str, declared: dict[str, tuple[Any, Option]]) -> str:
