@@ -36,7 +36,7 @@ def within_limit(amount: int, limit: int, what: str) -> None:
 
 
 def record(value: Any, what: str, known_keys: set[str]) -> Record:
-    """An unknown key might change what is claimed, so it is never passed over."""
+    """Return a JSON object. An unknown key is a fault, since it might change the claim."""
     require(type(value) is dict, f"{what} must be an object")
     require(value.keys() <= known_keys, f"{what} has an unknown field")
     checked: Record = value

@@ -101,7 +101,7 @@ def _in_words(inputs: int, units: list[Record], outputs: list[int]) -> str:
 
 
 class Question:
-    """Nodes are numbered from 0 in topological order, the inputs first."""
+    """A claim's units, points and labels. Nodes count from 0 in topological order, inputs first."""
 
     def __init__(self, claim: Record, labelled: bool = True) -> None:
         self.units: dict[int, Unit] = {}
@@ -190,7 +190,7 @@ class Question:
         return integer(value, "the output", range(len(self.outputs)))
 
     def row(self, value: Any) -> int:
-        """Certificates number rows from 1."""
+        """Return the index of a row, which certificates number from 1."""
         return integer(value, "the row", range(1, len(self.points) + 1)) - 1
 
     def label(self, output: int, row: int) -> bool:

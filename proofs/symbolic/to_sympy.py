@@ -24,7 +24,7 @@ Symbols = Mapping[str, Any]
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    """sympy would work out a power of numbers such as 9^9^9, however long that takes."""
+    """Return a power, without letting sympy work out a huge one such as 9^9^9."""
     if exponent.is_Rational:
         sizes = [(abs(own.p) * own.q).bit_length() - 1 for own in base.atoms(sympy.Rational)]
         bits = int(abs(exponent) * max([0, *sizes]))

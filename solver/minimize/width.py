@@ -75,7 +75,7 @@ class WidthBracket(Bracket):
         return bool(finish(race(entrants), self._deadline))
 
     def _climb(self) -> Search[bool]:
-        """With a limit on fan-in, return False once the outputs could read no more units."""
+        """Raise the lower bound. Return False once it passes what the outputs' fan-in can read."""
         useful = self._data.outputs * (self._kind.fan_in or inf) if not self._readout else inf
         while self.lower != self.upper and self.lower <= useful:
             yield from self._attempt(self.lower)

@@ -81,7 +81,7 @@ def open_oracle(
 
 
 def _orbit_size(cone: Cone, leaf: Node) -> int:
-    """The functions that are one with sorted weights, up to permuting and negating variables.
+    """Count the images of a function with sorted weights under permutation and negation.
 
     Variables with equal Chow parameters are interchangeable, and those with 0 are idle.
     """
@@ -119,7 +119,7 @@ def _by_deciding(
 
 @dataclass(frozen=True)
 class _Completer:
-    """An oracle whose state is a whole function, which shows one label of each next cell."""
+    """An oracle that keeps a whole function, so only the other label needs a search."""
 
     complete: Complete
     order: Indices

@@ -90,7 +90,7 @@ def check_size(architecture: Architecture, _is_on_cube: bool = True) -> None:
 
 
 class Clock:
-    """A time limit, and a moment past it until which the first arguments may still finish."""
+    """The time limit, and a later `grace` deadline for finding one argument for each end."""
 
     def __init__(self, deadline: Deadline) -> None:
         self.limit, self.grace = deadline, Deadline(deadline.remaining + _GRACE_SECONDS)
@@ -143,7 +143,7 @@ class BoundsQuestion:
 
 
 def enclose(question: BoundsQuestion, clock: Clock, cert: Path | None = None) -> BoundsResult:
-    """Have the checker weigh each argument, and certify the best for each end."""
+    """Have the checker evaluate each argument, and certify the best for each end."""
     claim = question.claim()
     tried, reason = _weigh(question, claim, clock)
     tried.sort(key=lambda pair: _strength(pair[0]))

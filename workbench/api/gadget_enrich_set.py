@@ -1,4 +1,4 @@
-"""The gadget `enrich-set`: the search's layer, with its promise and its figures."""
+"""The gadget `enrich-set`: an injective layer found by search, and its capacity."""
 
 from fractions import Fraction
 

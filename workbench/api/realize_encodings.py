@@ -58,7 +58,7 @@ def write_encoding(
 
 
 def _write_lines(files: Mapping[Path, Iterable[str]]) -> None:
-    """No file takes its name until all are whole."""
+    """Write each file's lines. No file is replaced until all have been written."""
     with ExitStack() as stack:
         for path, lines in files.items():
             draft = stack.enter_context(drafted(path))

@@ -126,7 +126,7 @@ def _with_zero(weights: str) -> str:
 
 
 def _notes_on_copies(question: LabelledPoints) -> list[str]:
-    """Say so if an output only repeats an input or an earlier output: it still takes a gate."""
+    """Return notes on outputs that copy an input or an earlier output, yet take a gate."""
     columns = [*question.points.rows[:, :-1].T.astype("int8"), *question.labels.T]
     names = list(map(shown_name, [*question.points.names, *question.output_names]))
     first_of: dict[bytes, int] = {}
@@ -189,7 +189,7 @@ class _Certifier:
         self._certify(None, None, self._steps(None, refutations), path)
 
     def conflict(self, output: int, one: int, zero: int, path: Path | None) -> str:
-        """Have two rows checked that no circuit can label, and return why in words."""
+        """Certify that two rows rule out every circuit, and return the reason in words."""
         step = {"rule": "conflict", "output": output, "rows": [one, zero]}
         self._certify(None, None, iter([step]), path)
         points, name = self._question.points, shown_name(self._question.output_names[output])

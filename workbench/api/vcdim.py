@@ -218,7 +218,7 @@ def _check_question(architecture: Architecture, is_on_cube: bool) -> None:
 
 
 def _basis(interval: "Interval", lower_basis: Basis) -> Basis:
-    """The weaker basis of the two ends. The checker never sees the upper one."""
+    """Return the weaker basis of the two bounds. The upper one is never certified."""
     is_all_shattered = interval.is_exact and interval.upper.is_every_point
     return "computed" if lower_basis == "certified" and not is_all_shattered else lower_basis
 

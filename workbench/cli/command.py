@@ -33,7 +33,7 @@ def add_command(app: typer.Typer, function: Callable[..., Any]) -> None:
 
 
 def _annotation(name: str, option: Option) -> Any:
-    """A switch that is off by default needs no `--no-` form."""
+    """Return an option's annotation for typer. A switch that starts off gets no `--no-` form."""
     names = [flag_of(name)] if option.default is False else []
     kind = option.typed_as | None if option.default is None else option.typed_as
     return Annotated[kind, typer.Option(*names, metavar=option.metavar, help=option.help)]

@@ -13,7 +13,7 @@ __all__ = ["Json", "On", "Reply", "Shape", "Source"]
 
 
 class Reply(NamedTuple):
-    """`cert` is a certificate that was asked for, and exists only if the result is certified."""
+    """A command's result, whether to print it as JSON, and any path given to `--cert`."""
 
     result: Result
     as_json: bool

@@ -222,7 +222,7 @@ def _edge_colour(weight: int | None) -> str:
 
 
 def _clearance(place: _Place, taken: Sequence[_Place], paths: Sequence[list[_Place]]) -> float:
-    """Return how far a label would be from other labels and edges, up to what is enough."""
+    """Return a label's distance from the nearest other label or edge, up to 0.17 inches."""
     gaps = [0.17, *(max(abs(place[0] - x) / 1.6, abs(place[1] - y)) for x, y in taken)]
     for (x, y), (far_x, far_y) in chain.from_iterable(map(pairwise, paths)):
         if x <= place[0] <= far_x:

@@ -39,7 +39,7 @@ def outward_float(value: Fraction, side: Side) -> float:
 
 
 def outward_text(value: float | Fraction, side: Side) -> str:
-    """Whole numbers from 1,000 on, and up to three places below.
+    """Write an interval's end, rounded outwards: to three places, or from 1,000 on to none.
 
     >>> outward_text(2036.9, "lower"), outward_text(3.8071, "upper"), outward_text(4.0, "upper")
     ('2,036', '3.808', '4')
@@ -66,7 +66,7 @@ def shape_text(widths: Sequence[int]) -> str:
 
 
 def table_literal(table: int, inputs: int) -> str:
-    """As `realize` reads it.
+    """Write a truth table as a literal that `realize` reads.
 
     >>> table_literal(8, 3), table_literal(1, 1)
     ('0x08', '0b01')

@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_LINES = 15.0
 
 
 class Progress:
-    """Stays silent through a short run. Any thread may report to it."""
+    """Shows the progress of a run, unless it is short. Any thread may report to it."""
 
     def __init__(self, activity: str, enabled: bool) -> None:
         self._activity = activity

@@ -31,7 +31,7 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class TextTable:
-    """Columns of numbers are set flush right.
+    """A table of text cells. Columns of numbers are set flush right.
 
     >>> print(TextTable(("shape", "count"), [("2-1", "14"), ("3-1", "104")]))
     shape  count
@@ -91,7 +91,7 @@ class TextTable:
 
 
 def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
+    """Put a quote before a cell that a spreadsheet would run as a formula."""
     is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
 
