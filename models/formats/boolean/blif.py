@@ -1,34 +1,19 @@
-"""BLIF (Berkeley Logic Interchange Format): flat netlists, read by bit-parallel simulation."""
+"""BLIF (Berkeley Logic Interchange Format): flat combinational netlists."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
-
-import numpy as np
 
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.formats.pacing import spend
+from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, negated
+from threshcap.models.formats.boolean.netlist import Definition, Netlist
+from threshcap.models.formats.table import told_apart
 from threshcap.models.formats.text_files import statements
-from threshcap.models.formats.truth_tables import (
-    check_function_size,
-    covered,
-    labelled_cube,
-    unpacked,
-    variable,
-)
-from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, check_cube_size
 
 __all__ = ["KEYWORDS", "read_blif"]
 
 KEYWORDS = (".model", ".inputs", ".outputs", ".names")
 
-MAX_WORK = 2**38
-MAX_LIVE_VALUES = 2**31
-
-# Looking a gate up in its own truth table costs about as much, for each source, as 100 literals.
-_LOOKUP_COST = 100
 _ANNOTATION = re.compile(
     r"\.(area|delay|wire|wire_load_slope|attr|cname|param"
     r"|(default_)?(input_arrival|input_drive|output_required|output_load|max_input_load))"
@@ -41,7 +26,6 @@ _REFUSED = {
 
 @dataclass
 class _Gate:
-    line: int
     sources: list[str]
     cubes: list[str] = field(default_factory=list)
     value: str = "1"
@@ -56,46 +40,29 @@ class _Gate:
         self.cubes.append(cube)
         self.value = value
 
-    @property
-    def literals(self) -> int:
-        return sum(len(cube) + 1 - cube.count("-") for cube in self.cubes)
-
-    @property
-    def is_looked_up(self) -> bool:
-        width = len(self.sources)
-        return 0 < width <= MAX_CUBE_INPUTS and self.literals > _LOOKUP_COST * width
+    def build(self, builder: CircuitBuilder, sources: list[int]) -> int:
+        literal = builder.cover(sources, self.cubes)
+        return literal if self.value == "1" else negated(literal)
 
 
-@dataclass
-class _Model:
-    inputs: list[str] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
-    gates: dict[str, _Gate] = field(default_factory=dict)
-
-
-def read_blif(lines: list[str]) -> LabelledPoints:
+def read_blif(lines: list[str]) -> Circuit:
     """Read one model, and its external don't-cares if it has any.
 
-    >>> text = [".inputs a b", ".outputs nand", ".names a b nand", "11 0"]
-    >>> read_blif(text).labels.ravel().tolist()
-    [1, 1, 1, 0]
+    >>> read_blif([".inputs a b", ".outputs nand", ".names a b nand", "11 0"]).gates
+    (Cover(sources=(2, 4), cubes=('11',)),)
     """
     model, dont_cares = _parse(lines)
     if not model.inputs or not model.outputs:
         raise InputError("a BLIF model needs .inputs and .outputs")
     inputs, outputs = model.inputs, model.outputs
-    check_function_size(len(inputs), len(outputs))
     if stray := {*dont_cares.inputs} - {*inputs} or {*dont_cares.outputs} - {*outputs}:
         raise InputError(f".exdc names {quoted(min(stray))}, which the model does not")
-    values = _simulate(model.gates, inputs, outputs)
-    free_outputs = dont_cares.outputs or [name for name in outputs if name in dont_cares.gates]
-    free = _simulate(dont_cares.gates, inputs, free_outputs)
-    labels = np.empty((2 ** len(inputs), len(outputs)), dtype=np.int8)
-    for column, name in enumerate(outputs):
-        labels[:, column] = unpacked(values[name], len(inputs))
-        if name in free_outputs:
-            labels[unpacked(free[name], len(inputs)) == 1, column] = DONT_CARE
-    return labelled_cube(labels, inputs, outputs)
+    builder = CircuitBuilder(inputs)
+    literals = model.build(builder)
+    dont_cares.inputs = inputs
+    dont_cares.outputs = dont_cares.outputs or [n for n in outputs if n in dont_cares.signals]
+    free = dict(zip(dont_cares.outputs, dont_cares.build(builder), strict=True))
+    return builder.circuit(literals, told_apart(outputs), [free.get(n, FALSE) for n in outputs])
 
 
 def _joined(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
@@ -112,9 +79,9 @@ def _joined(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"line {start}: the file ends after a backslash")
 
 
-def _parse(lines: list[str]) -> tuple[_Model, _Model]:
-    model = current = _Model()
-    dont_cares = _Model()
+def _parse(lines: list[str]) -> tuple[Netlist, Netlist]:
+    model = current = Netlist()
+    dont_cares = Netlist()
     gate, has_ended = None, False
     for position, (number, words) in enumerate(_joined(lines)):
         keyword, *names = words
@@ -136,7 +103,7 @@ def _parse(lines: list[str]) -> tuple[_Model, _Model]:
             elif keyword == ".conn":
                 _add_wire(current, number, names)
             elif keyword == ".inputs":
-                _add_inputs(current, names)
+                current.add_inputs(names)
             elif keyword == ".outputs":
                 current.outputs += names
             elif keyword == ".exdc":
@@ -150,96 +117,16 @@ def _parse(lines: list[str]) -> tuple[_Model, _Model]:
     return model, dont_cares
 
 
-def _add_gate(model: _Model, number: int, names: list[str]) -> _Gate:
+def _add_gate(model: Netlist, number: int, names: list[str]) -> _Gate:
     if not names:
         raise InputError(".names needs a signal to define")
-    if earlier := model.gates.get(names[-1]):
-        raise InputError(f"{quoted(names[-1])} is already defined on line {earlier.line}")
-    return model.gates.setdefault(names[-1], _Gate(number, names[:-1]))
+    gate = _Gate(names[:-1])
+    model.define(names[-1], Definition(number, gate.sources, gate.build))
+    return gate
 
 
-def _add_wire(model: _Model, number: int, names: list[str]) -> None:
+def _add_wire(model: Netlist, number: int, names: list[str]) -> None:
     """Extended BLIF's `.conn a b` makes the signal b a copy of a."""
     if len(names) != 2:
         raise InputError(".conn takes two signals: a source, and then its copy")
     _add_gate(model, number, names).add_row(["1", "1"])
-
-
-def _add_inputs(model: _Model, names: list[str]) -> None:
-    model.inputs += names
-    check_cube_size(len(model.inputs) or 1)
-    if repeated := [name for name in names if model.inputs.count(name) > 1]:
-        raise InputError(f"the input {quoted(repeated[0])} is listed twice")
-
-
-def _needed(gates: dict[str, _Gate], inputs: list[str], outputs: list[str]) -> list[str]:
-    """The gates that the outputs depend on, each after its sources."""
-    for name in inputs:
-        if name in gates:
-            raise InputError(f"line {gates[name].line}: the input {quoted(name)} is redefined")
-    sources: dict[str, list[str]] = {}
-    pending = [(name, "the output") for name in outputs]
-    while pending:
-        name, use = pending.pop()
-        if name in sources or name in inputs:
-            continue
-        if name not in gates:
-            raise InputError(f"{use} {quoted(name)} is never defined")
-        sources[name] = gates[name].sources
-        pending += [(source, f"line {gates[name].line}: the signal") for source in sources[name]]
-    try:
-        return [name for name in TopologicalSorter(sources).static_order() if name in sources]
-    except CycleError as error:
-        name = error.args[1][0]
-        raise InputError(f"line {gates[name].line}: {quoted(name)} depends on itself") from None
-
-
-def _simulate(gates: dict[str, _Gate], inputs: list[str], outputs: list[str]) -> dict[str, int]:
-    """The truth table of each output. Other signals are dropped after their last use."""
-    order = _needed(gates, inputs, outputs)
-    work = sum(_work(gates[name], len(inputs)) for name in order)
-    if work > MAX_WORK:
-        raise InputError(f"simulating it takes more steps than the limit of {MAX_WORK:,}")
-    values = {name: variable(index, len(inputs)) for index, name in enumerate(inputs)}
-    uses = Counter([*outputs, *(source for name in order for source in gates[name].sources)])
-    for name in order:
-        gate = gates[name]
-        evaluate = _look_up if gate.is_looked_up else _sum_of_products
-        table = evaluate(gate, [values[source] for source in gate.sources], len(inputs))
-        values[name] = table if gate.value == "1" else ~table
-        for source in gate.sources:
-            uses[source] -= 1
-            if not uses[source]:
-                del values[source]
-        if len(values) > (most := MAX_LIVE_VALUES >> len(inputs)):
-            raise InputError(f"it needs more signals at once than the limit of {most:,}")
-    return values
-
-
-def _work(gate: _Gate, inputs: int) -> int:
-    if not gate.is_looked_up:
-        return gate.literals << inputs
-    spelled_out = sum(1 << cube.count("-") for cube in gate.cubes)
-    return _LOOKUP_COST * ((len(gate.sources) << inputs) + spelled_out)
-
-
-def _sum_of_products(gate: _Gate, sources: list[int], inputs: int) -> int:
-    total = 0
-    for cube in gate.cubes:
-        spend(len(cube) + (len(cube) << inputs) // 4096)
-        term = -1
-        for literal, source in zip(cube, sources, strict=True):
-            if literal != "-":
-                term &= source if literal == "1" else ~source
-        total |= term
-    return total
-
-
-def _look_up(gate: _Gate, sources: list[int], inputs: int) -> int:
-    """Evaluate a gate with many rows through its own truth table."""
-    own = covered(gate.cubes, np.ones((len(gate.cubes), 1), dtype=np.uint8), len(sources))
-    rows = np.zeros(2**inputs, dtype=np.uint32)
-    for bit, source in enumerate(sources):
-        spend(1 + len(rows) // 100)
-        rows |= unpacked(source, inputs).astype(np.uint32) << np.uint32(bit)
-    return int.from_bytes(np.packbits(own[rows, 0], bitorder="little").tobytes(), "little")

@@ -1,22 +1,28 @@
-"""The shunting-yard algorithm for Boolean expressions such as `a & (b | ~c)`."""
+"""The shunting-yard algorithm for formulas: `a & (b | ~c)`, `a + 2*b >= 2`, `[2; 1,1,1] & x1`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.numbers import parse_ratio
+from threshcap.models.circuit import FALSE, TRUE, Circuit, CircuitBuilder, negated
+from threshcap.models.formats.boolean.voting import Vote, read_vote, with_players
 from threshcap.models.formats.pacing import spend
-from threshcap.models.formats.truth_tables import natural_order, unpacked, variable
-from threshcap.models.points import LabelledPoints, check_cube_size
+from threshcap.models.formats.truth_tables import natural_order
 
 __all__ = ["read_expression"]
 
 MAX_LENGTH = 1_000_000
 MAX_NESTING = 1000
 
-_TOKEN = re.compile(r"[^\W\d]\w*|\d+|<->|->|&&|\|\||\S")
+_NUMBER = re.compile(r"[0-9]+/[0-9]+|[0-9]*\.[0-9]+|[0-9]+")
+# "<-", "=>" and "<=>" are tokens so as to be refused whole, rather than misread as comparisons.
+_TOKEN = re.compile(rf"[^\W\d]\w*|{_NUMBER.pattern}|\[[^\]]*\]?|<[-=]>|->|<-|=>|[<>=!]=|&&|\|\||\S")
 _SPELLINGS = {
-    "not": "~",
     "!": "~",
     "¬": "~",
     "and": "&",
@@ -29,16 +35,30 @@ _SPELLINGS = {
     "\N{LOGICAL OR}": "|",
     "false": "0",
     "true": "1",
+    "not": "not ",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{NOT EQUAL TO}": "!=",
+    "\N{MINUS SIGN}": "-",
 }
-# A value is a whole truth table in one integer.
-_BINARY: dict[str, Callable[[int, int], int]] = {
-    "&": lambda a, b: a & b,
-    "^": lambda a, b: a ^ b,
-    "|": lambda a, b: a | b,
-    "->": lambda a, b: ~a | b,
-    "<->": lambda a, b: ~(a ^ b),
+_CONNECTIVES: dict[str, Callable[[CircuitBuilder, int, int], int]] = {
+    "&": lambda builder, a, b: builder.all_of([a, b]),
+    "^": lambda builder, a, b: builder.parity([a, b]),
+    "|": lambda builder, a, b: builder.any_of([a, b]),
+    "->": lambda builder, a, b: builder.any_of([negated(a), b]),
+    "<->": lambda builder, a, b: negated(builder.parity([a, b])),
 }
-_PRECEDENCE = {"(": 0, "<->": 1, "->": 2, "|": 3, "^": 4, "&": 5, "~": 6}
+_COMPARISONS = (">=", "<=", ">", "<", "==", "!=")
+_BINARY = {"<->": 1, "->": 2, "|": 3, "^": 4, "&": 5, "+": 8, "-": 8, "*": 9}
+_BINARY |= dict.fromkeys(_COMPARISONS, 7)
+# As in Python, the word `not` takes in a whole comparison, and ~ only the next operand.
+_PREFIXES = {"(": "(", "not ": "not ", "~": "~", "-": "minus"}
+_PRECEDENCE = {"(": 0, "not ": 6, "minus": 10, "~": 10, **_BINARY}
+_NEVER_LOWERS = {"(", ")", "&", "|", "+", "*", ">=", ">", ""}
+
+# A value is a literal, or a sum: the coefficient of each literal, with the constant under TRUE.
+_Sum = defaultdict[int, Fraction]
+_Value = int | _Sum
 
 
 class _Token(NamedTuple):
@@ -46,12 +66,13 @@ class _Token(NamedTuple):
     column: int
 
 
-def read_expression(text: str) -> LabelledPoints:
-    """The truth table of an expression, its variables in natural order.
+def read_expression(text: str) -> Circuit:
+    """Read a formula. Variables sort naturally, but a voting rule keeps its players in order.
 
-    >>> table = read_expression("x10 & ~x2")
-    >>> table.points.names, table.labels.ravel().tolist()
-    (('x2', 'x10'), [0, 0, 1, 0])
+    >>> read_expression("x10 & ~x2").input_names
+    ('x2', 'x10')
+    >>> read_expression("[2; cy=1, bob=1, ann=1] & chair").input_names
+    ('cy', 'bob', 'ann', 'chair')
     """
     if len(text) > MAX_LENGTH:
         raise InputError(f"the expression is past the limit of {MAX_LENGTH:,} characters")
@@ -59,52 +80,132 @@ def read_expression(text: str) -> LabelledPoints:
         _Token(_SPELLINGS.get(match[0].lower(), match[0]), match.start() + 1)
         for match in _TOKEN.finditer(text)
     ]
-    names = sorted({token.text for token in tokens if token.text.isidentifier()}, key=natural_order)
     try:
-        check_cube_size(len(names))
-        operands = {name: variable(index, len(names)) for index, name in enumerate(names)}
-        table = _evaluate([*tokens, _Token("", len(text) + 1)], {"0": 0, "1": -1, **operands})
+        return _circuit([*tokens, _Token("", len(text) + 1)])
     except InputError as error:
-        raise InputError(f"expression {quoted(text)}: {error}") from None
-    return LabelledPoints.from_truth_table(unpacked(table, len(names)), names)
+        what = "" if text.startswith("[") else "expression "
+        raise InputError(f"{what}{quoted(text)}: {error}") from None
 
 
-def _evaluate(tokens: list[_Token], operands: dict[str, int]) -> int:
-    """The truth table of an expression's tokens, which must end with an empty one."""
-    values: list[int] = []
-    pending: list[_Token] = []
+def _circuit(tokens: list[_Token]) -> Circuit:
+    brackets = [token.text for token in tokens if token.text.startswith("[")]
+    read = with_players(list(map(read_vote, brackets))) if brackets else []
+    votes = dict(zip(brackets, read, strict=True))
+    variables = {token.text for token in tokens if token.text.isidentifier()}
+    players = [player for vote in read for player in vote.players]
+    names = list(dict.fromkeys([*players, *sorted(variables, key=natural_order)]))
+    builder = CircuitBuilder(names)
+    operands = dict(zip(names, builder.inputs, strict=True))
+    operands |= {text: _passes(builder, vote, operands) for text, vote in votes.items()}
+    output = _Parser(builder, operands).parse(tokens)
+    operators = {t.text for t in tokens if t.text not in operands and not _NUMBER.match(t.text)}
+    circuit = builder.circuit([output], ["f" if "y" in names else "y"])
+    return replace(circuit, is_voting_rule=bool(votes) or operators <= _NEVER_LOWERS)
 
-    def reduce_from(precedence: int) -> None:
-        while pending and _PRECEDENCE[pending[-1].text] >= precedence:
-            operator, right = pending.pop().text, values.pop()
-            values.append(~right if operator == "~" else _BINARY[operator](values.pop(), right))
 
-    expects_operand = True
-    steps = 1 + max(operands.values()).bit_length() // 4096
-    for token in tokens:
-        spend(steps)
-        if len(pending) > MAX_NESTING:
-            raise InputError(f"nested more deeply than the limit of {MAX_NESTING}")
-        if expects_operand and token.text in ("(", "~"):
-            pending.append(token)
-        elif expects_operand and token.text in operands:
-            values.append(operands[token.text])
-            expects_operand = False
-        elif not expects_operand and token.text in _BINARY:
-            groups_rightwards = token.text == "->"
-            reduce_from(_PRECEDENCE[token.text] + groups_rightwards)
-            pending.append(token)
-            expects_operand = True
-        elif not expects_operand and token.text in (")", ""):
-            reduce_from(1)
-            if token.text and not pending:
-                raise InputError(f"the ')' at character {token.column} closes nothing")
-            if token.text:
-                pending.pop()
-        else:
-            wanted = "a variable" if expects_operand else "one of & | ^ -> <->"
-            found = quoted(token.text) if token.text else "the end"
-            raise InputError(f"expected {wanted} at character {token.column}, found {found}")
-    if pending:
-        raise InputError(f"the '(' at character {pending[-1].column} is never closed")
-    return values[0]
+def _passes(builder: CircuitBuilder, vote: Vote, players: dict[str, int]) -> int:
+    literals = map(players.__getitem__, vote.players)
+    return builder.at_least(zip(literals, vote.weights, strict=True), vote.quota)
+
+
+class _Parser:
+    def __init__(self, builder: CircuitBuilder, operands: dict[str, int]) -> None:
+        self._builder, self._operands = builder, operands
+        self._values: list[_Value] = []
+        self._pending: list[_Token] = []
+
+    def parse(self, tokens: list[_Token]) -> int:
+        """Return the literal of a formula's tokens, which must end with an empty one."""
+        pending, expects_operand = self._pending, True
+        for token in tokens:
+            spend(5)
+            if len(pending) > MAX_NESTING:
+                raise InputError(f"nested more deeply than the limit of {MAX_NESTING}")
+            if expects_operand and token.text in _PREFIXES:
+                pending.append(token._replace(text=_PREFIXES[token.text]))
+            elif expects_operand and token.text in self._operands:
+                self._values.append(self._operands[token.text])
+                expects_operand = False
+            elif expects_operand and _NUMBER.match(token.text):
+                number = Fraction(*parse_ratio(token.text))
+                self._values.append(defaultdict(Fraction, {TRUE: number}))
+                expects_operand = False
+            elif not expects_operand and token.text in _BINARY:
+                self._push(token)
+                expects_operand = True
+            elif not expects_operand and token.text in (")", ""):
+                self._reduce_from(1)
+                if token.text and not pending:
+                    raise InputError(f"the ')' at character {token.column} closes nothing")
+                if token.text:
+                    pending.pop()
+            else:
+                wanted = "a variable" if expects_operand else "one of & | ^ -> <-> + - * >= == <="
+                found = quoted(token.text.strip()) if token.text else "the end"
+                raise InputError(f"expected {wanted} at character {token.column}, found {found}")
+        if pending:
+            raise InputError(f"the '(' at character {pending[-1].column} is never closed")
+        return _literal(self._values[0], "the whole")
+
+    def _push(self, operator: _Token) -> None:
+        is_comparison = operator.text in _COMPARISONS
+        self._reduce_from(_PRECEDENCE[operator.text] + (operator.text == "->" or is_comparison))
+        if is_comparison and self._pending and self._pending[-1].text in _COMPARISONS:
+            place = f"at character {operator.column}"
+            raise InputError(f"comparisons form a chain {place}; join two with &")
+        self._pending.append(operator)
+
+    def _reduce_from(self, precedence: int) -> None:
+        while self._pending and _PRECEDENCE[self._pending[-1].text] >= precedence:
+            self._values.append(self._apply(self._pending.pop(), self._values.pop()))
+
+    def _apply(self, token: _Token, right: _Value) -> _Value:
+        operator = token.text
+        place = f"an operand of {quoted(operator.strip())} at character {token.column}"
+        if operator in ("~", "not "):
+            return negated(_literal(right, place))
+        if operator == "minus":
+            return _added(defaultdict(Fraction), right, -1)
+        left = self._values.pop()
+        if operator in _CONNECTIVES:
+            operands = _literal(left, place), _literal(right, place)
+            return _CONNECTIVES[operator](self._builder, *operands)
+        if operator == "*":
+            for factor, other in ((left, right), (right, left)):
+                if isinstance(factor, dict) and set(factor) == {TRUE}:
+                    return _added(defaultdict(Fraction), other, factor[TRUE])
+            place = f"the '*' at character {token.column}"
+            raise InputError(f"{place} needs a number on one side; for AND, write &")
+        total = left if isinstance(left, dict) else _added(defaultdict(Fraction), left, 1)
+        total = _added(total, right, 1 if operator == "+" else -1)
+        return self._compared(total, operator) if operator in _COMPARISONS else total
+
+    def _compared(self, total: _Sum, operator: str) -> int:
+        """The literal that compares a sum with 0."""
+
+        def has_sign(sign: int) -> int:
+            return self._builder.at_least(((key, sign * c) for key, c in total.items()), 0)
+
+        if operator in ("==", "!="):
+            is_zero = self._builder.all_of([has_sign(1), has_sign(-1)])
+            return is_zero if operator == "==" else negated(is_zero)
+        holds = has_sign(1 if operator in (">=", "<") else -1)
+        return holds if operator in (">=", "<=") else negated(holds)
+
+
+def _added(total: _Sum, value: _Value, factor: int | Fraction) -> _Sum:
+    """Add a multiple of a value to a sum, in place."""
+    terms = value if isinstance(value, dict) else {value: Fraction(1)}
+    spend(3 * len(terms))
+    for literal, coefficient in terms.items():
+        total[literal] += factor * coefficient
+    return total
+
+
+def _literal(value: _Value, place: str) -> int:
+    if isinstance(value, int):
+        return value
+    if set(value) == {TRUE} and value[TRUE] in (0, 1):
+        return TRUE if value[TRUE] else FALSE
+    advice = "compare it, as in a + b >= 1, or write | for OR and & for AND"
+    raise InputError(f"{place} is a number or a sum, not true or false; {advice}")

@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.matrices import Bits
+from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs, negated
+from threshcap.models.circuit_simulation import labels_on_cube
+from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.table import check_size, told_apart
 from threshcap.models.formats.text_files import statements
-from threshcap.models.formats.truth_tables import Bytes, check_function_size, covered, labelled_cube
-from threshcap.models.points import DONT_CARE, LabelledPoints, numbered
+from threshcap.models.formats.truth_tables import check_outputs, output_names
+from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, PointSet, numbered
 
 __all__ = ["KEYWORDS", "read_pla"]
 
@@ -22,6 +29,9 @@ _UNLISTED = {"f": 0, "fd": 0, "fr": DONT_CARE, "fdr": DONT_CARE, "r": 1, "dr": 1
 _LABEL_WORDS = {0: "0", 1: "1", DONT_CARE: "don't-cares"}
 _PLAIN = str.maketrans("234", "-~1", "| \t\N{NO-BREAK SPACE}")
 _STRAY = re.compile("[^01~-]")
+
+# For each row and output, the set that the row puts its points in: _ON, _OFF, _FREE or 0.
+Marks = NDArray[np.uint8]
 
 
 @dataclass
@@ -57,7 +67,8 @@ class _Pla:
                 raise InputError(f"{keyword} takes one number, not {quoted(' '.join(words))}")
             self.sizes[keyword] = int(words[0])
             if ".i" in self.sizes:
-                check_function_size(self.sizes[".i"], self.sizes.get(".o", 1))
+                check_inputs(self.sizes[".i"])
+                check_outputs(self.sizes[".i"], self.sizes.get(".o", 1))
 
     def add_row(self, number: int, text: str) -> None:
         if ".i" not in self.sizes or ".o" not in self.sizes:
@@ -80,11 +91,13 @@ class _Pla:
         return f"the row that begins on line {number} does not have {inputs} and {outputs}"
 
 
-def read_pla(lines: list[str]) -> LabelledPoints:
+def read_pla(lines: list[str]) -> Circuit | LabelledPoints:
     """Read a PLA of any of the types f, fd, fr, fdr, r and dr.
 
-    >>> read_pla([".i 2", ".o 1", "1- 1", "01 -"]).labels.ravel().tolist()
-    [0, 1, -1, 1]
+    One that has too many inputs to list, and gives only single points, is read as those points.
+
+    >>> read_pla([".i 2", ".o 1", "1- 1", "01 1"]).gates
+    (Cover(sources=(2, 4), cubes=('1-', '01')),)
     """
     pla = _parse(lines)
     inputs, outputs, (kind,) = pla.sizes[".i"], pla.sizes[".o"], pla.words.get(".type", ["fd"])
@@ -93,16 +106,50 @@ def read_pla(lines: list[str]) -> LabelledPoints:
         meaning[ord(character)] = mark
     characters = np.frombuffer("".join(row[inputs:] for row in pla.rows).encode(), dtype=np.uint8)
     marks = meaning[characters].reshape(-1, outputs)
-    sets = covered([row[:inputs] for row in pla.rows], marks, inputs)
-    _check_consistent(pla, marks, sets)
-    label_of = np.full(2 * _FREE, DONT_CARE, dtype=np.int8)
-    label_of[[0, _ON, _OFF]] = _UNLISTED[kind], 1, 0
     notes = [f"a PLA of type {kind}: unlisted points are {_LABEL_WORDS[_UNLISTED[kind]]}"]
     if pla.titles:
         notes.append(f"skipped {plural(pla.titles, 'line')} of text above the PLA")
-    input_names = _names(pla, ".ilb", numbered("x", inputs), notes)
-    output_names = _names(pla, ".ob", numbered("y", outputs, first=0), notes)
-    return labelled_cube(label_of[sets], input_names, output_names, notes)
+    input_names = told_apart(_names(pla, ".ilb", numbered("x", inputs), notes))
+    input_names = input_names or numbered("x", inputs)
+    names = told_apart(_names(pla, ".ob", numbered("y", outputs, first=0), notes))
+    names = names or output_names(input_names, outputs)
+    cubes, is_partial = [row[:inputs] for row in pla.rows], _UNLISTED[kind] == DONT_CARE
+    if is_partial:
+        _check_consistent(pla, cubes, marks)
+    if is_partial and inputs > MAX_CUBE_INPUTS and cubes and not any("-" in c for c in cubes):
+        return LabelledPoints(*_points(cubes, marks, input_names), names, tuple(notes))
+    builder = CircuitBuilder(input_names)
+    literals, free = [], []
+    for column in marks.T:
+        on, off, either = (_cover(builder, cubes, column == mark) for mark in (_ON, _OFF, _FREE))
+        literals.append(on if "f" in kind else negated(off))
+        if is_partial:
+            either = builder.any_of([either, builder.all_of([negated(on), negated(off)])])
+        free.append(either)
+    return replace(builder.circuit(literals, names, free), notes=tuple(notes))
+
+
+def _cover(builder: CircuitBuilder, cubes: list[str], chosen: Bits) -> int:
+    spend(10 + len(cubes) // 10)
+    return builder.cover(builder.inputs, list(compress(cubes, chosen.tolist())))
+
+
+def _characters(cubes: Sequence[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("".join(cubes).encode(), dtype=np.uint8).reshape(len(cubes), -1)
+
+
+def _points(
+    cubes: list[str], marks: Marks, names: tuple[str, ...]
+) -> tuple[PointSet, NDArray[np.int8]]:
+    """The rows as points, and their labels. Equal points pool their marks."""
+    check_size(len(cubes), len(names))
+    rows = np.ones((len(cubes), len(names) + 1), dtype=np.int64)
+    rows[:, :-1] = _characters(cubes) == ord("1")
+    points, pooled = PointSet(rows, names), np.zeros_like(marks)
+    np.bitwise_or.at(pooled, points.first_equal_rows, marks)
+    label_of = np.full(2 * _FREE, DONT_CARE, dtype=np.int8)
+    label_of[[_ON, _OFF]] = 1, 0
+    return points, label_of[pooled[points.first_equal_rows]]
 
 
 def _names(pla: _Pla, keyword: str, defaults: Sequence[str], notes: list[str]) -> list[str]:
@@ -145,18 +192,39 @@ def _parse(lines: list[str]) -> _Pla:
     return pla
 
 
-def _check_consistent(pla: _Pla, marks: Bytes, sets: Bytes) -> None:
-    clashes = sets & (_ON | _OFF) == _ON | _OFF
-    if not clashes.any():
-        return
-    point, output = divmod(int(clashes.argmax()), sets.shape[1])
-    digits = f"{point:0{pla.sizes['.i']}b}"[::-1]
-    holds = re.compile("".join(f"[{digit}-]" for digit in digits))
-    line_of = {
-        int(mark): number
-        for row, number, mark in zip(pla.rows, pla.numbers, marks[:, output], strict=True)
-        if holds.match(row)
-    }
-    raise InputError(
-        f"output {output} at {digits} is 1 on line {line_of[_ON]} and 0 on line {line_of[_OFF]}"
-    )
+def _check_consistent(pla: _Pla, cubes: list[str], marks: Marks) -> None:
+    """Refuse a point that is in both the on-set and the off-set of an output."""
+    shared_point = _shared_by_listing if pla.sizes[".i"] <= MAX_CUBE_INPUTS else _shared_by_pairs
+    for output, column in enumerate(marks.T):
+        spend(10 + len(cubes) // 5)
+        on, off = (list(compress(cubes, (column == mark).tolist())) for mark in (_ON, _OFF))
+        if on and off and (digits := shared_point(on, off)):
+            holds = re.compile("".join(f"[{digit}-]" for digit in digits))
+            rows = zip(cubes, pla.numbers, column.tolist(), strict=True)
+            line_of = {mark: number for cube, number, mark in rows if holds.match(cube)}
+            lines = f"1 on line {line_of[_ON]} and 0 on line {line_of[_OFF]}"
+            raise InputError(f"output {output} at {digits} is {lines}")
+
+
+def _shared_by_listing(first: list[str], second: list[str]) -> str | None:
+    """A point that two covers share, if there is one."""
+    builder = CircuitBuilder(numbered("x", inputs := len(first[0])))
+    both = builder.all_of(builder.cover(builder.inputs, cubes) for cubes in (first, second))
+    shared = labels_on_cube(builder.circuit([both], ["both"]), spend)
+    return f"{shared.argmax():0{inputs}b}"[::-1] if shared.any() else None
+
+
+def _shared_by_pairs(first: list[str], second: list[str]) -> str | None:
+    """The same, by intersecting each cube that is no single point with those of the other cover."""
+    if equal := set(first) & set(second):
+        return min(equal).replace("-", "0")
+    for own, others in ((first, second), (second, first)):
+        zeros, ones = (np.packbits(_characters(others) == ord(bit), axis=1) for bit in "01")
+        for cube in (cube for cube in own if "-" in cube):
+            spend(20 + zeros.size // 100)
+            own_zeros, own_ones = (np.packbits(_characters([cube]) == ord(bit)) for bit in "01")
+            meets = ~(zeros & own_ones | ones & own_zeros).any(axis=1)
+            if meets.any():
+                pairs = zip(cube, others[meets.argmax()], strict=True)
+                return "".join("1" if "1" in pair else "0" for pair in pairs)
+    return None

@@ -3,43 +3,40 @@
 import inspect
 import sys
 from collections.abc import Callable
-from functools import reduce
 from itertools import product
-from operator import and_, or_, xor
 from typing import Any
 
 import numpy as np
 
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.python_values import is_sequence
+from threshcap.models.circuit import FALSE, TRUE, Circuit, CircuitBuilder, negated
 from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.table import told_apart
 from threshcap.models.formats.truth_tables import (
     check_function_size,
     labelled_cube,
     natural_order,
-    unpacked,
-    variable,
+    output_names,
 )
 from threshcap.models.points import DONT_CARE, LabelledPoints, check_cube_size
 
 __all__ = ["is_symbolic", "read_callable", "read_symbolic"]
 
-MAX_OPERANDS = 2**34
-
 _STEPS_PER_CALL = 200  # The user's function may be slow.
-_CONNECTIVES: dict[str, Callable[..., int]] = {
-    "BooleanFalse": lambda: 0,
-    "BooleanTrue": lambda: -1,
-    "Not": lambda a: ~a,
-    "And": lambda *parts: reduce(and_, parts, -1),
-    "Or": lambda *parts: reduce(or_, parts, 0),
-    "Xor": lambda *parts: reduce(xor, parts, 0),
-    "Nand": lambda *parts: ~reduce(and_, parts, -1),
-    "Nor": lambda *parts: ~reduce(or_, parts, 0),
-    "Xnor": lambda *parts: ~reduce(xor, parts, 0),
-    "Implies": lambda a, b: ~a | b,
-    "Equivalent": lambda *parts: reduce(and_, parts, -1) | ~reduce(or_, parts, 0),
-    "ITE": lambda a, b, c: a & b | ~a & c,
+_CONNECTIVES: dict[str, Callable[[CircuitBuilder, list[int]], int]] = {
+    "BooleanFalse": lambda builder, parts: FALSE,
+    "BooleanTrue": lambda builder, parts: TRUE,
+    "Not": lambda builder, parts: negated(parts[0]),
+    "And": CircuitBuilder.all_of,
+    "Or": CircuitBuilder.any_of,
+    "Xor": CircuitBuilder.parity,
+    "Nand": lambda builder, parts: negated(builder.all_of(parts)),
+    "Nor": lambda builder, parts: negated(builder.any_of(parts)),
+    "Xnor": lambda builder, parts: negated(builder.parity(parts)),
+    "Implies": lambda builder, parts: builder.cover(parts, ["0-", "-1"]),
+    "Equivalent": lambda builder, parts: builder.cover(parts, [bit * len(parts) for bit in "01"]),
+    "ITE": lambda builder, parts: builder.cover(parts, ["11-", "0-1"]),
 }
 _LABELS = {0: 0, 1: 1, None: DONT_CARE}
 
@@ -54,31 +51,24 @@ def is_symbolic(value: Any) -> bool:
     return isinstance(value, sympy.Basic) and not is_sequence(value)
 
 
-def read_symbolic(source: Any) -> LabelledPoints:
+def read_symbolic(source: Any) -> Circuit:
     """Read sympy formulas as one output each. The inputs are their symbols, in natural order."""
     formulas = list(source) if isinstance(source, list | tuple) else [source]
     nodes = _bottom_up(formulas)
     symbols = sorted({n for n in nodes if n.is_Symbol}, key=lambda s: natural_order(s.name))
     names = [symbol.name for symbol in symbols]
-    check_function_size(len(names), len(formulas))
     if len(set(names)) < len(names):
         raise InputError("two different symbols have the same name; rename one")
-    if sum(len(node.args) for node in nodes) > (most := MAX_OPERANDS >> len(names)):
-        raise InputError(f"the formula has more operands than the limit of {most:,}")
-    inputs = {symbol: variable(index, len(names)) for index, symbol in enumerate(symbols)}
-    last_user = {id(part): node for node in nodes for part in node.args}
-    last_user |= dict.fromkeys(map(id, formulas))
-    values: dict[int, int] = {}
+    builder = CircuitBuilder(told_apart(names))
+    inputs = dict(zip(symbols, builder.inputs, strict=True))
+    literals: dict[int, int] = {}
     for node in nodes:
-        parts = [values[id(part)] for part in node.args]
-        spend(1 + (len(parts) << len(names)) // 4096)
+        parts = [literals[id(part)] for part in node.args]
+        spend(10 + len(parts))
         connective = _CONNECTIVES.get(type(node).__name__)
-        values[id(node)] = connective(*parts) if connective else inputs[node]
-        for part in node.args:
-            if last_user[id(part)] is node:
-                values.pop(id(part), None)
-    tables = [unpacked(values[id(formula)], len(names)) for formula in formulas]
-    return labelled_cube(np.column_stack(tables), names)
+        literals[id(node)] = connective(builder, parts) if connective else inputs[node]
+    outputs = [literals[id(formula)] for formula in formulas]
+    return builder.circuit(outputs, output_names(names, len(formulas)))
 
 
 def _bottom_up(formulas: list[Any]) -> list[Any]:

@@ -1,0 +1,204 @@
+"""Boolean circuits: the form of every function that is given by a formula, a rule or a netlist.
+
+A signal is a *literal*, as in AIGER: twice a node's number, plus 1 if it is negated. Node 0 is the
+constant 0, the inputs come next, and then each gate after its sources.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil, gcd, lcm
+from typing import NamedTuple, Self
+
+from threshcap.models.base.errors import InputError
+from threshcap.models.points import output_position
+
+__all__ = [
+    "FALSE",
+    "MAX_INPUTS",
+    "TRUE",
+    "Circuit",
+    "CircuitBuilder",
+    "Cover",
+    "Gate",
+    "Parity",
+    "Threshold",
+    "check_inputs",
+    "negated",
+]
+
+FALSE, TRUE = 0, 1
+MAX_INPUTS = 1000
+
+
+class Cover(NamedTuple):
+    """A sum of products: true if the sources match one of the cubes, such as "1-0"."""
+
+    sources: tuple[int, ...]
+    cubes: tuple[str, ...]
+
+
+class Parity(NamedTuple):
+    """True if an odd number of the sources are."""
+
+    sources: tuple[int, ...]
+
+
+class Threshold(NamedTuple):
+    """True if the positive weights of the true sources reach the quota, which they can and must."""
+
+    sources: tuple[int, ...]
+    weights: tuple[int, ...]
+    quota: int
+
+
+Gate = Cover | Parity | Threshold
+
+
+def negated(literal: int) -> int:
+    return literal ^ 1
+
+
+def check_inputs(inputs: int) -> None:
+    if not 1 <= inputs <= MAX_INPUTS:
+        raise InputError(f"a formula or circuit needs 1 to {MAX_INPUTS:,} inputs, not {inputs:,}")
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    """A Boolean function. Output k is the literal `outputs[k]`, or a don't-care where `free[k]`.
+
+    `notes` say how the input was understood wherever the reader had a choice.
+    """
+
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+    gates: tuple[Gate, ...]
+    outputs: tuple[int, ...]
+    free: tuple[int, ...]
+    notes: tuple[str, ...] = ()
+    is_voting_rule: bool = False
+
+    @property
+    def inputs(self) -> int:
+        return len(self.input_names)
+
+    def gate(self, node: int) -> Gate | None:
+        """Return the gate at a node, or None for an input or the constant."""
+        return self.gates[node - self.inputs - 1] if node > self.inputs else None
+
+    def cone(self, literals: Iterable[int]) -> list[int]:
+        """Return the inputs' and gates' nodes that these literals read, in increasing order."""
+        pending = [literal >> 1 for literal in literals]
+        seen = {0}
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                if gate := self.gate(node):
+                    pending += [source >> 1 for source in gate.sources]
+        return sorted(seen)[1:]
+
+    def only_output(self, choice: int | str) -> Self:
+        """Keep one output, chosen by its name or by its position from 0."""
+        return self.with_output(output_position(self.output_names, choice))
+
+    def with_output(self, k: int) -> Self:
+        names = (self.output_names[k],)
+        return replace(self, output_names=names, outputs=(self.outputs[k],), free=(self.free[k],))
+
+    def trimmed(self) -> tuple[Self, list[int]]:
+        """Drop the gates and inputs that no output reads. Also return the kept inputs' positions.
+
+        A constant keeps the first input.
+        """
+        nodes = self.cone(self.outputs + self.free)
+        kept = [node for node in nodes if node <= self.inputs] or [1]
+        inner = [node for node in nodes if node > self.inputs]
+        number = {node: new for new, node in enumerate([0, *kept, *inner])}
+
+        def renumbered(literals: Iterable[int]) -> tuple[int, ...]:
+            return tuple(2 * number[literal >> 1] + (literal & 1) for literal in literals)
+
+        gates = (gate for node in inner if (gate := self.gate(node)))
+        smaller = replace(
+            self,
+            input_names=tuple(self.input_names[node - 1] for node in kept),
+            gates=tuple(gate._replace(sources=renumbered(gate.sources)) for gate in gates),
+            outputs=renumbered(self.outputs),
+            free=renumbered(self.free),
+        )
+        return smaller, [node - 1 for node in kept]
+
+
+class CircuitBuilder:
+    """Adds gates to the inputs, or to the `gates` of a circuit. Each method returns a literal.
+
+    >>> builder = CircuitBuilder("ab")
+    >>> a, b = builder.inputs
+    >>> builder.at_least([(a, 2), (b, 2)], 3) == builder.at_least([(b, 1), (a, 1)], 2)
+    True
+    """
+
+    def __init__(self, input_names: Sequence[str], gates: Iterable[Gate] = ()) -> None:
+        check_inputs(len(input_names))
+        self._names, self._gates = tuple(input_names), list(gates)
+        self.inputs = [2 * node for node in range(1, len(input_names) + 1)]
+        numbered = enumerate(self._gates, len(input_names) + 1)
+        self._thresholds = {g: 2 * node for node, g in numbered if isinstance(g, Threshold)}
+
+    def cover(self, sources: Sequence[int], cubes: Sequence[str]) -> int:
+        """The sum of these products. It does not read a source that every cube ignores."""
+        read = [k for k in range(len(sources)) if any(cube[k] != "-" for cube in cubes)]
+        if not read:
+            return TRUE if cubes else FALSE
+        if len(read) < len(sources):
+            cubes = ["".join([cube[k] for k in read]) for cube in cubes]
+        if len(read) == len(cubes) == 1:
+            return sources[read[0]] ^ (cubes[0] == "0")
+        return self._add(Cover(tuple(sources[k] for k in read), tuple(cubes)))
+
+    def all_of(self, literals: Iterable[int]) -> int:
+        sources = dict.fromkeys(literal for literal in literals if literal != TRUE)
+        if FALSE in sources or any(negated(literal) in sources for literal in sources):
+            return FALSE
+        return self.cover(list(sources), ["1" * len(sources)])
+
+    def any_of(self, literals: Iterable[int]) -> int:
+        return negated(self.all_of(map(negated, literals)))
+
+    def parity(self, literals: Iterable[int]) -> int:
+        return self._add(Parity(tuple(literals)))
+
+    def at_least(self, terms: Iterable[tuple[int, int | Fraction]], quota: int | Fraction) -> int:
+        """Whether the sum of literal * weight reaches the quota. Equal gates share a literal."""
+        terms = list(terms)
+        scale = lcm(*{weight.denominator for _, weight in terms})
+        weights: Counter[int] = Counter()
+        needed = ceil(quota * scale)
+        for literal, ratio in terms:
+            weight = int(ratio * scale)
+            if literal & 1:
+                needed, weight = needed - weight, -weight
+            if literal > TRUE:
+                weights[literal & ~1] += weight
+        needed -= sum(weight for weight in weights.values() if weight < 0)
+        if not 0 < needed <= sum(map(abs, weights.values())):
+            return TRUE if needed <= 0 else FALSE
+        divisor = gcd(*weights.values())
+        sizes = {key + (w < 0): abs(w) // divisor for key, w in sorted(weights.items()) if w}
+        gate = Threshold(tuple(sizes), tuple(sizes.values()), -(-needed // divisor))
+        if gate not in self._thresholds:
+            self._thresholds[gate] = self._add(gate)
+        return self._thresholds[gate]
+
+    def circuit(
+        self, outputs: Sequence[int], names: Sequence[str], free: Sequence[int] = ()
+    ) -> Circuit:
+        """Return the circuit with these outputs, and with their don't-cares if they have any."""
+        free = tuple(free) or (FALSE,) * len(outputs)
+        return Circuit(self._names, tuple(names), tuple(self._gates), tuple(outputs), free)
+
+    def _add(self, gate: Gate) -> int:
+        self._gates.append(gate)
+        return 2 * (len(self._names) + len(self._gates))
