@@ -148,6 +148,7 @@ class LabelledPoints:
     `notes` say how the input was understood wherever the reader had a choice. The `left_out`
     rows belong to neither chosen class; they stay as don't-cares, so that rows keep their numbers.
     `classes` holds, by an output's name, its classes if they are not plainly 0 and 1.
+    The points of a voting rule are coalitions, which win or lose.
     """
 
     points: PointSet
@@ -156,6 +157,7 @@ class LabelledPoints:
     notes: tuple[str, ...] = ()
     left_out: int = 0
     classes: Mapping[str, ClassNames] = field(default_factory=dict, kw_only=True)
+    is_voting_rule: bool = field(default=False, kw_only=True)
     pooled_from: Mapping[tuple[int, int], int] = field(default_factory=dict, kw_only=True)
 
     @classmethod

@@ -31,7 +31,7 @@ _SIGNATURES = {
     ".pdf": rb"%PDF-",
     ".png": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
     ".tar": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[ \x00]",
-    ".aig": rb"a[ai]g(?: \d+){5}",
+    ".aig": rb"aig(?: \d+){5}",
 }
 # A zip archive is told by the names of its members, which stand in it as plain bytes.
 _ZIP_MEMBERS = {
@@ -45,6 +45,9 @@ _BINARY_SUFFIXES = (".npy", ".npz", ".xlsx", ".parquet", ".xls", ".ods", ".onnx"
 _TEXT_SUFFIXES = {
     **{suffix: suffix for suffix in (".pla", ".blif", ".truth", ".arff", ".libsvm", ".csv")},
     ".eblif": ".blif",
+    ".bench": ".bench",
+    ".aag": ".aag",
+    ".aig": ".aag",
     ".svm": ".libsvm",
     ".svmlight": ".libsvm",
     ".tsv": ".csv",
@@ -56,7 +59,8 @@ _OPENINGS = {
     ".libsvm": r"(?:\S++\n)*+[^\s:]++(?:[ \t]++qid:\d++)?(?:[ \t]++\d++:[^\s:,;]++)++\n",
     ".json": r'\[\s*[\[{]|\{\s*"',
     ".xml": r"(?i:<\?xml|<!doctype|<html|<table)",
-    ".bench": r"(?:INPUT|OUTPUT) ?\(\S+\)\n",
+    ".bench": r"(?i:INPUT|OUTPUT)\s*\(\s*\S+\s*\)\n",
+    ".aag": r"aag(?:[ \t]+\d+){5}",
     ".v": r"(?://.*\n)*+module \w+\s*[(;]",
     ".cnf": r"(?:c\b.*\n)*+p cnf \d",
 }
@@ -81,8 +85,6 @@ _UNREADABLE = {
     ".json": ("JSON", _SAVE_AS_CSV),
     ".xml": ("XML or HTML", _SAVE_AS_CSV),
     ".onnx": ("an ONNX model", "give it as the architecture"),
-    ".aig": ("an AIGER netlist", "convert it to BLIF"),
-    ".bench": ("an ISCAS .bench netlist", "convert it to BLIF"),
     ".v": ("Verilog", "convert it to BLIF"),
     ".cnf": ("a DIMACS CNF formula", "write it as an expression or a PLA"),
 }

@@ -1,13 +1,17 @@
 """Choosing the reader for an input: a path, standard input, a literal or a Python object."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import is_integer, is_sequence
+from threshcap.models.circuit import Circuit
 from threshcap.models.formats.binary_files import DECOMPRESSORS, decompressed
+from threshcap.models.formats.boolean.aiger import read_aag, read_aig
+from threshcap.models.formats.boolean.bench import read_bench
 from threshcap.models.formats.boolean.blif import read_blif
 from threshcap.models.formats.boolean.iwls import (
     are_table_literals,
@@ -40,12 +44,19 @@ from threshcap.models.formats.tables.parquet import read_parquet
 from threshcap.models.formats.tables.select_columns import Selection
 from threshcap.models.formats.tables.xlsx import read_xlsx
 from threshcap.models.formats.text_files import content_of, text_lines
+from threshcap.models.formats.truth_tables import listed, listed_if_small
 from threshcap.models.points import LabelledPoints, PointSet
 
-__all__ = ["Reading", "read_labelled", "read_points"]
+__all__ = ["Reading", "read_labelled", "read_points", "read_question"]
 
 _SELECTING = ("label", "ignore", "columns", "skip_incomplete")
-_FUNCTION_READERS = {".pla": read_pla, ".blif": read_blif, ".truth": read_truth}
+_FUNCTION_READERS: dict[str, Callable[[list[str]], LabelledPoints | Circuit]] = {
+    ".aag": read_aag,
+    ".bench": read_bench,
+    ".blif": read_blif,
+    ".pla": read_pla,
+    ".truth": read_truth,
+}
 
 
 @dataclass(frozen=True)
@@ -111,11 +122,23 @@ def _each(option: Any) -> list[Any]:
     return [] if option is None else [option]
 
 
-def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
-    """Read points with their labels. `labels` is None unless they come apart from the points."""
+def read_question(source: Any, labels: Any, reading: Reading) -> LabelledPoints | Circuit:
+    """Read points with their labels, or a function that is too large to list.
+
+    `labels` is None unless they come apart from the points.
+    """
     with time_limited(reading.deadline):
         data = _read_labelled(source, labels, reading)
-    return data if reading.output is None else data.only_output(reading.output)
+        if reading.output is not None:
+            data = data.only_output(reading.output)
+        return listed_if_small(data) if isinstance(data, Circuit) else data
+
+
+def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
+    """Read points with their labels. A large function is listed on the inputs that it reads."""
+    data = read_question(source, labels, reading)
+    with time_limited(reading.deadline):
+        return listed(data) if isinstance(data, Circuit) else data
 
 
 def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...]]:
@@ -130,7 +153,7 @@ def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...
             return unlabelled_points(table, reading.selection)
 
 
-def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
+def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints | Circuit:
     if labels is None and are_table_literals(source):
         reading.refuse_table_options("a list of truth tables")
         return read_table_literals(source)
@@ -164,7 +187,7 @@ def _labelled(table: Table, reading: Reading) -> LabelledPoints:
 
 def _read_content(
     content: bytes, source: str | os.PathLike[str], reading: Reading, with_labels: bool
-) -> Table | LabelledPoints:
+) -> Table | LabelledPoints | Circuit:
     """Unpack a file if it is compressed, and hand it to the reader for its format."""
     stem, suffix = os.path.splitext(os.fsdecode(source).lower())
     kind = binary_format(content, suffix)
@@ -179,6 +202,9 @@ def _read_content(
         raise InputError("is compressed twice; unpack it")
     if kind == ".xlsx":
         return read_xlsx(content, reading.header)
+    if kind == ".aig":
+        _check_function_is_wanted(kind, reading, with_labels)
+        return read_aig(content)
     reading.refuse(f"a {kind} file", "header")
     if kind == ".parquet":
         return read_parquet(content, reading.floats)
@@ -189,14 +215,18 @@ def _read_content(
 
 def _read_text(
     lines: list[str], suffix: str, reading: Reading, with_labels: bool
-) -> Table | LabelledPoints:
+) -> Table | LabelledPoints | Circuit:
     kind = text_format(lines, suffix, with_labels)
     if kind == ".csv":
         return read_table(lines, reading.header, may_state_size=suffix == ".mat")
     if kind not in _FUNCTION_READERS:
         reading.refuse(f"a {kind} file", "header")
         return read_arff(lines) if kind == ".arff" else read_libsvm(lines, with_labels)
+    _check_function_is_wanted(kind, reading, with_labels)
+    return _FUNCTION_READERS[kind](lines)
+
+
+def _check_function_is_wanted(kind: str, reading: Reading, with_labels: bool) -> None:
     if not with_labels:
         raise InputError(f"a {kind} file holds a Boolean function, not a table of points")
     reading.refuse_table_options(f"a {kind} file")
-    return _FUNCTION_READERS[kind](lines)

@@ -1,42 +1,65 @@
-"""Truth tables and covers (sums of products), shared by the readers of Boolean functions."""
+"""Truth tables: their limits, their names, and listing a circuit's."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, plural
+from threshcap.models.circuit import Circuit
+from threshcap.models.circuit_simulation import labels_on_cube
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
-from threshcap.models.points import LabelledPoints, PointSet, check_cube_size, numbered
+from threshcap.models.points import (
+    MAX_CUBE_INPUTS,
+    LabelledPoints,
+    PointSet,
+    check_cube_size,
+    numbered,
+)
 
 __all__ = [
-    "Bytes",
     "check_function_size",
-    "covered",
+    "check_outputs",
     "labelled_cube",
+    "listed",
+    "listed_if_small",
     "natural_order",
-    "unpacked",
-    "variable",
+    "output_names",
 ]
 
 MAX_OUTPUTS = 1_000_000
 MAX_VALUES = 2**26
-MAX_COVERED = 2**31
-
-Bytes = NDArray[np.uint8]
-
-_AXIS: dict[str, int | slice] = {"0": 0, "1": 1, "-": slice(None)}
+MAX_UNLISTED_OUTPUTS = 2000
 
 
 def check_function_size(inputs: int, outputs: int) -> None:
     check_cube_size(inputs)
-    most = min(MAX_OUTPUTS, MAX_VALUES >> inputs)
+    _check_range(inputs, outputs, _most_listed(inputs))
+
+
+def check_outputs(inputs: int, outputs: int) -> None:
+    """Refuse a circuit with no outputs or with too many. It need not be small enough to list."""
+    _check_range(inputs, outputs, max(_most_listed(inputs), MAX_UNLISTED_OUTPUTS))
+
+
+def _most_listed(inputs: int) -> int:
+    return min(MAX_OUTPUTS, MAX_VALUES >> inputs) if inputs <= MAX_CUBE_INPUTS else 0
+
+
+def _check_range(inputs: int, outputs: int, most: int) -> None:
     if not 1 <= outputs <= most:
         function = f"a function of {plural(inputs, 'input')}"
         raise InputError(f"{function} needs 1 to {most:,} outputs, not {outputs:,}")
+
+
+def output_names(inputs: Sequence[str], amount: int) -> tuple[str, ...]:
+    """Return default names for outputs, which differ from those of the inputs."""
+    stem = "f" if {"y", "y0"} & set(inputs) else "y"
+    return (stem,) if amount == 1 else numbered(stem, amount, first=0)
 
 
 def labelled_cube(
@@ -47,45 +70,34 @@ def labelled_cube(
 ) -> LabelledPoints:
     """The function whose truth tables are the columns of `labels`."""
     points = PointSet.cube(len(labels).bit_length() - 1, told_apart(inputs))
-    stem, amount = "f" if {"y", "y0"} & set(inputs) else "y", labels.shape[1]
-    names = told_apart(outputs) or ((stem,) if amount == 1 else numbered(stem, amount, first=0))
+    names = told_apart(outputs) or output_names(inputs, labels.shape[1])
     return LabelledPoints(points, labels.astype(np.int8), names, tuple(notes))
 
 
-def variable(index: int, inputs: int) -> int:
-    """The truth table of input number `index`, as the bits of one integer.
-
-    Such tables combine with & | ^ and ~. Bits from 2**inputs upwards are ignored.
-
-    >>> hex(variable(0, 3))
-    '0xaa'
-    """
-    run = 2**index
-    return int(("1" * run + "0" * run) * 2 ** (inputs - index - 1), 2)
+def listed_if_small(circuit: Circuit) -> LabelledPoints | Circuit:
+    """Return the circuit's truth tables, or the circuit itself if they are too large."""
+    check_outputs(circuit.inputs, len(circuit.outputs))
+    if len(circuit.outputs) > _most_listed(circuit.inputs):
+        return circuit
+    points = PointSet.cube(circuit.inputs, circuit.input_names)
+    data = LabelledPoints(points, labels_on_cube(circuit, spend), circuit.output_names)
+    return replace(data, notes=circuit.notes, is_voting_rule=circuit.is_voting_rule)
 
 
-def unpacked(table: int, inputs: int) -> Bytes:
-    """The 2**inputs lowest bits of an integer, as an array of zeros and ones."""
-    size = 2**inputs
-    packed = (table & (1 << size) - 1).to_bytes((size + 7) // 8, "little")
-    return np.unpackbits(np.frombuffer(packed, dtype=np.uint8), count=size, bitorder="little")
-
-
-def covered(cubes: Sequence[str], marks: Bytes, inputs: int) -> Bytes:
-    """Evaluate a cover on every point of the Boolean cube.
-
-    Cube k, such as "1-0", carries the flags `marks[k]`, one byte for each output. A point gets
-    the bitwise or of the flags of all the cubes that contain it.
-    """
-    outputs = marks.shape[1]
-    if sum(1 << cube.count("-") for cube in cubes) * outputs > MAX_COVERED:
-        raise InputError(f"the rows spell out more values than the limit of {MAX_COVERED:,}")
-    result = np.zeros((2,) * inputs + (outputs,), dtype=np.uint8)
-    for cube, mark in zip(cubes, marks, strict=True):
-        part = result[tuple(map(_AXIS.__getitem__, reversed(cube)))]
-        part |= mark
-        spend(10 + part.size // 100)
-    return result.reshape(-1, outputs)
+def listed(circuit: Circuit) -> LabelledPoints:
+    """Return a large circuit's truth tables on the inputs that it reads, if those are few."""
+    trimmed, _ = circuit.trimmed()
+    if trimmed.inputs > MAX_CUBE_INPUTS:
+        advice = "; --output picks one output" if len(circuit.outputs) > 1 else ""
+        raise InputError(
+            f"this needs a truth table, of 1 to {MAX_CUBE_INPUTS} inputs, "
+            f"but the function reads {trimmed.inputs:,}{advice}"
+        )
+    check_function_size(trimmed.inputs, len(trimmed.outputs))
+    note = f"left out {plural(circuit.inputs - trimmed.inputs, 'input')} that no output reads"
+    data = listed_if_small(replace(trimmed, notes=(*circuit.notes, note)))
+    assert isinstance(data, LabelledPoints)
+    return data
 
 
 def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:

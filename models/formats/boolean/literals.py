@@ -88,9 +88,9 @@ def _doubts(text: str, names: Sequence[str]) -> list[str]:
             table = quoted(f"0x{text}")
             return [f"{quoted(text)} is read as a variable; for the truth table, write {table}"]
     # In "ab | cd" every name is a few letters in the order of the alphabet.
-    is_sum_of_products = not re.search(r"[&+*]|\band\b|\N{LOGICAL AND}", text, re.IGNORECASE) and all(
-        name.isalpha() and list(name) == sorted(set(name)) for name in names
-    )
+    is_sum_of_products = not re.search(
+        r"[&+*]|\band\b|\N{LOGICAL AND}", text, re.IGNORECASE
+    ) and all(name.isalpha() and list(name) == sorted(set(name)) for name in names)
     for name in names:
         factors = re.findall(r"[^\W\d_]_?\d*", name)
         if len(factors) < 2 or "".join(factors) != name:

@@ -13,7 +13,7 @@ from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs, negated
 from threshcap.models.circuit_simulation import labels_on_cube
 from threshcap.models.formats.pacing import spend
-from threshcap.models.formats.table import check_size, told_apart
+from threshcap.models.formats.table import check_table_size, told_apart
 from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import check_outputs, output_names
 from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, PointSet, numbered
@@ -142,7 +142,7 @@ def _points(
     cubes: list[str], marks: Marks, names: tuple[str, ...]
 ) -> tuple[PointSet, NDArray[np.int8]]:
     """The rows as points, and their labels. Equal points pool their marks."""
-    check_size(len(cubes), len(names))
+    check_table_size(len(cubes) * len(names), len(names))
     rows = np.ones((len(cubes), len(names) + 1), dtype=np.int64)
     rows[:, :-1] = _characters(cubes) == ord("1")
     points, pooled = PointSet(rows, names), np.zeros_like(marks)

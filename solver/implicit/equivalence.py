@@ -1,0 +1,112 @@
+"""Equivalence checking of a network against a circuit, by a miter.
+
+Simulation may find a row where they differ. That there is none is proved by a decision diagram or,
+where that grows too large, by SAT.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.matrices import Bits
+from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, Cover, Threshold, negated
+from threshcap.models.network import Network, unit_terms
+from threshcap.solver.implicit.diagrams import on_and_off_sets
+from threshcap.solver.implicit.rows import Sampler, distinct, spread
+from threshcap.solver.sat import circuit as sat
+
+__all__ = ["OutOfEffort", "wrong_rows"]
+
+_ROWS_PER_OUTPUT = 8
+
+
+class OutOfEffort(OutOfTime):
+    """Neither method settles an equivalence. Like the time limit, it makes the answer unknown."""
+
+
+def wrong_rows(
+    circuit: Circuit, network: Network, deadline: Deadline, tries_diagrams: bool = True
+) -> Bits:
+    """Return some rows that the network gets wrong. There are none only if it is right on all."""
+    miters = _miters(circuit, network)
+    found = [np.zeros((0, circuit.inputs), dtype=bool)]
+    for is_exact in (False, True):
+        for output in (k for k, literal in enumerate(miters.outputs) if literal != FALSE):
+            miter, positions = miters.with_output(output).trimmed()
+            if is_exact:
+                rows = _by_proof(miter, deadline, tries_diagrams)
+            else:
+                rows = _by_simulation(miter, circuit.with_output(output), positions, deadline)
+            found.append(spread(rows[:_ROWS_PER_OUTPUT], positions, circuit.inputs))
+            if is_exact and len(rows):
+                break
+        if any(map(len, found)):
+            break
+    return distinct(*found)
+
+
+def _miters(circuit: Circuit, network: Network) -> Circuit:
+    """The circuit whose outputs are 1 where the network's are wrong."""
+    builder = CircuitBuilder(circuit.input_names, circuit.gates)
+    literals = list(builder.inputs)
+    for unit, spec in zip(network.units, network.architecture.units, strict=True):
+        terms = [
+            (builder.all_of(literals[node] for node in nodes), weight)
+            for weight, nodes in unit_terms(unit, spec)
+        ]
+        literals.append(builder.at_least(terms, -unit.bias))
+    given = (literals[node] for node in network.architecture.output_nodes)
+    wrong = [
+        FALSE if own == wanted else builder.all_of([builder.parity([wanted, own]), negated(free)])
+        for own, wanted, free in zip(given, circuit.outputs, circuit.free, strict=True)
+    ]
+    return builder.circuit(wrong, circuit.output_names)
+
+
+def _by_simulation(miter: Circuit, wanted: Circuit, kept: list[int], deadline: Deadline) -> Bits:
+    """Try rows at the boundary of the wanted output, which teach the most, and then random ones."""
+    sampler, (function, read) = Sampler(miter, deadline), wanted.trimmed()
+    boundary = spread(Sampler(function, deadline).boundary_rows(), read, wanted.inputs)
+    rows = np.vstack([boundary[:, kept], sampler.random_rows()])
+    wrong: Bits = rows[sampler.labels(rows)[:, 0] == 1]
+    return wrong
+
+
+def _by_proof(miter: Circuit, deadline: Deadline, tries_diagrams: bool) -> Bits:
+    if tries_diagrams and (diagrams := on_and_off_sets(miter, deadline)):
+        return distinct(diagrams[0].lightest_rows([1] * miter.inputs))
+    problem = sat.Circuit(miter.inputs)
+    try:
+        row = problem.difference(_encoded(miter, problem, deadline), -sat.TRUE, deadline)
+    except sat.TooHard:
+        reason = "the test of equivalence is too hard for both decision diagrams and SAT"
+        raise OutOfEffort(reason) from None
+    return np.array([] if row is None else [row], dtype=bool).reshape(-1, miter.inputs)
+
+
+def _encoded(circuit: Circuit, problem: sat.Circuit, deadline: Deadline) -> int:
+    """Add the gates to a SAT problem, and return its literal for the one output."""
+    variables = [-sat.TRUE, *problem.inputs]
+
+    def value(literal: int) -> int:
+        return -variables[literal >> 1] if literal & 1 else variables[literal >> 1]
+
+    def product(cube: str, sources: list[int]) -> int:
+        deadline.check()
+        pairs = zip(cube, sources, strict=True)
+        return problem.all_of(s if bit == "1" else -s for bit, s in pairs if bit != "-")
+
+    def differ(a: int, b: int) -> int:
+        return problem.all_of([-product("11", [a, b]), -product("00", [a, b])])
+
+    for gate in circuit.gates:
+        sources = list(map(value, gate.sources))
+        if isinstance(gate, Threshold):
+            terms = zip(sources, gate.weights, strict=True)
+            variables.append(problem.threshold(terms, -gate.quota))
+        elif isinstance(gate, Cover):
+            variables.append(-problem.all_of([-product(cube, sources) for cube in gate.cubes]))
+        else:
+            variables.append(reduce(differ, sources))
+    return value(circuit.outputs[0])

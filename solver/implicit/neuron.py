@@ -1,0 +1,216 @@
+"""Counterexample-guided search for one neuron that computes an output of a circuit.
+
+A yes holds on every row, by an exact test of equivalence. A no is a few rows that no neuron fits.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import gcd
+
+import numpy as np
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Integers
+from threshcap.models.circuit import Circuit, Threshold
+from threshcap.models.network import Network
+from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
+from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.solver.implicit.diagrams import on_and_off_sets
+from threshcap.solver.implicit.equivalence import wrong_rows
+from threshcap.solver.implicit.paths import Diagram
+from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
+from threshcap.solver.implicit.ties import Ties
+from threshcap.solver.separability.fit_neuron import input_features
+from threshcap.solver.separability.integer_weights import Exhausted
+from threshcap.solver.separability.separate import separate
+from threshcap.solver.separability.short_witness import shortened
+
+__all__ = ["MOST_LISTED_INPUTS", "NeuronSearch"]
+
+MOST_LISTED_INPUTS = 10
+
+_TRADE_ROWS = 4
+_FIRST_TRADE_ROUNDS, _LAST_TRADE_ROUNDS = 2, 8
+# Past this, floating point cannot propose weights, and the exact simplex method is slow.
+_WIDE_RANGE = 2**20
+
+# A neuron, or rows that no neuron fits.
+Outcome = Unit | Bits
+
+
+class NeuronSearch:
+    """Decides a circuit's one output, on the inputs that it reads if a weight may be 0."""
+
+    def __init__(self, circuit: Circuit, kind: UnitKind, deadline: Deadline) -> None:
+        self._all_inputs, self._kind, self._deadline = circuit.inputs, kind, deadline
+        self._circuit, self._read = circuit, list(range(circuit.inputs))
+        if kind.allows([0]):
+            self._circuit, self._read = circuit.trimmed()
+        self._sampler = Sampler(self._circuit, deadline)
+        self._rows = np.zeros((0, self._circuit.inputs), dtype=bool)
+        self._fires = np.zeros(0, dtype=bool)
+
+    def attempt(self) -> Outcome | None:
+        """Try what is quick: list a small output, read off a weighted vote, or find a trade."""
+        if self._circuit.inputs <= MOST_LISTED_INPUTS:
+            self._add(PointSet.cube(self._circuit.inputs).rows[:, :-1] == 1)
+            return self._widened(self._fit())
+        if unit := self._own_gate():
+            return self._widened(unit)
+        self._add(self._sampler.boundary_rows())
+        trade = self._trade(self._rows, _FIRST_TRADE_ROUNDS)
+        return None if trade is None else self._widened(trade)
+
+    def decide(self) -> Outcome:
+        """Search to the end, once `attempt` has failed."""
+        outcome = self._with_ties()
+        if outcome is None:
+            outcome = self._refined(self._fit)
+        if not isinstance(outcome, Unit) and len(outcome) > _TRADE_ROWS:
+            trade = self._trade(outcome, _LAST_TRADE_ROUNDS)
+            outcome = outcome if trade is None else trade
+        return self._widened(outcome)
+
+    def improved(
+        self, unit: Unit, improve: Callable[[LabelledPoints, UnitSpec, Unit], Unit]
+    ) -> Unit:
+        """Return what `improve` makes of a unit on enough rows, once that is right on all."""
+        spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
+        start = Unit(tuple(unit.weights[k] for k in self._weight_places), unit.bias)
+        if self._circuit.inputs > MOST_LISTED_INPUTS:
+            self._add(self._sampler.boundary_rows())
+        best = self._refined(lambda: improve(self._sampler.labelled(self._rows), spec, start))
+        widened = self._widened(best)
+        assert isinstance(widened, Unit)
+        return widened
+
+    def _refined(self, fit: Callable[[], Outcome]) -> Outcome:
+        """Fit the rows, add some that the unit gets wrong, and repeat."""
+        while isinstance(outcome := fit(), Unit) and self._finds_fault(outcome):
+            pass
+        return outcome
+
+    def _finds_fault(self, unit: Unit) -> bool:
+        """Whether the unit is wrong anywhere. If so, the rows now include such a place."""
+        if self._circuit.inputs <= MOST_LISTED_INPUTS:
+            return False
+        if self._kind.degree == 1 and self._diagrams:
+            # It is right if it fires on the lightest row labelled 1, and not on the heaviest 0.
+            on, off = self._extreme_rows(unit.weights)
+            if unit.fires(homogeneous(on)).all() and not unit.fires(homogeneous(off)).any():
+                return False
+            self._add(on, off)
+            return True
+        network = Network(Architecture.layered([self._circuit.inputs, 1], self._kind), (unit,))
+        wrong = wrong_rows(self._circuit, network, self._deadline, bool(self._diagrams))
+        self._add(wrong)
+        return len(wrong) > 0
+
+    def _with_ties(self) -> Outcome | None:
+        """Search with tied weights, which is far quicker. Return None if that settles nothing."""
+        kind = self._kind.relaxed
+        if kind.degree > 1 or not kind.has_bias or not self._diagrams:
+            return None
+        chow = self._diagrams[0].chow_parameters()
+        if not any(chow) or not kind.allows(chow):
+            return None
+        ties = Ties(chow)
+        self._add(*self._extreme_rows(chow))
+        outcome = self._by_chow(chow) or self._refined(lambda: self._fit_tied(ties))
+        if isinstance(outcome, Unit):
+            return outcome if self._kind.admits(outcome) else None
+        self._add(outcome)
+        labels = self._sampler.labels(outcome)[:, 0]
+        is_labelled = labels != DONT_CARE
+        untied = self._separated(outcome[is_labelled], labels[is_labelled] == 1)
+        return None if isinstance(untied, Unit) else untied
+
+    def _by_chow(self, chow: list[int]) -> Unit | None:
+        """Try Chow parameters of a wide range as the weights, which they are for a comparator."""
+        divisor = gcd(*chow)
+        weights = tuple(value // divisor for value in chow)
+        sizes = sorted(set(map(abs, weights)) - {0})
+        if sizes[-1] < _WIDE_RANGE * sizes[0]:
+            return None
+        lightest = self._extreme_rows(weights)[0][0]
+        unit = Unit(weights, -sum(w for w, bit in zip(weights, lightest, strict=True) if bit))
+        return None if self._finds_fault(unit) else unit
+
+    def _fit_tied(self, ties: Ties) -> Outcome:
+        """Fit the counts. The rows of a failure are no witness if the ties were wrong."""
+        labelled = np.unique(np.column_stack([ties.counts(self._rows), self._fires]), axis=0)
+        counts, fires, kind = labelled[:, :-1], labelled[:, -1] == 1, self._kind.relaxed
+        outcome = separate(counts, fires, kind, self._deadline)
+        if isinstance(outcome, Unit):
+            return ties.unit(outcome)
+        assert not isinstance(outcome, Exhausted)
+        dependency = shortened(outcome, counts, fires, kind, self._deadline)
+        return ties.witness_rows(dependency, counts, fires)
+
+    def _fit(self) -> Outcome:
+        return self._separated(self._rows, self._fires)
+
+    def _separated(self, rows: Bits, fires: Bits) -> Outcome:
+        spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
+        features: Integers = input_features(homogeneous(rows), spec, self._deadline)
+        outcome = separate(features, fires, self._kind, self._deadline)
+        if isinstance(outcome, Unit):
+            return outcome
+        if isinstance(outcome, Exhausted):
+            return rows[outcome.rows]
+        return rows[list(shortened(outcome, features, fires, self._kind, self._deadline))]
+
+    def _own_gate(self) -> Unit | None:
+        """The output itself, if it is a threshold gate of the inputs, and of an allowed kind."""
+        circuit = self._circuit
+        gate = circuit.gate(circuit.outputs[0] >> 1)
+        if not isinstance(gate, Threshold) or max(gate.sources) >> 1 > circuit.inputs:
+            return None
+        weights, bias = [0] * self._kind.weight_count(circuit.inputs), -gate.quota
+        for source, weight in zip(gate.sources, gate.weights, strict=True):
+            weights[(source >> 1) - 1] = -weight if source & 1 else weight
+            bias += weight * (source & 1)
+        if circuit.outputs[0] & 1:
+            weights, bias = [-weight for weight in weights], -bias - 1
+        unit = Unit(tuple(weights), bias)
+        return unit if self._kind.admits(unit) else None
+
+    def _trade(self, starts: Bits, rounds: int) -> Bits | None:
+        if self._kind.degree > 1:
+            return None
+        trades = self._sampler.trades(starts, rounds)
+        return trades[0] if len(trades) else None
+
+    @cached_property
+    def _diagrams(self) -> tuple[Diagram, Diagram] | None:
+        return on_and_off_sets(self._circuit, self._deadline)
+
+    def _extreme_rows(self, weights: tuple[int, ...] | list[int]) -> tuple[Bits, Bits]:
+        """The lightest rows labelled 1, and the heaviest rows labelled 0."""
+        assert self._diagrams is not None
+        on, off = self._diagrams
+        return on.lightest_rows(weights), off.lightest_rows([-weight for weight in weights])
+
+    def _add(self, *blocks: Bits) -> None:
+        rows = distinct(self._rows, *blocks)
+        labels = self._sampler.labels(rows)[:, 0]
+        self._rows, self._fires = rows[labels != DONT_CARE], labels[labels != DONT_CARE] == 1
+
+    @cached_property
+    def _weight_places(self) -> list[int]:
+        """For each weight of a unit on the inputs read, its place among those on all inputs."""
+        if self._kind.degree == 1:
+            return self._read
+        place = {own: k for k, own in enumerate(self._kind.monomials(self._all_inputs))}
+        monomials = self._kind.monomials(len(self._read))
+        return [place[tuple(self._read[k] for k in monomial)] for monomial in monomials]
+
+    def _widened(self, outcome: Outcome) -> Outcome:
+        """Put an outcome on all the inputs, with 0 for those that are not read."""
+        if not isinstance(outcome, Unit):
+            return spread(outcome, self._read, self._all_inputs)
+        weights = [0] * self._kind.weight_count(self._all_inputs)
+        for place, weight in zip(self._weight_places, outcome.weights, strict=True):
+            weights[place] = weight
+        return Unit(tuple(weights), outcome.bias)
