@@ -115,20 +115,30 @@ class Circuit:
         nodes = self.cone(self.outputs + self.free)
         kept = [node for node in nodes if node <= self.inputs] or [1]
         inner = [node for node in nodes if node > self.inputs]
-        number = {node: new for new, node in enumerate([0, *kept, *inner])}
+        return self._on_nodes(kept, inner), [node - 1 for node in kept]
+
+    def rearranged(self, input_names: Sequence[str], outputs: Sequence[int]) -> Self:
+        """Put the inputs in this order, and the outputs too. DONT_CARE adds one without labels."""
+        inputs = [self.input_names.index(name) + 1 for name in input_names]
+        rows = [*zip(self.output_names, self.outputs, self.free, strict=True), ("", FALSE, TRUE)]
+        names, literals, free = zip(*(rows[output] for output in outputs), strict=True)
+        circuit = replace(self, output_names=names, outputs=literals, free=free)
+        return circuit._on_nodes(inputs, range(self.inputs + 1, self.inputs + len(self.gates) + 1))
+
+    def _on_nodes(self, inputs: Sequence[int], inner: Sequence[int]) -> Self:
+        number = {node: new for new, node in enumerate([0, *inputs, *inner])}
 
         def renumbered(literals: Iterable[int]) -> tuple[int, ...]:
             return tuple(2 * number[literal >> 1] + (literal & 1) for literal in literals)
 
         gates = (gate for node in inner if (gate := self.gate(node)))
-        smaller = replace(
+        return replace(
             self,
-            input_names=tuple(self.input_names[node - 1] for node in kept),
+            input_names=tuple(self.input_names[node - 1] for node in inputs),
             gates=tuple(gate._replace(sources=renumbered(gate.sources)) for gate in gates),
             outputs=renumbered(self.outputs),
             free=renumbered(self.free),
         )
-        return smaller, [node - 1 for node in kept]
 
 
 class CircuitBuilder:
@@ -188,9 +198,12 @@ class CircuitBuilder:
         divisor = gcd(*weights.values())
         sizes = {key + (w < 0): abs(w) // divisor for key, w in sorted(weights.items()) if w}
         gate = Threshold(tuple(sizes), tuple(sizes.values()), -(-needed // divisor))
+        if is_negated := gate.sources[0] & 1:  # A gate and its negation share a node.
+            sources, missed = tuple(map(negated, sizes)), sum(gate.weights) - gate.quota + 1
+            gate = Threshold(sources, gate.weights, missed)
         if gate not in self._thresholds:
             self._thresholds[gate] = self._add(gate)
-        return self._thresholds[gate]
+        return self._thresholds[gate] ^ is_negated
 
     def circuit(
         self, outputs: Sequence[int], names: Sequence[str], free: Sequence[int] = ()

@@ -44,7 +44,7 @@ from threshcap.models.formats.tables.parquet import read_parquet
 from threshcap.models.formats.tables.select_columns import Selection
 from threshcap.models.formats.tables.xlsx import read_xlsx
 from threshcap.models.formats.text_files import content_of, text_lines
-from threshcap.models.formats.truth_tables import listed, listed_if_small
+from threshcap.models.formats.truth_tables import can_list, listed, listed_if_small
 from threshcap.models.points import LabelledPoints, PointSet
 
 __all__ = ["Reading", "read_labelled", "read_points", "read_question"]
@@ -122,16 +122,24 @@ def _each(option: Any) -> list[Any]:
     return [] if option is None else [option]
 
 
-def read_question(source: Any, labels: Any, reading: Reading) -> LabelledPoints | Circuit:
+def read_question(
+    source: Any, labels: Any, reading: Reading, inputs: int | None = None
+) -> LabelledPoints | Circuit:
     """Read points with their labels, or a function that is too large to list.
 
-    `labels` is None unless they come apart from the points.
+    `labels` is None unless they come apart from the points. A large function that reads just
+    as many `inputs` as are wanted, and has others, is listed on those.
     """
     with time_limited(reading.deadline):
         data = _read_labelled(source, labels, reading)
         if reading.output is not None:
             data = data.only_output(reading.output)
-        return listed_if_small(data) if isinstance(data, Circuit) else data
+        data = listed_if_small(data) if isinstance(data, Circuit) else data
+        if isinstance(data, Circuit) and inputs and data.inputs > inputs:
+            trimmed, _ = data.trimmed()
+            if trimmed.inputs == inputs and can_list(trimmed):
+                return listed(data)
+        return data
 
 
 def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:

@@ -22,6 +22,7 @@ from threshcap.models.points import (
 )
 
 __all__ = [
+    "can_list",
     "check_function_size",
     "check_outputs",
     "labelled_cube",
@@ -74,10 +75,14 @@ def labelled_cube(
     return LabelledPoints(points, labels.astype(np.int8), names, tuple(notes))
 
 
+def can_list(circuit: Circuit) -> bool:
+    return len(circuit.outputs) <= _most_listed(circuit.inputs)
+
+
 def listed_if_small(circuit: Circuit) -> LabelledPoints | Circuit:
     """Return the circuit's truth tables, or the circuit itself if they are too large."""
     check_outputs(circuit.inputs, len(circuit.outputs))
-    if len(circuit.outputs) > _most_listed(circuit.inputs):
+    if not can_list(circuit):
         return circuit
     points = PointSet.cube(circuit.inputs, circuit.input_names)
     data = LabelledPoints(points, labels_on_cube(circuit, spend), circuit.output_names)

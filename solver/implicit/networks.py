@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from threshcap.models.circuit import FALSE, Circuit, Cover, negated
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.solver.implicit.equivalence import wrong_rows
 from threshcap.solver.implicit.neuron import MOST_LISTED_INPUTS, NeuronSearch
 from threshcap.solver.implicit.rows import Sampler, distinct, spread
@@ -41,7 +42,10 @@ class NetworkSearch:
         self._circuit, self._engine, self._deadline = circuit, engine, deadline
         self._sampler = Sampler(circuit, deadline)
         self._read = set(circuit.trimmed()[1])
-        self._rows = distinct(*map(self._first_rows, range(len(circuit.outputs))))
+
+    @cached_property
+    def _rows(self) -> Bits:
+        return distinct(*map(self._first_rows, range(len(self._circuit.outputs))))
 
     def search(self, architecture: Architecture) -> Search[Network | Refuted]:
         """Fit the rows, add some that the network gets wrong, and repeat."""
@@ -57,37 +61,41 @@ class NetworkSearch:
             self._rows = distinct(self._rows, wrong)
             yield
 
-    def two_levels(self, kind: UnitKind, readout: str | None) -> tuple[list[Unit], str] | None:
-        """If the one output is written as an AND or an OR of neurons, return them and that gate."""
-        circuit = self._circuit
+    def as_written(self, architecture: Architecture) -> Network | None:
+        """If the one output is written as an AND or an OR of neurons, return that network.
+
+        It has the architecture's one hidden layer, but as many units there as it needs.
+        """
+        circuit, widths = self._circuit, architecture.widths or ()
+        if widths[2:] != (1,) or architecture.kind != PLAIN:
+            return None
         for gate, sign in (("and", 0), ("or", 1)):
-            if len(circuit.outputs) > 1 or readout not in (None, gate) or kind.fan_in:
+            factors = list(_factors(circuit, circuit.outputs[0] ^ sign))
+            if architecture.readout not in (None, gate) or len(factors) > _MOST_FACTORS:
                 continue
-            factors = list(dict.fromkeys(_factors(circuit, circuit.outputs[0] ^ sign)))
-            if not (1 if readout else 2) <= len(factors) <= _MOST_FACTORS:
-                continue
-            units = []
-            for literal in factors:
-                part = replace(circuit, outputs=(literal ^ sign,), free=(FALSE,))
-                search = NeuronSearch(part, kind, self._deadline)
-                outcome = search.attempt()
-                if not isinstance(unit := search.decide() if outcome is None else outcome, Unit):
-                    break
-                units.append(unit)
-            else:
-                return units, gate
+            units = [self._neuron(literal ^ sign) for literal in factors]
+            top = UnitKind(gate=gate).fixed_unit(len(units))
+            if top and all(units):
+                fitted = replace(architecture, widths=(circuit.inputs, len(units), 1))
+                return Network(fitted, (*filter(None, units), top))
         return None
 
-    def assembled(self, architecture: Architecture, units: list[Unit], gate: str) -> Network | None:
-        """Return the units under their gate in an architecture of one hidden layer, if they fit."""
-        kind, widths = architecture.kind, architecture.widths or ()
-        if len(widths) != 3 or widths[1] < len(units) or kind.degree > 1:
+    def fitted_as_written(self, architecture: Architecture) -> Network | None:
+        """Return the same, widened to the architecture by copies of a unit, if it fits."""
+        written = self.as_written(architecture)
+        if written is None or (spare := architecture.layer_widths[0] - written.widths[1]) < 0:
             return None
-        top = UnitKind(gate=gate).fixed_unit(widths[1])
-        if top is None or not architecture.units[-1].kind.admits(top):
-            return None
-        copies = units[:1] * (widths[1] - len(units))
-        return Network(architecture, (*units, *copies, top))
+        hidden, (top,) = written.layers
+        bias = top.bias if top.bias == -1 and architecture.readout != "and" else top.bias - spare
+        top = Unit((1,) * (len(hidden) + spare), bias)
+        return Network(architecture, (*hidden, *hidden[:1] * spare, top))
+
+    def _neuron(self, literal: int) -> Unit | None:
+        part = replace(self._circuit, outputs=(literal,), free=(FALSE,))
+        search = NeuronSearch(part, PLAIN, self._deadline)
+        outcome = search.attempt()
+        outcome = search.decide() if outcome is None else outcome
+        return outcome if isinstance(outcome, Unit) else None
 
     def _first_rows(self, output: int) -> Bits:
         """All the rows of a small output, or else some trades, which force a second unit."""

@@ -4,6 +4,9 @@ A *trade* (Taylor and Zwicker) is two rows of one label that exchange some of th
 get the other label. It is the shortest Farkas witness. Finding none proves nothing.
 """
 
+from bisect import bisect_left
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +21,7 @@ __all__ = ["Sampler", "distinct", "homogeneous", "spread"]
 _RANDOM_ROWS = 1024
 _WALKS = 256
 _MOST_EXCHANGES = 16_384
+_MOST_RUNS = 20
 _BITS_PER_ROUND = 2**21
 
 
@@ -39,6 +43,12 @@ def spread(rows: Bits, positions: list[int], inputs: int) -> Bits:
     wide = np.zeros((len(rows), inputs), dtype=bool)
     wide[:, positions] = rows
     return wide
+
+
+def _sorted_run(rows: Bits, start: int, end: int) -> Bits:
+    order = np.arange(rows.shape[1])
+    order[start:end] = start + np.lexsort(~rows[:, start:end])
+    return rows[:, order]
 
 
 class Sampler:
@@ -89,6 +99,19 @@ class Sampler:
                 quadruples = np.stack([first, second, first ^ swap, second ^ swap], axis=1)[found]
                 return quadruples[np.argsort(swap[found].sum(axis=1), kind="stable")]
         return np.zeros((0, 4, inputs), dtype=bool)
+
+    def tidied(self, rows: Bits) -> Bits:
+        """Sort runs of columns as far as the labels stay, so that like players form ranges."""
+        labels, start = self.labels(rows), 0
+
+        def changes_labels(rows: Bits, start: int, end: int) -> bool:
+            return not np.array_equal(self.labels(_sorted_run(rows, start, end)), labels)
+
+        for _ in range(_MOST_RUNS):
+            if ends := range(start + 1, self.circuit.inputs + 1):
+                end = ends[bisect_left(ends, True, key=partial(changes_labels, rows, start)) - 1]
+                rows, start = _sorted_run(rows, start, end), end
+        return rows
 
     def _draw(self, rows: Bits, amount: int) -> Bits:
         return rows[self._random.integers(len(rows), size=amount)]

@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 from support.reading import coordinates, points_piped, read, read_piped
 from threshcap import InputError
+from threshcap.models.circuit import Circuit
+from threshcap.models.formats.boolean.aiger import read_aag
+from threshcap.models.formats.boolean.bench import read_bench
 from threshcap.models.formats.boolean.blif import read_blif
 from threshcap.models.formats.boolean.iwls import read_truth
 from threshcap.models.formats.boolean.literals import read_literal
@@ -33,6 +36,8 @@ def check(reader, *arguments, **options):
     if data is None:
         assert len(message.splitlines()) == 1
         assert len(message) < 1000
+    elif isinstance(data, Circuit):
+        assert str(InputSummary.of_circuit(data)).startswith("input: ")
     elif isinstance(data, tuple):
         assert data[0].rows.shape == (len(data[0]), data[0].dimension + 1)
     else:
@@ -108,8 +113,10 @@ def test_a_spoilt_cell_is_never_passed_over(data, separator, head):
             ".names .inputs .outputs .exdc .end \\ a y t",
         ),
         (read_truth, "1000\n01-1\n", "10 0000"),
+        (read_bench, "INPUT(a)\nINPUT(b)\nOUTPUT(f)\nf = NOR(a, b)\n", "LUT 0x8 ( ) , = f vdd"),
+        (read_aag, "aag 3 2 0 1 1\n2\n4\n7\n6 2 5\ni0 a\nc\n", "0 1 6 9 i1 o0 c aag"),
     ],
-    ids=["pla", "blif", "truth"],
+    ids=["pla", "blif", "truth", "bench", "aag"],
 )
 @fuzz
 @given(data=st.data())

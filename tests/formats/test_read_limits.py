@@ -10,9 +10,9 @@ import sympy
 
 import threshcap
 from support.reading import complaint, read, read_piped
+from threshcap.models import circuit_simulation
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.formats import pacing, table, text_files
-from threshcap.models.formats.boolean import blif, python_objects
 from threshcap.models.formats.tables import coordinates
 from threshcap.models.points import PointSet
 
@@ -38,6 +38,8 @@ def names(amount):
 TWENTY = " ".join(names(20))
 ABSURD_SOURCES = [
     ("parity:200", "1 to 20 inputs"),
+    ("parity:2000", "1 to 1,000 inputs"),
+    ("[1; 1x999999999]", "1 to 1,000 inputs"),
     ("0x" + "f" * 2**19, "1 to 20 inputs"),
     ("[1; " + "1," * 99 + "1]", "1 to 20 inputs"),
     (" & ".join(names(21)), "1 to 20 inputs"),
@@ -51,11 +53,10 @@ ABSURD_SOURCES = [
     (np.broadcast_to(0.5, (10**6, 10**4)), "25,000,000 cells"),
 ]
 ABSURD_FILES = [
-    (".i 500\n.o 1\n", "1 to 20 inputs"),
-    (".i 20\n.o 1000000000\n", "1 to 64 outputs"),
-    (".i 20\n.o 1\n" + ("-" * 20 + " 1\n") * 3000, "spell out more values"),
-    (f".inputs {' '.join(names(500))}\n", "1 to 20 inputs"),
-    (f".inputs {TWENTY}\n.outputs {'x1 ' * 65}\n", "1 to 64 outputs"),
+    (".i 5000\n.o 1\n", "1 to 1,000 inputs"),
+    (".i 20\n.o 1000000000\n", "1 to 2,000 outputs"),
+    (f".inputs {' '.join(names(5000))}\n", "1 to 1,000 inputs"),
+    (f".inputs {TWENTY}\n.outputs {TWENTY} {'x1 ' * 45}\n", "1 to 64 outputs"),
     ("0" * 2**21, "1 to 20 inputs"),
     ((("0" * 2**14 + "\n") + "0\n" * 2**12), "4,096 outputs"),
     ("1e999999999,1\n", "exponent"),
@@ -108,19 +109,14 @@ GATES = ".inputs a b\n.outputs p q\n.names a b p\n11 1\n.names a b q\n00 1\n"
         (text_files, "MAX_BYTES", 1000, zipped(npy_header((2, 1)) + bytes(2000))),
         (table, "MAX_CELLS", 3, "1,1\n2,0\n"),
         (coordinates, "MAX_TOTAL_DIGITS", 1500, "1e-999,1\n2e-999,0\n"),
-        (blif, "MAX_WORK", 20, GATES),
-        (blif, "MAX_LIVE_VALUES", 8, GATES),
+        (circuit_simulation, "MAX_WORK", 20, GATES),
+        (circuit_simulation, "MAX_LIVE_VALUES", 8, GATES),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isupper() else "",
 )
 def test_limits_that_are_costly_to_reach(module, limit, value, content, monkeypatch):
     monkeypatch.setattr(module, limit, value)
     assert "the limit of" in complaint(read_piped, content)
-
-
-def test_limit_on_sympy_operands(monkeypatch):
-    monkeypatch.setattr(python_objects, "MAX_OPERANDS", 4)
-    assert "the limit of" in complaint(read, sympy.Symbol("a") & sympy.Symbol("b"))
 
 
 LARGE_INPUTS = {

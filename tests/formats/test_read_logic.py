@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.reading import complaint, cube, piped, read, read_piped, truth_tables
-from threshcap.models.formats.boolean import blif
+from threshcap.models import circuit_simulation
 
 # All three are c or (a and not b).
 FILES = {
@@ -120,7 +120,7 @@ def test_blif_against_simulation_point_by_point(data, lookup_cost):
         rows = "".join(f"{pattern} {value}\n" for pattern in cubes)
         blocks.append(f".names {' '.join(sources)} {name}\n{rows}")
     text = ".inputs a b c\n.outputs s q b\n" + "".join(data.draw(st.permutations(blocks)))
-    with mock.patch.object(blif, "_LOOKUP_COST", lookup_cost):
+    with mock.patch.object(circuit_simulation, "_LOOKUP_COST", lookup_cost):
         assert read_piped(text).labels.T.tolist() == [values[name] for name in "sqb"]
 
 

@@ -9,18 +9,21 @@ from typing import Any, Literal, Unpack, get_args
 
 from threshcap.api.realize_optimum import is_accepted, with_fewest_errors, with_least_weights
 from threshcap.api.realize_result import RealizeResult
-from threshcap.api.shared.arguments import check_choice
+from threshcap.api.shared.arguments import check_choice, read_wiring
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.network_kind import NetworkKind
 from threshcap.api.shared.options import RealizeOptions
+from threshcap.api.shared.output_files import Files
 from threshcap.api.shared.pictured import Scene
 from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
+from threshcap.api.shared.unlisted import names_of, on_inputs_read
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural
+from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
-from threshcap.models.formats.read import read_labelled
+from threshcap.models.formats.read import read_question
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
@@ -49,7 +52,9 @@ def realize(
     """Decide whether some weights make an architecture give the points their labels.
 
     A unit fires when w.x + b >= 0, and weights are unbounded. The checker accepts the evidence
-    for a yes or a no before it is returned.
+    for a yes or a no before it is returned. A formula, voting rule or netlist of over 20 inputs
+    is never listed: its no is certified on a few rows, and its yes is computed, by an exact test of
+    equivalence.
 
     Args:
         data: A path, "-", a literal such as "0xe8" or "a & ~b", rows that end in their label,
@@ -73,10 +78,38 @@ def realize(
     (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
     """
     settings = Settings.of(options, (data, labels, arch), "network or encoding")
-    deadline, files = settings.deadline, settings.files
     check_choice("engine", engine, get_args(Engine))
     check_choice("minimize", minimize or "weights", get_args(Goal))
-    question = read_labelled(data, labels, settings.reading)
+    question = read_question(data, labels, settings.reading)
+    if isinstance(question, Circuit) and _needs_table(question, arch, minimize, settings):
+        question = on_inputs_read(question, settings.network.unit, settings.deadline)
+    if isinstance(question, Circuit):
+        from threshcap.api.realize_circuit import realize_circuit
+
+        names = names_of(question)
+        architecture, notes, _ = _matched(arch, settings.network, names)
+        circuit = replace(question, notes=question.notes + notes)
+        result = realize_circuit(circuit, architecture, engine, bool(minimize), settings)
+        return _written(result, names, settings.files)
+    return _realize_listed(question, arch, minimize, engine, settings)
+
+
+def _needs_table(circuit: Circuit, arch: Any, minimize: Goal | None, settings: Settings) -> bool:
+    """Whether the options work only on a table, or the architecture has just the inputs read."""
+    kind = settings.network
+    if minimize == "errors" or settings.files.encoding or kind.hidden == "relu":
+        return True
+    if arch is None:
+        return False
+    architecture = read_wiring(arch, kind.unit, steps=kind.steps).architecture
+    is_trimmed = circuit.inputs > architecture.inputs == circuit.trimmed()[0].inputs
+    return architecture.has_relu or is_trimmed
+
+
+def _realize_listed(
+    question: LabelledPoints, arch: Any, minimize: Goal | None, engine: str, settings: Settings
+) -> RealizeResult:
+    deadline, files = settings.deadline, settings.files
     architecture, notes, _ = _matched(arch, settings.network, question)
     question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
@@ -104,13 +137,18 @@ def realize(
         write_encoding(files.encoding, result, question, evidence, deadline)
     if minimize == "errors":
         result = with_fewest_errors(result, question, settings)
+    return _written(result, question, files)
+
+
+def _written(result: RealizeResult, question: LabelledPoints, files: Files) -> RealizeResult:
+    """Name the network, and write the export and the picture."""
     result = replace(result, network=result.network and named_after(result.network, question))
     files.write_network(result, result.network, question.points)
     scene = Scene(
         result._title(),
         result.network,
         question,
-        architecture=architecture,
+        architecture=result._architecture,
         neurons=result.neurons or (),
         witnesses=result.witnesses,
     )

@@ -12,6 +12,7 @@ from threshcap.models.evidence import Witness
 from threshcap.models.network import Network, unit_json
 from threshcap.models.units import PLAIN, Unit
 from threshcap.text.abridging import abridged
+from threshcap.text.coalitions import trade_lines
 from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 
@@ -20,6 +21,7 @@ __all__ = ["RealizeResult"]
 _ROWS_SHOWN = 40
 _MAX_OUTPUTS_IN_FULL = 100
 _FIRST_OUTPUTS = 8
+_BY_EQUIVALENCE = "An exact test of equivalence covers all the points; the checker has not seen it."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +74,8 @@ class RealizeResult(Pictured):
 
     def __str__(self) -> str:
         details = [f"  {line}" for line in abridged(self._details())]
+        if not self.input._is_listed and (self.network or any(self.neurons or ())):
+            details.append(f"  {_BY_EQUIVALENCE}")
         return "\n".join([str(self.input), self._headline(), *details, *self._optimum()])
 
     def _title(self) -> str:
@@ -99,7 +103,7 @@ class RealizeResult(Pictured):
         lines = []
         if self.neurons is None and self.network and self.verdict == "yes":
             lines = network_lines(self.network, summary)
-        elif self.basis == "computed":
+        elif self.basis == "computed" and self.verdict == "no":
             lines = ["An exact search found no weights; the checker has not confirmed that."]
         elif self.verdict == "no" and not self.witnesses:
             is_finite = any(spec.kind.values for spec in architecture.units)
@@ -110,7 +114,9 @@ class RealizeResult(Pictured):
         is_long = self.outputs is not None and len(nodes) > _MAX_OUTPUTS_IN_FULL
         for output, node in enumerate(nodes[:_FIRST_OUTPUTS] if is_long else nodes):
             name, spec = shown_name(summary.outputs[output]), architecture.spec(node)
-            if output in witness_of:
+            if output in witness_of and self._shows_trades:
+                lines += trade_lines(witness_of[output], name, summary)
+            elif output in witness_of:
                 lines += witness_lines(witness_of[output], name, spec, summary._label_texts(name))
             elif self.neurons and (unit := self.neurons[output]):
                 lines.append(neuron_line(unit, spec, name, summary))
@@ -123,6 +129,11 @@ class RealizeResult(Pictured):
             more = plural(len(nodes) - _FIRST_OUTPUTS, "more output")
             lines.append(f"... and {more}; --json has them all.")
         return lines
+
+    @property
+    def _shows_trades(self) -> bool:
+        is_plain = self._architecture.plain_widths is not None
+        return is_plain and (self.input._is_voting_rule or not self.input._is_listed)
 
     def _optimum(self) -> list[str]:
         if self.optimal is None:
@@ -139,7 +150,8 @@ class RealizeResult(Pictured):
                 f"sum of absolute weights of the outputs that fit: {number_text(total)} ({status})"
             ]
         if self.optimum_basis == "computed":
-            lines.append("  An exact search showed that; the checker saw only the verdict.")
+            seen = "saw only the verdict" if self.input._is_listed else "has not seen it"
+            lines.append(f"  An exact search showed that; the checker {seen}.")
         if self.given_up and self.network:
             rows = ", ".join(map(str, self.given_up[:_ROWS_SHOWN]))
             more = ", ..." * (len(self.given_up) > _ROWS_SHOWN)

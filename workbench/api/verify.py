@@ -27,12 +27,12 @@ def verify(
     labels: Any = None,
     **options: Unpack[VerifyOptions],
 ) -> VerifyResult:
-    """Check a certificate with the standard-library checker. No solver is loaded.
+    """Check a certificate with the standard-library checker, which loads no solver.
 
     Args:
         cert: The certificate's path. With `against`, also a `Network` or the path of a saved one.
         against: An input that the claim must be about: the same points and labels, in any order.
-            It is read as by `realize`.
+            It is read as by `realize`. Of a function too large to list, some rows show a no.
         labels: The labels, if they come apart from the points of `against`.
 
     Raises:
@@ -62,7 +62,10 @@ def verify(
         from threshcap.models.formats.read import Reading
 
         how = Reading(**reading, deadline=deadline)
-        differs, notes = difference(report.claim, against, labels, how)
+        try:
+            differs, notes = difference(report.claim, against, labels, how)
+        except OutOfTime as timeout:
+            return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
         reason = differs and f"the certificate is about another input ({differs})"
     return VerifyResult(
         verdict="no" if reason else "yes",

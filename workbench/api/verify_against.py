@@ -4,14 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from threshcap.models.base.errors import InputError, plural
-from threshcap.models.formats.read import Reading, read_labelled, read_points
+from threshcap.models.circuit import Circuit
+from threshcap.models.circuit_simulation import labels_at
+from threshcap.models.formats.read import Reading, read_points, read_question
 from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker.bounds.points import Points
 from threshcap.proofs.checker.question import Question
 
 __all__ = ["difference"]
+
+_SOME_ROWS_NOTE = "the listed points have these labels in the function, so the no holds for it too"
 
 
 def difference(
@@ -22,8 +28,13 @@ def difference(
     Row order and don't-cares make no difference, and repeats only for a claim about errors.
     """
     if "labels" in claim:
-        data = read_labelled(source, labels, reading)
-        differs, notes = _in_labelled(claim, data), data.notes
+        question = Question(claim)
+        data = read_question(source, labels, reading, question.inputs)
+        if isinstance(data, Circuit):
+            differs = _in_circuit(claim, question, data, reading)
+            notes = data.notes if differs else (*data.notes, _SOME_ROWS_NOTE)
+        else:
+            differs, notes = _in_labelled(claim, question, data), data.notes
     elif "points" in claim:
         reading.refuse("a claim about points without labels", "positive", "negative", "output")
         points, notes = read_points(source, reading)
@@ -49,11 +60,38 @@ def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
     return None if is_same else "the points differ"
 
 
-def _in_labelled(claim: Mapping[str, Any], data: LabelledPoints) -> str | None:
-    question = Question(claim)
-    if (question.inputs, len(question.outputs)) != (data.points.dimension, data.outputs):
-        outputs = plural(len(question.outputs), "output")
-        return f"it has {plural(question.inputs, 'input')} and {outputs}"
+def _in_sizes(question: Question, inputs: int, outputs: int) -> str | None:
+    if (question.inputs, len(question.outputs)) == (inputs, outputs):
+        return None
+    return (
+        f"it has {plural(question.inputs, 'input')} and {plural(len(question.outputs), 'output')}"
+    )
+
+
+def _in_circuit(
+    claim: Mapping[str, Any], question: Question, circuit: Circuit, reading: Reading
+) -> str | None:
+    """A no on some rows of a function is a no for all of it. No other claim carries over."""
+    if differs := _in_sizes(question, circuit.inputs, len(circuit.outputs)):
+        return differs
+    verdicts = [claim.get("verdict"), *claim.get("outputs", ())]
+    if claim["kind"] != "realizability" or "yes" in verdicts:
+        return f"it covers {plural(len(question.points), 'row')} of the input's 2^{circuit.inputs}"
+    for row, point in enumerate(question.points, 1):
+        if not {*point} <= {0, 1}:
+            return f"row {row} of the claim is no 0/1 point"
+    rows = np.array(question.points, dtype=bool).reshape(-1, circuit.inputs + 1)[:, :-1]
+    given = labels_at(circuit, rows, lambda _: reading.deadline.check())
+    for claimed, labels in zip(question.labels, given.T.tolist(), strict=True):
+        for row, (own, label) in enumerate(zip(claimed, labels, strict=True), 1):
+            if own not in ("-", str(label)):
+                return f"row {row} of the claim has another label in the input"
+    return None
+
+
+def _in_labelled(claim: Mapping[str, Any], question: Question, data: LabelledPoints) -> str | None:
+    if differs := _in_sizes(question, data.points.dimension, data.outputs):
+        return differs
     is_cube = question.is_cube and data.points.is_cube
     if is_cube and question.labels == data.label_strings():
         return None

@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from threshcap.api.shared.unlisted import names_of
 from threshcap.api.verify_result import VerifyResult
 from threshcap.models.base.errors import InputError, Uncertified, plural
 from threshcap.models.base.numbers import readable_number
+from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import steps_for
-from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.formats.read import Reading, read_question
 from threshcap.models.graphs.matching import match
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered, output_position
 from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.proofs.checker.heartbeat import paced
+from threshcap.text.coalitions import named_set
 from threshcap.text.input_summary import shown_name
 
 __all__ = ["verify_network"]
@@ -28,7 +31,9 @@ _COORDINATES_SHOWN = 20
 def verify_network(source: Any, against: Any, labels: Any, reading: Reading) -> VerifyResult:
     """Evaluate a network on every labelled row, and have the checker confirm a yes."""
     network = Network.load(source) if not isinstance(source, Network) else source
-    given = read_labelled(against, labels, reading)
+    given = read_question(against, labels, reading, network.architecture.inputs)
+    if isinstance(given, Circuit):
+        return _against_circuit(network, given, reading)
     data = _in_network_order(network, given, reading.output)
     result = VerifyResult(verdict="yes", basis="computed", notes=data.notes, _subject="network")
     if fault := _first_error(network, data, reading):
@@ -42,6 +47,32 @@ def verify_network(source: Any, against: Any, labels: Any, reading: Reading) -> 
     except Uncertified:
         return result
     return replace(result, basis="certified", claim=MappingProxyType(claim), lemmas=lemmas)
+
+
+def _against_circuit(network: Network, given: Circuit, reading: Reading) -> VerifyResult:
+    """Test the network for equivalence with a function that is too large to list."""
+    from threshcap.solver.implicit.equivalence import wrong_rows
+    from threshcap.solver.implicit.rows import Sampler
+
+    if network.architecture.has_relu:
+        raise InputError("ReLU units cannot be checked against a function too large to list")
+    # Labels that number the outputs show where the matching puts each of them.
+    numbers = np.arange(len(given.outputs))[None]
+    matched = _in_network_order(network, replace(names_of(given), labels=numbers), reading.output)
+    circuit = given.rearranged(matched.points.names, matched.labels[0].tolist())
+    circuit = replace(circuit, output_names=matched.output_names)
+    notes = (*given.notes, *matched.notes)
+    result = VerifyResult(verdict="yes", basis="computed", notes=notes, _subject="network")
+    wrong = wrong_rows(circuit, network, reading.deadline)
+    if not len(wrong):
+        statement = f"the network is right on all 2^{circuit.inputs} rows of the input"
+        return replace(result, statement=statement)
+    data = Sampler(circuit, reading.deadline).labelled(wrong[:1])
+    output = int((data.labels[0] == 1 - np.array(network(wrong[0]))).argmax())
+    label, name = data.labels[0, output], shown_name(circuit.output_names[output])
+    place = f"where the inputs at 1 are {named_set(circuit.input_names, wrong[0].tolist())}"
+    reason = f"the network gives {name} = {1 - label} {place}, but the label is {label}"
+    return replace(result, verdict="no", reason=reason)
 
 
 def _in_network_order(network: Network, data: LabelledPoints, output: object) -> LabelledPoints:

@@ -8,12 +8,17 @@ from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import WidthOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
+from threshcap.api.shared.unlisted import names_of, on_inputs_read, warn_no_certificate
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.errors import InputError
+from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
-from threshcap.models.formats.read import read_labelled
+from threshcap.models.formats.read import read_question
+from threshcap.models.formats.truth_tables import can_list
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
+from threshcap.models.units import PLAIN
 from threshcap.proofs.certificate import certify, realizability_claim
 from threshcap.proofs.checked_search import Decider
 from threshcap.text.abridging import abridged
@@ -87,8 +92,13 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     3
     """
     settings = Settings.of(options, (data, labels), "network")
-    question, files = read_labelled(data, labels, settings.reading), settings.files
-    result = _least_width(question, settings)
+    question, files = read_question(data, labels, settings.reading), settings.files
+    if isinstance(question, Circuit) and can_list(question.trimmed()[0]):
+        question = on_inputs_read(question, settings.network.unit, settings.deadline)
+    if isinstance(question, Circuit):
+        result, question = _least_width_of_circuit(question, settings), names_of(question)
+    else:
+        result = _least_width(question, settings)
     files.write_network(result, result.network, question.points)
     scene = Scene(result._headline(), result.network, question, witnesses=result.witnesses)
     return files.draw(result, scene)
@@ -125,6 +135,25 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
     except OutOfTime as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))
     found = bracket.network and named_after(bracket.network, question)
+    return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
+
+
+def _least_width_of_circuit(circuit: Circuit, settings: Settings) -> WidthResult:
+    from threshcap.solver.minimize.circuit_width import CircuitWidthBracket
+
+    widths = circuit.inputs, 1, len(circuit.outputs)
+    narrowest = settings.network.wired(Architecture.layered(widths, settings.network.unit))
+    if narrowest.kind != PLAIN or narrowest.has_relu:
+        raise InputError("on a function too large to list, width needs plain threshold units")
+    deadline, summary = settings.deadline, InputSummary.of_circuit(circuit)
+    bracket = CircuitWidthBracket(narrowest, circuit, deadline, Decider(deadline).check)
+    result = WidthResult(verdict="yes", basis="computed", input=summary, _narrowest=narrowest)
+    try:
+        bracket.close()
+        warn_no_certificate(settings.files)
+    except OutOfTime as reason:
+        result = replace(result, verdict="unknown", basis=None, reason=str(reason))
+    found = bracket.network and named_after(bracket.network, names_of(circuit))
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
 
 

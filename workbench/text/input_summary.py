@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from threshcap.models.base.errors import plural
+from threshcap.models.circuit import Circuit
 from threshcap.models.points import DONT_CARE, ClassNames, LabelledPoints, PointSet
 from threshcap.text.abridging import abridged
 
@@ -15,6 +16,7 @@ __all__ = ["InputSummary", "label_texts", "shown_name"]
 _NAMES_SHOWN = 6
 _NOTES_SHOWN = 12
 _CLASSES_SHOWN = 3
+_EXACT_IN_JSON = 2**53
 
 
 def shown_name(name: str) -> str:
@@ -40,15 +42,20 @@ def label_texts(classes: ClassNames | None) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class InputSummary:
-    """`points` and `dont_cares` leave out the rows that `--negative` set aside."""
+    """`points` and `dont_cares` leave out the rows that `--negative` set aside.
+
+    For a function that is too large to list, `dont_cares` is None if it may have any.
+    """
 
     points: int
     inputs: tuple[str, ...]
     outputs: tuple[str, ...] = ()
-    dont_cares: int = 0
+    dont_cares: int | None = 0
     notes: tuple[str, ...] = ()
     _labels: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
     _row_numbers: Any = field(default=None, repr=False, compare=False)
+    _is_voting_rule: bool = field(default=False, repr=False, compare=False)
+    _is_listed: bool = field(default=True, repr=False, compare=False)
 
     @classmethod
     def of_labelled(cls, data: LabelledPoints) -> Self:
@@ -56,7 +63,20 @@ class InputSummary:
         points = len(data.points) - data.left_out
         labels = {shown_name(name): label_texts(own) for name, own in data.classes.items()}
         names, rows = data.points.names, data.points.row_numbers
-        return cls(points, names, data.output_names, dont_cares, data.notes, labels, rows)
+        outputs, is_rule = data.output_names, data.is_voting_rule
+        return cls(points, names, outputs, dont_cares, data.notes, labels, rows, is_rule)
+
+    @classmethod
+    def of_circuit(cls, circuit: Circuit) -> Self:
+        return cls(
+            2**circuit.inputs,
+            circuit.input_names,
+            circuit.output_names,
+            None if any(circuit.free) else 0,
+            circuit.notes,
+            _is_voting_rule=circuit.is_voting_rule,
+            _is_listed=False,
+        )
 
     @classmethod
     def of_points(cls, points: PointSet, notes: tuple[str, ...]) -> Self:
@@ -66,6 +86,8 @@ class InputSummary:
 
     def to_json(self) -> dict[str, Any]:
         public = {f.name: getattr(self, f.name) for f in fields(self) if not f.name.startswith("_")}
+        if self.points > _EXACT_IN_JSON:
+            public["points"] = str(self.points)
         return {key: list(v) if isinstance(v, tuple) else v for key, v in public.items()}
 
     def _label_texts(self, shown_output: str) -> tuple[str, str]:
@@ -73,11 +95,14 @@ class InputSummary:
         return self._labels.get(shown_output, label_texts(None))
 
     def __str__(self) -> str:
-        parts = [plural(self.points, "point"), _listed(self.inputs, "input")]
+        size = plural(self.points, "point") if self._is_listed else f"2^{len(self.inputs)} points"
+        parts = [size, _listed(self.inputs, "input")]
         if self.outputs:
             parts.append(_listed(self.outputs, "output"))
         if self.dont_cares:
             parts.append(plural(self.dont_cares, "don't-care"))
+        elif self.dont_cares is None:
+            parts.append("with don't-cares")
         notes = list(self.notes)
         if len(notes) > _NOTES_SHOWN:  # Warnings first, as the last notes are left out.
             notes.sort(key=lambda note: not note.startswith("warning"))
