@@ -50,11 +50,13 @@ class NeuronSearch:
         self._sampler = Sampler(self._circuit, deadline)
         self._rows = np.zeros((0, self._circuit.inputs), dtype=bool)
         self._fires = np.zeros(0, dtype=bool)
+        self._is_listed = self._circuit.inputs <= MOST_LISTED_INPUTS
+        if self._is_listed:
+            self._add(PointSet.cube(self._circuit.inputs).rows[:, :-1] == 1)
 
     def attempt(self) -> Outcome | None:
         """Try what is quick: list a small output, read off a weighted vote, or find a trade."""
-        if self._circuit.inputs <= MOST_LISTED_INPUTS:
-            self._add(PointSet.cube(self._circuit.inputs).rows[:, :-1] == 1)
+        if self._is_listed:
             return self._widened(self._fit())
         if unit := self._own_gate():
             return self._widened(unit)
@@ -78,7 +80,7 @@ class NeuronSearch:
         """Return what `improve` makes of a unit on enough rows, once that is right on all."""
         spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
         start = Unit(tuple(unit.weights[k] for k in self._weight_places), unit.bias)
-        if self._circuit.inputs > MOST_LISTED_INPUTS:
+        if not self._is_listed:
             self._add(self._sampler.boundary_rows())
         best = self._refined(lambda: improve(self._sampler.labelled(self._rows), spec, start))
         widened = self._widened(best)
@@ -93,7 +95,7 @@ class NeuronSearch:
 
     def _finds_fault(self, unit: Unit) -> bool:
         """Whether the unit is wrong anywhere. If so, the rows now include such a place."""
-        if self._circuit.inputs <= MOST_LISTED_INPUTS:
+        if self._is_listed:
             return False
         if self._kind.degree == 1 and self._diagrams:
             # It is right if it fires on the lightest row labelled 1, and not on the heaviest 0.
