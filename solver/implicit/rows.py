@@ -1,7 +1,7 @@
 """Choosing rows of a circuit by simulation: at random, at the boundary, and as trades.
 
-A *trade* (Taylor and Zwicker) is two rows of one label that exchange some of their bits, and so both
-get the other label. It is the shortest Farkas witness. Finding none proves nothing.
+A *trade* (Taylor and Zwicker) is two rows of one label that exchange some of their bits, and so
+both get the other label. It is the shortest Farkas witness. Finding none proves nothing.
 """
 
 from bisect import bisect_left
@@ -97,7 +97,8 @@ class Sampler:
             traded = self.labels(np.vstack([first ^ swap, second ^ swap]))[:, 0] == 1 - label
             if (found := traded[:amount] & traded[amount:]).any():
                 quadruples = np.stack([first, second, first ^ swap, second ^ swap], axis=1)[found]
-                return quadruples[np.argsort(swap[found].sum(axis=1), kind="stable")]
+                by_size: Bits = quadruples[np.argsort(swap[found].sum(axis=1), kind="stable")]
+                return by_size
         return np.zeros((0, 4, inputs), dtype=bool)
 
     def tidied(self, rows: Bits) -> Bits:

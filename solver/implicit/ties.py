@@ -18,7 +18,7 @@ __all__ = ["Ties"]
 
 
 class Ties:
-    """Classes of inputs. One with a negative parameter counts when it is 0, and one with 0 never."""
+    """Classes of inputs. With a negative parameter an input counts when it is 0; with 0, never."""
 
     def __init__(self, chow: Sequence[int]) -> None:
         self._is_negated = np.array([value < 0 for value in chow])
@@ -59,7 +59,7 @@ class Ties:
                 starts += counts
 
     def _rotated(self, terms: Sequence[tuple[Integers, int]]) -> Iterator[Bits]:
-        """Turn all classes through a full circle together, which on average uses members equally."""
+        """Rotate all classes through a full circle, which on average uses members equally."""
         sizes = list(map(len, self._classes))
         for turn in sorted({Fraction(step, size) for size in sizes for step in range(size)}):
             for counts, _ in terms:

@@ -57,7 +57,7 @@ def _against_circuit(network: Network, given: Circuit, reading: Reading) -> Veri
     if network.architecture.has_relu:
         raise InputError("ReLU units cannot be checked against a function too large to list")
     # Labels that number the outputs show where the matching puts each of them.
-    numbers = np.arange(len(given.outputs))[None]
+    numbers: Any = np.arange(len(given.outputs))[None]
     matched = _in_network_order(network, replace(names_of(given), labels=numbers), reading.output)
     circuit = given.rearranged(matched.points.names, matched.labels[0].tolist())
     circuit = replace(circuit, output_names=matched.output_names)
