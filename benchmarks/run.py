@@ -121,6 +121,17 @@ def timed_work(baseline, scratch):
         ("count 5-1 --degree 2", 100, partial(count, "5-1", degree=2)),
         *((f"vcdim {a}", 30, partial(threshcap.vcdim, a, jobs=1)) for a in ("4-2-1", "4-2-2-1")),
         ("vcdim 3-2-1 --real", 30, partial(threshcap.vcdim, "3-2-1", real=True, jobs=1)),
+        (
+            "storage 20-1, 200 trials at each of 10 sizes up to 80",
+            40,
+            partial(threshcap.storage, "20-1", points=range(8, 81, 8), trials=200, jobs=1),
+        ),
+        *((f"count {a} --sample", 100, partial(count, a, sample=True)) for a in ("7-1", "5-2-1")),
+        (
+            "count --sample, on sub64_H7",
+            100,
+            partial(count, on=REFERENCE / "sets" / "sub64_H7.csv", sample=True),
+        ),
         ("count 8-1 --cert", None, partial(count, "8-1", cert=eight)),
         ("verify, the 8-cube", 300, partial(verify, eight)),
         ("verify, the 7-cube", 10, partial(verify, seven)),
@@ -173,28 +184,18 @@ def large_cubes(baseline):
     stop = np.zeros(1, dtype=np.int64)
     stage = cube.Cube.of(10).stage(stop)
     chosen = Random(0).sample(range(stage.size), 400)
-    longest, outcome = max(cpu_of(partial(stage.run, shard, stop)) for shard in chosen)
-    line = len(json.dumps({"shard": stage.size, "outcome": outcome})) + 7
+    longest = max(cpu_of(partial(stage.run, shard, stop))[0] for shard in chosen)
+    _, seconds, multiple = judged("count 9-1", one.cpu, unit, 16)
     return [
-        ("count 9-1, start-up included", f"{one.cpu:.1f} s = {one.cpu / unit:.1f} B", "16 B"),
-        ("its memory", f"{one.mebibytes} MiB", "1,024 MiB"),
-        ("its speed-up by the clock with --jobs 2", f"{one.wall / two.wall:.2f}", "1.7"),
-        ("its estimate over its real cost", f"{3600 * nine.core_hours / one.cpu:.2f}", "0.5 to 2"),
+        ("count 9-1, start-up included", f"{seconds} s = {multiple} B"),
+        ("its memory", f"{one.mebibytes} MiB"),
+        ("its speed-up by the clock with --jobs 2", f"{one.wall / two.wall:.2f}"),
+        ("its estimate over its real cost", f"{3600 * nine.core_hours / one.cpu:.2f}"),
         (
             "count 10-1, estimated",
             f"{ten.core_hours:.1f} +/- {ten.core_hours_error:.1f} core-hours",
-            "3",
         ),
-        (
-            f"of its {stage.size:,} shards, the longest of 400",
-            f"{longest:.1f} s",
-            "a few minutes",
-        ),
-        (
-            "its checkpoint, from that shard's record",
-            f"{stage.size * line / 10**6:.1f} MB",
-            "a few MB",
-        ),
+        (f"of its {stage.size:,} shards, the longest of 400", f"{longest:.1f} s"),
     ]
 
 
@@ -244,8 +245,8 @@ def solvers(baseline, scratch):
     summary = (
         f"Over the {len(gains)} instances that take z3 0.5 s or more, threshcap is "
         f"**{geometric_mean(gains):.1f} times** as fast (geometric mean, time-outs counted as "
-        f"30 s; the target is 10). The best peer is faster on {lost}, by at most "
-        f"{max(0, *losses) / median(baseline.samples):.2f} B (the target is 0.3 B).\n"
+        f"30 s). The best peer is faster on {lost}, by at most "
+        f"{max(0, *losses) / median(baseline.samples):.2f} B.\n"
     )
     return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
 
@@ -283,11 +284,11 @@ def main():
             "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
             "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
             "Counting beside other counters": "One neuron on sets with little or no symmetry, in "
-            "seconds. The target is 3 times the speed of the C++ baseline on `sub64_H7`.\n\n"
+            "seconds.\n\n"
             + table(
                 ("Set", "Functions", "threshcap", "C++", "Speed-up", "Sage"), counters(baseline)
             ),
-            "Nine and ten inputs": table(("Work", "Measured", "Target"), large_cubes(baseline)),
+            "Nine and ten inputs": table(("Work", "Measured"), large_cubes(baseline)),
             "Other work": table(header, timed_work(baseline, scratch)),
         }
     samples = baseline.samples
