@@ -7,10 +7,12 @@ from dataclasses import replace
 from itertools import combinations, islice, permutations
 
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
-from threshcap.proofs.checker.inequality.expansion import Reader, substitute
+from threshcap.proofs.checker.inequality.branch import Branch
+from threshcap.proofs.checker.inequality.claim import Claim, comparisons
+from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.facts import Fact
-from threshcap.proofs.checker.inequality.obligations import Claim, assumed, comparisons
-from threshcap.proofs.checker.inequality.rules import Branch
+from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.obligations import Context, assumed, formulas, stage
 from threshcap.proofs.checker.inequality.syntax import Tree
 from threshcap.proofs.prover.base.effort import SETBACKS, Effort
 from threshcap.proofs.prover.base.real_numbers import ball_sign, evaluate
@@ -35,7 +37,7 @@ class Sequences:
         return {name: alone(term_symbol(name, place)) for name in self._claim.terms}
 
     def _allowed(self, length: int) -> Branch:
-        each, facts = assumed(self._claim.on_each)[0], list[Fact]()
+        each, facts = assumed(Context(self._claim.on_each))[0], list[Fact]()
         for place in range(length):
             renaming = {Symbol(name): value for name, value in self._row(place).items()}
             facts += [Fact(substitute(poly, renaming), signs) for poly, signs in each]
@@ -52,7 +54,7 @@ class Sequences:
             conditions += reader.conditions
         reader, allowed = Reader(totals), self._allowed(length)
         facts = (*allowed.facts, *map(reader.fact, claim.on_totals))
-        results = list(map(reader.fact, claim.conclusions))
+        results = list(map(reader.fact, claim.wanted))
         failures = [own.fact.negated() for own in conditions + reader.conditions]
         failures += [own.negated() for own in results]
         failing = (State(replace(allowed, facts=(*facts, own)), len(facts)) for own in failures)
@@ -124,8 +126,12 @@ class Sequences:
     def _follows(self, text: str, given: list[str], updates: Mapping[str, Tree]) -> bool:
         claim = self._claim
         with suppress(*SETBACKS):
-            goals = claim.stage(
-                "", claim.on_each + comparisons(given), updates, comparisons([text])
+            goals = stage(
+                claim,
+                "",
+                Context(claim.on_each + comparisons(given)),
+                updates,
+                formulas(comparisons([text])),
             )
             states = (State(own.branch, len(own.branch.facts) - 1, is_lemma=True) for own in goals)
             return all(Refuter(self._effort).attempt(state, 0) for state in states)

@@ -11,22 +11,49 @@ from functools import partial
 from itertools import islice
 from math import floor
 
-from threshcap.proofs.checker.inequality.algebra import ONE, Symbol, alone, is_polynomial
-from threshcap.proofs.checker.inequality.expansion import PIECEWISE, substitute
+from threshcap.proofs.checker.inequality.algebra import (
+    ONE,
+    Poly,
+    Symbol,
+    alone,
+    denominator,
+    is_polynomial,
+)
 from threshcap.proofs.checker.inequality.facts import NONZERO
+from threshcap.proofs.checker.inequality.functions import DISCRETE, PIECEWISE, substitute
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
+from threshcap.proofs.prover.base.monte_carlo import has_points
 from threshcap.proofs.prover.base.real_numbers import approximate
-from threshcap.proofs.prover.base.search import Search, Values, cases, has_functions
+from threshcap.proofs.prover.base.search import (
+    NO_MORE_GUESSES,
+    Search,
+    Values,
+    cases,
+    has_functions,
+)
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
+from threshcap.proofs.prover.sums.methods import by_discrete_methods
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.by_identity import by_identity
+from threshcap.proofs.prover.tactics.change_of_variables import (
+    by_change_of_variables,
+    by_naming_powers,
+)
 from threshcap.proofs.prover.tactics.denominators import by_division, without_denominators
 from threshcap.proofs.prover.tactics.elimination import by_projection
-from threshcap.proofs.prover.tactics.exp_and_log import by_tangents, functions_bounded
+from threshcap.proofs.prover.tactics.exp_and_log import (
+    by_halving_tangent,
+    by_tangents,
+    functions_bounded,
+)
+from threshcap.proofs.prover.tactics.jensen import by_tangents_of_roots
+from threshcap.proofs.prover.tactics.logarithms import in_normal_form
+from threshcap.proofs.prover.tactics.mean_value import by_monotonicity
 from threshcap.proofs.prover.tactics.radicals import by_squaring
+from threshcap.proofs.prover.tactics.residues import by_residues
 from threshcap.proofs.prover.univariate.cover import Line
 
 __all__ = ["LEVELS", "Refuter"]
@@ -39,6 +66,8 @@ _LINEAR = REACHES[0]._replace(degrees=1)
 _EVIDENT = REACHES[0]._replace(degrees=0)
 _SIGN_ATTEMPTS = 40
 _MAX_OFFERS = 30
+# How many moves that may lose something can follow each other, at each level.
+_GUESSES = (4, 5, 6)
 
 
 class Refuter(Search):
@@ -50,12 +79,32 @@ class Refuter(Search):
             self.effort.check()
             if proof := rewriting.contradiction(state):
                 return proof
+            if state.symbols(*DISCRETE):
+                if self.offer is not None:
+                    return self.reduced(state)
+                return by_discrete_methods(self, state)
             if not (simpler := rewriting.simplified(state)):
                 break
             state = simpler
-        if piecewise := _piecewise_symbol(state):
-            return self._refute_piecewise(state, piecewise)
+        is_subgoal = self.offer is None and not state.is_lemma
+        if is_subgoal and has_points(list(state.live.values()), state.branch.integers):
+            raise Stuck
+        if piecewise := state.symbols(*PIECEWISE):
+            return self._refute_piecewise(state, piecewise[0])
         return self._refute_smooth(state)
+
+    def explore(self, state: State, level: int) -> None:
+        """Offer the points found in a branch, with no attempt at a proof."""
+        self.level = level
+        with suppress(*SETBACKS):
+            while not rewriting.contradiction(state):
+                if not (simpler := rewriting.simplified(state)):
+                    if state.variables:
+                        self._offer_points(state)
+                    else:
+                        self._offer_point(state, {})
+                    break
+                state = simpler
 
     def _refute_piecewise(self, state: State, symbol: Symbol) -> Proof:
         """Split on an abs, min or max, unless the linear facts already conflict."""
@@ -81,30 +130,55 @@ class Refuter(Search):
         lost_a_variable = len(_goal_variables(cleared)) < len(_goal_variables(state))
         if (lost_a_variable or rewriting.simplified(cleared)) and "restart" not in state.tried:
             return self.refute(cleared.marked("restart"))
-        for tactic in self._tactics(cleared):
+        for tactic in self._tactics(state, cleared):
             with suppress(*SETBACKS):
                 return tactic()
+        if not state.is_lemma and state.denial:
+            self.unproved.append(state)
         raise Stuck
 
     @property
     def _is_first_branch(self) -> bool:
         return self.depth <= 1
 
-    def _tactics(self, state: State) -> Iterator[Callable[[], Proof]]:
-        """The tactics for facts without denominators, the cheapest first."""
+    def _tactics(self, written: State, state: State) -> Iterator[Callable[[], Proof]]:
+        """The tactics, the cheapest first. `state` is the one `written`, without denominators."""
+        if not state.is_lemma:
+            yield partial(by_residues, self, state)
         yield partial(by_identity, self, state, REACHES[0])
         if state.is_lemma:
             return
         ordered = rewriting.ordered(state)
         if ordered:
             yield partial(by_identity, self, ordered, REACHES[0])
+        may_guess = state.guesses < _GUESSES[self.level]
+        yield partial(by_naming_powers, self, state)
+        if may_guess:
+            yield partial(by_tangents_of_roots, self, written)
+        if state.symbols("exp", "log"):
+            yield partial(self._by_normal_form, written)
         yield partial(by_squaring, self, state)
-        if any(has_functions(poly) for poly, _ in state.live.values()):
+        is_transcendental = any(has_functions(poly) for poly, _ in state.live.values())
+        if is_transcendental:
+            yield partial(by_halving_tangent, self, state)
             yield partial(by_projection, self, state)
+        if may_guess and state.symbols("exp", "log", "radicand"):
+            yield partial(by_change_of_variables, self, written)
+        if is_transcendental:
             state = functions_bounded(self, state)
             yield partial(by_identity, self, state, REACHES[0])
-            if by_tangents not in state.tried:
+            if may_guess:
+                yield partial(by_monotonicity, self, written)
+            if by_tangents not in state.tried and state.guesses < NO_MORE_GUESSES:
                 yield partial(by_tangents, self, state)
+        elif (
+            may_guess
+            and not ordered
+            and (denominator(written.denial.poly) if written.denial else ())
+        ):
+            yield partial(by_monotonicity, self, written)
+        if self.level > 0 and not state.symbols("exp", "log") and state.symbols("radicand"):
+            yield partial(self._by_normal_form, written)
         if self.level > 0:
             yield partial(by_identity, self, state, REACHES[self.level])
             if ordered:
@@ -116,6 +190,12 @@ class Refuter(Search):
             if signs == NONZERO and state.branch.is_whole(poly):
                 yield partial(self._by_either_sign, state, index)
                 break
+
+    def _by_normal_form(self, state: State) -> Proof:
+        """Take logs, expand them and cancel factors, and start again."""
+        if ("normal", state.denial) in state.tried or not (normal := in_normal_form(self, state)):
+            raise Stuck
+        return self.reduced(normal.marked(("normal", normal.denial)))
 
     def _by_linear_facts(self, state: State) -> Proof | None:
         """Refute the linear facts alone, by Farkas's lemma."""
@@ -147,6 +227,9 @@ class Refuter(Search):
         if all(is_polynomial(poly) for poly, _ in facts.values()):
             with suppress(*SETBACKS):  # An identity is easier to read.
                 return by_identity(self, state, _EVIDENT, may_split=False)
+        if state.denial and _has_variable_power(state.denial.poly) and not state.is_lemma:
+            with suppress(*SETBACKS):
+                return self._by_normal_form(state)
         with suppress(*SETBACKS):
             return state.close(line.refutation(_SIGN_ATTEMPTS * 5**self.level))
         plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}
@@ -170,11 +253,14 @@ class Refuter(Search):
         """Offer the points found in the branch. With integers, go on to branch and bound."""
         if self.offer is None:
             return None
-        for values in islice(Hunt(state, self.effort).points(self.level), _MAX_OFFERS):
-            self._offer_point(state, values)
+        self._offer_points(state)
         if state.branch.integers.isdisjoint(state.variables):
             return None
         return self._by_branch_and_bound(state)
+
+    def _offer_points(self, state: State) -> None:
+        for values in islice(Hunt(state, self.effort).points(self.level), _MAX_OFFERS):
+            self._offer_point(state, values)
 
     def _by_branch_and_bound(self, state: State) -> Proof | None:
         """Cut off a real point of the branch, by rounding a bound or splitting at an integer."""
@@ -192,10 +278,12 @@ class Refuter(Search):
         return None
 
 
-def _piecewise_symbol(state: State) -> Symbol | None:
-    """An innermost abs, min or max in the facts."""
-    symbols = (symbol for poly, _ in state.live.values() for symbol, _ in poly.all_powers())
-    return next((symbol for symbol in symbols if symbol.kind in PIECEWISE), None)
+def _has_variable_power(poly: Poly) -> bool:
+    """Whether an exponent is more than a polynomial in the variables, as in x^x or 2^sqrt(x)."""
+    exponents = (symbol.arguments[0] for symbol, _ in poly.powers if symbol.kind == "exp")
+    return any(
+        s.variables and (s.kind != "variable" or e % 1) for own in exponents for s, e in own.powers
+    )
 
 
 def _goal_variables(state: State) -> frozenset[Symbol]:

@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
-from threshcap.proofs.checker.inequality.syntax import FUNCTIONS, MAX_DEPTH
+from threshcap.proofs.checker.inequality.syntax import CALLS, FUNCTIONS, MAX_DEPTH
 
 __all__ = ["Translation"]
 
@@ -43,13 +43,15 @@ class Translation:
         return [name for name, own in self.symbols.items() if own.is_integer]
 
     def text(self, value: Any, depth: int = 0) -> str:
-        """Return an expression, a relation or a conjunction in the syntax of claims."""
+        """Return an expression, a relation, an And or an Or in the syntax of claims."""
         if depth > MAX_DEPTH:
             raise InputError(f"past the limit of {MAX_DEPTH} levels of nesting")
         if value is sympy.true or value is sympy.false:
             raise InputError(f"sympy has already turned a comparison into {value}; give it as text")
         if isinstance(value, sympy.And):
             return " and ".join(self.text(part, depth + 1) for part in value.args)
+        if isinstance(value, sympy.Or):
+            return f"({' or '.join(self.text(part, depth + 1) for part in value.args)})"
         if isinstance(value, sympy.Rel):
             mark = _RELATIONS.get(value.rel_op, value.rel_op)
             return f" {mark} ".join(self._number(side, depth + 1) for side in value.args)
@@ -66,10 +68,16 @@ class Translation:
             return _exact(value)
         if value is sympy.E:
             return "exp(1)"
+        if value is sympy.pi:
+            return "pi()"
+        if isinstance(value, sympy.Sum):
+            return self._sum(value, depth)
+        if isinstance(value, sympy.Indexed) and len(value.indices) == 1:
+            return self._entry(value, depth)
         function = _function_name(value)
         if not (function or isinstance(value, sympy.Add | sympy.Mul | sympy.Pow)):
             name = type(value).__name__
-            advice = "; state it with threshcap.Induction" if name in ("Sum", "Product") else ""
+            advice = "; state it with threshcap.Induction" if name == "Product" else ""
             raise InputError(f"sympy's {quoted(name)} is not supported{advice}")
         parts = [self._number(part, depth + 1) for part in value.args]
         if function:
@@ -79,6 +87,27 @@ class Translation:
         pairs = zip(parts, value.args, strict=True)
         shown = (part if _is_bare(own, value) else f"({part})" for part, own in pairs)
         return ("*" if value.is_Mul else "^").join(shown)
+
+    def _sum(self, value: Any, depth: int) -> str:
+        """What its index is declared to be is no assumption, since the limits give its range."""
+        outer = dict(self.symbols)
+        text = self._number(value.function, depth + 1)
+        for index, *ends in value.limits:
+            limits = ", ".join(self._number(own, depth + 1) for own in (index, *ends))
+            text = f"sum({text}, {limits})"
+            if str(index) not in outer:
+                del self.symbols[str(index)]
+        return text
+
+    def _entry(self, value: Any, depth: int) -> str:
+        name = str(value.base)
+        if not name.isidentifier():
+            raise InputError(f"{quoted(name)} cannot be the name of a sequence")
+        if _declared_bound(value) or value.is_integer or next(_unread_declarations(value), None):
+            raise InputError(
+                f"what {name} is declared to be cannot be read; assume it of {name}[i]"
+            )
+        return f"{name}[{self._number(value.indices[0], depth + 1)}]"
 
     def _name(self, symbol: Any) -> str:
         name = str(symbol.name)
@@ -105,7 +134,7 @@ def _function_name(value: Any) -> str | None:
     name = type(value).__name__.lower()
     name = _FUNCTIONS.get(name, name)
     is_own = str(type(value).__module__).startswith("sympy.functions")
-    return name if is_own and name in FUNCTIONS else None
+    return name if is_own and name in FUNCTIONS | CALLS else None
 
 
 def _is_bare(part: Any, whole: Any) -> bool:

@@ -11,6 +11,7 @@ import sympy
 
 from threshcap.proofs.checker.fields import require, within_limit
 from threshcap.proofs.checker.inequality.algebra import MAX_BITS
+from threshcap.proofs.checker.inequality.functions import MAX_LENGTH
 from threshcap.proofs.checker.inequality.syntax import (
     Comparison,
     Tree,
@@ -32,6 +33,12 @@ def _power(base: Any, exponent: Any) -> Any:
     return sympy.Pow(base, exponent)
 
 
+def _factorial(value: Any) -> Any:
+    if value.is_Integer:
+        within_limit(int(value), MAX_LENGTH, "in a factorial")
+    return sympy.factorial(value)
+
+
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": sympy.Add,
     "*": sympy.Mul,
@@ -39,6 +46,9 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "negate": lambda value: -value,
     "invert": lambda value: 1 / value,
     "abs": sympy.Abs,
+    "binomial": sympy.binomial,
+    "factorial": _factorial,
+    "pi": lambda: sympy.pi,
     "ceil": sympy.ceiling,
     "exp": sympy.exp,
     "floor": sympy.floor,
@@ -62,6 +72,10 @@ def expression(tree: Tree, symbols: Symbols | None = None) -> Any:
         return sympy.Rational(*number(tree.text).as_integer_ratio())
     if tree.head == "name":
         return (symbols or {}).get(tree.text, sympy.Symbol(tree.text, real=True))
+    if tree.head == "sum":
+        index = sympy.Symbol(tree.parts[1].text, integer=True)
+        term = expression(tree.parts[0], {**(symbols or {}), index.name: index})
+        return sympy.Sum(term, (index, *(expression(end, symbols) for end in tree.parts[2:])))
     require(tree.head in _OPERATIONS, f"{tree.head} is not supported here")
     return _OPERATIONS[tree.head](*(expression(part, symbols) for part in tree.parts))
 

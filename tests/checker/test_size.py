@@ -19,7 +19,7 @@ MAX_LINES = {
     "count": 1375,
     "shattering": 1520,
     "bounds": 1650,
-    "inequality": 2350,
+    "inequality": 3270,
 }
 
 PRINT_LOADED_FILES = """

@@ -12,8 +12,8 @@ from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.proofs.certificate import certify
 from threshcap.proofs.checker.fields import Unreadable
-from threshcap.proofs.checker.inequality.heartbeat import paced
-from threshcap.proofs.checker.inequality.obligations import Claim, comparisons
+from threshcap.proofs.checker.heartbeat import paced
+from threshcap.proofs.checker.inequality.claim import Claim, comparisons
 from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.explain import point_text
 from threshcap.proofs.prover.prove import decide

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.numbers import number_text
 from threshcap.proofs.checker.fields import Invalid, Unreadable
-from threshcap.proofs.checker.inequality.syntax import parse_comparisons, parse_expression
+from threshcap.proofs.checker.inequality.sequences import integer_places, trees_in
+from threshcap.proofs.checker.inequality.syntax import Tree, parse_expression, parse_formulas
 
 if TYPE_CHECKING:
     from threshcap.proofs.symbolic.from_sympy import Translation
@@ -58,6 +59,25 @@ def other_readings(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(map(caution, notes[:3]))
 
 
+def _implied_integers(texts: list[str]) -> list[str]:
+    """The variables in limits, indices, factorials and binomials, unless a floor rounds them."""
+
+    def names(tree: Tree) -> Iterator[str]:
+        if tree.head == "name":
+            yield tree.text
+        elif tree.head in ("+", "*", "^", "negate", "abs", "max", "min", "binomial"):
+            yield from (name for part in tree.parts for name in names(part))
+
+    formulas = (own for text in texts for own in parse_formulas(text))
+    comparisons = [part for own in formulas for part in own.comparisons]
+    found = set[str]()
+    for tree in trees_in(comparisons):
+        has_variable_bottom = tree.head == "binomial" and any(tree.parts[1].names())
+        places = tree.parts if has_variable_bottom else integer_places(tree)
+        found |= {name for part in places for name in names(part)}
+    return sorted(found & {name for own in comparisons for name in own.names()})
+
+
 @contextmanager
 def blaming(
     place: str, errors: tuple[type[Exception], ...] = (Invalid, Unreadable)
@@ -82,7 +102,9 @@ class ClaimTexts:
         self, claim: Any, assume: Any, integer: Any, induction: Induction | None
     ) -> tuple[dict[str, Any], list[str]]:
         """Return the claim, without a verdict, and the user's invariants."""
-        statement = " and ".join(self._comparisons("the claim", claim))
+        claims = self._comparisons("the claim", claim)
+        has_or = any(own.alternatives[1:] for text in claims for own in parse_formulas(text))
+        statement = " and ".join(f"({text})" if has_or and claims[1:] else text for text in claims)
         if not statement:
             raise InputError("the claim is empty")
         record: dict[str, Any] = {"kind": "inequality", "statement": statement}
@@ -97,6 +119,7 @@ class ClaimTexts:
             }
             hints = self._comparisons("the invariant", induction.invariant)
         integers = self._names("--integer", integer)
+        integers += _implied_integers([*claims, *assumptions])
         if self._sympy:
             assumptions += self._sympy.assumptions
             integers += self._sympy.integers
@@ -134,7 +157,7 @@ class ClaimTexts:
         texts = self._each(place, value)
         for text in texts:
             with blaming(f"{place} {quoted(text)}"):
-                parse_comparisons(text)
+                parse_formulas(text)
         return texts
 
     def _names(self, place: str, value: Any) -> list[str]:

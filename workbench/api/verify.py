@@ -12,7 +12,7 @@ from threshcap.api.verify_result import VerifyResult
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, file_name
 from threshcap.proofs.checker import FORMAT, Unreadable, check_file
-from threshcap.proofs.checker.inequality.heartbeat import paced
+from threshcap.proofs.checker.heartbeat import paced
 
 __all__ = ["VerifyResult", "verify"]
 

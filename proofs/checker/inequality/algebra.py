@@ -15,7 +15,7 @@ from math import floor, gcd, lcm, prod
 from typing import NamedTuple
 
 from ..fields import Invalid, within_limit
-from .heartbeat import beat
+from ..heartbeat import beat
 
 MAX_PRODUCTS = 100_000
 MAX_DEGREE = 2_000
@@ -37,19 +37,28 @@ class Undecided(Invalid):
 class Symbol(str):
     """A variable, or a function of `arguments`. Its text identifies it.
 
-    Beside the named functions there are three kinds: a "sum" is its argument, and has only
-    negative integer exponents; a "radicand" is its argument, and has only exponents between 0 and
-    1; a "root" is the one zero of a polynomial in t between two rationals.
+    Beside the named functions there are these kinds:
+
+    - A "sum" is its argument, and has only negative integer exponents.
+    - A "radicand" is its argument, and has only exponents between 0 and 1.
+    - A "root" is the one zero of a polynomial in t between two rationals.
+    - An "entry" has a sequence and an index. The sequence x is the variable "x[]".
+    - A "series" is a finite sum, with a term, an index and two limits.
     """
 
     kind: str
     arguments: tuple["Poly", ...]
 
     def __new__(cls, kind: str, *arguments: "Poly") -> "Symbol":
-        text = f"{kind}({', '.join(map(str, arguments))})" if arguments else kind
+        text = kind
+        if kind == "entry" and arguments:
+            text = f"{str(arguments[0]).removesuffix('[]')}[{arguments[1]}]"
+        elif arguments:
+            text = f"{'sum' if kind == 'series' else kind}({', '.join(map(str, arguments))})"
         within_limit(len(text), MAX_SYMBOL_LENGTH, "characters in an expanded argument")
         symbol = super().__new__(cls, text)
-        symbol.kind, symbol.arguments = kind if arguments else "variable", arguments
+        symbol.kind = kind if arguments or kind == "pi()" else "variable"
+        symbol.arguments = arguments
         return symbol
 
     @cached_property
@@ -57,7 +66,8 @@ class Symbol(str):
         if self.kind == "variable":
             return frozenset([self])
         inner = () if self.kind == "root" else self.arguments
-        return frozenset().union(*(argument.variables for argument in inner))
+        found = frozenset().union(*(argument.variables for argument in inner))
+        return found - inner[1].variables if self.kind == "series" else found
 
 
 Monomial = tuple[tuple[Symbol, Rational], ...]
@@ -76,6 +86,10 @@ class Poly:
         return isinstance(other, Poly) and self.terms == other.terms
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: "Poly | Rational") -> "Poly":
@@ -130,10 +144,11 @@ class Poly:
         return None if self.powers else Fraction(self.terms.get((), 0))
 
     def all_powers(self) -> Iterator[tuple[Symbol, Rational]]:
-        """Each symbol with its exponent, also those inside arguments, innermost first."""
+        """Each symbol with its exponent, also in arguments, innermost first. A series is opaque."""
         for symbol in dict(self.powers):
-            for argument in () if symbol.kind == "root" else symbol.arguments:
-                yield from argument.all_powers()
+            if symbol.kind not in ("root", "series"):
+                for argument in symbol.arguments:
+                    yield from argument.all_powers()
         yield from self.powers
 
     def __str__(self) -> str:
@@ -155,6 +170,8 @@ def constant(value: Rational) -> Poly:
 
 ONE = constant(1)
 T = Symbol("t")
+PI = Symbol("pi()")
+ALWAYS_POSITIVE = ("exp", "factorial", "pi()")
 
 
 def total(parts: Iterable[Poly]) -> Poly:
@@ -266,7 +283,7 @@ def _nonnegative_factors(poly: Poly, positive: Container[Symbol]) -> _Factored:
     A root or a logarithm of the expression can then be taken factor by factor.
     """
     common = common_factor(poly)
-    safe = tuple((s, e) for s, e in common if s.kind == "exp" or s in positive)
+    safe = tuple((s, e) for s, e in common if s.kind in ALWAYS_POSITIVE or s in positive)
     unsigned = [e for s, e in common if (s, e) not in safe]
     # In a positive multiple of one odd power, such as 2*x^3, the base has the sign of the whole.
     if len(poly.terms) == len(unsigned) == 1 and unsigned[0] % 2 and min(poly.terms.values()) > 0:

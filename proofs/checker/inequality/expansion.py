@@ -1,17 +1,18 @@
 """Expanding syntax trees into expressions, and listing where they are defined."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from fractions import Fraction
-from functools import cache, reduce
+from functools import reduce
 from math import floor, prod
 from typing import Any, NamedTuple
 
-from ..fields import Unreadable, array, rational, record, require
+from ..fields import Unreadable, array, rational, record, require, within_limit
+from ..heartbeat import beat
 from . import algebra
 from .algebra import (
     ONE,
+    PI,
     Poly,
-    Rational,
     Symbol,
     T,
     Undecided,
@@ -21,16 +22,15 @@ from .algebra import (
     constant,
     total,
 )
-from .facts import NONNEGATIVE, NONZERO, POSITIVE, SIGNS, Fact, Signs, evident_signs, fact
-from .interval_arithmetic import PRECISIONS, enclose, sign
+from .facts import NONNEGATIVE, NONZERO, POSITIVE, SIGNS, ZERO, Fact, Signs, evident_signs, fact
+from .functions import MAX_LENGTH, applied, hidden_variable, needs_a_term, series
+from .interval_arithmetic import sign
 from .sturm import count_roots, integral, sign_at
 from .syntax import Comparison, Tree, number, parse_expression
 
-PIECEWISE = ("abs", "max", "min")
-
 
 class Condition(NamedTuple):
-    """A fact that makes the text `source` defined.
+    """A fact that makes the text `source` defined. In a sum, it must hold throughout the `scope`.
 
     It may be sufficient without being necessary: x^y asks for x > 0, but has a value at y = 2.
     """
@@ -38,18 +38,30 @@ class Condition(NamedTuple):
     fact: Fact
     source: str
     is_necessary: bool
+    scope: tuple[Fact, ...]
+
+
+def _entry(name: str, index: Poly) -> Poly:
+    return applied("entry", alone(Symbol(f"{name}[]")), index)
 
 
 class Reader:
     """Expands trees, and collects the `conditions` under which they are defined.
 
     A name stands for its entry in `values`, or else for a variable, which may be known `positive`.
+    `known` holds facts about the bases of powers, and `entry` gives the entries of sequences.
     """
 
     def __init__(
-        self, values: Mapping[str, Poly] | None = None, positive: Container[Symbol] = ()
+        self,
+        values: Mapping[str, Poly] | None = None,
+        positive: Container[Symbol] = (),
+        known: Container[Fact] = (),
+        entry: Callable[[str, Poly], Poly] = _entry,
     ) -> None:
-        self._values, self._positive = values or {}, positive
+        self._values, self._positive, self._known = dict(values or {}), positive, known
+        self._entry, self._terms_read = entry, 0
+        self._scope: tuple[Fact, ...] = ()
         self.conditions: list[Condition] = []
 
     def fact(self, comparison: Comparison) -> Fact:
@@ -63,6 +75,10 @@ class Reader:
             return self._values.get(tree.text) or alone(Symbol(tree.text))
         if tree.head == "invert":
             return self._reciprocal(tree.parts[0], tree)
+        if tree.head == "entry":
+            return self._entry(tree.parts[0].text, self.value(tree.parts[1]))
+        if tree.head == "sum":
+            return self._sum(tree)
         parts = list(map(self.value, tree.parts))
         match tree.head:
             case "+":
@@ -85,9 +101,39 @@ class Reader:
                 return value * algebra.inverse(base[0]) if base else value
             case "ceil":
                 return -applied("floor", -parts[0])
-            case "abs" | "floor":
-                return applied(tree.head, parts[0])
+            case "abs" | "floor" | "binomial":
+                return applied(tree.head, *parts)
+            case "factorial":
+                self._need(parts[0], NONNEGATIVE, tree)
+                return applied(tree.head, *parts)
+            case "pi":
+                return alone(PI)
         return reduce(lambda a, b: applied(tree.head, a, b), parts)
+
+    def _sum(self, tree: Tree) -> Poly:
+        """A sum of a fixed number of terms is written out."""
+        low, high = map(self.value, tree.parts[2:])
+        if (last := (high - low).rational) is not None:
+            within_limit(floor(last) + 1, MAX_LENGTH, "terms in a sum")
+            return total(self._term(tree, low + place) for place in range(floor(last) + 1))
+        # The values of other names might hold a variable with the name of the index.
+        index = hidden_variable() if self._values else Symbol(tree.parts[1].text)
+        outer, k = self._scope, alone(index)
+        self._scope += (Fact(k - low, NONNEGATIVE), Fact(high - k, NONNEGATIVE))
+        body = self._term(tree, k) if self._values else self.value(tree.parts[0])
+        self._scope = outer
+        if needs_a_term(body, index, low, high):
+            self._need(high - low + 1, POSITIVE, tree, is_necessary=False)
+        return series(body, index, low, high, self._positive)
+
+    def _term(self, tree: Tree, place: Poly) -> Poly:
+        beat()
+        self._terms_read += 1
+        within_limit(self._terms_read, 10 * MAX_LENGTH, "terms in all sums")
+        outer, self._values = self._values, self._values | {tree.parts[1].text: place}
+        term = self.value(tree.parts[0])
+        self._values = outer
+        return term
 
     def _reciprocal(self, tree: Tree, source: Tree) -> Poly:
         """1/tree, taken factor by factor so that denominators stay small."""
@@ -109,29 +155,44 @@ class Reader:
             if exact.denominator > 1:
                 self._need(base, NONNEGATIVE, tree)
             return algebra.power(base, exact, self._positive)
+        is_zero = Fact(base, ZERO) in self._known
         if not base.variables and sign(base) <= 0:
             if exponent.variables or sign(base) < 0:
                 raise Undecided(f"the base of {tree.text[:40]} is not positive")
+            is_zero = True
+        if is_zero:
             self._need(exponent, POSITIVE, tree)
             return constant(0)
-        self._need(base, POSITIVE, tree, is_necessary=False)
+        if Fact(base, POSITIVE) not in self._known:
+            self._need(base, POSITIVE, tree, is_necessary=False)
         return algebra.exp(exponent * algebra.log(base, self._positive))
 
     def _need(self, value: Poly, signs: Signs, tree: Tree, is_necessary: bool = True) -> None:
         if not value.variables or algebra.is_zero(value):
             if (0 if value.variables else sign(value)) not in signs:
-                raise (Undefined if is_necessary else Undecided)(f"{tree.text[:60]} is undefined")
+                is_certain = is_necessary and not self._scope  # A sum may have no terms.
+                raise (Undefined if is_certain else Undecided)(f"{tree.text[:60]} is undefined")
         elif not evident_signs(value, self._positive) <= signs:
-            self.conditions.append(Condition(Fact(value, signs), tree.text, is_necessary))
+            condition = Condition(Fact(value, signs), tree.text, is_necessary, self._scope)
+            self.conditions.append(condition)
 
 
 def expression(text: Any) -> Poly:
     """Expand a text of a proof. A step is judged by this form, not by the text."""
     poly = Reader().value(parse_expression(text))
-    for base, must_be_positive in singularities(poly).items():  # sqrt(-exp(x)) leaves sqrt(-1).
+    _check_constants(poly)
+    return poly
+
+
+def _check_constants(poly: Poly) -> None:
+    """Expanding can leave an undefined constant, as sqrt(-exp(x)) leaves sqrt(-1)."""
+    for base, must_be_positive in singularities(poly).items():
         allowed = POSITIVE if must_be_positive else NONZERO
         require(base.variables or sign(base) in allowed, "an expression is undefined")
-    return poly
+    for symbol, _ in poly.all_powers():
+        if symbol.kind == "series":
+            for part in symbol.arguments:
+                _check_constants(part)
 
 
 def singularities(poly: Poly) -> dict[Poly, bool]:
@@ -168,65 +229,3 @@ def real_number(value: Any) -> Poly:
         return radical * sign_at(whole, high) - monic[1] / 2
     in_t = total(alone(T, degree) * c for degree, c in enumerate(whole))
     return alone(Symbol("root", in_t, constant(low), constant(high)))
-
-
-def pieces(symbol: Symbol) -> tuple[Poly, Poly, Poly]:
-    """For abs, max or min: a test, the value where it is at least 0, and the value elsewhere."""
-    first, last = symbol.arguments[0], symbol.arguments[-1]
-    if symbol.kind == "abs":
-        return first, first, -first
-    return (first - last if symbol.kind == "max" else last - first), first, last
-
-
-def applied(kind: str, *arguments: Poly) -> Poly:
-    """Apply abs, max, min or floor. Constant arguments are evaluated."""
-    if kind == "abs" and str(-arguments[0]) > str(arguments[0]):
-        arguments = (-arguments[0],)
-    symbol = Symbol(kind, *sorted(arguments, key=str))
-    if kind != "floor":
-        test, above, below = pieces(symbol)
-        return alone(symbol) if test.variables else above if sign(test) >= 0 else below
-    if symbol.variables:
-        return alone(symbol)
-    for bits in PRECISIONS:
-        high = enclose(arguments[0], {}, bits)[1]
-        if isinstance(high, Fraction) and sign(arguments[0] - floor(high)) >= 0:
-            return constant(floor(high))
-    raise Undecided("a floor could not be found")
-
-
-def substitute(poly: Poly, values: Mapping[Symbol, Poly], positive: Container[Symbol] = ()) -> Poly:
-    """Replace symbols. Raises `Undefined` if that makes a part an undefined constant."""
-
-    def checked(value: Poly, signs: Signs) -> Poly:
-        if not value.variables and sign(value) not in signs:
-            raise Undefined("an expression is undefined at a point")
-        return value
-
-    @cache
-    def of_power(symbol: Symbol, exponent: Rational) -> Poly:
-        if symbol in values:
-            base = values[symbol]
-        elif symbol.kind == "variable" or not symbol.variables:
-            return alone(symbol, exponent)
-        else:
-            base, *others = map(of_poly, symbol.arguments)
-            if symbol.kind == "exp":
-                return algebra.exp(base * exponent)
-            if symbol.kind == "log":
-                base = algebra.log(checked(base, POSITIVE), positive)
-            elif symbol.kind not in ("sum", "radicand"):
-                base = applied(symbol.kind, base, *others)
-        if exponent < 0:
-            checked(base, NONZERO)
-        if exponent.denominator > 1:
-            checked(base, NONNEGATIVE)
-        return algebra.power(base, exponent, positive)
-
-    def of_poly(inner: Poly) -> Poly:
-        return total(
-            prod((of_power(*power) for power in monomial), start=constant(c))
-            for monomial, c in inner.terms.items()
-        )
-
-    return of_poly(poly)

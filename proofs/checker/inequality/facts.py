@@ -1,10 +1,10 @@
 """Facts about the sign of an expression, and the arithmetic of signs."""
 
 from collections.abc import Container, Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from .algebra import Poly, Rational, Symbol, Undecided
+from .algebra import ALWAYS_POSITIVE, Poly, Rational, Symbol, Undecided, base_of
 from .interval_arithmetic import sign
 
 Signs = frozenset[int]
@@ -38,6 +38,24 @@ def fact(poly: Poly, signs: Signs) -> Fact:
     return Fact(poly, signs)
 
 
+@lru_cache(maxsize=4096)
+def domain(poly: Poly) -> tuple[Fact, ...]:
+    """The facts that hold exactly where an expression is defined, innermost first.
+
+    Constants are settled when they are read. The term of a series is not looked into.
+    """
+    needs = []
+    for symbol, exponent in poly.all_powers():
+        if symbol.variables and symbol.kind != "exp":
+            if symbol.kind == "log":
+                needs.append(Fact(symbol.arguments[0], POSITIVE))
+            if exponent < 0:
+                needs.append(Fact(base_of(symbol), NONZERO))
+            if exponent.denominator > 1:
+                needs.append(Fact(base_of(symbol), NONNEGATIVE))
+    return tuple(dict.fromkeys(needs))
+
+
 def product_signs(factors: Iterable[Signs]) -> Signs:
     return reduce(lambda a, b: frozenset(x * y for x in a for y in b), factors, POSITIVE)
 
@@ -66,7 +84,7 @@ def evident_signs(poly: Poly, positive: Container[Symbol] = ()) -> Signs:
             return ANY
 
     def of_symbol(symbol: Symbol) -> Signs:
-        if symbol.kind == "exp" or symbol in positive:
+        if symbol.kind in ALWAYS_POSITIVE or symbol in positive:
             return POSITIVE
         if symbol.kind in ("sum", "radicand"):
             return evident_signs(symbol.arguments[0], positive) | POSITIVE

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from math import inf
 
+from ..heartbeat import beat
 from .algebra import (
     Poly,
     Rational,
@@ -19,7 +20,6 @@ from .algebra import (
     divided,
     exponential_part,
 )
-from .heartbeat import beat
 from .root_separation import separation
 from .sturm import End, integral, sign_at
 
@@ -73,6 +73,8 @@ def _inner(symbol: Symbol, box: Mapping[Symbol, Interval], bits: int) -> Interva
         return box[symbol]
     if symbol.kind == "root":
         return _root(symbol, bits)
+    if symbol.kind == "pi()":
+        return _pi(bits)
     if symbol.kind not in ("sum", "radicand", "exp", "log"):
         raise Undecided(f"there is no enclosure for {symbol[:40]}")
     argument = enclose(symbol.arguments[0], box, bits)
@@ -88,6 +90,16 @@ def _root(symbol: Symbol, bits: int) -> Interval:
         middle = (low + high) / 2
         low, high = (middle, high) if sign_at(poly, middle) == below else (low, middle)
     return low, high
+
+
+@lru_cache(maxsize=8)
+def _pi(bits: int) -> Interval:
+    """By Euler's series 2*(1 + 1/3 + 1*2/(3*5) + ...), whose tail is below its last term."""
+    total, last, index = _ZERO, Fraction(2), 0
+    while last * 2**bits > 1:
+        total, index = total + last, index + 1
+        last *= Fraction(index, 2 * index + 1)
+    return _rounded(total, bits, -1), _rounded(total + 2 * last, bits, 1)
 
 
 def _point(value: Rational) -> Interval:

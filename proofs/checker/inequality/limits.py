@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from . import algebra
 from .algebra import ONE, Monomial, Poly, Rational, Symbol, Undecided, Undefined, alone, term, total
-from .expansion import substitute
+from .functions import substitute
 from .interval_arithmetic import sign
 
 # An end of an interval. None is infinite.

@@ -1,164 +1,109 @@
-"""Proof obligations: what must be proved for a claim, and whether it holds at a point."""
+"""Proof obligations: the branches that must be refuted for a claim to hold."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import pairwise, starmap
-from typing import Any, NamedTuple
+from itertools import product
+from typing import NamedTuple
 
-from ..fields import Record, array, record, require, within_limit
-from .algebra import Poly, Symbol, Undecided, Undefined, is_polynomial
-from .expansion import Reader, applied
+from ..fields import require, within_limit
+from .algebra import Symbol, Undecided, alone, is_polynomial
+from .branch import Branch
+from .claim import Claim
+from .expansion import Reader
 from .facts import NONNEGATIVE, POSITIVE, Fact
-from .interval_arithmetic import sign
-from .rules import Branch
-from .syntax import Comparison, Tree, parse_comparisons, parse_expression
+from .functions import substitute
+from .sequences import integer_places, trees_in
+from .syntax import Comparison, Formula, Tree
 
-MAX_LENGTH = 10_000
-
-# A value for each variable, and a list of values for each term of a sequence.
-Point = Mapping[str, Poly | Sequence[Poly]]
+MAX_BASES = 8
 
 
 class Goal(NamedTuple):
-    """A branch to refute. Its last fact denies `text`, or denies that it is defined."""
+    """A branch to refute. Its last `denials` facts deny `text`, or deny that it is defined."""
 
     branch: Branch
     stage: str
     text: str
     is_about_domain: bool
+    denials: int = 1
+    case: tuple[Comparison, ...] = ()
 
 
-class Claim:
-    def __init__(self, claim: Record) -> None:
-        fields = {"kind", "verdict", "statement", "assume", "integer", "induction"}
-        record(claim, "the claim", fields)
-        self.conclusions = parse_comparisons(claim.get("statement"))
-        self.assumptions = comparisons(claim.get("assume", []))
-        self.integers = frozenset(_names(claim.get("integer", [])))
-        self.terms: list[str] = []
-        self.start: dict[str, Tree] = {}
-        self.step: dict[str, Tree] = {}
-        if "induction" in claim:
-            self._read_induction(
-                record(claim["induction"], "induction", {"terms", "start", "step"})
-            )
-        names = {name for own in self.conclusions + self.assumptions for name in own.names()}
-        names |= {n for tree in (*self.start.values(), *self.step.values()) for n in tree.names()}
-        self.parameters = sorted(names - {*self.terms, *self.start})
-        for name in self.integers:
-            require(name in self.parameters + self.terms, f"the integer {name} is not a variable")
-        self.on_totals = [own for own in self.assumptions if own.names() & self.start.keys()]
-        self.on_each = [own for own in self.assumptions if own not in self.on_totals]
-        for own in self.conclusions + self.on_totals:
-            fault = f"{own} is about the whole sequence, so it cannot name a term"
-            require(own.names().isdisjoint(self.terms), fault)
+class Context(NamedTuple):
+    """What is assumed: what is `given`, and the signs of the `bases` of powers."""
 
-    def _read_induction(self, induction: Record) -> None:
-        self.terms = _names(induction.get("terms"))
-        require(self.terms, "an induction needs a name for its terms")
-        for key, trees in (("start", self.start), ("step", self.step)):
-            require(type(induction.get(key)) is dict, f"{key} must give each accumulator a value")
-            texts = induction[key]
-            trees.update({name: parse_expression(texts[name]) for name in _names(list(texts))})
-        require(
-            self.start.keys() == self.step.keys(), "start and step must name the same accumulators"
-        )
-        require(self.start.keys().isdisjoint(self.terms), "a term cannot be an accumulator too")
-        used = {name for tree in self.start.values() for name in tree.names()}
-        require(used.isdisjoint(self.start), "a start value cannot use an accumulator")
-
-    def __str__(self) -> str:
-        text = " and ".join(map(str, self.conclusions))
-        reals = [name for name in self.parameters if name not in self.integers]
-        wholes = [name for name in self.parameters if name in self.integers]
-        kinds = (("real", reals), ("integer", wholes))
-        scopes = [f"all {kind} {', '.join(names)}" for kind, names in kinds if names]
-        if self.terms:
-            terms = (f"{'integer' if t in self.integers else 'real'} {t}" for t in self.terms)
-            scopes.append(f"all nonempty sequences of {', '.join(terms)}")
-        if scopes:
-            text += f" for {' and '.join(scopes)}"
-        if self.assumptions:
-            is_unclear = any(starmap(_seem_to_share_bounds, pairwise(self.assumptions)))
-            text += f" with {(' and ' if is_unclear else ', ').join(map(str, self.assumptions))}"
-        if self.terms:
-            start, step = (
-                ", ".join(f"{name} = {tree.text}" for name, tree in trees.items())
-                for trees in (self.start, self.step)
-            )
-            text += f", where the first term sets {start} and each later one sets {step}"
-        return text
-
-    def check_invariant(self, invariant: Sequence[Comparison]) -> None:
-        require(self.terms or not invariant, "only an induction has an invariant")
-        allowed = {*self.parameters, *self.start}
-        fault = "an invariant can name only accumulators and parameters"
-        require(all(own.names() <= allowed for own in invariant), fault)
-
-    def goals(self, invariant: Sequence[Comparison] = ()) -> Iterator[Goal]:
-        self.check_invariant(invariant)
-        if self.terms:
-            yield from self.stage("start", self.on_each, self.start, invariant)
-            yield from self.stage("step", [*self.on_each, *invariant], self.step, invariant)
-        yield from self.stage("end", [*self.assumptions, *invariant], {}, self.conclusions)
-
-    def stage(
-        self,
-        name: str,
-        given: Sequence[Comparison],
-        updates: Mapping[str, Tree],
-        wanted: Sequence[Comparison],
-    ) -> Iterator[Goal]:
-        """Goals which show that, after the updates, what is wanted is defined and true."""
-        facts, positive = assumed(given)
-        before = Reader(positive=positive)
-        after = Reader({own: before.value(tree) for own, tree in updates.items()}, positive)
-        results = [(after.fact(own), str(own), False) for own in wanted]
-        conditions = [(own.fact, own.source, True) for own in before.conditions + after.conditions]
-        for result, text, is_about_domain in conditions + results:
-            if result not in facts:
-                branch = Branch((*facts, result.negated()), self.integers)
-                yield Goal(branch, name, text, is_about_domain)
-                if is_about_domain:
-                    facts.append(result)
-
-    def holds_at(self, point: Point) -> bool | None:
-        """Whether the claim holds at a point, or None if the point fails the assumptions.
-
-        Raises `Undefined` if the claim has no value there.
-        """
-        require(point.keys() == {*self.parameters, *self.terms}, "each variable needs one value")
-        fixed = {name: value for name, value in point.items() if isinstance(value, Poly)}
-        lists = {name: value for name, value in point.items() if not isinstance(value, Poly)}
-        lengths = set(map(len, lists.values())) or {1}
-        is_even = lists.keys() == set(self.terms) and len(lengths) == 1 and 0 not in lengths
-        require(is_even, "the terms, and only they, need lists of values, of one length")
-        within_limit(max(lengths), MAX_LENGTH, "terms in a sequence")
-        rows = [fixed | {name: own[k] for name, own in lists.items()} for k in range(max(lengths))]
-        for row in rows:
-            is_whole = all(not sign(row[n] - applied("floor", row[n])) for n in self.integers)
-            if not (is_whole and _are_met(self.on_each, row)):
-                return None
-        totals: dict[str, Poly] = {}
-        for k, row in enumerate(rows):
-            reader = Reader(row | totals)
-            totals = {n: reader.value(tree) for n, tree in (self.step if k else self.start).items()}
-        if not _are_met(self.on_totals, fixed | totals):
-            return None
-        facts = list(map(Reader(fixed | totals).fact, self.conclusions))
-        return all(sign(poly) in signs for poly, signs in facts)
+    given: Sequence[Comparison]
+    bases: Sequence[Comparison] = ()
 
 
-def comparisons(texts: Any) -> list[Comparison]:
-    return [
-        own for text in array(texts, "a list of comparisons") for own in parse_comparisons(text)
-    ]
+def goals(
+    claim: Claim, invariant: Sequence[Comparison] = (), bases: Sequence[Comparison] = ()
+) -> Iterator[Goal]:
+    """`bases` are bounds by 0, to be proved first so that powers with those bases can be read."""
+    claim.check_invariant(list(invariant))
+    within_limit(len(bases), MAX_BASES, "bases")
+    for own in bases:
+        is_bound = own.relation in (">", ">=") and own.right.text == "0"
+        is_plain = not any(map(integer_places, trees_in([own]))) and own.names() <= {
+            *claim.parameters
+        }
+        require(is_bound and is_plain, "a base must be a plain expression, > 0 or >= 0")
+    if claim.terms:
+        kept = formulas(invariant)
+        yield from stage(claim, "start", Context(claim.on_each), claim.start, kept)
+        yield from stage(claim, "step", Context([*claim.on_each, *invariant]), claim.step, kept)
+    for case in claim.cases:
+        shown = tuple(own for own in case if not all(own in other for other in claim.cases))
+        yield from _final_goals(claim, Context([*case, *claim.general, *invariant]), bases, shown)
 
 
-def assumed(given: Iterable[Comparison]) -> tuple[list[Fact], set[Symbol]]:
-    """Facts that hold wherever the comparisons do, and variables that they make positive."""
+def formulas(comparisons: Iterable[Comparison]) -> list[Formula]:
+    return [Formula(((own,),)) for own in comparisons]
+
+
+def _final_goals(
+    claim: Claim, context: Context, bases: Sequence[Comparison], case: tuple[Comparison, ...]
+) -> Iterator[Goal]:
+    for goal in stage(claim, "end", context, {}, formulas(bases[:1]) or claim.conclusions):
+        yield goal._replace(case=case, stage="base" if bases else goal.stage)
+    if bases:
+        may_vanish = bases[0].relation == ">="
+        for relation in (">", "=") if may_vanish else (">",):
+            own = bases[0]._replace(relation=relation)
+            inner = context._replace(bases=[*context.bases, own])
+            yield from _final_goals(claim, inner, bases[1:], (*case, own) if may_vanish else case)
+
+
+def stage(
+    claim: Claim, name: str, context: Context, updates: Mapping[str, Tree], wanted: list[Formula]
+) -> Iterator[Goal]:
+    """Goals which show that, after the updates, what is wanted is defined and true."""
+    everything, positive, known = assumed(context)
+    facts = [own for own in everything if own.poly.variables.isdisjoint(claim.indices)]
+    marked = {Symbol(index): alone(Symbol(f"#{index}")) for index in claim.indices}
+    general = [Fact(substitute(p, marked), s) for p, s in everything if (p, s) not in facts]
+    start = Branch((), claim.integers | claim.bound, tuple(general))
+    before = Reader(positive=positive)
+    after = Reader({own: before.value(tree) for own, tree in updates.items()}, positive, known)
+    results = {own: after.fact(own) for formula in wanted for own in formula.comparisons}
+    conditions = before.conditions + after.conditions
+    for place, (need, source, _, scope) in enumerate(conditions):
+        earlier = [c.fact for c in conditions[:place] if c.scope and {*c.scope} <= {*scope}]
+        if need not in facts + earlier:
+            yield Goal(start.adding(*facts, *scope, *earlier, need.negated()), name, source, True)
+            if not scope:
+                facts.append(need)
+    for formula in wanted:
+        for picks in product(*formula.alternatives):  # It fails if a part of each alternative does.
+            if not any(results[own] in facts for own in picks):
+                branch = start.adding(*facts, *(results[own].negated() for own in picks))
+                yield Goal(branch, name, " or ".join(map(str, picks)), False, len(picks))
+
+
+def assumed(context: Context) -> tuple[list[Fact], set[Symbol], set[Fact]]:
+    """The facts that hold in a context, the variables that are positive, and the facts on bases."""
     readable, positive = [], set[Symbol]()
-    for comparison in given:
+    for comparison in (*context.bases, *context.given):
         with suppress(Undecided):
             reader = Reader()
             poly, signs = reader.fact(comparison)
@@ -170,32 +115,12 @@ def assumed(given: Iterable[Comparison]) -> tuple[list[Fact], set[Symbol]]:
                 )
                 if is_lower_bound and (offset < 0 or (offset == 0 and signs == POSITIVE)):
                     positive |= poly.variables
-    facts = []
+    facts, known = [], set[Fact]()
     for comparison in readable:
-        reader = Reader(positive=positive)
+        reader = Reader(positive=positive, known=known)
         result = reader.fact(comparison)
         if all(condition.is_necessary for condition in reader.conditions):
-            facts += [*(condition.fact for condition in reader.conditions), result]
-    return list(dict.fromkeys(facts)), positive
-
-
-def _seem_to_share_bounds(first: Comparison, second: Comparison) -> bool:
-    """Whether a comma between the two could be misread, as in "a <= x, y <= b"."""
-    are_names = first.right.head == second.left.head == "name"
-    return are_names and first.right != second.left and first.relation[0] == second.relation[0]
-
-
-def _are_met(given: Iterable[Comparison], values: Mapping[str, Poly]) -> bool:
-    try:
-        return all(sign(poly) in signs for poly, signs in map(Reader(values).fact, given))
-    except Undefined:
-        return False
-
-
-def _names(texts: Any) -> list[str]:
-    trees = list(map(parse_expression, array(texts, "a list of names")))
-    is_plain = all(
-        t.head == "name" and t.text == text for t, text in zip(trees, texts, strict=True)
-    )
-    require(is_plain and len(set(texts)) == len(texts), "expected names of variables, each once")
-    return [tree.text for tree in trees]
+            facts += [*(own.fact for own in reader.conditions if not own.scope), result]
+            if comparison in context.bases:
+                known.add(result)
+    return list(dict.fromkeys(facts)), positive, known

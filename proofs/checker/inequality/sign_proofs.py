@@ -10,8 +10,9 @@ from typing import Any
 from ..fields import array, integer, record, require, within_limit
 from . import algebra
 from .algebra import ONE, Poly, Symbol, Undecided, alone, constant, is_zero
-from .expansion import PIECEWISE, expression, real_number, singularities, substitute
+from .expansion import expression, real_number, singularities
 from .facts import ANY, evident_signs
+from .functions import DISCRETE, PIECEWISE, substitute
 from .interval_arithmetic import PRECISIONS, Interval, enclose, sign
 from .limits import End, derivative, limit_sign
 from .sturm import count_roots, integral
@@ -95,7 +96,7 @@ def _bounds(value: Poly, bits: int) -> Interval:
 
 
 def is_analytic(poly: Poly) -> bool:
-    return all(s.kind not in (*PIECEWISE, "floor") for s, _ in poly.all_powers())
+    return all(s.kind not in (*PIECEWISE, *DISCRETE, "floor") for s, _ in poly.all_powers())
 
 
 def checked_sign(poly: Poly, span: Span, why: Any, depth: int = 0) -> int:
@@ -106,7 +107,7 @@ def checked_sign(poly: Poly, span: Span, why: Any, depth: int = 0) -> int:
     within_limit(depth, MAX_DEPTH, "levels in a proof about an interval")
     record(why, "a reason", _FIELDS)
     require(poly.variables <= {span.x}, "the expression must have just the one variable")
-    require(is_analytic(poly), "abs, min, max and floor are not smooth")
+    require(is_analytic(poly), "abs, min, max, floor and functions of integers are not smooth")
     needs = {base: kind for base, kind in singularities(poly).items() if base.variables}
     missing = [base for base in needs if base not in span.known]
     for base, own in zip(

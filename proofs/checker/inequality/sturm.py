@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import gcd, inf, lcm
 
 from ..fields import within_limit
-from .heartbeat import beat
+from ..heartbeat import beat
 
 MAX_WORK = 3_000_000
 

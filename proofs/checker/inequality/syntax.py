@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 from ..fields import Invalid, rational, require, within_limit
 
 MAX_DEPTH = 40
 MAX_DECIMAL_EXPONENT = 1000
+MAX_CASES = 64
 
 RELATIONS = ("<", "<=", "=", "!=", ">=", ">")
 # The least and the greatest number of arguments.
@@ -17,6 +20,8 @@ FUNCTIONS = {
     **dict.fromkeys(("max", "min"), (1, MAX_DEPTH)),
     "log": (1, 2),
 }
+# These are functions only before a parenthesis. Anywhere else they are variables.
+CALLS = {"binomial": (2, 2), "factorial": (1, 1), "pi": (0, 0), "sum": (4, 4)}
 
 _TOKEN = re.compile(
     r"\s*+(?:(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
@@ -38,17 +43,30 @@ _SPELLINGS = {
 
 
 class Tree(NamedTuple):
-    """`head` is "number", "name", "+", "*", "^", "negate", "invert" or a function."""
+    """`head` is "number", "name", "+", "*", "^", "negate", "invert", "entry" or a function.
+
+    The parts of the entry x[i] are a tree with the head "sequence", and the index.
+    """
 
     head: str
     text: str
     parts: tuple["Tree", ...] = ()
 
+    def walk(self) -> Iterator["Tree"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
     def names(self) -> Iterator[str]:
+        """The variables, without the index that a sum binds."""
         if self.head == "name":
             yield self.text
-        for part in self.parts:
-            yield from part.names()
+        elif self.head == "sum":
+            term, index, low, high = self.parts
+            yield from (name for name in term.names() if name != index.text)
+            yield from (*low.names(), *high.names())
+        else:
+            yield from (name for part in self.parts for name in part.names())
 
 
 class Comparison(NamedTuple):
@@ -63,6 +81,28 @@ class Comparison(NamedTuple):
         return f"{self.left.text} {self.relation} {self.right.text}"
 
 
+class Formula(NamedTuple):
+    """A disjunction: all the comparisons of at least one alternative hold. Most have just one."""
+
+    alternatives: tuple[tuple[Comparison, ...], ...]
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [own for alternative in self.alternatives for own in alternative]
+
+    def __str__(self) -> str:
+        texts = (" and ".join(map(str, own)) for own in self.alternatives)
+        pairs = zip(texts, self.alternatives, strict=True)
+        return " or ".join(f"({text})" if own[1:] else text for text, own in pairs)
+
+
+def cases_of(formulas: list[Formula]) -> list[tuple[Comparison, ...]]:
+    """Each way to meet all the formulas: their disjunctive normal form."""
+    within_limit(prod(len(own.alternatives) for own in formulas), MAX_CASES, "cases of 'or'")
+    choices = product(*(own.alternatives for own in formulas))
+    return [tuple(own for alternative in choice for own in alternative) for choice in choices]
+
+
 def parse_expression(text: Any) -> Tree:
     parser = _Parser(text)
     tree = parser.sum()
@@ -70,32 +110,19 @@ def parse_expression(text: Any) -> Tree:
     return tree
 
 
-def parse_comparisons(text: Any) -> list[Comparison]:
-    """Chains such as `0 < x <= 1`, joined by commas or "and". `x, y > 0` bounds both variables."""
+def parse_formulas(text: Any) -> list[Formula]:
+    """Chains such as `0 < x <= 1`, joined by "and", by "or" and, most loosely, by commas."""
     parser = _Parser(text)
-    comparisons: list[Comparison] = []
-    while True:
-        lefts = [parser.sum()]
-        while lefts[-1].head == "name" and parser.accept(","):
-            lefts.append(parser.sum())
-        if parser.next not in RELATIONS or (len(lefts) > 1 and lefts[-1].head != "name"):
-            raise parser.surprise("a comparison such as >=")
-        while relation := parser.accept(*RELATIONS):
-            right = parser.sum()
-            comparisons += [Comparison(left, relation, right) for left in lefts]
-            lefts = [right]
-        # In `0 < x, y < 1` some read two bounds and some four.
-        is_bound = not any(comparisons[-1].left.names()) and right.head == "name"
-        is_single = len(comparisons) < 2 or comparisons[-2].right is not comparisons[-1].left
-        if (
-            is_bound
-            and is_single
-            and parser.at_bound_on_another(right.text, comparisons[-1].relation)
-        ):
-            raise Invalid("0 < x, y < 1 is ambiguous: write a chain for each, or join with 'and'")
-        if not parser.accept(",", "and"):
-            parser.expect("")
-            return comparisons
+    formulas = parser.formulas()
+    parser.expect("")
+    return formulas
+
+
+def parse_comparisons(text: Any) -> list[Comparison]:
+    """Formulas without "or"."""
+    cases = cases_of(parse_formulas(text))
+    require(len(cases) == 1, "'or' cannot be used here")
+    return list(cases[0])
 
 
 def number(text: str) -> Fraction:
@@ -121,7 +148,7 @@ class _Parser:
         word = self._tokens[place].group().lstrip() if place < len(self._tokens) else ""
         return _SPELLINGS.get(word, word)
 
-    def at_bound_on_another(self, name: str, relation: str) -> bool:
+    def _at_bound_on_another(self, name: str, relation: str) -> bool:
         comma, other, mark = (self._word(self._place + k) for k in range(3))
         marks = (",", ">", ">=") if relation.startswith(">") else (",", "<", "<=")
         return comma == "," and other.isidentifier() and other != name and mark in marks
@@ -144,8 +171,63 @@ class _Parser:
         word = token.group().lstrip()
         is_factor = (token.lastgroup != "mark" or word == "(") and word != "or"
         advice = "; write * for a product" if is_factor else ""
+        if word == "!":
+            advice = "; write factorial(n) for n!"
         place = token.end() - len(word) + 1
         return Invalid(f"expected {wanted} at character {place}, not {word[:20]!r}{advice}")
+
+    def formulas(self) -> list[Formula]:
+        formulas = self._disjunction()
+        while self.accept(","):
+            formulas += self._disjunction()
+        return formulas
+
+    def _disjunction(self) -> list[Formula]:
+        options = [self._conjunction()]
+        while self.accept("or"):
+            options.append(self._conjunction())
+        if len(options) == 1:
+            return options[0]
+        return [Formula(tuple(case for option in options for case in cases_of(option)))]
+
+    def _conjunction(self) -> list[Formula]:
+        formulas = self._group()
+        while self.accept("and"):
+            formulas += self._group()
+        return formulas
+
+    def _group(self) -> list[Formula]:
+        """A chain, or formulas in parentheses."""
+        place, depth = self._place + 1, int(self.next == "(")
+        while depth and self._word(place) not in ("", *RELATIONS):
+            depth += {"(": 1, ")": -1}.get(self._word(place), 0)
+            place += 1
+        if not (depth and self._word(place)):
+            return [Formula(((own,),)) for own in self._chain()]
+        self._depth += 1
+        within_limit(self._depth, MAX_DEPTH, "levels of nesting")
+        self.expect("(")
+        formulas = self.formulas()
+        self.expect(")")
+        self._depth -= 1
+        return formulas
+
+    def _chain(self) -> list[Comparison]:
+        """Such as `0 < x <= 1`. `x, y > 0` bounds both variables."""
+        lefts, chain = [self.sum()], list[Comparison]()
+        while lefts[-1].head == "name" and self.accept(","):
+            lefts.append(self.sum())
+        if self.next not in RELATIONS or (len(lefts) > 1 and lefts[-1].head != "name"):
+            raise self.surprise("a comparison such as >=")
+        while relation := self.accept(*RELATIONS):
+            right = self.sum()
+            chain += [Comparison(left, relation, right) for left in lefts]
+            lefts = [right]
+        # In `0 < x, y < 1` some read two bounds and some four.
+        is_bound = len(chain) == 1 and not any(chain[0].left.names()) and right.head == "name"
+        if is_bound and self._at_bound_on_another(right.text, chain[0].relation):
+            raise Invalid("0 < x, y < 1 is ambiguous: write a chain for each, or join with 'and'")
+        return chain
 
     def _tree(self, head: str, start: int, *parts: Tree) -> Tree:
         text = self._text[self._tokens[start].start() : self._tokens[self._place - 1].end()]
@@ -188,19 +270,29 @@ class _Parser:
         if kind == "mark":
             raise self.surprise("a number, a variable or '('")
         self._place += 1
-        if word not in FUNCTIONS:
-            shown = repr(word[:20])
-            if kind == "name":
-                # Python's \w takes superscripts, which would make x² a variable.
-                require(word.isidentifier(), f"{shown} is not a name; write ^ for a power")
-                known = ", ".join(sorted(FUNCTIONS))
-                require(self.next != "(", f"{shown} is not among the functions {known}")
-            return Tree(str(kind), word)
+        if kind == "number":
+            return Tree("number", word)
+        if word in FUNCTIONS or (word in CALLS and self.next == "("):
+            return self._call(word, start)
+        shown, known = repr(word[:20]), ", ".join(sorted(FUNCTIONS | CALLS))
+        # Python's \w takes superscripts, which would make x² a variable.
+        require(word.isidentifier(), f"{shown} is not a name; write ^ for a power")
+        require(self.next != "(", f"{shown} is not among the functions {known}")
+        if not self.accept("["):
+            return Tree("name", word)
+        index = self.sum()
+        self.expect("]")
+        return self._tree("entry", start, Tree("sequence", word), index)
+
+    def _call(self, function: str, start: int) -> Tree:
         self.expect("(")
-        parts = [self.sum()]
-        while self.accept(","):
+        parts = [] if function == "pi" else [self.sum()]
+        while parts and self.accept(","):
             parts.append(self.sum())
         self.expect(")")
-        least, most = FUNCTIONS[word]
-        require(least <= len(parts) <= most, f"{word} has too many arguments")
-        return self._tree(word, start, *parts)
+        if function == "sum":
+            require(len(parts) == 4 and parts[1].head == "name", "write sum(term, k, from, to)")
+        least, most = (FUNCTIONS | CALLS)[function]
+        require(len(parts) <= most, f"{function} has too many arguments")
+        require(len(parts) >= least, f"{function} has too few arguments")
+        return self._tree(function, start, *parts)

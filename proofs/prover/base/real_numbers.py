@@ -10,6 +10,7 @@ from typing import Any
 import flint
 
 from threshcap.models.base.numbers import number_text
+from threshcap.proofs.checker.heartbeat import beat
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import (
     Poly,
@@ -20,7 +21,7 @@ from threshcap.proofs.checker.inequality.algebra import (
     total,
 )
 from threshcap.proofs.checker.inequality.expansion import real_number
-from threshcap.proofs.checker.inequality.heartbeat import beat
+from threshcap.proofs.checker.inequality.functions import DISCRETE
 from threshcap.proofs.checker.inequality.interval_arithmetic import enclose
 from threshcap.proofs.checker.inequality.sturm import count_roots, integral
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
@@ -84,8 +85,14 @@ def _inner(symbol: Symbol, values: Mapping[Symbol, Ball]) -> Ball:
     if symbol.kind == "root":
         low, high = (ball(Fraction(end)) for end in enclose(alone(symbol), {}, BITS))
         return low.union(high)
+    if symbol.kind == "pi()":
+        return flint.arb.pi()
+    if symbol.kind in DISCRETE:
+        raise Stuck
     first, *others = (evaluate(argument, values) for argument in symbol.arguments)
-    if symbol.kind in ("log", "floor", "max", "min"):
+    if symbol.kind == "floor":  # A ball around an integer most likely stands for it.
+        return (first + ball(2) ** (-BITS // 2)).floor()
+    if symbol.kind in ("log", "max", "min"):
         return getattr(first, symbol.kind)(*others)
     return abs(first) if symbol.kind == "abs" else first
 
@@ -183,7 +190,7 @@ def written(value: Poly, name: str = "x", as_root: bool = False) -> Any:
     if "root" in kinds and value == alone(symbol := value.powers[0][0]):
         poly, *ends = symbol.arguments
         root = _root_json(integral(algebra.coefficients(poly)), *map(approximate, ends))
-    elif "root" in kinds or (as_root and kinds and not kinds & {"exp", "log"}):
+    elif "root" in kinds or (as_root and kinds and not kinds & {"exp", "log", "pi()"}):
         root = _algebraic(approximate(value), range(2, 13), BITS - 200)
     if root is None and "root" in kinds:
         raise Stuck

@@ -6,17 +6,38 @@ from contextlib import suppress
 from dataclasses import replace
 
 from threshcap.models.evidence import Step
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, denominator
-from threshcap.proofs.checker.inequality.facts import ANY, Signs, evident_signs
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, base_of, denominator
+from threshcap.proofs.checker.inequality.branch import without_constant
+from threshcap.proofs.checker.inequality.facts import (
+    ANY,
+    NONZERO,
+    POSITIVE,
+    Signs,
+    domain,
+    evident_signs,
+)
+from threshcap.proofs.checker.inequality.functions import DISCRETE
 from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
 from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
 
-__all__ = ["Offer", "Search", "Values", "cases", "has_functions"]
+__all__ = [
+    "NO_MORE_GUESSES",
+    "Offer",
+    "Search",
+    "Values",
+    "cases",
+    "facts_on_signs",
+    "has_functions",
+]
 
 Values = dict[Symbol, Poly]
 Offer = Callable[[Values], None]
 
+NO_MORE_GUESSES = 100
+
 _MAX_DEPTH = 24
+# How many subgoals an attempt may open, at each level.
+_REDUCTIONS = (120, 400, 2000)
 
 
 def cases(poly: Poly, *relations: str) -> Step:
@@ -25,6 +46,14 @@ def cases(poly: Poly, *relations: str) -> Step:
 
 def has_functions(poly: Poly) -> bool:
     return any(s.kind in ("exp", "log") and s.variables for s, _ in poly.powers)
+
+
+def facts_on_signs(state: State, poly: Poly) -> list[int]:
+    """The facts from which `Branch.signs_of` may have drawn the sign of an expression."""
+    parts = (poly, -poly, *(base_of(symbol) for symbol, _ in poly.all_powers()))
+    shapes = {without_constant(own)[0] for own in parts}
+    facts = enumerate(state.branch.facts)
+    return [index for index, own in facts if without_constant(own.poly)[0] in shapes]
 
 
 class Search(ABC):
@@ -36,7 +65,14 @@ class Search(ABC):
     def __init__(self, effort: Effort, offer: Offer | None = None) -> None:
         self.effort, self.offer = effort, offer
         self.level = self.depth = 0
+        self.unproved: list[State] = []  # Subgoals that seem true, and that no tactic closed.
         self._proofs: dict[State, Proof] = {}
+        self._failures: set[tuple[State, int]] = set()
+        self._reductions_left = _REDUCTIONS[0]
+        self._helper = self
+        if offer is not None:
+            self._helper = type(self)(effort)
+            self._helper.unproved = self.unproved
 
     @abstractmethod
     def refute(self, state: State) -> Proof:
@@ -44,7 +80,7 @@ class Search(ABC):
 
     def attempt(self, state: State, level: int) -> Proof | None:
         """Refute a state at a level of effort, or return None."""
-        self.level = level
+        self.level, self._helper._reductions_left = level, _REDUCTIONS[level]
         with suppress(*SETBACKS):
             return self.case(state)
         return None
@@ -60,6 +96,24 @@ class Search(ABC):
             finally:
                 self.depth -= 1
         return self._proofs[state]
+
+    def reduced(self, state: State, level: int | None = None) -> Proof:
+        """Refute a subgoal, or raise `Stuck`. Its points refute nothing, so none is offered."""
+        helper, own = self._helper, replace(state, moves=())
+        level = self.level if level is None else level
+        if (own, level) in helper._failures or helper._reductions_left <= 0:
+            raise Stuck
+        helper._reductions_left -= state.guesses < NO_MORE_GUESSES
+        outer, helper.level = helper.level, level
+        try:
+            proof = helper.case(own)
+        except SETBACKS:
+            if helper._reductions_left > 0:
+                helper._failures.add((own, level))
+            raise
+        finally:
+            helper.level = outer
+        return proof._replace(moves=state.moves + proof.moves)
 
     def fork(self, state: State, step: Step, superseding: int | None = None) -> Proof:
         """Apply a step that splits into cases, and refute each.
@@ -88,15 +142,58 @@ class Search(ABC):
             return state, index
         if evident_signs(poly) <= signs:
             return state.do(combination([Term((), poly)], poly)), state.last + 1
-        if state.is_lemma or not evident_signs(poly) & signs:
+        if state.branch.signs_of(poly) <= signs:
+            return state.do(
+                cases(poly, RELATION[signs]), facts_on_signs(state, poly)
+            ), state.last + 1
+        if state.is_lemma or not state.branch.signs_of(poly) & signs:
             return None
         move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
         inner = state.inside(move)[0]
         unfit = {
             index
             for index, (own, _) in enumerate(state.branch.facts)
-            if index == state.goal or denominator(own) or has_functions(own)
+            if index == state.goal
+            or denominator(own)
+            or has_functions(own)
+            or any(symbol.kind in DISCRETE for symbol, _ in own.all_powers())
         }
         inner = replace(inner, goal=inner.last, retired=inner.retired | unfit, is_lemma=True)
         lemma = type(self)(self.effort).attempt(inner, 0)
-        return lemma and (state.after(move._replace(lemma=lemma)), state.last + 1)
+        return lemma and (state.after(move, lemma), state.last + 1)
+
+    def showing(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:
+        """Like `having`, but with every fact except the goal, and more tactics."""
+        if (index := state.find(poly, signs)) is not None:
+            return state, index
+        possible = state.branch.signs_of(poly)
+        if possible <= signs or not possible & signs or state.is_lemma:
+            return self.having(state, poly, signs)
+        move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
+        inner = replace(state.inside(move)[0].aiming_at(state.last + 1), guesses=NO_MORE_GUESSES)
+        count = len(self.unproved)
+        try:
+            return state.after(move, self.reduced(inner, 0)), state.last + 1
+        except SETBACKS:
+            del self.unproved[count:]
+            return None
+
+    def signed(self, state: State, poly: Poly) -> tuple[State, int, int] | None:
+        """Add the fact that an expression times 1 or -1 is positive; return its number and that."""
+        for side in (1, -1):
+            if (index := state.find(poly * side, POSITIVE)) is not None:
+                return state, index, side
+        for side in (1, -1):
+            if known := self.showing(state, poly * side, POSITIVE):
+                return *known, side
+        return None
+
+    def with_domain(self, state: State, poly: Poly) -> State:
+        """Add the facts that make an expression defined, or raise `Stuck`."""
+        for base, signs in domain(poly):
+            if not state.branch.signs_of(base) <= signs:
+                known = self.signed(state, base) if signs == NONZERO else None
+                if not (found := known or self.showing(state, base, signs)):
+                    raise Stuck
+                state = found[0]
+        return state

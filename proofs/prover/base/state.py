@@ -1,14 +1,16 @@
 """A proof under construction. The checker's own rules make every move."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
+from threshcap.proofs.checker.inequality.branch import Branch
 from threshcap.proofs.checker.inequality.facts import SIGNS, Fact, Signs
-from threshcap.proofs.checker.inequality.rules import Branch
+from threshcap.proofs.checker.inequality.rules import apply
 
 __all__ = ["RELATION", "Move", "Proof", "State", "Term", "combination"]
 
@@ -36,13 +38,15 @@ def combination(terms: Sequence[Term], gives: Poly | None = None, over: Sequence
 class Move(NamedTuple):
     """A step, with the state before it and the branches after it.
 
-    A `lemma` closes the first of two branches, and the proof goes on in the second.
+    The `lemmas` close all the branches but the last, in which the proof goes on. `uses` numbers
+    the facts that the step needs without naming them.
     """
 
     step: Step
     before: "State"
     after: Sequence[Branch]
-    lemma: "Proof | None" = None
+    lemmas: tuple["Proof", ...] = ()
+    uses: tuple[int, ...] = ()
 
 
 class Proof(NamedTuple):
@@ -54,7 +58,7 @@ class Proof(NamedTuple):
     def steps(self) -> list[Step]:
         steps = []
         for move in self.moves:
-            steps += [move.step, *(move.lemma.steps() if move.lemma else [])]
+            steps += [move.step, *(step for lemma in move.lemmas for step in lemma.steps())]
         return steps + [step for case in self.cases for step in case.steps()]
 
 
@@ -65,6 +69,8 @@ class State:
     `goal` numbers the fact that denies the claim. `retired` facts have been replaced by simpler
     ones, `solved` lists the variables eliminated, and `tried` keeps a tactic from repeating.
     The claim, as written, has the squares of `squares` in it. A lemma gets only the quick tactics.
+    `guesses` counts the moves so far that may have lost something, and `names` says what each new
+    variable stands for.
     """
 
     branch: Branch
@@ -74,6 +80,8 @@ class State:
     tried: frozenset[object] = frozenset()
     squares: tuple[Poly, ...] = ()
     is_lemma: bool = False
+    guesses: int = 0
+    names: tuple[tuple[Symbol, str], ...] = ()
     moves: tuple[Move, ...] = ()
 
     @cached_property
@@ -99,13 +107,15 @@ class State:
         return next((i for i, own in facts if own.signs <= signs and own.poly == poly), None)
 
     def move(self, step: Step) -> Move:
-        return Move(step, replace(self, moves=()), self.branch.apply(step))
+        return Move(step, replace(self, moves=()), apply(self.branch, step))
 
-    def after(self, move: Move) -> "State":
+    def after(self, move: Move, *lemmas: Proof) -> "State":
+        """Go on in the last branch of a move, given a proof for each of the others."""
+        move = move._replace(lemmas=lemmas)
         return replace(self, branch=move.after[-1], moves=(*self.moves, move))
 
-    def do(self, step: Step) -> "State":
-        return self.after(self.move(step))
+    def do(self, step: Step, uses: Iterable[int] = ()) -> "State":
+        return self.after(self.move(step)._replace(uses=tuple(uses)))
 
     def inside(self, move: Move) -> list["State"]:
         return [replace(self, branch=branch, moves=()) for branch in move.after]
@@ -120,6 +130,44 @@ class State:
             i for i, own in enumerate(self.branch.facts[:-1]) if own == self.branch.facts[index]
         }
         return replace(self, goal=goal, retired=self.retired | same)
+
+    def aiming_at(self, index: int) -> "State":
+        """Make another fact the goal, and retire the present one."""
+        return replace(self.retiring([] if self.goal is None else [self.goal]), goal=index)
+
+    def retiring(self, indices: Iterable[int]) -> "State":
+        """Stop using these facts, and any earlier copies of them."""
+        facts = self.branch.facts
+        same = {i for index in indices for i in range(index + 1) if facts[i] == facts[index]}
+        goal = None if self.goal in same else self.goal
+        return replace(self, goal=goal, retired=self.retired | same)
+
+    @property
+    def denial(self) -> Fact | None:
+        """The fact that denies the goal, if it is live."""
+        return None if self.goal is None else self.live.get(self.goal)
+
+    def about(self, x: Symbol) -> list[int]:
+        return [index for index, own in self.live.items() if x in own.poly.variables]
+
+    def symbols(self, *kinds: str) -> list[Symbol]:
+        """Those of these kinds that have variables and occur in live facts, innermost first."""
+        found = (s for poly, _ in self.live.values() for s, _ in poly.all_powers())
+        return list(dict.fromkeys(s for s in found if s.kind in kinds and s.variables))
+
+    def new_variable(self, *wishes: str) -> Symbol:
+        """The first of these names that has not been used, or else one with a number."""
+        facts = self.branch.facts + self.branch.general
+        used = {x for poly, _ in facts for x in poly.variables}
+        used |= {x for x, _ in self.solved + self.names}
+        used |= {Symbol(x.removesuffix("[]")) for x in used}
+        numbered = (f"{wishes[0]}{number}" for number in count(1))
+        return Symbol(next(name for name in chain(wishes, numbered) if name not in used))
+
+    def defining(self, x: Symbol, value: Poly) -> "State":
+        """Add the equation x - value = 0 for a new variable x."""
+        state = self.do({"rule": "define", "variable": str(x), "as": str(value)})
+        return replace(state, names=(*self.names, (x, f"= {value}")))
 
     def marked(self, mark: object) -> "State":
         return replace(self, tried=self.tried | {mark})

@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product
+from math import isfinite
 
 import flint
 
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant, is_polynomial
-from threshcap.proofs.checker.inequality.expansion import substitute
 from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, Fact
+from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
 from threshcap.proofs.prover.base.effort import SETBACKS, Effort
+from threshcap.proofs.prover.base.monte_carlo import cloud_of
 from threshcap.proofs.prover.base.real_numbers import Ball, ball, ball_sign, evaluate, midpoint
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import State
@@ -47,6 +49,7 @@ class Hunt:
         self._random.seed(level)
         places = list(self._places(level))
         yield from map(self._values, islice(filter(self._seems_fine, places), 6))
+        yield from map(self._values, islice(filter(self._seems_fine, self._sampled()), 3))
         if not places or len(self._variables) < 2:
             return
         starts = places[:2] + sorted(places[:300], key=self._shortfall)[: 3 * level]
@@ -71,6 +74,18 @@ class Hunt:
                 with suppress(*SETBACKS):
                     yield from self._completed(_fixed(self._facts, partial), rest, {}, partial)
 
+    def _sampled(self) -> Iterator[Place]:
+        """Simple points near those that Monte Carlo sampling finds within the linear bounds."""
+        with suppress(*SETBACKS):
+            cloud = cloud_of(self._facts, self._integers, self._variables)
+            rows = zip(*(cloud.values[x].tolist() for x in self._variables), strict=True)
+            places = [
+                list(map(Fraction, row)) for row in islice(rows, 12) if all(map(isfinite, row))
+            ]
+            yield from (
+                self._rounded(place, 10**digits) for digits in (0, 1, 2, 4, 8) for place in places
+            )
+
     def _central(self) -> list[Place]:
         from threshcap.proofs.prover.sum_of_squares.lp import central_point
 
@@ -88,6 +103,12 @@ class Hunt:
     def _places(self, level: int) -> Iterator[Place]:
         count = len(self._variables)
         yield from ((value,) * count for value in _SMALL)
+        if self._integers.issuperset(self._variables):
+            special = (
+                *range(5, 33),
+                *(base**k + d for base in (2, 3, 10) for k in range(2, 25, 1) for d in (0, 1, -1)),
+            )
+            yield from ((Fraction(value),) * count for value in special[: 40 + 200 * level])
         if not level:
             width = max(2, int(100 ** (1 / max(count, 1))))
             yield from islice(product(_SMALL[:width], repeat=count), 128)

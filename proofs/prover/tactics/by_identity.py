@@ -12,7 +12,8 @@ from threshcap.proofs.checker.inequality.algebra import Poly
 from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, evident_signs
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import factored
-from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.monte_carlo import has_points, without_functions
+from threshcap.proofs.prover.base.search import Search, cases, has_functions
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import Reach, identities
 from threshcap.proofs.prover.tactics.rewriting import symbols_bounded
@@ -21,6 +22,9 @@ __all__ = ["by_identity"]
 
 
 def by_identity(search: Search, state: State, reach: Reach, may_split: bool = True) -> Proof:
+    facts = list(state.live.values())
+    if any(has_functions(poly) for poly, _ in facts) and has_points(without_functions(facts), ()):
+        raise Stuck
     state = symbols_bounded(state)
     for terms in islice(identities(state, reach, search.effort), 2):
         with suppress(*SETBACKS):
@@ -59,7 +63,7 @@ def _closed(
         if state.find(poly, POSITIVE if poly in factors else NONZERO) is None:
             move = state.move(cases(poly, "=", ">" if poly in factors else "!="))
             lemma = search.case(state.inside(move)[0].marked(poly))
-            state = state.after(move._replace(lemma=lemma))
+            state = state.after(move, lemma)
     facts, square = [state.find(poly, POSITIVE) for poly in factors], chosen.square
     if 0 in evident_signs(square):
         square, roots = factored(square)

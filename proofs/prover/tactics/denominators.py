@@ -68,7 +68,7 @@ def _nonzero(state: State, base: Poly, reciprocal: Poly) -> State:
     """Add the fact that a denominator is not 0."""
     move = state.move(cases(base, "=", "!="))
     absurdity = combination([Term((state.last + 1,), -reciprocal), Term()])
-    return state.after(move._replace(lemma=state.inside(move)[0].close(absurdity)))
+    return state.after(move, state.inside(move)[0].close(absurdity))
 
 
 def by_division(search: Search, state: State) -> Proof:

@@ -1,21 +1,21 @@
 """Tangent and chord bounds on exp and log, for claims in several variables."""
 
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, permutations
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
-from threshcap.proofs.checker.inequality.expansion import substitute
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
+from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
+from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.tactics.by_identity import by_identity
 from threshcap.proofs.prover.tactics.denominators import without_denominators
-from threshcap.proofs.prover.tactics.rewriting import slope_in
 
-__all__ = ["by_tangents", "functions_bounded"]
+__all__ = ["by_halving_tangent", "by_tangents", "functions_bounded"]
 
 
 def functions_bounded(search: Search, state: State) -> State:
@@ -68,6 +68,33 @@ def by_tangents(search: Search, state: State) -> Proof:
         with suppress(*SETBACKS):
             return _with_tangents(search, state, chosen)
     raise Stuck
+
+
+def by_halving_tangent(search: Search, state: State) -> Proof:
+    """Bound a logarithm by a tangent whose slope leaves half of a linear term over."""
+    for point in _halving_points(state):
+        with suppress(*SETBACKS):
+            return _with_tangents(search, functions_bounded(search, state), [point])
+    raise Stuck
+
+
+def _halving_points(state: State) -> list[Poly]:
+    """For a*log(x) - b*x, the tangent of log at 2*a/b."""
+    points, terms = [], state.denial.poly.terms if state.denial else {}
+    for (first, a), (second, b) in permutations(terms.items(), 2) if len(terms) < 12 else ():
+        for symbol, exponent in first:
+            if symbol.kind == "log" and exponent == 1 and a > 0 > b:
+                x = symbol.arguments[0]
+                slope = algebra.term(second) * -b * algebra.inverse(x)
+                at = (
+                    algebra.divided(algebra.term(first), ((symbol, 1),))
+                    * algebra.inverse(slope)
+                    * (2 * a)
+                )
+                is_free = at.variables.isdisjoint(x.variables) and at.variables
+                if is_free and state.branch.signs_of(at) == POSITIVE:
+                    points.append(alone(symbol) - algebra.log(at, state.branch.positive))
+    return points
 
 
 def _with_tangents(search: Search, state: State, points: list[Poly]) -> Proof:

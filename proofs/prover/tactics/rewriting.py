@@ -7,18 +7,29 @@ from math import ceil, floor
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
-from threshcap.proofs.checker.inequality.facts import ANY, NONZERO, POSITIVE, ZERO, evident_signs
+from threshcap.proofs.checker.inequality.facts import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    evident_signs,
+)
+from threshcap.proofs.checker.inequality.rules import is_symmetric
+from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.real_numbers import approximate
+from threshcap.proofs.prover.base.search import cases, facts_on_signs
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import ring_of
 
 __all__ = [
     "contradiction",
+    "equated",
     "is_linear",
     "ordered",
+    "out_of_bounds",
     "rounded",
     "simplified",
-    "slope_in",
     "solvable",
     "substituted",
     "symbols_bounded",
@@ -34,6 +45,8 @@ def contradiction(state: State) -> Proof | None:
             if signs == ZERO:
                 return state.close(combination([Term((index,), -ONE), Term((), poly)]))
             return state.close(combination([Term((index,)), *[Term((), -poly)] * (not is_zero)]))
+        if signs == POSITIVE and (other := state.find(-poly, NONNEGATIVE)) is not None:
+            return state.close(combination([Term((index,)), Term((other,))]))
         if signs == ZERO:
             for scale in (1, -1):
                 if (other := state.find(poly * scale, NONZERO)) is not None:
@@ -41,16 +54,18 @@ def contradiction(state: State) -> Proof | None:
             offset = poly.terms.get((), 0)
             if state.branch.is_whole(poly) and (offset / algebra.content(poly - offset)) % 1:
                 return state.close({"rule": "round", "fact": index})
+    if state.goal is not None and state.denial and len(state.denial.poly.terms) == 1:
+        return out_of_bounds(state, state.goal)
     return None
 
 
-def slope_in(poly: Poly, x: Symbol) -> Poly | None:
-    """The coefficient of a variable in which the expression is linear."""
-    if [power for power in poly.powers if x in power[0].variables] != [(x, 1)]:
+def out_of_bounds(state: State, index: int = -1) -> Proof | None:
+    """Close the branch if plain bounds exclude the signs of a fact, by default the newest."""
+    poly = state.branch.facts[index].poly
+    if state.branch.signs_of(poly):
         return None
-    return algebra.divided(
-        Poly(item for item in poly.terms.items() if (x, 1) in item[0]), ((x, 1),)
-    )
+    move = state.move(cases(poly))._replace(uses=tuple(facts_on_signs(state, poly)))
+    return Proof((*state.moves, move))
 
 
 def solvable(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
@@ -62,9 +77,14 @@ def solvable(state: State) -> Iterator[tuple[int, Symbol, Poly]]:
         for x in sorted(poly.variables, reverse=True)
         if (slope := slope_in(poly, x))
     ]
-    yield from sorted(
-        options, key=lambda own: (own[1] in state.branch.integers, len(own[2].terms), own[2].bits)
-    )
+
+    def cost(option: tuple[int, Symbol, Poly]) -> tuple[bool, int, int]:
+        index, x, slope = option
+        if x in state.branch.integers:  # A slope of 1 gives x as a polynomial in integers.
+            slope *= 1 / algebra.content(state.live[index].poly)
+        return x in state.branch.integers, len(slope.terms), slope.bits
+
+    yield from sorted(options, key=cost)
 
 
 def substituted(state: State, index: int, x: Symbol) -> State:
@@ -84,7 +104,36 @@ def simplified(state: State) -> State | None:
             rest = (state.live[index].poly - slope * alone(x)) * scale
             state = state.do(combination([Term((index,), scale)], alone(x) + rest))
             return substituted(state.superseding(index), state.last, x)
-    return rounded(state) or _floors_bounded(state)
+    return rounded(state) or equated(state) or _floors_bounded(state) or _floor_solved(state)
+
+
+def equated(state: State) -> State | None:
+    """Turn p >= 0 and -c*p >= 0 into p = 0."""
+    weak = {i: own.poly for i, own in state.live.items() if own.signs == NONNEGATIVE}
+    shapes = {_primitive(poly): index for index, poly in weak.items()}
+    for index, poly in weak.items():
+        if (other := shapes.get(-_primitive(poly))) is not None:
+            move = state.move(cases(poly, ">", "="))._replace(uses=(index,))
+            scale = ONE * (algebra.content(poly) / algebra.content(weak[other]))
+            absurdity = combination([Term((state.last + 1,)), Term((other,), scale)])
+            state = state.after(move, state.inside(move)[0].close(absurdity))
+            return state.superseding(index).superseding(other)
+    return None
+
+
+def _primitive(poly: Poly) -> Poly:
+    return poly * (1 / algebra.content(poly))
+
+
+def _floor_solved(state: State) -> State | None:
+    """Replace a floor that an equation shows to be a polynomial in integers."""
+    for index, (poly, signs) in state.live.items():
+        floors = [symbol for symbol, _ in poly.all_powers() if symbol.kind == "floor"]
+        if signs == ZERO and len(floors) == 1 and state.branch.is_whole(poly):
+            terms = [(m, abs(c)) for m, c in _primitive(poly).terms.items() if floors[0] in dict(m)]
+            if terms == [(((floors[0], 1),), 1)]:
+                return state.do({"rule": "substitute", "fact": index, "variable": str(floors[0])})
+    return None
 
 
 def is_linear(poly: Poly) -> bool:
@@ -92,9 +141,10 @@ def is_linear(poly: Poly) -> bool:
 
 
 def rounded(state: State, is_eager: bool = False) -> State | None:
-    """Tighten a bound on integers: one of the first degree, or with `is_eager` any."""
+    """Tighten a bound on integers: a linear one, one on a floor, or with `is_eager` any."""
     for index, (poly, signs) in state.live.items():
         is_wanted = is_eager or all(sum(e for _, e in monomial) <= 1 for monomial in poly.terms)
+        is_wanted |= any(symbol.kind == "floor" for symbol, _ in poly.powers)
         if is_wanted and state.branch.is_whole(poly) and signs & NONZERO == POSITIVE:
             offset = poly.terms.get((), 0)
             if signs == POSITIVE or (offset / algebra.content(poly - offset)) % 1:
@@ -135,10 +185,10 @@ def ordered(state: State) -> State | None:
         kept = {i: own for i, own in state.live.items() if own.signs != NONZERO}
         rest = [y for y in state.variables if y > x]
         swaps = ({x: y, y: x} for y in rest)
-        found = [own for own in swaps if state.branch.is_symmetric(list(kept.values()), own)]
+        found = [own for own in swaps if is_symmetric(state.branch, list(kept.values()), own)]
         cycle = [x, *rest]
         turns = [dict(zip(cycle, cycle[k:] + cycle[:k], strict=True)) for k in range(1, len(cycle))]
-        if len(found) < len(rest) and state.branch.is_symmetric(list(kept.values()), turns[0]):
+        if len(found) < len(rest) and is_symmetric(state.branch, list(kept.values()), turns[0]):
             found = turns
         if found:
             permutations = [{str(a): str(b) for a, b in images.items()} for images in found]

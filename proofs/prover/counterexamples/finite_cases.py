@@ -1,0 +1,141 @@
+"""Unrolling: a claim about sums and sequences, at fixed integers, is a claim about a few reals."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, product
+from typing import NamedTuple
+
+from threshcap.proofs.checker.heartbeat import beat
+from threshcap.proofs.checker.inequality.algebra import (
+    ONE,
+    Poly,
+    Symbol,
+    Undefined,
+    alone,
+    constant,
+)
+from threshcap.proofs.checker.inequality.branch import Branch
+from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.checker.inequality.expansion import Reader
+from threshcap.proofs.checker.inequality.facts import Fact
+from threshcap.proofs.checker.inequality.interval_arithmetic import sign
+from threshcap.proofs.checker.inequality.sequences import integer_places
+from threshcap.proofs.checker.inequality.syntax import Comparison
+from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
+from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.state import State
+
+__all__ = ["Unrolled", "unrollings"]
+
+# The values that an integer takes at each level, and how many assignments are tried.
+_VALUES = (
+    (1, 2, 3, 0, 4, -1, 8),
+    (1, 2, 3, 0, 4, 5, 6, 7, -1, -2, 10, 12, 16, 25, 50, 100),
+    (1, 2, 3, 9, 11, 13, 20, 32, 64, 200, 500, 1000, 3000),
+)
+_ASSIGNMENTS = (8, 60, 100)
+_MAX_DISTINCT_ENTRIES = 6
+_MAX_ENTRIES = 300
+
+
+class Unrolled(NamedTuple):
+    """The branches of a claim at fixed integers: the allowed points, and each way to fail."""
+
+    fixed: Values
+    entries: dict[str, Symbol]
+    allowed: State
+    failing: list[State]
+
+    def point(self, values: Values) -> Values:
+        """Add the integers and the entries to the values of the unrolled variables."""
+        return (
+            values
+            | self.fixed
+            | {Symbol(key): values.get(x, ONE) for key, x in self.entries.items()}
+        )
+
+
+def unrollings(claim: Claim, level: int) -> Iterator[Unrolled]:
+    """The claim at assignments of its integers that the assumptions allow, small ones first."""
+    places = (part for tree in claim.trees for part in integer_places(tree))
+    names = sorted({name for part in places for name in part.names()} & {*claim.parameters})
+    values = [*_VALUES[level], *_near_constants(claim)]
+    ranks = islice(product(range(len(values)), repeat=len(names)), 20_000)
+    choices = (
+        dict(zip(names, (constant(values[r]) for r in own), strict=True))
+        for own in sorted(ranks, key=sum)
+    )
+    count = 0
+    for fixed, case in ((own, case) for own in choices for case in claim.cases):
+        with suppress(*SETBACKS):
+            if all(
+                _holds(own, fixed)
+                for own in case
+                if own.names() <= fixed.keys() and "[" not in str(own)
+            ):
+                count += 1
+                if count > _ASSIGNMENTS[level] * len(claim.cases):
+                    return
+                yield _unrolled(claim, case, fixed)
+
+
+def _near_constants(claim: Claim) -> list[int]:
+    """Integers at and just above the numbers in the assumptions, such as 100 in n >= 100."""
+    sides = (side for own in claim.on_each for side in (own.left, own.right))
+    numbers = {int(side.text) for side in sides if side.text.isdecimal() and len(side.text) < 6}
+    return sorted({n + step for n in numbers if n > 3 for step in (0, 1, 2)})[:9]
+
+
+def _holds(comparison: Comparison, values: dict[str, Poly]) -> bool:
+    beat()
+    poly, signs = Reader(values).fact(comparison)
+    return sign(poly) in signs
+
+
+def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]) -> Unrolled:
+    used = set[int]()
+
+    def note(name: str, index: Poly) -> Poly:
+        used.add(int(index.rational or 0))
+        return alone(Symbol(f"{name}__"))
+
+    for own in [*claim.wanted, *case] if claim.sequences else ():
+        with suppress(Undefined):
+            Reader(fixed, entry=note).fact(own)
+    low, high = min(used, default=1), max(used, default=1)
+    if high - low > _MAX_ENTRIES:
+        raise Stuck
+
+    def variable(name: str, place: int) -> Symbol:
+        """A long sequence has one entry of its own, and all the others alike."""
+        offset = min(max(place, low), high) - low
+        return Symbol(f"{name}__{offset if high - low < _MAX_DISTINCT_ENTRIES else min(offset, 1)}")
+
+    def entry(name: str, index: Poly) -> Poly:
+        return alone(variable(name, int(index.rational or 0)))
+
+    facts = list[Fact]()
+    span = range(low - claim.reach, min(high, low + _MAX_DISTINCT_ENTRIES) + claim.reach + 1)
+    for own in [*case, *claim.general]:
+        indices = sorted(own.names() & claim.indices)
+        for places in product(map(constant, span), repeat=len(indices)):
+            reader = Reader(fixed | dict(zip(indices, places, strict=True)), entry=entry)
+            result = reader.fact(own)
+            facts += [*(condition.fact for condition in reader.conditions), result]
+    allowed = Branch(tuple(dict.fromkeys(facts)), claim.integers)
+    entries = {
+        f"{name}[{i}]": variable(name, i) for name in claim.sequences for i in range(low, high + 1)
+    }
+    unrolled = Unrolled({Symbol(n): v for n, v in fixed.items()}, entries, State(allowed, None), [])
+    reader = Reader(fixed, entry=entry)
+    try:
+        results = {own: reader.fact(own) for own in claim.wanted}
+    except Undefined:  # Then any allowed point shows it.
+        return unrolled._replace(failing=[unrolled.allowed])
+    denials = [[condition.fact.negated()] for condition in reader.conditions[:4]]
+    for formula in claim.conclusions:
+        denials += [
+            [results[own].negated() for own in picks] for picks in product(*formula.alternatives)
+        ]
+    branches = (allowed.adding(*own) for own in denials)
+    return unrolled._replace(failing=[State(own, len(own.facts) - 1) for own in branches])

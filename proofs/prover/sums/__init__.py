@@ -1,0 +1,1 @@
+"""Proofs about finite sums, sequences, factorials and binomial coefficients."""

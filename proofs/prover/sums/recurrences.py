@@ -1,0 +1,161 @@
+"""Mathematical induction, with the closed forms and integral bounds of sums that sympy proposes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import permutations
+
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone, constant
+from threshcap.proofs.checker.inequality.expansion import expression
+from threshcap.proofs.checker.inequality.facts import ANY, NONNEGATIVE, POSITIVE, ZERO, Signs
+from threshcap.proofs.checker.inequality.functions import DISCRETE, substitute, term_at
+from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
+from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
+from threshcap.proofs.prover.base.state import RELATION, Proof, State
+from threshcap.proofs.prover.sums.abstraction import by_abstraction
+from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
+
+__all__ = ["by_closed_form", "by_first_values", "by_induction", "to_unfold"]
+
+_MAX_SHIFT = 4
+_FIRST_VALUES = 3
+
+
+def to_unfold(state: State) -> Symbol | None:
+    """A sum or a factorial that is a few steps beyond another, or whose last entry stands alone."""
+    for a, b in permutations(state.symbols("series", "factorial"), 2):
+        shift = (a.arguments[-1] - b.arguments[-1]).rational
+        is_alike = a.kind == b.kind and a.arguments[:-1] == b.arguments[:-1]
+        if is_alike and shift is not None and 0 < shift <= _MAX_SHIFT:
+            return a
+    entries = set(state.symbols("entry"))
+    for symbol in state.symbols("series") if entries and to_unfold not in state.tried else ():
+        last = term_at(symbol, symbol.arguments[-1])
+        if not entries.isdisjoint(dict(last.all_powers())):
+            return symbol
+    return None
+
+
+def _counters(state: State) -> list[Symbol]:
+    """The integers that limit the goal's sums, or stand in its factorials, powers or indices."""
+    powers = state.denial.poly.all_powers() if state.denial else ()
+    symbols = [s for s, _ in powers if s.kind in (*DISCRETE, "exp")]
+    places = (
+        part
+        for s in sorted(symbols, key=lambda own: own.kind != "series")
+        for part in s.arguments[::-1]
+        if s.kind != "series" or part is s.arguments[-1]
+    )
+    found = (x for part in places for x in sorted(part.variables) if x in state.branch.integers)
+    return list(dict.fromkeys(found))
+
+
+def by_induction(search: Search, state: State) -> Proof:
+    for n in _counters(state)[:2]:
+        with suppress(*SETBACKS):
+            return _on(search, state, n)
+    raise Stuck
+
+
+def _on(search: Search, state: State, n: Symbol) -> Proof:
+    """Refute a least counterexample n, in the cases where n - 1 is allowed and where it is not."""
+    if state.goal is None:
+        raise Stuck
+    kept = [
+        index
+        for index, (poly, _) in state.live.items()
+        if index != state.goal
+        and (n not in poly.variables or all(s.kind not in DISCRETE for s, _ in poly.all_powers()))
+    ]
+    # The strongest lower bound comes first, so that one case is the base and the others are empty.
+    shifts = {index: (state.live[index].poly - alone(n)).rational for index in kept}
+    kept.sort(key=lambda index: (shifts[index] is None, shifts[index] or 0))
+    move = state.move({"rule": "induction", "variable": str(n), "keep": [*kept, state.goal]})
+    fresh = frozenset(mark for mark in state.tried if not isinstance(mark, tuple))
+    *earlier, step = replace(state, tried=fresh | {by_induction}).inside(move)
+    proofs = [search.reduced(step.marked("abstraction only"))]  # The step is likeliest to fail.
+    return Proof((*state.moves, move), (*(_base_case(search, own) for own in earlier), *proofs))
+
+
+def _base_case(search: Search, state: State) -> Proof:
+    """Most such cases are empty whatever the goal says."""
+    with suppress(*SETBACKS):
+        alone_case = state.aiming_at(state.last).marked("abstraction only")
+        return out_of_bounds(state) or search.reduced(
+            replace(alone_case, guesses=NO_MORE_GUESSES), 0
+        )
+    return search.reduced(state)
+
+
+def _least_value(state: State, n: Symbol) -> Fraction | None:
+    gaps = (
+        (alone(n) - poly).rational for poly, signs in state.live.values() if signs == NONNEGATIVE
+    )
+    return max((gap for gap in gaps if gap is not None), default=None)
+
+
+def by_first_values(search: Search, state: State) -> Proof:
+    """Check the first few values of an integer one by one, for a method that starts later."""
+    for n in _counters(state)[:1]:
+        if (least := _least_value(state, n)) is not None:
+            for count in range(1, _FIRST_VALUES + 1 + 2 * search.level):
+                with suppress(*SETBACKS):
+                    return _with_first_values(
+                        search, state.marked(by_first_values), alone(n) - least, count
+                    )
+    raise Stuck
+
+
+def _with_first_values(search: Search, state: State, offset: Poly, count: int) -> Proof:
+    """`offset` is an integer that is not negative. It is below `count`, or it is not."""
+    if not count:
+        return search.reduced(state)
+    move = state.move(cases(offset, "<=", ">"))
+    first, later = state.inside(move)
+    rest = _with_first_values(search, later, offset - 1, count - 1)
+    return Proof((*state.moves, move), (search.reduced(first), rest))
+
+
+def by_closed_form(search: Search, state: State) -> Proof:
+    """Prove a sum's closed form, or an integral bound on it, by induction, and then use it."""
+    for symbol in state.symbols("series"):
+        for value, signs in _estimates(search, state, symbol):
+            with suppress(*SETBACKS):
+                own = search.with_domain(state.marked(by_closed_form), value)
+                move = own.move(
+                    cases(alone(symbol) - value, RELATION[ANY - signs], RELATION[signs])
+                )
+                denied, granted = own.inside(move)
+                rest = by_abstraction(search, granted)
+                lemma = by_induction(search, denied.aiming_at(denied.last))
+                return rest._replace(moves=own.after(move, lemma).moves + rest.moves)
+    raise Stuck
+
+
+def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[Poly, Signs]]:
+    """Expressions, each with the signs that the sum minus it may have."""
+    body, index, low, high = symbol.arguments
+    if any(s.kind in ("entry", "series") for s, _ in body.all_powers()):
+        return
+    from threshcap.proofs.symbolic import calculus
+
+    k, positive, check = min(index.variables), state.branch.positive, search.effort.check
+
+    def read(text: str) -> Poly:
+        return substitute(expression(text), {}, positive)
+
+    with suppress(*SETBACKS):
+        if text := calculus.closed_form(str(symbol), positive, check):
+            yield read(text), ZERO
+    with suppress(*SETBACKS):
+        if text := calculus.antiderivative(str(body), k, positive, check):
+            integral = read(text)
+            # The term is monotone, or convex or concave, so it is near its integral over a step.
+            for shift in (0, 1, Fraction(1, 2)):
+                ends = [
+                    substitute(integral, {k: own + constant(shift)}, positive)
+                    for own in (low, high)
+                ]
+                value = term_at(symbol, low) + ends[1] - ends[0]
+                yield from ((value, signs) for signs in (ANY - POSITIVE, NONNEGATIVE))

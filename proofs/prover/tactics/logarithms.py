@@ -1,0 +1,185 @@
+"""The rules of logarithms: taking logs of both sides, expanding them, and cancelling factors.
+
+Each move gives an equivalent branch, or None if it has nothing to do.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from math import lcm, prod
+
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import (
+    ONE,
+    Monomial,
+    Poly,
+    Rational,
+    Symbol,
+    exponential_part,
+)
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
+from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.prover.base.effort import SETBACKS
+from threshcap.proofs.prover.base.flint_polynomials import factored
+from threshcap.proofs.prover.base.monte_carlo import slope_in
+from threshcap.proofs.prover.base.search import Search, cases, has_functions
+from threshcap.proofs.prover.base.state import State, Term, combination
+
+__all__ = ["cancelled", "expanded", "in_normal_form"]
+
+_MAX_TERMS = 60
+_MAX_EXPONENT = 12
+
+
+def in_normal_form(search: Search, state: State) -> State | None:
+    """Apply all the moves here for as long as one does something."""
+    start = state
+    for _ in range(8):
+        before = state
+        for move in (expanded, cancelled, _logarithms_taken, _exponentiated):
+            with suppress(*SETBACKS):
+                state = move(search, state) or state
+        if state.branch == before.branch:
+            break
+    return None if state is start else state
+
+
+def expanded(search: Search, state: State) -> State | None:
+    """Split each logarithm and root over the factors of its argument that are positive."""
+    entries, uses, start = [], [], state
+    for whole in dict.fromkeys(s.arguments[0] for s in state.symbols("log", "radicand")):
+        scale, factors = factored(whole)
+        if [exponent for _, exponent in factors] == [1] or len(whole.terms) > _MAX_TERMS:
+            continue
+        signed, trial = [], state
+        for factor, exponent in factors:
+            if known := search.signed(trial, factor):
+                trial, index, side = known
+                signed.append((factor * side, exponent))
+                scale *= side ** abs(exponent)
+                uses.append(index)
+        if len(signed) == len(factors) and evident_signs(scale) == POSITIVE:
+            state = trial
+            entries.append([str(whole), [[str(own), e] for own, e in (*signed, (scale, 1))]])
+    polys = [poly for poly, _ in start.live.values()]
+    if not entries and all(substitute(own, {}, state.branch.positive) == own for own in polys):
+        return None
+    return state.do({"rule": "expand"} | ({"factors": entries} if entries else {}), uses)
+
+
+def cancelled(search: Search, state: State) -> State | None:
+    """Divide each inequality by its factors of known sign."""
+    start = state
+    for index, (poly, signs) in start.live.items():
+        is_plain = len(poly.powers) == 1
+        if signs & NONZERO == POSITIVE and not is_plain and len(poly.terms) <= _MAX_TERMS:
+            state = _divided(search, state, index) or state
+    return None if state is start else state
+
+
+def _divided(search: Search, state: State, index: int) -> State | None:
+    poly = state.branch.facts[index].poly
+    scale, factors = factored(poly)
+    tops = sorted((own for own in factors if own[1] > 0), key=lambda own: len(str(own[0])))
+    if len(tops) < 2 and not scale.powers:
+        return None
+    goal, over, left = state.goal, list[int](), dict(factors)
+    state = state.retiring([index])  # It must not be used for the signs of its own factors.
+    sides, divisor = 1, ONE
+    for factor, exponent in tops:
+        if sum(e > 0 for e in left.values()) > 1 and (
+            known := _sign_of(search, state, index, factor)
+        ):
+            state, number, side = known
+            over += [number] * exponent
+            sides *= side**exponent
+            divisor *= (factor * side) ** exponent
+            del left[factor]
+    constant_sign = evident_signs(scale)
+    if len(constant_sign) > 1 or not (over or scale.powers):
+        return None
+    times = algebra.inverse(scale * min(constant_sign))
+    if len(divisor.terms) == 1:  # This keeps a sum of fractions as it is.
+        result = poly * algebra.inverse(divisor) * times
+    else:
+        result = prod((own**e for own, e in left.items()), start=ONE * (sides * min(constant_sign)))
+    state = state.do(combination([Term((index,), times)], result, over))
+    return replace(state, goal=state.last if goal == index else goal)
+
+
+def _sign_of(
+    search: Search, state: State, index: int, factor: Poly
+) -> tuple[State, int, int] | None:
+    """As `Search.signed`, but a factor of a positive product need only be shown not negative."""
+    if len(factor.terms) > 6 or (
+        has_functions(factor) and len(factor.variables) > 1 < len(factor.terms)
+    ):
+        return None
+    if known := search.signed(state, factor):
+        return known
+    poly, signs = state.branch.facts[index]
+    for side in (1, -1) if signs == POSITIVE else ():
+        if state.find(factor * side, NONNEGATIVE) is not None:
+            scale, factors = factored(poly)
+            rest = prod((own ** (e - (own == factor)) for own, e in factors), start=scale * -side)
+            move = state.move(cases(factor * side, "=", ">"))
+            absurdity = combination([Term((index,)), Term((state.last + 1,), rest)])
+            return state.after(move, state.inside(move)[0].close(absurdity)), state.last + 1, side
+    return None
+
+
+def _logarithms_taken(search: Search, state: State) -> State | None:
+    """Take logs of each fact that compares two positive multiples of exponentials."""
+    start = state
+    for index, (poly, _) in start.live.items():
+        groups: dict[Monomial, Poly] = {}
+        for monomial, c in poly.terms.items():
+            key = tuple(own for own in exponential_part(monomial) if own[0].variables)
+            groups[key] = algebra.term(monomial) * c + groups.get(key, 0)
+        inner = (
+            own.arguments[0] for own, _ in poly.powers if own.kind in ("sum", "radicand", "log")
+        )
+        is_nested = any(s.kind == "exp" and s.variables for own in inner for s, _ in own.powers)
+        if len(groups) != 2 or is_nested or ("exponentiated", poly) in state.tried:
+            continue
+        first, second = groups.values()
+        others = state.retiring([index])
+        if not (one := search.signed(others, first)):
+            continue
+        if other := search.showing(one[0], second * -one[2], POSITIVE):
+            step = {"rule": "monotone", "function": "log", "fact": index}
+            left = first if one[2] > 0 else second
+            after = other[0].do(step | {"left": str(left)}, (one[1], other[1]))
+            helpers = [number for number in (one[1], other[1]) if number > state.last]
+            state = replace(
+                after.retiring(helpers), goal=after.last if state.goal == index else state.goal
+            )
+    return None if state is start else state
+
+
+def _exponentiated(_: Search, state: State) -> State | None:
+    """Undo the logs of a goal that is a small integer combination of them."""
+    if state.goal is None or not state.denial:
+        return None
+    goal, poly, logs = state.goal, state.denial.poly, dict[Symbol, Rational]()
+    for monomial, c in poly.terms.items():
+        if algebra.term(monomial).variables:
+            (symbol, exponent), *others = monomial
+            if others or symbol.kind != "log" or exponent != 1:
+                return None
+            logs[symbol] = c
+    scale = lcm(*(c.denominator for c in logs.values()))
+    if len(logs) < 2 or any(max(c, -c) * scale > _MAX_EXPONENT for c in logs.values()):
+        return None
+    bounds = [
+        own.poly for i, own in state.live.items() if i != goal and len(own.poly.variables) > 1
+    ]
+    if any(slope_in(poly, log) and slope_in(own, log) for log in logs for own in bounds):
+        return None  # A logarithm that another fact bounds is better eliminated.
+    if scale > 1:
+        poly *= scale
+        state = state.do(combination([Term((goal,), ONE * scale)], poly)).superseding(goal)
+        goal = state.last
+    left = Poly(item for item in poly.terms.items() if item[1] > 0)
+    step = {"rule": "monotone", "function": "exp", "fact": goal, "left": str(left)}
+    state = state.do(step).superseding(goal)
+    return state.marked(("exponentiated", state.branch.facts[-1].poly))

@@ -1,0 +1,79 @@
+"""Stationary points, closed forms of sums and antiderivatives, which sympy proposes to the prover.
+
+Questions and answers are text in the syntax of claims. Nothing here is trusted: the prover proves
+whatever it uses. Each function gives up after a fixed amount of work, and calls `check` often.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import sympy
+
+from threshcap.models.base.errors import InputError
+from threshcap.proofs.symbolic.budget import TooSlow, budget
+from threshcap.proofs.symbolic.from_sympy import Translation
+from threshcap.proofs.symbolic.to_sympy import read
+
+__all__ = ["antiderivative", "closed_form", "stationary_points"]
+
+Check = Callable[[], None]
+
+_CALLS = 600_000
+# The ways in which sympy says that it has no answer.
+_FAILURES = (TooSlow, NotImplementedError, sympy.PolynomialError, TypeError, ValueError)
+
+
+def stationary_points(text: str, variable: str, positive: Iterable[str], check: Check) -> list[str]:
+    """The values of a variable at which the derivative of an expression is 0.
+
+    >>> stationary_points("x*y - exp(x)", "x", ["y"], lambda: None)
+    ['log(y)']
+    """
+    symbols = _positive_symbols(positive)
+    with suppress(*_FAILURES), budget(check, _CALLS):
+        x = read(variable, symbols)
+        slope = sympy.diff(read(text, symbols), x)
+        roots = sympy.solve(slope, x, check=False, simplify=False)
+        return [own for root in roots if (own := _text(sympy.expand_log(root)))]
+    return []
+
+
+def closed_form(text: str, positive: Iterable[str], check: Check) -> str | None:
+    """The value of a finite sum, for all but special values of its parameters.
+
+    >>> closed_form("sum(2^k, k, 1, n)", [], lambda: None)
+    '-2 + 2^(1 + n)'
+    """
+    with suppress(*_FAILURES), budget(check, _CALLS):
+        return _text(_generic(read(text, _positive_symbols(positive)).doit()))
+    return None
+
+
+def antiderivative(text: str, variable: str, positive: Iterable[str], check: Check) -> str | None:
+    """An antiderivative for positive values of the variable."""
+    symbols = _positive_symbols([*positive, variable])
+    with suppress(*_FAILURES), budget(check, _CALLS):
+        integral = sympy.integrate(read(text, symbols), symbols[variable], meijerg=False)
+        return _text(_generic(integral))
+    return None
+
+
+def _positive_symbols(names: Iterable[str]) -> dict[str, Any]:
+    return {name: sympy.Symbol(str(name), positive=True) for name in names if name.isidentifier()}
+
+
+def _generic(value: Any) -> Any:
+    """Drop the cases that need an equation, such as r = 1 in a geometric sum."""
+
+    def generic_case(*cases: Any) -> Any:
+        return next(own.expr for own in cases if not isinstance(own.cond, sympy.Eq))
+
+    return value.replace(sympy.Piecewise, generic_case)
+
+
+def _text(value: Any) -> str | None:
+    """The text, unless the value has a function that claims lack, or is still a sum."""
+    with suppress(InputError):
+        return None if value.has(sympy.Sum) else Translation().text(value)
+    return None
