@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Undecided
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Indices
 from threshcap.models.composition import padded
@@ -20,6 +20,8 @@ from threshcap.solver.heuristics.gradient_descent import descent_search
 from threshcap.solver.heuristics.tied_inputs import tied_search
 from threshcap.solver.milp.big_m import milp_search
 from threshcap.solver.milp.relu import relu_search
+from threshcap.solver.relu.constructions import direct_relu_search
+from threshcap.solver.relu.search import MAX_PARAMETERS, piece_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.sat.search import sat_search
 from threshcap.solver.separability.fit_network import idle_network
@@ -28,6 +30,7 @@ from threshcap.solver.separability.fit_neuron import contradiction
 __all__ = ["decide_network", "network_search"]
 
 _NARROWER_WIDTHS = (3, 6)
+_NARROWER_RELU_WIDTHS = (2, 3, 4, 6)
 _FEW_ROWS = 64
 _FEW_UNITS = 8
 
@@ -37,11 +40,13 @@ _TIED_SHARE = 2  # Its question is far smaller, so it ends soon either way.
 _NARROWED_SHARE = 0.25
 _DESCENT_SHARE = 0.4
 _BIG_M_SHARE = 0.1
+_RELU_BIG_M_SHARE = 0.5
 _SMALL_QUESTION_FACTOR = 0.2  # On a few 0/1 points and a few units, SAT also finds best.
 
 # The seconds that the SAT search has to itself first, since these are slow to start.
 _DESCENT_DELAY = 0.1
 _BIG_M_DELAY = 3
+_RELU_BIG_M_DELAY = 1
 _INTEGER_PROGRAM_DELAY = 2
 
 
@@ -50,7 +55,8 @@ def decide_network(
 ) -> Network | Witness | Refutation | None:
     """Find a network that computes the labels, or evidence that none does.
 
-    Returns None if every search gave up, which only the big-M programs do.
+    Returns None if every search gave up, which only the big-M programs do. For ReLU units it may
+    raise `Undecided`.
     """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
@@ -68,13 +74,11 @@ def network_search(
         raise InputError("--engine milp supports neither --fan-in nor a fixed gate")
     if engine == "milp" and not _is_plain(architecture) and not _is_finite(architecture):
         raise InputError("--engine milp needs plain unshared units, or finite sets of --weights")
-    if engine == "sat" and architecture.has_relu:
-        raise InputError("--engine sat does not support --hidden relu")
     distinct, origins = data.distinct()
     if not len(origins):
         return idle_network(architecture)
     if architecture.has_relu:
-        return (yield from relu_search(architecture, distinct, deadline))
+        return (yield from _relu_race(architecture, distinct, origins, engine, deadline))
     entrants: list[Entrant[Any]] = []
     if engine == "auto":
         entrants += _heuristic_entrants(architecture, distinct, deadline)
@@ -124,6 +128,39 @@ def _milp_entrants(
     if _is_finite(architecture):
         program = _by_integer_program(architecture, data, deadline)
         yield Entrant(program, delay=_INTEGER_PROGRAM_DELAY)
+
+
+def _relu_race(
+    architecture: Architecture,
+    data: LabelledPoints,
+    origins: Indices,
+    engine: str,
+    deadline: Deadline,
+) -> Search[Network | Refutation]:
+    """Race the searches for a ReLU layer. Raises `Undecided` if they all give up."""
+    full, entrants = architecture.layer_widths[0], list[Entrant[Any]]()
+    if engine == "auto":
+        search = direct_relu_search(architecture, data, deadline)
+        entrants.append(Entrant(search, _CONSTRUCTION_SHARE))
+    widths = [width for width in _NARROWER_RELU_WIDTHS if width < full] + [full]
+    for width in widths if engine != "milp" else []:
+        if width * (architecture.inputs + 1) <= MAX_PARAMETERS:
+            share = 1 if width == full else _NARROWED_SHARE
+            entrants.append(
+                Entrant(piece_search(architecture, width, data, origins, deadline), share)
+            )
+    if engine != "sat":
+        share = _RELU_BIG_M_SHARE * _finder_factor(architecture, data)
+        entrants.append(
+            Entrant(relu_search(architecture, data, deadline), share, _RELU_BIG_M_DELAY)
+        )
+    outcome: Network | Refutation | None = yield from race(entrants)
+    if outcome is not None or engine == "milp":
+        return outcome
+    if full * (architecture.inputs + 1) > MAX_PARAMETERS:
+        limit = f"at most {MAX_PARAMETERS:,} hidden weights and biases"
+        raise Undecided(f"no ReLU network was found, and a refutation takes {limit}")
+    raise Undecided("each output fits alone, but no ReLU network was found for all together")
 
 
 def _is_plain(architecture: Architecture) -> bool:

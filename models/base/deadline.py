@@ -8,7 +8,7 @@ from typing import Self
 
 from threshcap.models.base.errors import InputError, quoted
 
-__all__ = ["Deadline", "OutOfTime"]
+__all__ = ["Deadline", "OutOfTime", "Undecided"]
 
 _GRACE_SECONDS = 1
 _FOR_EVER = 10**9  # Seconds. Floats, timers and solvers overflow on much more.
@@ -16,6 +16,10 @@ _FOR_EVER = 10**9  # Seconds. Floats, timers and solvers overflow on much more.
 
 class OutOfTime(Exception):
     """The time limit has passed. The message is the reason to give for an unknown."""
+
+
+class Undecided(OutOfTime):
+    """Every search has given up. Like a time limit, that ends in an unknown with this reason."""
 
 
 class Deadline:

@@ -59,7 +59,8 @@ class Shattering:
         used = {*nodes, *path}
         require(nodes and len(used) == len(nodes) + len(path), "the units must be distinct")
         unshared = question.units.keys() - {*question.shares, *question.shares.values()}
-        require(used <= unshared and not question.has_relu, "a unit is shared, or is a ReLU")
+        is_plain = len(path) == 1 and self._claim.keys().isdisjoint({"unit", "readout"})
+        require(used <= unshared and (is_plain or not question.has_relu), "shared, or unusual ReLU")
         require((path[-1:] or nodes) == question.outputs, "the path must end at the output")
         for read, node in zip([nodes, *([node] for node in path)], path, strict=False):
             self._check_link(read, question.units[node], unshared - used)

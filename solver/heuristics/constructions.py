@@ -14,7 +14,7 @@ from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.separate import separate
 
-__all__ = ["direct_search", "sawtooth_search"]
+__all__ = ["direct_search", "one_neuron", "sawtooth_search", "sweep_directions"]
 
 _SAMPLE_ROWS = 2000
 
@@ -27,18 +27,14 @@ def direct_search(
     if fits_inside((inputs, outputs), widths):
         neurons = []
         for output in range(outputs):
-            neuron = _neuron(data, output, deadline)
+            neuron = one_neuron(data, output, deadline)
             if neuron is None:
                 break
             neurons.append(neuron)
             yield
         else:
             return padded([neurons], widths)
-    generator = np.random.default_rng(0)
-    # The first direction suits symmetric functions. The last almost surely tells all points apart.
-    directions = [[1] * inputs, *np.eye(inputs, dtype=int)[:50].tolist()]
-    directions += [generator.integers(1, 4**bits, inputs).tolist() for bits in (1, 2, 3, 5, 8, 30)]
-    for direction in directions:
+    for direction in sweep_directions(inputs):
         layers = _sweep(data, direction, widths[1])
         if layers and fits_inside((inputs, len(layers[0]), outputs), widths):
             return padded(
@@ -46,6 +42,13 @@ def direct_search(
             )
         yield
     return None
+
+
+def sweep_directions(inputs: int) -> list[list[int]]:
+    """The first suits symmetric functions. The last almost surely tells all points apart."""
+    generator = np.random.default_rng(0)
+    random = [generator.integers(1, 4**bits, inputs).tolist() for bits in (1, 2, 3, 5, 8, 30)]
+    return [[1] * inputs, *np.eye(min(inputs, 50), inputs, dtype=int).tolist(), *random]
 
 
 def sawtooth_search(
@@ -72,7 +75,7 @@ def sawtooth_search(
     return None
 
 
-def _neuron(data: LabelledPoints, output: int, deadline: Deadline) -> Unit | None:
+def one_neuron(data: LabelledPoints, output: int, deadline: Deadline) -> Unit | None:
     """One unit that computes the output. A sample of many rows often shows that there is none."""
     rows = data.labelled_rows(output)
     sample = np.random.default_rng(0).permutation(rows)[:_SAMPLE_ROWS]

@@ -16,6 +16,7 @@ from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.minimize.hitting_sets import HittingSets, propose_hitting_set
+from threshcap.solver.relu.search import tolerant_piece_search
 from threshcap.solver.runtime.time_slices import Search, finish, race
 from threshcap.solver.sat.search import tolerant_search
 from threshcap.solver.separability.fit_network import idle_network, wrong_rows
@@ -59,7 +60,8 @@ class ErrorBracket(Bracket):
             self.given_up = (np.flatnonzero(wrong) + 1).tolist()
 
     def _search(self, k: int) -> Search[Network | Refutation]:
-        return tolerant_search(self._architecture, self._data, k, self._deadline)
+        search = tolerant_piece_search if self._architecture.has_relu else tolerant_search
+        return search(self._architecture, self._data, k, self._deadline)
 
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):

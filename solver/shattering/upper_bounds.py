@@ -49,7 +49,7 @@ def upper_bounds(architecture: Architecture, space: Space) -> Iterator[Upper]:
     if not architecture.has_hidden_units:
         yield _by_dimension(architecture.spec(inputs).kind if not widths else kind, inputs, space)
     elif widths and inputs == 1:
-        changes = widths[1] * kind.degree
+        changes = widths[1] * kind.degree + architecture.has_relu
         yield Upper(changes + 1, f"along the line the output changes at most {changes:,} times")
     yield _by_counting(architecture, space == "cube")
 
@@ -95,6 +95,9 @@ def _blocks(architecture: Architecture, is_on_cube: bool) -> list[tuple[_Block, 
             (_Block(architecture.kind, below, is_on_cube or depth > 0), width)
             for depth, (below, width) in enumerate(pairwise(architecture.widths))
         ]
+        if architecture.has_relu:  # Once its active units are known, the output is linear in these.
+            products = (architecture.inputs + 1) * architecture.widths[1]
+            layers[-1] = _Block(architecture.kind, products, is_boolean=False), 1
         return layers[:-1] if architecture.readout else layers
     blocks: Counter[_Block] = Counter()
     for generation in list(nx.topological_generations(architecture.graph))[1:]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.long_runs import JobResult
-from threshcap.api.shared.options import CensusOptions
+from threshcap.api.shared.options import CensusOptions, Hidden
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, plural, quoted
@@ -19,6 +19,7 @@ from threshcap.text.tables import TextTable
 __all__ = ["CensusResult", "census"]
 
 _MAX_INPUTS = 5
+_MAX_RELU_INPUTS = 4
 
 
 class Tally(NamedTuple):
@@ -40,6 +41,7 @@ class CensusResult(JobResult):
     """The answer of `census`: `widths[w]` holds how many `functions` and `classes` need width w."""
 
     inputs: int
+    hidden: Hidden = "threshold"
     widths: Mapping[int, Tally] | None = None
     _networks: Callable[[], Iterator[tuple[int, int, int, Network]]] | None = field(
         default=None, repr=False, compare=False
@@ -54,12 +56,14 @@ class CensusResult(JobResult):
             str(width): {key: str(amount) for key, amount in tally._asdict().items()}
             for width, tally in (self.widths or {}).items()
         }
-        return super().to_json() | {"inputs": self.inputs, "widths": widths or None}
+        kind = {"hidden": self.hidden} if self.hidden == "relu" else {}
+        return super().to_json() | {"inputs": self.inputs, **kind, "widths": widths or None}
 
     def __str__(self) -> str:
         if self.widths is None:
             return "\n".join(self._status_lines())
-        title = f"functions of {plural(self.inputs, 'input')} by least width ({self.basis})"
+        width = "width of a ReLU layer" if self.hidden == "relu" else "width"
+        title = f"functions of {plural(self.inputs, 'input')} by least {width} ({self.basis})"
         return "\n".join([title, str(_table(self.widths)), *self._status_lines()])
 
 
@@ -76,21 +80,25 @@ def census(inputs: int, **options: Unpack[CensusOptions]) -> CensusResult:
     output. A threshold function, constants included, has width 1.
 
     Args:
-        inputs: How many inputs the functions have.
+        inputs: How many inputs the functions have. ReLU units take up to 4.
 
     >>> census(3).widths[2]
     Tally(functions=150, classes=7)
     """
     if not isinstance(inputs, Integral) or not 1 <= inputs <= _MAX_INPUTS:
         raise InputError(f"a census takes 1 to {_MAX_INPUTS} inputs, not {quoted(inputs)}")
-    from threshcap.solver.counting.networks.census import Census
+    from threshcap.solver.counting.networks.census import Census, ReluCensus
 
     inputs, settings = int(inputs), Settings.of(options)
     job, deadline, path = settings.job, settings.deadline, settings.files.export
-    result = CensusResult(verdict="unknown", basis=None, inputs=inputs)
+    hidden = settings.network.hidden
+    if hidden == "relu" and inputs > _MAX_RELU_INPUTS:
+        raise InputError(f"a census of ReLU units takes at most {_MAX_RELU_INPUTS} inputs")
+    result = CensusResult(verdict="unknown", basis=None, inputs=inputs, hidden=hidden)
+    method = ReluCensus if hidden == "relu" else Census
     try:
         with job.workers({"command": "census", "inputs": inputs}) as workers:
-            found = Census(inputs, workers, Decider(deadline).decide)
+            found = method(inputs, workers, Decider(deadline).decide)
     except OutOfTime as reason:
         return job.stopped(result, reason)
     sizes = {width: found.sizes[found.widths == width] for width in set(found.widths.tolist())}

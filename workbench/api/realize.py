@@ -113,7 +113,7 @@ def _realize_listed(
     architecture, notes, _ = _matched(arch, settings.network, question)
     question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
-        raise InputError("--hidden relu does not support --minimize")
+        _check_relu_goal(architecture, minimize)
     if files.encoding:
         from threshcap.api.realize_encodings import check_encodable, write_encoding
 
@@ -138,6 +138,17 @@ def _realize_listed(
     if minimize == "errors":
         result = with_fewest_errors(result, question, settings)
     return _written(result, question, files)
+
+
+def _check_relu_goal(architecture: Architecture, minimize: Goal) -> None:
+    from threshcap.solver.relu.search import MAX_PARAMETERS
+
+    width, outputs = architecture.layer_widths
+    if minimize == "weights" or outputs > 1 or width * (architecture.inputs + 1) > MAX_PARAMETERS:
+        raise InputError(
+            "with --hidden relu, --minimize takes only errors, for one output and at most "
+            f"{MAX_PARAMETERS:,} hidden weights and biases"
+        )
 
 
 def _written(result: RealizeResult, question: LabelledPoints, files: Files) -> RealizeResult:
@@ -288,8 +299,7 @@ def _ask_network(
     outcome = decide_network(unknown._architecture, question, engine, deadline)
     if outcome is None:
         reason = "MILP found no network within its bounds on weights, which proves nothing"
-        advice = "" if unknown._architecture.has_relu else "; try --engine auto"
-        return replace(unknown, reason=reason + advice), list
+        return replace(unknown, reason=f"{reason}; try --engine auto"), list
     if isinstance(outcome, Network):
         return replace(unknown, verdict="yes", network=outcome), list
     witnesses = (outcome,) if isinstance(outcome, Witness) else ()

@@ -213,8 +213,6 @@ def _check_question(architecture: Architecture, is_on_cube: bool) -> None:
         raise InputError(
             f"the VC dimension is that of one output, but {architecture} has {outputs:,} outputs"
         )
-    if architecture.has_relu:
-        raise InputError("vcdim does not support ReLU units")
 
 
 def _basis(interval: "Interval", lower_basis: Basis) -> Basis:

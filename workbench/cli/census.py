@@ -37,6 +37,8 @@ def census(
 
 def _text_lines(result: Any) -> Iterator[str]:
     yield f"{result}\n\nclass, functions, width, and each unit as [threshold; weights]"
+    if result.hidden == "relu":
+        yield "a hidden unit gives max(0, its weighted sum - threshold)"
     for table, functions, width, network in result.classes():
         units = (f"[{-u.bias}; {','.join(map(str, u.weights))}]" for u in network.units)
         yield f"{table_literal(table, result.inputs)}  {functions:4}  {width}  {' '.join(units)}"

@@ -32,6 +32,10 @@ class Realizability:
         require(known, "an output's verdict must be yes, no or unknown")
         self.lemmas: set[str] = set()
         self._premises = Premises(question, self.lemmas)
+        if question.has_relu:
+            from .relu import ReluPremises
+
+            self._premises = ReluPremises(question, self.lemmas)
         self._clauses = Clauses()
         self._values: dict[int, list[bool | Fraction]] = {}
         self._shared: dict[int, tuple[Vector, int]] = {}

@@ -58,7 +58,6 @@ class Premises:
 
     def admit(self, step: Record, literals: list[int]) -> None:
         require(step["rule"] in self._rules, "unknown rule")
-        require(not self._question.has_relu, "clauses speak only of threshold units")
         require(all(abs(literal) in self._facts for literal in literals), "undeclared variable")
         supposed = {self._facts[abs(literal)]: literal < 0 for literal in literals}
         self._rules[step["rule"]](step, literals, supposed)

@@ -83,7 +83,7 @@ class Counter:
         architecture, methods = self.architecture, list[Method]()
         # On free layers, and on a single one, `Enumerator` has already done all that it would.
         is_done = self._is_layered and (self._kind.is_free or not architecture.has_hidden_units)
-        if not is_done:
+        if not is_done and not architecture.has_relu:
             methods.append(self._unit_by_unit)
         if domain.size * len(architecture.output_nodes) <= MAX_VALUES:
             methods.append(self._class_by_class)

@@ -1,6 +1,7 @@
 """The census: every function of a few inputs, by the least width of one hidden layer."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -16,7 +17,7 @@ from threshcap.solver.counting.networks.backward_weights import Assembler
 from threshcap.solver.counting.networks.count import Decide, Enumerator
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["Census"]
+__all__ = ["Census", "ReluCensus"]
 
 
 class Census:
@@ -50,3 +51,24 @@ class Census:
             values = network.activations(self._domain.points)[:, -1]
             assert (values == self._domain.values(table)).all(), "the network is wrong"
             yield table, int(self.sizes[index]), width, network
+
+
+class ReluCensus:
+    """The same for a layer of ReLU units, by deciding each class at one width after another."""
+
+    def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
+        domain = Domain.cube(inputs)
+        self.tables, self.sizes = representatives(Classes.everything(domain).tables, domain)
+        self._networks: list[Network] = []
+        for table in workers.tracked(self.tables.tolist()):
+            shapes = (
+                replace(Architecture.layered((inputs, k, 1)), has_relu=True) for k in count(1)
+            )
+            found = (decide(shape, domain.labelled((table,))) for shape in shapes)
+            self._networks.append(next(filter(None, found)))
+        self.widths = np.array([network.widths[1] for network in self._networks])
+
+    def networks(self, decide: Decide) -> Iterator[tuple[int, int, int, Network]]:
+        """Each class's table, size, width and network, the narrowest first."""
+        columns = self.tables.tolist(), self.sizes.tolist(), self.widths.tolist(), self._networks
+        return iter(sorted(zip(*columns, strict=True), key=lambda row: row[2]))

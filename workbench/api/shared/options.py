@@ -125,13 +125,13 @@ class ReadoutOption(TypedDict, total=False):
     ]
 
 
-class WiringOptions(ConnectionOptions, ReadoutOption, total=False):
+class HiddenOption(TypedDict, total=False):
     hidden: Annotated[
-        Hidden,
-        Option(
-            "The units of the one hidden layer. ReLU is never refuted.", None, Hidden, "threshold"
-        ),
+        Hidden, Option("The units of the one hidden layer.", None, Hidden, "threshold")
     ]
+
+
+class WiringOptions(ConnectionOptions, ReadoutOption, HiddenOption): ...
 
 
 # How to run. These become a `Job`.
@@ -226,8 +226,7 @@ class SynthesizeOptions(
 
 class CountOptions(
     UnitOptions,
-    ConnectionOptions,
-    ReadoutOption,
+    WiringOptions,
     TableExport,
     PointOptions,
     LongRunOptions,
@@ -235,15 +234,12 @@ class CountOptions(
 ): ...
 
 
-class FunctionsOptions(
-    UnitOptions, ConnectionOptions, ReadoutOption, PointOptions, ThreadOptions
-): ...
+class FunctionsOptions(UnitOptions, WiringOptions, PointOptions, ThreadOptions): ...
 
 
 class VcdimOptions(
     UnitOptions,
-    ConnectionOptions,
-    ReadoutOption,
+    WiringOptions,
     PointOptions,
     ThreadOptions,
     CertOption,
@@ -251,7 +247,7 @@ class VcdimOptions(
 ): ...
 
 
-class CensusOptions(LongRunOptions, TableExport): ...
+class CensusOptions(HiddenOption, LongRunOptions, TableExport): ...
 
 
 class RegionsOptions(TableOptions, LongRunOptions): ...

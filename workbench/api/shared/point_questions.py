@@ -34,9 +34,9 @@ def out_of_reach(
 
 def check_countable(architecture: Architecture, is_on_cube: bool) -> None:
     """Refuse an architecture whose cube or outputs are too many to list."""
-    if architecture.has_relu:
-        raise InputError("ReLU units cannot be counted, as no search refutes them")
     with out_of_reach(architecture):
+        if architecture.has_relu and len(architecture.output_nodes) > 1:
+            raise OutOfReach("the search for ReLU units is complete only for one output")
         if len(architecture.output_nodes) > _MAX_OUTPUTS:
             raise OutOfReach(f"it has over {_MAX_OUTPUTS:,} outputs")
         if is_on_cube and architecture.inputs > _MAX_CUBE_INPUTS:

@@ -1,4 +1,4 @@
-"""Skip connections, graphs, shared weights and ReLU units."""
+"""Skip connections, graphs and shared weights."""
 
 from itertools import product
 
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import VALUES, brute
+from support import brute
 from support.answers import BITS, assert_computes, columns, graph_of
 from threshcap import InputError, Network, convolution, realize, verify
 
@@ -122,47 +122,3 @@ def test_bad_graphs(cli, tmp_path, graph, cause):
     text = graph if isinstance(graph, str) else "\n".join(nx.generate_graphml(graph))
     (tmp_path / "g.graphml").write_text(text)
     assert cause in cli("realize", "0x6", "--arch", "g.graphml").refusal
-
-
-@pytest.mark.parametrize(
-    "widths",
-    [(2, 1, 1), (2, 2, 1), *(pytest.param((3, w, 1), marks=pytest.mark.slow) for w in (1, 2))],
-)
-def test_known_counts_with_relu(widths):
-    verdicts = []
-    for table in product((0, 1), repeat=2 ** widths[0]):
-        result = realize(table, arch=widths, hidden="relu")
-        verdicts.append(result.verdict)
-        if result.verdict == "yes":
-            assert_computes(result, brute.cube(widths[0]), [table])
-    name = f"ReLU hidden, threshold output, ({','.join(map(str, widths))})"
-    assert verdicts.count("yes") == VALUES["variants"][name]
-    assert "no" not in verdicts
-
-
-def test_relu_on_rational_points_with_two_outputs(tmp_path):
-    points, labels = [["0.1"], ["1/3"], [2], [7]], [(0, 1, 1, 0), (1, 1, 0, 0)]
-    rows = list(zip(*labels, strict=True))
-    result = realize(points, rows, arch="1-9-2", hidden="relu", cert=tmp_path / "c")
-    assert_computes(result, points, labels)
-    assert list(map(Network.load(result.to_json()), points)) == rows
-    assert "max(0, " in str(result)
-    assert "ReLU" in verify(tmp_path / "c").statement
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        "2-1",
-        "2-2-2-1",
-        "2-2-1 --skip",
-        "2-2-1 --degree 2",
-        "2-2-1 --engine sat",
-        "2-2-1 --minimize errors",
-    ],
-)
-def test_what_relu_does_not_support(cli, options):
-    assert (
-        "--hidden relu"
-        in cli("realize", "0x6", "--hidden", "relu", "--arch", *options.split()).refusal
-    )

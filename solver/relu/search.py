@@ -1,0 +1,176 @@
+"""Lazy clause generation for a ReLU layer under one output. It is complete.
+
+SAT chooses the units' signs, and which helpers are active on each row. What remains is linear, and
+a Farkas witness against it is a clause.
+"""
+
+from collections.abc import Container, Generator
+from contextlib import closing
+
+import numpy as np
+from pysat.card import CardEnc, EncType
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Indices, exact_product, integer_array
+from threshcap.models.evidence import Refutation
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints, PointSet
+from threshcap.models.units import Unit
+from threshcap.solver.relu.constructions import ReluFunction, side_by_side
+from threshcap.solver.relu.encoding import HOMOGENEOUS, Encoding, Units
+from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.sat.cadical import Cadical
+from threshcap.solver.sat.lrat import read_refutation
+from threshcap.solver.separability.separate import separate
+
+__all__ = ["MAX_PARAMETERS", "piece_search", "tolerant_piece_search"]
+
+MAX_PARAMETERS = 2000  # The hidden units' weights and biases. Each variable names a vector so long.
+
+_FIRST_ROWS = 8
+_FIRST_BOOLEAN_ROWS = 64
+
+
+def piece_search(
+    architecture: Architecture,
+    width: int,
+    data: LabelledPoints,
+    origins: Indices,
+    deadline: Deadline,
+) -> Search[Network | Refutation]:
+    """Fit each output alone with `width` of the hidden units, on distinct points.
+
+    `origins` are the points' rows in the user's input. With all the units, an output that fails
+    refutes the architecture. It gives up if one fails with fewer, or if the outputs' units do not
+    fit side by side; so for one output and all the units it is complete.
+    """
+    functions = []
+    for output in range(data.outputs):
+        rows = data.labelled_rows(output)
+        holders = [data.pooled_from.get((row, output), row) for row in origins[rows].tolist()]
+        encoding = _encoding(width, data, output, holders)
+        if not len(rows):
+            functions.append(ReluFunction({}, 0))
+            continue
+        yield from encoding.start(_first_rows(encoding.points))
+        outcome = yield from _solve(encoding, deadline)
+        if isinstance(outcome, Refutation):
+            return outcome if width == architecture.layer_widths[0] else None
+        functions.append(outcome)
+    return side_by_side(architecture, functions)
+
+
+def tolerant_piece_search(
+    architecture: Architecture, data: LabelledPoints, errors: int, deadline: Deadline
+) -> Search[Network | Refutation]:
+    """Give one output at most `errors` wrong rows, or say without proof that no network does."""
+    rows = data.labelled_rows(0).tolist()
+    encoding = _encoding(architecture.layer_widths[0], data, 0, rows)
+    formula = encoding.formula
+    encoding.excuses = {row: formula.variable({}) for row in range(len(rows))}
+    at_most = CardEnc.atmost(
+        list(encoding.excuses.values()),
+        errors,
+        len(formula.meanings) - 1,
+        encoding=EncType.kmtotalizer,
+    )
+    formula.meanings += [{}] * (at_most.nv + 1 - len(formula.meanings))
+    for clause in at_most.clauses:
+        formula.add(clause, {})
+    yield from encoding.start(_first_rows(encoding.points))
+    outcome = yield from _solve(encoding, deadline)
+    if isinstance(outcome, Refutation):
+        return Refutation(None)
+    return side_by_side(architecture, [outcome])
+
+
+def _encoding(width: int, data: LabelledPoints, output: int, origins: list[int]) -> Encoding:
+    rows = data.labelled_rows(output)
+    points = PointSet(data.points.rows[rows], data.points.names)
+    return Encoding(width, output, points, (data.labels[rows, output] == 1).tolist(), origins)
+
+
+def _first_rows(points: PointSet) -> range:
+    """The rows to start with: a subcube of a truth table, and otherwise a few spread ones."""
+    if points.rows.min() >= 0 and points.rows.max() <= 1:
+        return range(min(len(points), _FIRST_BOOLEAN_ROWS))
+    return range(0, len(points), 1 + len(points) // _FIRST_ROWS)
+
+
+def _solve(
+    encoding: Encoding, deadline: Deadline
+) -> Generator[None, None, ReluFunction | Refutation]:
+    """Solve and learn until a model's choices have parameters that fit, or no model is left."""
+    clauses, loaded = encoding.formula.clauses, 0
+    generator = np.random.default_rng(0)
+    with closing(Cadical()) as solver:
+        while True:
+            yield
+            solver.add(clauses[loaded:])
+            loaded = len(clauses)
+            if (is_satisfiable := solver.solve_slice()) is None:
+                continue
+            if not is_satisfiable:
+                return read_refutation(encoding.formula, solver.proof(), deadline)
+            if fitted := (yield from _fit_held_rows(encoding, set(solver.model()), deadline)):
+                function, wrong = fitted
+                if not wrong:
+                    return function
+                encoding.hold(wrong[generator.integers(len(wrong))])
+
+
+def _fit_held_rows(
+    encoding: Encoding, model: Container[int], deadline: Deadline
+) -> Search[tuple[ReluFunction, list[int]]]:
+    """Find a function that makes the model's choices, and the rows that it still gets wrong.
+
+    If there is none, learn a clause against the choices.
+    """
+    positives = sum(variable in model for variable in encoding.positive)
+    signs = [1] * positives + [-1] * (encoding.width - positives)
+    excused = {row for row, variable in encoding.excuses.items() if variable in model}
+    chosen: dict[int, Units] = {}
+    for row in sorted(encoding.nonnegative.keys() - excused):
+        label, variables = encoding.labels[row], encoding.nonnegative[row]
+        helpers = encoding.helpers(row, positives)
+        chosen[row] = frozenset(unit for unit in helpers if (variables[unit] in model) == label)
+        if not encoding.pieces(row, positives, chosen[row]):
+            encoding.state_piece(row, positives, chosen[row])
+    rows = encoding.points.rows
+    while parameters := _solve_pieces(encoding, positives, chosen, deadline):
+        *hidden, bias = parameters
+        forms = np.array(hidden, dtype=object).reshape(encoding.width, -1).tolist()
+        values = np.column_stack([exact_product(rows, form).astype(object) for form in forms])
+        active = values * signs > 0
+        sums = (values * active).sum(axis=1) + rows[:, -1].astype(object) * bias
+        wrong = set(np.flatnonzero((sums >= 0) != encoding.labels).tolist()) - excused
+        if wrong.isdisjoint(chosen):
+            return ReluFunction.of_forms(forms, signs, bias), sorted(wrong)
+        for row in wrong.intersection(chosen):  # State the piece that the other units make worst.
+            others = set(np.flatnonzero(active[row]).tolist()) - encoding.helpers(row, positives)
+            encoding.state_piece(row, positives, chosen[row] | others)
+        yield
+    return None
+
+
+def _solve_pieces(
+    encoding: Encoding, positives: int, chosen: dict[int, Units], deadline: Deadline
+) -> tuple[int, ...] | None:
+    """Return parameters that give the stated pieces their labels; or learn a clause against it."""
+    sides = list(
+        dict.fromkeys(
+            (vector, encoding.labels[row])
+            for row, units in chosen.items()
+            for vector in encoding.pieces(row, positives, units).values()
+        )
+    )
+    if not sides:
+        return (0,) * (encoding.width * encoding.points.rows.shape[1] + 1)
+    rows = integer_array([(*vector, vector[-1]) for vector, _ in sides])
+    outcome = separate(rows, np.array([label for _, label in sides]), HOMOGENEOUS, deadline)
+    if isinstance(outcome, Unit):
+        return tuple(outcome.weights)
+    assert isinstance(outcome, dict)
+    encoding.sides.learn([(sides[k][0], m if sides[k][1] else -m) for k, m in outcome.items()])
+    return None
