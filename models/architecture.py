@@ -103,13 +103,18 @@ class Architecture:
         return replace(self, readout=gate, _listed_units=tuple(units))
 
     def __str__(self) -> str:
+        joint = ", with " if self._title else " with "
+        return self._shape + joint + ", and ".join(self.features) if self.features else self._shape
+
+    @property
+    def features(self) -> list[str]:
+        """How its units differ from plain threshold units, in words."""
         extras = ["ReLU hidden units"] if self.has_relu else []
         if self.kind != PLAIN:
             extras.append(str(self.kind))
         if self.readout:
             extras.append(f"the readout {self.readout.upper()}")
-        joint = ", with " if self._title else " with "
-        return self._shape + joint + ", and ".join(extras) if extras else self._shape
+        return extras
 
     @property
     def _shape(self) -> str:
@@ -164,8 +169,13 @@ class Architecture:
     @property
     def plain_widths(self) -> tuple[int, ...] | None:
         """The widths if it is layered and has only plain threshold units, or else None."""
-        is_plain = self.kind == PLAIN and not self.has_relu and not self.readout
-        return self.widths if is_plain else None
+        return self.unrestricted_widths if self.kind == PLAIN else None
+
+    @property
+    def unrestricted_widths(self) -> tuple[int, ...] | None:
+        """The same, but the units may have any one degree."""
+        is_uniform = not self.has_relu and not self.readout
+        return self.widths if is_uniform and self.kind == UnitKind(self.kind.degree) else None
 
     @cached_property
     def weight_groups(self) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """The arguments for skip connections, graphs and restricted units, as steps for the checker."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import accumulate, islice
@@ -58,12 +58,17 @@ def on_wiring(
                 yield from _on_points(architecture, each, points, below)
     else:
         has_zero = kind.values is None or 0 in kind.values
+        is_uniform = not architecture.readout and not architecture.has_relu
         if not has_skips or has_zero or kind.has_bias:
-            yield from below(widths, kind, points)
-        if not has_skips:
+            if is_uniform:
+                yield from below(widths, kind, points)
+            else:
+                yield from _contained(architecture, points, below)
+                yield from _last_gated(architecture, points, deadline)
+        if not has_skips and not architecture.has_relu:
             counting = by_counting(widths, kind.degree)
             yield Proposal(f"{counting.description}, for any weights", counting.step)
-        elif has_zero:
+        elif has_zero and is_uniform:
             yield from _merged(widths, kind, points, below)
     yield CONSTANTS
 
@@ -75,9 +80,13 @@ def _is_plain(widths: tuple[int, ...], kind: UnitKind) -> bool:
 
 
 def _gated(
-    widths: tuple[int, ...], kind: UnitKind, points: PointSet | None, deadline: Deadline
+    widths: tuple[int, ...],
+    kind: UnitKind,
+    points: PointSet | None,
+    deadline: Deadline,
+    layers: Sequence[int] = (),
 ) -> Iterator[Proposal]:
-    """Yield the argument by gating for layer 2, and for the layers that hold the most."""
+    """Yield the argument by gating for `layers`, or else for layer 2 and those that hold most."""
     fields = {}
     if points is not None:
         from threshcap.solver.bounds.point_structure import PointStructure
@@ -88,9 +97,32 @@ def _gated(
         fields, widths = {"columns": columns}, (len(columns), *widths[1:])
     sizes = zip(accumulate(widths, min), widths[1:], strict=False)
     weight = {layer: inputs * width for layer, (inputs, width) in enumerate(sizes, 2)}
-    for layer in dict.fromkeys([2, *sorted(weight, key=lambda k: -weight[k])[:_LAYERS_GATED]]):
+    heaviest = sorted(weight, key=lambda k: -weight[k])[:_LAYERS_GATED]
+    for layer in layers or dict.fromkeys([2, *heaviest]):
         step = {"rule": "gated", "layer": layer, **fields}
         yield Proposal(f"reading back the units of layer {layer}", step)
+
+
+def _last_gated(
+    architecture: Architecture, points: PointSet | None, deadline: Deadline
+) -> Iterator[Proposal]:
+    """Yield the argument by gating for a ReLU layer, or for one whose readout can act as an OR."""
+    kind, readout = architecture.kind, architecture.readout
+    widths = architecture.inputs, *architecture.layer_widths
+    has_duals = kind.degree == 1 or kind.absorbs_negation
+    if readout in (None, "or") or (kind.has_bias and (readout == "majority" or has_duals)):
+        yield from _gated(widths, kind, points, deadline, [len(widths) - 1])
+
+
+def _contained(
+    architecture: Architecture, points: PointSet | None, below: _Below
+) -> Iterator[Proposal]:
+    """Yield the arguments for the plain layers that a readout or a ReLU layer can imitate."""
+    *lower, last, outputs = architecture.inputs, *architecture.layer_widths
+    inner = (*lower, 1) if architecture.readout else (*lower, max(1, last // 2), outputs)
+    for description, step in below(inner, architecture.kind, points):
+        contained = {"rule": "contained", "step": step}
+        yield Proposal(f"{description}, of {_subnetwork_text(inner)}", contained)
 
 
 def _merged(

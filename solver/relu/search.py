@@ -170,7 +170,7 @@ def _solve_pieces(
     rows = integer_array([(*vector, vector[-1]) for vector, _ in sides])
     outcome = separate(rows, np.array([label for _, label in sides]), HOMOGENEOUS, deadline)
     if isinstance(outcome, Unit):
-        return tuple(outcome.weights)
+        return tuple(map(int, outcome.weights))
     assert isinstance(outcome, dict)
     encoding.sides.learn([(sides[k][0], m if sides[k][1] else -m) for k, m in outcome.items()])
     return None

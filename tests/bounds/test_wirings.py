@@ -1,7 +1,7 @@
 """Bounds for skips, graphs and restricted units, against exact counts and explicit networks."""
 
 from functools import cache
-from itertools import accumulate, combinations, pairwise, product
+from itertools import accumulate, combinations, combinations_with_replacement, pairwise, product
 from math import log2
 from random import Random
 
@@ -91,6 +91,40 @@ def test_graphs_against_brute_force(seed):
     on = random.sample(brute.cube(3), 5) if seed % 3 == 0 else None
     count = count_of(on or brute.cube(3), units, sorted(outputs), kind, fan_in)
     assert_encloses(bounds(graph, on=on, **options), count)
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_readouts_against_brute_force(seed):
+    random = Random(seed)
+    readout, (inputs, width) = (
+        ["and", "or", "majority"][seed % 3],
+        random.choice([(2, 3), (3, 2), (3, 1)]),
+    )
+    kind, fan_in, options = random_kind(random)
+    units = [tuple(table.values()) for table in tables(tuple(brute.cube(inputs)), kind, fan_in)]
+    quota = {"and": width, "or": 1, "majority": width // 2 + 1}[readout]
+    layers = combinations_with_replacement(units, width)
+    count = len({tuple(sum(bits) >= quota for bits in zip(*own, strict=True)) for own in layers})
+    assert_encloses(bounds((inputs, width, 1), readout=readout, **options), count)
+
+
+def test_relu_units_against_known_counts():
+    for arch, count in VALUES["relu"].items():
+        assert_encloses(bounds(arch, hidden="relu"), count)
+
+
+def test_an_output_above_relu_units_has_no_hidden_limit_on_its_features():
+    size = 10**18
+    assert bounds((size, size, 1), hidden="relu").upper > 1.9 * size**3
+
+
+@pytest.mark.parametrize(
+    "options", [{"hidden": "relu"}, {"readout": "majority"}, {"readout": "and"}]
+)
+def test_a_wide_layer_under_one_output_is_within_a_factor_of_three(options, tmp_path):
+    result = bounds("784-255-1", cert=tmp_path / "c", **options)
+    assert result.upper < 3 * result.lower
+    assert options.items() <= verify(tmp_path / "c").claim.items()
 
 
 def test_known_counts():

@@ -41,6 +41,9 @@ def certificate(claim, step, bits=None):
 
 
 SKIPS = {"architecture": [3, 1, 1, 1], "skip": True}
+RELU = {"architecture": [3, 2, 1], "hidden": "relu"}
+AND = {"architecture": [3, 2, 1], "readout": "and"}
+CONTAINED = {"rule": "contained", "step": PLAN | {"carried": [3]}}
 TOP = embedded([[3, 0]], [[0, 1], [5]])
 
 
@@ -55,6 +58,11 @@ TOP = embedded([[3, 0]], [[0, 1], [5]])
         (SKIPS, {"rule": "merged", "layers": [], "step": PLAN | {"carried": [3]}}, 104),
         ({"architecture": [3, 1], "unit": SIGN}, {"rule": "units"}, 8 * 5),
         ({"architecture": [3, 1], "unit": SIGN}, GATED, 8),
+        (AND, CONTAINED, 104),
+        (AND, {"rule": "constants"}, 2),
+        (AND | {"architecture": [3, 1, 1], "unit": SIGN}, {"rule": "units"}, 8 * 5),
+        (RELU, {"rule": "rough"}, (2 * 8**3) ** 2 * 2 * 8**8),
+        (RELU | {"architecture": [3, 3, 1]}, CONTAINED, 104),
         ({"architecture": [3, 9, 1], "unit": REAL | {"fan_in": 1}}, {"rule": "units"}, 12 * 36),
     ],
 )
@@ -93,6 +101,22 @@ HALVES = [[x, y, "0"] for x in ("0", "1/2") for y in "01"]
         (windows() | {"skip": True}, TOP, "their own sources"),
         (SKIPS, {"rule": "layers"}, "skip connections"),
         (SKIPS, TOP, "listed units"),
+        (RELU, {"rule": "layers"}, "ReLU"),
+        (RELU, {"rule": "formula"}, "ReLU"),
+        (RELU, PLAN, "last hidden layer"),
+        (RELU, GATED | {"layer": 3}, "last hidden layer"),
+        (RELU | {"unit": SIGN}, GATED, "one plain hidden layer"),
+        (RELU | {"skip": True}, GATED, "one plain hidden layer"),
+        (RELU | {"architecture": [3, 2, 2, 1]}, GATED, "one plain hidden layer"),
+        (AND, PLAN, "last hidden layer"),
+        (AND, {"rule": "contained", "step": {"rule": "layers"}}, "a lower end"),
+        (AND | {"readout": None}, GATED, "unknown gate"),
+        (AND | {"architecture": [3, 2, 2]}, GATED, "one gate"),
+        (AND | {"architecture": [3, 1]}, GATED, "one gate"),
+        (AND | {"unit": REAL | {"has_bias": False}}, GATED, "no OR"),
+        (AND | {"unit": SIGN | {"degree": 2}}, GATED, "no duals"),
+        (AND | {"skip": True}, {"rule": "merged", "layers": [], "step": PLAN}, "a readout"),
+        (SKIPS, CONTAINED, "unknown rule"),
         (SKIPS | {"degree": 2}, GATED, "degree"),
         (SKIPS | {"skip": False}, GATED, "true or absent"),
         (SKIPS, {"rule": "merged", "layers": [4], "step": PLAN}, "must be hidden"),

@@ -12,13 +12,13 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1085,
+    "realizability": 1185,  # 100 of them are loaded only for ReLU units.
     "optimum": 1240,
-    "width": 1155,
+    "width": 1170,
     "gates": 1400,
     "count": 1375,
     "shattering": 1520,
-    "bounds": 1650,
+    "bounds": 1690,
     "inequality": 3270,
 }
 

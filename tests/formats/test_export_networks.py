@@ -150,9 +150,8 @@ def test_saved_names_open_and_are_checked():
 
 def test_a_relu_graph_is_not_taken_for_threshold_units(tmp_path):
     exported("relu", path := tmp_path / "n.graphml")
-    assert count(path).to_json()["hidden"] == "relu"
-    with pytest.raises(InputError, match="ReLU"):
-        bounds(path)
+    for command in count, bounds:
+        assert command(path).to_json()["hidden"] == "relu"
     with pytest.raises(InputError, match="relu does not support"):
         realize("a ^ b", arch=path, degree=2)
     graph = nx.read_graphml(path)

@@ -18,7 +18,6 @@ from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, Uncertified, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.points import PointSet
-from threshcap.models.units import UnitKind
 from threshcap.proofs.certificate import certify, points_json
 from threshcap.proofs.checker import Unreadable
 from threshcap.proofs.checker.bounds.capacity import MAX_LAYERS, MAX_WIDTH, End
@@ -70,6 +69,8 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     architecture, points, summary = point_question(arch, on, unlisted, check_size, "784-256-10")
     if kind.skip and architecture.widths is None:
         raise InputError("--skip needs widths; a graph has its own connections")
+    if kind.skip and architecture.has_relu:
+        raise InputError("--hidden relu does not support --skip")
     question = BoundsQuestion(architecture, bool(kind.skip), points, summary)
     result = enclose(question, clock, settings.files.cert)
     if not settings.files.cert:
@@ -81,8 +82,6 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
 
 def check_size(architecture: Architecture, _is_on_cube: bool = True) -> None:
     """Refuse an architecture that `bounds` cannot take."""
-    if architecture.has_relu:
-        raise InputError("bounds are for threshold units, not ReLU units")
     if len(architecture.widths or ()) > MAX_LAYERS:
         raise InputError(f"the architecture is past the limit of {MAX_LAYERS:,} layers")
     if max(architecture.widths or [0]) > MAX_WIDTH:
@@ -116,9 +115,7 @@ class BoundsQuestion:
     @property
     def plain_widths(self) -> tuple[int, ...] | None:
         """The widths, if these are full layers of units with unrestricted weights."""
-        kind = self.architecture.kind
-        is_plain = kind == UnitKind(kind.degree) and not self.has_skips
-        return self.architecture.widths if is_plain else None
+        return None if self.has_skips else self.architecture.unrestricted_widths
 
     def claim(self) -> dict[str, Any]:
         """Return the claim of a certificate, without its ends."""

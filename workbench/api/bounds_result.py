@@ -10,7 +10,7 @@ from threshcap.models import capacity_formula
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
 from threshcap.models.base.numbers import number_text
-from threshcap.models.units import PLAIN, UnitKind
+from threshcap.models.units import PLAIN
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import Side, outward_float, outward_text, shape_text
 from threshcap.text.tables import TextTable
@@ -90,6 +90,8 @@ class BoundsResult(Pictured):
         widths = self.architecture
         if not widths:
             return sum(len(unit.sources) for unit in self._wiring.units if unit.shares is None)
+        if self._wiring.readout:  # A fixed gate has no weights to choose.
+            widths = widths[:-1]
         if self._has_skips:
             return (sum(widths) ** 2 - sum(width**2 for width in widths)) // 2
         return capacity_formula.connections(widths)
@@ -102,8 +104,7 @@ class BoundsResult(Pictured):
     @property
     def _is_plain(self) -> bool:
         """Whether it is full layers of units with unrestricted weights, of any degree."""
-        is_free = self._wiring.kind == UnitKind(self.degree)
-        return bool(self.architecture) and is_free and not self._has_skips
+        return bool(self._wiring.unrestricted_widths) and not self._has_skips
 
     @property
     def _name(self) -> str:
@@ -112,7 +113,7 @@ class BoundsResult(Pictured):
         shape, kind = shape_text(self.architecture), self._wiring.kind
         if self._is_plain:
             return shape if kind == PLAIN else f"{shape} of degree {self.degree}"
-        features = ["skip connections" if self._has_skips else "", str(kind)]
+        features = ["skip connections" if self._has_skips else "", *self._wiring.features]
         return f"{shape} with {' and '.join(filter(None, features))}"
 
     @property

@@ -7,13 +7,14 @@ from ..fields import Record, rational, record, require, within_limit
 from .capacity import Capacity
 from .wiring import Wired
 
-_CLAIM_FIELDS = {"kind", "architecture", "degree", "unit", "skip", "points", "lower", "upper"}
+_WIRING_FIELDS = {"unit", "skip", "readout", "hidden"}
+_CLAIM_FIELDS = {"kind", "architecture", "degree", "points", "lower", "upper", *_WIRING_FIELDS}
 
 
 def capacity_of(claim: Record) -> Capacity | Wired:
     """Return the object that weighs arguments about a claim's architecture and points."""
     shape = claim.get("architecture")
-    if type(shape) is dict or "unit" in claim or "skip" in claim:
+    if type(shape) is dict or _WIRING_FIELDS & claim.keys():
         return Wired(claim)
     return Capacity(shape, claim.get("points"), claim.get("degree", 1))
 

@@ -57,20 +57,23 @@ def unit_above(kind: Unit, sources: int, patterns: Ceiling, are_bits: bool) -> F
     return bits
 
 
-def gated_below(widths: Sequence[int], kind: Unit, layer: int) -> Proved:
-    """Return a lower bound on the cube, from the units of one layer, which is numbered from 1."""
+def gated_below(widths: Sequence[int], kind: Unit, layer: int, joined: int = 0) -> Proved:
+    """Return a lower bound on the cube, from the units of one layer, which is numbered from 1.
+
+    If `joined` is given, the output is a fixed OR of so many of that layer's units.
+    """
     best: Proved = Fraction(0), set()
     can_ignore = has_zero(kind) or (layer == 2 and kind.degree == 1)
     if not can_ignore or (kind.nonnegative and not kind.has_bias):
         return best
-    inputs, width, later = min(widths[: layer - 1]), widths[layer - 1], widths[layer:]
+    inputs, width, later = min(widths[: layer - 1]), joined or widths[layer - 1], widths[layer:]
     sizes = {base**power for base in (2, kind.fan_in) for power in range(width.bit_length() + 1)}
     for size in sorted({min(size, width) for size in sizes} if later else {1}):
         beat()
         units = min(width, size * _channels(size, later, kind)) if later else width
         for bits, lemmas in _gated_units(inputs, size, kind):
-            if units * bits > best[0]:
-                best = units * bits, {*lemmas, GATING}
+            if (total := (size if joined else units) * bits) > best[0]:
+                best = total, {*lemmas, GATING}
     return best
 
 

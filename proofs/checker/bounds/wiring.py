@@ -23,8 +23,10 @@ from .logarithms import Ceiling
 CONSTANTS = "constants (an output with a bias may be always 0 or always 1)"
 UNIT_BY_UNIT = "unit by unit (each set of weights multiplies the functions by its own choices)"
 SUBNETWORKS = "subnetworks (layers that are joined by copies compute all that they do alone)"
+COPIES = "copies (a fixed gate of copies of one unit is that unit)"
+RAMPS = "ramps (on finitely many points, two ReLU units make a threshold unit)"
 
-_NO_LIMIT = 2**100
+_NO_LIMIT = 2**200  # A fan-in above even the product of two widths.
 _RULE_FIELDS = {
     "units": set(),
     "rough": set(),
@@ -35,17 +37,17 @@ _RULE_FIELDS = {
 
 
 class Wired:
-    """The capacity of widths with a `unit` or `skip`, or of listed units."""
+    """The capacity of widths with a `unit`, `skip`, `readout` or `hidden`, or of listed units."""
 
     def __init__(self, claim: Record) -> None:
         shape, self._listed_points = claim.get("architecture", []), claim.get("points", [])
         require("degree" not in claim, "the kind of unit gives the degree")
         self._skips = "skip" in claim
         require(claim.get("skip", True) is True, "skip must be true or absent")
-        # Widths may be too large to list, so one neuron stands in for them to read the kind.
-        stand_in = {"architecture": shape if type(shape) is dict else [1, 1], "points": []}
+        # Widths may be too large to list, so two units stand in for them to read the kind.
+        stand_in = {"architecture": shape if type(shape) is dict else [1, 1, 1], "points": []}
         self._graph = graph = Question({**claim, **stand_in}, labelled=False)
-        self._is_listed = type(shape) is dict
+        self._is_listed, self._readout = type(shape) is dict, claim.get("readout")
         if self._is_listed:
             require(not self._skips, "listed units have their own sources")
             self._plain = Capacity([graph.inputs, len(graph.outputs)], self._listed_points)
@@ -56,6 +58,11 @@ class Wired:
             self._plain = Capacity(shape, self._listed_points, self._kind.degree)
             skips = " with skip connections" if self._skips else ""
             self.name = "-".join(map(str, shape)) + skips + graph.kind_text
+            require(
+                not self._readout or (len(shape) > 2 and shape[-1] == 1), "a readout is one gate"
+            )
+            is_alone = len(shape) == 3 and claim.keys().isdisjoint({"unit", "skip", "readout"})
+            require(is_alone or not graph.has_relu, "ReLU units must be one plain hidden layer")
         self.place, self._size = self._plain.place, self._plain.size
         inputs = self._plain.widths[0]
         self._has_bits = self._plain.is_cube or len(self._plain.points.bit_columns) == inputs
@@ -67,10 +74,11 @@ class Wired:
             require(not self._is_listed, "this rule needs widths")
             if rule in ("layers", "formula"):
                 require(not self._skips, "this rule does not count skip connections")
+                require(not self._graph.has_relu, "this rule does not count ReLU units")
                 return self._plain.end(step)
             can_drop_skips = has_zero(self._kind) or self._kind.has_bias
             require(not self._skips or can_drop_skips, "the skip connections cannot be idle")
-            return End("lower", *_layers_below(self._plain, self._kind, step))
+            return End("lower", *self._by_layers_below(step))
         record(step, "the step", {"rule", *_RULE_FIELDS[rule]})
         if rule == "rough":
             return End("upper", rough_above(self._sizes(), self._size), {REGIONS, LIFTING})
@@ -85,13 +93,36 @@ class Wired:
         bits, lemmas = self._merged(step) if rule == "merged" else self._embedded(step)
         return End("lower", bits, lemmas | {SUBNETWORKS})
 
+    def _by_layers_below(self, step: Record) -> Proved:
+        """Check a lower bound about the widths, or about plain layers that they contain."""
+        widths, kind = self._plain.widths, self._kind
+        if not self._readout and not self._graph.has_relu:
+            return _layers_below(self._plain, kind, step)
+        if step["rule"] == "contained":
+            halved = [widths[0], max(1, widths[1] // 2), widths[-1]]
+            inner, lemma = ([*widths[:-2], 1], COPIES) if self._readout else (halved, RAMPS)
+            plain = Capacity(inner, self._listed_points, kind.degree)
+            inner_step = record(step, "the step", {"rule", "step"}).get("step")
+            bits, lemmas = _layers_below(plain, kind, inner_step)
+            return bits, lemmas | {lemma}
+        is_last = step["rule"] == "gated" and step.get("layer") == len(widths) - 1
+        require(is_last, "only the last hidden layer can be read back")
+        require(self._readout in (None, "or") or kind.has_bias, "this gate is no OR without a bias")
+        has_duals = kind.degree == 1 or is_unrestricted(kind)
+        require(self._readout != "and" or has_duals, "these units have no duals")
+        joined = widths[-2] - widths[-2] // 2 * (self._readout == "majority")
+        return _layers_below(self._plain, kind, step, joined if self._readout else 0)
+
     def _sizes(self) -> list[tuple[int, int, int]]:
         """Return, for each layer or listed unit, how many units, their sources and their degree."""
         if self._is_listed:
             return [(1, len(unit.sources), unit.degree) for unit in self._graph.units.values()]
         widths = self._plain.widths
-        sources = accumulate(widths) if self._skips else widths
-        return [(n, read, self._kind.degree) for n, read in zip(widths[1:], sources, strict=False)]
+        sources = list(accumulate(widths) if self._skips else widths)
+        if self._graph.has_relu:  # Once the active units are known, an output is linear in these.
+            sources[1] *= widths[0] + 1
+        free = widths[1:-1] if self._readout else widths[1:]
+        return [(n, read, self._kind.degree) for n, read in zip(free, sources, strict=False)]
 
     def _group(self, node: int) -> int:
         return self._graph.shares.get(node, node)
@@ -109,6 +140,7 @@ class Wired:
             beat()
             live = min(width, readers * self._kind.fan_in)
             are_bits = self._has_bits or (layer > 0 and not self._skips)
+            are_bits &= layer == 0 or not self._graph.has_relu
             bits += live * unit_above(self._kind, sources, self._size, are_bits)
             readers = live + (readers if self._skips and readers < _NO_LIMIT else 0)
         return bits
@@ -135,6 +167,7 @@ class Wired:
     def _merged(self, step: Record) -> Proved:
         """Bound plain layers, each of which joins consecutive hidden layers of the claim."""
         require(self._skips and has_zero(self._kind), "this rule needs skips that can be idle")
+        require(not self._readout, "a readout has no skips")
         widths = self._plain.widths
         ends = [1, *integers(step.get("layers"), "layers"), len(widths)]
         require(all(a < b for a, b in pairwise(ends)), "the layers must be hidden, and increase")
@@ -202,7 +235,7 @@ class Wired:
         return [[row[column] for column in columns] for row in self._listed_points]
 
 
-def _layers_below(plain: Capacity, kind: Unit, step: Any) -> Proved:
+def _layers_below(plain: Capacity, kind: Unit, step: Any, joined: int = 0) -> Proved:
     """Check a lower bound for full layers of this kind, with the widths and points of `plain`."""
     require(type(step) is dict and type(step.get("rule")) is str, "a step needs a rule")
     widths = plain.widths
@@ -219,4 +252,4 @@ def _layers_below(plain: Capacity, kind: Unit, step: Any) -> Proved:
         inputs = plain.points.shattered(step.get("columns"))
         require(plain.points.bit_columns.issuperset(step["columns"]), "a column is not 0 and 1")
         require(has_zero(kind) or inputs == widths[0], "the other columns cannot be idle")
-    return gated_below([inputs, *widths[1:]], kind, layer)
+    return gated_below([inputs, *widths[1:]], kind, layer, joined)

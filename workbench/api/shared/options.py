@@ -254,7 +254,7 @@ class RegionsOptions(TableOptions, LongRunOptions): ...
 
 
 class BoundsOptions(
-    UnitOptions, ConnectionOptions, PointOptions, TimeOption, CertOption, TableExport, PlotOption
+    UnitOptions, WiringOptions, PointOptions, TimeOption, CertOption, TableExport, PlotOption
 ): ...
 
 

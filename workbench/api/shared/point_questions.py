@@ -27,8 +27,6 @@ def out_of_reach(
     try:
         yield
     except OutOfReach as reason:
-        if isinstance(subject, Architecture) and subject.has_relu:
-            advice = ""  # `bounds` knows only threshold units.
         raise InputError(f"{subject} is out of reach: {reason}{first_advice}{advice}") from None
 
 

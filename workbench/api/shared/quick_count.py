@@ -25,7 +25,8 @@ def quick_count(
     at the deadline.
     """
     size = len(points) if points else 2 ** min(architecture.inputs, 64)
-    if not _is_small(architecture, size):
+    is_decidable = not architecture.has_relu or len(architecture.output_nodes) == 1
+    if not is_decidable or not _is_small(architecture, size):
         return None
     if has_skips and architecture.has_hidden_units:
         architecture = architecture.with_skips()
