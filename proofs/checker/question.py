@@ -19,8 +19,8 @@ MAX_CONNECTIONS = 2_000_000
 MAX_CUBE_INPUTS = 20
 MAX_DEGREE = 20
 
-_PLAIN = {"degree": 1, "restriction": "real", "has_bias": True}
-_KIND_FIELDS = {*_PLAIN, "fan_in"}
+PLAIN = {"degree": 1, "restriction": "real", "has_bias": True}
+_KIND_FIELDS = {*PLAIN, "fan_in"}
 _NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
 
 
@@ -80,7 +80,7 @@ class Unit:
 
 def _unusual(fields: Record) -> list[str]:
     """How a kind of unit, or a listed unit, differs from the plain one."""
-    keys = (key for key in fields if key != "sources" and fields[key] != _PLAIN.get(key))
+    keys = (key for key in fields if key != "sources" and fields[key] != PLAIN.get(key))
     return [f"{key}: {fields[key]}" for key in keys]
 
 
@@ -108,7 +108,7 @@ class Question:
         self.shares: dict[int, int] = {}  # The earlier unit whose weights a unit has.
         self.has_relu = "hidden" in claim
         if type(shape := claim.get("architecture")) is list:
-            kind = record(claim.get("unit", _PLAIN), "the kind of unit", _KIND_FIELDS)
+            kind = record(claim.get("unit", PLAIN), "the kind of unit", _KIND_FIELDS)
             self._read_widths(integers(shape, "widths"), kind)
             require(claim.get("hidden", "relu") == "relu", "unknown hidden units")
             if "readout" in claim:

@@ -1,12 +1,14 @@
 """Claims about the least width of one hidden layer: a network, and refutations below it."""
 
+from typing import Any
+
 from .fields import Invalid, Record, integer, record, require
-from .question import Question
+from .question import PLAIN, Question
 from .realizability.judge import QUESTION_FIELDS, Realizability
 
 PADDING = "padding (a network stays possible when a hidden unit is added)"
 
-_CLAIM_FIELDS = {"kind", "verdict", "width", *QUESTION_FIELDS}
+_CLAIM_FIELDS = {"kind", "verdict", "width", "skip", "hidden", *QUESTION_FIELDS}
 
 
 class Width:
@@ -26,6 +28,10 @@ class Width:
         self._judge: Realizability | None = None
         self._settled: set[int] = set()
         task, layer = question.task, f"one hidden layer{question.kind_text}"
+        if "skip" in claim:
+            is_alone = claim["skip"] is True and claim.keys().isdisjoint({"readout", "hidden"})
+            require(is_alone, "skip must be true, with no readout and no ReLU units")
+            layer += " with skip connections"
         self.statement = f"no network with {layer} gives {task}"
         if self._verdict == "yes":
             self.statement = f"the least width of {layer} that gives {task} is {self._width}"
@@ -37,10 +43,7 @@ class Width:
             require(width not in self._settled, "the width is given twice")
             self._settled.add(width)
             verdict = self._verdict if width == self._width else "no"
-            asked = {key: self._claim[key] for key in QUESTION_FIELDS & self._claim.keys()}
-            self._judge = Realizability(
-                asked | {"architecture": self._shape(width), "verdict": verdict}
-            )
+            self._judge = Realizability(self._asked(width) | {"verdict": verdict})
         else:
             if self._judge is None:
                 raise Invalid("a width must come first")
@@ -61,6 +64,17 @@ class Width:
             require(can_idle, "units that cannot idle need a refutation of each smaller width")
             require(self._width - 1 in self._settled, "no refutation of one unit less")
             self.lemmas.add(PADDING)
+
+    def _asked(self, width: int) -> dict[str, Any]:
+        """The question about this width. With skip connections it lists the units."""
+        asked = {key: self._claim[key] for key in self._claim.keys() & {"hidden", *QUESTION_FIELDS}}
+        if "skip" not in self._claim:
+            return asked | {"architecture": self._shape(width)}
+        kind, (inputs, _, outputs) = asked.pop("unit", PLAIN), self._shape(width)
+        sizes = [inputs] * width + [inputs + width] * outputs
+        units = [{"sources": list(range(size)), **kind} for size in sizes]
+        nodes = list(range(inputs + width, inputs + len(sizes)))
+        return asked | {"architecture": {"inputs": inputs, "units": units, "outputs": nodes}}
 
     def _shape(self, width: int) -> list[int]:
         return [self._question.inputs, width, len(self._question.outputs)]

@@ -18,6 +18,7 @@ from threshcap.solver.heuristics.constructions import direct_search
 from threshcap.solver.heuristics.decision_list import peeled_network
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.portfolio import decide_network, network_search
+from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.separate import separate
 
@@ -32,8 +33,8 @@ _MAX_PEELED_ROWS = 70_000
 class WidthBracket(Bracket):
     """Bounds on the least width, for labels with no contradictory rows.
 
-    `narrowest` is the architecture of width 1. `check` is called on each network and refutation
-    before it counts.
+    `narrowest` has the widths for width 1; with `has_skips`, the outputs also read the inputs.
+    `check` is called on each network and refutation before it counts.
     """
 
     def __init__(
@@ -42,11 +43,13 @@ class WidthBracket(Bracket):
         data: LabelledPoints,
         deadline: Deadline,
         check: Callable[[Architecture, LabelledPoints, Outcome], object],
+        has_skips: bool = False,
     ) -> None:
         super().__init__(lower=1)
         self.refutations: dict[int, Refutation] = {}
         self._narrowest, self._kind, self._readout = narrowest, narrowest.kind, narrowest.readout
         self._data, self._deadline, self._check = data, deadline, check
+        self._has_skips = has_skips
 
     @property
     def can_pad(self) -> bool:
@@ -56,21 +59,32 @@ class WidthBracket(Bracket):
         return self._kind.can_idle
 
     def architecture(self, width: int) -> Architecture:
-        return replace(self._narrowest, widths=(self._narrowest.inputs, width, self._data.outputs))
+        layers = replace(
+            self._narrowest, widths=(self._narrowest.inputs, width, self._data.outputs)
+        )
+        return layers.with_skips() if self._has_skips else layers
 
     def close(self) -> bool:
         """Search until the bounds meet and return True, or return False if no width can work."""
         distinct, _ = self._data.distinct()
-        if self._narrowest.plain_widths and len(distinct.points):
+        has_relu = self._narrowest.has_relu
+        if (self._narrowest.plain_widths or has_relu) and len(distinct.points):
             inputs, outputs = distinct.points.dimension, distinct.outputs
             widest = min(len(distinct.points) + outputs, MAX_CONNECTIONS // (inputs + outputs))
             search = direct_search((inputs, max(1, widest), outputs), distinct, self._deadline)
+            if has_relu:
+                search = direct_relu_search(
+                    self.architecture(max(1, widest)), distinct, self._deadline
+                )
             if network := finish(search, self._deadline):
                 self._record(network, widest)
         entrants = self._entrants(descent_share=0.5)
-        if self.can_pad and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
+        can_drop_skips = self._kind.degree == 1 and self._kind.allows([0])
+        can_peel = self.can_pad and not has_relu and (can_drop_skips or not self._has_skips)
+        if can_peel and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
             entrants[1] = Entrant(self._peel_and_descend(distinct), share=1, delay=0.1)
-        if not self._kind.absorbs_negation and len(distinct.points):
+        can_list_features = self._kind.degree == 1 or not self._has_skips
+        if not self._kind.absorbs_negation and can_list_features and len(distinct.points):
             entrants.append(Entrant(self._rule_out_all(distinct), delay=0.1))
         return bool(finish(race(entrants), self._deadline))
 
@@ -114,20 +128,24 @@ class WidthBracket(Bracket):
         if isinstance(outcome, Network):
             network = self._trimmed(outcome)
             self._check(network.architecture, self._data, network)
-            self.network, self.upper = network, network.widths[1]
+            self.network, self.upper = network, len(network.units) - self._data.outputs
         else:
             self._check(self.architecture(k), self._data, outcome)
             self.refutations[k], self.lower = outcome, k + 1
 
     def _trimmed(self, network: Network) -> Network:
-        """The network without the hidden units that no output reads."""
+        """The network without the hidden units that no output reads, and with any skips."""
         if self._kind.degree > 1 or self._readout:
             return network
-        hidden, outputs = network.layers
-        used = [any(unit.weights[k] for unit in outputs) for k in range(len(hidden))]
+        hidden, outputs = network.units[: -self._data.outputs], network.units[-self._data.outputs :]
+        used = [any(unit.weights[k] for unit in outputs) for k in range(-len(hidden), 0)]
         used[0] |= not any(used)
-        outputs = tuple(Unit(tuple(compress(unit.weights, used)), unit.bias) for unit in outputs)
-        return Network(self.architecture(sum(used)), (*compress(hidden, used), *outputs))
+        idle_skips = (0,) * self._narrowest.inputs * self._has_skips
+        tops = []
+        for unit in outputs:
+            skips, weights = unit.weights[: -len(hidden)], unit.weights[-len(hidden) :]
+            tops.append(Unit((*(skips or idle_skips), *compress(weights, used)), unit.bias))
+        return Network(self.architecture(sum(used)), (*compress(hidden, used), *tops))
 
     def _rule_out_all(self, data: LabelledPoints) -> Search[bool]:
         """Return False if an output fails even with every possible hidden unit to read.
@@ -163,6 +181,9 @@ class WidthBracket(Bracket):
             return None
         columns = [sign * domain.values(table).astype(np.int64) for table in sorted(monomials)]
         features = np.column_stack([*columns, np.ones(domain.size, dtype=np.int64)])
+        if self._has_skips:
+            rows = data.points.rows
+            features = np.hstack([sign * rows[:, :-1], features * rows[:, -1:]])
         for output in range(data.outputs):
             rows = data.labelled_rows(output)
             outcome = separate(

@@ -20,6 +20,7 @@ from threshcap import (
     storage,
     vcdim,
     verify,
+    width,
 )
 
 RELU = {"hidden": "relu"}
@@ -143,6 +144,21 @@ def test_known_counts_are_certified(arch, tmp_path):
 @pytest.mark.slow
 def test_four_inputs():
     assert [count((4, k, 1), **RELU).count for k in (1, 2)] == [VALUES["relu"]["4-1-1"], 49390]
+
+
+@pytest.mark.parametrize(
+    ("table", "least"), [("0xe8", 1), ("0x6", 2), ("parity:3", 3), ("parity:4", 3)]
+)
+def test_the_least_width(table, least, tmp_path):
+    result = width(table, cert=tmp_path / "c", **RELU)
+    assert (result.lower, result.upper, result.basis) == (least, least, "certified")
+    assert "ReLU" in verify(tmp_path / "c", against=table).statement
+    assert "ReLU" in str(result)
+
+
+def test_a_width_that_several_outputs_leave_open():
+    result = width(brute.cube(2), brute.cube(2), **RELU)
+    assert (result.verdict, result.lower, result.upper) == ("unknown", 1, 2)
 
 
 def test_functions_and_a_sample():

@@ -149,7 +149,7 @@ def test_a_no_that_is_beyond_the_checker_is_only_computed(cli, monkeypatch, tmp_
         ("realize 0x6 --arch 2-2-1 --no-bias --engine milp", "--engine milp"),
         ("count 5-1 --degree 2 --cert c", "--cert covers only"),
         ("count 9-1 --weights -9..9", "out of reach"),
-        ("width 0x6 --hidden relu", "--hidden"),
+        ("width 0x6 --hidden relu --skip", "--hidden"),
         ("functions 3-1 --weights 1", "LO..HI"),
     ],
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
+from threshcap.api.shared.network_kind import NetworkKind
 from threshcap.api.shared.options import WidthOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
@@ -44,11 +45,13 @@ class WidthResult(Pictured):
     network: Network | None = None
     witnesses: tuple[Witness, ...] = ()
     _narrowest: Architecture = field(repr=False)
+    _has_skips: bool = field(default=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input.to_json(),
             **self._narrowest.layer_fields(),
+            **({"skip": True} if self._has_skips else {}),
             "lower": self.lower,
             "upper": self.upper,
             "network": self.network and self.network.to_json(),
@@ -66,7 +69,9 @@ class WidthResult(Pictured):
 
     def _headline(self) -> str:
         kind, readout = self._narrowest.kind, self._narrowest.readout
-        layer = f"one hidden layer with {kind}" if str(kind) else "one hidden layer"
+        layer = "one hidden layer of ReLU units" if self._narrowest.has_relu else "one hidden layer"
+        if features := list(filter(None, ["skip connections" * self._has_skips, str(kind)])):
+            layer += f" with {' and '.join(features)}"
         if readout:
             layer += f" under a fixed {readout.upper()} gate"
         if self.verdict == "yes":
@@ -104,25 +109,36 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     return files.draw(result, scene)
 
 
+def _narrowest(inputs: int, outputs: int, kind: NetworkKind) -> Architecture:
+    """Return the layers for width 1. Skip connections are left to the search."""
+    layers = Architecture.layered((inputs, 1, outputs), kind.unit)
+    kind.wired(layers)  # Refuses options that do not go together.
+    return replace(kind, skip=False).wired(layers)
+
+
 def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.width import WidthBracket
     from threshcap.solver.separability.fit_neuron import contradiction
 
     path, deadline = settings.files.cert, settings.deadline
-    widths = question.points.dimension, 1, question.outputs
-    narrowest = settings.network.wired(Architecture.layered(widths, settings.network.unit))
+    narrowest = _narrowest(question.points.dimension, question.outputs, settings.network)
+    has_skips = bool(settings.network.skip) and not narrowest.readout  # A gate reads no input.
     decider = Decider(deadline)
-    bracket = WidthBracket(narrowest, question, deadline, decider.check)
+    bracket = WidthBracket(narrowest, question, deadline, decider.check, has_skips)
     summary = InputSummary.of_labelled(question)
-    result = WidthResult(verdict="yes", basis="certified", input=summary, _narrowest=narrowest)
+    result = WidthResult(
+        verdict="yes", basis="certified", input=summary, _narrowest=narrowest, _has_skips=has_skips
+    )
 
-    def write(architecture: Architecture, least: int | None, parts: dict[int, Any]) -> None:
-        claim = realizability_claim(architecture, question, "yes" if least else "no")
+    def write(least: int | None, parts: dict[int, Any]) -> None:
+        layers = replace(narrowest, widths=(narrowest.inputs, least or 1, question.outputs))
+        claim = realizability_claim(layers, question, "yes" if least else "no")
+        claim |= {"skip": True} if has_skips else {}
         certify(claim | {"kind": "width", "width": least}, _steps(parts), path, deadline.check)
 
     try:
         if witness := contradiction(question, *range(question.outputs)):
-            write(narrowest, None, {1: witness})
+            write(None, {1: witness})
             return replace(result, verdict="no", witnesses=(witness,))
         if not bracket.close():
             return replace(result, verdict="no", basis="computed")
@@ -131,7 +147,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
         elif path and bracket.network:
             least, network, proofs = bracket.lower, bracket.network, bracket.refutations
             below = {w: proofs[w] for w in proofs if w == least - 1 or not bracket.can_pad}
-            write(network.architecture, least, {least: network, **below})
+            write(least, {least: network, **below})
     except OutOfTime as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))
     found = bracket.network and named_after(bracket.network, question)
@@ -141,10 +157,11 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
 def _least_width_of_circuit(circuit: Circuit, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.circuit_width import CircuitWidthBracket
 
-    widths = circuit.inputs, 1, len(circuit.outputs)
-    narrowest = settings.network.wired(Architecture.layered(widths, settings.network.unit))
-    if narrowest.kind != PLAIN or narrowest.has_relu:
-        raise InputError("on a function too large to list, width needs plain threshold units")
+    narrowest = _narrowest(circuit.inputs, len(circuit.outputs), settings.network)
+    if narrowest.kind != PLAIN or narrowest.has_relu or settings.network.skip:
+        raise InputError(
+            "on a function too large to list, width needs plain threshold units and no --skip"
+        )
     deadline, summary = settings.deadline, InputSummary.of_circuit(circuit)
     bracket = CircuitWidthBracket(narrowest, circuit, deadline, Decider(deadline).check)
     result = WidthResult(verdict="yes", basis="computed", input=summary, _narrowest=narrowest)

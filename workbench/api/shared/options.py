@@ -106,8 +106,11 @@ class UnitOptions(DegreeOption, GateOptions, total=False):
     ]
 
 
-class ConnectionOptions(TypedDict, total=False):
+class SkipOption(TypedDict, total=False):
     skip: Annotated[bool, Option("Each layer also reads all the earlier ones.", None, bool, False)]
+
+
+class ConnectionOptions(SkipOption, total=False):
     steps: Annotated[
         int | None,
         Option("The graph is recurrent, and all its nodes update this many times.", "T", int),
@@ -215,7 +218,15 @@ class RealizeOptions(
 
 
 class WidthOptions(
-    UnitOptions, ReadoutOption, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
+    UnitOptions,
+    SkipOption,
+    ReadoutOption,
+    HiddenOption,
+    LabelOptions,
+    TimeOption,
+    CertOption,
+    NetworkExport,
+    PlotOption,
 ): ...
 
 
