@@ -166,7 +166,7 @@ def _solve_pieces(
         )
     )
     if not sides:
-        return (0,) * (encoding.width * encoding.points.rows.shape[1] + 1)
+        return (0,) * (encoding.width * (encoding.points.dimension + 1) + 1)
     rows = integer_array([(*vector, vector[-1]) for vector, _ in sides])
     outcome = separate(rows, np.array([label for _, label in sides]), HOMOGENEOUS, deadline)
     if isinstance(outcome, Unit):

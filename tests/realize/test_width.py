@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from support import TESTS, VALUES, brute
 from support.answers import assert_computes, columns, rows_of
 from support.certificates import fault, load
-from threshcap import verify, width
+from threshcap import realize, verify, width
 
 
 def parts(records):
@@ -86,3 +86,20 @@ def test_one_refuted_width_is_not_every_width(records):
 
 def test_a_long_table_starts_from_a_good_network():
     assert width("(a|b) & (c|d) & (e|f|g|h|i|j)").upper == 3
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "ternary"}, {"fan_in": 3}])
+@pytest.mark.parametrize("table", ["0x96", "0x18", "0xe8", "0xca"])
+def test_skip_connections_agree_with_asking_each_width(table, options):
+    least = next(k for k in (1, 2, 3) if realize(table, arch=(3, k, 1), skip=True, **options))
+    assert width(table, skip=True, **options).upper == least
+
+
+def test_a_refutation_without_skips_says_nothing_with_them(records, tmp_path):
+    assert fault([records[0] | {"claim": records[0]["claim"] | {"skip": True}}, *records[1:]])
+    width("parity:4", skip=True, cert=tmp_path / "c")
+    head, *steps = load(tmp_path / "c")
+    assert not fault([head, *steps])
+    without = {key: value for key, value in head["claim"].items() if key != "skip"}
+    for changes in {}, {"skip": 1}, {"skip": True, "readout": "or"}:
+        assert fault([head | {"claim": without | changes}, *steps])
