@@ -1,3 +1,5 @@
+"""`python -m threshcap`."""
+
 from threshcap.cli.main import run
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """Meeting the time limit while an input is read."""
 
+import os
+import select
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import IO, Any
 
 from threshcap.models.base.deadline import Deadline, OutOfTime
 
-__all__ = ["ReadingOutOfTime", "spend", "time_limited"]
+__all__ = ["ReadingOutOfTime", "spend", "time_limited", "wait_for"]
 
 # An input that takes fewer steps is read whatever the limit, so that the answer can describe it.
 STEPS_BETWEEN_CHECKS = 200_000
@@ -45,3 +48,12 @@ def spend(steps: int) -> None:
         if meter.steps >= STEPS_BETWEEN_CHECKS:
             meter.steps = 0
             meter.deadline.check()
+
+
+def wait_for(stream: IO[Any]) -> None:
+    """Wait until a pipe or a terminal has something to read, or the time limit has passed."""
+    meter = _METER.get()
+    if meter and meter.deadline.is_set and os.name == "posix":  # Windows selects only sockets.
+        with suppress(ValueError):  # The stream has no descriptor that `select` takes.
+            if not select.select([stream], [], [], meter.deadline.with_grace().remaining)[0]:
+                meter.deadline.check()

@@ -102,7 +102,7 @@ class Reading:
         return Classes(*([value_text(value, self.floats) for value in side] for side in sides))
 
     def refuse(self, reason: str, *options: str) -> None:
-        """Raise `InputError` if one of these options was given. It does not apply to `reason`."""
+        """Refuse any of these options that was given, for the input that `reason` names."""
         for option in options:
             value = getattr(self, option)
             is_given = bool(value) if option == "skip_incomplete" else value is not None

@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.models.formats.pacing import spend
+from threshcap.models.formats.pacing import spend, wait_for
 
 __all__ = ["check_bytes", "content_of", "read_to_end", "statements", "text_lines"]
 
 MAX_BYTES = 2**28
 MAX_LINES = 4_000_000
+_PIECE_BYTES = 2**20
 
 # Beautiful Soup would log a false alarm on standard error for an empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -52,11 +53,19 @@ def _read(source: str | os.PathLike[str], limit: int) -> bytes:
 def read_to_end(stream: IO[Any], limit: int | None = None) -> bytes:
     """Read a stream in pieces, since a pipe may never end, and refuse it past `limit` bytes."""
     content = io.BytesIO()
-    while piece := stream.read(2**20):
+    while piece := _next_piece(stream):
         content.write(piece.encode() if isinstance(piece, str) else piece)
         check_bytes(content.tell(), limit)
         spend(len(piece) // 100)
     return content.getvalue()
+
+
+def _next_piece(stream: IO[Any]) -> Any:
+    """Return the next bytes or text. From a pipe, take what has come and wait for no more."""
+    if not isinstance(stream, io.BufferedReader):
+        return stream.read(_PIECE_BYTES)
+    wait_for(stream)
+    return stream.read1(_PIECE_BYTES)
 
 
 def text_lines(content: bytes) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.python_values import is_integer
+from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.matching import default_order, simplified
 from threshcap.models.units import UnitKind
 
@@ -36,6 +37,7 @@ _SYNONYMS = {
 
 def attributes_of(graph: nx.DiGraph[Any], node: Hashable) -> Mapping[str, Any]:
     """Return a node's attributes, with the defaults that a GraphML file declares."""
+    spend(10)
     return {**graph.graph.get("node_default", {}), **graph.nodes[node]}
 
 

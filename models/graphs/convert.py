@@ -12,6 +12,7 @@ import networkx as nx
 
 from threshcap.models.architecture import Architecture, check_connections
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.attributes import (
     attribute_notes,
     attributes_of,
@@ -76,7 +77,10 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
     outputs, output_notes = match("graph's outputs", outputs, labels, names[len(inputs) :])
 
     place = {node: index for index, node in enumerate(dict.fromkeys([*inputs, *listed]))}
-    order = list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
+    order = []
+    for node in nx.lexicographical_topological_sort(graph, key=place.__getitem__):
+        spend(len(graph.succ[node]))
+        order.append(node)
     used = {*inputs, *outputs}
     for node in reversed(order):
         if node in used:
@@ -117,6 +121,7 @@ def _unit_specs(
     for node in list(number)[inputs:]:
         attributes = attributes_of(graph, node)
         sources = tuple(sorted(map(number.__getitem__, graph.predecessors(node))))
+        spend(len(sources))
         group, first = attributes.get("group"), number[node]
         if group is not None and repr(group) != "''":
             first = first_of.setdefault(repr(group), first)

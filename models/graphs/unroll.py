@@ -11,6 +11,7 @@ import networkx as nx
 from threshcap.models.architecture import check_connections
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import is_integer
+from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.attributes import attributes_of, listed_nodes, marked_outputs
 from threshcap.models.graphs.matching import default_order
 
@@ -92,6 +93,7 @@ def _add_state(
     is_alone = group is None or repr(group) == "''"
     attributes["group"] = f"node {node}" if is_alone else f"group {group!r}"
     unrolled.add_nodes_from([(f"{node}@{step}", attributes)], step=step, state_of=str(node))
+    spend(len(graph.pred[node]))
     for source in graph.pred[node]:
         is_updated = step > 1 and graph.pred[source]
         unrolled.add_edge(f"{source}@{step - 1}" if is_updated else source, f"{node}@{step}")
@@ -134,6 +136,7 @@ def in_step_order(
         return graph, listed_nodes(graph)
     graph, held = graph.copy(), set(inputs)
     for node, (step, _) in list(states.items()):
+        spend(len(graph.pred[node]))
         sources = sorted(
             (states[source][1] if source in states else rank.get(str(source), -1), source in held)
             for source in graph.pred[node]

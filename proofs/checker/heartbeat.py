@@ -15,7 +15,7 @@ def beat() -> None:
 
 
 def beating(items: Iterable[Item]) -> Iterator[Item]:
-    """Yield the items, with a beat before each."""
+    """Yield the items, and call the current heartbeat before each."""
     heartbeat = _HEARTBEAT.get()
     for item in items:
         heartbeat()

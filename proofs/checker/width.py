@@ -12,7 +12,7 @@ _CLAIM_FIELDS = {"kind", "verdict", "width", "skip", "hidden", *QUESTION_FIELDS}
 
 
 class Width:
-    """`architecture` has the least width; where no width can work, it has width 1."""
+    """Checks that `architecture` has the least width. A claim that none works gives width 1."""
 
     def __init__(self, claim: Record) -> None:
         record(claim, "the claim", _CLAIM_FIELDS)

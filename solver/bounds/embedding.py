@@ -85,7 +85,7 @@ class _Graph:
 
 
 class _Search:
-    """The groups that one embedding has given a job so far."""
+    """An embedding under construction: the groups that copy, and those that are taken."""
 
     def __init__(self, graph: _Graph, has_bits: bool, deadline: Deadline) -> None:
         self._graph, self._has_bits, self._deadline = graph, has_bits, deadline

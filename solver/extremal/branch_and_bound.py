@@ -1,6 +1,6 @@
 """Best-first branch and bound for the architecture of greatest or least estimated capacity.
 
-It chooses the widths in order, and subproblems by halving the range of the next one. It maximises a
+It chooses the widths in order, and branches by halving the range of the next one. It maximises a
 score: the capacity formula, negated when minimising. docs/spec/optimality.md proves it right.
 """
 
@@ -91,7 +91,7 @@ class _Search:
         self.best: _Entry | None = None
 
     def run(self) -> None:
-        """Subproblem until no open subproblem can beat `best`, or raise `OutOfTime`."""
+        """Branch until no open subproblem can beat `best`, or raise `OutOfTime`."""
         depths = iter(self._depths())
         for depth in islice(depths, 5):
             self._offer(self._root(depth))

@@ -188,9 +188,10 @@ class _Search:
 
 
 def _by_slicing(base: Sequence[Cut], slabs: Sequence[Cut]) -> int:
-    """Return the functions that slicing proves: T(S) >= T(S on H) (1 + the points off H).
+    """Return a lower bound on the image's number of functions, by repeated slicing (Lemma 6.8).
 
-    Each H is where one unit has one value. The slabs go first, then the base halves the rest.
+    Each step keeps the points at which one unit has one value, and multiplies the bound by one
+    more than the number dropped. It uses the `slabs` in turn, then the most even cuts of `base`.
     """
     live, functions = np.ones(len(base[0].fires), dtype=bool), 2
     for cut in reversed(slabs):

@@ -74,7 +74,7 @@ class _Peeler:
         return own[np.argsort(distances, kind="stable")], others
 
     def question(self, own: Indices, others: Indices, label: int) -> LabelledPoints:
-        """The labels that ask a unit for `label` on the rows `own`, and for none of the others."""
+        """Return the rows `own` with `label`, and the `others` with its opposite."""
         points = self._data.points
         labels = np.array([[label]] * len(own) + [[1 - label]] * len(others), dtype=np.int8)
         rows = points.rows[np.concatenate([own, others])]

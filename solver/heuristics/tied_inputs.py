@@ -1,6 +1,7 @@
 """Tying the weights of interchangeable inputs, so that a search sees only the grid of their counts.
 
-For one neuron with real weights that loses nothing, by averaging. For a network it can only find.
+One neuron with real weights loses nothing by this, since its weights can be averaged. A network
+may need unequal weights, so this search can find one but never refute one.
 """
 
 from collections.abc import Callable

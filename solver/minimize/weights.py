@@ -1,4 +1,4 @@
-"""The least absolute sum of integer weights. CP-SAT may lower it; only an exact search ends it."""
+"""The least absolute sum of integer weights: CP-SAT proposes, and an exact search proves."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from threshcap.api.bounds import BoundsQuestion, Clock, check_size, counted, enclose
 from threshcap.api.bounds_result import BoundsResult, bounds_picture
-from threshcap.api.shared.arguments import as_architecture, in_layers
+from threshcap.api.shared.arguments import in_layers
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import CompareOptions
 from threshcap.api.shared.pictured import Pictured
@@ -162,7 +162,7 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
     files, clock = settings.files, Clock(settings.deadline)
     if not 2 <= len(architectures) <= MAX_ROWS:
         raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
-    wirings = [in_layers(as_architecture(arch)) for arch in architectures]
+    wirings = [in_layers(settings.network.wiring(arch).architecture) for arch in architectures]
     for wiring in wirings:
         check_size(wiring)
     questions = list(map(BoundsQuestion, wirings))

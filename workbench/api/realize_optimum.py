@@ -108,6 +108,6 @@ def is_accepted(
 
 
 def _ranked(result: RealizeResult, reason: str | None) -> RealizeResult:
-    """Mark weights as least, unless there is a `reason` why they may not be."""
+    """Mark the result's weights as least, unless there is a `reason` why they may not be."""
     basis: Basis | None = None if reason else "computed"
     return replace(result, optimal=not reason, optimum_basis=basis, reason=reason)

@@ -9,6 +9,8 @@ from xml.etree.ElementTree import ParseError
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
+from threshcap.models.formats.binary_files import PacedBytes
+from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.text_files import content_of
 from threshcap.models.network import Network, distinct_names, node_names, unit_json, unit_terms
 from threshcap.models.sum_ranges import is_relu
@@ -125,9 +127,13 @@ def read_graphml(path: str | os.PathLike[str]) -> Any:
     """Read a GraphML file as a networkx graph."""
     import networkx as nx
 
+    def node_name(name: object) -> str:
+        spend(10)  # networkx calls this for each node, and for each end of an edge.
+        return str(name)
+
     with content_of(path) as content:
         try:
-            graph = nx.read_graphml(io.BytesIO(content))
+            graph = nx.read_graphml(PacedBytes(content), node_type=node_name)
         except ParseError as error:
             raise InputError(f"not valid XML: {error}") from None
         except (

@@ -67,7 +67,7 @@ class _Tree(ABC):
 
 
 class SetTree(_Tree):
-    """The tree on any distinct points. It covers the functions that fire at the first: half."""
+    """The tree on any distinct points. It covers the functions that are 1 at the first point."""
 
     def __init__(self, points: list[Vector], lemmas: set[str]) -> None:
         within_limit(len(points), 1000, "points in a tree")

@@ -111,7 +111,8 @@ STATEMENTS = (
     ),
     Statement(
         "§3.2c",
-        f"expanding networks and autoencoders have C of the order of n1 W, if {HYPOTHESIS}",
+        "networks with n1 <= .. <= n(L-1), such as expansive autoencoders, have C of the order "
+        f"of n1 W, if {HYPOTHESIS}",
         proved(
             "in each family no hidden layer is below n1, so F = n1 W",
             ForAll("last >= n", "x >= 0", Sums({"last": ("n + x", "last + x")})),

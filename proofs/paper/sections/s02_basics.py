@@ -348,7 +348,7 @@ STATEMENTS = (
         erratum=Erratum(
             "missing hypothesis",
             "The remark asks only for k <= n, though it speaks of almost any size. It also needs "
-            "n <= 2^(k/2), as in Theorem 9.1, to which it refers.",
+            "a limit on n, such as the n <= 2^(k/2) of Theorem 9.1, to which it refers.",
         ),
     ),
     Statement(

@@ -198,7 +198,10 @@ def _propose_joint(in_basis: Normals, deadline: Deadline) -> list[int] | None:
 
 
 def _linking_entries(matrix: Integers) -> Iterator[tuple[int, int]]:
-    """Yield the nonzero entries of a tree that spans the axes. Any two sides have one between."""
+    """Yield the nonzero entries, as row and axis, that form a spanning tree of the axes.
+
+    However the matrix is split into two sides, one of these entries links them.
+    """
     parts = matrix.shape[1]
     joined = nx.utils.UnionFind(range(parts))
     for row, entries in enumerate(matrix):

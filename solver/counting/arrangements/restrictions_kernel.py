@@ -120,7 +120,7 @@ def _count_slopes(
     """Return half of what the planes add in dimension 3: two levels at once, for a small prime.
 
     A plane adds the distinct slopes that the planes before it have on it. `seen` holds when each
-    slope last occurred, and at its end the time.
+    slope last occurred, by a counter that is kept in its last entry.
     """
     total = kept = 0
     for plane in range(size):

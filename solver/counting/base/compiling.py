@@ -36,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Make a function a part of kernels. It may not allocate, so it counts no references."""
+    """Inline a function into kernels, with no reference counting. So it must not allocate."""
     options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
 

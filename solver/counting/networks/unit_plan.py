@@ -53,7 +53,7 @@ class Plan:
         )
 
     def cases(self, node: int, known: dict[int, Integers], size: int, width: int) -> Iterable[Case]:
-        """The unit's behaviours in `size` states with these tables, and pay for extending them.
+        """Return the unit's behaviours in `size` states, and charge their cost to the work left.
 
         One list can serve all states, if it covers every pattern of the hidden sources. Where that
         is dearer, a unit with weights of its own gets a list for each choice of its sources.

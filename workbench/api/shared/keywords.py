@@ -70,7 +70,7 @@ def public(function: Callable[Parameters, Answer]) -> Callable[Parameters, Answe
                 raise TypeError(f"{function.__name__}() got an unexpected keyword {name!r}")
             if name in switches and not _is_switch(value):
                 raise InputError(f"{name} must be True or False, not {quoted(value)}")
-        if "floats" in declared:
+        if "time_limit" in declared:
             answer: Answer = answer_with_reading_checks(function, arguments, keywords)
             return answer
         return function(*arguments, **keywords)

@@ -1,13 +1,15 @@
 """The options that say what kind of network a question is about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from threshcap.api.shared.arguments import check_choice, check_inputs, read_wiring
 from threshcap.api.shared.options import Hidden, Readout
 from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError
+from threshcap.models.formats.pacing import time_limited
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN, UnitKind
@@ -17,7 +19,10 @@ __all__ = ["NetworkKind"]
 
 @dataclass(frozen=True)
 class NetworkKind:
-    """The kind of every unit, and the wiring that widths alone do not give."""
+    """The kind of every unit, and the wiring that widths alone do not give.
+
+    Past the `deadline`, reading a large graph raises `OutOfTime`.
+    """
 
     degree: int = 1
     weights: str = "real"
@@ -27,6 +32,7 @@ class NetworkKind:
     skip: bool = False
     steps: int | None = None
     hidden: Hidden = "threshold"
+    deadline: Deadline = field(default_factory=Deadline)
 
     def __post_init__(self) -> None:
         check_choice("hidden", self.hidden, get_args(Hidden))
@@ -44,7 +50,8 @@ class NetworkKind:
     ) -> Wiring:
         """Read `arch` with all these options, and match it to any points and outputs' names."""
         names = () if points is None else (*points.names, *outputs)
-        wiring = read_wiring(arch, self.unit, names, self.steps)
+        with time_limited(self.deadline):
+            wiring = read_wiring(arch, self.unit, names, self.steps)
         if points is not None:
             check_inputs(wiring.architecture, points.dimension)
             if wiring.needs_bits and (points.rows.min() < 0 or points.rows.max() > 1):

@@ -1,4 +1,4 @@
-"""The wrapper around every public function that reads a table.
+"""The wrapper around every public function that has a time limit, and so may read an input.
 
 If time runs out before the input is read, the answer is unknown. If rows were skipped or sorted,
 the answer numbers them as the user's table does. If floats were read as binary values but
@@ -51,7 +51,7 @@ def _unread(kind: type[Result], reason: str) -> Result:
 def answer_with_reading_checks(
     command: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    """Call a public function that reads a table, and return its answer."""
+    """Call a public function, and return its answer."""
     start = time.monotonic()
     try:
         result = command(*arguments, **keywords)
