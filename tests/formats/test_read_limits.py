@@ -1,9 +1,11 @@
 """Absurd inputs are refused before they take up memory; 20 inputs fit every format."""
 
 import io
+import os
 import tracemalloc
 import zipfile
 
+import networkx as nx
 import numpy as np
 import pytest
 import sympy
@@ -136,6 +138,23 @@ def test_the_time_limit_stops_a_long_read_only(name, monkeypatch):
     monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
     with pytest.raises(OutOfTime):
         read_piped(LARGE_INPUTS[name], deadline=Deadline(0))
+
+
+def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
+    graph = nx.complete_multipartite_graph(40, 40).to_directed()
+    graph.remove_edges_from([edge for edge in graph.edges if edge[0] > edge[1]])
+    nx.write_graphml(graph, tmp_path / "g.graphml")
+    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
+    for arch in graph, tmp_path / "g.graphml":
+        assert threshcap.bounds(arch, time_limit=1e-6).verdict == "unknown"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait on a pipe")
+def test_the_time_limit_stops_waiting_for_a_pipe():
+    reading, writing = os.pipe()
+    limit = pacing.time_limited(Deadline(0))
+    with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(OutOfTime), limit:
+        text_files.read_to_end(silent)
 
 
 def twenty_inputs(form, folder):

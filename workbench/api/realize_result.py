@@ -90,7 +90,9 @@ class RealizeResult(Pictured):
         neuron = "neuron" if kind == PLAIN else f"neuron with {kind}"
         if self.outputs is None or not self._architecture.widths:
             some = "a" if self.verdict == "yes" else "no"
-            sentence = f"{some} network with the architecture {self._architecture} computes it"
+            shape = str(self._architecture)
+            joint = "with the architecture" if shape[0].isdigit() else "on"
+            sentence = f"{some} network {joint} {shape} computes it"
         elif len(self.outputs) == 1:
             sentence = f"{'one' if self.verdict == 'yes' else 'no'} {neuron} computes it"
         else:

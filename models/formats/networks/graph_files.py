@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 from xml.etree.ElementTree import ParseError
 
 from threshcap.models.base.errors import InputError, quoted
@@ -133,7 +133,7 @@ def read_graphml(path: str | os.PathLike[str]) -> Any:
 
     with content_of(path) as content:
         try:
-            graph = nx.read_graphml(PacedBytes(content), node_type=node_name)
+            graph = nx.read_graphml(PacedBytes(content), node_type=cast(type, node_name))
         except ParseError as error:
             raise InputError(f"not valid XML: {error}") from None
         except (
