@@ -1,79 +1,44 @@
 """Does this inequality hold wherever these assumptions do?"""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
-from threshcap.api.prove_arguments import ClaimTexts, Induction, blaming, other_readings
+from threshcap.api.prove_arguments import (
+    ClaimTexts,
+    Induction,
+    blaming,
+    other_readings,
+    single_indices,
+)
+from threshcap.api.prove_result import ProveResult
 from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import ProveOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.shared.options import Destination, ProveOptions
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.atomic_files import write_file
+from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.errors import InputError
 from threshcap.proofs.certificate import certify
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality.claim import Claim, comparisons
 from threshcap.proofs.prover.base.effort import Effort
-from threshcap.proofs.prover.explain import point_text
+from threshcap.proofs.prover.explain import statement_line
 from threshcap.proofs.prover.prove import decide
+from threshcap.text.lemma_documents import DOCUMENT_FORMATS
 
 __all__ = ["Induction", "ProveResult", "prove"]
-
-_MAX_SHOWN_LINES = 200
-_MAX_SHOWN_WIDTH = 2000
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProveResult(Result):
-    """The answer of `prove`.
-
-    `statement` is the claim as it was understood. A yes has the lines of a `proof`, which may rest
-    on the general `lemmas` named. A no has a `counterexample`, with exact values as in JSON.
-    `notes` warn of another sensible reading of the text, which might have another answer.
-    """
-
-    statement: str
-    counterexample: Mapping[str, Any] | None = None
-    proof: tuple[str, ...] = field(default=(), repr=False)
-    lemmas: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            "statement": self.statement,
-            "counterexample": self.counterexample and dict(self.counterexample),
-            "proof": list(self.proof),
-            "lemmas": list(self.lemmas),
-            "notes": list(self.notes),
-        }
-
-    def __str__(self) -> str:
-        if self.verdict == "unknown":
-            return f"unknown: {self.reason}"
-        if self.verdict == "no":
-            lines = [f"no: it is false that {self.statement} ({self.basis})"]
-            if self.counterexample:
-                lines.append(f"  It fails at {point_text(self.counterexample)}.")
-            if {"e", "pi"} & {*(self.counterexample or ())}:
-                lines.append("  Every name is a variable here; Euler's number is exp(1).")
-            return "\n".join(lines)
-        shown = [
-            line if len(line) <= _MAX_SHOWN_WIDTH else f"{line[:_MAX_SHOWN_WIDTH]}..."
-            for line in self.proof[:_MAX_SHOWN_LINES]
-        ]
-        if shown != list(self.proof):
-            shown.append("The proof is cut short here; --json has all of it.")
-        return "\n  ".join([f"yes: {self.statement} ({self.basis})", *shown])
 
 
 @public
 def prove(
-    claim: Any,
+    claim: Any = None,
     *,
     assume: Any = (),
     integer: Any = (),
     induction: Induction | None = None,
+    file: Destination = None,
+    export: Destination = None,
     **options: Unpack[ProveOptions],
 ) -> ProveResult:
     """Decide whether a comparison holds for all real values that meet the assumptions.
@@ -86,8 +51,10 @@ def prove(
             and integrality declared for sympy symbols are assumed too.
         integer: The variables that range over the integers: "n, m", or a list.
         induction: Makes the claim one about the accumulators of every sequence.
+        file: Instead of a claim, a text file with a line `name: claim if assumptions` for each.
+        export: Write the statements and proofs as .tex or .md.
         time_limit: Seconds by the clock, after which the verdict is unknown. Default: 20 seconds
-            of processor time.
+            of processor time for each claim.
 
     Raises:
         InputError: If the claim cannot be read, is past a limit or is undefined at an allowed
@@ -98,38 +65,78 @@ def prove(
     >>> prove("(4*x - 3)^2 > 0").counterexample
     {'x': '3/4'}
     """
-    settings = Settings.of(options)
-    record, hints = ClaimTexts().record(claim, assume, integer, induction)
-    result = _answer(record, hints, settings)
-    # The other reading only adds comparisons: a yes stands with more assumed, a no with more asked.
-    texts = [] if result.verdict == "yes" else record["assume"]
-    if result.verdict != "no":
-        texts = [record["statement"], *texts]
-    return replace(result, notes=other_readings(texts))
+    settings = Settings.of({**options, "export": export}, [file], "document")
+    files = settings.files
+    if file is None:
+        if claim is None:
+            raise InputError("give a claim, or --file with a file of claims")
+        record, hints = ClaimTexts().record(claim, assume, integer, induction)
+        result = _answer(record, hints, settings.deadline, files.cert)
+    elif claim is not None or induction is not None or ClaimTexts().comparisons("--assume", assume):
+        raise InputError("with --file, each claim and its assumptions stand in the file")
+    elif files.cert:
+        raise InputError("a certificate holds one claim, so --cert cannot go with --file")
+    else:
+        result = _answer_file(file, integer, settings.deadline)
+    if files.export:
+        write_file(files.export, DOCUMENT_FORMATS[files.format](result._passages()))
+    return result
 
 
-def _answer(record: dict[str, Any], hints: list[str], settings: Settings) -> ProveResult:
-    deadline = settings.deadline
+def _answer_file(file: Destination, integer: Any, deadline: Deadline) -> ProveResult:
+    """Each claim gets its share of the time. Those that ran out then share what is left."""
+    from threshcap.api.prove_file import read_claims
+
+    waiting, answers = read_claims(file, integer), {}
+    for _ in range(2):
+        claims, waiting = waiting, []
+        for place, claim in enumerate(claims):
+            share = Deadline(deadline.remaining / (len(claims) - place))
+            with claim.blamed():
+                answer = _answer(claim.record, [], share, None)
+            if answer.verdict == "unknown" and not share.remaining:
+                _, joint, subgoal = str(answer.reason).partition("; ")
+                answer = replace(answer, reason=f"its share of the time ran out{joint}{subgoal}")
+                waiting.append(claim)
+            answers[claim.name] = replace(answer, name=claim.name)
+        if not deadline.remaining:
+            break
+    return ProveResult._of_file(list(answers.values()))
+
+
+def _answer(
+    record: dict[str, Any], hints: list[str], deadline: Deadline, cert: Path | None
+) -> ProveResult:
     with blaming("the claim"):
         question = Claim(record)
         question.check_invariant(comparisons(hints))
-    unknown = ProveResult(verdict="unknown", basis=None, statement=str(question))
+    result = ProveResult(
+        verdict="unknown", basis=None, statement=str(question), _marked=(statement_line(question),)
+    )
     try:
         deadline.check()
         with blaming("the claim", (Unreadable,)):
             answer = decide(question, hints, Effort(deadline))
         if answer.verdict == "unknown":
-            return replace(unknown, reason=answer.reason)
-        with paced(deadline.check):
-            decided = record | {"verdict": answer.verdict}
-            lemmas = certify(decided, answer.steps, settings.files.cert, deadline.check)
+            result = replace(result, reason=answer.reason)
+        else:
+            with paced(deadline.check):
+                decided = record | {"verdict": answer.verdict}
+                lemmas = certify(decided, answer.steps, cert, deadline.check)
+            result = replace(
+                result,
+                verdict=answer.verdict,
+                basis="certified",
+                counterexample=answer.point if answer.verdict == "no" else None,
+                proof=tuple(answer.lines),
+                lemmas=lemmas,
+                _marked=(*result._marked, *answer.marked_lines),
+            )
     except OutOfTime as reason:
-        return replace(unknown, reason=str(reason))
-    return ProveResult(
-        verdict=answer.verdict,
-        basis="certified",
-        statement=str(question),
-        counterexample=answer.point if answer.verdict == "no" else None,
-        proof=tuple(answer.lines),
-        lemmas=lemmas,
-    )
+        result = replace(result, reason=str(reason))
+    # The other reading only adds comparisons: a yes stands with more assumed, a no with more asked.
+    texts = [] if result.verdict == "yes" else record["assume"]
+    if result.verdict != "no":
+        texts = [record["statement"], *texts]
+    notes = other_readings(texts) + (() if result.verdict == "yes" else single_indices(question))
+    return replace(result, notes=notes)

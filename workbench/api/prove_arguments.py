@@ -11,13 +11,26 @@ from typing import TYPE_CHECKING, Any
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.numbers import number_text
 from threshcap.proofs.checker.fields import Invalid, Unreadable
+from threshcap.proofs.checker.inequality.claim import Claim
 from threshcap.proofs.checker.inequality.sequences import integer_places, trees_in
-from threshcap.proofs.checker.inequality.syntax import Tree, parse_expression, parse_formulas
+from threshcap.proofs.checker.inequality.syntax import (
+    Comparison,
+    Tree,
+    parse_expression,
+    parse_formulas,
+)
 
 if TYPE_CHECKING:
     from threshcap.proofs.symbolic.from_sympy import Translation
 
-__all__ = ["ClaimTexts", "Induction", "blaming", "other_readings"]
+__all__ = [
+    "ClaimTexts",
+    "Induction",
+    "blaming",
+    "other_readings",
+    "single_indices",
+    "variable_names",
+]
 
 MAX_CHARACTERS = 20_000
 MAX_TEXTS = 1_000
@@ -59,6 +72,28 @@ def other_readings(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(map(caution, notes[:3]))
 
 
+def single_indices(claim: Claim) -> tuple[str, ...]:
+    """Warn where an assumption on x[t] may have been meant for every t, and return the notes."""
+    entries = (tree for tree in trees_in(claim.on_each) if tree.head == "entry")
+    names = {name for tree in entries for name in tree.names()} & {*claim.parameters}
+    names -= {name for own in claim.wanted for name in own.names()}
+    return tuple(
+        caution(
+            f"{name} also stands outside brackets, so the assumptions are about one {name}, "
+            f"not about every {name}"
+        )
+        for name in sorted(names)[:3]
+    )
+
+
+def _comparisons_in(texts: list[str]) -> list[Comparison]:
+    return [part for text in texts for own in parse_formulas(text) for part in own.comparisons]
+
+
+def variable_names(texts: list[str]) -> set[str]:
+    return {name for own in _comparisons_in(texts) for name in own.names()}
+
+
 def _implied_integers(texts: list[str]) -> list[str]:
     """The variables in limits, indices, factorials and binomials, unless a floor rounds them."""
 
@@ -68,14 +103,12 @@ def _implied_integers(texts: list[str]) -> list[str]:
         elif tree.head in ("+", "*", "^", "negate", "abs", "max", "min", "binomial"):
             yield from (name for part in tree.parts for name in names(part))
 
-    formulas = (own for text in texts for own in parse_formulas(text))
-    comparisons = [part for own in formulas for part in own.comparisons]
     found = set[str]()
-    for tree in trees_in(comparisons):
+    for tree in trees_in(_comparisons_in(texts)):
         has_variable_bottom = tree.head == "binomial" and any(tree.parts[1].names())
         places = tree.parts if has_variable_bottom else integer_places(tree)
         found |= {name for part in places for name in names(part)}
-    return sorted(found & {name for own in comparisons for name in own.names()})
+    return sorted(found & variable_names(texts))
 
 
 @contextmanager
@@ -95,37 +128,38 @@ def blaming(
 class ClaimTexts:
     """Turns the arguments into the texts of a certificate's claim."""
 
-    def __init__(self) -> None:
+    def __init__(self, assume_place: str = "--assume") -> None:
+        self._assume_place = assume_place
         self._sympy: Translation | None = None
 
     def record(
         self, claim: Any, assume: Any, integer: Any, induction: Induction | None
     ) -> tuple[dict[str, Any], list[str]]:
         """Return the claim, without a verdict, and the user's invariants."""
-        claims = self._comparisons("the claim", claim)
+        claims = self.comparisons("the claim", claim)
         has_or = any(own.alternatives[1:] for text in claims for own in parse_formulas(text))
         statement = " and ".join(f"({text})" if has_or and claims[1:] else text for text in claims)
         if not statement:
             raise InputError("the claim is empty")
         record: dict[str, Any] = {"kind": "inequality", "statement": statement}
-        assumptions, hints = self._comparisons("--assume", assume), []
+        assumptions, hints = self.comparisons(self._assume_place, assume), []
         if induction is not None:
             if not isinstance(induction, Induction):
                 raise InputError("induction must be a threshcap.Induction")
             record["induction"] = {
-                "terms": self._names("terms", induction.terms),
+                "terms": self.names("terms", induction.terms),
                 "start": self._values("start", induction.start),
                 "step": self._values("step", induction.step),
             }
-            hints = self._comparisons("the invariant", induction.invariant)
-        integers = self._names("--integer", integer)
+            hints = self.comparisons("the invariant", induction.invariant)
+        integers = self.names("--integer", integer)
         integers += _implied_integers([*claims, *assumptions])
         if self._sympy:
             assumptions += self._sympy.assumptions
             integers += self._sympy.integers
         return record | {"assume": assumptions, "integer": sorted(set(integers))}, hints
 
-    def _text(self, place: str, value: Any) -> str:
+    def text(self, place: str, value: Any) -> str:
         if isinstance(value, bool):
             raise InputError(f"{place} is already {value}; for sympy write Eq(a, b), not a == b")
         if isinstance(value, int | Fraction):
@@ -148,19 +182,19 @@ class ClaimTexts:
                 items = list(islice(value, MAX_TEXTS + 1))
         if len(items) > MAX_TEXTS:
             raise InputError(f"{place} is past the limit of {MAX_TEXTS:,} entries")
-        texts = [text for item in items if (text := self._text(place, item)).strip()]
+        texts = [text for item in items if (text := self.text(place, item)).strip()]
         if sum(map(len, texts)) > MAX_CHARACTERS:
             raise InputError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters")
         return texts
 
-    def _comparisons(self, place: str, value: Any) -> list[str]:
+    def comparisons(self, place: str, value: Any) -> list[str]:
         texts = self._each(place, value)
         for text in texts:
             with blaming(f"{place} {quoted(text)}"):
                 parse_formulas(text)
         return texts
 
-    def _names(self, place: str, value: Any) -> list[str]:
+    def names(self, place: str, value: Any) -> list[str]:
         names = [
             name for text in self._each(place, value) for name in text.replace(",", " ").split()
         ]
@@ -172,7 +206,7 @@ class ClaimTexts:
     def _values(self, place: str, values: Any) -> dict[str, str]:
         if not isinstance(values, Mapping):
             raise InputError(f"{place} must be a dict from accumulators to expressions")
-        texts = {self._text(place, name): self._text(place, own) for name, own in values.items()}
+        texts = {self.text(place, name): self.text(place, own) for name, own in values.items()}
         for name, text in texts.items():
             with blaming(f"the {place} of {quoted(name)}"):
                 parse_expression(text)

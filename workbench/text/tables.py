@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from threshcap.models.base.atomic_files import write_file
 
-__all__ = ["TABLE_FORMATS", "TextTable"]
+__all__ = ["TABLE_FORMATS", "TextTable", "latex_text", "markdown_text"]
 
 Choice = TypeVar("Choice")
 
@@ -27,6 +27,14 @@ _LATEX = {
     "[": "{[}",
     "*": "{*}",
 }
+
+
+def latex_text(text: str) -> str:
+    return text.translate(str.maketrans(_LATEX))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,12 @@ class TextTable:
         return text.getvalue()
 
     def markdown(self) -> str:
-        lines = self._escaped(lambda cell: re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell))
+        lines = self._escaped(markdown_text)
         lines.insert(1, self._by_alignment("---", "---:"))
         return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
     def latex(self) -> str:
-        lines = self._escaped(lambda cell: cell.translate(str.maketrans(_LATEX)))
+        lines = self._escaped(latex_text)
         header, *rows = (" & ".join(line) + r" \\" for line in lines)
         begin = rf"\begin{{tabular}}{{{''.join(self._by_alignment('l', 'r'))}}}"
         return "\n".join([begin, header, r"\hline", *rows, r"\end{tabular}", ""])

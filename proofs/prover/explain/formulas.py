@@ -37,8 +37,9 @@ def listed(texts: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def point_text(point: Mapping[str, Any]) -> str:
-    texts = [f"{name} = {number_text(value)}" for name, value in point.items()]
+def point_text(point: Mapping[str, Any], mark: str = "") -> str:
+    """The values of the variables, each formula between two of `mark`."""
+    texts = [f"{mark}{name} = {number_text(value)}{mark}" for name, value in point.items()]
     if len(texts) > _MAX_SHOWN_VALUES:
         texts[_MAX_SHOWN_VALUES - 2 : -1] = ["..."]
     return ", ".join(texts)

@@ -19,7 +19,7 @@ from threshcap.text.tables import TABLE_FORMATS
 __all__ = ["Exports", "Files", "warn_not_written"]
 
 Answer = TypeVar("Answer", bound=Pictured)
-Exports = Literal["table", "network", "network or encoding"]
+Exports = Literal["table", "document", "network", "network or encoding"]
 
 _ENCODINGS = (".cnf", ".lrat", ".lp")
 _PICTURES = (".png", ".svg", ".pdf")
@@ -117,6 +117,8 @@ def _no_network(result: Result) -> str:
 def _suffixes(exports: Exports) -> Collection[str]:
     if exports == "table":
         return TABLE_FORMATS
+    if exports == "document":
+        return (".md", ".tex")
     from threshcap.models.formats.networks.by_suffix import NETWORK_FORMATS
 
     return NETWORK_FORMATS if exports == "network" else [*NETWORK_FORMATS, *_ENCODINGS]
