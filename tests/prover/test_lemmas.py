@@ -121,6 +121,7 @@ def test_the_statement_shows_what_is_quantified():
         ("n! > 0", "", "write factorial"),
         ("sum(x[i], i, 1, n) > 0", "x[i] > 0, 1 <= i <= n", "takes no range"),
         ("sum(k, k, 1, n/2) >= 0", "", "must be an integer"),
+        ("x[1] <= 0", "x[i] = x[i + 1], sum(x[i], i, 1, i) <= 5", "also stands outside"),
         ("x[1] > x", "", "is a sequence"),
         ("sum(sum(k, k, 1, k), k, 1, n) >= 0", "", "its own index"),
         ("x[1] > 0", "x[2*i] > 0", "must be like"),

@@ -14,9 +14,12 @@ def trees_in(comparisons: Iterable[Comparison]) -> Iterator[Tree]:
 def _outside_brackets(tree: Tree) -> Iterator[str]:
     if tree.head == "name":
         yield tree.text
+    elif tree.head == "sum":  # The index is bound in the term alone, not in the limits.
+        term, index, low, high = tree.parts
+        yield from (name for name in _outside_brackets(term) if name != index.text)
+        yield from (*_outside_brackets(low), *_outside_brackets(high))
     elif tree.head != "entry":
-        bound = tree.parts[1].text if tree.head == "sum" else None
-        yield from (n for part in tree.parts for n in _outside_brackets(part) if n != bound)
+        yield from (name for part in tree.parts for name in _outside_brackets(part))
 
 
 def general_indices(conclusions: list[Comparison], assumptions: list[Comparison]) -> set[str]:
