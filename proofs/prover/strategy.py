@@ -40,6 +40,7 @@ from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.by_identity import by_identity
 from threshcap.proofs.prover.tactics.change_of_variables import (
     by_change_of_variables,
+    by_naming_logarithms,
     by_naming_powers,
 )
 from threshcap.proofs.prover.tactics.denominators import by_division, without_denominators
@@ -50,7 +51,7 @@ from threshcap.proofs.prover.tactics.exp_and_log import (
     functions_bounded,
 )
 from threshcap.proofs.prover.tactics.jensen import by_tangents_of_roots
-from threshcap.proofs.prover.tactics.logarithms import in_normal_form
+from threshcap.proofs.prover.tactics.logarithms import by_logarithm_of_a_sum, in_normal_form
 from threshcap.proofs.prover.tactics.mean_value import by_monotonicity
 from threshcap.proofs.prover.tactics.radicals import by_squaring
 from threshcap.proofs.prover.tactics.residues import by_residues
@@ -157,6 +158,7 @@ class Refuter(Search):
             yield partial(by_tangents_of_roots, self, written)
         if state.symbols("exp", "log"):
             yield partial(self._by_normal_form, written)
+            yield partial(by_naming_logarithms, self, written)
         yield partial(by_squaring, self, state)
         is_transcendental = any(has_functions(poly) for poly, _ in state.live.values())
         if is_transcendental:
@@ -168,6 +170,7 @@ class Refuter(Search):
             state = functions_bounded(self, state)
             yield partial(by_identity, self, state, REACHES[0])
             if may_guess:
+                yield partial(by_logarithm_of_a_sum, self, written)
                 yield partial(by_monotonicity, self, written)
             if by_tangents not in state.tried and state.guesses < NO_MORE_GUESSES:
                 yield partial(by_tangents, self, state)

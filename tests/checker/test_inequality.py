@@ -246,6 +246,10 @@ def test_each_rule_leaves_its_side_conditions_open():
     assert open_branches("n > 0", [termwise("k", relation=">")], **whole)[:2] == ["k <= 0", "n < 1"]
     robbins = rule("lemma", name="robbins", at={"n": "n"})
     assert open_branches("n > 0", [robbins], **whole)[0] == "n < 1"
+    basel = rule("lemma", name="basel", at={"c": "n", "d": "n^2"})
+    assert open_branches("n > 0", [basel], **whole)[0] == "n < 1"
+    series = rule("lemma", name="exponential series", at={"s": "1", "c": "n", "d": "n^2"})
+    assert open_branches("n > 0", [series], **whole)[0] == "n < 0"
     induction = rule("induction", variable="n", keep=[0, 1])
     assert open_branches("n^2 > 9", [induction], assume=["n >= 2"], **whole)[0] == "n < 3"
     assert open_branches("sum(1/k, k, 0, n) >= 0", [], **whole)[0] == "k = 0"

@@ -44,6 +44,10 @@ LEMMAS = {
     "upper tail": Lemma(
         _THEOREM, "n >= 0, r >= s", f"sum(binomial(n, k)*exp(s*k), k, d, c) <= {_TAIL}"
     ),
+    "exponential series": Lemma(
+        "the exponential series", "c >= 0", "sum(exp(s*k)/factorial(k), k, c, d) < exp(exp(s))"
+    ),
+    "basel": Lemma("Euler's sum of inverse squares", "c >= 1", "sum(1/k^2, k, c, d) < pi()^2/6"),
 }
 
 

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from threshcap.proofs.checker.inequality import algebra
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone, constant
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, constant
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE
+from threshcap.proofs.checker.inequality.functions import applied
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search, cases
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction, with_lemma
 
-__all__ = ["by_binomial_theorem", "by_factorials", "by_stirling"]
+__all__ = ["by_factorials", "by_known_series", "by_stirling"]
 
 
 def by_factorials(search: Search, state: State) -> Proof:
@@ -52,8 +53,8 @@ def by_stirling(search: Search, state: State) -> Proof:
     return by_abstraction(search, state)
 
 
-def by_binomial_theorem(search: Search, state: State) -> Proof:
-    """Sum a whole row of coefficients, or bound a tail or one term by Chernoff's method."""
+def by_known_series(search: Search, state: State) -> Proof:
+    """Use a classical series. A binomial tail, or one term, is bounded by Chernoff's method."""
     for name, values in _uses(state):
         with suppress(*SETBACKS):
             own = state
@@ -72,15 +73,25 @@ def _tilts(n: Poly, d: Poly) -> Iterator[Poly]:
             yield d * algebra.inverse(whole)
 
 
+def _rate(term: Poly, index: Poly) -> Poly | None:
+    """The s for which a term is exp(s*index)."""
+    exponent = algebra.log(term)
+    rate = slope_in(exponent, min(index.variables)) if exponent.terms else exponent
+    return rate if rate and rate * index == exponent else None
+
+
 def _uses(state: State) -> Iterator[tuple[str, dict[str, Poly]]]:
     for symbol in state.symbols("series"):
         body, index, low, high = symbol.arguments
+        if body * index**2 == ONE:
+            yield "basel", {"c": low, "d": high}
+        if rate := _rate(body * applied("factorial", index), index):
+            yield "exponential series", {"s": rate, "c": low, "d": high}
         for coefficient in (
             s for s, _ in body.powers if s.kind == "binomial" and s.arguments[1] == index
         ):
-            n, exponent = coefficient.arguments[0], algebra.log(body * alone(coefficient, -1))
-            rate = slope_in(exponent, min(index.variables)) if exponent.terms else exponent
-            if rate is None or rate * index != exponent:
+            n = coefficient.arguments[0]
+            if not (rate := _rate(body * alone(coefficient, -1), index)):
                 continue
             if not low.terms and high == n:
                 yield "binomial sum", {"n": n, "s": rate}

@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 
-from threshcap.proofs.checker.inequality.facts import NONZERO
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction
-from threshcap.proofs.prover.sums.binomials import by_binomial_theorem, by_factorials, by_stirling
+from threshcap.proofs.prover.sums.binomials import by_factorials, by_known_series, by_stirling
 from threshcap.proofs.prover.sums.comparison import by_jensen, by_terms
 from threshcap.proofs.prover.sums.recurrences import (
+    by_cauchy_schwarz,
     by_closed_form,
     by_first_values,
     by_induction,
@@ -33,12 +34,22 @@ def by_discrete_methods(search: Search, state: State) -> Proof:
     if "stirling only" in state.tried:
         methods = [by_stirling]
     elif "abstraction only" not in state.tried and state.guesses < NO_MORE_GUESSES:
-        methods += [_by_terms_either_way, by_binomial_theorem, by_induction, by_jensen]
-        methods += [by_stirling, by_closed_form, by_first_values]
+        methods += [_by_terms_either_way, by_known_series, _by_empty_range, by_cauchy_schwarz]
+        methods += [by_induction, by_jensen, by_stirling, by_closed_form, by_first_values]
     for method in methods:
         if method not in state.tried:
             with suppress(*SETBACKS):
                 return method(search, state)
+    raise Stuck
+
+
+def _by_empty_range(search: Search, state: State) -> Proof:
+    """Set apart the case that a sum has no terms, if the facts allow it."""
+    for low, high in dict.fromkeys(own.arguments[2:] for own in state.symbols("series")):
+        if not search.having(state, high - low, NONNEGATIVE):
+            move = state.move(cases(high - low, "<", ">="))
+            proofs = map(search.reduced, state.marked(_by_empty_range).inside(move))
+            return Proof((*state.moves, move), tuple(proofs))
     raise Stuck
 
 

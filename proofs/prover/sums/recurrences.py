@@ -4,26 +4,46 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations, product
 
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone, constant
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.branch import series_in
 from threshcap.proofs.checker.inequality.expansion import expression
-from threshcap.proofs.checker.inequality.facts import ANY, NONNEGATIVE, POSITIVE, ZERO, Signs
-from threshcap.proofs.checker.inequality.functions import DISCRETE, substitute, term_at
+from threshcap.proofs.checker.inequality.facts import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    POSITIVE,
+    ZERO,
+    Signs,
+)
+from threshcap.proofs.checker.inequality.functions import (
+    DISCRETE,
+    hidden_variable,
+    substitute,
+    term_at,
+)
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import RELATION, Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
-__all__ = ["by_closed_form", "by_first_values", "by_induction", "to_unfold"]
+__all__ = ["by_cauchy_schwarz", "by_closed_form", "by_first_values", "by_induction", "to_unfold"]
 
 _MAX_SHIFT = 4
 _FIRST_VALUES = 3
+_MAX_SUMS = 8
 
 
 def to_unfold(state: State) -> Symbol | None:
-    """A sum or a factorial that is a few steps beyond another, or whose last entry stands alone."""
+    """A sum or a factorial that is a few steps beyond another, or whose last entry stands alone.
+
+    An empty sum comes first.
+    """
+    for symbol in state.symbols("series"):
+        if state.branch.signs_of(symbol.arguments[3] - symbol.arguments[2]) == NEGATIVE:
+            return symbol
     for a, b in permutations(state.symbols("series", "factorial"), 2):
         shift = (a.arguments[-1] - b.arguments[-1]).rational
         is_alike = a.kind == b.kind and a.arguments[:-1] == b.arguments[:-1]
@@ -123,14 +143,32 @@ def by_closed_form(search: Search, state: State) -> Proof:
         for value, signs in _estimates(search, state, symbol):
             with suppress(*SETBACKS):
                 own = search.with_domain(state.marked(by_closed_form), value)
-                move = own.move(
-                    cases(alone(symbol) - value, RELATION[ANY - signs], RELATION[signs])
-                )
-                denied, granted = own.inside(move)
-                rest = by_abstraction(search, granted)
-                lemma = by_induction(search, denied.aiming_at(denied.last))
-                return rest._replace(moves=own.after(move, lemma).moves + rest.moves)
+                return _through(search, own, alone(symbol) - value, signs)
     raise Stuck
+
+
+def by_cauchy_schwarz(search: Search, state: State) -> Proof:
+    """Use the inequality on the sums of u*v, u^2 and v^2 in the facts, unless it is the goal."""
+    k, symbols = alone(hidden_variable()), state.symbols("series")
+    for (first, second), mixed in product(combinations(symbols[:_MAX_SUMS], 2), symbols):
+        if first.arguments[2:] == second.arguments[2:] == mixed.arguments[2:] and (
+            term_at(mixed, k) ** 2 == term_at(first, k) * term_at(second, k)
+        ):
+            gap = alone(first) * alone(second) - alone(mixed) ** 2
+            if state.denial and state.denial.poly != -gap:
+                with suppress(*SETBACKS):
+                    return _through(search, state.marked(by_cauchy_schwarz), gap, NONNEGATIVE)
+    raise Stuck
+
+
+def _through(search: Search, state: State, poly: Poly, signs: Signs) -> Proof:
+    """Finish with the fact that an expression has these signs, and prove that by induction."""
+    move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
+    denied, granted = state.inside(move)
+    rest = by_abstraction(search, granted)
+    about_sums = [index for index, own in state.live.items() if series_in([own.poly])]
+    lemma = by_induction(search, denied.retiring(about_sums).aiming_at(denied.last))
+    return rest._replace(moves=state.after(move, lemma).moves + rest.moves)
 
 
 def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[Poly, Signs]]:
@@ -152,10 +190,8 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
         if text := calculus.antiderivative(str(body), k, positive, check):
             integral = read(text)
             # The term is monotone, or convex or concave, so it is near its integral over a step.
-            for shift in (0, 1, Fraction(1, 2)):
-                ends = [
-                    substitute(integral, {k: own + constant(shift)}, positive)
-                    for own in (low, high)
-                ]
-                value = term_at(symbol, low) + ends[1] - ends[0]
-                yield from ((value, signs) for signs in (ANY - POSITIVE, NONNEGATIVE))
+            for start, shift in product((low, low - 1), map(Fraction, (0, 1, 0.5))):
+                with suppress(*SETBACKS):
+                    ends = [substitute(integral, {k: e + shift}, positive) for e in (start, high)]
+                    value = ends[1] - ends[0] + (term_at(symbol, low) if start == low else 0)
+                    yield from ((value, signs) for signs in (ANY - POSITIVE, NONNEGATIVE))

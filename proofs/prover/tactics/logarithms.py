@@ -18,13 +18,13 @@ from threshcap.proofs.checker.inequality.algebra import (
 )
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.effort import SETBACKS
+from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import factored
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
-from threshcap.proofs.prover.base.state import State, Term, combination
+from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 
-__all__ = ["cancelled", "expanded", "in_normal_form"]
+__all__ = ["by_logarithm_of_a_sum", "cancelled", "expanded", "in_normal_form"]
 
 _MAX_TERMS = 60
 _MAX_EXPONENT = 12
@@ -127,33 +127,50 @@ def _sign_of(
     return None
 
 
+def _by_exponentials(poly: Poly) -> list[Poly]:
+    """The terms, grouped by their exponential. There are no groups if a function holds one."""
+    groups: dict[Monomial, Poly] = {}
+    for monomial, c in poly.terms.items():
+        key = tuple(own for own in exponential_part(monomial) if own[0].variables)
+        groups[key] = algebra.term(monomial) * c + groups.get(key, 0)
+    inner = (own.arguments[0] for own, _ in poly.powers if own.kind in ("sum", "radicand", "log"))
+    is_nested = any(s.kind == "exp" and s.variables for own in inner for s, _ in own.powers)
+    return [] if is_nested else list(groups.values())
+
+
 def _logarithms_taken(search: Search, state: State) -> State | None:
     """Take logs of each fact that compares two positive multiples of exponentials."""
     start = state
     for index, (poly, _) in start.live.items():
-        groups: dict[Monomial, Poly] = {}
-        for monomial, c in poly.terms.items():
-            key = tuple(own for own in exponential_part(monomial) if own[0].variables)
-            groups[key] = algebra.term(monomial) * c + groups.get(key, 0)
-        inner = (
-            own.arguments[0] for own, _ in poly.powers if own.kind in ("sum", "radicand", "log")
-        )
-        is_nested = any(s.kind == "exp" and s.variables for own in inner for s, _ in own.powers)
-        if len(groups) != 2 or is_nested or ("exponentiated", poly) in state.tried:
-            continue
-        first, second = groups.values()
-        others = state.retiring([index])
-        if not (one := search.signed(others, first)):
-            continue
-        if other := search.showing(one[0], second * -one[2], POSITIVE):
-            step = {"rule": "monotone", "function": "log", "fact": index}
-            left = first if one[2] > 0 else second
-            after = other[0].do(step | {"left": str(left)}, (one[1], other[1]))
-            helpers = [number for number in (one[1], other[1]) if number > state.last]
-            state = replace(
-                after.retiring(helpers), goal=after.last if state.goal == index else state.goal
-            )
+        groups = _by_exponentials(poly)
+        if len(groups) == 2 and ("exponentiated", poly) not in state.tried:
+            state = _in_logarithms(search, state, index, groups[0]) or state
     return None if state is start else state
+
+
+def _in_logarithms(search: Search, state: State, index: int, first: Poly) -> State | None:
+    """Take logs of a fact, with `first` on one side and its other terms on the other."""
+    second = state.branch.facts[index].poly - first
+    if not (one := search.signed(state.retiring([index]), first)):
+        return None
+    if not (other := search.showing(one[0], second * -one[2], POSITIVE)):
+        return None
+    step = {"rule": "monotone", "function": "log", "fact": index}
+    after = other[0].do(step | {"left": str(first if one[2] > 0 else second)}, (one[1], other[1]))
+    helpers = [number for number in (one[1], other[1]) if number > state.last]
+    return replace(after.retiring(helpers), goal=after.last if state.goal == index else state.goal)
+
+
+def by_logarithm_of_a_sum(search: Search, state: State) -> Proof:
+    """Take logs of a goal that compares one exponential with a sum of several."""
+    groups = _by_exponentials(state.denial.poly) if state.denial else []
+    if state.goal is None or len(groups) != 3 or by_logarithm_of_a_sum in state.tried:
+        raise Stuck
+    marked = replace(state.marked(by_logarithm_of_a_sum), guesses=state.guesses + 1)
+    for group in sorted(groups, key=lambda own: len(own.terms)):
+        if len(group.terms) == 1 and (taken := _in_logarithms(search, marked, state.goal, group)):
+            return search.reduced(taken)
+    raise Stuck
 
 
 def _exponentiated(_: Search, state: State) -> State | None:

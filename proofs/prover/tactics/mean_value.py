@@ -64,11 +64,15 @@ def _plans(search: Search, state: State) -> Iterator[_Plan]:
         ):
             others = [own for i, own in state.live.items() if i != index]
             cloud = cloud_of(others, state.branch.integers, poly.variables)
+            if not (has_others := cloud.count >= _LEAST_SAMPLES):  # They may be false too.
+                plain = [own for own in others if not has_functions(own.poly)]
+                cloud = cloud_of(plain, state.branch.integers, poly.variables)
             goal = state.live[state.goal or 0].poly
             movable = [
                 x
                 for x in sorted(poly.variables)
-                if not slope_in(poly, x) and (index == state.goal or slope_in(goal, x))
+                if not slope_in(poly, x)
+                and (index == state.goal or slope_in(goal, x) or not has_others)
             ]
             if cloud.count >= _LEAST_SAMPLES:
                 targets += [(index, x, cloud) for x in movable]
