@@ -23,6 +23,7 @@ __all__ = [
     "Cover",
     "Gate",
     "Parity",
+    "Scheduled",
     "Threshold",
     "check_inputs",
     "negated",
@@ -33,7 +34,10 @@ MAX_INPUTS = 1000
 
 
 class Cover(NamedTuple):
-    """A sum of products: true if the sources match one of the cubes, such as "1-0"."""
+    """A sum of products: true if the sources match one of the cubes, such as "1-0".
+
+    A single cube is all ones, so that the gate is the AND of its sources.
+    """
 
     sources: tuple[int, ...]
     cubes: tuple[str, ...]
@@ -54,6 +58,14 @@ class Threshold(NamedTuple):
 
 
 Gate = Cover | Parity | Threshold
+
+
+class Scheduled(NamedTuple):
+    """A gate at its node, and the nodes that are no longer needed after it."""
+
+    node: int
+    gate: Gate
+    spent: list[int]
 
 
 def negated(literal: int) -> int:
@@ -88,15 +100,28 @@ class Circuit:
         """Return the gate at a node, or None for an input or the constant."""
         return self.gates[node - self.inputs - 1] if node > self.inputs else None
 
-    def cone(self, literals: Iterable[int]) -> list[int]:
-        """Return the inputs' and gates' nodes that these literals read, in increasing order."""
-        pending = [literal >> 1 for literal in literals]
-        seen = {0}
+    def schedule(self) -> list[Scheduled]:
+        """Return the gates that the outputs and their don't-cares need, each after its sources."""
+        first = self.inputs + 1
+        inner = [node for node in self._cone() if node >= first]
+        needed = {literal >> 1 for literal in self.outputs + self.free}
+        backwards = []
+        for node in reversed(inner):
+            gate = self.gates[node - first]
+            spent = {source >> 1 for source in gate.sources} - needed
+            needed |= spent
+            backwards.append(Scheduled(node, gate, list(spent)))
+        return backwards[::-1]
+
+    def _cone(self) -> list[int]:
+        """The nodes of the inputs and gates that the outputs read, in increasing order."""
+        pending = [literal >> 1 for literal in self.outputs + self.free]
+        seen, first = {0}, self.inputs + 1
         while pending:
             if (node := pending.pop()) not in seen:
                 seen.add(node)
-                if gate := self.gate(node):
-                    pending += [source >> 1 for source in gate.sources]
+                if node >= first:
+                    pending += [source >> 1 for source in self.gates[node - first].sources]
         return sorted(seen)[1:]
 
     def only_output(self, choice: int | str) -> Self:
@@ -112,7 +137,7 @@ class Circuit:
 
         A constant keeps the first input.
         """
-        nodes = self.cone(self.outputs + self.free)
+        nodes = self._cone()
         kept = [node for node in nodes if node <= self.inputs] or [1]
         inner = [node for node in nodes if node > self.inputs]
         return self._on_nodes(kept, inner), [node - 1 for node in kept]
@@ -131,7 +156,8 @@ class Circuit:
         def renumbered(literals: Iterable[int]) -> tuple[int, ...]:
             return tuple(2 * number[literal >> 1] + (literal & 1) for literal in literals)
 
-        gates = (gate for node in inner if (gate := self.gate(node)))
+        first = self.inputs + 1
+        gates = (self.gates[node - first] for node in inner)
         return replace(
             self,
             input_names=tuple(self.input_names[node - 1] for node in inputs),
@@ -164,15 +190,17 @@ class CircuitBuilder:
             return TRUE if cubes else FALSE
         if len(read) < len(sources):
             cubes = ["".join([cube[k] for k in read]) for cube in cubes]
-        if len(read) == len(cubes) == 1:
-            return sources[read[0]] ^ (cubes[0] == "0")
-        return self._add(Cover(tuple(sources[k] for k in read), tuple(cubes)))
+        if len(cubes) > 1:
+            return self._add(Cover(tuple(sources[k] for k in read), tuple(cubes)))
+        return self.all_of(sources[k] ^ (bit == "0") for k, bit in zip(read, *cubes, strict=True))
 
     def all_of(self, literals: Iterable[int]) -> int:
         sources = dict.fromkeys(literal for literal in literals if literal != TRUE)
         if FALSE in sources or any(negated(literal) in sources for literal in sources):
             return FALSE
-        return self.cover(list(sources), ["1" * len(sources)])
+        if len(sources) < 2:
+            return next(iter(sources), TRUE)
+        return self._add(Cover(tuple(sources), ("1" * len(sources),)))
 
     def any_of(self, literals: Iterable[int]) -> int:
         return negated(self.all_of(map(negated, literals)))

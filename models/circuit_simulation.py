@@ -1,6 +1,5 @@
 """Bit-parallel simulation: a signal's values on many rows are the bits of one integer."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import xor
@@ -10,10 +9,10 @@ from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Bits
-from threshcap.models.circuit import Circuit, Cover, Gate, Parity, Threshold
+from threshcap.models.circuit import Circuit, Cover, Gate, Parity, Scheduled, Threshold
 from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS
 
-__all__ = ["Spend", "labels_at", "labels_on_cube"]
+__all__ = ["Simulator"]
 
 # It is told of the work done, in steps of about a microsecond, and may raise to stop it.
 Spend = Callable[[int], object]
@@ -27,22 +26,31 @@ _BITS_PER_STEP = 4096
 _AXIS: dict[str, int | slice] = {"0": 0, "1": 1, "-": slice(None)}
 
 
-def labels_at(circuit: Circuit, rows: Bits, spend: Spend) -> NDArray[np.int8]:
-    """Return each output's label (columns) at these input bits (rows): 0, 1 or DONT_CARE."""
-    packed = np.packbits(np.ascontiguousarray(rows.T), axis=1, bitorder="little")
-    columns = [int.from_bytes(column.tobytes(), "little") for column in packed]
-    return _Simulation(len(rows), spend).labels(circuit, columns)
+class Simulator:
+    """Labels rows by a circuit. A label is 0, 1 or DONT_CARE, and each output has a column."""
+
+    def __init__(self, circuit: Circuit, spend: Spend) -> None:
+        self._circuit, self._spend = circuit, spend
+        self._gates = circuit.schedule()
+
+    def labels_at(self, rows: Bits) -> NDArray[np.int8]:
+        """Return the labels at these rows of input bits."""
+        packed = np.packbits(np.ascontiguousarray(rows.T), axis=1, bitorder="little")
+        columns = [int.from_bytes(column.tobytes(), "little") for column in packed]
+        return _Run(len(rows), self._spend).labels(self._circuit, self._gates, columns)
+
+    def labels_on_cube(self) -> NDArray[np.int8]:
+        """Return the labels at all the points, in the order of a truth table."""
+        run = _Run(2**self._circuit.inputs, self._spend)
+        if sum(run.work(gate) for _, gate, _ in self._gates) > MAX_WORK:
+            raise InputError(f"simulating it takes more steps than the limit of {MAX_WORK:,}")
+        columns: list[int] = []
+        for size in (2**k for k in range(self._circuit.inputs)):  # Each input doubles the cube.
+            columns = [column | column << size for column in columns] + [(1 << size) - 1 << size]
+        return run.labels(self._circuit, self._gates, columns)
 
 
-def labels_on_cube(circuit: Circuit, spend: Spend) -> NDArray[np.int8]:
-    """Return the labels at all the points, in the order of a truth table."""
-    columns: list[int] = []
-    for size in (2**k for k in range(circuit.inputs)):  # Each input doubles the cube.
-        columns = [column | column << size for column in columns] + [(1 << size) - 1 << size]
-    return _Simulation(2**circuit.inputs, spend).labels(circuit, columns)
-
-
-class _Simulation:
+class _Run:
     """Evaluates gates on `size` rows. Higher bits of a value mean nothing."""
 
     def __init__(self, size: int, spend: Spend) -> None:
@@ -50,8 +58,10 @@ class _Simulation:
         self._steps = 1 + size // _BITS_PER_STEP
         self._last_lookup: tuple[tuple[int, ...], NDArray[np.uint32]] | None = None
 
-    def labels(self, circuit: Circuit, columns: Sequence[int]) -> NDArray[np.int8]:
-        values = self._values(circuit, columns)
+    def labels(
+        self, circuit: Circuit, gates: Sequence[Scheduled], columns: Sequence[int]
+    ) -> NDArray[np.int8]:
+        values = self._values(gates, columns)
         labels = np.empty((self._size, len(circuit.outputs)), dtype=np.int8)
         for k, (output, free) in enumerate(zip(circuit.outputs, circuit.free, strict=True)):
             self._spend(10 + self._size // 100)
@@ -60,27 +70,26 @@ class _Simulation:
                 labels[self._unpacked(_value(values, free)) == 1, k] = DONT_CARE
         return labels
 
-    def _values(self, circuit: Circuit, columns: Sequence[int]) -> dict[int, int]:
+    def _values(self, gates: Sequence[Scheduled], columns: Sequence[int]) -> dict[int, int]:
         """The values of the outputs' nodes. Other signals are dropped after their last use."""
-        roots = circuit.outputs + circuit.free
-        gates = {node: gate for node in circuit.cone(roots) if (gate := circuit.gate(node))}
-        if sum(map(self._work, gates.values())) > MAX_WORK:
-            raise InputError(f"simulating it takes more steps than the limit of {MAX_WORK:,}")
         values = dict(enumerate([0, *columns]))
-        uses = Counter(literal >> 1 for gate in gates.values() for literal in gate.sources)
-        uses.update(literal >> 1 for literal in roots)
-        for node, gate in gates.items():
-            values[node] = self._evaluate(gate, [_value(values, s) for s in gate.sources])
-            for source in gate.sources:
-                uses[source >> 1] -= 1
-                if not uses[source >> 1]:
-                    del values[source >> 1]
-            if len(values) * self._size > MAX_LIVE_VALUES:
-                most = MAX_LIVE_VALUES // self._size
+        ones, most = (1 << self._size) - 1, MAX_LIVE_VALUES // max(1, self._size)
+        for node, gate, spent in gates:
+            if type(gate) is Cover and len(gate.cubes) == 1:  # Most gates of a netlist are ANDs.
+                self._spend(len(gate.sources) * self._steps)
+                value = ones
+                for source in gate.sources:
+                    value &= values[source >> 1] ^ ones if source & 1 else values[source >> 1]
+            else:
+                value = self._evaluate(gate, [_value(values, s) for s in gate.sources])
+            values[node] = value
+            for source in spent:
+                del values[source]
+            if len(values) > most:
                 raise InputError(f"it needs more signals at once than the limit of {most:,}")
         return values
 
-    def _work(self, gate: Gate) -> int:
+    def work(self, gate: Gate) -> int:
         if isinstance(gate, Cover):
             return min(self._cover_costs(gate))
         if isinstance(gate, Threshold):
@@ -103,10 +112,9 @@ class _Simulation:
             return reduce(xor, sources, 0)
         if isinstance(gate, Threshold):
             return self._reaches_quota(gate, sources)
-        if len(gate.cubes) > 1:
-            direct, by_table = self._cover_costs(gate)
-            if by_table < direct:
-                return self._look_up(gate, sources)
+        direct, by_table = self._cover_costs(gate)
+        if by_table < direct:
+            return self._look_up(gate, sources)
         total = 0
         for cube in gate.cubes:
             self._spend(len(cube) * self._steps)

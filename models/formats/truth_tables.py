@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.circuit import Circuit
-from threshcap.models.circuit_simulation import labels_on_cube
+from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
 from threshcap.models.points import (
@@ -85,7 +85,8 @@ def listed_if_small(circuit: Circuit) -> LabelledPoints | Circuit:
     if not can_list(circuit):
         return circuit
     points = PointSet.cube(circuit.inputs, circuit.input_names)
-    data = LabelledPoints(points, labels_on_cube(circuit, spend), circuit.output_names)
+    labels = Simulator(circuit, spend).labels_on_cube()
+    data = LabelledPoints(points, labels, circuit.output_names)
     return replace(data, notes=circuit.notes, is_voting_rule=circuit.is_voting_rule)
 
 

@@ -80,15 +80,11 @@ def _build(circuit: Circuit, order: Sequence[int], deadline: Deadline) -> list[B
     manager = BDDManager(_MAX_NODES, _CACHE_ENTRIES, 1)
     manager.add_vars(circuit.inputs)
     values = {0: manager.false()} | {k + 1: manager.var(level) for level, k in enumerate(order)}
-    roots = circuit.outputs[0], circuit.free[0]
-    gates = {node: gate for node in circuit.cone(roots) if (gate := circuit.gate(node))}
-    last_reader = {source >> 1: node for node, gate in gates.items() for source in gate.sources}
-    last_reader |= {root >> 1: -1 for root in roots}
 
     def value(literal: int) -> BDDFunction:
         return ~values[literal >> 1] if literal & 1 else values[literal >> 1]
 
-    for node, gate in gates.items():
+    for node, gate, spent in circuit.schedule():
         deadline.check()
         if manager.approx_num_inner_nodes() > _MAX_NODES // 2:
             manager.gc()
@@ -99,10 +95,9 @@ def _build(circuit: Circuit, order: Sequence[int], deadline: Deadline) -> list[B
             values[node] = _cover(manager, gate, sources, deadline)
         else:
             values[node] = _threshold(manager, gate, sources, deadline)
-        for source in {source >> 1 for source in gate.sources}:
-            if last_reader[source] == node:
-                del values[source]
-    return list(map(value, roots))
+        for source in spent:
+            del values[source]
+    return [value(circuit.outputs[0]), value(circuit.free[0])]
 
 
 def _level(function: BDDFunction) -> int:

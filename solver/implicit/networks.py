@@ -10,7 +10,7 @@ import numpy as np
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits
-from threshcap.models.circuit import FALSE, Circuit, Cover, negated
+from threshcap.models.circuit import FALSE, Circuit, Cover
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet
@@ -132,7 +132,6 @@ def _factors(circuit: Circuit, literal: int) -> Iterator[int]:
         seen.add(literal)
         gate = circuit.gate(literal >> 1)
         if isinstance(gate, Cover) and len(gate.cubes) == 1 and not literal & 1:
-            pairs = zip(gate.sources, gate.cubes[0], strict=True)
-            pending += reversed([s if bit == "1" else negated(s) for s, bit in pairs])
+            pending += reversed(gate.sources)
         else:
             yield literal

@@ -9,7 +9,7 @@ from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Term, Witness, steps_for
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
 from threshcap.solver.implicit.equivalence import OutOfEffort
 from threshcap.solver.implicit.neuron import NeuronSearch
 from threshcap.solver.implicit.rows import Sampler
@@ -66,8 +66,9 @@ class OutputNeurons:
             self.units[output] = outcome
             return
         sampler = Sampler(self._circuit.with_output(output), self._deadline)
-        if self._circuit.is_voting_rule and self._kind.degree == 1 and not self._kind.values:
-            outcome = sampler.tidied(outcome)
+        if self._kind == PLAIN:
+            outcome = sampler.thinned(outcome)
+            outcome = sampler.tidied(outcome) if self._circuit.is_voting_rule else outcome
         data = sampler.labelled(outcome)
         spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
         evidence = fit_neuron(data, 0, spec, self._deadline)

@@ -6,6 +6,7 @@ both get the other label. It is the shortest Farkas witness. Finding none proves
 
 from bisect import bisect_left
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +14,15 @@ from numpy.typing import NDArray
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Integers
 from threshcap.models.circuit import Circuit
-from threshcap.models.circuit_simulation import labels_at
+from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.points import LabelledPoints, PointSet
 
 __all__ = ["Sampler", "distinct", "homogeneous", "spread"]
 
 _RANDOM_ROWS = 1024
 _WALKS = 256
-_MOST_EXCHANGES = 16_384
+_FIRST_EXCHANGES, _MOST_EXCHANGES = 512, 16_384
+_MOST_THINNINGS = 40
 _MOST_RUNS = 20
 _BITS_PER_ROUND = 2**21
 
@@ -57,9 +59,10 @@ class Sampler:
     def __init__(self, circuit: Circuit, deadline: Deadline) -> None:
         self.circuit, self.deadline = circuit, deadline
         self._random = np.random.default_rng(0)
+        self._simulator = Simulator(circuit, lambda _: deadline.check())
 
     def labels(self, rows: Bits) -> NDArray[np.int8]:
-        return labels_at(self.circuit, rows, lambda _: self.deadline.check())
+        return self._simulator.labels_at(rows)
 
     def labelled(self, rows: Bits) -> LabelledPoints:
         points = PointSet(homogeneous(rows), self.circuit.input_names)
@@ -86,8 +89,8 @@ class Sampler:
     def trades(self, rows: Bits, rounds: int) -> Bits:
         """Return trades of the first output that start from these rows, each as four rows."""
         inputs, labels = self.circuit.inputs, self.labels(rows)[:, 0]
-        amount = min(_MOST_EXCHANGES, _BITS_PER_ROUND // inputs)
-        for label in (0, 1) * rounds:
+        most = min(_MOST_EXCHANGES, _BITS_PER_ROUND // inputs)
+        for amount, label in product([_FIRST_EXCHANGES] + [most] * rounds, (0, 1)):
             if (labels == label).sum() < 2:
                 continue
             first, second = (self._draw(rows[labels == label], amount) for _ in range(2))
@@ -100,6 +103,22 @@ class Sampler:
                 by_size: Bits = quadruples[np.argsort(swap[found].sum(axis=1), kind="stable")]
                 return by_size
         return np.zeros((0, 4, inputs), dtype=bool)
+
+    def thinned(self, rows: Bits) -> Bits:
+        """Clear whole columns as far as the labels stay. A witness still balances after that."""
+        labels, amount = self.labels(rows), min(_WALKS, _BITS_PER_ROUND // rows.size)
+        for _ in range(_MOST_THINNINGS if amount else 0):
+            (used,) = np.nonzero(rows.any(axis=0))
+            shares = np.geomspace(1 / (len(used) + 1), 1, amount)[:, None]
+            is_kept = np.zeros((amount, 1, rows.shape[1]), dtype=bool)
+            is_kept[:, 0, used] = self._random.random((amount, len(used))) > shares
+            trials = rows & is_kept
+            tried = self.labels(np.vstack(list(trials))).reshape(amount, *labels.shape)
+            sizes = np.where((tried == labels).all(axis=(1, 2)), is_kept.sum(axis=(1, 2)), np.inf)
+            if sizes.min() >= len(used):
+                break
+            rows = trials[sizes.argmin()]
+        return rows
 
     def tidied(self, rows: Bits) -> Bits:
         """Sort runs of columns as far as the labels stay, so that like players form ranges."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.circuit import Circuit
-from threshcap.models.circuit_simulation import labels_at
+from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.formats.read import Reading, read_points, read_question
 from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.points import LabelledPoints, PointSet
@@ -81,7 +81,7 @@ def _in_circuit(
         if not {*point} <= {0, 1}:
             return f"row {row} of the claim is no 0/1 point"
     rows = np.array(question.points, dtype=bool).reshape(-1, circuit.inputs + 1)[:, :-1]
-    given = labels_at(circuit, rows, lambda _: reading.deadline.check())
+    given = Simulator(circuit, lambda _: reading.deadline.check()).labels_at(rows)
     for claimed, labels in zip(question.labels, given.T.tolist(), strict=True):
         for row, (own, label) in enumerate(zip(claimed, labels, strict=True), 1):
             if own not in ("-", str(label)):

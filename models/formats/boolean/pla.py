@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs, negated
-from threshcap.models.circuit_simulation import labels_on_cube
+from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import check_table_size, told_apart
 from threshcap.models.formats.text_files import statements
@@ -210,7 +210,7 @@ def _shared_by_listing(first: list[str], second: list[str]) -> str | None:
     """A point that two covers share, if there is one."""
     builder = CircuitBuilder(numbered("x", inputs := len(first[0])))
     both = builder.all_of(builder.cover(builder.inputs, cubes) for cubes in (first, second))
-    shared = labels_on_cube(builder.circuit([both], ["both"]), spend)
+    shared = Simulator(builder.circuit([both], ["both"]), spend).labels_on_cube()
     return f"{shared.argmax():0{inputs}b}"[::-1] if shared.any() else None
 
 
