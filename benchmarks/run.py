@@ -33,6 +33,14 @@ HERE = Path(__file__).parent
 REFERENCE = HERE.parent / "tests" / "reference"
 PROGRAM = Path(sys.executable).with_name("threshcap")
 CAPS = {"z3": 30, "CP-SAT": 10, "SCIP": 10}
+NICE = (
+    "[255; 29x4,27x2,14,13,12x5,10x3,7x5,4x5,3] & [14; 1x27] & [62%; 823,634,609,591,445,381,216,"
+    "164,112,106,106,103,101,91,83,77,54,54,53,43,34,23,20,13,8,5,4]"
+)
+FEDERAL = (
+    "[218; rep=1x435] & ([51; sen=1x100] | [50; sen=1x100] & vice) & president"
+    " | [290; rep=1x435] & [67; sen=1x100]"
+)
 
 count = partial(threshcap.count, jobs=1, progress=False)
 
@@ -152,6 +160,21 @@ def timed_work(baseline, scratch):
     baseline.unit()
     seconds, _ = cpu_of(partial(read_labelled, shuffled, None, Reading()))
     yield judged("reading 2^20 x 21, shuffled", seconds, baseline.unit(), 15)
+
+
+def large_functions(baseline):
+    """Whole processes, since most of their time is start-up."""
+    comparator = HERE.parent / "examples" / "comparator.bench"
+    questions = [
+        ("a 32-bit comparator, as a netlist", "yes", [comparator, "--output", "greater"]),
+        ("the EU Council's Nice rule, 27 players", "no", [NICE]),
+        ("the US federal rule, 537 players", "no", [FEDERAL]),
+    ]
+    baseline.unit()
+    for name, verdict, arguments in questions:
+        done = run(PROGRAM, "realize", *arguments, "--json")
+        assert json.loads(done.out)["verdict"] == verdict, name
+        yield judged(f"realize, {name}", done.cpu, baseline.unit(), 30)
 
 
 def timed_commands(baseline, scratch):
@@ -283,6 +306,8 @@ def main():
             "weights.\n\n" + solvers(baseline, scratch),
             "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
             "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
+            "Functions too large to list": table(header, large_functions(baseline))
+            + "\nWhole processes.\n",
             "Counting beside other counters": "One neuron on sets with little or no symmetry, in "
             "seconds.\n\n"
             + table(

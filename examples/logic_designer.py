@@ -1,4 +1,4 @@
-"""Which segments of a seven-segment decoder are one threshold gate, and what do the others cost?
+"""How few threshold gates make a full adder, a display decoder and a 32-bit comparator?
 
 Run it with `python examples/logic_designer.py`.
 """
@@ -7,17 +7,32 @@ from pathlib import Path
 
 import threshcap
 
-decoder = Path(__file__).with_name("segments.pla")
-single = threshcap.realize(decoder)
-print("inputs:", *single.input.inputs)
+HERE = Path(__file__).parent
 
-for output, segment in enumerate(single.input.outputs):
-    if single.outputs[output] == "yes":
-        (gate,) = threshcap.realize(decoder, output=output, minimize="weights").network.units
-        print(f"{segment}: one gate, with least weights {gate.weights} and threshold {-gate.bias}")
-        continue
-    two_levels = threshcap.width(decoder, output=output)
-    # With skip connections, the output gate also reads the inputs.
-    cascade = threshcap.realize(decoder, output=output, arch="4-1-1", skip=True)
-    gates = two_levels.upper + 1
-    print(f"{segment}: {gates} gates in two levels; a cascade of 2 gates: {cascade.verdict}")
+
+def full_adder(a: int, b: int, c: int) -> tuple[int, int]:
+    return a ^ b ^ c, int(a + b + c >= 2)
+
+
+print("A full adder")
+for fan_in in (4, 3, 2):
+    adder = threshcap.synthesize(full_adder, fan_in=fan_in)
+    print(f"  fan-in {fan_in}: {adder.upper} gates ({adder.basis})")
+
+print("A seven-segment decoder, on b8 b4 b2 b1")
+decoder = threshcap.realize(HERE / "segments.pla", minimize="weights")
+for segment, gate in zip(decoder.input.outputs, decoder.neurons, strict=True):
+    if gate:
+        print(f"  {segment}: one gate, with weights {gate.weights} and threshold {-gate.bias}")
+    else:
+        circuit = threshcap.synthesize(HERE / "segments.pla", output=segment)
+        print(f"  {segment}: {circuit.upper} gates")
+
+# The netlist has 2^64 rows, which are never listed.
+print("A 32-bit comparator")
+comparator = threshcap.realize(HERE / "comparator.bench")
+for name, gate in zip(comparator.input.outputs, comparator.neurons, strict=True):
+    if gate:
+        print(f"  {name}: one gate, with weights up to {max(gate.weights):,}")
+    else:
+        print(f"  {name}: more than one gate ({comparator.basis})")

@@ -3,7 +3,6 @@
 import ast
 import re
 import runpy
-from itertools import product
 from math import comb
 
 import pytest
@@ -47,33 +46,33 @@ def test_learning_theorist(example):
 
 def test_logic_designer(example):
     out, _ = example("logic_designer")
-    assert "inputs: b8 b4 b2 b1" in out
-    gates = re.findall(r"(\w): one gate, with least weights (.*) and threshold (.*)", out)
+    assert re.findall(r"fan-in \d: (\d) gates \(certified\)", out) == ["2", "3", "7"]
+    gates = re.findall(r"(\w): one gate, with weights (.*) and threshold (.*)", out)
     assert [segment for segment, _, _ in gates] == list(LIT_DIGITS)
     for segment, weights, threshold in gates:
         for digit in range(10):
             pairs = zip(ast.literal_eval(weights), f"{digit:04b}", strict=True)
             fires = sum(weight * int(bit) for weight, bit in pairs) >= int(threshold)
             assert fires == (str(digit) in LIT_DIGITS[segment])
-    assert re.findall(r"(\w): 3 gates in two levels; a cascade of 2 gates: yes", out) == [*"abdg"]
+    assert re.findall(r" ([a-g]): 2 gates", out) == [*"abdg"]
+    assert f"greater: one gate, with weights up to {2**31:,}" in out
+    assert "equal: more than one gate (certified)" in out
 
 
 def test_voting_analyst(example):
     out, names = example("voting_analyst")
-    *weighted, two_chambers = names["RULES"].values()
-    votes = re.findall(r": weighted \(certified\)\n  quota (\d+): (.*)", out)
-    for wins, (quota, listed) in zip(weighted, votes, strict=True):
-        weights = list(map(int, re.findall(r"\d+", listed)))
-        for coalition in product((0, 1), repeat=6):
-            total = sum(weight * vote for weight, vote in zip(weights, coalition, strict=True))
-            assert (total >= int(quota)) == wins(coalition)
-    assert votes[0][1].endswith("Oak 0")
+    council, union, _, canada = out.split("\n\n")
+    assert re.search(r"7\*permanent5 \+ elected1 .* >= 39\n.*proved least", council)
+    assert re.findall(r"^(yes|no): .*\(certified\)$", out, re.M) == ["yes", "no", "no", "yes"]
+    assert "AND gate is 2" in canada
 
-    assert "small ones: not weighted (certified)" in out
     seats = {"wins": [], "loses": []}
-    for outcome, times, members in re.findall(r"(wins|loses): (\d+) x \{(.*)\}", out):
-        assert two_chambers([town in members for town in names["TOWNS"]]) == (outcome == "wins")
-        seats[outcome] += ["a coalition", *members.split(", ")] * int(times)
+    for outcome, members in re.findall(r"(wins|loses): +\{(.*)\}", union):
+        states = members.split(", ")
+        votes, people = (sum(map(names[key].get, states)) for key in ("VOTES", "PEOPLE"))
+        has_people = 100 * people >= 62 * sum(names["PEOPLE"].values())
+        assert (votes >= 255 and len(states) >= 14 and has_people) == (outcome == "wins")
+        seats[outcome] += ["a coalition", *states]
     assert sorted(seats["wins"]) == sorted(seats["loses"]) != []
 
 
