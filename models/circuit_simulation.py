@@ -23,6 +23,7 @@ MAX_LIVE_VALUES = 2**33
 # Looking a cover up in its own truth table costs about as much, for each source, as 100 literals.
 _LOOKUP_COST = 100
 _BITS_PER_STEP = 4096
+_BLOCK_INPUTS = 17
 _AXIS: dict[str, int | slice] = {"0": 0, "1": 1, "-": slice(None)}
 
 
@@ -41,13 +42,36 @@ class Simulator:
 
     def labels_on_cube(self) -> NDArray[np.int8]:
         """Return the labels at all the points, in the order of a truth table."""
-        run = _Run(2**self._circuit.inputs, self._spend)
-        if sum(run.work(gate) for _, gate, _ in self._gates) > MAX_WORK:
+        if self.work_on_cube() > MAX_WORK:
             raise InputError(f"simulating it takes more steps than the limit of {MAX_WORK:,}")
-        columns: list[int] = []
-        for size in (2**k for k in range(self._circuit.inputs)):  # Each input doubles the cube.
-            columns = [column | column << size for column in columns] + [(1 << size) - 1 << size]
-        return run.labels(self._circuit, self._gates, columns)
+        run = _Run(2**self._circuit.inputs, self._spend)
+        return run.labels(self._circuit, self._gates, _cube_columns(self._circuit.inputs))
+
+    def work_on_cube(self) -> int:
+        """Return about how many operations on bits it takes to label all the points."""
+        run = _Run(2**self._circuit.inputs, self._spend)
+        return sum(run.work(gate) for _, gate, _ in self._gates)
+
+    def some_ones(self) -> Bits:
+        """Sweep the cube block by block, and return the first block's rows with an output of 1."""
+        inputs = self._circuit.inputs
+        low = min(inputs, _BLOCK_INPUTS)
+        run, columns, blocks = _Run(2**low, self._spend), _cube_columns(low), 2 ** (inputs - low)
+        stride = int(blocks * 0.618) | 1  # Being odd, it visits every block, in a scattered order.
+        for block in (step * stride % blocks for step in range(blocks)):
+            fixed = [((1 << 2**low) - 1) * (block >> k & 1) for k in range(inputs - low)]
+            labels = run.labels(self._circuit, self._gates, columns + fixed)
+            if len(found := np.flatnonzero((labels == 1).any(axis=1))):
+                rows: Bits = (found + (block << low))[:, None] >> np.arange(inputs) & 1 == 1
+                return rows
+        return np.zeros((0, inputs), dtype=bool)
+
+
+def _cube_columns(inputs: int) -> list[int]:
+    columns: list[int] = []
+    for size in (2**k for k in range(inputs)):  # Each input doubles the cube.
+        columns = [column | column << size for column in columns] + [(1 << size) - 1 << size]
+    return columns
 
 
 class _Run:

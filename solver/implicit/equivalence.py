@@ -1,9 +1,10 @@
 """Equivalence checking of a network against a circuit, by a miter.
 
 Simulation may find a row where they differ. That there is none is proved by a decision diagram or,
-where that grows too large, by SAT.
+where that grows too large, by SAT or by simulating every row.
 """
 
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, Cover, Threshold, negated
+from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.network import Network, unit_terms
 from threshcap.solver.implicit.diagrams import on_and_off_sets
 from threshcap.solver.implicit.rows import Sampler, distinct, spread
@@ -19,6 +21,8 @@ from threshcap.solver.sat import circuit as sat
 __all__ = ["OutOfEffort", "wrong_rows"]
 
 _ROWS_PER_OUTPUT = 8
+# Operations on bits. Trees of adders defeat both other methods even on 24 inputs.
+_QUICK_SWEEP, _LONGEST_SWEEP = 2**37, 2**42
 
 
 class OutOfEffort(OutOfTime):
@@ -76,13 +80,16 @@ def _by_simulation(miter: Circuit, wanted: Circuit, kept: list[int], deadline: D
 def _by_proof(miter: Circuit, deadline: Deadline, tries_diagrams: bool) -> Bits:
     if tries_diagrams and (diagrams := on_and_off_sets(miter, deadline)):
         return distinct(diagrams[0].lightest_rows([1] * miter.inputs))
-    problem = sat.Circuit(miter.inputs)
-    try:
-        row = problem.difference(_encoded(miter, problem, deadline), -sat.TRUE, deadline)
-    except sat.TooHard:
-        reason = "the test of equivalence is too hard for both decision diagrams and SAT"
-        raise OutOfEffort(reason) from None
-    return np.array([] if row is None else [row], dtype=bool).reshape(-1, miter.inputs)
+    simulator = Simulator(miter, lambda _: deadline.check())
+    if (work := simulator.work_on_cube()) > _QUICK_SWEEP:
+        with suppress(sat.TooHard):
+            problem = sat.Circuit(miter.inputs)
+            row = problem.difference(_encoded(miter, problem, deadline), -sat.TRUE, deadline)
+            return np.array([] if row is None else [row], dtype=bool).reshape(-1, miter.inputs)
+    if work > _LONGEST_SWEEP:
+        raise OutOfEffort("the test of equivalence is too hard for both decision diagrams and SAT")
+    rows = simulator.some_ones()
+    return rows[:: 1 + len(rows) // _ROWS_PER_OUTPUT]
 
 
 def _encoded(circuit: Circuit, problem: sat.Circuit, deadline: Deadline) -> int:

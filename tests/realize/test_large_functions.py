@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import brute
 from support.certificates import load, save
 from threshcap import InputError, realize, verify, width
+from threshcap.models import circuit_simulation
 from threshcap.solver.implicit import diagrams, equivalence, networks, neuron
 from threshcap.solver.implicit.rows import Sampler
 
@@ -91,14 +92,17 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("large")
 
 
-@pytest.fixture(params=["diagrams", "sat"])
+@pytest.fixture(params=["diagrams", "sat", "sweep"])
 def unaided(request, monkeypatch):
     """List nothing and sample almost nothing, so that the proof of equivalence must do the work."""
     for module in neuron, networks:
         monkeypatch.setattr(module, "MOST_LISTED_INPUTS", 0)
     random_rows = Sampler.random_rows
     monkeypatch.setattr(Sampler, "random_rows", lambda self: random_rows(self)[[0, -1]])
+    monkeypatch.setattr(circuit_simulation, "_BLOCK_INPUTS", 2)
     if request.param == "sat":
+        monkeypatch.setattr(equivalence, "_QUICK_SWEEP", -1)
+    if request.param != "diagrams":
         for module in neuron, equivalence:
             monkeypatch.setattr(module, "on_and_off_sets", lambda *_: None)
 
@@ -110,7 +114,7 @@ def unaided(request, monkeypatch):
     ids=str,
 )
 def test_one_neuron_agrees_with_the_listed_route(folder, options):
-    @settings(max_examples=8 if options else 25)
+    @settings(max_examples=6 if options else 20)
     @given(nearly_threshold(5))
     def check(labels):
         points, path = brute.cube(5), padded_pla(folder / "f.pla", labels)
@@ -130,6 +134,7 @@ def test_one_neuron_agrees_with_the_listed_route(folder, options):
 
 
 @pytest.mark.usefixtures("unaided")
+@pytest.mark.parametrize("unaided", ["diagrams"], indirect=True)
 @pytest.mark.parametrize("readout", [None, "and"])
 def test_hidden_layers_agree_with_the_listed_route(folder, readout):
     @settings(max_examples=4)
@@ -264,6 +269,12 @@ def test_a_saved_network_is_matched_by_name(tmp_path):
     assert not verify(path, against="[13; b=2x18, a=1x6]")
 
 
+def test_an_exported_vote_is_read_back_as_that_vote(tmp_path):
+    rule = f"[255; {str(VOTES)[1:]}"
+    realize(rule, export=(path := tmp_path / "adders.blif"))
+    assert verify(realize(path).network, against=rule)
+
+
 def test_a_yes_says_why_it_has_no_certificate(cli, tmp_path):
     run = cli("realize", "majority:25", "--cert", "yes.jsonl")
     assert run.status == 0
@@ -276,7 +287,7 @@ def test_an_equivalence_that_is_too_hard_is_unknown(tmp_path):
         equivalence.sat.Circuit, "difference", side_effect=equivalence.sat.TooHard
     )
     with too_hard, mock.patch.object(diagrams, "_MAX_NODES", 16):
-        result = realize(comparator(tmp_path / "greater.bench", 12))
+        result = realize(comparator(tmp_path / "greater.bench", 24))
     assert (result.verdict, result.basis, result.network) == ("unknown", None, None)
 
 

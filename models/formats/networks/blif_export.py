@@ -6,7 +6,7 @@ size grows with the bits of the weights and not exponentially with the fan-in.
 
 import json
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -110,17 +110,22 @@ def _adders(
         size = len(read)
         some_zero = ["-" * k + "0" + "-" * (size - k - 1) for k in range(size)]
         addends.append((abs(factor), wire((read, ["1" * size] if factor > 0 else some_zero))))
-    columns: defaultdict[int, deque[str]] = defaultdict(deque)
-    for factor, addend in addends:
-        for place, digit in enumerate(reversed(f"{factor:b}")):
-            if digit == "1":
-                columns[place].append(addend)
-    for place in range(top + 1):
+    columns: defaultdict[int, list[str]] = defaultdict(list)
+
+    def add_up(place: int, most: int) -> None:
         column = columns[place]
-        while len(column) > 1:
-            added = [column.popleft() for _ in range(min(len(column), 3))]
-            if column or place == top:
+        while len(column) > most:
+            added, column[:3] = column[:3], []
+            if column or most == 2 or place == top:
                 column.append(wire((added, _SUM[len(added)])))
             if place < top:
                 columns[place + 1].append(wire((added, _CARRY[len(added)])))
+
+    # Adding the terms one by one keeps decision diagrams of the wires small, unlike a tree.
+    for factor, addend in addends:
+        for place in range(top + 1):
+            columns[place] += [addend] * (factor >> place & 1)
+            add_up(place, 2)
+    for place in range(top + 1):
+        add_up(place, 1)
     return list(columns[top]), ["1"]
