@@ -22,7 +22,8 @@ __all__ = ["Cadical"]
 _CONFLICTS_PER_SLICE = 2000
 _LONGEST_SLICE_SECONDS = 0.25
 _KEEP_PYTHONS_SIGNAL_HANDLER = 0
-_OPTIONS = {"lrat": 1, "binary": 0, "chrono": 0}
+# Stable mode alone, with its rare restarts, gives the shortest refutations of these formulas.
+_OPTIONS = {"lrat": 1, "binary": 0, "chrono": 0, "stabilizeonly": 1}
 _FULLY_BUFFERED, _BUFFER_BYTES = 0, 2**16
 
 _C_LIBRARY = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)

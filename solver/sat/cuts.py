@@ -1,7 +1,7 @@
 """Redundant clauses from vertex cuts: rows with different labels differ at every cut.
 
 The tables imply this, but slowly. Stated outright, it speeds up deep networks and layers that are
-too wide to tabulate.
+too wide to tabulate. Under an output whose weights are all positive, the direction is known too.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ __all__ = ["add_cuts"]
 _MAX_DIFFERENCES = 30_000
 _PAIRS_PER_ROW = 8
 _MAX_ROWS = 2000
+_FEWEST_FALLING = 4  # With fewer sources, the tables are as quick.
 
 
 def add_cuts(encoding: Encoding) -> Iterator[None]:
@@ -26,6 +27,8 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
     for tables in encoding.groups:
         cut = encoding.hidden_sources(tables)
         is_last = tables.nodes[0] in architecture.output_nodes
+        if is_last and encoding.is_tabulated(tables):
+            yield from _add_falls(encoding, tables.nodes[0])
         if not cut or (is_last and (tables.spec.kind.gate or encoding.is_tabulated(tables))):
             continue
         without_cut = nx.restricted_view(architecture.graph, cut, [])
@@ -39,6 +42,31 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
         for pair, output in _nearest_opposites(encoding.data, outputs, limit):
             _tell_apart(encoding, cut, pair, output)
             yield
+
+
+def _add_falls(encoding: Encoding, node: int) -> Iterator[None]:
+    """Where an output with positive weights falls from a row to its neighbour, so does a source."""
+    formula, data = encoding.formula, encoding.data
+    sources = encoding.tables_of[node].spec.sources
+    if encoding.oriented.get(node) != set(sources) or len(sources) < _FEWEST_FALLING:
+        return
+    output = encoding.architecture.output_nodes.index(node)
+    labels, rows = data.labels[:_MAX_ROWS, output], data.points.rows[:_MAX_ROWS]
+    ones, zeros = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
+    if rows.min() < 0 or rows.max() > 1:
+        return
+    bits = rows.astype(np.float32)
+    distances = bits[ones] @ (1 - bits[zeros]).T + (1 - bits[ones]) @ bits[zeros].T
+    reason = {"rule": "fall"}
+    for i, j in np.argwhere(distances == 1)[: _MAX_DIFFERENCES // len(sources)].tolist():
+        cited = [encoding.cited(row, output) for row in (ones[i], zeros[j])]
+        falls = [formula.variable({"means": "falls", "node": s, "rows": cited}) for s in sources]
+        formula.add(falls, {"rule": "slope", "output": output, "rows": cited})
+        for source, variable in zip(sources, falls, strict=True):
+            high, low = encoding.fires[source][ones[i]], encoding.fires[source][zeros[j]]
+            for clause in [-variable, high], [-variable, -low], [variable, -high, low]:
+                formula.add(clause, reason)
+    yield
 
 
 def _nearest_opposites(

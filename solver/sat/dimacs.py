@@ -20,6 +20,7 @@ _MEANINGS = {
     "side": "the weights and bias of {name} give at least 0 on the vector ({vector})",
     "nonzero": "at least {least} of the weights {weights} of {name} are nonzero",
     "differs": "{name} differs between rows {rows}",
+    "falls": "{name} fires at the first of the rows {rows} and not at the second",
     "agree": "the first {length} cells agree with their images under symmetry {symmetry}",
 }
 

@@ -6,7 +6,7 @@ pairs of points that differ by d.
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
 from math import gcd
 
 import numpy as np
@@ -39,6 +39,7 @@ def difference_lemmas(vectors: list[Vector], limit: int, reach: int = 2) -> Iter
             yield from _by_angle(
                 slanted + planes.get(axes[:1], []) + planes.get(axes[1:], []), axes
             )
+    yield from islice(_triangles(directions), limit)
 
 
 def _close_pairs(vectors: list[Vector], limit: int, reach: int) -> list[tuple[int, int]]:
@@ -85,3 +86,17 @@ def _by_angle(directions: list[Vector], axes: tuple[int, ...]) -> Iterator[Lemma
             (middle, -cross(first, last)),
             (last, cross(first, middle)),
         )
+
+
+def _triangles(directions: set[Vector]) -> Iterator[Lemma]:
+    """Yield lemmas that make comparisons of weights transitive: a >= b >= c gives a >= c."""
+    by_first_axis: dict[int, list[Vector]] = {}
+    for direction in sorted(directions):
+        if [abs(x) for x in direction if x] == [1, 1]:
+            by_first_axis.setdefault(direction.index(1), []).append(direction)
+    for alike in by_first_axis.values():
+        for first, second in combinations(alike, 2):
+            lemma = _difference((*first[:-1], 1), (*second[:-1], 1))
+            third, factor = lemma[-1]
+            if abs(factor) == 1 and third in directions:
+                yield (first, 1), (second, -1), (third, factor)

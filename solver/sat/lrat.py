@@ -1,11 +1,11 @@
 """LRAT trimming: from CaDiCaL's log to the certificate steps that the refutation uses."""
 
 import mmap
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
+import msgspec
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
@@ -13,8 +13,6 @@ from threshcap.models.evidence import Refutation, Step
 from threshcap.solver.sat.formula import Formula
 
 __all__ = ["read_refutation"]
-
-_DERIVED_LINE = re.compile(rb"^(\d+) [-\d]", re.MULTILINE)
 
 
 def read_refutation(formula: Formula, log: BinaryIO, deadline: Deadline) -> Refutation:
@@ -25,17 +23,14 @@ def read_refutation(formula: Formula, log: BinaryIO, deadline: Deadline) -> Refu
 
 def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Step]:
     """Yield the premises and the derived clauses that the empty clause depends on."""
-    offsets: dict[int, int] = {}
-    for match in _DERIVED_LINE.finditer(log, 0):
-        deadline.check()
-        offsets[int(match[1])] = match.start()
+    offsets = _derived_lines(log, deadline)
 
-    def derivation(number: int) -> tuple[list[int], list[int]]:
-        deadline.check()
-        log.seek(offsets[number])
-        fields = np.fromstring(log.readline(), dtype=np.int64, sep=" ").tolist()
-        end = fields.index(0)
-        return fields[1:end], fields[end + 1 : -1]
+    def derivation(number: int) -> list[list[int]]:
+        """The literals and the hints. As JSON, the line parses several times as fast."""
+        start = offsets[number]
+        line = log[start : log.find(b" 0\n", start)].replace(b" 0 ", b"],[").replace(b" ", b",")
+        literals, hints = msgspec.json.decode(b"[[%b]]" % line)
+        return [literals[1:], hints]
 
     empty = next((number for number in reversed(offsets) if not derivation(number)[0]), None)
     assert empty is not None, "the log has no empty clause"
@@ -43,15 +38,31 @@ def _steps(formula: Formula, log: mmap.mmap, deadline: Deadline) -> Iterator[Ste
     last_used_by: dict[int, list[int]] = {}
     for number in reversed(offsets):
         if number in needed:
+            deadline.check()
             last_used_by[number] = list(set(derivation(number)[1]) - needed)
             needed.update(last_used_by[number])
     # CaDiCaL numbers given and derived clauses in one sequence, and logs only the derived.
-    given = np.setdiff1d(np.arange(1, empty), np.fromiter(offsets, dtype=np.int64)).tolist()
-    yield from _premises(formula, {n: k for k, n in enumerate(given) if n in needed})
+    derived, given = np.fromiter(offsets, np.int64), np.array(sorted(needed - offsets.keys()))
+    indices = given - 1 - np.searchsorted(np.sort(derived), given)
+    yield from _premises(formula, dict(zip(given.tolist(), indices.tolist(), strict=True)))
     for number, finished in reversed(last_used_by.items()):
         literals, hints = derivation(number)
         step = {"rule": "derive", "clause": number, "literals": literals, "hints": hints}
-        yield step | {"forget": finished} if finished and literals else step
+        if finished and literals:
+            step["forget"] = finished
+        yield step
+
+
+def _derived_lines(log: mmap.mmap, deadline: Deadline) -> dict[int, int]:
+    """Where the line of each derived clause starts. The other lines delete clauses."""
+    offsets, start = {}, 0
+    log.seek(0)
+    for line in iter(log.readline, b""):
+        if b"d" not in line:
+            deadline.check()
+            offsets[int(line[: line.index(b" ")])] = start
+        start += len(line)
+    return offsets
 
 
 def _premises(formula: Formula, index_of: dict[int, int]) -> Iterator[Step]:

@@ -17,6 +17,7 @@ Pairs = list[tuple[int, int]]
 
 # Later positions of a lexicographic comparison almost never decide it.
 _LONGEST_COMPARISON = 128
+_LONGEST_WITH_AN_IMAGE = 24  # There may be a hundred maps, and their clauses slow the search.
 
 
 def orient_units(encoding: Encoding) -> None:
@@ -79,8 +80,9 @@ class Comparisons:
     def images(self, nodes: list[int], input_maps: list[InputMap]) -> None:
         """Make these units' tables, in a row, at least their image under each map."""
         for input_map in input_maps:
-            rows = input_map.moved_rows[:_LONGEST_COMPARISON]
-            self._compare(input_map.to_json(), [(node, node) for node in nodes], rows, ())
+            rows = input_map.moved_rows[:_LONGEST_WITH_AN_IMAGE]
+            compared = nodes[: _LONGEST_WITH_AN_IMAGE // max(1, len(rows))]
+            self._compare(input_map.to_json(), [(node, node) for node in compared], rows, ())
 
     def _compare(self, symmetry: Step, nodes: Pairs, rows: Pairs, unless: Sequence[int]) -> None:
         formula, fires, place = self._encoding.formula, self._encoding.fires, self._place

@@ -19,17 +19,15 @@ class Clauses:
     def check_implied(self, literals: list[int], hints: Any) -> None:
         """Check that, with the literals false, each hint forces a literal until one conflicts."""
         false = set(literals)
-        for hint in integers(hints, "hints"):
-            clause = self._clauses.get(hint)
-            if clause is None:
-                raise Invalid(f"hint {hint} names no clause")
-            open_literals = clause - false
-            if not open_literals:
-                return
-            if len(open_literals) > 1:
-                raise Invalid(f"hint {hint} forces nothing")
-            (forced,) = open_literals
-            false.add(-forced)
+        try:
+            for clause in map(self._clauses.__getitem__, integers(hints, "hints")):
+                (forced,) = clause - false
+                false.add(-forced)
+        except KeyError as hint:
+            raise Invalid(f"hint {hint} names no clause") from None
+        except ValueError:  # The clause has no open literal, or several.
+            require(clause <= false, "a hint forces nothing")
+            return
         raise Invalid("the hints reach no conflict")
 
     def forget(self, numbers: Any) -> None:
