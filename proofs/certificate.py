@@ -2,12 +2,15 @@
 
 import gzip
 import json
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, islice
 from math import gcd
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.atomic_files import drafted
@@ -15,8 +18,9 @@ from threshcap.models.base.errors import Uncertified
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.points import LabelledPoints, PointSet
-from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
+from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_steps
 from threshcap.proofs.checker.heartbeat import beating, paced
+from threshcap.proofs.parallel_check import check_on_cores
 
 __all__ = [
     "EvidenceRejected",
@@ -30,6 +34,7 @@ __all__ = [
 
 _LARGE_TABLE = 50_000
 _LONG_BITS = 3300
+_STEPS_BEFORE_SHARDS = 100_000
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -84,34 +89,66 @@ def _in_lowest_terms(*row: int) -> list[str]:
 
 
 def certify(
-    claim: dict[str, Any], steps: Iterable[Step], path: Path | None, heartbeat: Callable[[], None]
+    claim: dict[str, Any],
+    steps: Iterable[Step],
+    path: Path | None,
+    heartbeat: Callable[[], None],
+    jobs: int = 1,
 ) -> tuple[str, ...]:
     """Have the claim checked, and return the lemmas that the checker took on trust.
 
-    With a `path`, the very bytes that passed are then moved there.
+    With a `path`, the very bytes that passed are then moved there. Shards are checked on `jobs`
+    cores.
     """
     header = {"format": FORMAT, "version": VERSION, "claim": claim}
 
+    def check_written(draft: Path, compress: bool) -> tuple[str, ...]:
+        _write(draft, header, steps, compress)
+        return _accepted(check_on_cores(str(draft), heartbeat, jobs))
+
     try:
-        if path is None:
-            with paced(heartbeat):
-                return _accepted(check_steps(header, beating(steps)))
-        with drafted(path) as draft, paced(heartbeat):
-            _write(draft, header, steps, compress=path.suffix.lower() == ".gz")
-            return _accepted(check_file(str(draft), heartbeat))
+        with paced(heartbeat):
+            if path is not None:
+                with drafted(path) as draft:
+                    return check_written(draft, path.suffix.lower() == ".gz")
+            has_shards, steps = _look_for_shards(steps) if jobs > 1 else (False, steps)
+            if has_shards:  # Other processes need a file to read them from.
+                with tempfile.TemporaryDirectory() as folder:
+                    return check_written(Path(folder, "certificate"), compress=False)
+            return _accepted(check_steps(header, beating(_lines(steps))))
     except Unreadable as error:
         raise Uncertified(f"the evidence is {error}") from None
 
 
+def _look_for_shards(steps: Iterable[Step]) -> tuple[bool, Iterable[Step]]:
+    """Whether a shard is among the first steps; and all the steps again."""
+    rest, first = iter(steps), list[Step]()
+    for step in beating(islice(rest, _STEPS_BEFORE_SHARDS)):
+        first.append(step)
+        if step["rule"] == "shard":
+            return True, chain(first, rest)
+    return False, chain(first, rest)
+
+
+def _lines(steps: Iterable[Step]) -> Iterator[Step | bytes]:
+    """The steps, with each shard followed by its own, which it brings as lines of JSON."""
+    for step in steps:
+        if step["rule"] == "shard":
+            yield {**step, "steps": len(step["steps"])}
+            yield from step["steps"]
+        else:
+            yield step
+
+
 def _write(path: Path, header: Step, steps: Iterable[Step], compress: bool) -> None:
-    lines = (_encode(step) + "\n" for step in steps)
+    lines = (s if type(s) is bytes else msgspec.json.encode(s) + b"\n" for s in _lines(steps))
     with (
         open(path, "xb") as file,
         # No name and no time in the gzip header, so equal evidence gives equal bytes.
         gzip.GzipFile("", "wb", 4, file, mtime=0) if compress else nullcontext(file) as stream,
     ):
-        for text in beating(chain(_json_pieces(header), "\n", lines)):
-            stream.write(text.encode())
+        for text in beating(chain(map(str.encode, _json_pieces(header)), [b"\n"], lines)):
+            stream.write(text)
 
 
 def _json_pieces(value: object) -> Iterator[str]:

@@ -28,6 +28,7 @@ class Decider:
     """
 
     deadline: Deadline
+    jobs: int = 1  # The cores that check a refutation's shards.
     uncertified: str | None = None
 
     def decide(self, architecture: Architecture, data: LabelledPoints) -> Network | None:
@@ -59,7 +60,7 @@ class Decider:
         """Have the steps checked, write them to `path`, and return the lemmas taken on trust."""
         claim = realizability_claim(architecture, data, verdict, outputs)
         try:
-            return certify(claim, steps(), path, self.deadline.check)
+            return certify(claim, steps(), path, self.deadline.check, self.jobs)
         except Uncertified as reason:
             if verdict == "yes" or not any(spec.kind.values for spec in architecture.units):
                 raise

@@ -23,7 +23,7 @@ from threshcap.solver.milp.relu import relu_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.relu.search import MAX_PARAMETERS, piece_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
-from threshcap.solver.sat.search import sat_search
+from threshcap.solver.sat.search import Sharding, no_sharding, sat_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
 
@@ -51,7 +51,11 @@ _INTEGER_PROGRAM_DELAY = 2
 
 
 def decide_network(
-    architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    engine: str,
+    deadline: Deadline,
+    sharding: Sharding = no_sharding,
 ) -> Network | Witness | Refutation | None:
     """Find a network that computes the labels, or evidence that none does.
 
@@ -60,11 +64,15 @@ def decide_network(
     """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
-    return finish(network_search(architecture, data, engine, deadline), deadline)
+    return finish(network_search(architecture, data, engine, deadline, sharding), deadline)
 
 
 def network_search(
-    architecture: Architecture, data: LabelledPoints, engine: str, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    engine: str,
+    deadline: Deadline,
+    sharding: Sharding = no_sharding,
 ) -> Search[Network | Refutation]:
     """Race the searches that suit the architecture, as `engine` allows, for the first answer.
 
@@ -83,13 +91,14 @@ def network_search(
     if engine == "auto":
         entrants += _heuristic_entrants(architecture, distinct, deadline)
     if engine != "milp":
-        entrants += _sat_entrants(architecture, distinct, origins, deadline)
+        entrants += _narrowed_entrants(architecture, distinct, origins, deadline)
+        entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline, sharding)))
     if engine != "sat":
         entrants += _milp_entrants(architecture, distinct, deadline)
     outcome: Network | Refutation | None = yield from race(entrants)
     if outcome is None and _is_finite(architecture):
         # CP-SAT found nothing, which is no proof. The SAT search decides.
-        outcome = yield from sat_search(architecture, distinct, origins, deadline)
+        outcome = yield from sat_search(architecture, distinct, origins, deadline, sharding)
     return outcome
 
 
@@ -108,14 +117,13 @@ def _heuristic_entrants(
         yield Entrant(descent_search(architecture, data, deadline), share, delay)
 
 
-def _sat_entrants(
+def _narrowed_entrants(
     architecture: Architecture, data: LabelledPoints, origins: Indices, deadline: Deadline
 ) -> Iterator[Entrant[Any]]:
     widths = architecture.plain_widths
     for cap in _NARROWER_WIDTHS:
         if widths and max(widths[1:-1], default=0) > cap + 2:
             yield Entrant(_narrowed(widths, cap, data, origins, deadline), _NARROWED_SHARE)
-    yield Entrant(sat_search(architecture, data, origins, deadline))
 
 
 def _milp_entrants(

@@ -5,18 +5,24 @@ import io
 import json
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from typing import Any, Protocol
 
-from .fields import Invalid, Record, Unreadable, require, within_limit
+from .fields import Invalid, Record, Unreadable, integer, require, within_limit
 from .heartbeat import paced
 
 FORMAT = "threshcap-certificate"
 VERSION = 1
 MAX_LINE_BYTES = 2**28
 MAX_EXPANSION, FREE_BYTES = 200, 2**25  # Of a gzipped file: a ratio, and bytes beyond it.
+_DAMAGED = "the file is cut short or damaged"
+
+# Whether to pass over the next shard, given its number of steps. Another run must then check it.
+Skips = Callable[[int], bool]
 
 
 class Judge(Protocol):
@@ -53,31 +59,47 @@ class Report:
     fault: str | None
 
 
-def check_file(path: str, heartbeat: Callable[[], None] = lambda: None) -> Report:
+def check_file(
+    path: str, heartbeat: Callable[[], None] = lambda: None, skips: Skips = lambda steps: False
+) -> Report:
     """Check a plain or gzipped file. `heartbeat` is called often, and may raise to stop."""
     try:
         with open(path, "rb") as file, paced(heartbeat):
-            values = _json_lines(file, heartbeat)
+            lines = _lines(file, heartbeat)
             try:
-                header = next(values, None)
+                header = _decoded(next(lines, b""))
             except Invalid:
                 header = None
-            return check_steps(header, values)
+            return check_steps(header, lines, skips)
     except OSError as error:
         raise Unreadable(error.strerror) from None
 
 
-def check_steps(header: Any, steps: Iterable[Any]) -> Report:
+def check_steps(header: Any, steps: Iterable[Any], skips: Skips = lambda steps: False) -> Report:
+    """Check steps that are objects, or their JSON as bytes."""
     claim = _claim_in(header)
-    statement, place = "", "line 1"
+    statement, place, numbered = "", "line 1", enumerate(steps, 3)
+
+    def read(count: int | None) -> Iterator[dict[str, Any]]:
+        nonlocal place
+        for next_line, line in islice(numbered, count):
+            step = _decoded(line) if type(line) is bytes else line
+            require(type(step) is dict and type(step.get("rule")) is str, "a step needs a rule")
+            yield step
+            place = f"line {next_line}"
+
     try:
         module = import_module(f".{claim['kind']}", __package__)
         judge: Judge = getattr(module, claim["kind"].capitalize())(claim)
         statement, place = judge.statement, "line 2"
-        for next_line, step in enumerate(steps, 3):
-            require(type(step) is dict and type(step.get("rule")) is str, "a step needs a rule")
-            judge.take(step)
-            place = f"line {next_line}"
+        for step in read(None):
+            if step["rule"] != "shard":
+                judge.take(step)
+            elif skips(count := integer(step.get("steps"), "the number of steps")):
+                judge.take(step | {"steps": None})
+                deque(islice(numbered, count), 0)
+            else:
+                judge.take(step | {"steps": read(count)})
         place = "at the end"
         judge.conclude()
     except Invalid as fault:
@@ -105,23 +127,30 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _json_lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Iterator[Any]:
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _decoded(line: bytes) -> Any:
+    try:
+        return _DECODER.decode(line.decode().removeprefix("\ufeff"))
+    except (RecursionError, ValueError):
+        raise Invalid(_DAMAGED) from None
+
+
+def _lines(file: io.BufferedReader, heartbeat: Callable[[], None]) -> Iterator[bytes]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
     size = os.fstat(file.fileno()).st_size  # 0 for a pipe.
     room, used = FREE_BYTES + MAX_EXPANSION * size if size else 2**62, 0
-    decode = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
     while True:
         heartbeat()
         try:
             line = stream.readline(min(MAX_LINE_BYTES, room - used) + 1)
-            within_limit(len(line), MAX_LINE_BYTES, "bytes in a line")
-            used += len(line) + 10_000 * line.isspace()  # Or a flood of blank lines would be slow.
-            within_limit(used, room, "bytes from a file of this size")
-            if not line:
-                return
-            if line.isspace():
-                continue
-            value = decode(line.decode("utf-8-sig"))
-        except (EOFError, RecursionError, ValueError, gzip.BadGzipFile, zlib.error):
-            raise Invalid("the file is cut short or damaged") from None
-        yield value
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise Invalid(_DAMAGED) from None
+        within_limit(len(line), MAX_LINE_BYTES, "bytes in a line")
+        used += len(line) + 10_000 * line.isspace()  # Or a flood of blank lines would be slow.
+        within_limit(used, room, "bytes from a file of this size")
+        if not line:
+            return
+        if not line.isspace():
+            yield line

@@ -10,8 +10,8 @@ from math import inf
 from .fields import Invalid, Record, array, integer, record, require, within_limit
 from .question import Question
 from .realizability.judge import Realizability
-from .realizability.premises import Fact, Premises, Supposed
-from .realizability.symmetry import Symmetries, Symmetry
+from .realizability.premises import Premises, Supposed
+from .realizability.symmetry import Fact, Symmetries, Symmetry
 
 LEAST = "least circuit (every gate of it is used, and one such has the greatest truth tables)"
 

@@ -7,6 +7,8 @@ from contextlib import closing
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.solver.runtime.time_slices import Entrant, Search
+from threshcap.solver.runtime.workers import Workers
+from threshcap.solver.sat.search import Sharding
 
 __all__ = ["Bracket"]
 
@@ -19,6 +21,7 @@ class Bracket(ABC):
 
     def __init__(self, lower: int) -> None:
         self.lower = lower
+        self._workers: Workers | None = None
         self.upper: int | None = None
         self.network: Network | None = None
         self._running: dict[int, Search[Network | Refutation]] = {}
@@ -30,6 +33,10 @@ class Bracket(ABC):
     @abstractmethod
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         """Lower `upper` for a network, or raise `lower` for a refutation of size k."""
+
+    def _sharding(self, k: int) -> Sharding:
+        """Only the search at the lower bound runs in shards, so that it has all the workers."""
+        return lambda: self._workers if k == self.lower else None
 
     def _entrants(self, descent_share: float) -> list[Entrant[bool]]:
         """The two searches to race: one raises the lower bound, and one lowers the upper.

@@ -25,6 +25,7 @@ from threshcap.solver.heuristics.tied_inputs import tied_search
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.portfolio import network_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.any_wiring import circuit_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
@@ -63,11 +64,12 @@ class GateBracket(Bracket):
         """One for each size from the number of outputs up to just below `lower`."""
         return [self._refuted[gates] for gates in range(self._data.outputs, self.lower)]
 
-    def close(self) -> bool:
+    def close(self, workers: Workers) -> bool:
         """Search until the bounds meet and return True, or return False if no circuit exists.
 
         Raises `OutOfReach` if the lower bound outgrows the exact search first.
         """
+        self._workers = workers
         data, kind, deadline = self._data, self._kind, self._deadline
         if not len(self._origins):
             neurons = Architecture.layered([data.points.dimension, data.outputs], kind)
@@ -121,12 +123,14 @@ class GateBracket(Bracket):
         specs = [UnitSpec(tuple(range(node)), self._kind) for node in range(inputs, inputs + k)]
         cascade = Architecture.listed(inputs, specs, range(inputs + k - data.outputs, inputs + k))
         search = partial(network_search, engine="auto", deadline=self._deadline)
-        is_any_depth = (self._depth or k) >= k
+        is_any_depth, sharding = (self._depth or k) >= k, self._sharding(k)
         if is_any_depth and data.outputs == 1 and not cascade.has_side_conditions:
             # The wiring is then fixed, which allows stronger symmetry breaking.
-            rule, outcome = "cascade", (yield from search(cascade, self._given))
+            rule, outcome = "cascade", (yield from search(cascade, self._given, sharding=sharding))
         else:
-            complete = circuit_search(cascade, self._depth, data, self._origins, self._deadline)
+            complete = circuit_search(
+                cascade, self._depth, data, self._origins, self._deadline, sharding
+            )
             entrants: list[Entrant[Any]] = [Entrant(complete)]
             if is_any_depth:  # These only find, and take the last gates as the outputs.
                 entrants.append(Entrant(tied_search(cascade, data, search)))

@@ -20,6 +20,7 @@ from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.portfolio import decide_network, network_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["WidthBracket"]
@@ -64,8 +65,9 @@ class WidthBracket(Bracket):
         )
         return layers.with_skips() if self._has_skips else layers
 
-    def close(self) -> bool:
+    def close(self, workers: Workers) -> bool:
         """Search until the bounds meet and return True, or return False if no width can work."""
+        self._workers = workers
         distinct, _ = self._data.distinct()
         has_relu = self._narrowest.has_relu
         if (self._narrowest.plain_widths or has_relu) and len(distinct.points):
@@ -122,7 +124,9 @@ class WidthBracket(Bracket):
         return unit if isinstance(unit, Unit) else None
 
     def _search(self, k: int) -> Search[Network | Refutation]:
-        return network_search(self.architecture(k), self._data, "auto", self._deadline)
+        return network_search(
+            self.architecture(k), self._data, "auto", self._deadline, self._sharding(k)
+        )
 
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):

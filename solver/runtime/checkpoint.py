@@ -11,14 +11,16 @@ import secrets
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.solver.runtime.stage import Outcome, Stage
+from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
 
 __all__ = ["Checkpoint", "recorded_question"]
 
@@ -35,6 +37,7 @@ class Checkpoint:
         self._header = {"format": FORMAT, "version": VERSION, "question": dict(question)}
         self._digests: dict[str, set[str]] = {}
         self._saved: dict[str, dict[int, Any]] = {}
+        self._evidence: dict[str, dict[Node, Callable[[], bytes]]] = {}
         self._begun: Counter[str] = Counter()
         self._stage: dict[str, str] = {}
         self._is_declared = False
@@ -68,9 +71,17 @@ class Checkpoint:
 
     def record(self, shard: int, outcome: Outcome) -> None:
         """Append the outcome of a shard of the current stage."""
-        declaration = [] if self._is_declared else [self._stage]
-        self._append(*declaration, {"shard": shard, "outcome": _encoded(outcome)})
-        self._is_declared = True
+        self._append_to_stage({"shard": shard, "outcome": _encoded(outcome)})
+
+    def begin_tree(self, tree: Tree) -> Mapping[Node, Callable[[], bytes]]:
+        """Make this the stage to record, and return a reader for each node's saved evidence."""
+        name = f"tree {tree.digest}"
+        self._stage, self._is_declared = {"stage": name, "digest": tree.digest}, False
+        return self._evidence.get(name, {})
+
+    def record_node(self, node: Node, evidence: bytes) -> None:
+        """Append the evidence of a node of the current tree."""
+        self._append_to_stage({"node": node, "evidence": base64.b64encode(evidence).decode()})
 
     def close(self) -> None:
         if self._file is not None:
@@ -89,17 +100,33 @@ class Checkpoint:
             if header != self._header:
                 raise self._refusal("belongs to another question; give a new folder")
             saved: dict[int, Any] | None = None
+            stage, end = "", file.tell()
             for record in records:
+                start, end = end, file.tell()
                 if record is None:
                     break  # A lost line may have begun a stage, so trust nothing after it.
                 if "stage" in record:
                     self._digests.setdefault(record["stage"], set()).add(record["digest"])
-                    saved = self._saved.setdefault(record["stage"], {})
+                    stage, saved = record["stage"], self._saved.setdefault(record["stage"], {})
+                elif "node" in record:  # Evidence is large, so it stays on disk until needed.
+                    reader = partial(self._evidence_at, path, start)
+                    self._evidence.setdefault(stage, {}).setdefault(tuple(record["node"]), reader)
                 elif saved is not None:
                     known = saved.setdefault(record["shard"], record["outcome"])
                     if known != record["outcome"] and _differ(known, record["outcome"]):
                         raise self._refusal(f"has two outcomes for shard {record['shard']}")
         return True
+
+    def _evidence_at(self, path: Path, start: int) -> bytes:
+        with suppress(OSError), open(path, "rb") as file:
+            file.seek(start)
+            if record := _parsed(file.readline()):
+                return base64.b64decode(record["evidence"])
+        raise self._refusal("has changed during the run")
+
+    def _append_to_stage(self, record: Mapping[str, Any]) -> None:
+        self._append(*([] if self._is_declared else [self._stage]), record)
+        self._is_declared = True
 
     def _append(self, *records: Mapping[str, Any]) -> None:
         try:

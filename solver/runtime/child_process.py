@@ -1,11 +1,12 @@
 """Native work that cannot be interrupted, run in a process that can be killed."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.solver.runtime.stage import Stage
+from threshcap.solver.runtime.time_slices import finish
 
 __all__ = ["call_apart"]
 
@@ -17,8 +18,8 @@ def call_apart(work: Callable[[], Result], deadline: Deadline) -> Result:
     from threshcap.solver.runtime.processes import run_in_processes
 
     results: dict[int, Any] = {}
-    stage = Stage("apart", 1, partial(_as_shard, work), ())
-    run_in_processes(1, stage, iter([0]), results.__setitem__, deadline)
+    run = partial(_as_shard, work)
+    finish(run_in_processes(1, run, deque([0]), results.__setitem__, deadline), deadline)
     result: Result = results[0]
     return result
 

@@ -8,17 +8,17 @@ import logging
 import queue
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from itertools import islice
 from typing import Any
 
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.extras import import_extra
-from threshcap.solver.runtime.stage import Outcome, Stage
+from threshcap.models.base.matrices import Integers
 
 __all__ = ["connected", "run_on_cluster"]
 
@@ -52,28 +52,29 @@ def connected(scheduler: Any, deadline: Deadline) -> Iterator[Any]:
 
 def run_on_cluster(
     client: Any,
-    stage: Stage,
-    shards: list[int],
-    accept: Callable[[int, Outcome], object],
+    run: Callable[[Any, Integers], Any],
+    waiting: deque[Any],
+    accept: Callable[[Any, Any], object],
     deadline: Deadline,
-) -> None:
-    """Run some shards of a stage, and hand each outcome to `accept` in this thread.
+) -> Generator[None, None, None]:
+    """Run shards, yielding often. `accept` gets each outcome, and may add to those `waiting`.
 
     A scheduler without workers is waited for, with a warning, since a batch queue may start them.
     """
     import cloudpickle
     from distributed import KilledWorker
 
-    waiting, finished = iter(shards), queue.SimpleQueue[Any]()
-    running: dict[Any, int] = {}
+    finished = queue.SimpleQueue[Any]()
+    running: dict[Any, Any] = {}
     task, has_workers, next_roll_call = _task(version("threshcap")), True, 0.0
     try:
         # A task, unlike scattered data, is made again if the workers that held it are lost.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About its size.
-            work = client.submit(bytes, cloudpickle.dumps(stage.run), pure=False)
+            work = client.submit(bytes, cloudpickle.dumps(run), pure=False)
         while True:
-            for shard in islice(waiting, _IN_FLIGHT - len(running)):
+            while waiting and len(running) < _IN_FLIGHT:
                 deadline.check()
+                shard = waiting.popleft()
                 future = client.submit(task, work, shard, pure=False)
                 running[future] = shard
                 future.add_done_callback(finished.put)
@@ -88,6 +89,7 @@ def run_on_cluster(
             with suppress(queue.Empty):
                 future = finished.get(timeout=_POLL_SECONDS)
                 accept(running.pop(future), future.result())
+            yield
     except OutOfTime as reason:
         if has_workers:
             raise
@@ -99,10 +101,10 @@ def run_on_cluster(
             future.release()
 
 
-def _task(release: str) -> Callable[[bytes, int], Any]:
+def _task(release: str) -> Callable[[bytes, Any], Any]:
     """Return the function that runs one shard. Being local, it is sent whole and not by name."""
 
-    def run_shard(work: bytes, shard: int) -> Any:
+    def run_shard(work: bytes, shard: Any) -> Any:
         import pickle
         from importlib import metadata
 

@@ -1,7 +1,8 @@
 """Monte Carlo estimates of the CPU time that a sharded run would take."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from math import sqrt
 from random import Random
 from statistics import fmean, stdev
@@ -10,7 +11,7 @@ import numpy as np
 
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.runtime.stage import Outcome, Stage
+from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
 
 __all__ = ["Estimator", "Sampled"]
 
@@ -54,9 +55,33 @@ class Estimator:
             self.seconds, self.error = self.seconds + fmean(guesses), _error(guesses)
             raise Sampled("the work was only sampled")
 
+    def sample_tree(self, tree: Tree, factor: float, stop: Integers) -> None:
+        """Time random paths from a root to a leaf, as Knuth does, and raise `Sampled`.
+
+        A leaf counts `factor` times its time.
+        """
+
+        @cache
+        def visit(node: Node) -> tuple[float, Sequence[Node]]:
+            start = time.thread_time()
+            children = tree.children(node, tree.run(node, stop))
+            return (time.thread_time() - start) * (1 if children else factor), children
+
+        generator, end = Random(0), time.monotonic() + _SECONDS
+        guesses: list[float] = []
+        while len(guesses) < 2 or (time.monotonic() < end and len(guesses) < _LEAST_SAMPLES):
+            nodes, alike, guess = tree.roots, 1, 0.0
+            while nodes:
+                alike *= len(nodes)
+                seconds, nodes = visit(generator.choice(nodes))
+                guess += alike * seconds
+            guesses.append(guess)
+        self.seconds, self.error = self.seconds + fmean(guesses), _error(guesses)
+        raise Sampled("the work was only sampled")
+
 
 class Sampled(OutOfTime):
-    """The estimate is ready, and the count will not be."""
+    """The estimate is ready, and the answer will not be."""
 
 
 def _error(guesses: list[float]) -> float:

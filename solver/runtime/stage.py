@@ -1,8 +1,9 @@
-"""A stage: work that splits into deterministic, independent shards."""
+"""Stages and trees: work that splits into deterministic, independent shards."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -10,10 +11,12 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Integers
+from threshcap.solver.runtime.time_slices import Search, finish
 
-__all__ = ["Outcome", "Stage", "StoppableDeadline"]
+__all__ = ["Node", "Outcome", "Stage", "StoppableDeadline", "Tree"]
 
 Outcome = list[int] | Integers  # An array is flat, of int64.
+Node = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,34 @@ class Stage:
         golden = np.arange(self.size, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         order: list[int] = np.argsort(golden).tolist()
         return order
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Shards that are the nodes of a tree, which grows as they run: a long one has children.
+
+    `search(node, deadline)` gives a node's evidence, and must pickle. `children(node, evidence)`
+    lists the shards that are left of it. `digest` fixes what each node means.
+    """
+
+    digest: str
+    roots: Sequence[Node]
+    search: Callable[[Node, Deadline], Search[bytes]]
+    children: Callable[[Node, bytes], Sequence[Node]]
+
+    @property
+    def run(self) -> Callable[[Node, Integers], bytes]:
+        """The search as one call, like that of a stage."""
+        return partial(_run_node, self.search)
+
+
+def _run_node(
+    search: Callable[[Node, Deadline], Search[bytes]], node: Node, stop: Integers
+) -> bytes:
+    deadline = StoppableDeadline(stop)
+    evidence = finish(search(node, deadline), deadline)
+    assert evidence is not None, "a shard gave up"
+    return evidence
 
 
 class StoppableDeadline(Deadline):

@@ -1,7 +1,8 @@
 """Running shards on threads, processes or a cluster, and recording their outcomes."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.checkpoint import Checkpoint
 from threshcap.solver.runtime.cost_estimate import Estimator
-from threshcap.solver.runtime.stage import Outcome, Stage
+from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
 from threshcap.solver.runtime.time_slices import run_in_threads
 
 __all__ = ["Workers"]
@@ -20,6 +21,7 @@ Item = TypeVar("Item")
 Collect = Callable[[int, Any], object]
 
 _SECONDS_BEFORE_PROCESSES = 1
+_NODES_PER_PART = 4
 
 
 @dataclass(frozen=True)
@@ -84,18 +86,14 @@ class Workers:
         waiting = [shard for shard in own if shard not in finished]
         try:
             if self.client is not None:
-                from threshcap.solver.runtime.cluster import run_on_cluster
-
-                run_on_cluster(self.client, stage, waiting, accept, self.deadline)
+                deque(self._run_elsewhere(stage.run, deque(waiting), accept, self.jobs), 0)
             elif waiting and stage.holds_gil:
                 self._run_in_processes(stage, iter(waiting), accept)
             elif waiting:
                 self._run_on_threads(stage, iter(waiting), accept, min(self.jobs, len(waiting)))
             if len(finished) < stage.size:
                 assert parts > 1, "a shard was lost"
-                raise OutOfTime(
-                    f"part {index} of {parts} is done, and the others are still to merge"
-                )
+                raise self._part_is_done()
         except OutOfTime as reason:
             if self.checkpoint is None:
                 raise
@@ -103,16 +101,83 @@ class Workers:
                 f"{reason}; {len(finished):,} of {stage.size:,} shards are saved"
             ) from None
 
+    def explore(
+        self, tree: Tree, collect: Callable[[Node, bytes], object]
+    ) -> Generator[None, None, None]:
+        """Hand each node of a tree and its evidence to `collect`, parents first, yielding often.
+
+        Every part runs the nodes near the roots, until they are enough to share out.
+        """
+        saved = self.checkpoint.begin_tree(tree) if self.checkpoint else {}
+        index, parts = self.part
+        waiting, resumed = deque[Node](), deque[Node]()
+        places: dict[Node, tuple[int, int]] = {}  # Which node it is of how many as deep.
+        done, has_left_some = 0.0, False
+
+        def enqueue(nodes: Sequence[Node], place: int, total: int) -> None:
+            nonlocal has_left_some
+            is_shared_out = total < _NODES_PER_PART * parts <= total * len(nodes)
+            for own_place, node in enumerate(nodes, place * len(nodes)):
+                if is_shared_out and own_place % parts != index - 1:
+                    has_left_some = True
+                else:
+                    places[node] = own_place, total * len(nodes)
+                    (resumed if node in saved else waiting).append(node)
+
+        def accept(node: Node, evidence: bytes) -> None:
+            nonlocal done
+            if self.checkpoint and node not in saved:
+                self.checkpoint.record_node(node, evidence)
+            collect(node, evidence)
+            children, (place, total) = tree.children(node, evidence), places.pop(node)
+            enqueue(children, place, total)
+            done += 0 if children else 1 / total
+            self.on_progress(done)
+
+        enqueue(tree.roots, 0, 1)
+        while resumed or waiting:
+            if resumed:
+                node = resumed.popleft()
+                accept(node, saved[node]())
+            elif self.client is None and self.jobs == 1:
+                node = waiting.popleft()
+                evidence = yield from tree.search(node, self.deadline)
+                assert evidence is not None, "a shard gave up"
+                accept(node, evidence)
+            else:
+                yield from self._run_elsewhere(tree.run, waiting, accept, self.jobs)
+            yield
+        if has_left_some:
+            raise self._part_is_done()
+
+    def _part_is_done(self) -> OutOfTime:
+        index, parts = self.part
+        return OutOfTime(f"part {index} of {parts} is done, and the others are still to merge")
+
+    def _run_elsewhere(
+        self,
+        run: Callable[[Any, Integers], Any],
+        waiting: deque[Any],
+        accept: Callable[[Any, Any], object],
+        jobs: int,
+    ) -> Generator[None, None, None]:
+        """Run shards on the cluster, or without one in `jobs` processes."""
+        if self.client is not None:
+            from threshcap.solver.runtime.cluster import run_on_cluster
+
+            return run_on_cluster(self.client, run, waiting, accept, self.deadline)
+        from threshcap.solver.runtime.processes import run_in_processes
+
+        return run_in_processes(jobs, run, waiting, accept, self.deadline)
+
     def _run_in_processes(self, stage: Stage, shards: Iterator[int], accept: Collect) -> None:
         """Begin in this process, since a short stage is over before others could start."""
         alone = Deadline(_SECONDS_BEFORE_PROCESSES if self.jobs > 1 else None)
         first_shards = iter(lambda: next(shards, None) if alone.remaining else None, None)
         self._run_on_threads(stage, first_shards, accept, 1)
-        if remaining := list(shards):
-            from threshcap.solver.runtime.processes import run_in_processes
-
+        if remaining := deque(shards):
             jobs = min(self.jobs, len(remaining))
-            run_in_processes(jobs, stage, iter(remaining), accept, self.deadline)
+            deque(self._run_elsewhere(stage.run, remaining, accept, jobs), 0)
 
     def _run_on_threads(
         self, stage: Stage, shards: Iterator[int], accept: Collect, threads: int

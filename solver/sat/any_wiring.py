@@ -17,7 +17,7 @@ from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.solver.runtime.time_slices import Search
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_symmetries import find_input_maps
-from threshcap.solver.sat.search import solve_on_growing_rows
+from threshcap.solver.sat.search import Sharding, solve_on_growing_rows
 from threshcap.solver.sat.symmetry_breaking import Comparisons
 
 __all__ = ["circuit_search"]
@@ -29,11 +29,14 @@ def circuit_search(
     data: LabelledPoints,
     origins: Indices,
     deadline: Deadline,
+    sharding: Sharding,
 ) -> Search[Network | Refutation]:
     """Find a circuit for distinct points inside a `cascade`, or refute its number of gates."""
     input_maps = find_input_maps(cascade, data)
 
-    def encode(part: LabelledPoints, part_origins: Indices) -> Generator[None, None, Encoding]:
+    def encode(
+        part: LabelledPoints, part_origins: Indices, _: bool
+    ) -> Generator[None, None, Encoding]:
         encoding = _CircuitEncoding(cascade, depth, part, part_origins)
         yield from encoding.build()
         compare = Comparisons(encoding, origins.tolist())
@@ -41,7 +44,7 @@ def circuit_search(
         compare.images(encoding.gates, input_maps)
         return encoding
 
-    return (yield from solve_on_growing_rows(encode, data, origins, deadline))
+    return (yield from solve_on_growing_rows(encode, data, origins, deadline, sharding))
 
 
 class _CircuitEncoding(Encoding):

@@ -33,9 +33,13 @@ _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 
 
 class Cadical:
-    """An incremental SAT solver that returns to Python often. Close it after use."""
+    """An incremental SAT solver that returns to Python often. Close it after use.
 
-    def __init__(self, logs_proof: bool = True) -> None:
+    The length of its slices follows the clock. With `fixed_slice`, a number of conflicts, every run
+    takes the same course.
+    """
+
+    def __init__(self, logs_proof: bool = True, fixed_slice: int | None = None) -> None:
         # Closed by close().
         self._log = tempfile.TemporaryFile() if logs_proof else open(os.devnull, "r+b")  # noqa: SIM115
         self._descriptor = os.dup(self._log.fileno())  # The C stream owns this one.
@@ -45,7 +49,12 @@ class Cadical:
         self._capsule = pysolvers.cadical195_tracepr(self._solver, self._descriptor)
         self._stream = ctypes.c_void_p(_pointer_in(self._capsule, None))
         _C_LIBRARY.setvbuf(self._stream, None, _FULLY_BUFFERED, ctypes.c_size_t(_BUFFER_BYTES))
-        self._conflicts = _CONFLICTS_PER_SLICE
+        self._fixed_slice, self._slice = fixed_slice, _CONFLICTS_PER_SLICE
+
+    @property
+    def conflicts(self) -> int:
+        """How many conflicts the search has met."""
+        return int(pysolvers.cadical195_acc_stats(self._solver)["conflicts"])
 
     def close(self) -> None:
         pysolvers.cadical195_del(self._solver, self._descriptor)
@@ -62,12 +71,15 @@ class Cadical:
     def solve_slice(self, assumptions: Iterable[int] = ()) -> bool | None:
         """Solve for a moment. Returns whether the clauses are satisfiable, or None if undecided."""
         start = time.perf_counter()
-        pysolvers.cadical195_cbudget(self._solver, self._conflicts)
+        pysolvers.cadical195_cbudget(self._solver, self._fixed_slice or self._slice)
         status = pysolvers.cadical195_solve_lim(
             self._solver, list(assumptions), _KEEP_PYTHONS_SIGNAL_HANDLER
         )
-        if time.perf_counter() - start > _LONGEST_SLICE_SECONDS:
-            self._conflicts = max(20, self._conflicts // 2)
+        seconds = time.perf_counter() - start
+        if seconds > _LONGEST_SLICE_SECONDS:
+            self._slice = max(20, self._slice // 2)
+        elif status == 0 and seconds < _LONGEST_SLICE_SECONDS / 2:
+            self._slice = min(_CONFLICTS_PER_SLICE, self._slice * 2)
         return None if status == 0 else bool(status > 0)
 
     def model(self) -> list[int]:

@@ -63,6 +63,7 @@ class Encoding:
         self.groups = list(dict.fromkeys(self.tables_of.values()))
         self.fires: dict[int, list[int]] = {}
         self.oriented: dict[int, set[int]] = {}
+        self.leading: int | None = None  # The unit whose table comes first in lex-leader clauses.
         labels = dict(zip(architecture.output_nodes, data.labels.T.tolist(), strict=True))
         self._labels = labels if binds_labels else {}
         # Where an output that feeds no unit has no label, nothing depends on its value.

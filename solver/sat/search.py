@@ -8,27 +8,48 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Undecided
+from threshcap.models.base.errors import caution
 from threshcap.models.base.matrices import Indices
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.runtime.workers import Workers
+from threshcap.solver.sat.conquer import conquer
 from threshcap.solver.sat.cuts import add_cuts
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_symmetries import find_input_maps
 from threshcap.solver.sat.lazy_solver import LazySolver
-from threshcap.solver.sat.symmetry_breaking import order_tables, orient_units
+from threshcap.solver.sat.symmetry_breaking import leading_unit, order_tables, orient_units
 from threshcap.solver.separability.fit_network import wrong_rows
 
-__all__ = ["sat_search", "solve_on_growing_rows", "tolerant_search"]
+__all__ = ["Sharding", "no_sharding", "sat_search", "solve_on_growing_rows", "tolerant_search"]
 
 _FIRST_ROWS = 64
 _FIRST_BOOLEAN_ROWS = 256
 
+# The conflicts after which a formula is split. With a checkpoint or a cluster, shards are expected.
+_CONFLICTS_BEFORE_SHARDS, _CONFLICTS_BEFORE_SAVED_SHARDS = 25_000, 4000
+_MAX_SHARDED_CLAUSES = 500_000  # Every shard loads them anew.
+
+# Gives the workers for a search's shards, or None while the search has to stay in one piece.
+Sharding = Callable[[], Workers | None]
+
+# Encodes some rows with their origins. The last argument says whether that is for shards.
+Encoder = Callable[[LabelledPoints, Indices, bool], Generator[None, None, Encoding]]
+
+
+def no_sharding() -> None:
+    return None
+
 
 def sat_search(
-    architecture: Architecture, data: LabelledPoints, origins: Indices, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    origins: Indices,
+    deadline: Deadline,
+    sharding: Sharding = no_sharding,
 ) -> Search[Network | Refutation]:
     """Find a network for distinct labelled points, or refute the architecture.
 
@@ -38,22 +59,22 @@ def sat_search(
     """
     input_maps = find_input_maps(architecture, data)
 
-    def encode(part: LabelledPoints, part_origins: Indices) -> Generator[None, None, Encoding]:
+    def encode(
+        part: LabelledPoints, part_origins: Indices, is_for_shards: bool
+    ) -> Generator[None, None, Encoding]:
         encoding = Encoding(architecture, part, part_origins)
         orient_units(encoding)
         yield from encoding.build()
         yield from add_cuts(encoding)
+        encoding.leading = leading_unit(encoding) if is_for_shards else None
         order_tables(encoding, input_maps, origins.tolist())
         return encoding
 
-    return (yield from solve_on_growing_rows(encode, data, origins, deadline))
+    return (yield from solve_on_growing_rows(encode, data, origins, deadline, sharding))
 
 
 def solve_on_growing_rows(
-    encode: Callable[[LabelledPoints, Indices], Generator[None, None, Encoding]],
-    data: LabelledPoints,
-    origins: Indices,
-    deadline: Deadline,
+    encode: Encoder, data: LabelledPoints, origins: Indices, deadline: Deadline, sharding: Sharding
 ) -> Search[Network | Refutation]:
     """Solve the encoding of some rows, and add rows that its network gets wrong until none is."""
     rows = _first_rows(data)
@@ -61,8 +82,10 @@ def solve_on_growing_rows(
     while True:
         points = PointSet(data.points.rows[rows], data.points.names)
         part = replace(data, points=points, labels=data.labels[rows])
-        encoding = yield from encode(part, origins[rows])
-        outcome = yield from _solve(encoding, deadline)
+        encoding = yield from encode(part, origins[rows], False)
+        outcome = yield from _solve(encoding, deadline, sharding)
+        if isinstance(outcome, Workers):
+            outcome = yield from conquer((yield from encode(part, origins[rows], True)), outcome)
         if not isinstance(outcome, Network):
             return outcome
         activations = outcome.activations(data.points)
@@ -108,11 +131,39 @@ def tolerant_search(
     formula.meanings += [{}] * (at_most.nv + 1 - len(formula.meanings))
     for clause in at_most.clauses:
         formula.add(clause, {})
-    outcome = yield from _solve(encoding, deadline)
+    outcome = yield from _solve(encoding, deadline, no_sharding)
     return outcome if isinstance(outcome, Network) else Refutation(None)
 
 
-def _solve(encoding: Encoding, deadline: Deadline) -> Search[Network | Refutation]:
-    """Solve and learn until all units' values in a model have weights, or no model is left."""
+def _solve(
+    encoding: Encoding, deadline: Deadline, sharding: Sharding
+) -> Search[Network | Refutation | Workers]:
+    """Solve and learn until all units' values in a model have weights, or no model is left.
+
+    If the formula turns out to be hard, return the workers that are to solve it in shards.
+    """
+    can_split = len(encoding.formula.clauses) <= _MAX_SHARDED_CLAUSES
+
+    def stays_whole() -> bool:
+        if (workers := sharding()) is None:
+            return True
+        is_saved = workers.checkpoint or workers.client
+        limit = _CONFLICTS_BEFORE_SAVED_SHARDS if is_saved else _CONFLICTS_BEFORE_SHARDS
+        return solver.cadical.conflicts < limit
+
     with closing(LazySolver(encoding, deadline)) as solver:
-        return solver.network() if (yield from solver.solve()) else solver.refutation()
+        if (is_found := (yield from solver.solve_while(stays_whole))) is None:
+            if can_split:
+                return sharding()
+            _note_too_large(sharding())
+            is_found = yield from solver.solve()
+        return solver.network() if is_found else solver.refutation()
+
+
+def _note_too_large(workers: Workers | None) -> None:
+    """Tell a user who counts on shards that there will be none."""
+    fault = f"a formula of over {_MAX_SHARDED_CLAUSES:,} clauses is not split into shards"
+    if workers and workers.estimator:
+        raise Undecided(f"{fault}, so its cost cannot be estimated")
+    if workers and (workers.checkpoint or workers.client):
+        caution(f"{fault}; it is solved here, on one core, and nothing is saved")

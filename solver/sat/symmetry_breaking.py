@@ -4,20 +4,21 @@ Of each family of equivalent networks, the clauses keep at least one. docs/spec/
 proves that the rules are sound together. The checker applies the same conditions on its own.
 """
 
-from collections.abc import Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, pairwise, product
 
 from threshcap.models.evidence import Step
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_symmetries import InputMap
 
-__all__ = ["Comparisons", "order_tables", "orient_units"]
+__all__ = ["Comparisons", "leading_unit", "order_tables", "orient_units"]
 
 Pairs = list[tuple[int, int]]
 
 # Later positions of a lexicographic comparison almost never decide it.
 _LONGEST_COMPARISON = 128
 _LONGEST_WITH_AN_IMAGE = 24  # There may be a hundred maps, and their clauses slow the search.
+_WIDEST_LEADER = 7
 
 
 def orient_units(encoding: Encoding) -> None:
@@ -43,11 +44,23 @@ def orient_units(encoding: Encoding) -> None:
             encoding.oriented.setdefault(readers[0], set()).add(node)
 
 
+def leading_unit(encoding: Encoding) -> int | None:
+    """An output with a small table and positive weights, all on hidden units, if there is one."""
+    node = min(encoding.architecture.output_nodes)
+    spec = encoding.tables_of[node].spec
+    is_positive = encoding.oriented.get(node) == set(spec.sources)
+    is_small = len(spec.sources) <= _WIDEST_LEADER and encoding.is_tabulated(
+        encoding.tables_of[node]
+    )
+    return node if is_positive and is_small and not spec.is_sparse else None
+
+
 def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[int]) -> None:
     """Require the hidden units' values to be lexicographically at least their image.
 
     The images are those under swaps of interchangeable units and under the `input_maps`. The maps
-    act on all the distinct rows, whose `origins` are given; the encoding may hold fewer.
+    act on all the distinct rows, whose `origins` are given; the encoding may hold fewer. The table
+    of any leading unit is compared first, which sorts its sources by their weights.
     """
     graph, fires = encoding.architecture.graph, encoding.fires
     if encoding.architecture.has_shared_weights:
@@ -75,25 +88,47 @@ class Comparisons:
     def units(self, first: int, second: int, unless: Sequence[int] = ()) -> None:
         """Make the first unit's table at least the second's, `unless` one of those is true."""
         same_rows = [(row, row) for row in range(min(len(self._place), _LONGEST_COMPARISON))]
-        self._compare({"swap": [first, second]}, [(first, second)], same_rows, unless)
+        symmetry: dict[str, object] = {"swap": [first, second]}
+        cells = self._cells([(first, second)], same_rows)
+        if (leading := self._encoding.leading) is not None:
+            symmetry["leading"] = leading
+            cells = chain(self._leading_cells(leading, first, second), cells)
+        self._compare(symmetry, cells, unless)
 
     def images(self, nodes: list[int], input_maps: list[InputMap]) -> None:
         """Make these units' tables, in a row, at least their image under each map."""
         for input_map in input_maps:
             rows = input_map.moved_rows[:_LONGEST_WITH_AN_IMAGE]
             compared = nodes[: _LONGEST_WITH_AN_IMAGE // max(1, len(rows))]
-            self._compare(input_map.to_json(), [(node, node) for node in compared], rows, ())
+            self._compare(input_map.to_json(), self._cells([(n, n) for n in compared], rows), ())
 
-    def _compare(self, symmetry: Step, nodes: Pairs, rows: Pairs, unless: Sequence[int]) -> None:
-        formula, fires, place = self._encoding.formula, self._encoding.fires, self._place
+    def _cells(self, nodes: Pairs, rows: Pairs) -> Iterator[tuple[int, int]]:
+        """Yield the variables of each cell and its image, while the encoding holds their rows."""
+        fires = self._encoding.fires
+        for (a, b), (own, image) in product(nodes, rows):
+            p, q = self._place[own], self._place[image]
+            if p is None or q is None:
+                return
+            yield fires[a][p], fires[b][q]
+
+    def _leading_cells(self, node: int, first: int, second: int) -> Iterator[tuple[int, int]]:
+        """Yield the entries of the unit's table that a swap of two of its sources exchanges."""
+        tables = self._encoding.tables_of[node]
+        sources, unit = tables.spec.sources, tables.nodes.index(node)
+        for pattern in product((1, 0), repeat=len(sources)):
+            bits = dict(zip(sources, pattern, strict=True))
+            if (bits.get(first), bits.get(second)) == (1, 0):
+                image = (bits | {first: 0, second: 1}).values()
+                yield tables.variables((*pattern, 1))[unit], tables.variables((*image, 1))[unit]
+
+    def _compare(
+        self, symmetry: Step, cells: Iterator[tuple[int, int]], unless: Sequence[int]
+    ) -> None:
+        formula = self._encoding.formula
         number = len(formula.symmetries)
         formula.symmetries.append(symmetry)
-        cells = ((a, b, place[p], place[q]) for a, b in nodes for p, q in rows)
         excused = list(unless)
-        for position, (a, b, p, q) in enumerate(islice(cells, _LONGEST_COMPARISON)):
-            if p is None or q is None:
-                break
-            own, image = fires[a][p], fires[b][q]
+        for position, (own, image) in enumerate(islice(cells, _LONGEST_COMPARISON)):
             reason = {"rule": "order", "symmetry": number, "position": position}
             agree = formula.variable({"means": "agree", "symmetry": number, "length": position + 1})
             formula.add([*excused, own, -image], reason)

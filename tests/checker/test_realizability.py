@@ -30,6 +30,10 @@ def differs(node, *rows):
     return {"means": "differs", "node": node, "rows": list(rows)}
 
 
+def falls(node, *rows):
+    return {"means": "falls", "node": node, "rows": list(rows)}
+
+
 def agree(length):
     return {"means": "agree", "symmetry": 0, "length": length}
 
@@ -64,6 +68,8 @@ MIRROR = {"sources": [1, 0], "signs": [1, 1], "offsets": ["0", "0"]}
 NONNEGATIVE, NO_BIAS = {"restriction": "nonnegative"}, {"has_bias": False}
 LINKED = [fires(2, 1), fires(3, 1), fires(4, 1)]
 CUT = [differs(2, 1, 2), differs(3, 1, 2)]
+FALLS = [falls(2, 2, 1), falls(3, 2, 1)]
+LED = SWAP | {"leading": 4}
 OPPOSITE = {"false": [side(2, 1, 0, 0), side(2, -1, 0, 0)], "multipliers": ["1", "1"]}
 MONOTONE = {"true": [side(2, 1, 0, 1)], "false": [side(2, 0, 0, 1)], "multipliers": ["1", "1"]}
 
@@ -73,6 +79,10 @@ SOUND = {
     "link by orientation": premise("link", [side(4, 1, 1, 1)], LINKED[2:], node=4, row=1),
     "differ": premise("differ", [fires(2, 1), fires(2, 2)], CUT[:1]),
     "cut": premise("cut", CUT, output=0, rows=[1, 2]),
+    "fall": premise("fall", [FALLS[0], fires(2, 1)], [fires(2, 2)]),
+    "fall from 1": premise("fall", [fires(2, 2)], FALLS[:1]),
+    "fall to 0": premise("fall", [], [FALLS[0], fires(2, 1)]),
+    "slope": premise("slope", FALLS, output=0, rows=[2, 1]),
     "threshold": square(1, 1, 1, 1),
     "threshold off ties": premise("threshold", **OPPOSITE),
     "threshold by sign": premise("threshold", claim=on(wiring(NONNEGATIVE)), **MONOTONE),
@@ -80,6 +90,8 @@ SOUND = {
     "order": order([fires(2, 1)], [fires(3, 1)], 0, SWAP),
     "order later": order([fires(2, 2)], [fires(3, 2), agree(1)], 1, SWAP),
     "order agrees": order([fires(2, 1), agree(1)], [], 0, SWAP),
+    "order by the leader": order([side(4, 1, 0, 1)], [side(4, 0, 1, 1)], 0, LED),
+    "order after the leader": order([fires(2, 1)], [fires(3, 1), agree(1)], 1, LED),
     "order by inputs": order([fires(2, 2)], [fires(2, 3)], 0, MIRROR),
 }
 
@@ -121,6 +133,26 @@ FORGED = {
     "labels are equal": [
         premise("cut", [differs(2, 1, 4), differs(3, 1, 4)], output=0, rows=[1, 4])
     ],
+    "mention one fall": [premise("fall", [fires(2, 1)]), premise("fall", FALLS)],
+    "the values allow that": [
+        premise("fall", FALLS[:1], [fires(2, 2)]),
+        premise("fall", [FALLS[0], fires(2, 2)], [fires(2, 1)]),
+        premise("fall", [fires(2, 1)], FALLS[:1]),
+        premise("fall", [fires(3, 2)], FALLS[:1]),
+    ],
+    "not a 1 and then a 0": [
+        premise("slope", [falls(2, *rows), falls(3, *rows)], output=0, rows=rows)
+        for rows in ([1, 2], [2, 3])
+    ],
+    "may be negative": [
+        premise("slope", FALLS, claim=on(wiring(**change)), output=0, rows=[2, 1])
+        for change in ({"first": NO_BIAS}, {"top": {"sources": [0, 2, 3]}}, {"top": {"degree": 2}})
+    ],
+    "a source is left out": [
+        premise("slope", FALLS[:1], output=0, rows=[2, 1]),
+        premise("slope", FALLS[:1], FALLS[1:], output=0, rows=[2, 1]),
+        premise("slope", FALLS, output=0, rows=[3, 1]),
+    ],
     "sums differ": [square(1, 1, 1, 2), premise("threshold", **MONOTONE)],
     "must be positive": [square(0, 0, 0, 0), square(-1, -1, -1, -1)],
     "not one unit's sides": [square(1, 1, 1, 1, node=3), premise("threshold", multipliers=[])],
@@ -140,6 +172,8 @@ FORGED = {
     "does not follow from the ordering": [
         order([fires(3, 1)], [fires(2, 1)], 0, SWAP),
         order([fires(2, 1)], [], 0, SWAP),
+        order([fires(2, 1)], [fires(3, 1)], 0, LED),
+        order([side(4, 0, 1, 1)], [side(4, 1, 0, 1)], 0, LED),
         order([fires(2, 3)], [fires(2, 2)], 0, MIRROR),
     ],
     "may differ earlier": [order([fires(2, 2)], [fires(3, 2)], 1, SWAP)],
@@ -152,6 +186,13 @@ FORGED = {
         order([], [], 0, {"swap": [4, 5]}, architecture=[2, 2, 2, 1]),
         order([], [], 0, SWAP, architecture=[2, 2], labels=["0110", "0110"]),
     ],
+    "cannot lead": [
+        order([], [], 0, SWAP | {"leading": 2}),
+        order([], [], 0, LED, architecture=[2, 2, 1, 1]),
+        order([], [], 0, LED, architecture=wiring(top={"sources": [0, 2, 3]})),
+        order([], [], 0, LED, architecture=wiring(top={"degree": 2})),
+    ],
+    "same leading unit": [[*SOUND["order"], {"rule": "symmetry", "symmetry": 1, **LED}]],
     "changes a label": [order([], [], 0, MIRROR, labels=["0100"])],
     "not its own inverse": [
         order([], [], 0, MIRROR | {"signs": [-1, 1], "offsets": ["1", "0"]}, labels=["1111"])

@@ -12,14 +12,14 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1185,  # 100 of them are loaded only for ReLU units.
-    "optimum": 1240,
-    "width": 1170,
-    "gates": 1400,
-    "count": 1375,
-    "shattering": 1520,
-    "bounds": 1690,
-    "inequality": 3270,
+    "realizability": 1295,  # 100 of them are loaded only for ReLU units.
+    "optimum": 1350,
+    "width": 1280,
+    "gates": 1425,
+    "count": 1485,
+    "shattering": 1630,
+    "bounds": 1715,
+    "inequality": 3290,
 }
 
 PRINT_LOADED_FILES = """

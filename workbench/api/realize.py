@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, Literal, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 
 from threshcap.api.realize_optimum import is_accepted, with_fewest_errors, with_least_weights
 from threshcap.api.realize_result import RealizeResult
@@ -31,6 +31,9 @@ from threshcap.models.units import Unit
 from threshcap.proofs.checked_search import Decider
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.text.input_summary import InputSummary
+
+if TYPE_CHECKING:
+    from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["realize"]
 
@@ -86,6 +89,7 @@ def realize(
     if isinstance(question, Circuit):
         from threshcap.api.realize_circuit import realize_circuit
 
+        settings.job.refuse_shards("a function too large to list")
         names = names_of(question)
         architecture, notes, _ = _matched(arch, settings.network, names)
         circuit = replace(question, notes=question.notes + notes)
@@ -114,9 +118,14 @@ def _realize_listed(
     question = replace(question, notes=question.notes + notes)
     if architecture.has_relu and minimize:
         _check_relu_goal(architecture, minimize)
+    if architecture.has_relu or minimize:
+        settings.job.refuse_shards("--minimize" if minimize else "--hidden relu")
+    if engine == "milp":
+        settings.job.refuse_shards("--engine milp")
     if files.encoding:
         from threshcap.api.realize_encodings import check_encodable, write_encoding
 
+        settings.job.refuse_shards(f"--export {files.encoding.suffix}")
         check_encodable(files.encoding, architecture, question)
     undecided: tuple[Verdict, ...] = ("unknown",)
     result = RealizeResult(
@@ -130,7 +139,7 @@ def _realize_listed(
     try:
         result, evidence = _decide(result, question, engine, minimize == "weights", settings)
     except OutOfTime as reason:
-        result = replace(result, reason=str(reason))
+        result = settings.job.stopped(result, reason)
     if architecture.has_side_conditions and not architecture.has_hidden_units:
         result = replace(result, outputs=_own_verdicts(result, question, deadline))
     if files.encoding:  # Before the search for the fewest errors can use up the time.
@@ -206,10 +215,14 @@ def _decide(
 ) -> tuple[RealizeResult, Evidence]:
     """Search, and have the answer checked. Also return the evidence for a no, for `export`."""
     architecture, deadline = unknown._architecture, settings.deadline
-    if architecture.is_separate_neurons:
-        result, evidence = _ask_neurons(unknown, question, deadline)
-    else:
-        result, evidence = _ask_network(unknown, question, engine, deadline)
+    with settings.job.searchers(
+        {"command": "realize", **architecture.fields()}, question
+    ) as workers:
+        if architecture.is_separate_neurons:
+            result, evidence = _ask_neurons(unknown, question, deadline)
+        else:
+            usable = None if settings.files.encoding else workers  # LRAT has no shards.
+            result, evidence = _ask_network(unknown, question, engine, deadline, usable)
     if result.verdict == "unknown":
         return result, evidence
     if wants_least_weights and (result.network or any(result.neurons or ())):
@@ -229,7 +242,7 @@ def _checked(
         neurons = zip(architecture.output_nodes, result.neurons or (), strict=False)
         return chain((unit_step(node, unit) for node, unit in neurons if unit), refuted())
 
-    decider = Decider(settings.deadline.with_grace())
+    decider = Decider(settings.deadline.with_grace(), settings.job.cores)
     with paced(decider.deadline.check):  # Even writing out the claim is slow on a large table.
         lemmas = decider.certify(
             architecture, question, result.verdict, steps, result.outputs, settings.files.cert
@@ -292,11 +305,15 @@ def _ask_neurons(
 
 
 def _ask_network(
-    unknown: RealizeResult, question: LabelledPoints, engine: str, deadline: Deadline
+    unknown: RealizeResult,
+    question: LabelledPoints,
+    engine: str,
+    deadline: Deadline,
+    workers: "Workers | None",
 ) -> tuple[RealizeResult, Evidence]:
     from threshcap.solver.portfolio import decide_network
 
-    outcome = decide_network(unknown._architecture, question, engine, deadline)
+    outcome = decide_network(unknown._architecture, question, engine, deadline, lambda: workers)
     if outcome is None:
         reason = "MILP found no network within its bounds on weights, which proves nothing"
         return replace(unknown, reason=f"{reason}; try --engine auto"), list

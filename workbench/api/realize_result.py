@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from threshcap.api.shared.long_runs import JobResult
 from threshcap.api.shared.pictured import Pictured
 from threshcap.api.shared.results import Basis, Verdict
 from threshcap.models.architecture import Architecture
@@ -25,7 +26,7 @@ _BY_EQUIVALENCE = "An exact test of equivalence covers all the points; the check
 
 
 @dataclass(frozen=True, kw_only=True)
-class RealizeResult(Pictured):
+class RealizeResult(JobResult, Pictured):
     """The answer of `realize`.
 
     A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may
@@ -85,7 +86,7 @@ class RealizeResult(Pictured):
 
     def _headline(self) -> str:
         if self.verdict == "unknown":
-            return f"unknown: {self.reason}"
+            return self._status_lines()[0]
         kind = self._architecture.kind
         neuron = "neuron" if kind == PLAIN else f"neuron with {kind}"
         if self.outputs is None or not self._architecture.widths:

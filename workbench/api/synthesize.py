@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
+from threshcap.api.shared.long_runs import Job, JobResult
 from threshcap.api.shared.options import SynthesizeOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import InputError, OutOfReach, Uncertified, plural, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.evidence import Refutation, Step, steps_for
@@ -28,7 +29,7 @@ _MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class SynthesisResult(Pictured):
+class SynthesisResult(JobResult, Pictured):
     """The answer of `synthesize`: the fewest gates are proved to be from `lower` to `upper`.
 
     They are equal for a yes. `network` is a checked circuit of `upper` gates; both are None until
@@ -73,7 +74,7 @@ class SynthesisResult(Pictured):
                 f"yes: the smallest {circuit} has {plural(self.upper or 0, 'gate')} ({self.basis})"
             )
         proved = f"from {self.lower} to {self.upper:,}" if self.upper else f"at least {self.lower}"
-        return f"unknown: {self.reason}; the smallest {circuit} has {proved} gates"
+        return f"{self._status_lines()[0]}; the smallest {circuit} has {proved} gates"
 
 
 @public
@@ -143,7 +144,7 @@ def _fewest_gates(
     from threshcap.solver.minimize.gates import GateBracket, conflicting_rows
 
     kind, path, deadline = settings.network.unit, settings.files.cert, settings.deadline
-    certifier = _Certifier(question, kind, depth, deadline)
+    certifier = _Certifier(question, kind, depth, settings.job)
     # A time-out leaves no time to check, so with a limit each bound is checked as it is found.
     check = certifier.bounds if deadline.is_set else lambda circuit, refutations: None
     bracket = GateBracket(question, kind, depth, deadline, check)
@@ -154,7 +155,9 @@ def _fewest_gates(
     try:
         if conflict := conflicting_rows(question, kind, deadline):
             return replace(result, verdict="no", reason=certifier.conflict(*conflict, path))
-        if not bracket.close():
+        with settings.job.searchers(certifier.asked, question) as workers:
+            exists = bracket.close(workers)
+        if not exists:
             certifier.no_circuit(bracket.refutations, path)
             reason = f"Outputs can use at most {plural(bracket.lower - 1, 'gate')} at that depth"
             return replace(result, verdict="no", reason=f"{reason}, and those are refuted")
@@ -163,7 +166,7 @@ def _fewest_gates(
     except (OutOfTime, OutOfReach, Uncertified) as reason:
         if not deadline.is_set:
             certifier.bounds(bracket.network, bracket.refutations)
-        result = replace(result, verdict="unknown", basis=None, reason=str(reason))
+        result = settings.job.stopped(replace(result, verdict="unknown", basis=None), reason)
     found = bracket.network and named_after(bracket.network, question)
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
 
@@ -172,11 +175,11 @@ class _Certifier:
     """States claims of the kind `gates` about one question, and has them checked."""
 
     def __init__(
-        self, question: LabelledPoints, kind: UnitKind, depth: int | None, deadline: Deadline
+        self, question: LabelledPoints, kind: UnitKind, depth: int | None, job: Job
     ) -> None:
-        self._question, self._deadline = question, deadline
+        self._question, self._job = question, job
         neurons = Architecture.layered([question.points.dimension, question.outputs], kind)
-        self._claim = {"kind": "gates", **neurons.fields(), "depth": depth}
+        self.asked = {"kind": "gates", **neurons.fields(), "depth": depth}
 
     def bounds(
         self, circuit: Network | None, refutations: Sequence[Refutation], path: Path | None = None
@@ -210,5 +213,5 @@ class _Certifier:
     ) -> None:
         question = self._question
         rows = {"labels": question.label_strings(), "points": points_json(question.points)}
-        claim = {**self._claim, "lower": lower, "upper": upper, **rows}
-        certify(claim, steps, path, self._deadline.check)
+        claim = {**self.asked, "lower": lower, "upper": upper, **rows}
+        certify(claim, steps, path, self._job.deadline.check, self._job.cores)

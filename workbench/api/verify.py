@@ -6,13 +6,15 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, Unpack
 
+from threshcap.api.shared.cores import cores_for
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import VerifyOptions
 from threshcap.api.verify_result import VerifyResult
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.proofs.checker import FORMAT, Unreadable, check_file
+from threshcap.proofs.checker import FORMAT, Unreadable
 from threshcap.proofs.checker.heartbeat import paced
+from threshcap.proofs.parallel_check import check_on_cores
 
 __all__ = ["VerifyResult", "verify"]
 
@@ -38,18 +40,18 @@ def verify(
     Raises:
         InputError: If the file is no certificate, is of a newer version, or is past a limit.
     """
-    deadline = Deadline(options.get("time_limit"))
+    deadline, jobs = Deadline(options.pop("time_limit", None)), cores_for(options.pop("jobs", None))
     is_network = against is not None and _is_network(cert)
     if not is_network and not isinstance(cert, str | os.PathLike):
         raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
-    reading: dict[str, Any] = {k: value for k, value in options.items() if k != "time_limit"}
+    reading: dict[str, Any] = dict(options)
     if against is None and (labels is not None or any(map(_is_given, reading.values()))):
         raise InputError("the options for reading an input need --against")
     if is_network:
         return _verify_network(cert, against, labels, reading, deadline)
     try:
         with paced(deadline.check):
-            report = check_file(os.fspath(cert), deadline.check)
+            report = check_on_cores(os.fspath(cert), deadline.check, jobs)
     except Unreadable as error:
         advice = "; a network needs --against" if _is_network(cert) else ""
         raise InputError(f"{file_name(cert)}: {error}{advice}") from None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from threshcap.api.shared.keywords import public
+from threshcap.api.shared.long_runs import JobResult
 from threshcap.api.shared.network_kind import NetworkKind
 from threshcap.api.shared.options import WidthOptions
 from threshcap.api.shared.pictured import Pictured, Scene
@@ -32,7 +33,7 @@ _MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class WidthResult(Pictured):
+class WidthResult(JobResult, Pictured):
     """The answer of `width`: the least width is proved to lie from `lower` to `upper`.
 
     They are equal for a yes. `network` has the width `upper`; both are None until one is found.
@@ -79,7 +80,7 @@ class WidthResult(Pictured):
         if self.verdict == "no":
             return f"no: no width of {layer} computes it ({self.basis})"
         proved = f"from {self.lower} to {self.upper}" if self.upper else f"at least {self.lower}"
-        return f"unknown: {self.reason}; the least width is {proved}"
+        return f"{self._status_lines()[0]}; the least width is {proved}"
 
 
 @public
@@ -120,10 +121,13 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.width import WidthBracket
     from threshcap.solver.separability.fit_neuron import contradiction
 
-    path, deadline = settings.files.cert, settings.deadline
+    path, deadline, job = settings.files.cert, settings.deadline, settings.job
     narrowest = _narrowest(question.points.dimension, question.outputs, settings.network)
     has_skips = bool(settings.network.skip) and not narrowest.readout  # A gate reads no input.
-    decider = Decider(deadline)
+    if narrowest.has_relu:
+        job.refuse_shards("--hidden relu")
+    asked = {"command": "width", "skip": has_skips, **narrowest.fields()}
+    decider = Decider(deadline, job.cores)
     bracket = WidthBracket(narrowest, question, deadline, decider.check, has_skips)
     summary = InputSummary.of_labelled(question)
     result = WidthResult(
@@ -134,14 +138,16 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
         layers = replace(narrowest, widths=(narrowest.inputs, least or 1, question.outputs))
         claim = realizability_claim(layers, question, "yes" if least else "no")
         claim |= {"skip": True} if has_skips else {}
-        certify(claim | {"kind": "width", "width": least}, _steps(parts), path, deadline.check)
+        claim |= {"kind": "width", "width": least}
+        certify(claim, _steps(parts), path, deadline.check, job.cores)
 
     try:
         if witness := contradiction(question, *range(question.outputs)):
             write(None, {1: witness})
             return replace(result, verdict="no", witnesses=(witness,))
-        if not bracket.close():
-            return replace(result, verdict="no", basis="computed")
+        with job.searchers(asked, question) as workers:
+            if not bracket.close(workers):
+                return replace(result, verdict="no", basis="computed")
         if decider.uncertified:
             result = replace(result, basis="computed")
         elif path and bracket.network:
@@ -149,7 +155,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
             below = {w: proofs[w] for w in proofs if w == least - 1 or not bracket.can_pad}
             write(least, {least: network, **below})
     except OutOfTime as reason:
-        result = replace(result, verdict="unknown", basis=None, reason=str(reason))
+        result = job.stopped(replace(result, verdict="unknown", basis=None), reason)
     found = bracket.network and named_after(bracket.network, question)
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
 
@@ -157,6 +163,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
 def _least_width_of_circuit(circuit: Circuit, settings: Settings) -> WidthResult:
     from threshcap.solver.minimize.circuit_width import CircuitWidthBracket
 
+    settings.job.refuse_shards("a function too large to list")
     narrowest = _narrowest(circuit.inputs, len(circuit.outputs), settings.network)
     if narrowest.kind != PLAIN or narrowest.has_relu or settings.network.skip:
         raise InputError(

@@ -58,16 +58,10 @@ class Realizability:
                 self._check_witness(step)
             case "symmetry":
                 self._premises.declare_symmetry(step)
-            case "variable":
-                self._premises.declare_variable(step)
-            case rule:
-                literals = integers(step.get("literals"), "literals")
-                if rule == "derive":
-                    self._clauses.check_implied(literals, step.get("hints"))
-                else:
-                    self._premises.admit(step, literals)
-                self._clauses.add(step.get("clause"), literals)
-                self._clauses.forget(step.get("forget", []))
+            case "shard":
+                self._check_shard(step)
+            case _:
+                self._reason(step, self._clauses, [])
 
     def conclude(self) -> None:
         for output, own in enumerate(self._own_verdicts):
@@ -76,6 +70,34 @@ class Realizability:
             require(own != "no" or output in self._refuted_outputs, f"output {output}: no witness")
         is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
         require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
+
+    def _reason(self, step: Record, clauses: Clauses, cube: list[int]) -> None:
+        """Take a step that declares a variable or adds a clause, supposing that `cube` holds."""
+        if step["rule"] == "variable":
+            self._premises.declare_variable(step)
+            return
+        literals = integers(step.get("literals"), "literals")
+        if step["rule"] == "derive":
+            clauses.check_implied(literals, step.get("hints"))
+        elif step["rule"] == "assume":
+            require(set(literals) & set(cube), "the shard does not assume that")
+        else:
+            self._premises.admit(step, literals)
+        clauses.add(step.get("clause"), literals)
+        clauses.forget(step.get("forget", []))
+
+    def _check_shard(self, step: Record) -> None:
+        """Refute a cube. The variables and clauses that the shard's steps add end with it."""
+        cube, facts = integers(step.get("assume"), "assume"), self._premises.facts
+        require(not self._question.has_relu, "shards speak only of threshold units")
+        require(all(abs(literal) in facts for literal in cube), "undeclared variable")
+        if step["steps"] is not None:
+            clauses, self._premises.facts = self._clauses.copy(), facts.copy()
+            for own_step in step["steps"]:
+                self._reason(own_step, clauses, cube)
+            require(clauses.has_empty_clause, "the shard is not refuted")
+            self._premises.facts = facts
+        self._clauses.rule_out(cube)
 
     def _evaluate(self, step: Record) -> None:
         question = self._question

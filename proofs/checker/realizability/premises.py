@@ -6,15 +6,13 @@ falsify it cannot all hold.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from ..fields import Invalid, Record, array, big_integers, integer, integers, require
 from ..question import Question, Vector
 from .finite_weights import exhaust
-from .symmetry import ORDERING, ORIENTATION, Symmetries, Symmetry
+from .symmetry import ORDERING, ORIENTATION, Fact, Symmetries, Symmetry
 from .witness import refute
 
-Fact = tuple[Any, ...]
 Supposed = dict[Fact, bool]
 
 SPARSE = "zero weights (nudging a unit off its ties keeps the sides that its zero weights give)"
@@ -32,13 +30,15 @@ class Premises:
         self._lemmas = lemmas
         self._symmetries = Symmetries(question)
         self._declared: dict[int, Symmetry] = {}
-        self._facts: dict[int, Fact] = {}
+        self.facts: dict[int, Fact] = {}
         self._fires = cache(self._fact_that_fires)
         self._rules: dict[str, Callable[[Record, list[int], Supposed], None]] = {
             "label": self._label,
             "link": self._link,
             "differ": self._differ,
             "cut": self._cut,
+            "fall": self._fall,
+            "slope": self._slope,
             "threshold": self._threshold,
             "gate": self._gate,
             "fan_in": self._fan_in,
@@ -53,13 +53,13 @@ class Premises:
 
     def declare_variable(self, step: Record) -> None:
         variable = integer(step.get("variable"), "the variable", range(1, 2**63))
-        require(variable not in self._facts, "the variable is declared twice")
-        self._facts[variable] = self._meaning(step)
+        require(variable not in self.facts, "the variable is declared twice")
+        self.facts[variable] = self._meaning(step)
 
     def admit(self, step: Record, literals: list[int]) -> None:
         require(step["rule"] in self._rules, "unknown rule")
-        require(all(abs(literal) in self._facts for literal in literals), "undeclared variable")
-        supposed = {self._facts[abs(literal)]: literal < 0 for literal in literals}
+        require(all(abs(literal) in self.facts for literal in literals), "undeclared variable")
+        supposed = {self.facts[abs(literal)]: literal < 0 for literal in literals}
         self._rules[step["rule"]](step, literals, supposed)
 
     def _meaning(self, step: Record) -> Fact:
@@ -81,8 +81,8 @@ class Premises:
                 "no such weight",
             )
             return "nonzero", question.shares.get(node, node), places, least
-        require(means == "differs", "unknown meaning")
-        return "differs", node, *(question.points[row] for row in self._two_rows(step))
+        require(means in ("differs", "falls"), "unknown meaning")
+        return means, node, *(question.points[row] for row in self._two_rows(step))
 
     def _two_rows(self, step: Record) -> list[int]:
         return [self._question.row(row) for row in array(step.get("rows"), "rows", 2)]
@@ -142,9 +142,28 @@ class Premises:
                 reached.update(unit.sources)
         require(min(reached) >= question.inputs, "a path from the inputs avoids the cut")
 
+    def _fall(self, step: Record, literals: list[int], supposed: Supposed) -> None:
+        """A unit falls between two points exactly if it fires at the first and not the second."""
+        facts = [fact for fact in supposed if fact[0] == "falls"]
+        require(len(facts) == 1, "the clause must mention one fall")
+        high, low = (supposed.get(self._fires(facts[0][1], point)) for point in facts[0][2:])
+        does, does_not = (high, low) == (True, False), high is False or low is True
+        require(does_not if supposed[facts[0]] else does, "the values allow that")
+
+    def _slope(self, step: Record, literals: list[int], supposed: Supposed) -> None:
+        """Where an output with positive weights falls, so does one of its sources."""
+        question = self._question
+        output, rows = question.output(step.get("output")), self._two_rows(step)
+        require([question.label(output, row) for row in rows] == [1, 0], "not a 1 and then a 0")
+        node, points = question.outputs[output], [question.points[row] for row in rows]
+        for source in question.units[node].sources:
+            require(self._symmetries.anchors.get(source) == node, "a weight may be negative")
+            require(supposed.get(("falls", source, *points)) is False, "a source is left out")
+        self._lemmas.add(ORIENTATION)
+
     def _threshold(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """No weights put one unit on these sides of these vectors, if the named weights are 0."""
-        mentioned = [self._facts[abs(literal)] for literal in literals]
+        mentioned = [self.facts[abs(literal)] for literal in literals]
         facts = [fact for fact in mentioned if fact[0] != "nonzero"]
         require(
             facts and all(f[:2] == ("side", facts[0][1]) for f in facts), "not one unit's sides"
@@ -200,7 +219,7 @@ class Premises:
         position = integer(step.get("position"), "the position", range(len(symmetry)))
         applies = position == 0 and all(supposed.get(fact) is False for fact in symmetry.unless)
         require(applies or supposed.get(("agree", number, position)), "may differ earlier")
-        own, image = (supposed.get(self._fires(*cell)) for cell in symmetry.cells(position))
+        own, image = map(supposed.get, symmetry.cells(position, self._fires))
         # Unless they agree here too, own is 1 and image is 0.
         differ = supposed.get(("agree", number, position + 1)) is False
         objections = [own is False, image is True, differ]

@@ -8,7 +8,8 @@ from collections.abc import Container
 
 from ..fields import Record, array, big_integers, integer, integers, require
 from ..question import Question, Unit, Vector
-from .premises import Fact, Premises, Supposed
+from .premises import Premises, Supposed
+from .symmetry import Fact
 from .witness import refute
 
 RESCALING = "rescaling (a ReLU unit absorbs the size of one output's weight on it)"
@@ -76,7 +77,7 @@ class ReluPremises(Premises):
 
     def _linear(self, step: Record, literals: list[int], supposed: Supposed) -> None:
         """No parameters are on these sides of these vectors."""
-        facts = [self._facts[abs(literal)] for literal in literals]
+        facts = [self.facts[abs(literal)] for literal in literals]
         require(all(fact[0] == "side" for fact in facts), "not sides of the parameters")
         factors = big_integers(step.get("multipliers"), "multipliers", len(facts))
         terms = [((*f[1], 0), supposed[f], m) for f, m in zip(facts, factors, strict=True)]

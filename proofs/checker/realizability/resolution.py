@@ -8,7 +8,20 @@ from ..fields import Invalid, integer, integers, require
 class Clauses:
     def __init__(self) -> None:
         self._clauses: dict[int, frozenset[int]] = {}
+        self._refuted_cubes: list[list[int]] = []
         self.has_empty_clause = False
+
+    def copy(self) -> "Clauses":
+        copied = Clauses()
+        copied._clauses = self._clauses.copy()
+        return copied
+
+    def rule_out(self, cube: list[int]) -> None:
+        """These literals cannot all hold. Both cases of the last one rule out the rest."""
+        while cube and self._refuted_cubes[-1:] == [[*cube[:-1], -cube[-1]]]:
+            cube = self._refuted_cubes.pop()[:-1]
+        self._refuted_cubes.append(cube)
+        self.has_empty_clause |= not cube
 
     def add(self, number: Any, literals: list[int]) -> None:
         require(integer(number, "the clause's number") not in self._clauses, "the number is in use")

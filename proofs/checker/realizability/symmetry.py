@@ -1,41 +1,50 @@
 """Orientation and lex-leader symmetry breaking. docs/spec/certificates.md proves both sound."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
+from typing import Any
 
-from ..fields import Record, array, integer, integers, rational, require
+from ..fields import Record, array, integer, integers, rational, require, within_limit
 from ..question import Question, Vector, homogeneous
 
 ORIENTATION = "orientation (a hidden unit can be negated so that a chosen weight on it is positive)"
 ORDERING = "ordering (of networks related by symmetries, one has the greatest truth tables)"
 
-Cell = tuple[int, Vector]  # One unit's value at one point.
+MAX_LEADING_SOURCES = 10
+
+Fact = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Symmetry:
-    """The cells that a symmetry exchanges, unit by unit and then point by point.
+    """The cells that a symmetry exchanges: `entries`, and then each unit's values point by point.
 
     It applies unless one of the facts in `unless` holds.
     """
 
     nodes: list[tuple[int, int]]
     points: list[tuple[Vector, Vector]]
-    unless: tuple[tuple[object, ...], ...] = ()
+    unless: tuple[Fact, ...] = ()
+    entries: tuple[tuple[Fact, Fact], ...] = ()
 
     def __len__(self) -> int:
-        return len(self.nodes) * len(self.points)
+        return len(self.entries) + len(self.nodes) * len(self.points)
 
-    def cells(self, position: int) -> tuple[Cell, Cell]:
+    def cells(self, position: int, fires: Callable[[int, Vector], Fact]) -> tuple[Fact, Fact]:
         """The cell at this position of the comparison, and its image, which comes later."""
-        node_pair, point_pair = divmod(position, len(self.points))
+        if position < len(self.entries):
+            return self.entries[position]
+        node_pair, point_pair = divmod(position - len(self.entries), len(self.points))
         (node, other_node), (point, other_point) = self.nodes[node_pair], self.points[point_pair]
-        return (node, point), (other_node, other_point)
+        return fires(node, point), fires(other_node, other_point)
 
 
 class Symmetries:
     def __init__(self, question: Question) -> None:
         self._question = question
+        self._leading: set[int | None] = set()
 
     @cached_property
     def anchors(self) -> dict[int, int]:
@@ -71,7 +80,25 @@ class Symmetries:
         require(alike and question.readers[first] == question.readers[second], "the units differ")
         fixed = {*question.outputs, *self.anchors.values()}
         require(fixed.isdisjoint((first, second)), "outputs and anchors cannot be swapped")
-        return Symmetry([(first, second)], [(point, point) for point in self.demands])
+        leading = question.node(step["leading"]) if "leading" in step else None
+        self._leading.add(leading)
+        require(len(self._leading) == 1, "all swaps must have the same leading unit")
+        entries = () if leading is None else self._entries(leading, first, second)
+        return Symmetry([(first, second)], [(point, point) for point in self.demands], (), entries)
+
+    def _entries(self, node: int, first: int, second: int) -> tuple[tuple[Fact, Fact], ...]:
+        """The sides of the leading unit that a swap of two of its sources exchanges, in order."""
+        unit = self._question.units[node]
+        is_table = unit.degree == 1 and min(unit.sources) >= self._question.inputs
+        require(node in self._question.outputs and is_table, "that unit cannot lead")
+        within_limit(len(unit.sources), MAX_LEADING_SOURCES, "sources of a leading unit")
+        patterns = product((1, 0), repeat=len(unit.sources))
+        return tuple(
+            (("side", node, (*bits.values(), 1)), ("side", node, (*image.values(), 1)))
+            for bits in (dict(zip(unit.sources, pattern, strict=True)) for pattern in patterns)
+            if (bits.get(first), bits.get(second)) == (1, 0)
+            for image in [bits | {first: 0, second: 1}]
+        )
 
     def input_map(self, step: Record) -> Symmetry:
         question, size = self._question, self._question.inputs

@@ -1,4 +1,4 @@
-"""How a count is run: its threads or cluster, its checkpoint, or only an estimate of its cost."""
+"""How long work is run: its cores or cluster, its checkpoint, or only an estimate of its cost."""
 
 from __future__ import annotations
 
@@ -6,25 +6,23 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from threshcap.api.shared.cores import cores_for
 from threshcap.api.shared.options import Destination
 from threshcap.api.shared.results import Result
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.formats.pacing import spend
-from threshcap.models.points import PointSet
+from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.text.progress import Progress
 
 if TYPE_CHECKING:
     from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["Job", "JobResult", "points_digest"]
-
-_MAX_JOBS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +74,7 @@ class Job:
     _report: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        jobs = 1 if self.jobs is None else self.jobs
-        if not isinstance(jobs, Integral) or not 1 <= jobs <= _MAX_JOBS:
-            raise InputError(f"--jobs must be from 1 to {_MAX_JOBS}, not {quoted(self.jobs)}")
+        cores_for(self.jobs)
         if self.part is not None and self.checkpoint is None:
             raise InputError("--part needs --checkpoint, to keep its shards")
         if self.estimate and (self.checkpoint is not None or self.scheduler is not None):
@@ -87,10 +83,30 @@ class Job:
         if self.checkpoint is not None and not is_name:
             raise InputError("--checkpoint needs the name of a folder")
 
+    @property
+    def cores(self) -> int:
+        return cores_for(self.jobs)
+
+    def refuse_shards(self, obstacle: str) -> None:
+        """Refuse the options that need shards, which the `obstacle` rules out."""
+        if self.checkpoint is not None or self.scheduler is not None or self.estimate:
+            raise InputError(f"{obstacle} takes no --checkpoint, --scheduler or --estimate")
+
+    def searchers(
+        self, asked: Mapping[str, Any], data: LabelledPoints
+    ) -> AbstractContextManager[Workers]:
+        """Open the workers for a search for networks with these labels."""
+        if self.checkpoint is not None:
+            labels = hashlib.sha256(" ".join(data.label_strings()).encode()).hexdigest()
+            points = "cube" if data.points.is_cube else points_digest(data.points)
+            asked = {**asked, "points": points, "labels": labels}
+        return self.workers(asked, "searching", is_search=True)
+
     @contextmanager
-    def workers(self, question: Mapping[str, Any], activity: str = "counting") -> Iterator[Workers]:
+    def workers(
+        self, question: Mapping[str, Any], activity: str = "counting", is_search: bool = False
+    ) -> Iterator[Workers]:
         """Open the threads, cluster and checkpoint. A checkpoint must be about this `question`."""
-        from threshcap.solver.counting.base.compiling import on_compile
         from threshcap.solver.runtime.checkpoint import Checkpoint
         from threshcap.solver.runtime.cost_estimate import Estimator, Sampled
         from threshcap.solver.runtime.workers import Workers
@@ -105,24 +121,27 @@ class Job:
             if self.checkpoint is not None:
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, question)))
             shown = stack.enter_context(Progress(activity, self.progress))
-            stack.enter_context(on_compile(shown.compiling))
+            if not is_search:  # Searches have no kernels, and numba is slow to load.
+                from threshcap.solver.counting.base.compiling import on_compile
+
+                stack.enter_context(on_compile(shown.compiling))
             self.deadline.check()
-            threads = self.jobs or _cores()
             try:
                 yield Workers(
-                    threads, self.deadline, shown.update, checkpoint, client, part, estimator
+                    self.cores, self.deadline, shown.update, checkpoint, client, part, estimator
                 )
             except Sampled:
                 self._note_cost(estimator)
                 raise
-            self._note_cost(estimator)
+            if not is_search:  # A search that ends has its verdict's status, and no estimate.
+                self._note_cost(estimator)
 
     def finished(self, result: Answer, **fields: Any) -> Answer:
         """The result as a computed yes, with these fields and any estimate of the cost."""
         answer: dict[str, Any] = {"verdict": "yes", "basis": "computed", **self._report, **fields}
         return replace(result, **answer)
 
-    def stopped(self, result: Answer, reason: OutOfTime) -> Answer:
+    def stopped(self, result: Answer, reason: Exception) -> Answer:
         """The result left unknown, with the reason and any estimate of the cost."""
         return replace(result, reason=str(reason), **self._report)
 
@@ -136,7 +155,3 @@ class Job:
         if match is None or not 1 <= int(match[1]) <= int(match[2]):
             raise InputError(f"--part {quoted(self.part)}: give I/K with I from 1 to K, as in 2/4")
         return int(match[1]), int(match[2])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

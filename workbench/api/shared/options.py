@@ -147,8 +147,11 @@ class TimeOption(TypedDict, total=False):
     ]
 
 
-class ThreadOptions(TimeOption, total=False):
-    jobs: Annotated[int | None, Option("How many threads. Default: one for each core.", "N", int)]
+class CoreOptions(TimeOption, total=False):
+    jobs: Annotated[int | None, Option("How many cores to use. Default: all.", "N", int)]
+
+
+class ThreadOptions(CoreOptions, total=False):
     progress: Annotated[
         bool,
         Option("Whether to report compiling and long runs on standard error.", None, None, True),
@@ -213,7 +216,7 @@ class EncodingExport(ModuleOption, total=False):
 
 
 class RealizeOptions(
-    UnitOptions, WiringOptions, LabelOptions, TimeOption, CertOption, EncodingExport, PlotOption
+    UnitOptions, WiringOptions, LabelOptions, LongRunOptions, CertOption, EncodingExport, PlotOption
 ): ...
 
 
@@ -223,7 +226,7 @@ class WidthOptions(
     ReadoutOption,
     HiddenOption,
     LabelOptions,
-    TimeOption,
+    LongRunOptions,
     CertOption,
     NetworkExport,
     PlotOption,
@@ -231,7 +234,7 @@ class WidthOptions(
 
 
 class SynthesizeOptions(
-    GateOptions, LabelOptions, TimeOption, CertOption, NetworkExport, PlotOption
+    GateOptions, LabelOptions, LongRunOptions, CertOption, NetworkExport, PlotOption
 ): ...
 
 
@@ -284,4 +287,4 @@ class ProveOptions(TimeOption, CertOption): ...
 class PaperOptions(TimeOption, TableExport): ...
 
 
-class VerifyOptions(LabelOptions, TimeOption): ...
+class VerifyOptions(LabelOptions, CoreOptions): ...
