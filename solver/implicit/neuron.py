@@ -3,9 +3,10 @@
 A yes holds on every row, by an exact test of equivalence. A no is a few rows that no neuron fits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import gcd
+from random import Random
 
 import numpy as np
 
@@ -31,9 +32,11 @@ __all__ = ["MOST_LISTED_INPUTS", "NeuronSearch"]
 MOST_LISTED_INPUTS = 10
 
 _TRADE_ROWS = 4
+_TIE_BREAKS = 8
 _FIRST_TRADE_ROUNDS, _LAST_TRADE_ROUNDS = 2, 8
 # Past this, floating point cannot propose weights, and the exact simplex method is slow.
 _WIDE_RANGE = 2**20
+_FEW_CLASSES = 20
 
 # A neuron, or rows that no neuron fits.
 Outcome = Unit | Bits
@@ -81,11 +84,19 @@ class NeuronSearch:
         spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
         start = Unit(tuple(unit.weights[k] for k in self._weight_places), unit.bias)
         if not self._is_listed:
-            self._add(self._sampler.boundary_rows())
+            self._add(self._sampler.boundary_rows(), *self._tightest_rows(start))
         best = self._refined(lambda: improve(self._sampler.labelled(self._rows), spec, start))
         widened = self._widened(best)
         assert isinstance(widened, Unit)
         return widened
+
+    def _tightest_rows(self, unit: Unit) -> Iterator[Bits]:
+        """Yield varied rows nearest to a unit's threshold, which give linear bounds their force."""
+        if self._kind.degree == 1 and self._diagrams:
+            random, inputs = Random(0), self._circuit.inputs
+            for _ in range(_TIE_BREAKS):
+                nudged = [200 * inputs * w + random.randint(-99, 99) for w in unit.weights]
+                yield from self._extreme_rows(nudged)
 
     def _refined(self, fit: Callable[[], Outcome]) -> Outcome:
         """Fit the rows, add some that the unit gets wrong, and repeat."""
@@ -133,7 +144,8 @@ class NeuronSearch:
         divisor = gcd(*chow)
         weights = tuple(value // divisor for value in chow)
         sizes = sorted(set(map(abs, weights)) - {0})
-        if sizes[-1] < _WIDE_RANGE * sizes[0]:
+        # Few classes are quick to fit, and need far fewer bits than their Chow parameters have.
+        if len(sizes) <= _FEW_CLASSES or sizes[-1] < _WIDE_RANGE * sizes[0]:
             return None
         lightest = self._extreme_rows(weights)[0][0]
         unit = Unit(weights, -sum(w for w, bit in zip(weights, lightest, strict=True) if bit))

@@ -203,6 +203,23 @@ def test_real_rules_are_not_weighted(rule, wins, tmp_path):
     assert verify(tmp_path / "no.jsonl", against=rule)
 
 
+def test_a_veto_needs_no_huge_weights():
+    (unit,) = realize("[5; p=1x5] & [65; p=1x5, e=1x200]").network.units
+    assert max(unit.weights) < 1000
+    for vetoes, others in (0, 59), (0, 60), (1, 200):
+        bits = [0] * vetoes + [1] * (5 - vetoes + others)
+        assert fires(unit, bits) == (others == 60)
+
+
+def test_least_weights_of_a_large_vote():
+    # Tripling the weights changes no coalition, so the least sum is at most the original one.
+    rule = f"[765; {', '.join(str(3 * votes) for votes in VOTES)}]"
+    result = realize(rule, minimize="weights")
+    assert result.optimal
+    assert result.network.weight_sum <= sum(VOTES)
+    assert verify(result.network, against=rule)
+
+
 def test_a_trade_names_its_coalitions(cli):
     run = cli("realize", HALVES)
     assert run.status == 1
