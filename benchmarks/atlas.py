@@ -7,6 +7,8 @@ from math import log2
 from pathlib import Path
 
 import atlas_gates
+import atlas_relu
+import atlas_sampled
 
 import threshcap
 from threshcap.models.capacity_formula import estimate
@@ -66,7 +68,8 @@ def main() -> None:
     ]
     parts += ["## Least width of one hidden layer\n", "From `census`; the basis is `computed`.\n"]
     parts.append(TextTable(("Inputs", "Least width", "Functions", "NPN classes"), rows).markdown())
-    PAGE.write_text("\n".join([*parts, atlas_gates.section()]))
+    parts += [module.section() for module in (atlas_gates, atlas_relu, atlas_sampled)]
+    PAGE.write_text("\n".join(parts))
 
 
 if __name__ == "__main__":

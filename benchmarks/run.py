@@ -127,6 +127,7 @@ def timed_work(baseline, scratch):
         ("count 5-3-1", 400, partial(count, "5-3-1")),
         ("census 5", 400, lambda: threshcap.census(5, jobs=1, progress=False)),
         ("count 5-1 --degree 2", 100, partial(count, "5-1", degree=2)),
+        ("count 4-2-1 --hidden relu", 30, partial(count, "4-2-1", hidden="relu")),
         *((f"vcdim {a}", 30, partial(threshcap.vcdim, a, jobs=1)) for a in ("4-2-1", "4-2-2-1")),
         ("vcdim 3-2-1 --real", 30, partial(threshcap.vcdim, "3-2-1", real=True, jobs=1)),
         (
