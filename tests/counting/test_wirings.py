@@ -70,6 +70,14 @@ def test_skip_connections(arch):
     assert count(arch, skip=True).count == VALUES["skip"][arch]
 
 
+def test_a_plain_layer_within_the_wiring_changes_no_count(monkeypatch):
+    points = [[x, x * x % 7] for x in range(7)]
+    shapes = ("2-1-1", "2-2-1", "2-1-1-1")
+    counts = [count(arch, on=points, skip=True).count for arch in shapes]
+    monkeypatch.setattr(any_wiring, "_shallow_width", lambda _: 0)
+    assert counts == [count(arch, on=points, skip=True).count for arch in shapes]
+
+
 @pytest.mark.parametrize(("question", "expected"), VALUES["readout"].items())
 def test_readouts(question, expected):
     arch, gate = question.split()

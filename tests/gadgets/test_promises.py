@@ -13,6 +13,7 @@ from threshcap import Unit, gadget
 from threshcap.api import gadget as building
 from threshcap.api.gadget_recipes import Choices, build
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.formats.read import Reading
 from threshcap.models.gadgets import gates
 from threshcap.models.gadgets.stack import stack
 from threshcap.models.graphs.builder import neuron, random_unit
@@ -22,7 +23,7 @@ from threshcap.solver.sat.circuit import TRUE, Circuit
 
 METHODS = ["exhaustive", "sat", "sampling"]
 GADGETS = [
-    build(name, arguments, Choices(0, None, None, name == "stack"))
+    build(name, arguments, Choices(0, None, None, name == "stack", Reading()))
     for name, *arguments in [
         ("or", 3),
         ("nand", 3),

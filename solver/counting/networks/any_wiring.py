@@ -5,13 +5,15 @@ unit. Failing those, each class of functions is decided by itself. That last met
 of the units but a decision procedure, so it serves ReLU units too.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.points import PointSet
-from threshcap.solver.counting.base.domain import Domain
+from threshcap.models.units import PLAIN
+from threshcap.solver.counting.base.domain import Domain, Function
 from threshcap.solver.counting.base.limits import FULL, QUICK, Limits
 from threshcap.solver.counting.networks.count import Decide, Enumerator, Family
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Orbits
@@ -40,6 +42,7 @@ class Counter:
         self._is_layered = bool(architecture.widths) and not (
             architecture.has_relu or architecture.readout
         )
+        self._shallow_width = 0 if architecture.widths else _shallow_width(architecture)
         self._kind = architecture.kind
         if not architecture.has_side_conditions:
             self._kind = replace(self._kind, fan_in=None)
@@ -89,7 +92,9 @@ class Counter:
             methods.append(self._class_by_class)
         # Either may be far the quicker, so each gets a short try before either gets a long one.
         for limits in [QUICK, FULL] if len(methods) > 1 and self.limits == FULL else [self.limits]:
-            yield from ((method, limits) for method in methods)
+            # Beside a plain hidden layer the states are many, and few classes are left to decide.
+            is_reversed = limits == QUICK and self._shallow_width > 1
+            yield from ((method, limits) for method in methods[:: -1 if is_reversed else 1])
 
     def _unit_by_unit(self, domain: Domain, limits: Limits) -> Family:
         return UnitByUnit(self.architecture, domain, self.workers, limits)
@@ -102,8 +107,33 @@ class Counter:
         orbits = Orbits(domain, architecture)
         if len(orbits.members) > limits.orbits:
             raise OutOfReach(f"it has {len(orbits.members):,} classes of functions to decide")
-        return orbits.listed(
-            orbit
-            for orbit in self.workers.tracked(orbits.members)
-            if self.decide(architecture, domain.labelled(orbits.function(orbit[0])))
-        )
+        known = self._shallow_functions(domain)
+
+        def is_computed(function: Function) -> bool:
+            return function in known or bool(self.decide(architecture, domain.labelled(function)))
+
+        members = self.workers.tracked(orbits.members)
+        return orbits.listed(orbit for orbit in members if is_computed(orbits.function(orbit[0])))
+
+    def _shallow_functions(self, domain: Domain) -> Container[Function]:
+        """Return the functions of one plain hidden layer within the wiring, if quick to find."""
+        if self._shallow_width:
+            with suppress(OutOfReach):
+                plain = Enumerator(PLAIN, self.workers.quiet, self.decide, QUICK)
+                return plain.family(domain, (self._shallow_width, 1))
+        return ()
+
+
+def _shallow_width(architecture: Architecture) -> int:
+    """Return how many plain units read every input and feed the only output, if that is plain too.
+
+    With the weight 0 on all their other sources, these form a network of one hidden layer.
+    """
+    alone = (group[0] for group in architecture.weight_groups if len(group) == 1)
+    plain = {node for node in alone if architecture.spec(node).kind == PLAIN}
+    output, *others = architecture.output_nodes
+    if others or output not in plain or architecture.has_relu:
+        return 0
+    hidden = plain.intersection(architecture.spec(output).sources)
+    inputs = set(range(architecture.inputs))
+    return sum(inputs.issubset(architecture.spec(node).sources) for node in hidden)
