@@ -1,14 +1,17 @@
 """The cubic capacity formula of Theorem 3.1, its hypothesis, and the sizes of layered networks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
 __all__ = ["bottlenecks", "connections", "estimate", "hypothesis_fault", "terms"]
 
 
-def terms(widths: Sequence[int]) -> list[int]:
-    """Return each layer's term in the formula: min(n_1, ..., n_k) n_k n_(k+1)."""
-    steps = zip(accumulate(widths, min), pairwise(widths), strict=False)
+def terms(widths: Sequence[int], smaller: Callable[[int, int], int] = min) -> list[int]:
+    """Return each layer's term in the formula: min(n_1, ..., n_k) n_k n_(k+1).
+
+    The widths may be sympy expressions, if `smaller` is `sympy.Min`.
+    """
+    steps = zip(accumulate(widths, smaller), pairwise(widths), strict=False)
     return [narrowest * below * above for narrowest, (below, above) in steps]
 
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from threshcap.api.census import CensusResult, census
     from threshcap.api.compare import CompareResult, compare
     from threshcap.api.count import CountResult, count
+    from threshcap.api.extremum import maximize, minimize
+    from threshcap.api.extremum_result import ExtremumResult
     from threshcap.api.functions import functions
     from threshcap.api.gadget import GadgetResult, gadget
     from threshcap.api.optimize import OptimizeResult, optimize
@@ -39,6 +41,7 @@ __all__ = [
     "CensusResult",
     "CompareResult",
     "CountResult",
+    "ExtremumResult",
     "GadgetResult",
     "Induction",
     "InputError",
@@ -63,6 +66,8 @@ __all__ = [
     "count",
     "functions",
     "gadget",
+    "maximize",
+    "minimize",
     "optimize",
     "paper",
     "prove",
@@ -82,6 +87,7 @@ _HOMES = {
     "CensusResult": "api.census",
     "CompareResult": "api.compare",
     "CountResult": "api.count",
+    "ExtremumResult": "api.extremum_result",
     "GadgetResult": "api.gadget",
     "Induction": "api.prove",
     "InputError": "models.base.errors",
@@ -106,6 +112,8 @@ _HOMES = {
     "count": "api.count",
     "functions": "api.functions",
     "gadget": "api.gadget",
+    "maximize": "api.extremum",
+    "minimize": "api.extremum",
     "optimize": "api.optimize",
     "paper": "api.paper",
     "prove": "api.prove",

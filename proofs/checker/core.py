@@ -46,6 +46,7 @@ KINDS = (
     "shattering",
     "bounds",
     "inequality",
+    "extremum",
 )
 
 

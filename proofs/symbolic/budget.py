@@ -7,10 +7,13 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import TypeVar
 
 from sympy.ntheory.multinomial import multinomial_coefficients
 
-__all__ = ["TooSlow", "budget", "is_from_sympy", "unbudgeted"]
+__all__ = ["TooSlow", "attempt", "budget", "is_from_sympy", "unbudgeted"]
+
+Value = TypeVar("Value")
 
 _CALLS_BETWEEN_CHECKS = 2_000
 _MAX_TERMS = 100_000
@@ -57,6 +60,17 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
         raise stop.args[0] from None
     finally:
         sys.settrace(previous)
+
+
+def attempt(work: Callable[[], Value], check: Callable[[], None], calls: float) -> Value | None:
+    """Do some work under a budget of its own. Return None if that runs out or sympy gives up."""
+    try:
+        with budget(check, calls):
+            return work()
+    except Exception as error:
+        if isinstance(error, TooSlow) or is_from_sympy(error):
+            return None
+        raise
 
 
 @contextmanager

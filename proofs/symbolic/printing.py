@@ -1,5 +1,6 @@
 """Simplifying sympy expressions, and writing them as a person would, in the syntax of claims."""
 
+from collections.abc import Callable
 from math import lcm
 from typing import Any
 
@@ -11,8 +12,15 @@ _MIRRORED = {">": "<", ">=": "<=", "=": "=", "!=": "!=", "<=": ">=", "<": ">"}
 
 
 class _Printer(sympy.StrPrinter):  # type: ignore[misc]
+    def __init__(self, is_positive: Callable[[Any], bool]) -> None:
+        super().__init__()
+        self._is_positive = is_positive
+
     def _print_Exp1(self, _: Any) -> str:
         return "exp(1)"
+
+    def _print_Pi(self, _: Any) -> str:
+        return "pi()"
 
     def _print_Abs(self, value: Any) -> str:
         return f"abs({self._print(value.args[0])})"
@@ -28,27 +36,25 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
 
     def _print_Mul(self, value: Any) -> str:
         """Write sqrt(a/b) rather than sqrt(a)/sqrt(b), where a and b are positive."""
-        roots = [
-            own
-            for own in value.args
-            if own.is_Pow and own.base.is_positive and abs(own.exp) == sympy.S.Half
-        ]
+        halves = (own for own in value.args if own.is_Pow and abs(own.exp) == sympy.S.Half)
+        roots = [own for own in halves if own.base.is_nonnegative or self._is_positive(own.base)]
         if len(roots) > 1:
             radicand = sympy.Mul(*(own.base ** (2 * own.exp) for own in roots))
-            root = sympy.Symbol(f"sqrt({self._print(radicand)})")
-            others = (own for own in value.args if own not in roots)
-            return str(self._print(sympy.Mul(*others, root)))
+            others = sympy.Mul(*(own for own in value.args if own not in roots))
+            shared = sympy.gcd(radicand.as_coeff_Mul()[0].p, sympy.denom(others.as_coeff_Mul()[0]))
+            root = sympy.Symbol(f"sqrt({self._print(radicand / shared**2)})")
+            return str(self._print(others * shared * root))
         return str(super()._print_Mul(value))
 
 
-def written(value: Any) -> str:
-    """Return the expression as text that `prove` reads.
+def written(value: Any, is_positive: Callable[[Any], bool] = lambda _: False) -> str:
+    """Return the expression as text that `prove` reads. `is_positive` may know more than sympy.
 
     >>> a, b = sympy.symbols("a b", positive=True)
     >>> written(2 * sympy.sqrt(a * b) - a**2)
     '2*sqrt(a*b) - a^2'
     """
-    return str(_Printer().doprint(value)).replace("**", "^")
+    return str(_Printer(is_positive).doprint(value)).replace("**", "^")
 
 
 def condition_text(value: Any, relation: str) -> str:
@@ -56,6 +62,9 @@ def condition_text(value: Any, relation: str) -> str:
     terms = sympy.Add.make_args(value)
     left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
     right = left - value
+    if right == 0 and len(terms) == 2:  # Write x <= -1 rather than x + 1 <= 0.
+        number, left = left.as_coeff_Add()
+        right = -number
 
     def rank(side: Any) -> tuple[bool, int, bool]:
         """A lone variable goes on the left, and a small letter rather than a capital."""
@@ -65,7 +74,7 @@ def condition_text(value: Any, relation: str) -> str:
     if rank(right) < rank(left):
         left, right, relation = right, left, _MIRRORED[relation]
     scale, name = left.as_coeff_Mul()
-    if name.is_Symbol:
+    if name.is_Symbol and not right.has(name):
         left, right = name, sympy.factor_terms(right / scale) if scale != 1 else right
     return f"{written(left)} {relation} {written(right)}"
 
@@ -93,7 +102,17 @@ def tidy(value: Any) -> Any:
     if factored.has(sympy.log):
         forms += [inner, sympy.factor(sympy.expand_log(factored, factor=True))]
     back = {root: own ** sympy.Rational(1, orders[own]) for own, root in roots.items()}
-    return min((_without_minus(form.xreplace(back)) for form in forms), key=size)
+    forms = [form.xreplace(back) for form in forms] + [value, sympy.factor(value)] * bool(roots)
+    if value.has(sympy.log):
+        forms.append(_without_common_logs(value))
+    return min(map(_without_minus, forms), key=size)
+
+
+def _without_common_logs(value: Any) -> Any:
+    """Split each logarithm over its factors, and gather the terms that have the same one."""
+    split = value.replace(sympy.log, lambda own: sympy.expand_log(sympy.log(sympy.factor(own))))
+    expanded = sympy.expand(split, log=False, power_exp=False)
+    return sympy.collect(expanded, list(sympy.ordered(expanded.atoms(sympy.log))), sympy.factor)
 
 
 def _is_function(value: Any) -> bool:

@@ -19,7 +19,7 @@ from threshcap.proofs.checker.inequality.syntax import (
     parse_expression,
 )
 
-__all__ = ["expression", "read", "relation"]
+__all__ = ["expression", "plainly_read", "read", "relation"]
 
 Symbols = Mapping[str, Any]
 
@@ -94,3 +94,9 @@ def read(text: str, symbols: Symbols | None = None) -> Any:
     4*N**3/27 + Min(1/2, n)
     """
     return expression(parse_expression(text), symbols)
+
+
+def plainly_read(text: str) -> Any:
+    """As `read`, with symbols that equal those of `sympy.symbols`: they are not declared real."""
+    tree = parse_expression(text)
+    return expression(tree, {name: sympy.Symbol(name) for name in tree.names()})

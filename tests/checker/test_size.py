@@ -20,6 +20,7 @@ MAX_LINES = {
     "shattering": 1630,
     "bounds": 1715,
     "inequality": 3290,
+    "extremum": 3570,
 }
 
 PRINT_LOADED_FILES = """

@@ -1,18 +1,22 @@
 """Which widths maximise, or minimise, the capacity formula for a budget?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import TimeOption
+from threshcap.api.shared.options import ProveOptions
 from threshcap.api.shared.results import Result
 from threshcap.models import capacity_formula
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.proofs.paper.closed_forms import form_for
 from threshcap.solver.extremal.branch_and_bound import Problem, solve
 from threshcap.text.notation import shape_text
+
+if TYPE_CHECKING:
+    from threshcap.api.extremum_result import ExtremumResult
 
 __all__ = ["ClosedForm", "OptimizeResult", "optimize"]
 
@@ -27,6 +31,14 @@ class ClosedForm:
     expression: str
     value: Fraction
     source: str
+    _text: str = field(default="", repr=False)
+
+    @property
+    def formula(self) -> Any:
+        """The `expression` in sympy's terms, with plain symbols N, W and n1."""
+        from threshcap.proofs.symbolic.to_sympy import plainly_read
+
+        return plainly_read(self._text)
 
     def __str__(self) -> str:
         whole, hundredths = divmod(round(self.value * 100), 100)
@@ -94,7 +106,7 @@ class OptimizeResult(Result):
         )
 
 
-@public
+@overload
 def optimize(
     *,
     nodes: int | None = None,
@@ -103,11 +115,40 @@ def optimize(
     outputs: int | None = None,
     depth: int | None = None,
     minimize: bool = False,
-    **options: Unpack[TimeOption],
-) -> OptimizeResult:
+    **options: Unpack[ProveOptions],
+) -> OptimizeResult: ...
+
+
+@overload
+def optimize(
+    *,
+    nodes: Any = None,
+    connections: Any = None,
+    inputs: Any = None,
+    outputs: Any = None,
+    depth: int,
+    minimize: bool = False,
+    **options: Unpack[ProveOptions],
+) -> "OptimizeResult | ExtremumResult": ...
+
+
+@public
+def optimize(
+    *,
+    nodes: Any = None,
+    connections: Any = None,
+    inputs: Any = None,
+    outputs: Any = None,
+    depth: int | None = None,
+    minimize: bool = False,
+    **options: Unpack[ProveOptions],
+) -> "OptimizeResult | ExtremumResult":
     """Find the integer widths at which the formula of Theorem 3.1 is greatest, or least.
 
     Ties go to the fewest layers, and then to lexicographic order.
+
+    The budget, `inputs` and `outputs` may be letters: text such as "N", or sympy symbols. Then
+    `depth` is needed, and the optimum over real widths is derived and certified, as by `maximize`.
 
     Args:
         nodes: The budget, inputs included: a ceiling when maximising, exact when minimising.
@@ -116,25 +157,38 @@ def optimize(
         outputs: The last width, if it is fixed.
         depth: The number of layers, the inputs included, if it is fixed.
         minimize: Whether to seek the least value.
+        cert: With letters, write the certificate here.
 
     Raises:
         InputError: If the question cannot be read or is out of reach.
 
     >>> optimize(nodes=30).architecture, optimize(nodes=30, inputs=4, outputs=1).architecture
     ((20, 10), (4, 14, 11, 1))
+    >>> optimize(nodes="N", depth=3).value
+    4*N**3/27
     """
-    deadline = Deadline(options.get("time_limit"))
-    unit = "connections" if nodes is None else "nodes"
-    budget = _whole(unit, connections if nodes is None else nodes, 0)
-    if budget is None or (nodes is not None and connections is not None):
+    if (nodes is None) == (connections is None):
         raise InputError("give one budget: --nodes or --connections")
+    unit = "connections" if nodes is None else "nodes"
+    amounts = {unit: connections if nodes is None else nodes, "inputs": inputs, "outputs": outputs}
+    for option, value in amounts.items():
+        if not _is_letter(value):
+            amounts[option] = _whole(option, value, int(option != unit), " or a letter")
+    depth = _whole("depth", depth, 2)
+    if any(map(_is_letter, amounts.values())):
+        from threshcap.api.optimize_letters import derived
+
+        return derived(amounts, depth, bool(minimize), options)
+    if options.get("cert") is not None:
+        raise InputError("--cert needs letters, as in --nodes N: only that answer is certified")
+    deadline, budget = Deadline(options.get("time_limit")), amounts[unit]
     problem = Problem(
         budget=budget,
         counts_nodes=nodes is not None,
         minimize=bool(minimize),
-        inputs=_whole("inputs", inputs, 1),
-        outputs=_whole("outputs", outputs, 1),
-        depth=_whole("depth", depth, 2),
+        inputs=amounts["inputs"],
+        outputs=amounts["outputs"],
+        depth=depth,
     )
     # Each layer takes a node, and each after the first a connection.
     if MAX_DEPTH < (problem.depth or 0) <= budget + (nodes is None):
@@ -150,11 +204,15 @@ def optimize(
     )
 
 
-def _whole(option: str, value: Any, least: int) -> int | None:
+def _is_letter(value: Any) -> bool:
+    return value.isidentifier() if isinstance(value, str) else getattr(value, "is_Symbol", False)
+
+
+def _whole(option: str, value: Any, least: int, other: str = "") -> int | None:
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise InputError(f"--{option} must be a whole number, not {quoted(value)}")
+        raise InputError(f"--{option} must be a whole number{other}, not {quoted(value)}")
     if not least <= int(value) <= MAX_BUDGET:
         raise InputError(f"--{option} must be from {least} to 10^18")
     return int(value)
@@ -169,18 +227,7 @@ def _unmet(problem: Problem) -> str:
 
 
 def _closed_form(problem: Problem) -> ClosedForm:
-    budget, inputs = Fraction(problem.budget), problem.inputs
-    if problem.minimize:
-        first, source = inputs or 1, "the chain of Theorem 11.9"
-        if problem.counts_nodes:
-            return ClosedForm("n1^2 + N - n1 - 1", first**2 + budget - first - 1, source)
-        return ClosedForm("n1^2 + W - n1", first**2 + budget - first, source)
-    if not problem.counts_nodes:
-        if inputs is None:
-            return ClosedForm("W^2", budget**2, "Corollary 3.3, with n1 = W")
-        return ClosedForm("n1 W", inputs * budget, "Corollary 3.3")
-    if inputs is None:
-        return ClosedForm("4 N^3 / 27", 4 * budget**3 / 27, "Theorem 11.1, which prints 4/9")
-    if 2 * inputs <= budget:
-        return ClosedForm("n1 N^2 / 4", inputs * budget**2 / 4, "Theorem 11.4")
-    return ClosedForm("n1^2 (N - n1)", inputs**2 * (budget - inputs), "Theorem 11.4")
+    form, value = form_for(
+        problem.budget, problem.inputs, counts_nodes=problem.counts_nodes, minimize=problem.minimize
+    )
+    return ClosedForm(form.text.replace("*", " "), value, form.source, form.text)

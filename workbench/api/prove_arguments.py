@@ -132,6 +132,11 @@ class ClaimTexts:
         self._assume_place = assume_place
         self._sympy: Translation | None = None
 
+    @property
+    def declared(self) -> "Translation | None":
+        """What the sympy symbols read so far were declared to be."""
+        return self._sympy
+
     def record(
         self, claim: Any, assume: Any, integer: Any, induction: Induction | None
     ) -> tuple[dict[str, Any], list[str]]:

@@ -9,6 +9,7 @@ from threshcap.cli import (
     census,
     compare,
     count,
+    extremum,
     functions,
     gadget,
     optimize,
@@ -47,6 +48,8 @@ for _command in (
     compare.compare,
     optimize.optimize,
     prove.prove,
+    extremum.maximize,
+    extremum.minimize,
     paper.paper,
     verify.verify,
 ):

@@ -45,6 +45,8 @@ def _answer(arguments: Sequence[str]) -> int:
 
         if list(arguments[:1]) == ["prove"]:  # A space keeps "-x^2 <= 0" from reading as an option.
             arguments = [re.sub(r"^(?=-[^-].*[<>=≤≥≠])", " ", word) for word in arguments]
+        if list(arguments[:1]) in (["maximize"], ["minimize"]):  # The same for "-x^2".
+            arguments = [re.sub(r"^(?=-(?!h$)[^-])", " ", word) for word in arguments]
         try:
             reply = app(list(arguments), prog_name="threshcap", standalone_mode=False)
         except typer.TyperException as error:

@@ -1,0 +1,1 @@
+"""Deriving maxima and minima: sympy proposes them, and the prover proves them."""

@@ -1,0 +1,145 @@
+"""Where a maximum may lie: at a stationary point of a face, or at the end of a path.
+
+A face of a piece is where some of its walls are 0. The walls are the conditions that allow
+equality. For paths they are also those of a box of size t, and the strict conditions less 1/t.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations, islice
+from typing import Any, NamedTuple
+
+import sympy
+
+from threshcap.proofs.optima.floats import Condition
+from threshcap.proofs.optima.program import Piece, Program
+from threshcap.proofs.symbolic.budget import attempt
+from threshcap.proofs.symbolic.equations import Solution, linear_root, solutions
+
+__all__ = ["Candidate", "Finder"]
+
+_CALLS_PER_FACE = 1_500_000
+_MAX_FILLINGS = 40
+
+
+class Candidate(NamedTuple):
+    """Values `at` which a piece may be greatest, if the parameters meet the `special` equations."""
+
+    at: tuple[Any, ...]
+    piece: Piece
+    special: tuple[Condition, ...]
+
+
+class _Face(NamedTuple):
+    """The variables that are `solved` for, and the `curved` equations that bind the others."""
+
+    solved: Mapping[Any, Any]
+    curved: tuple[Any, ...]
+
+
+class Finder:
+    """Lists candidates, and solves each system of equations once."""
+
+    def __init__(self, program: Program, check: Callable[[], None]) -> None:
+        self._program, self._check = program, check
+        self._solved: dict[object, list[Solution]] = {}
+
+    def candidates(self, special: Sequence[Any], as_paths: bool) -> Iterator[Candidate]:
+        """`special` lists expressions in the parameters that are to be 0."""
+        program, equations = self._program, tuple(Condition(own, "=") for own in special)
+        for values in solutions(special, program.parameters):
+            for piece in (own.at(values) for own in program.pieces()):
+                for at in dict.fromkeys(self._points(piece, as_paths)):
+                    if any(own.has(program.time) for own in at) == as_paths:
+                        yield Candidate(at, piece, equations)
+
+    def _points(self, piece: Piece, as_paths: bool) -> Iterator[tuple[Any, ...]]:
+        variables, t = self._program.variables, self._program.time
+        walls = [value for value, relation in piece.conditions if relation == ">="]
+        if as_paths:
+            walls += [value - 1 / t for value, relation in piece.conditions if relation == ">"]
+            walls += [t - x for x in variables]
+            walls += [t + x for x in variables if not x.is_nonnegative]
+        start = _Face({}, ())
+        for value, relation in piece.conditions:
+            start = (self._narrowed(start, value) if relation == "=" else None) or start
+        for face in self._faces(start, walls, piece, set()):
+            for found in self._stationary(piece.objective, face):
+                partial = {x: own.xreplace(found) for x, own in face.solved.items()} | found
+                for values in islice(self._filled(partial, piece), _MAX_FILLINGS):
+                    yield tuple(values[x] for x in variables)
+
+    def _faces(
+        self, face: _Face, walls: Sequence[Any], piece: Piece, seen: set[object]
+    ) -> Iterator[_Face]:
+        self._check()
+        key = frozenset(face.solved.items()), frozenset(face.curved)
+        if any(own.xreplace(face.solved).is_negative for own, _ in piece.conditions):
+            return
+        if key not in seen:
+            seen.add(key)
+            yield face
+        if len(face.solved) + len(face.curved) < len(self._program.variables):
+            for place, wall in enumerate(walls):
+                if smaller := self._narrowed(face, wall):
+                    yield from self._faces(smaller, walls[place + 1 :], piece, seen)
+
+    def _narrowed(self, face: _Face, wall: Any) -> _Face | None:
+        """The part of a face where a wall is 0, or None if the wall is constant on it."""
+        variables = self._program.variables
+        equation = sympy.expand(wall.xreplace(face.solved))
+        if not equation.has(*variables) or equation.has(sympy.nan, sympy.zoo):
+            return None
+        linear = linear_root(equation, variables)
+        slope = equation.diff(linear[0]) if linear else sympy.S.Zero
+        if not linear or (slope.has(*variables) and not slope.is_nonzero):
+            return _Face(face.solved, (*face.curved, equation))
+        change = {linear[0]: sympy.expand(linear[1])}
+        solved = {x: sympy.expand(own.xreplace(change)) for x, own in face.solved.items()}
+        return _Face(solved | change, tuple(own.xreplace(change) for own in face.curved))
+
+    def _stationary(self, objective: Any, face: _Face) -> list[Solution]:
+        """By Lagrange, the gradients of the objective and the curved equations are dependent."""
+        free = tuple(x for x in self._program.variables if x not in face.solved)
+        functions = (objective.xreplace(face.solved), *face.curved)
+        if not free or functions[0].has(sympy.nan, sympy.zoo):
+            return [] if free else [{}]
+
+        def solve() -> None:
+            jacobian = sympy.Matrix(functions).jacobian(free)
+            columns = combinations(range(len(free)), len(functions))
+            minors = [jacobian[:, list(own)].det(method="berkowitz") for own in columns]
+            for own in solutions([*face.curved, *minors], free):
+                found.append(own)  # One by one, to keep those found before sympy gives up.
+
+        if (functions, free) not in self._solved:
+            found: list[Solution] = []
+            attempt(solve, self._check, _CALLS_PER_FACE)
+            self._solved[functions, free] = found
+        return self._solved[functions, free]
+
+    def _filled(self, partial: Solution, piece: Piece) -> Iterator[Solution]:
+        """Give the variables that are still free values inside the strict conditions.
+
+        Where those are absent a smaller face has the same value, unless there are no walls at all.
+        """
+        variables = self._program.variables
+        x = next((own for own in variables if own not in partial), None)
+        if x is None:
+            yield partial
+            return
+        others = [own for own in variables if own != x]
+        walls = [(value.xreplace(partial), relation) for value, relation in piece.conditions]
+        walls = [own for own in walls if own[0].has(x)]
+        choices = [sympy.S.Zero, sympy.S.One]
+        if any(relation == ">" for _, relation in walls):
+            ends = []
+            for wall, _ in walls:
+                with suppress(TypeError):  # It has no root.
+                    ends.append(linear_root(wall.xreplace(dict.fromkeys(others, 0)), (x,))[1])  # type: ignore[index]
+            choices += [(low + high) / 2 for low, high in combinations(ends, 2)]
+            choices += [end + step for end in ends for step in (1, -1)]
+        for choice in dict.fromkeys(choices):
+            values = {own: value.xreplace({x: choice}) for own, value in partial.items()}
+            if not any(wall.xreplace({x: choice}).is_negative for wall, _ in walls):
+                yield from self._filled(values | {x: choice}, piece)

@@ -1,0 +1,165 @@
+"""Deriving an optimum: propose cases, have them proved, and learn from each counterexample."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError
+from threshcap.models.evidence import Step
+from threshcap.proofs.checker.extremum import Obligation, Problem
+from threshcap.proofs.checker.fields import Unreadable
+from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.optima.lemmas import lemma_sets
+from threshcap.proofs.optima.program import Program
+from threshcap.proofs.optima.proposal import NoProposal, Proposer
+from threshcap.proofs.optima.samples import Samples
+from threshcap.proofs.prover.base.effort import Effort
+from threshcap.proofs.prover.prove import Answer, decide
+from threshcap.proofs.symbolic.budget import attempt, budget, is_from_sympy, unbudgeted
+
+__all__ = ["Derivation", "Underived", "derive"]
+
+DEFAULT_SECONDS = 60
+_SECONDS_PER_TRY = (1.5, 6, float("inf"))
+_MAX_PROPOSALS = 25
+_CALLS_FOR_LEMMAS = 2_000_000
+
+
+class Derivation(NamedTuple):
+    """The `domain` and `cases` of a claim, and the proof of each of its obligations."""
+
+    fields: dict[str, Any]
+    proofs: Sequence[tuple[Obligation, Answer]]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for _, answer in self.proofs for step in ({"rule": "next"}, *answer.steps)]
+
+
+class Underived(Exception):
+    """No optimum was proved. The message says why."""
+
+
+class _Failure(NamedTuple):
+    obligation: Obligation
+    answer: Answer
+
+
+class _Share(Effort):
+    """An effort that also ends after so many seconds of processor time."""
+
+    def __init__(self, deadline: Deadline, end: float) -> None:
+        super().__init__(deadline)
+        self._end = end
+
+
+def derive(problem: Problem, deadline: Deadline) -> Derivation:
+    """Raises `Underived` or `OutOfTime`, or `InputError` if the problem is empty or undefined."""
+    try:
+        return _Search(problem, deadline).derivation()
+    except NoProposal as reason:
+        raise Underived(str(reason)) from None
+    except Exception as error:
+        if is_from_sympy(error):
+            raise Underived("sympy could not work with this expression") from None
+        raise
+
+
+class _Search:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        self._problem, self._deadline = problem, deadline
+        self._end = time.thread_time() + (float("inf") if deadline.is_set else DEFAULT_SECONDS)
+        self._check = _Share(deadline, self._end).check
+        self._proofs: dict[tuple[str, tuple[str, ...]], Answer] = {}
+
+    def derivation(self) -> Derivation:
+        problem, example = self._problem, self._example()
+        with budget(self._check):
+            program = Program(problem)
+            samples = Samples(program, example)
+            proposer = Proposer(program, samples, self._check)
+            for _ in range(_MAX_PROPOSALS):
+                fields = proposer.proposal()
+                with unbudgeted():
+                    failure = self._failure(program, fields)
+                if failure is None:
+                    obligations = problem.obligations(fields["domain"], fields["cases"])
+                    return Derivation(fields, [(own, self._proofs[own[2:]]) for own in obligations])
+                obligation, answer = failure
+                if answer.verdict != "no" or answer.point is None:
+                    break
+                samples.add(answer.point, obligation.role in ("bound", "domain", "cover"))
+        raise Underived(_doubt(obligation, answer))
+
+    def _example(self) -> dict[str, Any]:
+        """A point that meets the assumptions. The prover refuses an objective that is undefined."""
+        problem = self._problem
+        text = problem.objective.text
+        defined = Obligation("definition", None, f"{text} = {text}", problem.assume)
+        answer = decide(Claim(defined.claim), [], self._effort(_SECONDS_PER_TRY[0]))
+        if answer.point is None:
+            possible = defined._replace(statement="0 = 0")
+            answer = decide(Claim(possible.claim), [], self._effort())
+        if answer.point is None:
+            self._check()
+            raise Underived("no point that meets the assumptions was found")
+        return answer.point
+
+    def _failure(self, program: Program, fields: dict[str, Any]) -> _Failure | None:
+        """Prove a proposal, and put into its cases the lemmas that were needed.
+
+        All get a short try first, since what is false is usually refuted at once.
+        """
+        problem, domain, cases = self._problem, fields["domain"], fields["cases"]
+        for seconds in _SECONDS_PER_TRY:
+            doubt = None
+            for own in list(problem.obligations(domain, cases)):
+                failure = self._first_failure([own], seconds)
+                if failure and failure.answer.verdict == "no":
+                    return failure
+                case = cases[own.case] if failure and own.role == "bound" else None
+                if not (case and self._add_lemmas(program, domain, case, seconds)):
+                    doubt = doubt or failure
+            if doubt is None:
+                break
+        return doubt
+
+    def _add_lemmas(
+        self, program: Program, domain: str, case: dict[str, Any], seconds: float
+    ) -> bool:
+        """Try to reach the bound of a case by way of lemmas, and return whether that worked."""
+        options = attempt(lambda: list(lemma_sets(program, case)), self._check, _CALLS_FOR_LEMMAS)
+        for lemmas in options or ():
+            wanted = self._problem.obligations(domain, [case | {"lemmas": lemmas}])
+            if not self._first_failure(
+                (own for own in wanted if own.role in ("lemma", "bound")), seconds
+            ):
+                case["lemmas"] = lemmas
+                return True
+        return False
+
+    def _first_failure(self, obligations: Iterable[Obligation], seconds: float) -> _Failure | None:
+        for own in obligations:
+            if own[2:] not in self._proofs:
+                answer = self._decided(own, self._effort(seconds))
+                if answer.verdict != "yes":
+                    return _Failure(own, answer)
+                self._proofs[own[2:]] = answer
+        return None
+
+    def _decided(self, obligation: Obligation, effort: Effort) -> Answer:
+        try:
+            return decide(Claim(obligation.claim), [], effort)
+        except (InputError, Unreadable) as error:  # The fault is in our proposal.
+            return Answer("unknown", reason=str(error))
+
+    def _effort(self, seconds: float = float("inf")) -> Effort:
+        return _Share(self._deadline, min(self._end, time.thread_time() + seconds))
+
+
+def _doubt(obligation: Obligation, answer: Answer) -> str:
+    if answer.verdict == "no":
+        return "each optimum that sympy proposed was refuted"
+    given = f" for {' and '.join(obligation.assume)}" if obligation.assume else ""
+    return f"it remains to prove {obligation.statement}{given} ({answer.reason})"

@@ -1,0 +1,262 @@
+"""Proposing the cases of an optimum, from the candidates that win at samples of the parameters."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+
+from threshcap.proofs.optima.candidates import Candidate, Finder
+from threshcap.proofs.optima.floats import (
+    Condition,
+    Floats,
+    Mask,
+    Points,
+    all_hold,
+    evaluate,
+    is_close,
+)
+from threshcap.proofs.optima.paths import coefficients, timed
+from threshcap.proofs.optima.program import Piece, Program, any_holds
+from threshcap.proofs.optima.regions import Regions, boundaries
+from threshcap.proofs.optima.samples import Samples
+from threshcap.proofs.symbolic.budget import attempt
+from threshcap.proofs.symbolic.printing import condition_text, size, tidy, written
+
+__all__ = ["NoProposal", "Proposer"]
+
+_LATE = 1e8  # The time at which a path is tested.
+_CALLS = 3_000_000
+_MAX_CASES = 16
+_REFINEMENTS = 4
+
+
+class NoProposal(Exception):
+    """The message says what could not be found."""
+
+
+class _Contender(NamedTuple):
+    """A candidate with its value at each sample, which is NaN where it is not feasible."""
+
+    candidate: Candidate
+    values: Floats
+    is_path: bool
+
+
+class Proposer:
+    """Proposes the `domain` and the `cases` of a claim, and does better after counterexamples."""
+
+    def __init__(self, program: Program, samples: Samples, check: Callable[[], None]) -> None:
+        self._program, self._samples, self._check = program, samples, check
+        self._finder = Finder(program, check)
+        self._candidates: list[Candidate] = []
+        self._searched: set[object] = set()
+        self._values: dict[Candidate, Any] = {}
+        self._walls: dict[Any, None] = {}
+        self._studied: set[object] = set()
+        self._tidied: set[Candidate] = set()
+        self.search((), as_paths=False)
+
+    def search(self, special: Sequence[Any], as_paths: bool) -> bool:
+        """Add the candidates of one kind, unless that has been done. Return whether it is new."""
+        if (key := (frozenset(special), as_paths)) in self._searched:
+            return False
+        self._searched.add(key)
+        self._candidates += self._finder.candidates(special, as_paths)
+        return True
+
+    def proposal(self) -> dict[str, Any]:
+        refinements = 0
+        while True:
+            contenders = [own for c in self._candidates if (own := self._contender(c))]
+            known = self._samples.known
+            best = np.fmax.reduce([known * np.nan, *(own.values for own in contenders)])
+            is_met = [is_close(own.values, known) for own in contenders if not own.is_path]
+            is_passed = (best > known) & ~is_close(best, known)
+            if (missed := ~np.isnan(known) & ~is_passed & ~np.any(is_met, axis=0)).any():
+                self._search_further(int(np.argmax(missed)))
+                continue
+            winners = _winners(contenders, best)
+            if any([self._add_tidied(own) for own, _ in winners]):  # noqa: C419
+                continue
+            self._study([own for own, _ in winners])
+            is_new = [
+                self._samples.add_boundary(wall)
+                for wall in self._walls
+                if refinements < _REFINEMENTS
+            ]
+            if not any(is_new):
+                return self._described(winners, ~np.isnan(best))
+            refinements += 1
+
+    def _add_tidied(self, candidate: Candidate) -> bool:
+        """A shorter formula may be defined at more values. Return whether one was added."""
+        if candidate in self._tidied or all(own.is_polynomial() for own in candidate.at):
+            return False
+        shorter = candidate._replace(at=tuple(map(self._tidy, candidate.at)))
+        self._tidied |= {candidate, shorter}
+        is_new = sum(map(size, shorter.at)) < sum(map(size, candidate.at))
+        self._candidates += [shorter] * is_new
+        return is_new
+
+    def _tidy(self, value: Any) -> Any:
+        short = attempt(lambda: tidy(value), self._check, _CALLS)
+        return value if short is None else short
+
+    def _search_further(self, row: int) -> None:
+        """No candidate explains what is known at this sample: try special values, and paths."""
+        point = {own: column[[row]] for own, column in self._samples.points.items()}
+        program = self._program
+        for candidate in self._candidates:
+            self._note(*candidate.at, *filter(None, [self._values.get(candidate)]))
+        for own in program.parameters:
+            self._note(own)
+        for piece in program.pieces():
+            for value in (piece.objective, *(own.value for own in piece.conditions)):
+                terms = sympy.expand(value).as_coefficients_dict(*program.variables)
+                self._note(*terms.values())
+        vanishing = sorted((own for own in self._walls if evaluate(own, point)[0] == 0), key=size)
+        for count in range(min(len(vanishing), len(program.parameters)) + 1):
+            for special in combinations(vanishing, count):
+                if self.search(special, as_paths=False) or self.search(special, as_paths=True):
+                    return
+        raise NoProposal("sympy found no formula for the optimum")
+
+    def _contender(self, candidate: Candidate) -> _Contender | None:
+        self._check()
+        program, points = self._program, self._samples.points
+        is_path = any(own.has(program.time) for own in candidate.at)
+        valid = all_hold(candidate.special, points)
+        if is_path:
+            late = points | {program.time: np.full(len(valid), _LATE)}
+            along = self._along(candidate)
+            valid &= all_hold(along.conditions, late) & ~np.isnan(evaluate(along.objective, late))
+            values = evaluate(self._value(candidate) if valid.any() else sympy.nan, points)
+            valid &= values > -np.inf
+        else:
+            at = (evaluate(own, points) for own in candidate.at)
+            there = points | dict(zip(program.variables, at, strict=True))
+            values = evaluate(program.objective, there)
+            valid &= np.isfinite([values, *there.values()]).all(axis=0)
+            valid &= any_holds(program.constraints, there)
+            valid &= is_close(values, evaluate(candidate.piece.objective, there))
+        return (
+            _Contender(candidate, np.where(valid, values, np.nan), is_path) if valid.any() else None
+        )
+
+    def _along(self, candidate: Candidate) -> Piece:
+        return candidate.piece.at(dict(zip(self._program.variables, candidate.at, strict=True)))
+
+    def _value(self, candidate: Candidate) -> Any:
+        if candidate not in self._values:
+            value, t = self._along(candidate).objective, self._program.time
+            if any(own.has(t) for own in candidate.at):
+                value = attempt(lambda: sympy.limit(value, t, sympy.oo), self._check, _CALLS)
+            self._values[candidate] = sympy.nan if value is None else value
+        return self._values[candidate]
+
+    def _study(self, winners: Sequence[Candidate]) -> None:
+        """Note the boundaries at which a winner stops being feasible, or is overtaken."""
+        t = self._program.time
+        for own in winners:
+            conditions = (value for value, _ in (*self._along(own).conditions, *own.special))
+            for value in (*conditions, *own.at):
+                self._note(*(coefficients(value, t) if value.has(t) else [value]))
+            value = self._value(own)
+            self._note(value if value.has(sympy.sign) else value.as_numer_denom()[1])
+        for first, second in combinations(dict.fromkeys(map(self._value, winners)), 2):
+            self._note(first - second)
+
+    def _note(self, *values: Any) -> None:
+        for value in values:
+            if value not in self._studied and value.free_symbols <= {*self._program.parameters}:
+                self._studied.add(value)
+                walls = attempt(lambda: list(boundaries(value)), self._check, _CALLS // 10)  # noqa: B023
+                self._walls |= dict.fromkeys(walls or ())
+
+    def _described(
+        self, winners: Sequence[tuple[Candidate, Mask]], feasible: Mask
+    ) -> dict[str, Any]:
+        regions = Regions(self._walls, self._samples.points, feasible)
+        domain = regions.around(feasible, ~feasible)
+        inside, left = regions.inside(domain), feasible
+        cases: list[tuple[Candidate, list[Condition], Mask]] = []
+        while left.any():
+            options = []
+            for candidate, wins in winners:
+                self._check()
+                when = regions.largest(wins & left, inside & ~wins) if (wins & left).any() else None
+                if when is not None:
+                    options.append((candidate, when, regions.inside(when) & inside))
+            if not options or len(cases) == _MAX_CASES:
+                raise NoProposal("the cases of the parameters could not be told apart")
+            cases.append(max(options, key=lambda own: (own[2] & left).sum()))
+            left = left & ~cases[-1][2]
+        for case in cases[::-1]:
+            others = [own for own in cases if own is not case]
+            if others and np.any([own[2] for own in others], axis=0)[case[2]].all():
+                cases = others
+        described = [self._case(*own) for own in cases]
+        described.sort(key=lambda own: ("path" in own, "<" not in own["when"], len(own["when"])))
+        return {"domain": _text(domain), "cases": described}
+
+    def _case(self, candidate: Candidate, when: list[Condition], rows: Mask) -> dict[str, Any]:
+        program, t = self._program, self._program.time
+        points = {own: column[rows] for own, column in self._samples.points.items()}
+        signed = dict(_signed(program.parameters, points))
+        points |= {new: points[old] for old, new in signed.items()}
+
+        def text(value: Any) -> str:
+            return written(self._tidy(value.xreplace(signed)), is_positive)
+
+        def is_positive(value: Any) -> bool:
+            is_known = value.free_symbols <= points.keys()
+            return bool(is_known and (evaluate(value, points) > 0).all())
+
+        def point(at: Sequence[Any]) -> Mapping[str, str]:
+            return {x.name: text(own) for x, own in zip(program.variables, at, strict=True)}
+
+        value = self._value(candidate)
+        limit = sympy.oo if np.isinf(evaluate(value, points)).all() else value
+        case = {
+            "when": _text(when),
+            "value": None if limit is sympy.oo else text(program.sign * value),
+        }
+        if not any(own.has(t) for own in candidate.at):
+            return case | {"at": point(candidate.at)}
+        along = self._along(candidate)
+        path = attempt(lambda: timed(candidate.at, along, limit, t, points), self._check, _CALLS)
+        if path is None:
+            raise NoProposal("the optimum seems not to be attained, but no path showed that")
+        fields = {"from": list(map(text, path.starts)), "rate": text(path.rate)}
+        return case | {"path": {"variable": t.name, "at": point(path.at), **fields}}
+
+
+def _winners(contenders: Sequence[_Contender], best: Floats) -> list[tuple[Candidate, Mask]]:
+    """Who is best where. A point beats a path of equal value, and then the simpler one wins."""
+    attained = np.any([is_close(own.values, best) for own in contenders if not own.is_path], axis=0)
+    found: list[tuple[Candidate, Mask]] = []
+    for candidate, values, is_path in sorted(contenders, key=_simplicity):
+        wins = is_close(values, best) & ~(attained & is_path)
+        if wins.any() and not any(other[wins].all() for _, other in found):
+            found.append((candidate, wins))
+    return found
+
+
+def _simplicity(contender: _Contender) -> tuple[int, int, int, list[bool]]:
+    """Prefer short formulas, few minus signs, and zeros that come last."""
+    at = contender.candidate.at
+    negative = sum(own.could_extract_minus_sign() for own in at)
+    return len(contender.candidate.special), sum(map(size, at)), negative, [own == 0 for own in at]
+
+
+def _signed(parameters: Sequence[Any], points: Points) -> Iterator[tuple[Any, Any]]:
+    for own in parameters:
+        if (points[own] >= 0).all():
+            sign = "positive" if (points[own] > 0).all() else "nonnegative"
+            yield own, sympy.Symbol(own.name, **{sign: True})
+
+
+def _text(conditions: Sequence[Condition]) -> str:
+    return " and ".join(condition_text(*own) for own in conditions)
