@@ -14,10 +14,11 @@ from flint import arb
 
 from threshcap.models.base.deadline import OutOfTime
 from threshcap.models.base.errors import plural
+from threshcap.proofs.paper.closed_forms import FORMS, Goal
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.prover.explain import point_text
 
-__all__ = ["Cases", "Check", "Family", "Finding", "ForAll", "NoCheck", "Status", "Sums"]
+__all__ = ["Cases", "Check", "Family", "Finding", "ForAll", "NoCheck", "Optimum", "Status", "Sums"]
 
 Status = Literal["proved", "checked", "refuted", "cited", "open", "unknown"]
 
@@ -89,11 +90,16 @@ class ForAll:
 
     def run(self, lab: Lab) -> Finding:
         induction = self.sums and self.sums.arguments()
-        result = lab.prove(
+        result, identities = lab.prove(
             self.claim, assume=self.assume, integer=self.integer, induction=induction
         )
         if result.verdict == "yes":
             evidence = (f"{result.statement} ({result.basis})", *(f"  {x}" for x in result.proof))
+            if doubted := [own.place for own in identities if not own.holds]:
+                return Finding("unknown", (*evidence, f"  sympy does not confirm {doubted[0]}"))
+            if count := len(identities):
+                noun = "its identity" if count == 1 else f"its {count} identities"
+                evidence += (f"  sympy confirms {noun}, by expanding anew.",)
             if self.is_contrary:
                 return Finding("refuted", evidence, f"on the contrary, {result.statement}")
             return Finding("proved", evidence)
@@ -102,6 +108,35 @@ class ForAll:
         if self.is_contrary:
             return Finding("open", (f"the argument against it is wrong: {failure}",))
         return Finding("refuted", (f"{failure} ({result.basis})",), failure)
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """sympy derives the optimum of F at a fixed depth, which must equal the stored closed forms."""
+
+    goal: Goal
+    depth: int
+
+    def run(self, lab: Lab) -> Finding:
+        minimize, counts_nodes, has_inputs = self.goal
+        budget = {"nodes": "N"} if counts_nodes else {"connections": "W"}
+        inputs = "n1" if has_inputs else None
+        result = lab.optimize(**budget, inputs=inputs, depth=self.depth, minimize=minimize)
+        derived = result.to_json()
+        heading, *cases = str(result).splitlines()
+        evidence = [f"sympy derives {heading.removeprefix('yes: ')}", *cases]
+        for form in FORMS[self.goal]:
+            options = (
+                " and ".join(filter(None, [own["when"], f"{own['value']} = {form.text}"]))
+                for own in derived["cases"]
+            )
+            known = filter(None, [derived["domain"], form.when, "n1 > 0" * has_inputs])
+            finding = ForAll(" or ".join(options), " and ".join(known)).run(lab)
+            if finding.status != "proved":
+                return finding._replace(evidence=(*evidence, *finding.evidence))
+            where = f" for {form.when}" if form.when else ""
+            evidence.append(f"  That equals the closed form {form.text}{where} (certified).")
+        return Finding("proved", tuple(evidence))
 
 
 @dataclass(frozen=True)

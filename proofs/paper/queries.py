@@ -1,11 +1,15 @@
 """The counts, bounds and proofs that checks ask for, cached for one run."""
 
+import json
 from collections.abc import Callable
 from math import ceil, floor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.gadgets.gadget import Gadget
+from threshcap.proofs.symbolic.identities import Identity, identities
 from threshcap.solver.gadgets.check import check_promise
 
 __all__ = ["Lab", "Points", "Shape"]
@@ -28,12 +32,15 @@ class Lab:
     def _answer(self, name: str, *arguments: Any, **options: Any) -> Any:
         key = repr((name, arguments, options))
         if key not in self._answers:
-            answer = self._ask(name, *arguments, **options)
-            if getattr(answer, "verdict", None) == "unknown":
-                self.deadline.check()
-                raise OutOfTime(answer.reason)
-            self._answers[key] = answer
+            self._answers[key] = self._decided(name, *arguments, **options)
         return self._answers[key]
+
+    def _decided(self, name: str, *arguments: Any, **options: Any) -> Any:
+        answer = self._ask(name, *arguments, **options)
+        if getattr(answer, "verdict", None) == "unknown":
+            self.deadline.check()
+            raise OutOfTime(answer.reason)
+        return answer
 
     def count(self, shape: Shape | None = None, on: Points | None = None, **kind: Any) -> int:
         """Return T, the number of functions. The default is one neuron, on the cube."""
@@ -55,8 +62,16 @@ class Lab:
         lower = max((own.bits for own in usable if own.side == "lower"), default=0)
         return floor(lower), ceil(min(own.bits for own in usable if own.side == "upper"))
 
-    def prove(self, claim: str, **options: Any) -> Any:
-        return self._answer("prove", claim, **options)
+    def prove(self, claim: str, **options: Any) -> tuple[Any, list[Identity]]:
+        """Return the answer, and what sympy makes of each identity in its proof."""
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "proof.jsonl")
+            answer = self._decided("prove", claim, cert=path, **options)
+            header, *steps = map(json.loads, path.read_bytes().splitlines())
+        return answer, list(identities(header["claim"], steps)) if answer else []
+
+    def optimize(self, **letters: Any) -> Any:
+        return self._answer("optimize", **letters)
 
     def keeps(self, gadget: Gadget) -> bool:
         """Return whether the gadget keeps its promise on every input, within its widths."""

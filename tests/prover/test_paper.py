@@ -10,10 +10,12 @@ import threshcap
 from support import ROOT
 from threshcap import InputError, paper
 from threshcap.proofs.paper import catalogue
-from threshcap.proofs.paper.checks import Cases, ForAll
+from threshcap.proofs.paper.checks import Cases, ForAll, Optimum
+from threshcap.proofs.paper.closed_forms import FORMS, Goal
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.sections import s04_threshold_maps
 from threshcap.proofs.paper.statement import Statement, checked, cited, proved, refuted
+from threshcap.proofs.symbolic import identities
 from threshcap.text.paper_report import errata_page
 
 TRIVIAL = {"§1.3b", "after 4.4", "5.2", "(9.1)", "13.1"}
@@ -151,6 +153,38 @@ def test_a_changed_constant_fails(cli, only, name, old, new):
     (statement,) = run.json["statements"]
     assert (run.status, statement["status"], statement["as_recorded"]) == (1, "refuted", False)
     assert "NOT AS RECORDED" in cli("paper").out
+
+
+def test_every_closed_form_is_derived():
+    checks = [own for s in catalogue.STATEMENTS for part in s.parts for own in part.checks]
+    assert {own.goal for own in checks if isinstance(own, Optimum)} == FORMS.keys()
+
+
+@pytest.mark.parametrize("change", [{"text": "n1*N^2 / 5"}, {"when": "n1 <= 2*N/3"}])
+def test_a_wrong_closed_form_fails(monkeypatch, only, change):
+    goal = Goal(minimize=False, counts_nodes=True, has_inputs=True)
+    monkeypatch.setitem(FORMS, goal, (FORMS[goal][0]._replace(**change),))
+    only(proved("a maximum", Optimum(goal, depth=3)))
+    assert having(paper(), "refuted") == {"1.1"}
+
+
+@pytest.mark.parametrize("claim", ["x^2 + 1 >= 2*x", "(x + 1)^2 = x^2 + 2*x + 1"])
+def test_a_proof_needs_the_second_opinion(monkeypatch, only, claim):
+    only(proved("algebra", ForAll(claim)))
+    assert "sympy confirms" in str(paper("1.1"))
+    monkeypatch.setattr(identities, "_is_zero", lambda value: False)
+    assert paper().verdict == "unknown"
+
+
+def test_the_second_opinion_finds_false_identities():
+    def first(statement, *steps):
+        claim = {"kind": "inequality", "verdict": "yes", "statement": statement}
+        return next(identities.identities(claim, [{"rule": "goals"}, *steps])).holds
+
+    assert not first("(x + 1)^2 = x^2 + 1")
+    for square, holds in ("x - 1", True), ("x + 1", False):
+        terms = [{"facts": [0]}, {"square": square}]
+        assert first("x^2 + 1 >= 2*x", {"rule": "combine", "terms": terms}) == holds
 
 
 def test_a_wrong_count_fails(monkeypatch):

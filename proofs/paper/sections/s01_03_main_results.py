@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.proofs.paper.checks import Cases, ForAll, Sums
+from threshcap.proofs.paper.checks import Cases, ForAll, Optimum, Sums
+from threshcap.proofs.paper.closed_forms import Goal
 from threshcap.proofs.paper.sections.s02_basics import LAST_FORM, MIDDLE_FORM
 from threshcap.proofs.paper.sections.s05_upper_bounds import ONE_MORE_OUTPUT, UPPER_BOUND
 from threshcap.proofs.paper.sections.s06_07_sets import SET_LOWER, SET_THEOREM
@@ -74,6 +75,13 @@ STATEMENTS = (
         f"C <= n1 W, and C has that order when no hidden layer is below n1, if {HYPOTHESIS}",
         proved("F <= n1 W", ForAll("C <= n*W", WIDTHS, _WITH_WEIGHTS), given=("(5.1)",)),
         proved("F = n1 W if no hidden layer is below n1", _TIGHT, given=("3.1",)),
+        support(
+            proved(
+                "the maximum of F is n1 W at depth 3, and W^2 at depth 2 if n1 is free",
+                Optimum(Goal(minimize=False, counts_nodes=False, has_inputs=True), depth=3),
+                Optimum(Goal(minimize=False, counts_nodes=False, has_inputs=False), depth=2),
+            )
+        ),
     ),
     Statement(
         "3.4",

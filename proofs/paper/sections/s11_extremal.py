@@ -4,7 +4,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Sums
+from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Optimum, Sums
+from threshcap.proofs.paper.closed_forms import Goal
 from threshcap.proofs.paper.queries import Lab, Shape
 from threshcap.proofs.paper.sections.s05_upper_bounds import ONE_MORE_OUTPUT
 from threshcap.proofs.paper.sections.shared import HYPOTHESIS, LAYERS, TOTAL, WEIGHTS, WIDTHS, ZUEV
@@ -36,6 +37,9 @@ _UPPER = LAYERS.having(
 _MOVED = ForAll("C <= (n + T)^2*m", "n, m, x >= 1", _UPPER)
 _CUBIC = ForAll("n^2*m <= 4/27*(n + m)^3", "n, m >= 0")
 _ATTAINED = ForAll("(2*N/3)^2*(N/3) = 4/27*N^3")
+_FREE = Goal(minimize=False, counts_nodes=True, has_inputs=False)
+_FIXED = _FREE._replace(has_inputs=True)
+_LEAST = _FIXED._replace(minimize=True)
 _PRINTED = refuted(
     "F(2N/3, N/3) = (4/9) N^3",
     Cases(lambda lab, N: (estimate((2 * N // 3, N // 3)), "=", Fraction(4, 9) * N**3), N=[3]),
@@ -89,6 +93,12 @@ STATEMENTS = (
         _PRINTED,
         correction(MOST_FOR_NODES),
         correction(replace(ZUEV, text="C(2N/3, N/3) ~ (4/27) N^3")),
+        support(
+            proved(
+                "the maximum of F is (4/27) N^3 at depths 3 and 4, as derived from the formula",
+                *(Optimum(_FREE, depth) for depth in (3, 4)),
+            )
+        ),
         erratum=Erratum(
             "error",
             "The constant is 4/27, as in Lemma 11.3; display (11.4) has the same slip. The "
@@ -103,7 +113,7 @@ STATEMENTS = (
         "11.3",
         "n^2 m <= F(2N/3, N/3) = (4/9) N^3 for N = n + m and n, m >= 0",
         _PRINTED,
-        correction(proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", _CUBIC, _ATTAINED)),
+        correction(proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", Optimum(_FREE, 2), _ATTAINED)),
         erratum=Erratum(
             "error", "The maximum is where the lemma puts it, but its value is (4/27) N^3."
         ),
@@ -139,6 +149,12 @@ STATEMENTS = (
         slip(
             "C <= F at any widths, here in terms of T",
             Cases(lambda lab, A: (lab.count(A), "<=", 2 ** estimate(A)), A=[(2, 1, 3)]),
+        ),
+        support(
+            proved(
+                "the two maxima of F and their split at n1 = N/2, as derived at depths 3 and 4",
+                *(Optimum(_FIXED, depth) for depth in (3, 4)),
+            )
         ),
         support(
             checked(
@@ -199,6 +215,13 @@ STATEMENTS = (
         checked(
             "they have the count of one neuron, and no rival has less",
             Cases(_least, n=[2, 3], hidden=[(2,), (3,), (1, 2), (2, 1), (2, 2)]),
+        ),
+        support(
+            proved(
+                "with free outputs, the least F at depth 3 is n1^2 + N - n1 - 1, or n1^2 + W - n1",
+                Optimum(_LEAST, depth=3),
+                Optimum(_LEAST._replace(counts_nodes=False), depth=3),
+            )
         ),
         support(
             checked(
