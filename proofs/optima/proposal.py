@@ -53,7 +53,8 @@ class Proposer:
         self._candidates: list[Candidate] = []
         self._searched: set[object] = set()
         self._values: dict[Candidate, Any] = {}
-        self._walls: dict[Any, None] = {}
+        # sympy takes these signs for granted, but they may come from the constraints.
+        self._walls = dict.fromkeys(own for own in program.parameters if own.is_nonnegative)
         self._studied: set[object] = set()
         self._tidied: set[Candidate] = set()
         self.search((), as_paths=False)

@@ -100,15 +100,7 @@ class Samples:
         return points
 
     def _allowed(self, points: Points) -> Any:
-        program = self._program
-        allowed = any_holds(program.given, points)
-        for own in program.parameters:
-            column = points[own]
-            allowed &= np.isfinite(column)
-            allowed &= (
-                column > 0 if own.is_positive else column >= 0 if own.is_nonnegative else True
-            )
-        return allowed
+        return any_holds(self._program.given, points) & np.isfinite([*points.values()]).all(axis=0)
 
     def _add(self, points: Points, known: Floats | None) -> None:
         self.points = {own: np.append(column, points[own]) for own, column in self.points.items()}

@@ -20,6 +20,8 @@ from threshcap.proofs.symbolic.to_sympy import plainly_read
         (maximize, "x*y*z", "x, y, z", "x, y, z >= 0, x + y + z = S", "S^3/27"),
         (maximize, "sqrt(x) + sqrt(y)", "x, y", "x, y >= 0, x + y = c", "sqrt(2*c)"),
         (maximize, "min(x, y)", "x, y", "a*x + b*y <= 1, a, b > 0", "1/(a + b)"),
+        (maximize, "x^2*y*z", "x, y, z", "x, y, z >= 0, x + y + z <= 100", "1562500"),
+        (maximize, "x*y/(x + y)", "x, y", "x, y > 0, x + y <= N", "N/4"),
         (maximize, "x/(1 + x^2)", "x", "", "1/2"),
         (maximize, "-p*log(p) - (1 - p)*log(1 - p)", "p", "0 < p < 1", "log(2)"),
         (maximize, "x*y - exp(x)", "x", "y > 0", "y*log(y) - y"),

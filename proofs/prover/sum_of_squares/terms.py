@@ -17,6 +17,7 @@ from threshcap.proofs.prover.base.flint_polynomials import Flat
 __all__ = ["Block", "Cone", "Coordinates", "Piece"]
 
 _MAX_PRODUCTS = 300
+_WELL_SCALED = 16
 
 
 class Block(NamedTuple):
@@ -72,6 +73,28 @@ class Coordinates:
             and index not in self.axes.values()
             and not (self.is_plainly_nonnegative(poly) and self._is_no_stricter(index, poly))
         }
+        self._units: dict[int, Flat] = {}  # The constant by which a fact exceeds its coordinate.
+        self._rescale()
+
+    def _rescale(self) -> None:
+        """Measure coordinates in units of their linear bounds, or floats would lose small terms."""
+        units: dict[int, Flat] = {}
+        origin = (0,) * self.context.nvars()
+        for poly in self.others.values():
+            terms = dict(poly.terms())
+            if poly.total_degree() == 1 and (offset := terms.pop(origin, 0)) > 0:
+                for key, c in terms.items():
+                    if c < 0:
+                        units[key.index(1)] = min(-offset / c, units.get(key.index(1), -offset / c))
+        if all(1 / own < _WELL_SCALED > own for own in units.values()):
+            return
+        images = [x * units.get(axis, 1) for axis, x in enumerate(self.context.gens())]
+        for polys in (self.inequalities, self.equations, self.others):
+            polys.update({i: own.compose(*images) for i, own in polys.items()})
+        for axis, unit in units.items():
+            self.meanings[axis] = self.meanings[axis] / unit
+            if axis in self.axes:
+                self._units[self.axes[axis]] = unit
 
     def is_plainly_nonnegative(self, poly: Flat) -> bool:
         return all(
@@ -108,6 +131,7 @@ class Coordinates:
             if axis in self.axes:
                 facts += (self.axes[axis],) * 2 * int(exponent)
                 square = square / gens[axis] ** exponent
+        times = times / prod(self._units.get(index, 1) for index in facts)
         return Piece(facts, times.compose(*self.meanings), square.compose(*self.meanings))
 
     def evident(self) -> list[Piece] | None:
