@@ -5,7 +5,7 @@ unit. Failing those, each class of functions is decided by itself. That last met
 of the units but a decision procedure, so it serves ReLU units too.
 """
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ from threshcap.models.units import PLAIN
 from threshcap.solver.counting.base.domain import Domain, Function
 from threshcap.solver.counting.base.limits import FULL, QUICK, Limits
 from threshcap.solver.counting.networks.count import Decide, Enumerator, Family
-from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Orbits
+from threshcap.solver.counting.networks.small_orbits import MAX_VALUES, Listed, Orbits
 from threshcap.solver.counting.networks.unit_by_unit import UnitByUnit
 from threshcap.solver.runtime.workers import Workers
 
@@ -115,13 +115,13 @@ class Counter:
         members = self.workers.tracked(orbits.members)
         return orbits.listed(orbit for orbit in members if is_computed(orbits.function(orbit[0])))
 
-    def _shallow_functions(self, domain: Domain) -> Container[Function]:
+    def _shallow_functions(self, domain: Domain) -> Family:
         """Return the functions of one plain hidden layer within the wiring, if quick to find."""
         if self._shallow_width:
             with suppress(OutOfReach):
                 plain = Enumerator(PLAIN, self.workers.quiet, self.decide, QUICK)
                 return plain.family(domain, (self._shallow_width, 1))
-        return ()
+        return Listed(frozenset())
 
 
 def _shallow_width(architecture: Architecture) -> int:
