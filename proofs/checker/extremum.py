@@ -6,17 +6,20 @@ Such a claim is reduced to inequalities, which the steps prove one after another
 from collections.abc import Generator, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .fields import Record, array, record, require, within_limit
+from .fields import Record, array, integer, record, require, within_limit
 from .inequality import Inequality
 from .inequality.sequences import integer_places, trees_in
 from .inequality.syntax import (
     _TOKEN,
     MAX_CASES,
+    MAX_DEPTH,
     Formula,
     Tree,
     parse_expression,
     parse_formulas,
 )
+
+_OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
 
 
 class Obligation(NamedTuple):
@@ -60,20 +63,35 @@ class Problem:
         text = f"{self.objective.text} over real {', '.join(self.variables)}"
         return f"{text} with {assumptions}" if assumptions else text
 
-    def obligations(self, domain: Any, cases: Any) -> Iterator[Obligation]:
+    def obligations(self, answer: Record) -> Iterator[Obligation]:
         """What must hold for the cases to be right, and to cover all that meets the assumptions."""
-        require(array(cases, "cases"), "there must be a case")
+        cases, needed = array(answer.get("cases"), "cases"), self._conditions(answer.get("domain"))
+        require(cases, "there must be a case")
         within_limit(len(cases), MAX_CASES, "cases")
-        needed = self._conditions(domain)
         fields = {"when", "value", "at", "path", "lemmas"}
         whens = [self._conditions(record(case, "a case", fields).get("when")) for case in cases]
         if needed:
             yield Obligation("domain", None, " and ".join(needed), self.assume)
-        if all(whens):
-            cover = " or ".join(f"({' and '.join(when)})" for when in whens)
-            yield Obligation("cover", None, cover, (*self.assume, *needed))
+        yield from self._of_cover(answer.get("cover"), whens, (*self.assume, *needed))
         for place, (case, when) in enumerate(zip(cases, whens, strict=True)):
             yield from self._of_case(place, case, (*needed, *when))
+
+    def _of_cover(
+        self, tree: Any, whens: list[list[str]], known: tuple[str, ...], depth: int = 0
+    ) -> Iterator[Obligation]:
+        """A decision tree: the number of a case, or a comparison and a tree for each outcome."""
+        within_limit(depth, MAX_DEPTH, "levels in a cover")
+        if type(tree) is not list:
+            if when := whens[integer(tree, "the number of a case", range(len(whens)))]:
+                yield Obligation("cover", None, " and ".join(when), known)
+            return
+        text, *branches = array(tree, "a comparison and two branches", 3)
+        tests = [part for own in self._formulas(text) for part in own.comparisons]
+        require(len(tests) == 1, "a cover must split on one comparison")
+        outcomes = str(tests[0]), str(tests[0]._replace(relation=_OPPOSITE[tests[0].relation]))
+        yield Obligation("cover", None, " or ".join(outcomes), known)
+        for outcome, branch in zip(outcomes, branches, strict=True):
+            yield from self._of_cover(branch, whens, (*known, outcome), depth + 1)
 
     def _of_case(self, place: int, case: Record, when: tuple[str, ...]) -> Iterator[Obligation]:
         below, above, sign = ("<", ">", "") if self.seek == "maximum" else (">", "<", "-")
@@ -115,10 +133,9 @@ class Problem:
         given = self._formulas(lemma.get("given", ""), *self.variables, *values)
         shows = self._formulas(lemma.get("shows"), *self.variables, *values)
         yield Obligation("lemma", place, _conjunction(shows, {}), (*known, *map(str, given)))
-        if premises := [f"{own} = {own}" for own in values.values()] + [
-            _conjunction(given, values)
-        ] * bool(given):
-            yield Obligation("lemma", place, " and ".join(premises), known)
+        premises = [*(f"{own} = {own}" for own in values.values()), _conjunction(given, values)]
+        if statement := " and ".join(filter(None, premises)):
+            yield Obligation("lemma", place, statement, known)
         return _conjunction(shows, values)
 
     def _meets(self, at: Mapping[str, str], comparison: str) -> str:
@@ -152,9 +169,9 @@ class Problem:
 
 class Extremum:
     def __init__(self, claim: Record) -> None:
-        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases"}
+        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases", "cover"}
         problem = Problem(record(claim, "the claim", fields))
-        self._waiting = list(problem.obligations(claim.get("domain"), claim.get("cases")))
+        self._waiting = list(problem.obligations(claim))
         self._current: Inequality | None = None
         self.lemmas: set[str] = set()
         outcomes = "; ".join(_outcome(problem.seek, case) for case in claim["cases"])

@@ -10,6 +10,7 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.extremum import Obligation, Problem
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.optima.ascent import climber
 from threshcap.proofs.optima.lemmas import lemma_sets
 from threshcap.proofs.optima.program import Program
 from threshcap.proofs.optima.proposal import NoProposal, Proposer
@@ -27,7 +28,7 @@ _CALLS_FOR_LEMMAS = 2_000_000
 
 
 class Derivation(NamedTuple):
-    """The `domain` and `cases` of a claim, and the proof of each of its obligations."""
+    """The `domain`, `cases` and `cover` of a claim, and the proof of each of its obligations."""
 
     fields: dict[str, Any]
     proofs: Sequence[tuple[Obligation, Answer]]
@@ -84,7 +85,7 @@ class _Search:
                 with unbudgeted():
                     failure = self._failure(program, fields)
                 if failure is None:
-                    obligations = problem.obligations(fields["domain"], fields["cases"])
+                    obligations = problem.obligations(fields)
                     return Derivation(fields, [(own, self._proofs[own[2:]]) for own in obligations])
                 obligation, answer = failure
                 if answer.verdict != "no" or answer.point is None:
@@ -114,7 +115,7 @@ class _Search:
         problem, domain, cases = self._problem, fields["domain"], fields["cases"]
         for seconds in _SECONDS_PER_TRY:
             doubt = None
-            for own in list(problem.obligations(domain, cases)):
+            for own in list(problem.obligations(fields)):
                 failure = self._first_failure([own], seconds)
                 if failure and failure.answer.verdict == "no":
                     return failure
@@ -131,7 +132,9 @@ class _Search:
         """Try to reach the bound of a case by way of lemmas, and return whether that worked."""
         options = attempt(lambda: list(lemma_sets(program, case)), self._check, _CALLS_FOR_LEMMAS)
         for lemmas in options or ():
-            wanted = self._problem.obligations(domain, [case | {"lemmas": lemmas}])
+            wanted = self._problem.obligations(
+                {"domain": domain, "cases": [case | {"lemmas": lemmas}], "cover": 0}
+            )
             if not self._first_failure(
                 (own for own in wanted if own.role in ("lemma", "bound")), seconds
             ):
@@ -150,7 +153,7 @@ class _Search:
 
     def _decided(self, obligation: Obligation, effort: Effort) -> Answer:
         try:
-            return decide(Claim(obligation.claim), [], effort)
+            return decide(Claim(obligation.claim), [], effort, climber(self._problem.variables))
         except (InputError, Unreadable) as error:  # The fault is in our proposal.
             return Answer("unknown", reason=str(error))
 

@@ -198,9 +198,18 @@ class Proposer:
             others = [own for own in cases if own is not case]
             if others and np.any([own[2] for own in others], axis=0)[case[2]].all():
                 cases = others
+        cases.sort(key=lambda own: self._place(*own))
+        cover = regions.tree([when for _, when, _ in cases], feasible)
         described = [self._case(*own) for own in cases]
-        described.sort(key=lambda own: ("path" in own, "<" not in own["when"], len(own["when"])))
-        return {"domain": _text(domain), "cases": described}
+        return {"domain": _text(domain), "cases": described, "cover": cover}
+
+    def _place(self, candidate: Candidate, when: list[Condition], rows: Mask) -> tuple[Any, ...]:
+        """Attained optima come first, and one parameter runs from low to high."""
+        program, text = self._program, _text(when)
+        is_path = any(own.has(program.time) for own in candidate.at)
+        if len(program.parameters) == 1:
+            return is_path, np.median(self._samples.points[program.parameters[0]][rows])
+        return is_path, text.count(">") - text.count("<"), len(text)
 
     def _case(self, candidate: Candidate, when: list[Condition], rows: Mask) -> dict[str, Any]:
         program, t = self._program, self._program.time
@@ -209,11 +218,11 @@ class Proposer:
         points |= {new: points[old] for old, new in signed.items()}
 
         def text(value: Any) -> str:
-            return written(self._tidy(value.xreplace(signed)), is_positive)
+            return written(self._tidy(value.xreplace(signed)), is_nonnegative)
 
-        def is_positive(value: Any) -> bool:
+        def is_nonnegative(value: Any) -> bool:
             is_known = value.free_symbols <= points.keys()
-            return bool(is_known and (evaluate(value, points) > 0).all())
+            return bool(is_known and (evaluate(value, points) >= 0).all())
 
         def point(at: Sequence[Any]) -> Mapping[str, str]:
             return {x.name: text(own) for x, own in zip(program.variables, at, strict=True)}
@@ -260,4 +269,5 @@ def _signed(parameters: Sequence[Any], points: Points) -> Iterator[tuple[Any, An
 
 
 def _text(conditions: Sequence[Condition]) -> str:
-    return " and ".join(condition_text(*own) for own in conditions)
+    texts = (condition_text(*own) for own in conditions)
+    return " and ".join(sorted(texts, key=lambda own: (own.split()[0], "<" in own)))

@@ -9,7 +9,7 @@ import sympy
 
 from threshcap.proofs.optima.floats import Condition, Mask, Points, evaluate
 from threshcap.proofs.symbolic.equations import algebraic, factors
-from threshcap.proofs.symbolic.printing import size
+from threshcap.proofs.symbolic.printing import condition_text, size
 
 __all__ = ["Regions", "boundaries"]
 
@@ -62,6 +62,17 @@ class Regions:
         return max(
             sound, key=lambda own: ((self.inside(own) & wanted).sum(), -len(own)), default=None
         )
+
+    def tree(self, cases: Sequence[Sequence[Condition]], points: Mask) -> Any:
+        """A decision tree that leads each of the points to a case that holds there."""
+        counts = [(self.inside(own) & points).sum() for own in cases]
+        best = int(np.argmax(counts))
+        undecided = [own for own in cases[best] if not self._masks[own][points].all()]
+        if not undecided:
+            return best
+        mask = self._masks[undecided[0]]
+        branches = (self.tree(cases, points & side) for side in (mask, ~mask))
+        return [condition_text(*undecided[0]), *branches]
 
     def _pruned(self, conditions: Sequence[Condition], unwanted: Mask) -> list[Condition]:
         """Drop what is not needed to keep the unwanted points out, the most complex first."""

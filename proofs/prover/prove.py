@@ -69,15 +69,18 @@ class _Found(Exception):
     """Ends a search that has its point."""
 
 
-def decide(claim: Claim, hints: Sequence[str], effort: Effort) -> Answer:
-    """Prove or refute a claim. `hints` are the user's invariants, for an induction."""
+def decide(claim: Claim, hints: Sequence[str], effort: Effort, search: type[Refuter] = Refuter) -> Answer:
+    """Prove or refute a claim. `hints` are the user's invariants, for an induction.
+
+    `search` may have more tactics than the usual one.
+    """
     with flint.ctx.workprec(BITS), paced(effort.check):
-        return _Decision(claim, effort).answer(hints)
+        return _Decision(claim, effort, search).answer(hints)
 
 
 class _Decision:
-    def __init__(self, claim: Claim, effort: Effort) -> None:
-        self._claim, self._effort = claim, effort
+    def __init__(self, claim: Claim, effort: Effort, search: type[Refuter]) -> None:
+        self._claim, self._effort, self._kind_of_search = claim, effort, search
         self._is_discrete = any(map(integer_places, claim.trees))
         self._example: dict[str, Any] | None = None
         self._counterexample: dict[str, Any] | None = None
@@ -156,7 +159,7 @@ class _Decision:
             if not self._is_discrete and self._judge(values, length) in ends:
                 raise _Found
 
-        return self._refuters.setdefault((length, ends), Refuter(self._effort, offer))
+        return self._refuters.setdefault((length, ends), self._kind_of_search(self._effort, offer))
 
     def _search(
         self, state: State, level: int, length: int, ends: tuple[bool, ...]

@@ -1,6 +1,7 @@
 """Simplifying sympy expressions, and writing them as a person would, in the syntax of claims."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from math import lcm
 from typing import Any
 
@@ -12,9 +13,9 @@ _MIRRORED = {">": "<", ">=": "<=", "=": "=", "!=": "!=", "<=": ">=", "<": ">"}
 
 
 class _Printer(sympy.StrPrinter):  # type: ignore[misc]
-    def __init__(self, is_positive: Callable[[Any], bool]) -> None:
+    def __init__(self, is_nonnegative: Callable[[Any], bool]) -> None:
         super().__init__()
-        self._is_positive = is_positive
+        self._is_nonnegative = is_nonnegative
 
     def _print_Exp1(self, _: Any) -> str:
         return "exp(1)"
@@ -30,31 +31,49 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
         return f"{type(value).__name__.lower()}({', '.join(parts)})"
 
     def _print_Add(self, value: Any, order: Any = None) -> str:
-        """Write N - n rather than -n + N."""
+        """Write N - n rather than -n + N, and (a + b)/2 rather than a/2 + b/2."""
+        bottoms = [term.as_coeff_Mul(rational=True)[0].q for term in value.args]
+        if min(bottoms) > 1:
+            return f"({self._print(value * lcm(*bottoms))})/{lcm(*bottoms)}"
         terms = sorted(value.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
         return str(super()._print_Add(sympy.Add(*terms, evaluate=False), order="none"))
 
     def _print_Mul(self, value: Any) -> str:
-        """Write sqrt(a/b) rather than sqrt(a)/sqrt(b), where a and b are positive."""
-        halves = (own for own in value.args if own.is_Pow and abs(own.exp) == sympy.S.Half)
-        roots = [own for own in halves if own.base.is_nonnegative or self._is_positive(own.base)]
-        if len(roots) > 1:
-            radicand = sympy.Mul(*(own.base ** (2 * own.exp) for own in roots))
-            others = sympy.Mul(*(own for own in value.args if own not in roots))
-            shared = sympy.gcd(radicand.as_coeff_Mul()[0].p, sympy.denom(others.as_coeff_Mul()[0]))
-            root = sympy.Symbol(f"sqrt({self._print(radicand / shared**2)})")
-            return str(self._print(others * shared * root))
-        return str(super()._print_Mul(value))
+        factors = list(value.args)
+        for place, (base, power) in enumerate(own.as_base_exp() for own in value.args):
+            is_negative = base.is_Add and self._is_nonnegative(-base)
+            if is_negative and power.is_Integer and not self._is_nonnegative(base):
+                factors[place] = (-base) ** power
+                factors.append((-1) ** power)
+        if len(factors) > len(value.args):  # Write 4*(N - q)^3 rather than -4*(q - N)^3.
+            return str(self._print(sympy.Mul(*factors)))
+        return min(self._under_one_root(value), key=len, default="") or super()._print_Mul(value)
+
+    def _under_one_root(self, value: Any) -> Iterator[str]:
+        """Ways to write sqrt(a)/sqrt(2*b) and the like with a single radical."""
+        radicals = filter(_is_radical, value.args)
+        roots = [own for own in radicals if own.base.is_nonnegative or self._is_nonnegative(own.base)]
+        if len(roots) < 2 or len({own.exp.q for own in roots}) > 1:
+            return
+        degree = roots[0].exp.q
+        whole = [own.base ** int(own.exp) for own in roots]
+        others = sympy.Mul(*(own for own in value.args if own not in roots), *whole)
+        inner = sympy.Mul(*(own.base ** (degree * (own.exp - int(own.exp))) for own in roots))
+        shared = sympy.gcd(inner.as_coeff_Mul()[0].p, others.as_coeff_Mul(rational=True)[0].q)
+        for scale, side in product((shared, 1), (1, -1)):
+            text = self._print((inner / scale**degree) ** side)
+            root = sympy.Symbol(f"sqrt({text})" if degree == 2 else f"({text})^(1/{degree})")
+            yield self._print(others * scale * root**side)
 
 
-def written(value: Any, is_positive: Callable[[Any], bool] = lambda _: False) -> str:
-    """Return the expression as text that `prove` reads. `is_positive` may know more than sympy.
+def written(value: Any, is_nonnegative: Callable[[Any], bool] = lambda _: False) -> str:
+    """Return the expression as text that `prove` reads. `is_nonnegative` may know signs.
 
     >>> a, b = sympy.symbols("a b", positive=True)
     >>> written(2 * sympy.sqrt(a * b) - a**2)
     '2*sqrt(a*b) - a^2'
     """
-    return str(_Printer(is_positive).doprint(value)).replace("**", "^")
+    return str(_Printer(is_nonnegative).doprint(value)).replace("**", "^")
 
 
 def condition_text(value: Any, relation: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from support import TESTS
 from support.certificates import fault, header, load
-from threshcap import verify
+from threshcap import InputError, verify
 from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.extremum import Problem
 from threshcap.proofs.checker.inequality.claim import Claim
@@ -14,10 +14,11 @@ from threshcap.proofs.prover.prove import decide
 SAMPLES = TESTS / "samples"
 
 
-def claim_of(expression, assume, *cases, seek="maximum", domain=""):
+def claim_of(expression, assume, *cases, seek="maximum", domain="", cover=0):
     fields = {"expression": expression, "over": ["x"], "assume": [assume] if assume else []}
     cases = [{"when": ""} | own for own in cases]
-    return {"kind": "extremum", "seek": seek, **fields, "domain": domain, "cases": cases}
+    answer = {"domain": domain, "cases": cases, "cover": cover}
+    return {"kind": "extremum", "seek": seek, **fields, **answer}
 
 
 def point(value, x, **more):
@@ -31,12 +32,17 @@ def path(value, x, rate="1", variable="t", start=()):
 
 def refuted_roles(claim):
     """Give the claim the best evidence there is, and name the obligations that are false."""
-    obligations = list(Problem(claim).obligations(claim["domain"], claim["cases"]))
+    obligations = list(Problem(claim).obligations(claim))
     answers = [decide(Claim(own.claim), [], Effort(Deadline(None))) for own in obligations]
     steps = [step for own in answers for step in ({"rule": "next"}, *own.steps)]
     roles = [own.role for own, a in zip(obligations, answers, strict=True) if a.verdict == "no"]
     assert (fault([header(**claim), *steps]) is None) == (not roles)
     return roles
+
+
+def split(first, second, cover):
+    cases = (point("a", "a", when=own) for own in (first, second))
+    return claim_of("x", "x <= a", *cases, cover=cover)
 
 
 def lemma(shows, given="", **let):
@@ -47,6 +53,7 @@ def lemma(shows, given="", **let):
     "claim",
     [
         claim_of("x", "0 <= x <= a", point("a", "a"), domain="a >= 0"),
+        split("a < 0", "a >= 0", ["a < 0", 0, 1]),
         claim_of("x", "x < 1", path("1", "1 - 1/t")),
         claim_of("x", "x > 1", path("1", "1 + 1/t"), seek="minimum"),
         claim_of("x", "x >= a", path(None, "t", start=["a"])),
@@ -70,7 +77,9 @@ def test_true_claims(claim):
         ("attainment", claim_of("x", "0 <= x <= a", point("a", "a"))),
         ("attainment", claim_of("2*x", "x <= a + 1", point("2*a + 2", "a + 2"))),
         ("domain", claim_of("x", "x <= a", point("a", "a"), domain="a >= 0")),
-        ("cover", claim_of("x", "x <= a", *(point("a", "a", when=f"a {r} 0") for r in "<>"))),
+        ("cover", split("a < 0", "a > 0", ["a < 0", 0, 1])),
+        ("cover", split("a < 0", "a > 0", ["a > 0", 1, 0])),
+        ("cover", split("a < 0", "a >= 0", 1)),
         ("path", claim_of("x", "x < 1", path("2", "1 - 1/t"))),
         ("path", claim_of("x", "x > 1", path("0", "1 + 1/t"), seek="minimum")),
         ("path", claim_of("x", "x <= 9", path(None, "t"))),
@@ -99,6 +108,10 @@ def test_false_claims(role, claim):
         ("not both", claim_of("x", "", path(None, "t") | {"at": {"x": "0"}})),
         ("needs a value", claim_of("x", "", {"value": "0", "at": {}})),
         ("must be text", claim_of("x", "", point(None, "0"))),
+        ("one comparison", split("a < 0", "a > 0", ["0 < a < 1", 0, 1])),
+        ("only parameters", split("a < 0", "a > 0", ["x < 0", 0, 1])),
+        ("number of a case", split("a < 0", "a > 0", 2)),
+        ("two branches", split("a < 0", "a > 0", ["a < 0", 0])),
         ("must be a case", claim_of("x", "")),
         ("'or'", claim_of("x", "x <= a", point("a", "a", when="a > 0 or a <= 0"))),
         ("factorial", claim_of("x", "x <= 6", point("factorial(3)", "6"))),
@@ -107,6 +120,12 @@ def test_false_claims(role, claim):
 )
 def test_malformed_claims(reason, claim):
     assert reason in fault([header(**claim)])
+
+
+def test_a_cover_must_split_on_what_is_defined():
+    claim = split("1/a < 0", "1/a >= 0", ["1/a < 0", 0, 1])
+    with pytest.raises(InputError, match="undefined at a = 0"):
+        refuted_roles(claim)
 
 
 @pytest.mark.parametrize("name", ["extremum-cases.jsonl", "extremum-paths.jsonl"])

@@ -1,0 +1,174 @@
+"""A tactic for bounds: move a variable uphill, to a wall or to a peak, and refute what is left.
+
+If g(x) > 0 denies the bound, and g(B) - g(x) is a product of factors that are not negative, then
+g(B) > 0 too. That has one variable less. The steps are identities, which the checker already knows.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import combinations
+from math import prod
+from typing import NamedTuple
+
+from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone, power, total
+from threshcap.proofs.checker.inequality.facts import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    Signs,
+    fact,
+)
+from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.limits import derivative
+from threshcap.proofs.prover.base.effort import Stuck
+from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
+from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.strategy import Refuter
+from threshcap.proofs.prover.tactics import rewriting
+from threshcap.proofs.prover.tactics.elimination import without_variable
+
+__all__ = ["climber"]
+
+_QUICK_TACTICS = 2  # The prover's first ones are often enough.
+_MAX_DEGREE = 6
+
+
+def climber(variables: Collection[str]) -> type[Refuter]:
+    """The prover's search, told which names are variables. It leaves the parameters in place."""
+
+    class Climber(Refuter):
+        def refute(self, state: State) -> Proof:
+            for index, x, slope in rewriting.solvable(state):
+                if x in variables and slope.rational is not None:
+                    return self.refute(rewriting.substituted(state, index, x))
+            return super().refute(state)
+
+        def _tactics(self, written: State, state: State) -> Iterator[Callable[[], Proof]]:
+            for place, tactic in enumerate(super()._tactics(written, state)):
+                if place == _QUICK_TACTICS and state.denial:
+                    moving = [x for x in state.variables if x in variables]
+                    yield from (partial(_Ascent(self, x, moving == [x]).of, state) for x in moving)
+                yield tactic
+
+    return Climber
+
+
+class _Wall(NamedTuple):
+    """A fact that is `slope` * (x - `value`)."""
+
+    fact: int
+    slope: Fraction
+    value: Poly
+
+
+class _Ascent(NamedTuple):
+    search: Search
+    x: Symbol
+    is_last: bool
+
+    def of(self, state: State) -> Proof:
+        if not state.denial or state.denial.signs & NONZERO != POSITIVE:
+            raise Stuck
+        goal, walls = state.denial.poly, list(self._walls(state))
+        terms = self._coefficients(goal)
+        for first, second in combinations(walls, 2):
+            if first.slope * second.slope > 0:
+                gap = (first.value - second.value) * (1 if first.slope > 0 else -1)
+                return self._split(state, gap, [second.fact], [first.fact])
+        for wall in walls:
+            rise = self._quotient(terms, wall.value) * (-1 / wall.slope)
+            if known := self._known(state, rise, NONNEGATIVE):
+                return self._moved(known[0], Term((wall.fact, known[1])))
+        for poly in self._watersheds(state, terms, walls):
+            if poly.variables and (self.x, poly) not in state.tried:
+                return self._split(state.marked((self.x, poly)), poly)
+        if len(terms) == 3:
+            return self._at_vertex(state, terms)
+        return self._at_peak(state, terms)
+
+    def _walls(self, state: State) -> Iterator[_Wall]:
+        for index in {*state.about(self.x)} - {state.goal}:
+            poly, signs = state.live[index]
+            slope = slope_in(poly, self.x)
+            if not (slope and slope.rational) or signs & NONZERO != POSITIVE:
+                raise Stuck
+            yield _Wall(index, slope.rational, alone(self.x) - poly * (1 / slope.rational))
+
+    def _coefficients(self, poly: Poly) -> list[Poly]:
+        """Those of a polynomial in x, the constant first."""
+        powers = [(s, e) for s, e in poly.powers if self.x in s.variables]
+        if not powers or any(s != self.x or e not in range(_MAX_DEGREE + 1) for s, e in powers):
+            raise Stuck
+        terms = []
+        for degree in range(1, int(powers[-1][1]) + 2):
+            terms.append(substitute(poly, {self.x: Poly()}))
+            poly = derivative(poly, self.x) * Fraction(1, degree)
+        return terms
+
+    def _quotient(self, terms: Sequence[Poly], end: Poly) -> Poly:
+        """(g(x) - g(end))/(x - end)"""
+        x = alone(self.x)
+        return total(c * x**i * end ** (k - 1 - i) for k, c in enumerate(terms) for i in range(k))
+
+    def _watersheds(self, state: State, terms: Sequence[Poly], walls: list[_Wall]) -> list[Poly]:
+        """The expressions whose signs say where a line or a parabola is greatest."""
+        if len(terms) != 3:
+            return [terms[1]] if len(terms) == 2 else []
+        _, linear, leading = terms
+        if self._known(state, -leading, NONNEGATIVE):
+            return [*(linear + leading * own.value * 2 for own in walls), leading]
+        return [leading, linear + leading * total(own.value for own in walls)]
+
+    def _split(
+        self, state: State, poly: Poly, if_above: Sequence[int] = (), if_below: Sequence[int] = ()
+    ) -> Proof:
+        """Go on with each sign that `poly` can have, retiring the facts that this makes idle."""
+        for side, idle in ((poly, if_above), (-poly, if_below)):
+            for signs in (POSITIVE, NONNEGATIVE) if idle else (POSITIVE,):
+                if known := self._known(state, side, signs):
+                    return self.of(known[0].retiring(idle))
+        move = state.move(cases(poly, ">=", "<"))
+        above, below = state.inside(move)
+        proofs = self.of(above.retiring(if_above)), self.of(below.retiring(if_below))
+        return Proof((*state.moves, move), proofs)
+
+    def _known(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:
+        self.search.effort.check()
+        facts = [own for index, own in state.live.items() if index != state.goal]
+        if has_points([*facts, fact(poly, ANY - signs)], ()):
+            return None
+        return self.search.having(state, poly, signs)
+
+    def _at_vertex(self, state: State, terms: Sequence[Poly]) -> Proof:
+        """For a < 0, the discriminant of a*x^2 + b*x + c is positive if the parabola ever is."""
+        if not (known := self._known(state, -terms[2], POSITIVE)):
+            raise Stuck
+        slope = terms[1] + terms[2] * alone(self.x) * 2
+        return self._moved(known[0], Term(square=slope * Fraction(1, 2)), known[1])
+
+    def _at_peak(self, state: State, terms: Sequence[Poly]) -> Proof:
+        """Move to the local maximum of a cubic."""
+        if not (self.is_last and len(terms) == 4 and (leading := terms[3].rational)):
+            raise Stuck
+        discriminant = terms[2] ** 2 - terms[1] * (3 * leading)
+        if known := self._known(state, discriminant, NONNEGATIVE):
+            peak = (terms[2] + power(discriminant, Fraction(1, 2))) * (-1 / (3 * leading))
+            rest = (alone(self.x) + peak * 2) * -leading - terms[2]
+            if known := self._known(known[0], rest, NONNEGATIVE):
+                return self._moved(known[0], Term((known[1],), square=alone(self.x) - peak))
+        raise Stuck
+
+    def _moved(self, state: State, gain: Term, *scale: int) -> Proof:
+        """Add a `gain` to the goal, times any facts `scale`, which leaves no x in it."""
+        assert state.goal is not None
+        terms, facts = [Term((state.goal, *scale)), gain], state.branch.facts
+        result = total(
+            prod((facts[index].poly for index in own.facts), start=own.square**2) for own in terms
+        )
+        after = state.do(combination(terms, result)).superseding(state.goal)
+        if not result.variables and (proof := rewriting.contradiction(after)):
+            return proof
+        return self.search.reduced(without_variable(after, self.x))
