@@ -34,6 +34,9 @@ def width_problem(
     Widths are at least 0. They are at least 1 where a vanishing layer would make the answer
     trivial: when minimising, and for a budget of connections with free inputs.
 
+    With several layers between fixed inputs and outputs, a letter for either is taken to leave no more
+    outputs than inputs. Beyond that the maximum has a dozen more cases, which are out of reach.
+
     >>> width_problem("N", 3, inputs="n")
     WidthProblem(expression='n^2*n2 + n2*n3*min(n, n2)', over=['n2', 'n3'],
                  assume=['n2, n3 >= 0', 'n + n2 + n3 = N', 'n > 0'])
@@ -54,6 +57,8 @@ def width_problem(
         f"{written(spent)} {relation} {budget}",
         *(f"{own} >= 1" if least else f"{own} > 0" for own in fixed),
     ]
+    if fixed and inputs and outputs and inputs != outputs and depth > 3 and not minimize:
+        assume.append(f"{outputs} <= {inputs}")
     return WidthProblem(written(formula), over, assume)
 
 

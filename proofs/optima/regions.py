@@ -38,9 +38,11 @@ class Regions:
     def __init__(self, walls: Iterable[Any], points: Points, relevant: Mask) -> None:
         self._masks: dict[Condition, Mask] = {}
         self._everywhere = np.ones_like(relevant)
+        self._generic = np.ones_like(relevant)  # The points that lie on no boundary.
         for wall in sorted(walls, key=lambda own: (_complexity(own), sympy.default_sort_key(own))):
             signs = np.sign(evaluate(wall, points))
             if not np.isnan(signs[relevant]).any():
+                self._generic &= (signs != 0) | (signs[relevant] == 0).all()
                 for own in (Condition(wall, relation) for relation in _RELATIONS):
                     self._masks[own] = own.allows(signs)
 
@@ -58,6 +60,8 @@ class Regions:
         if (self.inside(options[0]) & unwanted).any():
             seeds = places[:: max(1, len(places) // _SEEDS)]
             options = [self.around(np.arange(len(wanted)) == own, unwanted) for own in seeds]
+            if (wanted & self._generic).any():  # Ties on a boundary may reach past the region.
+                options.append(self.around(wanted & self._generic, unwanted))
         sound = [own for own in options if not (self.inside(own) & unwanted).any()]
         return max(
             sound, key=lambda own: ((self.inside(own) & wanted).sum(), -len(own)), default=None
