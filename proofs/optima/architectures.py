@@ -34,8 +34,8 @@ def width_problem(
     Widths are at least 0. They are at least 1 where a vanishing layer would make the answer
     trivial: when minimising, and for a budget of connections with free inputs.
 
-    With several layers between fixed inputs and outputs, a letter for either is taken to leave no more
-    outputs than inputs. Beyond that the maximum has a dozen more cases, which are out of reach.
+    From depth 4 on, a letter for fixed inputs or outputs is taken to leave no more outputs than
+    inputs. Beyond that the maximum has many more cases, whose proofs are out of reach.
 
     >>> width_problem("N", 3, inputs="n")
     WidthProblem(expression='n^2*n2 + n2*n3*min(n, n2)', over=['n2', 'n3'],

@@ -69,7 +69,9 @@ class _Found(Exception):
     """Ends a search that has its point."""
 
 
-def decide(claim: Claim, hints: Sequence[str], effort: Effort, search: type[Refuter] = Refuter) -> Answer:
+def decide(
+    claim: Claim, hints: Sequence[str], effort: Effort, search: type[Refuter] = Refuter
+) -> Answer:
     """Prove or refute a claim. `hints` are the user's invariants, for an induction.
 
     `search` may have more tactics than the usual one.

@@ -52,7 +52,9 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
     def _under_one_root(self, value: Any) -> Iterator[str]:
         """Ways to write sqrt(a)/sqrt(2*b) and the like with a single radical."""
         radicals = filter(_is_radical, value.args)
-        roots = [own for own in radicals if own.base.is_nonnegative or self._is_nonnegative(own.base)]
+        roots = [
+            own for own in radicals if own.base.is_nonnegative or self._is_nonnegative(own.base)
+        ]
         if len(roots) < 2 or len({own.exp.q for own in roots}) > 1:
             return
         degree = roots[0].exp.q

@@ -23,7 +23,10 @@ def test_the_split_at_half_the_nodes(cli):
     [
         {"nodes": N, "depth": 3},
         {"nodes": N, "inputs": n, "outputs": q, "depth": 3},
-        {"nodes": 600, "inputs": n, "depth": 2},
+        {"nodes": 600, "inputs": n, "depth": 3},
+        {"nodes": N, "inputs": 200, "outputs": 30, "depth": 4},
+        pytest.param({"nodes": N, "inputs": n, "outputs": q, "depth": 4}, marks=pytest.mark.slow),
+        pytest.param({"nodes": N, "outputs": q, "depth": 4}, marks=pytest.mark.slow),
         {"nodes": N, "inputs": n, "depth": 3, "minimize": True},
         {"connections": W, "inputs": n, "depth": 2},
     ],

@@ -39,7 +39,7 @@ def test_textbook_optima(seek, expression, over, assume, value):
 @given(st.lists(st.integers(-3, 3), min_size=4, max_size=4), st.sampled_from([1, -1]))
 def test_against_a_grid(coefficients, sign):
     x, y, a = sympy.symbols("x y a")
-    terms = (x**2, x, y, sympy.Min(x, y))
+    terms = (x**2, x * y, y, sympy.Min(x, y))
     objective = a * x + sum(c * own for c, own in zip(coefficients, terms, strict=True))
     seek = maximize if sign > 0 else minimize
     result = seek(objective, over=[x, y], assume="x, y >= 0, x + y <= 1")
@@ -75,6 +75,15 @@ def test_a_special_value_of_a_parameter_gets_its_case():
     result = minimize("a*x^2 + b*x", over="x")
     values = [result.value.subs({a: p, b: q}) for p, q in [(1, 2), (0, 0), (0, 1), (-1, 0)]]
     assert (result.verdict, values) == ("no", [-1, 0, -sympy.oo, -sympy.oo])
+
+
+def test_the_projection_onto_a_square_has_nine_cases():
+    a, b = sympy.symbols("a b")
+    result = minimize("(x - a)^2 + (y - b)^2", over="x, y", assume="0 <= x <= 1, 0 <= y <= 1")
+    excess = {-2: 4, sympy.S.Half: 0, 4: 9}
+    assert len(result.cases) == 9
+    for p, q in product(excess, repeat=2):
+        assert result.value.subs({a: p, b: q}) == excess[p] + excess[q]
 
 
 def test_results_use_the_given_symbols():
