@@ -80,6 +80,7 @@ def test_files_as_people_save_them(written, encoding):
         ("a: x > 0 if", "no assumption follows"),
         ("a: x > 0 if x > 1 if x > 2", "once in a line"),
         ("a: x > 0 if x", "line 1: the assumptions"),
+        ("a: 1 > 2; b: 2 > 1", "give each claim a line"),
         ("a:", "the claim is empty"),
         ("a: x > 0 if integer n", "the integer n is not a variable"),
         ("a: 1 > 0\nb: 1/x != 0", "line 2: 1/x is undefined at x = 0"),

@@ -76,11 +76,10 @@ def single_indices(claim: Claim) -> tuple[str, ...]:
     """Warn where an assumption on x[t] may have been meant for every t, and return the notes."""
     entries = (tree for tree in trees_in(claim.on_each) if tree.head == "entry")
     names = {name for tree in entries for name in tree.names()} & {*claim.parameters}
-    names -= {name for own in claim.wanted for name in own.names()}
     return tuple(
         caution(
-            f"{name} also stands outside brackets, so the assumptions are about one {name}, "
-            f"not about every {name}"
+            f"{name} also stands in the claim or outside brackets, so the assumptions are about "
+            f"one {name}, not about every {name}"
         )
         for name in sorted(names)[:3]
     )

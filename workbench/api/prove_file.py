@@ -19,6 +19,7 @@ MAX_CLAIMS = 1_000
 _IF = re.compile(r"(?:,\s*+)?\bif\b", re.IGNORECASE)
 # At the end of a line, or as the whole of it.
 _INTEGERS = re.compile(r"\bintegers?(?:\s*+:|\s)([\w\s,]++)$", re.IGNORECASE)
+_CLAIM_IN_NAME = re.compile(r"^[^:]*+:.*[<>=≤≥≠]")
 _JOINT = re.compile(r"(?:[,;]|\b(?:and|if|for))$", re.IGNORECASE)
 
 
@@ -55,6 +56,8 @@ def read_claims(file: Any, integer: Any) -> list[NamedClaim]:
                 shared.update(integers)
                 continue
             name, _, text = text.rpartition(":")
+            if _CLAIM_IN_NAME.search(name):  # It would go unchecked.
+                raise InputError("a claim stands before the last colon; give each claim a line")
             name = " ".join(name.split()) or claim.name
             if name in claims:
                 raise InputError(f"an earlier claim has the name {quoted(name)} too")

@@ -18,6 +18,7 @@ _PREAMBLE = r"""\documentclass{article}
 % A line of a proof, indented by its depth.
 \newcommand{\step}[2]{\par{\leftskip=#1em\noindent#2\par}}
 \raggedright
+\lineskip=3pt \lineskiplimit=3pt
 \begin{document}
 """
 _TITLES = {"yes": "Lemma", "no": "False claim", "unknown": "Conjecture"}

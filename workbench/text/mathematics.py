@@ -172,6 +172,8 @@ def _quotient(parts: tuple[Tree, ...]) -> str:
     below = [part.parts[0] for part in parts if part.head == "invert"]
     if not below:
         return _product(above)
+    if above[0].text == "1" and above[1:]:  # 1/2*x is x/2.
+        del above[0]
     top, bottom = (_product(own) if own[1:] else _expression(own[0]) for own in (above, below))
     if max(len(top), len(bottom)) > _MAX_UNBROKEN:
         return f"({top})/({bottom})"

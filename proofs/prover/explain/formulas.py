@@ -39,19 +39,24 @@ def listed(texts: Iterable[str]) -> str:
 
 def point_text(point: Mapping[str, Any], mark: str = "") -> str:
     """The values of the variables, each formula between two of `mark`."""
-    texts = [f"{mark}{name} = {number_text(value)}{mark}" for name, value in point.items()]
+    texts = [
+        f"{mark}{name}{mark} = {number_text(value, mark)}"
+        if isinstance(value, dict)
+        else f"{mark}{name} = {number_text(value)}{mark}"
+        for name, value in point.items()
+    ]
     if len(texts) > _MAX_SHOWN_VALUES:
         texts[_MAX_SHOWN_VALUES - 2 : -1] = ["..."]
     return ", ".join(texts)
 
 
-def number_text(value: Any) -> str:
+def number_text(value: Any, mark: str = "") -> str:
     if isinstance(value, list):
         if len(value) > 8 and all(own == value[0] for own in value):
             return f"({number_text(value[0])}, {len(value)} times)"
         return f"({', '.join(map(number_text, value))})"
     if isinstance(value, dict):
-        return f"the root of {value['polynomial']} in [{', '.join(value['interval'])}]"
+        return f"the root of {mark}{value['polynomial']}{mark} in [{', '.join(value['interval'])}]"
     return str(value)
 
 

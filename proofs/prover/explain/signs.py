@@ -66,7 +66,8 @@ def _why(poly: Poly, span: Span, why: Mapping[str, Any], opening: str = "") -> I
             )
         case "curvature":
             shape = "concave" if result > 0 else "convex"
-            yield f"{head}: it tends to 0 at both ends and is {shape}, since its second derivative"
+            ends = f"neither of its limits at the ends is {_SIGN_WORDS[-result]}"
+            yield f"{head}: {ends}, and it is {shape}, since its second derivative"
             second = derivative(derivative(poly, span.x), span.x)
             yield from indented(_why(second, span, why["derivative"]))
         case "factors" if all(own["by"] in ("terms", "sturm") for _, _, own in why["factors"]):

@@ -26,7 +26,7 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
             yield identity_text(move)
         case "cases" if not move.after:
             yield "But this contradicts the bounds above."
-        case "define":
+        case "define" if step["as"] != step["variable"].replace("_", "[") + "]":  # x_i is x[i].
             yield f"Let ${step['variable']} = {step['as']}$."
         case "substitute" if not (previous and previous.step["rule"] == "lemma"):
             x, poly = expression(step["variable"]), facts[step["fact"]].poly
