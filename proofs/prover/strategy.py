@@ -47,6 +47,7 @@ from threshcap.proofs.prover.tactics.denominators import by_division, without_de
 from threshcap.proofs.prover.tactics.elimination import by_projection
 from threshcap.proofs.prover.tactics.exp_and_log import (
     by_halving_tangent,
+    by_means,
     by_tangents,
     functions_bounded,
 )
@@ -54,7 +55,7 @@ from threshcap.proofs.prover.tactics.jensen import by_tangents_of_roots
 from threshcap.proofs.prover.tactics.logarithms import by_logarithm_of_a_sum, in_normal_form
 from threshcap.proofs.prover.tactics.mean_value import by_monotonicity
 from threshcap.proofs.prover.tactics.radicals import by_squaring
-from threshcap.proofs.prover.tactics.residues import by_residues
+from threshcap.proofs.prover.tactics.residues import by_residues, by_small_floors
 from threshcap.proofs.prover.univariate.cover import Line
 
 __all__ = ["LEVELS", "Refuter"]
@@ -163,6 +164,7 @@ class Refuter(Search):
         is_transcendental = any(has_functions(poly) for poly, _ in state.live.values())
         if is_transcendental:
             yield partial(by_halving_tangent, self, state)
+            yield partial(by_means, self, state)
             yield partial(by_projection, self, state)
         if may_guess and state.symbols("exp", "log", "radicand"):
             yield partial(by_change_of_variables, self, written)
@@ -189,6 +191,7 @@ class Refuter(Search):
         if self.level == 1:
             yield partial(by_projection, self, state)
         yield partial(by_division, self, ordered or state)
+        yield partial(by_small_floors, self, state)
         for index, (poly, signs) in state.live.items():
             if signs == NONZERO and state.branch.is_whole(poly):
                 yield partial(self._by_either_sign, state, index)

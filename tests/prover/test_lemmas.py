@@ -46,6 +46,15 @@ def test_listed_lemmas(monkeypatch, verdict, claim, assume, integer):
         ("sum(binomial(m, k), k, 0, d) <= (exp(1)*m/d)^d", "1 <= d <= m", "binomial theorem"),
         ("factorial(n) >= sqrt(2*pi()*n)*(n/exp(1))^n", "n >= 1", "Stirling"),
         ("floor(x) + floor(y) <= floor(x + y)", "", "floor"),
+        ("ceil(x) <= 2*x", "x >= 1/2", "Case floor(-x) + 1 = 0"),
+        ("sum(d[t] - d[t + 1], t, 1, n) <= d[1]", "d[t] >= 0", "Case n < 1"),
+        (
+            "sum(sqrt(x[i]), i, 1, n) <= sqrt(n*sum(x[i], i, 1, n))",
+            "n >= 1, x[i] >= 0",
+            "induction",
+        ),
+        ("sum(x^k/factorial(k), k, 0, n) <= exp(x)", "x > 0", "exponential series"),
+        ("x*y <= x^p/p + y^q/q", "x, y > 0, p > 1, 1/p + 1/q = 1", "exp(u) >= 1 + u"),
         ("x^2 >= 1", "x >= 1 or x <= -1", "If x <= -1"),
     ],
 )
@@ -136,6 +145,12 @@ def test_the_statement_shows_what_is_quantified():
 def test_refusals(claim, assume, cause):
     with pytest.raises(InputError, match=cause):
         prove(claim, assume=assume)
+
+
+def test_an_assumption_on_one_entry_is_pointed_out():
+    result = prove("a[n] <= a[0]", assume="n >= 0, a[n + 1] <= a[n]")
+    assert result.verdict == "no"
+    assert "not about every n" in result.notes[0]
 
 
 def test_sums_from_sympy():

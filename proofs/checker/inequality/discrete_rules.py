@@ -34,6 +34,7 @@ LEMMAS = {
     ),
     "binomial outside": Lemma(_DEFINITION, "n >= 0, k*(n - k) < 0", "binomial(n, k) = 0"),
     "binomial sign": Lemma(_DEFINITION, "n >= 0", "binomial(n, k) >= 0"),
+    "binomial power": Lemma(_DEFINITION, "n >= 1", "binomial(n, k) <= n^k"),
     "binomial sum": Lemma(
         _THEOREM, "n >= 0", "sum(binomial(n, k)*exp(s*k), k, 0, n) = (1 + exp(s))^n"
     ),

@@ -1,11 +1,11 @@
 """Abstraction: state what is known of each sum, entry and factorial, and make it a variable."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
+from math import prod
 
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.branch import series_in
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import (
@@ -19,7 +19,7 @@ from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search
 from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
 
-__all__ = ["by_abstraction", "summed", "with_lemma", "with_signs", "without_sums"]
+__all__ = ["assumed_terms", "by_abstraction", "summed", "with_lemma", "with_signs", "without_sums"]
 
 _MAX_INSTANCES = 24
 
@@ -47,7 +47,7 @@ def _names_for(symbol: Symbol) -> tuple[str, ...]:
             symbol.kind, ("C",)
         )
     name, index = str(symbol.arguments[0]).removesuffix("[]"), str(symbol.arguments[1])
-    return (f"{name}_{index}" if index.isalnum() else f"{name}_",)
+    return (f"{name}_{index}",) if index.isalnum() else ("u", "v", "w")
 
 
 def without_sums(state: State) -> State:
@@ -106,7 +106,9 @@ def with_signs(search: Search, state: State, symbols: list[Symbol]) -> State:
                     state = summed(search, state, term * side, k, limits, signs, is_quick=True)
                     break
     for limits in dict.fromkeys(symbol.arguments[2:] for symbol in symbols):
-        for term in _bounded_terms(state, k):
+        terms = assumed_terms(state, k)
+        factors = (*combinations(terms[:6], 2), *combinations(terms[:4], 3))
+        for term in (*terms, *(prod(own, start=ONE) for own in factors)):
             whole = series(term, k, limits[0], limits[1])
             is_new = len(whole.terms) > 1 and ("summed", whole) not in state.tried
             if is_new and set(series_in([whole])) <= set(symbols):
@@ -121,15 +123,14 @@ def _indices(poly: Poly) -> list[Symbol]:
     return sorted(x for x in poly.variables if x.startswith("#"))
 
 
-def _bounded_terms(state: State, k: Symbol) -> Iterator[Poly]:
-    """What the assumptions on every index make nonnegative at k, and products of two of those."""
+def assumed_terms(state: State, k: Symbol) -> list[Poly]:
+    """What the assumptions on every index make nonnegative at k."""
     terms = []
     for poly, signs in state.branch.general:
         if len(indices := _indices(poly)) == 1 and signs != NONZERO:
             term = substitute(poly, {indices[0]: alone(k)})
             terms += [term, -term] if signs == ZERO else [term]
-    yield from terms
-    yield from (a * b for a, b in combinations(terms[:6], 2))
+    return terms
 
 
 def _with_instances(state: State) -> State:

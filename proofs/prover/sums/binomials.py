@@ -13,7 +13,7 @@ from threshcap.proofs.prover.base.search import Search, cases
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction, with_lemma
 
-__all__ = ["by_factorials", "by_known_series", "by_stirling"]
+__all__ = ["by_factorials", "by_known_series", "by_power_bound", "by_stirling"]
 
 
 def by_factorials(search: Search, state: State) -> Proof:
@@ -63,6 +63,15 @@ def by_known_series(search: Search, state: State) -> Proof:
                 own = search.with_domain(state, values["r"])
             return by_abstraction(search, with_lemma(search, own, name, **values))
     raise Stuck
+
+
+def by_power_bound(search: Search, state: State) -> Proof:
+    """Bound each binomial(n, k) by n^k."""
+    if not (symbols := state.symbols("binomial")):
+        raise Stuck
+    for n, k in (symbol.arguments for symbol in symbols):
+        state = with_lemma(search, state, "binomial power", n=n, k=k)
+    return by_abstraction(search, state)
 
 
 def _tilts(n: Poly, d: Poly) -> Iterator[Poly]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.branch import series_in
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import (
     hidden_variable,
     series,
@@ -18,9 +19,14 @@ from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import Search
 from threshcap.proofs.prover.base.state import Proof, State
-from threshcap.proofs.prover.sums.abstraction import by_abstraction, summed, with_signs
+from threshcap.proofs.prover.sums.abstraction import (
+    assumed_terms,
+    by_abstraction,
+    summed,
+    with_signs,
+)
 
-__all__ = ["by_jensen", "by_terms"]
+__all__ = ["by_bounds_on_entries", "by_equal_totals", "by_jensen", "by_terms"]
 
 Limits = tuple[Poly, ...]
 
@@ -49,8 +55,8 @@ def by_terms(search: Search, state: State) -> Proof:
     term, limits, rest = _as_one_sum(-state.denial.poly, k)
     if series_in([rest]):
         raise Stuck
-    share = rest * algebra.inverse(limits[1] - limits[0] + 1)
-    for own in dict.fromkeys([term + share, term]):
+    shares = [*_distributions(state, k, limits), algebra.inverse(limits[1] - limits[0] + 1)]
+    for own in dict.fromkeys([*(term + rest * share for share in shares), term]):
         for signs in (POSITIVE, NONNEGATIVE) if 0 in state.denial.signs else (NONNEGATIVE,):
             with suppress(*SETBACKS):
                 defined = search.with_domain(state, own - term)
@@ -58,11 +64,44 @@ def by_terms(search: Search, state: State) -> Proof:
     raise Stuck
 
 
+def _distributions(state: State, k: Symbol, limits: Limits) -> list[Poly]:
+    """Terms that the facts make add up to 1 over a range: first their mean, then each."""
+    found = []
+    for poly, signs in state.live.values():
+        with suppress(Stuck):
+            term, own, rest = _as_one_sum(poly, k)
+            if signs == ZERO and own == limits and rest.rational:
+                found.append(term * (-1 / rest.rational))
+    return [total(found) * Fraction(1, len(found)), *found] if found else []
+
+
+def by_bounds_on_entries(search: Search, state: State) -> Proof:
+    """In a sum of w(k)*x[k], replace x[k] by the bounds assumed for it."""
+    k, start = hidden_variable(), state
+    for symbol in series_in([state.denial.poly] if state.denial else []):
+        term, limits = term_at(symbol, alone(k)), symbol.arguments[2:]
+        entries = _entries(term, k)
+        weight = term * algebra.inverse(alone(entries[0])) if entries else ONE
+        if weight != ONE and not _entries(weight, k):
+            for bound in assumed_terms(state, k):
+                if _entries(bound, k) == entries and len(bound.terms) > 1:
+                    with suppress(*SETBACKS):
+                        own = bound * weight
+                        state = summed(search, state, own, k, limits, NONNEGATIVE, is_quick=True)
+    if state is start:
+        raise Stuck
+    return search.reduced(state.marked(by_bounds_on_entries))
+
+
+def _entries(poly: Poly, k: Symbol) -> list[Symbol]:
+    return [s for s in dict(poly.all_powers()) if s.kind == "entry" and k in s.variables]
+
+
 def by_jensen(search: Search, state: State) -> Proof:
     """Bound a sum of w*f(x) by the tangent of f at the mean of x, weighted by w."""
     k = hidden_variable()
     for term, limits in islice(_terms(state, k), 4):
-        entries = [s for s in dict(term.all_powers()) if s.kind == "entry" and k in s.variables]
+        entries = _entries(term, k)
         weights = [alone(s) for s, e in algebra.common_factor(term) if s in entries and e == 1]
         for weight in [ONE, *weights]:
             with suppress(*SETBACKS):
@@ -82,33 +121,62 @@ def _terms(state: State, k: Symbol) -> Iterator[tuple[Poly, Limits]]:
     yield from ((term_at(own, alone(k)), own.arguments[2:]) for own in symbols)
 
 
+def by_equal_totals(search: Search, state: State) -> Proof:
+    """For sequences with given totals, such as distributions, use the tangent where all agree."""
+    k = hidden_variable()
+    term, limits, _ = _as_one_sum(-state.denial.poly if state.denial else ONE, k)
+    entries = _entries(term, k)
+    given = series_in(poly for poly, signs in state.live.values() if signs == ZERO)
+    totals = series_in(series(alone(entry), k, limits[0], limits[1]) for entry in entries)
+    if len(entries) < 2 or not {*totals} <= {*given}:
+        raise Stuck
+    gap = term - _Shape(term, k).tangent([ONE] * len(entries))
+    return by_abstraction(search, summed(search, state, gap, k, limits, NONNEGATIVE))
+
+
+class _Shape:
+    """A term as a function of its entries. Raises `Stuck` if it is linear or has the index too."""
+
+    def __init__(self, term: Poly, k: Symbol) -> None:
+        self.entries = _entries(term, k)
+        self._marks = [hidden_variable() for _ in self.entries]
+        shape = substitute(term, dict(zip(self.entries, map(alone, self._marks), strict=True)))
+        self._parts = [shape, *(derivative(shape, x) for x in self._marks)]
+        is_linear = all(own.variables.isdisjoint(self._marks) for own in self._parts[1:])
+        if is_linear or k in shape.variables:
+            raise Stuck
+
+    def at(self, point: list[Poly]) -> list[Poly]:
+        """The value and the partial derivatives."""
+        values = dict(zip(self._marks, point, strict=True))
+        return [substitute(own, values) for own in self._parts]
+
+    def tangent(self, point: list[Poly]) -> Poly:
+        value, *slopes = self.at(point)
+        rows = zip(slopes, self.entries, point, strict=True)
+        return value + total(slope * (alone(entry) - own) for slope, entry, own in rows)
+
+
 def _by_tangent(
     search: Search, state: State, function: Poly, weight: Poly, k: Symbol, limits: Limits
 ) -> Proof:
-    entries = [s for s in dict(function.all_powers()) if s.kind == "entry" and k in s.variables]
-    marks = {entry: hidden_variable() for entry in entries}
-    shape = substitute(function, {entry: alone(x) for entry, x in marks.items()})
-    slopes = {entry: derivative(shape, x) for entry, x in marks.items()}
-    is_linear = all(own.variables.isdisjoint(marks.values()) for own in slopes.values())
-    if is_linear or k in shape.variables or alone(entries[0]) == weight:
+    shape = _Shape(function, k)
+    if alone(shape.entries[0]) == weight:
         raise Stuck
     mass, *moments = (
         series(own, k, limits[0], limits[1])
-        for own in [weight, *(weight * alone(e) for e in entries)]
+        for own in [weight, *(weight * alone(e) for e in shape.entries)]
     )
     mass = limits[1] - limits[0] + 1 if weight == ONE else mass
     state = with_signs(search, state, series_in([mass, *moments]))
-    state, means = search.with_domain(state, algebra.inverse(mass)), {}
-    for entry, moment in zip(entries, moments, strict=True):
+    state, means = search.with_domain(state, algebra.inverse(mass)), []
+    for entry, moment in zip(shape.entries, moments, strict=True):
         mean = state.new_variable(f"{str(entry.arguments[0]).removesuffix('[]')}_mean")
-        state, means[marks[entry]] = (
-            state.defining(mean, moment * algebra.inverse(mass)),
-            alone(mean),
-        )
-    rises = (slopes[entry] * (alone(entry) - alone(x)) for entry, x in marks.items())
-    gap = (function - substitute(shape + total(rises), means)) * weight
-    for own in (shape, *slopes.values()):
-        state = search.with_domain(state, substitute(own, means))
+        state = state.defining(mean, moment * algebra.inverse(mass))
+        means.append(alone(mean))
+    gap = (function - shape.tangent(means)) * weight
+    for own in shape.at(means):
+        state = search.with_domain(state, own)
     for side in (1, -1):
         with suppress(*SETBACKS):
             return by_abstraction(search, summed(search, state, gap * side, k, limits, NONNEGATIVE))

@@ -7,13 +7,24 @@ from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction
-from threshcap.proofs.prover.sums.binomials import by_factorials, by_known_series, by_stirling
-from threshcap.proofs.prover.sums.comparison import by_jensen, by_terms
+from threshcap.proofs.prover.sums.binomials import (
+    by_factorials,
+    by_known_series,
+    by_power_bound,
+    by_stirling,
+)
+from threshcap.proofs.prover.sums.comparison import (
+    by_bounds_on_entries,
+    by_equal_totals,
+    by_jensen,
+    by_terms,
+)
 from threshcap.proofs.prover.sums.recurrences import (
     by_cauchy_schwarz,
     by_closed_form,
     by_first_values,
     by_induction,
+    by_telescoping,
     to_unfold,
 )
 from threshcap.proofs.prover.tactics import rewriting
@@ -34,8 +45,11 @@ def by_discrete_methods(search: Search, state: State) -> Proof:
     if "stirling only" in state.tried:
         methods = [by_stirling]
     elif "abstraction only" not in state.tried and state.guesses < NO_MORE_GUESSES:
-        methods += [_by_terms_either_way, by_known_series, _by_empty_range, by_cauchy_schwarz]
-        methods += [by_induction, by_jensen, by_stirling, by_closed_form, by_first_values]
+        methods += [_by_terms_either_way, by_equal_totals, by_known_series, _by_empty_range]
+        methods += [by_telescoping, by_cauchy_schwarz, by_bounds_on_entries, by_jensen]
+        methods += [by_induction, by_stirling, by_closed_form, by_first_values]
+    elif by_induction in state.tried and state.guesses < NO_MORE_GUESSES:
+        methods.append(by_power_bound)
     for method in methods:
         if method not in state.tried:
             with suppress(*SETBACKS):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.branch import series_in
 from threshcap.proofs.checker.inequality.expansion import expression
 from threshcap.proofs.checker.inequality.facts import (
@@ -15,21 +15,30 @@ from threshcap.proofs.checker.inequality.facts import (
     NONNEGATIVE,
     POSITIVE,
     ZERO,
+    Fact,
     Signs,
 )
 from threshcap.proofs.checker.inequality.functions import (
     DISCRETE,
     hidden_variable,
+    series,
     substitute,
     term_at,
 )
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import RELATION, Proof, State
-from threshcap.proofs.prover.sums.abstraction import by_abstraction
+from threshcap.proofs.prover.sums.abstraction import assumed_terms, by_abstraction, summed
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
-__all__ = ["by_cauchy_schwarz", "by_closed_form", "by_first_values", "by_induction", "to_unfold"]
+__all__ = [
+    "by_cauchy_schwarz",
+    "by_closed_form",
+    "by_first_values",
+    "by_induction",
+    "by_telescoping",
+    "to_unfold",
+]
 
 _MAX_SHIFT = 4
 _FIRST_VALUES = 3
@@ -143,29 +152,58 @@ def by_closed_form(search: Search, state: State) -> Proof:
         for value, signs in _estimates(search, state, symbol):
             with suppress(*SETBACKS):
                 own = search.with_domain(state.marked(by_closed_form), value)
-                return _through(search, own, alone(symbol) - value, signs)
+                return _through(search, own, Fact(alone(symbol) - value, signs))
     raise Stuck
 
 
 def by_cauchy_schwarz(search: Search, state: State) -> Proof:
     """Use the inequality on the sums of u*v, u^2 and v^2 in the facts, unless it is the goal."""
-    k, symbols = alone(hidden_variable()), state.symbols("series")
-    for (first, second), mixed in product(combinations(symbols[:_MAX_SUMS], 2), symbols):
-        if first.arguments[2:] == second.arguments[2:] == mixed.arguments[2:] and (
-            term_at(mixed, k) ** 2 == term_at(first, k) * term_at(second, k)
-        ):
-            gap = alone(first) * alone(second) - alone(mixed) ** 2
-            if state.denial and state.denial.poly != -gap:
+    k, symbols = alone(hidden_variable()), state.symbols("series")[:_MAX_SUMS]
+    for mixed in symbols:
+        low, high = limits = mixed.arguments[2:]
+        sums = {term_at(own, k): alone(own) for own in symbols if own.arguments[2:] == limits}
+        sums[ONE] = high - low + 1
+        for first, second in combinations(sums, 2):
+            gap = sums[first] * sums[second] - alone(mixed) ** 2
+            is_goal = not state.denial or state.denial.poly == -gap
+            if term_at(mixed, k) ** 2 == first * second and not is_goal:
                 with suppress(*SETBACKS):
-                    return _through(search, state.marked(by_cauchy_schwarz), gap, NONNEGATIVE)
+                    return _through(search, state.marked(by_cauchy_schwarz), Fact(gap, NONNEGATIVE))
     raise Stuck
 
 
-def _through(search: Search, state: State, poly: Poly, signs: Signs) -> Proof:
-    """Finish with the fact that an expression has these signs, and prove that by induction."""
+def by_telescoping(search: Search, state: State) -> Proof:
+    """Sum the assumptions that relate neighbouring entries, and cancel the shifted sums."""
+    k, state = hidden_variable(), state.marked(by_telescoping)
+    symbols = state.symbols("series")
+    for limits in dict.fromkeys(own.arguments[2:] for own in symbols):
+        for term in assumed_terms(state, k):
+            sums = series_in([series(term, k, limits[0], limits[1])])
+            if _shifts(sums) and not {*sums}.isdisjoint(symbols):
+                with suppress(*SETBACKS):
+                    state = summed(search, state, term, k, limits, NONNEGATIVE, is_quick=True)
+    if not (shifts := _shifts(state.symbols("series"))):
+        raise Stuck
+    return _through(search, state, *shifts)
+
+
+def _shifts(symbols: list[Symbol]) -> list[Fact]:
+    """For each sum of f(k + 1) beside one of f(k), that they differ by their end terms."""
+    k, found = alone(hidden_variable()), []
+    for first, second in permutations(symbols[:_MAX_SUMS], 2):
+        low, high = limits = first.arguments[2:]
+        if limits == second.arguments[2:] and term_at(first, k + 1) == term_at(second, k):
+            ends = term_at(second, high) - term_at(first, low)
+            found.append(Fact(alone(second) - alone(first) - ends, ZERO))
+    return found
+
+
+def _through(search: Search, state: State, wanted: Fact, *others: Fact) -> Proof:
+    """Finish with the help of some facts, and prove each of them by induction."""
+    poly, signs = wanted
     move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
     denied, granted = state.inside(move)
-    rest = by_abstraction(search, granted)
+    rest = _through(search, granted, *others) if others else by_abstraction(search, granted)
     about_sums = [index for index, own in state.live.items() if series_in([own.poly])]
     lemma = by_induction(search, denied.retiring(about_sums).aiming_at(denied.last))
     return rest._replace(moves=state.after(move, lemma).moves + rest.moves)

@@ -4,18 +4,18 @@ from contextlib import suppress
 from itertools import combinations, permutations
 
 from threshcap.proofs.checker.inequality import algebra
-from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search
-from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.tactics.by_identity import by_identity
 from threshcap.proofs.prover.tactics.denominators import without_denominators
 
-__all__ = ["by_halving_tangent", "by_tangents", "functions_bounded"]
+__all__ = ["by_halving_tangent", "by_means", "by_tangents", "functions_bounded"]
 
 
 def functions_bounded(search: Search, state: State) -> State:
@@ -68,6 +68,33 @@ def by_tangents(search: Search, state: State) -> Proof:
         with suppress(*SETBACKS):
             return _with_tangents(search, state, chosen)
     raise Stuck
+
+
+def by_means(search: Search, state: State) -> Proof:
+    """Bound a product by a weighted mean of powers, by the tangent of exp at its logarithm."""
+    goal, poly = state.goal, state.denial.poly if state.denial else ONE
+    weights: dict[Monomial, Poly] = {}
+    for monomial, c in poly.terms.items():
+        key = algebra.exponential_part(monomial)
+        weights[key] = algebra.divided(algebra.term(monomial), key) * -c + weights.get(key, 0)
+    small = weights.pop((), ONE * 0)
+    if goal is None or len(small.terms) != 1 or len(weights) < 2:
+        raise Stuck
+    exponents = {x for own in weights for s, _ in own for x, _ in s.arguments[0].powers}
+    product = algebra.term(tuple(power for power in small.powers if power[0] not in exponents))
+    centre, terms = algebra.log(product, state.branch.positive), [Term((goal,))]
+    for power, factor in weights.items():
+        weight = factor * product
+        if not (known := search.having(state, weight, POSITIVE)):
+            raise Stuck
+        point = algebra.log(algebra.term(power)) - centre
+        state = known[0].do({"rule": "tangent", "at": str(point)})
+        terms.append(Term((state.last, known[1])))
+        poly += weight * state.branch.facts[-1].poly
+        state = state.retiring([state.last])
+    if any(symbol.kind == "exp" for symbol, _ in poly.powers):
+        raise Stuck
+    return search.reduced(state.do(combination(terms, poly)).superseding(goal))
 
 
 def by_halving_tangent(search: Search, state: State) -> Proof:

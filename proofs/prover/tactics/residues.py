@@ -1,16 +1,19 @@
-"""Case analysis on the residue of an integer, which removes floors such as floor(n/2)."""
+"""Case analysis on floors: by the residue of n in one such as floor(n/2), or by small values."""
 
 from fractions import Fraction
+from itertools import product
 
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
+from threshcap.proofs.checker.inequality.facts import ZERO
 from threshcap.proofs.checker.inequality.functions import applied, substitute
 from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.search import Search, cases
 from threshcap.proofs.prover.base.state import Proof, State
 
-__all__ = ["by_residues"]
+__all__ = ["by_residues", "by_small_floors"]
 
 _MAX_MODULUS = 12
+_MAX_FLOORS = 2
 
 
 def by_residues(search: Search, state: State) -> Proof:
@@ -30,6 +33,15 @@ def by_residues(search: Search, state: State) -> Proof:
                     {"rule": "substitute", "fact": state.last, "variable": str(quotient)}
                 )
                 return _by_remainder(search, state, alone(n) - alone(q) * modulus, modulus - 1)
+    raise Stuck
+
+
+def by_small_floors(search: Search, state: State) -> Proof:
+    """Try the values 0, -1 and 1 of a floor one by one: there its real bounds say least."""
+    for symbol, value in product(state.symbols("floor")[:_MAX_FLOORS], (0, -1, 1)):
+        gap = alone(symbol) - value
+        if (by_small_floors, gap) not in state.tried and state.branch.signs_of(gap) > ZERO:
+            return search.fork(state.marked((by_small_floors, gap)), cases(gap, "<", "=", ">"))
     raise Stuck
 
 

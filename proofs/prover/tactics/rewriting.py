@@ -104,7 +104,8 @@ def simplified(state: State) -> State | None:
             rest = (state.live[index].poly - slope * alone(x)) * scale
             state = state.do(combination([Term((index,), scale)], alone(x) + rest))
             return substituted(state.superseding(index), state.last, x)
-    return rounded(state) or equated(state) or _floors_bounded(state) or _floor_solved(state)
+    moves = (rounded, equated, _base_vanished, _floors_bounded, _floor_solved)
+    return next(filter(None, (move(state) for move in moves)), None)
 
 
 def equated(state: State) -> State | None:
@@ -118,6 +119,22 @@ def equated(state: State) -> State | None:
             absurdity = combination([Term((state.last + 1,)), Term((other,), scale)])
             state = state.after(move, state.inside(move)[0].close(absurdity))
             return state.superseding(index).superseding(other)
+    return None
+
+
+def _base_vanished(state: State) -> State | None:
+    """Turn a fact that makes a power 0, such as u^2 <= 0 or sqrt(u) = 0, into u = 0."""
+    for index, (poly, signs) in state.live.items():
+        if len(poly.terms) > 1 or signs & evident_signs(poly) != ZERO:
+            continue
+        powers = [own for own in poly.powers if 0 in evident_signs(alone(*own))]
+        if len(powers) == 1 and powers[0][1] != 1:
+            (symbol, exponent), even = powers[0], 2 * powers[0][1].denominator
+            rest = algebra.divided(poly, tuple(powers)) ** even
+            move = state.move(cases(algebra.base_of(symbol), "!=", "="))
+            positive = Term((state.last + 1,) * int(exponent * even), rest)
+            absurdity = combination([Term((index,), (-poly) ** (even - 1)), positive])
+            return state.after(move, state.inside(move)[0].close(absurdity)).superseding(index)
     return None
 
 
