@@ -107,7 +107,7 @@ def _sweep(data: LabelledPoints, direction: list[int], width: int) -> list[list[
     levels, level_of = np.unique(heights, return_inverse=True)
     changes = []
     for labels in data.labels.T:
-        lit, dark = (np.isin(np.arange(len(levels)), level_of[labels == bit]) for bit in (1, 0))
+        lit, dark = (np.bincount(level_of[labels == bit], None, len(levels)) > 0 for bit in (1, 0))
         if (lit & dark).any():
             return None
         marked = np.flatnonzero(lit | dark)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from functools import lru_cache
+from operator import neg
 
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
@@ -81,14 +82,14 @@ class Tables:
         At the positions `unless` the sum may be anything, so a nonzero weight there is a way out.
         """
         columns = [
-            [-variable for variable in self.variables(v)] if factor > 0 else self.variables(v)
-            for v, factor in lemma
+            map(neg, self.variables(v)) if factor > 0 else self.variables(v) for v, factor in lemma
         ]
         reason = _reason(*[abs(factor) for _, factor in lemma])
+        has_bias, add = self.spec.kind.has_bias, self._formula.add
         for unit, clause in enumerate(zip(*columns, strict=True)):
-            wires = [self.wires[unit][k] for k in unless]
+            wires = [self.wires[unit][k] for k in unless] if unless else ()
             # Without a bias w.v can be stuck at 0, so a pattern needs a strict inequality.
-            if self.spec.kind.has_bias or max(clause) > 0:
-                self._formula.add([*clause, *wires], reason)
-            if balanced and (self.spec.kind.has_bias or min(clause) < 0):
-                self._formula.add([*(-literal for literal in clause), *wires], reason)
+            if has_bias or max(clause) > 0:
+                add([*clause, *wires], reason)
+            if balanced and (has_bias or min(clause) < 0):
+                add([*map(neg, clause), *wires], reason)

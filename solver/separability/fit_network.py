@@ -1,6 +1,7 @@
 """From the truth tables that a search proposes to a network with exact, small weights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -111,10 +112,20 @@ def fit_network(
     """Return a network that computes `data` from each unit's proposed values, or None."""
     if architecture.has_shared_weights:
         return _fit_groups(architecture, data, proposed, deadline)
-    network = _refit(architecture, data, proposed, deadline)
-    for _ in range(_EXTRA_PASSES if proposed.size <= _SMALL_ENOUGH_TO_TIDY else 0):
+    if proposed.size > _SMALL_ENOUGH_TO_TIDY:
+        return _refit(architecture, data, proposed, partial(_fit_unit, deadline=deadline), deadline)
+    known: dict[object, Unit | None] = {}
+
+    def fit(spec: UnitSpec, rows: Integers, fires: Bits) -> Unit | None:
+        """Later passes mostly ask the same again."""
+        if (key := (spec, tuple(rows.ravel().tolist()), fires.tobytes())) not in known:
+            known[key] = _fit_unit(spec, rows, fires, deadline)
+        return known[key]
+
+    network = _refit(architecture, data, proposed, fit, deadline)
+    for _ in range(_EXTRA_PASSES):
         if network is not None:
-            network = _refit(architecture, data, network.activations(data.points), deadline)
+            network = _refit(architecture, data, network.activations(data.points), fit, deadline)
     return network
 
 
@@ -133,7 +144,11 @@ def _fit_groups(
 
 
 def _refit(
-    architecture: Architecture, data: LabelledPoints, proposed: Bits, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    proposed: Bits,
+    fit: Callable[[UnitSpec, Integers, Bits], Unit | None],
+    deadline: Deadline,
 ) -> Network | None:
     """Fit units from the top down, each only on the rows where its value decides an output.
 
@@ -166,7 +181,7 @@ def _refit(
             )
             matters = wanted != if_on
         features = spec.features(points, values)
-        unit = _fit_unit(spec, features[matters], wanted[matters], deadline)
+        unit = fit(spec, features[matters], wanted[matters])
         if unit is None:
             return None
         values = with_unit_at(index, unit.fires(features))
