@@ -1,6 +1,6 @@
 """Circuits of threshold gates that need no search: a Shannon expansion, and a sum of products."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,6 +12,7 @@ from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.solver.heuristics.covers import prime_cover
 from threshcap.solver.runtime.time_slices import Search
 from threshcap.solver.separability.separate import separate
 
@@ -82,7 +83,7 @@ def sum_of_products(data: LabelledPoints, kind: UnitKind, deadline: Deadline) ->
         for output in range(data.outputs):
             rows, wanted = data.labelled_rows(output), data.labels[:, output] == 1
             terms = []
-            for literals in _prime_cover(points[rows], wanted[rows], kind.allows([-1])):
+            for literals in prime_cover(points[rows], wanted[rows], kind.allows([-1])):
                 terms.append(circuit.tree(literals, quota=None))
                 yield
             if len(terms) > 1:
@@ -91,22 +92,6 @@ def sum_of_products(data: LabelledPoints, kind: UnitKind, deadline: Deadline) ->
     except _TooLarge:
         return None
     return circuit.network()
-
-
-def _prime_cover(points: Bits, wanted: Bits, may_negate: bool) -> Iterator[list[tuple[int, bool]]]:
-    """Yield conjunctions, as inputs and their values, that cover the wanted rows and no other."""
-    uncovered, others = points[wanted], points[~wanted]
-    while len(uncovered) and len(others):
-        point = uncovered[np.argmin(uncovered.sum(axis=1))]
-        is_kept = point | may_negate
-        differences = (others != point) & is_kept
-        distances = differences.sum(axis=1)
-        for column in np.flatnonzero(is_kept):
-            if (distances > differences[:, column]).all():
-                is_kept[column] = False
-                distances -= differences[:, column]
-        yield [(column, bool(point[column])) for column in np.flatnonzero(is_kept).tolist()]
-        uncovered = uncovered[(uncovered != point)[:, is_kept].any(axis=1)]
 
 
 class _Circuit:

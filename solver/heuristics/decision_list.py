@@ -28,9 +28,9 @@ _LABELS_CUT_OFF = {None: (0, 1), "and": (0,), "or": (1,), "majority": (0,)}
 
 
 def peeled_network(
-    narrowest: Architecture, data: LabelledPoints, fit: Fit, deadline: Deadline
+    narrowest: Architecture, data: LabelledPoints, fit: Fit, deadline: Deadline, widest: float
 ) -> Search[Network | LabelledPoints]:
-    """Build a network like `narrowest`, but of any width, for distinct points.
+    """Build a network like `narrowest`, but of up to `widest` units, for distinct points.
 
     `fit` finds one hidden unit with given labels, and gives up only if there is none. Under an AND
     or an OR, some labels that one unit must have may prove impossible: those are then returned.
@@ -41,6 +41,8 @@ def peeled_network(
         rows = data.labelled_rows(output)
         labels = _LABELS_CUT_OFF[readout]
         while _is_unsettled(data.labels[rows, output].tolist(), readout):
+            if len(hidden) >= widest:
+                return None
             best: tuple[Unit, Indices] | None = None
             for label, order in product(labels, (1, -1)):
                 own, others = peeler.split(rows, output, label)

@@ -15,6 +15,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.heuristics.constructions import direct_search
+from threshcap.solver.heuristics.covers import two_level_network
 from threshcap.solver.heuristics.decision_list import peeled_network
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.portfolio import decide_network, network_search
@@ -29,6 +30,7 @@ Outcome = Network | Witness | Refutation
 
 _MAX_FEATURES = 20_000
 _MAX_PEELED_ROWS = 70_000
+_COVER_SHARE = 5
 
 
 class WidthBracket(Bracket):
@@ -69,10 +71,13 @@ class WidthBracket(Bracket):
         """Search until the bounds meet and return True, or return False if no width can work."""
         self._workers = workers
         distinct, _ = self._data.distinct()
-        has_relu = self._narrowest.has_relu
+        has_relu, covering = self._narrowest.has_relu, list[Entrant[bool]]()
         if (self._narrowest.plain_widths or has_relu) and len(distinct.points):
             inputs, outputs = distinct.points.dimension, distinct.outputs
             widest = min(len(distinct.points) + outputs, MAX_CONNECTIONS // (inputs + outputs))
+            if not has_relu and np.isin(distinct.points.rows, (0, 1)).all():
+                covering.append(Entrant(self._cover(distinct, widest), _COVER_SHARE))
+                widest = min(widest, inputs * outputs)  # A longer sweep loses to the cover.
             search = direct_search((inputs, max(1, widest), outputs), distinct, self._deadline)
             if has_relu:
                 search = direct_relu_search(
@@ -80,7 +85,7 @@ class WidthBracket(Bracket):
                 )
             if network := finish(search, self._deadline):
                 self._record(network, widest)
-        entrants = self._entrants(descent_share=0.5)
+        entrants = self._entrants(descent_share=0.5) + covering
         can_drop_skips = self._kind.degree == 1 and self._kind.allows([0])
         can_peel = self.can_pad and not has_relu and (can_drop_skips or not self._has_skips)
         if can_peel and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
@@ -97,9 +102,18 @@ class WidthBracket(Bracket):
             yield from self._attempt(self.lower)
         return self.lower == self.upper
 
+    def _cover(self, data: LabelledPoints, widest: int) -> Search[bool]:
+        """Record a network of implicants, if it is the narrowest so far."""
+        network = yield from two_level_network(data, self.upper or widest)
+        if network and network.widths[1] < (self.upper or inf):
+            self._record(network, network.widths[1])
+        return None
+
     def _peel_and_descend(self, data: LabelledPoints) -> Search[bool]:
         """Descend from a greedy network. Returns False if no width suits an AND or an OR."""
-        outcome = yield from peeled_network(self._narrowest, data, self._one_unit, self._deadline)
+        outcome = yield from peeled_network(
+            self._narrowest, data, self._one_unit, self._deadline, self.upper or inf
+        )
         if isinstance(outcome, Network):
             if self.upper is None or outcome.widths[1] < self.upper:
                 self._record(outcome, outcome.widths[1])

@@ -1,5 +1,7 @@
 """`width`."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 
@@ -7,6 +9,10 @@ from support import TESTS, VALUES, brute
 from support.answers import assert_computes, columns, rows_of
 from support.certificates import fault, load
 from threshcap import realize, verify, width
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.solver.heuristics.covers import two_level_network
+from threshcap.solver.runtime.time_slices import finish
 
 
 def parts(records):
@@ -86,6 +92,25 @@ def test_one_refuted_width_is_not_every_width(records):
 
 def test_a_long_table_starts_from_a_good_network():
     assert width("(a|b) & (c|d) & (e|f|g|h|i|j)").upper == 3
+
+
+@given(columns(8, outputs=3))
+def test_a_network_of_implicants_computes_the_labels(labels):
+    points = brute.cube(3)
+    data, _ = read_labelled(points, rows_of(labels), Reading()).distinct()
+    network = finish(two_level_network(data, 24), Deadline())
+    assert bool(network) == any({0, 1} <= set(column) for column in labels)
+    if network:
+        assert_computes(
+            SimpleNamespace(to_json=lambda: {"network": network.to_json()}), points, labels
+        )
+
+
+@pytest.mark.parametrize("formula", ["(a|b) & (c|d) & (e|f) & (g|h)", "a&b | c&~d | e&f | ~g&h"])
+def test_the_shorter_cover_is_taken(formula):
+    data = read_labelled(formula, None, Reading())
+    assert finish(two_level_network(data, 4), Deadline()).widths == (8, 4, 1)
+    assert finish(two_level_network(data, 3), Deadline()) is None
 
 
 @pytest.mark.parametrize("options", [{}, {"weights": "ternary"}, {"fan_in": 3}])
