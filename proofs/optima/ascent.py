@@ -4,9 +4,8 @@ If g(x) > 0 denies the bound, and g(B) - g(x) is a product of factors that are n
 g(B) > 0 too. That has one variable less. The steps are identities, which the checker already knows.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import partial
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
@@ -26,34 +25,12 @@ from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
 from threshcap.proofs.prover.base.search import Search, cases
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
-from threshcap.proofs.prover.strategy import Refuter
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.elimination import without_variable
 
-__all__ = ["climber"]
+__all__ = ["Ascent"]
 
-_QUICK_TACTICS = 2  # The prover's first ones are often enough.
 _MAX_DEGREE = 6
-
-
-def climber(variables: Collection[str]) -> type[Refuter]:
-    """The prover's search, told which names are variables. It leaves the parameters in place."""
-
-    class Climber(Refuter):
-        def refute(self, state: State) -> Proof:
-            for index, x, slope in rewriting.solvable(state):
-                if x in variables and slope.rational is not None:
-                    return self.refute(rewriting.substituted(state, index, x))
-            return super().refute(state)
-
-        def _tactics(self, written: State, state: State) -> Iterator[Callable[[], Proof]]:
-            for place, tactic in enumerate(super()._tactics(written, state)):
-                if place == _QUICK_TACTICS and state.denial:
-                    moving = [x for x in state.variables if x in variables]
-                    yield from (partial(_Ascent(self, x, moving == [x]).of, state) for x in moving)
-                yield tactic
-
-    return Climber
 
 
 class _Wall(NamedTuple):
@@ -64,7 +41,9 @@ class _Wall(NamedTuple):
     value: Poly
 
 
-class _Ascent(NamedTuple):
+class Ascent(NamedTuple):
+    """Moves `x`. It `is_last` if the branch has no other variable, but only parameters."""
+
     search: Search
     x: Symbol
     is_last: bool
@@ -80,8 +59,10 @@ class _Ascent(NamedTuple):
                 return self._split(state, gap, [second.fact], [first.fact])
         for wall in walls:
             rise = self._quotient(terms, wall.value) * (-1 / wall.slope)
-            if known := self._known(state, rise, NONNEGATIVE):
-                return self._moved(known[0], Term((wall.fact, known[1])))
+            # Short of a strict wall, a strict rise shows that a supremum is not attained.
+            for signs in (POSITIVE, NONNEGATIVE) if 0 in state.denial.signs else (NONNEGATIVE,):
+                if known := self._known(state, rise, signs):
+                    return self._moved(known[0], Term((wall.fact, known[1])))
         for poly in self._watersheds(state, terms, walls):
             if poly.variables and (self.x, poly) not in state.tried:
                 return self._split(state.marked((self.x, poly)), poly)

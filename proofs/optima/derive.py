@@ -10,7 +10,7 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.extremum import Obligation, Problem
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.claim import Claim
-from threshcap.proofs.optima.ascent import climber
+from threshcap.proofs.optima.climber import climber
 from threshcap.proofs.optima.lemmas import lemma_sets
 from threshcap.proofs.optima.program import Program
 from threshcap.proofs.optima.proposal import NoProposal, Proposer

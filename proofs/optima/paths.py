@@ -39,8 +39,10 @@ def timed(at: Sequence[Any], along: Piece, limit: Any, t: Any, points: Points) -
         if (rate := _rate(objective, limit, t, points)) is None:
             continue
         slack = objective - rate * t if limit is sympy.oo else objective - limit + rate / t
-        needed = [*conditions, Condition(slack, ">=")]
-        for starts in _starts(needed, t, points):
+        powers = sympy.Tuple(*at).xreplace({t: speed}).atoms(sympy.Pow)
+        radicands = sympy.ordered(own.base for own in powers if own.exp.is_integer is False)
+        needed = [*conditions, *(Condition(own, ">=") for own in (*radicands, slack))]
+        for starts in _starts(needed, rate, t, points):
             first = evaluate(sympy.Max(1, *starts, evaluate=False), points)
             if all(all_hold(needed, {**points, t: first * own}).all() for own in _LATER):
                 return Path(tuple(own.xreplace({t: speed}) for own in at), starts, rate)
@@ -61,7 +63,7 @@ def _rate(objective: Any, limit: Any, t: Any, points: Points) -> Any:
     return 2 * error if (values > 0).all() else error + 1
 
 
-def _starts(needed: Sequence[Condition], t: Any, points: Points) -> Iterator[tuple[Any, ...]]:
+def _starts(needed: Sequence[Condition], rate: Any, t: Any, points: Points) -> Iterator[tuple[Any, ...]]:
     """For t >= 1, a leading term outweighs k others once t is k times each ratio to them."""
     bounds = []
     for value, _ in needed:
@@ -74,3 +76,5 @@ def _starts(needed: Sequence[Condition], t: Any, points: Points) -> Iterator[tup
     least = sympy.ceiling(max([1, *(own for own in bounds if not own.free_symbols)]))
     for start in sorted({least, *map(sympy.Integer, _STARTS)}):
         yield (*varying, *([start] if start > 1 else []))
+        if rate.free_symbols:  # A slow rate takes long to outweigh what is no polynomial.
+            yield (*varying, start / rate)

@@ -22,7 +22,7 @@ from threshcap.proofs.optima.program import Piece, Program, any_holds
 from threshcap.proofs.optima.regions import Regions, boundaries
 from threshcap.proofs.optima.samples import Samples
 from threshcap.proofs.symbolic.budget import attempt
-from threshcap.proofs.symbolic.printing import condition_text, size, tidy, written
+from threshcap.proofs.symbolic.printing import condition_text, size, tidy, tidy_by_signs, written
 
 __all__ = ["NoProposal", "Proposer"]
 
@@ -130,9 +130,7 @@ class Proposer:
         is_path = any(own.has(program.time) for own in candidate.at)
         valid = all_hold(candidate.special, points)
         if is_path:
-            late = points | {program.time: np.full(len(valid), _LATE)}
-            along = self._along(candidate)
-            valid &= all_hold(along.conditions, late) & ~np.isnan(evaluate(along.objective, late))
+            valid &= _stays_feasible(self._along(candidate), program.time, points)
             values = evaluate(self._value(candidate) if valid.any() else sympy.nan, points)
             valid &= values > -np.inf
         else:
@@ -218,7 +216,9 @@ class Proposer:
         points |= {new: points[old] for old, new in signed.items()}
 
         def text(value: Any) -> str:
-            return written(self._tidy(value.xreplace(signed)), is_nonnegative)
+            short = self._tidy(value.xreplace(signed))
+            split = attempt(lambda: tidy_by_signs(short, is_nonnegative), self._check, _CALLS)
+            return min((written(own, is_nonnegative) for own in (short, split or short)), key=len)
 
         def is_nonnegative(value: Any) -> bool:
             is_known = value.free_symbols <= points.keys()
@@ -241,6 +241,13 @@ class Proposer:
             raise NoProposal("the optimum seems not to be attained, but no path showed that")
         fields = {"from": list(map(text, path.starts)), "rate": text(path.rate)}
         return case | {"path": {"variable": t.name, "at": point(path.at), **fields}}
+
+
+def _stays_feasible(along: Piece, t: Any, points: Points) -> Mask:
+    """Whether a path is feasible late on. Expanding keeps a gap of 1/t from being rounded away."""
+    late = {**points, t: np.full(len(next(iter(points.values()))), _LATE)}
+    conditions = (Condition(sympy.expand(value), mark) for value, mark in along.conditions)
+    return all_hold(conditions, late) & ~np.isnan(evaluate(along.objective, late))
 
 
 def _winners(contenders: Sequence[_Contender], best: Floats) -> list[tuple[Candidate, Mask]]:

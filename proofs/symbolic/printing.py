@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-__all__ = ["condition_text", "size", "tidy", "written"]
+__all__ = ["condition_text", "size", "tidy", "tidy_by_signs", "written"]
 
 _MIRRORED = {">": "<", ">=": "<=", "=": "=", "!=": "!=", "<=": ">=", "<": ">"}
 
@@ -127,6 +127,23 @@ def tidy(value: Any) -> Any:
     if value.has(sympy.log):
         forms.append(_without_common_logs(value))
     return min(map(_without_minus, forms), key=size)
+
+
+def tidy_by_signs(value: Any, is_nonnegative: Callable[[Any], bool]) -> Any:
+    """As `tidy`, after splitting roots and logarithms over factors such as 1 - p, of known sign."""
+    factored = sympy.factor(value, deep=True)
+    insides = (own.args[0] for own in factored.atoms(sympy.Pow, sympy.log) if _splits(own))
+    bases = (own.as_base_exp()[0] for inside in insides for own in sympy.Mul.make_args(inside))
+    marks, back = {}, {}
+    for base in sympy.ordered({own for own in bases if own.is_Add}):
+        if side := next((own for own in (1, -1) if is_nonnegative(own * base)), None):
+            mark = sympy.Dummy(positive=True)
+            marks[base], back[mark] = side * mark, side * base
+    return tidy(sympy.expand_log(factored.xreplace(marks))).xreplace(back) if marks else value
+
+
+def _splits(value: Any) -> bool:
+    return _is_radical(value) or isinstance(value, sympy.log)
 
 
 def _without_common_logs(value: Any) -> Any:
