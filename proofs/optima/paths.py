@@ -63,7 +63,9 @@ def _rate(objective: Any, limit: Any, t: Any, points: Points) -> Any:
     return 2 * error if (values > 0).all() else error + 1
 
 
-def _starts(needed: Sequence[Condition], rate: Any, t: Any, points: Points) -> Iterator[tuple[Any, ...]]:
+def _starts(
+    needed: Sequence[Condition], rate: Any, t: Any, points: Points
+) -> Iterator[tuple[Any, ...]]:
     """For t >= 1, a leading term outweighs k others once t is k times each ratio to them."""
     bounds = []
     for value, _ in needed:

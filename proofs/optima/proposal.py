@@ -1,6 +1,7 @@
 """Proposing the cases of an optimum, from the candidates that win at samples of the parameters."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -78,16 +79,13 @@ class Proposer:
             if (missed := ~np.isnan(known) & ~is_passed & ~np.any(is_met, axis=0)).any():
                 self._search_further(int(np.argmax(missed)))
                 continue
-            winners = _winners(contenders, best)
-            if any([self._add_tidied(own) for own, _ in winners]):  # noqa: C419
+            if not (winners := _winners(contenders, best)):
+                raise NoProposal("sympy found no formula for the optimum")
+            if sum(self._add_tidied(own) for own, _ in winners):
                 continue
             self._study([own for own, _ in winners])
-            is_new = [
-                self._samples.add_boundary(wall)
-                for wall in self._walls
-                if refinements < _REFINEMENTS
-            ]
-            if not any(is_new):
+            walls = list(self._walls) if refinements < _REFINEMENTS else []
+            if not sum(map(self._samples.add_boundary, walls)):
                 return self._described(winners, ~np.isnan(best))
             refinements += 1
 
@@ -171,7 +169,7 @@ class Proposer:
         for value in values:
             if value not in self._studied and value.free_symbols <= {*self._program.parameters}:
                 self._studied.add(value)
-                walls = attempt(lambda: list(boundaries(value)), self._check, _CALLS // 10)  # noqa: B023
+                walls = attempt(partial(list, boundaries(value)), self._check, _CALLS // 10)
                 self._walls |= dict.fromkeys(walls or ())
 
     def _described(

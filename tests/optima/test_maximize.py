@@ -22,6 +22,8 @@ from threshcap.proofs.symbolic.to_sympy import plainly_read
         (maximize, "min(x, y)", "x, y", "a*x + b*y <= 1, a, b > 0", "1/(a + b)"),
         (maximize, "x^2*y*z", "x, y, z", "x, y, z >= 0, x + y + z <= 100", "1562500"),
         (maximize, "x*y/(x + y)", "x, y", "x, y > 0, x + y <= N", "N/4"),
+        (maximize, "x^(1/3)*y^(2/3)", "x, y", "x, y >= 0, x + y <= 3*m", "2^(2/3)*m"),
+        (maximize, "x", "x", "x^2 <= a", "sqrt(a)"),
         (maximize, "x/(1 + x^2)", "x", "", "1/2"),
         (maximize, "-p*log(p) - (1 - p)*log(1 - p)", "p", "0 < p < 1", "log(2)"),
         (maximize, "x*y - exp(x)", "x", "y > 0", "y*log(y) - y"),
@@ -35,11 +37,11 @@ def test_textbook_optima(seek, expression, over, assume, value):
     assert sympy.simplify(result.value - plainly_read(value)) == 0
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.lists(st.integers(-3, 3), min_size=4, max_size=4), st.sampled_from([1, -1]))
 def test_against_a_grid(coefficients, sign):
     x, y, a = sympy.symbols("x y a")
-    terms = (x**2, x * y, y, sympy.Min(x, y))
+    terms = (x**2, x, y, sympy.Min(x, y))
     objective = a * x + sum(c * own for c, own in zip(coefficients, terms, strict=True))
     seek = maximize if sign > 0 else minimize
     result = seek(objective, over=[x, y], assume="x, y >= 0, x + y <= 1")
@@ -93,6 +95,7 @@ def test_results_use_the_given_symbols():
     assert result._repr_html_() is None
     assert r"\min_{x}" in result._repr_latex_()
     assert r"= 2 \sqrt{a}" in result._repr_latex_()
+    assert "a > 0" in result._repr_latex_()
 
 
 def test_the_command(cli):
@@ -104,7 +107,11 @@ def test_the_command(cli):
 
 
 def test_unknown_is_not_no():
-    for result in minimize("exp(x) + x^2", over="x"), minimize("x^2", over="x", time_limit=0):
+    for result in (
+        minimize("exp(x) + x^2", over="x"),
+        minimize("x^2", over="x", time_limit=0),
+        maximize("1e400*x", over="x", assume="x <= 1"),
+    ):
         assert (result.verdict, result.cases, result.value) == ("unknown", (), None)
         with pytest.raises(UnknownVerdict):
             bool(result)

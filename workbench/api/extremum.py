@@ -123,6 +123,7 @@ def solved(
         seek=seek,
         problem=str(problem),
         _objective=objective,
+        _assume=tuple(assumptions),
         _variables=tuple(variables),
         _symbols=symbols,
     )

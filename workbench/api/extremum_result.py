@@ -9,6 +9,7 @@ import sympy
 from threshcap.api.shared.results import Result
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.symbolic.to_sympy import read, relation
+from threshcap.text.mathematics import formula_latex
 
 __all__ = ["Case", "ExtremumResult"]
 
@@ -19,7 +20,7 @@ Status = Literal["attained", "not attained", "unbounded"]
 class Case:
     """The optimum for some values of the parameters. Its parts are sympy expressions."""
 
-    _texts: Mapping[str, Any]
+    _texts: Mapping[str, Any] = field(hash=False)
     _seek: str
     _symbols: Mapping[str, Any] = field(compare=False)
 
@@ -112,6 +113,7 @@ class ExtremumResult(Result):
     notes: tuple[str, ...] = ()
     _domain: str = ""
     _objective: str = ""
+    _assume: tuple[str, ...] = ()
     _variables: tuple[str, ...] = ()
     _symbols: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
@@ -159,12 +161,14 @@ class ExtremumResult(Result):
             return None
         names = ("max", "sup") if self.seek == "maximum" else ("min", "inf")
         over = ", ".join(sympy.latex(self._symbols[name]) for name in self._variables)
-        objective = sympy.latex(read(self._objective, self._symbols))
+        operator = rf"\{names[self.verdict == 'no']}_{{{over}}}"
         rows = r" \\ ".join(own._latex() for own in self.cases)
         answer = rf"\begin{{cases}} {rows} \end{{cases}}" if self.cases[1:] else rows
-        domain = rf" \qquad ({sympy.latex(self.domain)})" if self._domain else ""
-        operator = rf"\{names[self.verdict == 'no']}_{{{over}}}"
-        return rf"$\displaystyle {operator} \left({objective}\right) = {answer}{domain}$"
+        lines = [rf"{operator} \left({formula_latex(self._objective)}\right) = {answer}"]
+        if known := [formula_latex(own) or "" for own in (*self._assume, self._domain) if own]:
+            lines.append(r"\text{with } " + r";\ ".join(known))
+        body = r" \\ ".join(f"& {line}" for line in lines)
+        return rf"$\displaystyle \begin{{aligned}} {body} \end{{aligned}}$"
 
 
 def _condition(text: str, symbols: Mapping[str, Any]) -> Any:
