@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, OutOfTime
 from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.extremum import Obligation, Problem
@@ -48,11 +48,16 @@ class _Failure(NamedTuple):
 
 
 class _Share(Effort):
-    """An effort that also ends after so many seconds of processor time."""
+    """The whole search stops at `end`, and one try after so many seconds, solvers' threads too."""
 
-    def __init__(self, deadline: Deadline, end: float) -> None:
+    def __init__(self, deadline: Deadline, end: float, seconds: float) -> None:
         super().__init__(deadline)
-        self._end = end
+        self._end, self._end_of_try = end, time.process_time() + seconds
+
+    def check(self) -> None:
+        super().check()
+        if time.process_time() > self._end_of_try:
+            raise OutOfTime("the try ran out of time")
 
 
 def derive(problem: Problem, deadline: Deadline) -> Derivation:
@@ -71,7 +76,7 @@ class _Search:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline
         self._end = time.thread_time() + (float("inf") if deadline.is_set else DEFAULT_SECONDS)
-        self._check = _Share(deadline, self._end).check
+        self._check = self._effort().check
         self._proofs: dict[tuple[str, tuple[str, ...]], Answer] = {}
 
     def derivation(self) -> Derivation:
@@ -158,7 +163,7 @@ class _Search:
             return Answer("unknown", reason=str(error))
 
     def _effort(self, seconds: float = float("inf")) -> Effort:
-        return _Share(self._deadline, min(self._end, time.thread_time() + seconds))
+        return _Share(self._deadline, self._end, seconds)
 
 
 def _doubt(obligation: Obligation, answer: Answer) -> str:

@@ -169,7 +169,7 @@ class Proposer:
         for value in values:
             if value not in self._studied and value.free_symbols <= {*self._program.parameters}:
                 self._studied.add(value)
-                walls = attempt(partial(list, boundaries(value)), self._check, _CALLS // 10)
+                walls = attempt(partial(boundaries, value), self._check, _CALLS // 10)
                 self._walls |= dict.fromkeys(walls or ())
 
     def _described(

@@ -1,6 +1,6 @@
 """Describing sets of sample points by few and simple conditions on the parameters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -17,8 +17,9 @@ _RELATIONS = (">=", "<=", ">", "<", "!=", "=")
 _SEEDS = 12
 
 
-def boundaries(value: Any) -> Iterator[Any]:
-    """Yield expressions whose signs settle that of `value`, and whether it is defined."""
+def boundaries(value: Any) -> list[Any]:
+    """Return expressions whose signs settle that of `value`, and whether it is defined."""
+    found = []
     inner = [own.args[0] for own in value.atoms(sympy.log, sympy.sign, sympy.Abs)]
     inner += [own.base for own in value.atoms(sympy.Pow) if not own.exp.is_Integer]
     infinite = value.has(sympy.oo, -sympy.oo, sympy.nan, sympy.zoo)
@@ -29,7 +30,8 @@ def boundaries(value: Any) -> Iterator[Any]:
             for factor in (*above, *below, *(f for own in cleared for f in factors(own)[0])):
                 own = factor.args[0] - 1 if isinstance(factor, sympy.log) else factor
                 if own.free_symbols and not (own.is_positive or own.is_negative):
-                    yield -own if own.could_extract_minus_sign() else own
+                    found.append(-own if own.could_extract_minus_sign() else own)
+    return found
 
 
 class Regions:
