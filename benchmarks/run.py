@@ -18,6 +18,7 @@ from statistics import geometric_mean, median
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import hard_searches
 import numpy as np
 import peers
 import synthesis
@@ -251,8 +252,8 @@ def solvers(baseline, scratch):
         if points is None:
             points = [bits[::-1] for bits in product((0, 1), repeat=arch[0])]
             labels = [int(instance["hex"], 16) >> row & 1 for row in range(len(points))]
-        ask = partial(threshcap.realize, points, labels, arch=arch, cert=scratch / "c.jsonl")
-        ours, result = cpu_of(ask)
+        ask = partial(threshcap.realize, points, labels, arch=arch, jobs=1)
+        ours, result = cpu_of(partial(ask, cert=scratch / "c.jsonl"))
         assert result.verdict == instance["answer"]
         timed = {s: capped(partial(peers.verdict, s, arch, points, labels), CAPS[s]) for s in CAPS}
         cells = [
@@ -273,6 +274,37 @@ def solvers(baseline, scratch):
         f"{max(0, *losses) / median(baseline.samples):.2f} B.\n"
     )
     return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
+
+
+def six_inputs(scratch):
+    rows, gains = [], []
+    for name, verdict, ours, theirs, answer in hard_searches.beside_z3(scratch):
+        by_z3 = f"{theirs:.2f}" if answer else f">{theirs}"
+        rows.append((name, verdict, f"{ours:.2f}", by_z3, f"{theirs / ours:.1f}"))
+        gains += [theirs / ours] * (theirs >= 0.5)
+    if geometric_mean(gains) < 30:
+        print("six inputs MISSED the target of 30 times the speed of z3", file=sys.stderr)
+    return table(("Function", "Answer", "threshcap", "z3", "Speed-up"), rows) + (
+        f"\nOver the {len(gains)} that take z3 0.5 s or more, the geometric mean is "
+        f"**{geometric_mean(gains):.1f}**.\n"
+    )
+
+
+def seven_inputs(baseline):
+    baseline.unit()
+    ask = partial(threshcap.realize, jobs=1, progress=False)
+    seconds, _ = cpu_of(partial(ask, "parity:7", arch="7-5-1"))
+    _, seconds, multiple = judged("parity:7 on 7-5-1", seconds, baseline.unit(), None)
+    yield "parity:7 on 7-5-1", f"{seconds} s = {multiple} B"
+    one, two = hard_searches.on_one_and_two_cores(PROGRAM)
+    if one.wall < 1.6 * two.wall:
+        print("a search MISSED the target of 1.6 times the speed on two cores", file=sys.stderr)
+    yield "{} on {}, start-up included".format(*hard_searches.SHARDED), f"{one.cpu:.1f} s"
+    yield "its speed-up by the clock with --jobs 2", f"{one.wall / two.wall:.2f}"
+    for source, arch in hard_searches.ESTIMATED:
+        cost = ask(source, arch=arch, estimate=True)
+        hours = f"{cost.core_hours:.1f} +/- {cost.core_hours_error:.1f} core-hours"
+        yield f"{source} on {arch}, estimated", hours
 
 
 def circuits(baseline, scratch):
@@ -305,6 +337,8 @@ def main():
             "Realizability beside other solvers": "Seconds. threshcap's include writing the proof "
             "and checking it. The peers give no proof, and CP-SAT and SCIP search only bounded "
             "weights.\n\n" + solvers(baseline, scratch),
+            "Six inputs beside z3": "Seconds, measured as above.\n\n" + six_inputs(scratch),
+            "Seven inputs": table(("Work", "Measured"), seven_inputs(baseline)),
             "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
             "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
             "Functions too large to list": table(header, large_functions(baseline))

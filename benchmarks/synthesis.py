@@ -58,8 +58,8 @@ def measurements(scratch):
     for name, inputs, tables, fan_in in CIRCUITS:
         points = [bits[::-1] for bits in product((0, 1), repeat=inputs)]
         labels = [[bool(table >> row & 1) for table in tables] for row in range(len(points))]
-        ask = partial(threshcap.synthesize, points, labels, fan_in=fan_in, cert=scratch / "c.jsonl")
-        ours, result = cpu_of(ask)
+        ask = partial(threshcap.synthesize, points, labels, fan_in=fan_in, jobs=1)
+        ours, result = cpu_of(partial(ask, cert=scratch / "c.jsonl"))
         theirs, gates = capped(partial(z3_fewest_gates, points, labels, fan_in), Z3_CAP)
         assert gates in (None, result.upper), name
         yield f"{name}, fan-in {fan_in or 'free'}", result.upper, ours, theirs, gates
