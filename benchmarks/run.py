@@ -151,6 +151,16 @@ def timed_work(baseline, scratch):
         ("regions, a grid of boxes in 15 dimensions", 30, partial(box_grid, 15)),
         ("bounds, 100 layers of 4,096", 20, lambda: threshcap.bounds([4096] * 100)),
         ("optimize --nodes 1000000", 20, lambda: threshcap.optimize(nodes=10**6)),
+        (
+            "optimize --nodes N --inputs n --depth 4",
+            60,
+            partial(threshcap.optimize, nodes="N", inputs="n", depth=4),
+        ),
+        (
+            "optimize --nodes N --inputs n --outputs q --depth 4",
+            60,
+            partial(threshcap.optimize, nodes="N", inputs="n", outputs="q", depth=4),
+        ),
         ("paper", 100, threshcap.paper),
     ]
     baseline.unit()
