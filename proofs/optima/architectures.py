@@ -13,11 +13,15 @@ Amount = int | str
 
 
 class WidthProblem(NamedTuple):
-    """The arguments of `maximize` or `minimize`."""
+    """The arguments of `maximize` or `minimize`.
+
+    `scope` is an assumption among them that the question did not make, or is empty.
+    """
 
     expression: str
     over: list[str]
     assume: list[str]
+    scope: str
 
 
 def width_problem(
@@ -39,7 +43,7 @@ def width_problem(
 
     >>> width_problem("N", 3, inputs="n")
     WidthProblem(expression='n^2*n2 + n2*n3*min(n, n2)', over=['n2', 'n3'],
-                 assume=['n2, n3 >= 0', 'n + n2 + n3 = N', 'n > 0'])
+                 assume=['n2, n3 >= 0', 'n + n2 + n3 = N', 'n > 0'], scope='')
     """
     stem = "n"
     while {budget, inputs, outputs} & {f"{stem}{k}" for k in _free(depth, inputs, outputs)}:
@@ -58,8 +62,9 @@ def width_problem(
         *(f"{own} >= 1" if least else f"{own} > 0" for own in fixed),
     ]
     if fixed and inputs and outputs and inputs != outputs and depth > 3 and not minimize:
-        assume.append(f"{outputs} <= {inputs}")
-    return WidthProblem(written(formula), over, assume)
+        scope = f"{outputs} <= {inputs}"
+        return WidthProblem(written(formula), over, [*assume, scope], scope)
+    return WidthProblem(written(formula), over, assume, "")
 
 
 def _free(depth: int, inputs: Amount | None, outputs: Amount | None) -> range:

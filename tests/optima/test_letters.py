@@ -59,6 +59,13 @@ def test_bad_input(cli, arguments, cause):
     assert cause in cli("optimize", *arguments.split()).refusal
 
 
+@pytest.mark.slow
+def test_no_case_speaks_for_more_outputs_than_were_covered():
+    with pytest.warns(UserWarning, match="covers only q <= n"):
+        result = optimize(nodes=N, inputs=n, outputs=q, depth=4)
+    assert not any(case.when.subs({N: 600, n: 50, q: 100}) for case in result.cases)
+
+
 def test_closed_forms_are_sympy_expressions():
     form = optimize(nodes=30, inputs=20).closed_form
     assert form.formula.subs({N: 30, sympy.Symbol("n1"): 20}) == form.value == 4000

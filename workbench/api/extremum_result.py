@@ -1,7 +1,7 @@
 """The answer of `maximize` and `minimize`, as text, as JSON and as sympy expressions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import sympy
@@ -49,6 +49,10 @@ class Case:
             return None
         texts = self._texts["at"].items()
         return {self._symbols[name]: read(text, self._symbols) for name, text in texts}
+
+    def _only_if(self, condition: str) -> "Case":
+        when = " and ".join(filter(None, [condition, self._texts["when"]]))
+        return replace(self, _texts={**self._texts, "when": when})
 
     def to_json(self) -> dict[str, Any]:
         texts, path = self._texts, self._texts.get("path")

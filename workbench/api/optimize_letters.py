@@ -1,13 +1,14 @@
 """`optimize` with letters: the optimum of the capacity formula over real widths."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from threshcap.api.extremum import MAX_VARIABLES, solved
+from threshcap.api.extremum import MAX_VARIABLES, Seek, solved
 from threshcap.api.extremum_result import ExtremumResult
 from threshcap.api.prove_arguments import blaming
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.proofs.checker.inequality.syntax import parse_expression
 from threshcap.proofs.optima.architectures import width_problem
 
@@ -33,7 +34,7 @@ def derived(
         raise InputError("--depth 2 with --inputs and --outputs leaves no width to choose")
     if free > MAX_VARIABLES:
         raise InputError(f"with letters, --depth is past the limit of {MAX_VARIABLES} free layers")
-    problem = width_problem(
+    expression, over, assume, scope = width_problem(
         given["nodes"] if "nodes" in given else given["connections"],
         depth,
         inputs=given["inputs"],
@@ -41,4 +42,9 @@ def derived(
         counts_nodes="nodes" in given,
         minimize=minimize,
     )
-    return solved("minimum" if minimize else "maximum", *problem, settings, symbols)
+    seek: Seek = "minimum" if minimize else "maximum"
+    result = solved(seek, expression, over, assume, settings, symbols)
+    if not scope or not result.cases:
+        return result
+    note = caution(f"this answer covers only {scope}; give numbers for more outputs than inputs")
+    return replace(result, cases=tuple(own._only_if(scope) for own in result.cases), notes=(note,))
