@@ -24,7 +24,13 @@ def process_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
     try:
         yield pool
     finally:
+        queue = pool._call_queue
         pool.shutdown(kill_workers=True)
+        # Otherwise the thread that sends work to a killed process blocks for ever, and its
+        # semaphores are reported as leaked. CPython's own pool does the same.
+        queue._reader.close()
+        if queue._thread is not None:
+            queue._thread.join(_WATCH_SECONDS)
 
 
 def _follow(parent: int) -> None:
