@@ -23,10 +23,12 @@ test-all: $(VENV)/dev-tools install
 	$(BIN)/python -m pytest -n 2 -m ''
 
 # The oldest versions that pyproject.toml allows, in an environment of their own.
+# Old matplotlib makes a newer pyparsing print warnings.
 test-lowest: $(BIN)/python
 	$(PIP) install uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
-	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct '.[test]'
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct '.[test]' \
+		'pyparsing>=3.2,<3.3'
 	build/lowest/bin/python -m pytest -n 2
 
 lint: $(VENV)/dev-tools install

@@ -89,7 +89,7 @@ def test_a_faulty_row_is_not_incomplete(row):
 
 def test_incomplete_rows_of_python_objects():
     frame = pd.DataFrame(
-        {"a": [np.nan, 1, 2, 4], "b": pd.array([1, None, 2, 3]), "y": ["p", "q", None, "on"]}
+        {"a": [np.nan, 1, 2, 4], "b": pd.array([1, None, 2, 3]), "y": ["p", "q", np.nan, "on"]}
     )
     assert coordinates(read(frame, skip_incomplete=True).points) == [(4, 3)]
     assert coordinates(read([[None, 0], [2, 1]], skip_incomplete=True).points) == [(2,)]

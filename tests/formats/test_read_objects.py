@@ -163,7 +163,7 @@ def test_refused_frames(frame):
     assert "column 'kind': 'b' is not a number" in complaint(read, frame)
     assert "different indexes" in complaint(read, frame[["big"]], frame["kind"][::-1])
     assert "row 2, column 'n'" in complaint(read, pd.Series([1, None], dtype="Int64", name="n"))
-    assert "row 2, column 'n'" in complaint(read, pd.Series(["a", None], name="n"))
+    assert "row 2, column 'n'" in complaint(read, pd.Series(["a", np.nan], name="n"))
 
 
 def test_an_integer_label_is_never_guessed_between_name_and_position():
