@@ -1,5 +1,6 @@
 """Compute the exact counts of docs/results/atlas.md and rewrite that page: `make atlas`."""
 
+import shutil
 import sys
 import tempfile
 from itertools import accumulate
@@ -17,11 +18,12 @@ from threshcap.text.tables import TextTable
 PAGE = Path(__file__).parent.parent / "docs" / "results" / "atlas.md"
 
 SECTIONS = {
-    "One neuron": " ".join(f"{inputs}-1" for inputs in range(1, 10)),
+    "One neuron": " ".join(f"{inputs}-1" for inputs in range(1, 11)),
     "One hidden layer": "2-2-1 3-2-1 3-3-1 4-2-1 4-3-1 4-4-1 5-2-1 5-3-1 5-4-1 5-5-1 6-2-1",
     "Two hidden layers": "3-2-2-1 3-3-2-1 4-2-2-1 4-3-2-1 4-3-3-1 5-2-2-1",
     "Several outputs": "2-1-2 2-1-3 2-2-2 2-2-3 2-2-4 3-2-2 3-2-3 3-3-2 3-3-3 4-2-2 3-2-2-2",
 }
+CHECKPOINTS = {"10-1": PAGE.with_name("ten-inputs")}
 FROM_CENSUS = {f"5-{width}-1": width for width in (3, 4, 5)}
 
 INTRODUCTION = """# Atlas
@@ -31,11 +33,17 @@ Exact numbers of functions on the Boolean cube. `make atlas` computes them and r
 A count is `certified` if the checker accepted a [certificate](../spec/count.md) for it in that
 run, and `computed` if it is beyond their reach. The capacity is log2 of the count. The formula is
 the cubic one of Theorem 3.1, which gives the capacity up to constant factors for wide layers; none
-of these is wide enough for its hypothesis.
+of these is wide enough for its hypothesis. The row for 10-1 adds up a
+[stored run](ten-inputs/README.md).
 """
 
 
 def counted(arch: str, scratch: Path) -> tuple[int, str]:
+    if arch in CHECKPOINTS:
+        result = threshcap.count(
+            arch, checkpoint=shutil.copytree(CHECKPOINTS[arch], scratch / arch)
+        )
+        return result.count, result.basis
     try:
         result = threshcap.count(arch, cert=scratch / "count.jsonl")
     except threshcap.InputError:

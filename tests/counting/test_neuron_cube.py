@@ -106,3 +106,10 @@ def test_the_script_rechecks_shards_and_finds_a_forged_one(tmp_path, method):
     assert run.returncode == 1
     assert "39 of 40 agree" in run.stdout
     assert f"shard {forged}: " in next(x for x in run.stdout.splitlines() if "DIFFERS" in x)
+
+
+def test_the_stored_run_for_ten_inputs_adds_up_to_the_published_count(tmp_path):
+    folder = ROOT / "docs" / "results" / "ten-inputs"
+    result = count("10-1", checkpoint=shutil.copytree(folder, tmp_path / "ten"), time_limit=600)
+    for page in folder / "README.md", folder.with_name("atlas.md"), ROOT / "README.md":
+        assert f"{result.count:,}" in page.read_text(encoding="utf-8")
