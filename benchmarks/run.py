@@ -276,12 +276,14 @@ def solvers(baseline, scratch):
         losses.append(
             ours - min(t for t, answer in timed.values() if answer in (result.verdict, None))
         )
-    lost = plural(sum(loss > 0 for loss in losses), "instance")
+    comparison = "No peer is faster on any instance."
+    if lost := sum(loss > 0 for loss in losses):
+        margin = f"by at most {max(losses) / median(baseline.samples):.2f} B"
+        comparison = f"The best peer is faster on {plural(lost, 'instance')}, {margin}."
     summary = (
         f"Over the {len(gains)} instances that take z3 0.5 s or more, threshcap is "
         f"**{geometric_mean(gains):.1f} times** as fast (geometric mean, time-outs counted as "
-        f"30 s). The best peer is faster on {lost}, by at most "
-        f"{max(0, *losses) / median(baseline.samples):.2f} B.\n"
+        f"30 s). {comparison}\n"
     )
     return table(("Instance", "Answer", "threshcap", *CAPS), rows) + "\n" + summary
 
