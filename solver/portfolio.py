@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, Undecided
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Indices
 from threshcap.models.composition import padded
@@ -60,7 +60,7 @@ def decide_network(
     """Find a network that computes the labels, or evidence that none does.
 
     Returns None if every search gave up, which only the big-M programs do. For ReLU units it may
-    raise `Undecided`.
+    raise `Unfinished`.
     """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
@@ -145,7 +145,7 @@ def _relu_race(
     engine: str,
     deadline: Deadline,
 ) -> Search[Network | Refutation]:
-    """Race the searches for a ReLU layer. Raises `Undecided` if they all give up."""
+    """Race the searches for a ReLU layer. Raises `Unfinished` if they all give up."""
     full, entrants = architecture.layer_widths[0], list[Entrant[Any]]()
     if engine == "auto":
         search = direct_relu_search(architecture, data, deadline)
@@ -167,8 +167,8 @@ def _relu_race(
         return outcome
     if full * (architecture.inputs + 1) > MAX_PARAMETERS:
         limit = f"at most {MAX_PARAMETERS:,} hidden weights and biases"
-        raise Undecided(f"no ReLU network was found, and a refutation takes {limit}")
-    raise Undecided("each output fits alone, but no ReLU network was found for all together")
+        raise Unfinished(f"no ReLU network was found, and a refutation takes {limit}")
+    raise Unfinished("each output fits alone, but no ReLU network was found for all together")
 
 
 def _is_plain(architecture: Architecture) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.text_files import check_bytes, read_to_end
@@ -32,7 +32,7 @@ def reporting_damage(suffix: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (InputError, MemoryError, OutOfTime):
+    except (InputError, MemoryError, Unfinished):
         raise
     except Exception as error:
         raise InputError(f"is no {suffix} file, or is damaged ({quoted(error, 80)})") from None

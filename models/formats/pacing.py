@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import IO, Any
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 
 __all__ = ["ReadingOutOfTime", "spend", "time_limited", "wait_for"]
 
@@ -16,7 +16,7 @@ __all__ = ["ReadingOutOfTime", "spend", "time_limited", "wait_for"]
 STEPS_BETWEEN_CHECKS = 200_000
 
 
-class ReadingOutOfTime(OutOfTime):
+class ReadingOutOfTime(Unfinished):
     """The time limit passed before the input had been read."""
 
 
@@ -31,11 +31,11 @@ _METER: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 
 @contextmanager
 def time_limited(deadline: Deadline) -> Iterator[None]:
-    """Within this block, `spend` raises `OutOfTime` once the deadline has passed."""
+    """Within this block, `spend` raises `Unfinished` once the deadline has passed."""
     token = _METER.set(_Meter(deadline))
     try:
         yield
-    except OutOfTime as reason:
+    except Unfinished as reason:
         raise ReadingOutOfTime(f"{reason} while reading the input") from None
     finally:
         _METER.reset(token)

@@ -64,7 +64,7 @@ class Reading:
     """The options that say how to read an input. Each has its default when the user gave none.
 
     `label`, `ignore` and `columns` take one column or several, and `positive` and `negative` one
-    class or several. Past the `deadline`, reading a large input raises `OutOfTime`.
+    class or several. Past the `deadline`, reading a large input raises `Unfinished`.
     """
 
     label: Any = None

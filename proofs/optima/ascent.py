@@ -21,9 +21,9 @@ from threshcap.proofs.checker.inequality.facts import (
 )
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
 from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.elimination import without_variable
@@ -117,7 +117,7 @@ class Ascent(NamedTuple):
         return Proof((*state.moves, move), proofs)
 
     def _known(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:
-        self.search.effort.check()
+        self.search.deadline.check()
         facts = [own for index, own in state.live.items() if index != state.goal]
         if has_points([*facts, fact(poly, ANY - signs)], ()):
             return None

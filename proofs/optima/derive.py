@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.extremum import Obligation, Problem
@@ -15,7 +15,6 @@ from threshcap.proofs.optima.lemmas import lemma_sets
 from threshcap.proofs.optima.program import Program
 from threshcap.proofs.optima.proposal import NoProposal, Proposer
 from threshcap.proofs.optima.samples import Samples
-from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.prove import Answer, decide
 from threshcap.proofs.symbolic.budget import attempt, budget, is_from_sympy, unbudgeted
 
@@ -47,21 +46,8 @@ class _Failure(NamedTuple):
     answer: Answer
 
 
-class _Share(Effort):
-    """The whole search stops at `end`, and one try after so many seconds, solvers' threads too."""
-
-    def __init__(self, deadline: Deadline, end: float, seconds: float) -> None:
-        super().__init__(deadline)
-        self._end, self._end_of_try = end, time.process_time() + seconds
-
-    def check(self) -> None:
-        super().check()
-        if time.process_time() > self._end_of_try:
-            raise OutOfTime("the try ran out of time")
-
-
 def derive(problem: Problem, deadline: Deadline) -> Derivation:
-    """Raises `Underived` or `OutOfTime`, or `InputError` if the problem is empty or undefined."""
+    """Raises `Underived` or `Unfinished`, or `InputError` if the problem is empty or undefined."""
     try:
         return _Search(problem, deadline).derivation()
     except NoProposal as reason:
@@ -74,9 +60,8 @@ def derive(problem: Problem, deadline: Deadline) -> Derivation:
 
 class _Search:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
-        self._problem, self._deadline = problem, deadline
-        self._end = time.thread_time() + (float("inf") if deadline.is_set else DEFAULT_SECONDS)
-        self._check = self._effort().check
+        self._problem, self._deadline = problem, deadline.or_budget(DEFAULT_SECONDS)
+        self._check = self._deadline.check
         self._proofs: dict[tuple[str, tuple[str, ...]], Answer] = {}
 
     def derivation(self) -> Derivation:
@@ -103,10 +88,10 @@ class _Search:
         problem = self._problem
         text = problem.objective.text
         defined = Obligation("definition", None, f"{text} = {text}", problem.assume)
-        answer = decide(Claim(defined.claim), [], self._effort(_SECONDS_PER_TRY[0]))
+        answer = decide(Claim(defined.claim), [], self._for_a_try(_SECONDS_PER_TRY[0]))
         if answer.point is None:
             possible = defined._replace(statement="0 = 0")
-            answer = decide(Claim(possible.claim), [], self._effort())
+            answer = decide(Claim(possible.claim), [], self._deadline)
         if answer.point is None:
             self._check()
             raise Underived("no point that meets the assumptions was found")
@@ -150,20 +135,21 @@ class _Search:
     def _first_failure(self, obligations: Iterable[Obligation], seconds: float) -> _Failure | None:
         for own in obligations:
             if own[2:] not in self._proofs:
-                answer = self._decided(own, self._effort(seconds))
+                answer = self._decided(own, self._for_a_try(seconds))
                 if answer.verdict != "yes":
                     return _Failure(own, answer)
                 self._proofs[own[2:]] = answer
         return None
 
-    def _decided(self, obligation: Obligation, effort: Effort) -> Answer:
+    def _decided(self, obligation: Obligation, deadline: Deadline) -> Answer:
         try:
-            return decide(Claim(obligation.claim), [], effort, climber(self._problem.variables))
+            return decide(Claim(obligation.claim), [], deadline, climber(self._problem.variables))
         except (InputError, Unreadable) as error:  # The fault is in our proposal.
             return Answer("unknown", reason=str(error))
 
-    def _effort(self, seconds: float = float("inf")) -> Effort:
-        return _Share(self._deadline, self._end, seconds)
+    def _for_a_try(self, seconds: float) -> Deadline:
+        # The process's time, since a try may spend most of its own in a solver's thread.
+        return self._deadline.with_budget(seconds, "the try ran out of time", time.process_time)
 
 
 def _doubt(obligation: Obligation, answer: Answer) -> str:

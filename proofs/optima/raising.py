@@ -4,8 +4,8 @@ from math import comb, lcm
 
 from threshcap.proofs.checker.inequality.algebra import Monomial, Poly, constant
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 
 __all__ = ["by_raising"]

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from flint import arb
 
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import plural
 from threshcap.proofs.paper.closed_forms import FORMS, Goal
 from threshcap.proofs.paper.queries import Lab
@@ -43,7 +43,7 @@ class Finding(NamedTuple):
 
 class Check(Protocol):
     def run(self, lab: Lab) -> Finding:
-        """Run the check. Raises `OutOfTime` if it cannot decide."""
+        """Run the check. Raises `Unfinished` if it cannot decide."""
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,7 @@ def _holds(chain: Chain) -> bool:
         if fails(left, right):
             return False
         if not holds(left, right):
-            raise OutOfTime(f"interval arithmetic cannot decide {_reading(chain)}")
+            raise Unfinished(f"interval arithmetic cannot decide {_reading(chain)}")
     return True
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.gadgets.gadget import Gadget
 from threshcap.proofs.symbolic.identities import Identity, identities
 from threshcap.solver.gadgets.check import check_promise
@@ -19,7 +19,7 @@ Points = tuple[tuple[int, ...], ...]
 
 
 class Lab:
-    """Answers the questions of checks, and raises `OutOfTime` for an unknown.
+    """Answers the questions of checks, and raises `Unfinished` for an unknown.
 
     `ask(name, *arguments, **options)` must call the public function of that name.
     """
@@ -39,7 +39,7 @@ class Lab:
         answer = self._ask(name, *arguments, **options)
         if getattr(answer, "verdict", None) == "unknown":
             self.deadline.check()
-            raise OutOfTime(answer.reason)
+            raise Unfinished(answer.reason)
         return answer
 
     def count(self, shape: Shape | None = None, on: Points | None = None, **kind: Any) -> int:

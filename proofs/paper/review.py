@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.proofs.paper.checks import Check, Finding, Status
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.statement import Erratum, Part, Role, Statement
@@ -135,6 +135,6 @@ class Reviewer:
         if id(check) not in self._findings:
             try:
                 self._findings[id(check)] = check.run(self._lab)
-            except (OutOfTime, TimeoutError) as reason:
+            except (Unfinished, TimeoutError) as reason:
                 self._findings[id(check)] = Finding("unknown", (str(reason),))
         return self._findings[id(check)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, islice, permutations
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.branch import Branch
 from threshcap.proofs.checker.inequality.claim import Claim, comparisons
@@ -14,9 +15,9 @@ from threshcap.proofs.checker.inequality.facts import Fact
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.obligations import Context, assumed, formulas, stage
 from threshcap.proofs.checker.inequality.syntax import Tree
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort
 from threshcap.proofs.prover.base.real_numbers import ball_sign, evaluate
 from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.setbacks import SETBACKS
 from threshcap.proofs.prover.base.state import State
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
 from threshcap.proofs.prover.strategy import Refuter
@@ -29,8 +30,8 @@ def term_symbol(name: str, place: int) -> Symbol:
 
 
 class Sequences:
-    def __init__(self, claim: Claim, effort: Effort) -> None:
-        self._claim, self._effort = claim, effort
+    def __init__(self, claim: Claim, deadline: Deadline) -> None:
+        self._claim, self._deadline = claim, deadline
         self._invariants: dict[bool, list[str]] = {}
 
     def _row(self, place: int) -> dict[str, Poly]:
@@ -65,7 +66,7 @@ class Sequences:
         claim, chooser = self._claim, random.Random(length)
         names = [*map(Symbol, claim.parameters)]
         names += [term_symbol(name, k) for name in claim.terms for k in range(3)]
-        points = Hunt(State(self._allowed(3), None), self._effort, names).samples(1)
+        points = Hunt(State(self._allowed(3), None), self._deadline, names).samples(1)
         for number, point in enumerate(islice(points, count)):
             mixed = [chooser.randrange(3) for _ in range(length)]
             kinds = ([0] * length, [1] + [0] * (length - 1), mixed, mixed)[number % 4]
@@ -134,5 +135,5 @@ class Sequences:
                 formulas(comparisons([text])),
             )
             states = (State(own.branch, len(own.branch.facts) - 1, is_lemma=True) for own in goals)
-            return all(Refuter(self._effort).attempt(state, 0) for state in states)
+            return all(Refuter(self._deadline).attempt(state, 0) for state in states)
         return False

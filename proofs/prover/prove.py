@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import flint
 
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.heartbeat import paced
@@ -27,9 +27,9 @@ from threshcap.proofs.checker.inequality.obligations import (
 from threshcap.proofs.checker.inequality.points import holds_at, read_point
 from threshcap.proofs.checker.inequality.sequences import integer_places
 from threshcap.proofs.checker.inequality.syntax import Comparison, Tree
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort
 from threshcap.proofs.prover.base.real_numbers import BITS, written
 from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.setbacks import SETBACKS
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.counterexamples.finite_cases import unrollings
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
@@ -70,30 +70,30 @@ class _Found(Exception):
 
 
 def decide(
-    claim: Claim, hints: Sequence[str], effort: Effort, search: type[Refuter] = Refuter
+    claim: Claim, hints: Sequence[str], deadline: Deadline, search: type[Refuter] = Refuter
 ) -> Answer:
     """Prove or refute a claim. `hints` are the user's invariants, for an induction.
 
     `search` may have more tactics than the usual one.
     """
-    with flint.ctx.workprec(BITS), paced(effort.check):
-        return _Decision(claim, effort, search).answer(hints)
+    with flint.ctx.workprec(BITS), paced(deadline.check):
+        return _Decision(claim, deadline, search).answer(hints)
 
 
 class _Decision:
-    def __init__(self, claim: Claim, effort: Effort, search: type[Refuter]) -> None:
-        self._claim, self._effort, self._kind_of_search = claim, effort, search
+    def __init__(self, claim: Claim, deadline: Deadline, search: type[Refuter]) -> None:
+        self._claim, self._deadline, self._kind_of_search = claim, deadline, search
         self._is_discrete = any(map(integer_places, claim.trees))
         self._example: dict[str, Any] | None = None
         self._counterexample: dict[str, Any] | None = None
         self._refuters: dict[object, Refuter] = {}
-        self._sequences = Sequences(claim, effort)
+        self._sequences = Sequences(claim, deadline)
         self._obstacle = ""
 
     def answer(self, hints: Sequence[str]) -> Answer:
         try:
             return self._answer(hints)
-        except OutOfTime as reason:
+        except Unfinished as reason:
             if self._counterexample is not None:
                 return self._no()
             return Answer(
@@ -141,7 +141,7 @@ class _Decision:
         point |= {str(key): value(key, "x") for key in values if key.endswith("]")}
         for name in self._claim.terms:
             point[name] = [value(term_symbol(name, k), name) for k in range(length)]
-        self._effort.check()
+        self._deadline.check()
         try:
             holds = holds_at(self._claim, read_point(point))
         except Undefined as error:
@@ -161,7 +161,9 @@ class _Decision:
             if not self._is_discrete and self._judge(values, length) in ends:
                 raise _Found
 
-        return self._refuters.setdefault((length, ends), self._kind_of_search(self._effort, offer))
+        return self._refuters.setdefault(
+            (length, ends), self._kind_of_search(self._deadline, offer)
+        )
 
     def _search(
         self, state: State, level: int, length: int, ends: tuple[bool, ...]
@@ -185,7 +187,7 @@ class _Decision:
                     raise _Found
 
             with suppress(_Found):
-                Refuter(self._effort, offer).explore(
+                Refuter(self._deadline, offer).explore(
                     state, int(level > 1 and len(state.variables) < 6)
                 )
 
@@ -210,7 +212,7 @@ class _Decision:
         except Undefined as error:
             raise InputError(f"the assumptions cannot be met: {error}") from None
         if self._claim.terms:
-            is_empty = bool(Refuter(self._effort).attempt(states[0], level))
+            is_empty = bool(Refuter(self._deadline).attempt(states[0], level))
             for length in range(1, 5):
                 with suppress(*SETBACKS):
                     if self._example is None and not is_empty:
@@ -291,7 +293,7 @@ class _Decision:
                         formulas([bound]),
                     )
                 )
-                if all(Refuter(self._effort).attempt(_state(goal), 0) for goal in own):
+                if all(Refuter(self._deadline).attempt(_state(goal), 0) for goal in own):
                     found.append(bound)
                     break
         return found[:MAX_BASES]
@@ -300,7 +302,7 @@ class _Decision:
         """Try points that meet the assumptions, whatever the claim is."""
         for case in () if self._is_discrete else self._claim.cases:
             hunt = Hunt(
-                self._allowed(case), self._effort, list(map(Symbol, self._claim.parameters))
+                self._allowed(case), self._deadline, list(map(Symbol, self._claim.parameters))
             )
             for values in hunt.samples(level):
                 with suppress(*SETBACKS):
@@ -312,7 +314,7 @@ class _Decision:
                 with suppress(*SETBACKS):
                     if self._counterexample is None:
                         self._judge(values, length)
-        refuter = self._refuters.setdefault(None, Refuter(self._effort, lambda _: None))
+        refuter = self._refuters.setdefault(None, Refuter(self._deadline, lambda _: None))
         for invariant in self._invariants(hints, level) if self._counterexample is None else ():
             with suppress(*SETBACKS):
                 proofs = []

@@ -22,7 +22,6 @@ from threshcap.proofs.checker.inequality.algebra import (
 from threshcap.proofs.checker.inequality.facts import NONZERO
 from threshcap.proofs.checker.inequality.functions import DISCRETE, PIECEWISE, substitute
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import has_points
 from threshcap.proofs.prover.base.real_numbers import approximate
 from threshcap.proofs.prover.base.search import (
@@ -32,6 +31,7 @@ from threshcap.proofs.prover.base.search import (
     cases,
     has_functions,
 )
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
@@ -78,7 +78,7 @@ class Refuter(Search):
     def refute(self, state: State) -> Proof:
         """Prove that no point meets the facts, or raise `Stuck`. Points found are offered."""
         while True:
-            self.effort.check()
+            self.deadline.check()
             if proof := rewriting.contradiction(state):
                 return proof
             if state.symbols(*DISCRETE):
@@ -225,7 +225,7 @@ class Refuter(Search):
             return None
         (x,) = variables
         is_integer = x in state.branch.integers
-        line = Line(facts, x, is_integer, self.effort)
+        line = Line(facts, x, is_integer, self.deadline)
         if self.offer and len(state.variables) == 1:
             with suppress(*SETBACKS):
                 for value in line.points():
@@ -241,7 +241,7 @@ class Refuter(Search):
         plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}
         if plain != facts:  # The zeros of the other facts may only be in the way.
             with suppress(*SETBACKS):
-                line = Line(plain, x, is_integer, self.effort)
+                line = Line(plain, x, is_integer, self.deadline)
                 return state.close(line.refutation(_SIGN_ATTEMPTS))
         return None
 
@@ -265,13 +265,13 @@ class Refuter(Search):
         return self._by_branch_and_bound(state)
 
     def _offer_points(self, state: State) -> None:
-        for values in islice(Hunt(state, self.effort).points(self.level), _MAX_OFFERS):
+        for values in islice(Hunt(state, self.deadline).points(self.level), _MAX_OFFERS):
             self._offer_point(state, values)
 
     def _by_branch_and_bound(self, state: State) -> Proof | None:
         """Cut off a real point of the branch, by rounding a bound or splitting at an integer."""
         relaxed = replace(state, branch=replace(state.branch, integers=frozenset()))
-        point = next(Hunt(relaxed, self.effort).points(self.level), None)
+        point = next(Hunt(relaxed, self.deadline).points(self.level), None)
         if point is None:
             return None
         if tighter := rewriting.rounded(state, is_eager=True):

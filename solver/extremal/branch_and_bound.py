@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import count, islice, takewhile
 from typing import NamedTuple
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.capacity_formula import connections, estimate
 from threshcap.solver.extremal.relaxations import MostByNodes, Subproblem, rules_for
@@ -65,7 +65,7 @@ def solve(problem: Problem, deadline: Deadline) -> Optimum:
     search = _Search(problem, deadline)
     try:
         search.run()
-    except OutOfTime as reason:
+    except Unfinished as reason:
         search.dive()
         return Optimum(search.best.start if search.best else None, str(reason))
     return Optimum(search.best.start if search.best else None)
@@ -91,7 +91,7 @@ class _Search:
         self.best: _Entry | None = None
 
     def run(self) -> None:
-        """Branch until no open subproblem can beat `best`, or raise `OutOfTime`."""
+        """Branch until no open subproblem can beat `best`, or raise `Unfinished`."""
         depths = iter(self._depths())
         for depth in islice(depths, 5):
             self._offer(self._root(depth))
@@ -111,7 +111,7 @@ class _Search:
             if entry <= self._seen.get(entry.subproblem, entry):
                 self._seen[entry.subproblem] = entry
                 self._offer(self._children(entry))
-        raise OutOfTime(f"the search reached its limit of {MAX_SUBPROBLEMS:,} subproblems")
+        raise Unfinished(f"the search reached its limit of {MAX_SUBPROBLEMS:,} subproblems")
 
     def dive(self) -> None:
         """Improve `best` by a short depth-first search, once the full search has given up."""

@@ -12,7 +12,7 @@ from random import Random
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, OutOfReach, plural
 from threshcap.models.base.matrices import Bits
 from threshcap.models.points import PointSet
@@ -48,7 +48,7 @@ def enrich_set(
 ) -> Enriched | None:
     """Return the best layer found for two or more distinct points, or None if none is injective.
 
-    It has at most `width` cuts, and is at least as good as the `rivals`. `OutOfTime` is raised
+    It has at most `width` cuts, and is at least as good as the `rivals`. `Unfinished` is raised
     only while there is no layer yet, and `InputError` if none can exist.
     """
     size = len(points)
@@ -59,7 +59,7 @@ def enrich_set(
     search = _Search(points, width, Random(seed), deadline)
     try:
         search.run(rivals)
-    except OutOfTime:
+    except Unfinished:
         if search.best is None:
             raise
         return replace(search.best, was_stopped=True)

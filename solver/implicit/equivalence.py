@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, Cover, Threshold, negated
 from threshcap.models.circuit_simulation import Simulator
@@ -25,7 +25,7 @@ _ROWS_PER_OUTPUT = 8
 _QUICK_SWEEP, _LONGEST_SWEEP = 2**37, 2**42
 
 
-class OutOfEffort(OutOfTime):
+class OutOfEffort(Unfinished):
     """Neither method settles an equivalence. Like the time limit, it makes the answer unknown."""
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Term, Witness, steps_for
@@ -47,7 +47,7 @@ class OutputNeurons:
                     self._record(output, search.decide())
                 except OutOfEffort as reason:
                     self.reason = str(reason)
-        except OutOfTime as reason:
+        except Unfinished as reason:
             self.reason = str(reason)
 
     def rows(self) -> LabelledPoints:

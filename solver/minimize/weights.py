@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.evidence import Bound, Refutation, Split
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
@@ -52,7 +52,7 @@ def least_neurons(
                 reason = tree
             else:
                 trees[output] = tree
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         reason = str(timeout)
     return tuple(best), trees, reason
 
@@ -90,7 +90,7 @@ def _least_neuron(
     problem = WeightProblem(features, fires, spec.kind, deadline, unit)
     try:
         tree = finish(_while_hopeful(problem), deadline)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         return problem.best or unit, str(reason)
     if tree is None:
         return problem.best or unit, _TOO_LARGE
@@ -148,6 +148,6 @@ def least_network(
                 return network, _TOO_LARGE
             if isinstance(outcome, Network):
                 network = outcome
-    except OutOfTime as reason:
+    except Unfinished as reason:
         return network, str(reason)
     return network, None

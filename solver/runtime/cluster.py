@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.models.base.extras import import_extra
 from threshcap.models.base.matrices import Integers
@@ -90,10 +90,10 @@ def run_on_cluster(
                 future = finished.get(timeout=_POLL_SECONDS)
                 accept(running.pop(future), future.result())
             yield
-    except OutOfTime as reason:
+    except Unfinished as reason:
         if has_workers:
             raise
-        raise OutOfTime(f"{reason}; {_NO_WORKERS}") from None
+        raise Unfinished(f"{reason}; {_NO_WORKERS}") from None
     except (CancelledError, ImportError, KilledWorker, OSError) as error:
         raise InputError(f"the cluster failed: {quoted(error, 200)}") from None
     finally:

@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
 
@@ -80,7 +80,7 @@ class Estimator:
         raise Sampled("the work was only sampled")
 
 
-class Sampled(OutOfTime):
+class Sampled(Unfinished):
     """The estimate is ready, and the answer will not be."""
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.time_slices import Search, finish
 
-__all__ = ["Node", "Outcome", "Stage", "StoppableDeadline", "Tree"]
+__all__ = ["Node", "Outcome", "Stage", "Tree"]
 
 Outcome = list[int] | Integers  # An array is flat, of int64.
 Node = tuple[int, ...]
@@ -73,20 +73,7 @@ class Tree:
 def _run_node(
     search: Callable[[Node, Deadline], Search[bytes]], node: Node, stop: Integers
 ) -> bytes:
-    deadline = StoppableDeadline(stop)
+    deadline = Deadline(stop=stop)
     evidence = finish(search(node, deadline), deadline)
     assert evidence is not None, "a shard gave up"
     return evidence
-
-
-class StoppableDeadline(Deadline):
-    """A deadline for Python code in a shard. It also passes once the shard's `stop` is set."""
-
-    def __init__(self, stop: Integers, seconds: float | None = None) -> None:
-        super().__init__(seconds)
-        self._stop = stop
-
-    def check(self) -> None:
-        if self._stop[0]:
-            raise OutOfTime("the run was stopped")
-        super().check()

@@ -57,7 +57,7 @@ def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
 
 
 def finish(search: Search[Result], deadline: Deadline) -> Result | None:
-    """Run a search to its end and return its result. Raises `OutOfTime` at the deadline."""
+    """Run a search to its end and return its result. Raises `Unfinished` at the deadline."""
     with closing(search):
         while True:
             deadline.check()

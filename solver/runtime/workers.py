@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.checkpoint import Checkpoint
 from threshcap.solver.runtime.cost_estimate import Estimator
@@ -94,10 +94,10 @@ class Workers:
             if len(finished) < stage.size:
                 assert parts > 1, "a shard was lost"
                 raise self._part_is_done()
-        except OutOfTime as reason:
+        except Unfinished as reason:
             if self.checkpoint is None:
                 raise
-            raise OutOfTime(
+            raise Unfinished(
                 f"{reason}; {len(finished):,} of {stage.size:,} shards are saved"
             ) from None
 
@@ -150,9 +150,9 @@ class Workers:
         if has_left_some:
             raise self._part_is_done()
 
-    def _part_is_done(self) -> OutOfTime:
+    def _part_is_done(self) -> Unfinished:
         index, parts = self.part
-        return OutOfTime(f"part {index} of {parts} is done, and the others are still to merge")
+        return Unfinished(f"part {index} of {parts} is done, and the others are still to merge")
 
     def _run_elsewhere(
         self,

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Integers
 from threshcap.models.points import PointSet
-from threshcap.solver.runtime.stage import Stage, StoppableDeadline
+from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.sampling.oracles import Decide, open_oracle
 
 __all__ = ["RUNS", "Runs", "capacity_interval"]
@@ -62,8 +62,8 @@ class Runs:
 
     def _run(self, run: int, stop: Integers) -> list[int]:
         try:
-            estimate = self.estimate(run, StoppableDeadline(stop))
-        except OutOfTime:
+            estimate = self.estimate(run, Deadline(stop=stop))
+        except Unfinished:
             return []
         return [round((log2(estimate.numerator) - log2(estimate.denominator)) * _BITS_SCALE)]
 

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.special import betaincinv
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Integers
 from threshcap.models.points import LabelledPoints, PointSet, numbered
-from threshcap.solver.runtime.stage import Stage, StoppableDeadline
+from threshcap.solver.runtime.stage import Stage
 
 __all__ = ["NO", "UNKNOWN", "YES", "Trials", "cover_share", "share_interval"]
 
@@ -30,7 +30,7 @@ _TAIL = 0.025  # Of a 95% interval.
 class Trials:
     """The trials of one curve. `sizes` increase, and one question may take `seconds`.
 
-    `fits` decides a question exactly, or raises `OutOfTime`.
+    `fits` decides a question exactly, or raises `Unfinished`.
     """
 
     architecture: Architecture
@@ -49,10 +49,10 @@ class Trials:
         unasked = list(self.sizes)
         while unasked and not stop[0]:
             size = unasked.pop((len(unasked) - 1) // 2)
-            deadline = StoppableDeadline(stop, self.seconds)
+            deadline = Deadline(self.seconds, stop)
             try:
                 fits = self.fits(self.architecture, self.draw(trial, size), deadline)
-            except OutOfTime:
+            except Unfinished:
                 continue
             implied = [other for other in self.sizes if (other <= size if fits else other >= size)]
             verdicts |= dict.fromkeys(implied, YES if fits else NO)

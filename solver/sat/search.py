@@ -8,7 +8,7 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, Undecided
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import caution
 from threshcap.models.base.matrices import Indices
 from threshcap.models.evidence import Refutation
@@ -164,6 +164,6 @@ def _note_too_large(workers: Workers | None) -> None:
     """Tell a user who counts on shards that there will be none."""
     fault = f"a formula of over {_MAX_SHARDED_CLAUSES:,} clauses is not split into shards"
     if workers and workers.estimator:
-        raise Undecided(f"{fault}, so its cost cannot be estimated")
+        raise Unfinished(f"{fault}, so its cost cannot be estimated")
     if workers and (workers.checkpoint or workers.client):
         caution(f"{fault}; it is solved here, on one core, and nothing is saved")

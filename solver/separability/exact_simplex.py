@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from flint import fmpq, fmpz_mat
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import Search, finish
@@ -77,7 +77,7 @@ class Tableau:
     def __init__(self, costs: list[int]) -> None:
         self._size = size = len(costs)
         if size > MAX_VARIABLES:
-            raise OutOfTime(f"the exact simplex method is limited to {MAX_VARIABLES:,} variables")
+            raise Unfinished(f"the exact simplex method is limited to {MAX_VARIABLES:,} variables")
         self._costs = fmpz_mat([[*costs, 0]])
         self._entries = fmpz_mat([[int(i == j) for j in range(size + 1)] for i in range(size + 1)])
         self._bounds = [[int(i == j) for j in range(size + 1)] for i in range(size)]

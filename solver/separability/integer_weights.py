@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Integers, magnitude
 from threshcap.models.evidence import Bound, Split
 from threshcap.models.units import Unit, UnitKind
@@ -44,7 +44,7 @@ def fit_integers(
         return _try_all(_all_weights(values, size), problem)
     proof = finish(search_weights(problem), deadline)
     if proof is None:
-        raise OutOfTime("CP-SAT found no weights, and there are too many for the exact search")
+        raise Unfinished("CP-SAT found no weights, and there are too many for the exact search")
     bounds = (node for node in proof if isinstance(node, Bound))
     used = {row for bound in bounds for demand in bound.multipliers for row in demand}
     return problem.best or Exhausted(sorted(used))

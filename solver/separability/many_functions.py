@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.evidence import Bound, Refutation, Split, Term, Witness
 from threshcap.models.points import DONT_CARE, LabelledPoints
@@ -106,7 +106,7 @@ def fit_neurons(
         outcome = fit_neuron(data, output, architecture.spec(node), deadline)
         is_long = isinstance(outcome, Witness) and len(outcome.positive + outcome.negative) > 4
         if is_long and is_table and DONT_CARE not in data.labels[:, output]:
-            with suppress(OutOfTime):
+            with suppress(Unfinished):
                 (member,) = class_members(data, [output], deadline)
                 if member.clash:
                     terms = [Term(row + 1, 1, data.points.point(row)) for row in member.clash]

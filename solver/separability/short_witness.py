@@ -10,7 +10,7 @@ from math import lcm
 
 import numpy as np
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Indices, Integers, magnitude
 from threshcap.models.units import UnitKind
 from threshcap.solver.separability.farkas import Dependency, dependency_among, equal_sums, reduced
@@ -35,7 +35,7 @@ def shortened(
     best = dependency
     is_small = rows.shape[1] <= _MAX_COLUMNS and rows.dtype != object
     if _length(best, rows) > 4 and is_small and magnitude(rows) <= _MAX_ENTRY:
-        with suppress(OutOfTime):
+        with suppress(Unfinished):
             for other in _others(dependency, rows, fires, kind.relaxed, deadline):
                 if len(other) <= rows.shape[1] + 1 and _length(other, rows) < _length(best, rows):
                     best = other

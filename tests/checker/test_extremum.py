@@ -8,7 +8,6 @@ from threshcap import InputError, verify
 from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.extremum import Problem
 from threshcap.proofs.checker.inequality.claim import Claim
-from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.prove import decide
 
 SAMPLES = TESTS / "samples"
@@ -33,7 +32,7 @@ def path(value, x, rate="1", variable="t", start=()):
 def refuted_roles(claim):
     """Give the claim the best evidence there is, and name the obligations that are false."""
     obligations = list(Problem(claim).obligations(claim))
-    answers = [decide(Claim(own.claim), [], Effort(Deadline(None))) for own in obligations]
+    answers = [decide(Claim(own.claim), [], Deadline()) for own in obligations]
     steps = [step for own in answers for step in ({"rule": "next"}, *own.steps)]
     roles = [own.role for own, a in zip(obligations, answers, strict=True) if a.verdict == "no"]
     assert (fault([header(**claim), *steps]) is None) == (not roles)

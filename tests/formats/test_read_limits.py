@@ -13,7 +13,7 @@ import sympy
 import threshcap
 from support.reading import complaint, read, read_piped
 from threshcap.models import circuit_simulation
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.formats import pacing, table, text_files
 from threshcap.models.formats.tables import coordinates
 from threshcap.models.points import PointSet
@@ -136,7 +136,7 @@ LARGE_INPUTS = {
 def test_the_time_limit_stops_a_long_read_only(name, monkeypatch):
     assert len(read_piped(LARGE_INPUTS[name], deadline=Deadline(0)).points)
     monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
-    with pytest.raises(OutOfTime):
+    with pytest.raises(Unfinished):
         read_piped(LARGE_INPUTS[name], deadline=Deadline(0))
 
 
@@ -153,7 +153,7 @@ def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
 def test_the_time_limit_stops_waiting_for_a_pipe():
     reading, writing = os.pipe()
     limit = pacing.time_limited(Deadline(0))
-    with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(OutOfTime), limit:
+    with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(Unfinished), limit:
         text_files.read_to_end(silent)
 
 

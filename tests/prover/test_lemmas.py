@@ -13,7 +13,6 @@ from threshcap import InputError, prove
 from threshcap.proofs.checker.inequality.algebra import Symbol, constant
 from threshcap.proofs.checker.inequality.expansion import expression
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base import effort
 
 
 def listed(name):
@@ -28,7 +27,7 @@ def listed(name):
 )
 def test_listed_lemmas(monkeypatch, verdict, claim, assume, integer):
     if verdict == "open":
-        monkeypatch.setattr(effort, "DEFAULT_SECONDS", 2)
+        monkeypatch.setattr("threshcap.api.prove.DEFAULT_SECONDS", 2)
     found = prove(claim, assume=assume, integer=integer).verdict
     assert found != "no" if verdict == "open" else found == verdict
 

@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 import threshcap
 from support import REFERENCE
 from threshcap import InputError, prove
-from threshcap.proofs.prover.base import effort
 
 
 def listed(name):
@@ -150,7 +149,7 @@ def test_unknown_writes_no_certificate(cli, tmp_path):
 
 
 def test_the_default_effort_ends(monkeypatch):
-    monkeypatch.setattr(effort, "DEFAULT_SECONDS", 0.2)
+    monkeypatch.setattr("threshcap.api.prove.DEFAULT_SECONDS", 0.2)
     result = prove("a^5 + b^5 != c^5", assume="a, b, c > 0", integer="a, b, c")
     assert (result.verdict, result.basis) == ("unknown", None)
     assert "default effort" in result.reason

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 import sympy
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.proofs.symbolic.budget import TooSlow, budget
 from threshcap.proofs.symbolic.printing import condition_text, tidy, written
 from threshcap.proofs.symbolic.to_sympy import read
@@ -22,7 +22,7 @@ def test_a_budget_stops_sympy_and_restores_the_tracer():
     before = sys.gettrace()
     with pytest.raises(TooSlow), budget(lambda: None, 5_000):
         endless()
-    with pytest.raises(OutOfTime), budget(Deadline(0).check):
+    with pytest.raises(Unfinished), budget(Deadline(0).check):
         endless()
     with pytest.raises(TooSlow), budget(lambda: None):
         sympy.expand((a + b + n + N + 1) ** 200)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from threshcap import realize
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.units import UnitKind
 from threshcap.proofs.checker import check_steps
 from threshcap.proofs.checker.heartbeat import paced
@@ -34,7 +34,7 @@ def test_null_vectors_by_primes(seed, bits, monkeypatch):
     assert any(vector)
     assert not (matrix @ vector).any()
     assert null_space.null_vectors(random_matrix(seed, 6, 6, bits), Deadline()) == []
-    with pytest.raises(OutOfTime):
+    with pytest.raises(Unfinished):
         null_space.null_vectors(matrix, Deadline(0))
 
 
@@ -65,5 +65,5 @@ def test_too_many_weights_for_the_exact_search(monkeypatch):
 def test_the_checker_can_be_stopped_within_its_points():
     claim = {"kind": "realizability", "architecture": [1, 1], "points": [["0"]]}
     header = {"format": "threshcap-certificate", "version": 1, "claim": claim}
-    with paced(Deadline(0).check), pytest.raises(OutOfTime):
+    with paced(Deadline(0).check), pytest.raises(Unfinished):
         check_steps(header, [])

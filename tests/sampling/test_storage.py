@@ -7,7 +7,7 @@ from scipy.stats import binom
 from threshcap import InputError, count, realize, storage
 from threshcap.api.storage import _fits
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.solver.runtime import workers
 from threshcap.solver.sampling.storage import NO, UNKNOWN, YES, Trials, share_interval
 
@@ -47,7 +47,7 @@ def test_bisection_agrees_with_asking_every_size(arch):
 def test_a_question_that_times_out_is_unknown_unless_another_implies_it():
     def fits(architecture, data, deadline):
         if len(data.points) in (1, 3, 4, 7):
-            raise OutOfTime
+            raise Unfinished
         return len(data.points) < 4
 
     trials = Trials(Architecture.parse("2-1"), tuple(range(1, 8)), 0, 1, fits)

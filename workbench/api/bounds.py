@@ -14,7 +14,7 @@ from threshcap.api.shared.point_questions import point_question
 from threshcap.api.shared.quick_count import quick_count
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, Uncertified, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.points import PointSet
@@ -31,11 +31,10 @@ from threshcap.solver.bounds.wirings import CONSTANTS, on_wiring
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import Side, outward, outward_float
 
-__all__ = ["BoundsQuestion", "BoundsResult", "Clock", "bounds", "check_size", "counted", "enclose"]
+__all__ = ["BoundsQuestion", "BoundsResult", "bounds", "check_size", "counted", "enclose"]
 
 # Ends are reported as floats, and plans are scored in them.
 _MOST_DIGITS = 290
-_GRACE_SECONDS = 0.7
 _CLOSED = 1e-5  # An interval this narrow is as good as a count.
 
 
@@ -63,7 +62,7 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     if not is_integer(asked := options.get("degree", 1)):
         raise InputError(f"--degree must be an integer, not {quoted(asked)}")
     settings = Settings.of(options, (arch, on))
-    clock, kind = Clock(settings.deadline), settings.network
+    deadline, kind = settings.deadline, settings.network
     # Skip connections are not listed one by one, so that they too may have any size.
     unlisted = replace(settings, network=replace(kind, skip=False))
     architecture, points, summary = point_question(arch, on, unlisted, check_size, "784-256-10")
@@ -72,9 +71,9 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     if kind.skip and architecture.has_relu:
         raise InputError("--hidden relu does not support --skip")
     question = BoundsQuestion(architecture, bool(kind.skip), points, summary)
-    result = enclose(question, clock, settings.files.cert)
+    result = enclose(question, deadline, settings.files.cert)
     if not settings.files.cert:
-        result = counted(result, question, clock)
+        result = counted(result, question, deadline)
     if settings.files.export:
         result._table().write(settings.files.export)
     return settings.files.draw(result)
@@ -86,21 +85,6 @@ def check_size(architecture: Architecture, _is_on_cube: bool = True) -> None:
         raise InputError(f"the architecture is past the limit of {MAX_LAYERS:,} layers")
     if max(architecture.widths or [0]) > MAX_WIDTH:
         raise InputError("a layer is past the limit of 10^18 units")
-
-
-class Clock:
-    """The time limit, and a later `grace` deadline for finding one argument for each end."""
-
-    def __init__(self, deadline: Deadline) -> None:
-        self.limit, self.grace = deadline, Deadline(deadline.remaining + _GRACE_SECONDS)
-
-    def reason(self) -> str | None:
-        """Return the message of the time limit, if it has passed."""
-        try:
-            self.limit.check()
-        except OutOfTime as timeout:
-            return str(timeout)
-        return None
 
 
 @dataclass(frozen=True)
@@ -139,10 +123,10 @@ class BoundsQuestion:
         return on_points(widths, degree, self.points, MAX_RANK, deadline)
 
 
-def enclose(question: BoundsQuestion, clock: Clock, cert: Path | None = None) -> BoundsResult:
+def enclose(question: BoundsQuestion, deadline: Deadline, cert: Path | None = None) -> BoundsResult:
     """Have the checker evaluate each argument, and certify the best for each end."""
     claim = question.claim()
-    tried, reason = _weigh(question, claim, clock)
+    tried, reason = _weigh(question, claim, deadline)
     tried.sort(key=lambda pair: _strength(pair[0]))
     # Several plans may serve one argument. Only its best is reported.
     strongest: dict[tuple[str, str], tuple[End, Proposal]] = {}
@@ -169,13 +153,13 @@ def enclose(question: BoundsQuestion, clock: Clock, cert: Path | None = None) ->
     )
 
 
-def counted(result: BoundsResult, question: BoundsQuestion, clock: Clock) -> BoundsResult:
+def counted(result: BoundsResult, question: BoundsQuestion, deadline: Deadline) -> BoundsResult:
     """Return the result with an exact count as both its ends, if it is quick to make."""
     if result.upper - result.lower < _CLOSED:
         return result
     try:
-        count = quick_count(question.architecture, question.has_skips, question.points, clock.limit)
-    except OutOfTime as timeout:
+        count = quick_count(question.architecture, question.has_skips, question.points, deadline)
+    except Unfinished as timeout:
         return replace(result, reason=str(timeout))
     if count is None:
         return result
@@ -198,7 +182,7 @@ def counted(result: BoundsResult, question: BoundsQuestion, clock: Clock) -> Bou
 
 
 def _weigh(
-    question: BoundsQuestion, claim: dict[str, Any], clock: Clock
+    question: BoundsQuestion, claim: dict[str, Any], deadline: Deadline
 ) -> tuple[list[tuple[End, Proposal]], str | None]:
     """Return what each argument proves, with at least one for each end, and why any is missing."""
     try:
@@ -215,13 +199,13 @@ def _weigh(
 
     reason = None
     try:
-        with paced(clock.grace.check):
-            for proposal in question.proposals(clock.grace):
+        with paced(deadline.with_grace().check):
+            for proposal in question.proposals(deadline.with_grace()):
                 weigh(proposal)
                 if len(tried) >= 2:
-                    clock.limit.check()
-    except OutOfTime:
-        reason = clock.reason()
+                    deadline.check()
+    except Unfinished:
+        reason = deadline.reason()
     sides = {end.side for end, _ in tried}
     if "lower" not in sides:
         weigh(OUTPUTS if question.plain_widths else CONSTANTS)

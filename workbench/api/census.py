@@ -10,7 +10,7 @@ from threshcap.api.shared.keywords import public
 from threshcap.api.shared.long_runs import JobResult
 from threshcap.api.shared.options import CensusOptions, Hidden
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.network import Network
 from threshcap.proofs.checked_search import Decider
@@ -99,7 +99,7 @@ def census(inputs: int, **options: Unpack[CensusOptions]) -> CensusResult:
     try:
         with job.workers({"command": "census", "inputs": inputs}) as workers:
             found = method(inputs, workers, Decider(deadline).decide)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         return job.stopped(result, reason)
     sizes = {width: found.sizes[found.widths == width] for width in set(found.widths.tolist())}
     widths = {width: Tally(int(own.sum()), len(own)) for width, own in sorted(sizes.items())}

@@ -6,7 +6,7 @@ from html import escape
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Unpack
 
-from threshcap.api.bounds import BoundsQuestion, Clock, check_size, counted, enclose
+from threshcap.api.bounds import BoundsQuestion, check_size, counted, enclose
 from threshcap.api.bounds_result import BoundsResult, bounds_picture
 from threshcap.api.shared.arguments import in_layers
 from threshcap.api.shared.keywords import public
@@ -14,7 +14,7 @@ from threshcap.api.shared.options import CompareOptions
 from threshcap.api.shared.pictured import Pictured
 from threshcap.api.shared.results import Basis
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
 from threshcap.models.base.python_values import is_sequence
@@ -159,21 +159,23 @@ def compare(*architectures: Any, **options: Unpack[CompareOptions]) -> CompareRe
     if len(architectures) == 1 and _is_list_of_architectures(architectures[0]):
         architectures = tuple(architectures[0])
     settings = Settings.of(options, architectures)
-    files, clock = settings.files, Clock(settings.deadline)
+    files, deadline = settings.files, settings.deadline
     if not 2 <= len(architectures) <= MAX_ROWS:
         raise InputError(f"give 2 to {MAX_ROWS} architectures, as in 100-200-1 100-50-50-1")
     wirings = [in_layers(settings.network.wiring(arch).architecture) for arch in architectures]
     for wiring in wirings:
         check_size(wiring)
     questions = list(map(BoundsQuestion, wirings))
-    enclosed = [enclose(question, clock) for question in questions]
-    intervals = [counted(*pair, clock) for pair in zip(enclosed, questions, strict=True)]
-    rows = tuple(_row(interval, intervals, clock) for interval in intervals)
+    enclosed = [enclose(question, deadline) for question in questions]
+    intervals = [counted(*pair, deadline) for pair in zip(enclosed, questions, strict=True)]
+    rows = tuple(_row(interval, intervals, deadline) for interval in intervals)
     if files.export:
         _table(rows).write(files.export)
     weakest_first: tuple[Basis, ...] = "cited", "computed", "certified"
     basis = next(own for own in weakest_first if any(row.basis == own for row in intervals))
-    return files.draw(CompareResult(verdict="yes", basis=basis, reason=clock.reason(), rows=rows))
+    return files.draw(
+        CompareResult(verdict="yes", basis=basis, reason=deadline.reason(), rows=rows)
+    )
 
 
 def _is_list_of_architectures(value: Any) -> bool:
@@ -187,17 +189,17 @@ def _exceeds(own: BoundsResult, other: BoundsResult) -> bool:
     return own.count > other.count if own.count and other.count else own.lower > other.upper
 
 
-def _row(own: BoundsResult, intervals: list[BoundsResult], clock: Clock) -> Row:
+def _row(own: BoundsResult, intervals: list[BoundsResult], deadline: Deadline) -> Row:
     exceeds = tuple(k for k, other in enumerate(intervals, 1) if _exceeds(own, other))
     row = Row(bounds=own, regions=None, region_bits=None, labelling_bits=None, exceeds=exceeds)
-    if own._wiring.plain_widths is None or not clock.grace.remaining:
+    if own._wiring.plain_widths is None or not deadline.with_grace().remaining:
         return row
     inputs, *later = own.architecture
     regions = binomial_sum(Ceiling.of(later[0]), inputs)
     exact, bits = exact_binomial_sum(later[0], inputs), outward_float(regions.bits, "upper")
     row = replace(row, regions=exact, region_bits=bits)
     if len(later) > 1:
-        with suppress(OutOfTime), paced(clock.grace.check):
+        with suppress(Unfinished), paced(deadline.with_grace().check):
             labellings = layers_above(tuple(later), regions, later[0], True, may_cite=False)
             row = replace(row, labelling_bits=outward_float(labellings, "upper"))
     return row

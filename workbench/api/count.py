@@ -14,7 +14,7 @@ from threshcap.api.shared.output_files import warn_not_written
 from threshcap.api.shared.point_questions import out_of_reach, point_question
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
@@ -146,7 +146,7 @@ def count(
         else:
             total = _count_exactly(architecture, points, settings, question)
             result = job.finished(result, basis="certified" if path else "computed", count=total)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = job.stopped(result, reason)
     if settings.files.export:
         _export(result, len(set(points.first_equal_rows.tolist())), settings.files.export)

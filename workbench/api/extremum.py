@@ -11,7 +11,7 @@ from threshcap.api.prove_arguments import ClaimTexts, blaming, other_readings
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import ProveOptions
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, caution, quoted
 from threshcap.proofs.certificate import certify
 from threshcap.proofs.checker.extremum import Problem
@@ -133,7 +133,7 @@ def solved(
             derivation = derive(problem, settings.deadline)
         record |= derivation.fields
         lemmas = certify(record, derivation.steps, settings.files.cert, settings.deadline.check)
-    except (OutOfTime, Underived) as reason:
+    except (Unfinished, Underived) as reason:
         return replace(result, reason=str(reason))
     cases = tuple(Case(own, seek, symbols) for own in record["cases"])
     faults = " or ".join(sorted({own.status for own in cases} - {"attained"}))

@@ -9,7 +9,7 @@ from threshcap.api.shared.options import FunctionsOptions
 from threshcap.api.shared.point_questions import out_of_reach, point_question
 from threshcap.api.shared.reading_checks import caution_about_floats
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import caution
 from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.points import PointSet
@@ -76,5 +76,5 @@ def _timing_out() -> Iterator[None]:
     """Raise `TimeoutError` at the time limit, so that the list does not seem complete."""
     try:
         yield
-    except OutOfTime as reason:
+    except Unfinished as reason:
         raise TimeoutError(str(reason)) from None

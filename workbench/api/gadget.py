@@ -10,7 +10,7 @@ from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import GadgetOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, as_text, plural
 from threshcap.models.base.numbers import readable_number
 from threshcap.models.formats.pacing import ReadingOutOfTime
@@ -25,7 +25,6 @@ from threshcap.text.gadgets import gadget_lines
 __all__ = ["GadgetResult", "gadget"]
 
 _MOST_POINTS = 200_000
-_GRACE_SECONDS = 1.0
 _NOTES_SHOWN = 20
 
 
@@ -130,11 +129,11 @@ def gadget(
     if as_text(name) == "enrich-set" and check not in (None, "exhaustive"):
         raise InputError("enrich-set is always checked on all its points; leave out --check")
     # A short limit still leaves time to build a small gadget, which is then given unchecked.
-    building = Deadline(settings.deadline.remaining + _GRACE_SECONDS)
+    building = settings.deadline.with_grace()
     choices = Choices(seed, on, recipe, short_selector, replace(reading, deadline=building))
     try:
         built = build(name, arguments, choices)
-    except OutOfTime:
+    except Unfinished:
         raise ReadingOutOfTime("the time limit was reached before the gadget was built") from None
     result = GadgetResult(
         verdict="unknown",
@@ -157,7 +156,7 @@ def gadget(
         return files.draw(result)
     try:
         found = check_promise(built.network, built.promise, settings.deadline, check, seed)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = replace(result, reason=f"{reason}, so the promise is not checked")
     else:
         # The constructions are theorems, so this is a bug of ours and not an answer of no.

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz_mat
 
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.gadgets.enrichment import enrichment
 from threshcap.models.gadgets.gadget import Gadget, Promise
@@ -37,7 +37,7 @@ def enriched_set(given: PointSet, width: int, seed: int, deadline: Deadline) -> 
     doubt = "the search found no injective layer, which does not prove that there is none"
     try:
         found = enrich_set(points, width, _papers_layer(points, width), seed, deadline)
-    except OutOfTime:
+    except Unfinished:
         found, doubt = None, "the time limit was reached before an injective layer was found"
     builder = Builder(inputs)
     for cut in found.cuts if found else []:

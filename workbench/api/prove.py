@@ -16,18 +16,19 @@ from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import Destination, ProveOptions
 from threshcap.api.shared.settings import Settings
 from threshcap.models.base.atomic_files import write_file
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.proofs.certificate import certify
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality.claim import Claim, comparisons
-from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.explain import statement_line
 from threshcap.proofs.prover.prove import decide
 from threshcap.text.lemma_documents import DOCUMENT_FORMATS
 
 __all__ = ["Induction", "ProveResult", "prove"]
+
+DEFAULT_SECONDS = 20
 
 
 @public
@@ -116,7 +117,7 @@ def _answer(
     try:
         deadline.check()
         with blaming("the claim", (Unreadable,)):
-            answer = decide(question, hints, Effort(deadline))
+            answer = decide(question, hints, deadline.or_budget(DEFAULT_SECONDS))
         if answer.verdict == "unknown":
             result = replace(result, reason=answer.reason)
         else:
@@ -132,7 +133,7 @@ def _answer(
                 lemmas=lemmas,
                 _marked=(*result._marked, *answer.marked_lines),
             )
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = replace(result, reason=str(reason))
     # The other reading only adds comparisons: a yes stands with more assumed, a no with more asked.
     texts = [] if result.verdict == "yes" else record["assume"]

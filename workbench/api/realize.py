@@ -19,7 +19,7 @@ from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
 from threshcap.api.shared.unlisted import names_of, on_inputs_read
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for, unit_step
@@ -138,7 +138,7 @@ def _realize_listed(
     evidence: Evidence = list
     try:
         result, evidence = _decide(result, question, engine, minimize == "weights", settings)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = settings.job.stopped(result, reason)
     if architecture.has_side_conditions and not architecture.has_hidden_units:
         result = replace(result, outputs=_own_verdicts(result, question, deadline))
@@ -186,7 +186,7 @@ def _own_verdicts(
         return (result.verdict,) * question.outputs
     neuron = Architecture.layered([architecture.inputs, 1], architecture.kind)
     verdicts: list[Verdict] = ["unknown"] * question.outputs
-    with suppress(OutOfTime):
+    with suppress(Unfinished):
         for output in range(question.outputs):
             network = Decider(deadline).decide(neuron, question.only_output(output))
             verdicts[output] = "yes" if network else "no"
@@ -265,7 +265,7 @@ def _with_least_weights(
         if proof and is_accepted(proof, best, question, settings):
             return replace(best, basis="certified", optimum_basis="certified")
         return _checked(best, refuted, question, settings)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         if first is None:
             raise
         return replace(first, optimal=False, reason=str(reason))
@@ -287,7 +287,7 @@ def _ask_neurons(
                 units[node] = outcome
             else:
                 refuted[node] = outcome
-    except OutOfTime as error:
+    except Unfinished as error:
         if not refuted:  # One no settles the question, whatever the other outputs are.
             raise
         reason = str(error)

@@ -9,7 +9,7 @@ from threshcap.api.shared.results import Verdict
 from threshcap.api.shared.settings import Settings
 from threshcap.api.shared.unlisted import warn_no_certificate
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
@@ -45,7 +45,7 @@ def realize_circuit(
             result = _ask_neurons(result, circuit, settings)
         else:
             result = _ask_network(result, circuit, engine, settings)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         return replace(result, reason=str(reason))
     if minimizes and result.verdict != "unknown" and any(result.neurons or ()):
         result = _with_least_weights(result, circuit, settings.deadline)
@@ -126,7 +126,7 @@ def _with_least_weights(
                 function, kind = circuit.with_output(output), result._architecture.kind
                 neurons[output], doubt = _least_neuron(function, kind, unit, deadline)
                 reason = reason or doubt
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         reason = str(timeout)
     network = result.network and replace(result.network, units=tuple(filter(None, neurons)))
     result = replace(result, network=network, neurons=tuple(neurons), reason=reason)

@@ -8,7 +8,7 @@ from threshcap.api.realize_result import RealizeResult
 from threshcap.api.shared.output_files import warn_not_written
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.atomic_files import drafted
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, Uncertified
 from threshcap.models.evidence import Step
 from threshcap.models.points import LabelledPoints
@@ -53,7 +53,7 @@ def write_encoding(
         else:
             lacking = "refutation" if suffix == ".lrat" else "complete set of lemmas"
             warn_not_written(path, f"the verdict is {result.verdict}, so there is no {lacking}")
-    except (OutOfTime, Uncertified) as reason:
+    except (Unfinished, Uncertified) as reason:
         warn_not_written(path, str(reason))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from threshcap.api.realize_result import RealizeResult
 from threshcap.api.shared.results import Basis
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import Uncertified
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step, steps_for, unit_step
@@ -77,7 +77,7 @@ def with_fewest_errors(
             steps = chain(steps_for(bracket.network), bracket.proof())
             proof = Proof("errors", bracket.lower, steps)
             is_certified = is_accepted(proof, result, question, settings)
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         reason = str(timeout)
     optimal = bracket.lower == bracket.upper
     return replace(

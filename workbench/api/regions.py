@@ -9,7 +9,7 @@ from threshcap.api.shared.long_runs import JobResult, points_digest
 from threshcap.api.shared.options import RegionsOptions
 from threshcap.api.shared.point_questions import out_of_reach
 from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
 from threshcap.models.formats.pacing import spend, time_limited
@@ -99,7 +99,7 @@ def regions(
     try:
         with out_of_reach("this arrangement", ""), job.workers(question) as workers:
             count = count_chambers(planes, workers) >> bool(affine)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         return job.stopped(result, reason)
     return job.finished(result, count=count)
 

@@ -15,7 +15,7 @@ from threshcap.api.shared.options import StorageOptions
 from threshcap.api.shared.pictured import Pictured
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.points import LabelledPoints
@@ -150,7 +150,7 @@ def storage(
         with job.workers(question, "sampling") as workers:
             workers.each(stage, outcomes.__setitem__)
         result = job.finished(result, basis="sampled")
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = job.stopped(result, reason)
     if job.estimate and result.verdict == "unknown":
         return result

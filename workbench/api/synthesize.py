@@ -11,7 +11,7 @@ from threshcap.api.shared.options import SynthesizeOptions
 from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, OutOfReach, Uncertified, plural, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.evidence import Refutation, Step, steps_for
@@ -163,7 +163,7 @@ def _fewest_gates(
             return replace(result, verdict="no", reason=f"{reason}, and those are refuted")
         if path or not deadline.is_set:
             certifier.bounds(bracket.network, bracket.refutations, path)
-    except (OutOfTime, OutOfReach, Uncertified) as reason:
+    except (Unfinished, OutOfReach, Uncertified) as reason:
         if not deadline.is_set:
             certifier.bounds(bracket.network, bracket.refutations)
         result = settings.job.stopped(replace(result, verdict="unknown", basis=None), reason)

@@ -11,7 +11,7 @@ from threshcap.api.shared.point_questions import out_of_reach, point_question
 from threshcap.api.shared.results import Basis, Result
 from threshcap.api.shared.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
@@ -174,7 +174,7 @@ def vcdim(
                     points, steps = search.evidence(interval.lower, counter, decider.settle)
                 claim = shattering_claim(architecture, points)
                 certify(claim, steps, files.cert, settings.deadline.check)
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         if growth or files.cert or not interval.is_exact:
             reason = str(timeout)
     lower, points_found = interval.lower, interval.lower.points

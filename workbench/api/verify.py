@@ -10,7 +10,7 @@ from threshcap.api.shared.cores import cores_for
 from threshcap.api.shared.keywords import public
 from threshcap.api.shared.options import VerifyOptions
 from threshcap.api.verify_result import VerifyResult
-from threshcap.models.base.deadline import Deadline, OutOfTime
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, file_name
 from threshcap.proofs.checker import FORMAT, Unreadable
 from threshcap.proofs.checker.heartbeat import paced
@@ -55,7 +55,7 @@ def verify(
     except Unreadable as error:
         advice = "; a network needs --against" if _is_network(cert) else ""
         raise InputError(f"{file_name(cert)}: {error}{advice}") from None
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
     reason = report.fault and f"the certificate is invalid ({report.fault})"
     notes: tuple[str, ...] = ()
@@ -66,7 +66,7 @@ def verify(
         how = Reading(**reading, deadline=deadline)
         try:
             differs, notes = difference(report.claim, against, labels, how)
-        except OutOfTime as timeout:
+        except Unfinished as timeout:
             return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
         reason = differs and f"the certificate is about another input ({differs})"
     return VerifyResult(
@@ -101,7 +101,7 @@ def _verify_network(
 
     try:
         return verify_network(network, against, labels, Reading(**reading, deadline=deadline))
-    except OutOfTime as timeout:
+    except Unfinished as timeout:
         return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
 
 

@@ -12,7 +12,7 @@ from threshcap.api.shared.pictured import Pictured, Scene
 from threshcap.api.shared.settings import Settings
 from threshcap.api.shared.unlisted import names_of, on_inputs_read, warn_no_certificate
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import OutOfTime
+from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
@@ -154,7 +154,7 @@ def _least_width(question: LabelledPoints, settings: Settings) -> WidthResult:
             least, network, proofs = bracket.lower, bracket.network, bracket.refutations
             below = {w: proofs[w] for w in proofs if w == least - 1 or not bracket.can_pad}
             write(least, {least: network, **below})
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = job.stopped(replace(result, verdict="unknown", basis=None), reason)
     found = bracket.network and named_after(bracket.network, question)
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)
@@ -175,7 +175,7 @@ def _least_width_of_circuit(circuit: Circuit, settings: Settings) -> WidthResult
     try:
         bracket.close()
         warn_no_certificate(settings.files)
-    except OutOfTime as reason:
+    except Unfinished as reason:
         result = replace(result, verdict="unknown", basis=None, reason=str(reason))
     found = bracket.network and named_after(bracket.network, names_of(circuit))
     return replace(result, lower=bracket.lower, upper=bracket.upper, network=found)

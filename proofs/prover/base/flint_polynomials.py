@@ -20,7 +20,7 @@ from threshcap.proofs.checker.inequality.algebra import (
     term,
     total,
 )
-from threshcap.proofs.prover.base.effort import Stuck
+from threshcap.proofs.prover.base.setbacks import Stuck
 
 __all__ = ["Flat", "Ring", "cleared", "factored", "fraction", "ratio", "reduced_rows"]
 

@@ -24,8 +24,8 @@ from threshcap.proofs.checker.inequality.expansion import real_number
 from threshcap.proofs.checker.inequality.functions import DISCRETE
 from threshcap.proofs.checker.inequality.interval_arithmetic import enclose
 from threshcap.proofs.checker.inequality.sturm import count_roots, integral
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import ratio
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 
 __all__ = [
     "BITS",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, base_of, denominator
 from threshcap.proofs.checker.inequality.branch import without_constant
@@ -17,7 +18,7 @@ from threshcap.proofs.checker.inequality.facts import (
     evident_signs,
 )
 from threshcap.proofs.checker.inequality.functions import DISCRETE
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
 
 __all__ = [
@@ -62,8 +63,8 @@ class Search(ABC):
     `offer` is given each point that seems to be in the branch, and may raise to end the search.
     """
 
-    def __init__(self, effort: Effort, offer: Offer | None = None) -> None:
-        self.effort, self.offer = effort, offer
+    def __init__(self, deadline: Deadline, offer: Offer | None = None) -> None:
+        self.deadline, self.offer = deadline, offer
         self.level = self.depth = 0
         self.unproved: list[State] = []  # Subgoals that seem true, and that no tactic closed.
         self._proofs: dict[State, Proof] = {}
@@ -71,7 +72,7 @@ class Search(ABC):
         self._reductions_left = _REDUCTIONS[0]
         self._helper = self
         if offer is not None:
-            self._helper = type(self)(effort)
+            self._helper = type(self)(deadline)
             self._helper.unproved = self.unproved
 
     @abstractmethod
@@ -159,7 +160,7 @@ class Search(ABC):
             or any(symbol.kind in DISCRETE for symbol, _ in own.all_powers())
         }
         inner = replace(inner, goal=inner.last, retired=inner.retired | unfit, is_lemma=True)
-        lemma = type(self)(self.effort).attempt(inner, 0)
+        lemma = type(self)(self.deadline).attempt(inner, 0)
         return lemma and (state.after(move, lemma), state.last + 1)
 
     def showing(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:

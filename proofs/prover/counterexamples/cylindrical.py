@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, islice, pairwise
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant
 from threshcap.proofs.checker.inequality.sign_proofs import Span
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import Flat, Ring, ratio
 from threshcap.proofs.prover.base.real_numbers import approximate, real_roots
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.univariate.cover import between
 
 __all__ = ["cell_points"]
@@ -17,7 +18,7 @@ _MAX_VARIABLES = 5
 _MAX_POLYNOMIALS = 40
 
 
-def cell_points(polys: list[Poly], level: int, effort: Effort) -> Iterator[dict[Symbol, Poly]]:
+def cell_points(polys: list[Poly], level: int, deadline: Deadline) -> Iterator[dict[Symbol, Poly]]:
     """Values for all the variables but one, from each cell of the projection."""
     with suppress(*SETBACKS):
         ring = Ring(polys)
@@ -29,23 +30,23 @@ def cell_points(polys: list[Poly], level: int, effort: Effort) -> Iterator[dict[
             axis = min(axes, key=lambda own: sum(poly.degrees()[own] for poly in layer))
             axes.remove(axis)
             layers.append((axis, layer))
-            layer = _projected(layer, axis, 60 * level, effort)
+            layer = _projected(layer, axis, 60 * level, deadline)
         layers.append((axes[0], layer))
-        yield from islice(_lifted(ring, layers[:0:-1], {}, effort), 300 * level**2)
+        yield from islice(_lifted(ring, layers[:0:-1], {}, deadline), 300 * level**2)
 
 
 def _irreducible(polys: list[Flat]) -> list[Flat]:
     return list({str(factor): factor for poly in polys for factor, _ in poly.factor()[1]}.values())
 
 
-def _projected(layer: list[Flat], axis: int, limit: int, effort: Effort) -> list[Flat]:
+def _projected(layer: list[Flat], axis: int, limit: int, deadline: Deadline) -> list[Flat]:
     """The projection along an axis: polynomials that vanish where roots meet or escape."""
     moving = [poly for poly in layer if poly.degrees()[axis] > 0]
     result = [poly for poly in layer if poly.degrees()[axis] == 0]
     if len(moving) > _MAX_POLYNOMIALS:
         raise Stuck
     for a, b in [*((poly, poly.derivative(axis)) for poly in moving), *combinations(moving, 2)]:
-        effort.check()
+        deadline.check()
         others = max(1, sum(max(own) > 0 for own in zip(a.degrees(), b.degrees(), strict=True)) - 1)
         # The library cannot be interrupted, so it is given only what it finishes quickly.
         if (a.total_degree() * b.total_degree()) ** others > limit * 4 ** (2 * others - 2):
@@ -55,9 +56,9 @@ def _projected(layer: list[Flat], axis: int, limit: int, effort: Effort) -> list
 
 
 def _lifted(
-    ring: Ring, layers: list[tuple[int, list[Flat]]], chosen: dict[int, Poly], effort: Effort
+    ring: Ring, layers: list[tuple[int, list[Flat]]], chosen: dict[int, Poly], deadline: Deadline
 ) -> Iterator[dict[Symbol, Poly]]:
-    effort.check()
+    deadline.check()
     if not layers or any(value.rational is None for value in chosen.values()):
         yield {ring.symbols[axis]: value for axis, value in chosen.items()}
         return
@@ -73,4 +74,4 @@ def _lifted(
     for value in inside + [
         root for root in ordered if all(s.kind != "root" for s, _ in root.powers)
     ]:
-        yield from _lifted(ring, layers[1:], chosen | {axis: value}, effort)
+        yield from _lifted(ring, layers[1:], chosen | {axis: value}, deadline)

@@ -21,8 +21,8 @@ from threshcap.proofs.checker.inequality.facts import Fact
 from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.sequences import integer_places
 from threshcap.proofs.checker.inequality.syntax import Comparison
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import State
 
 __all__ = ["Unrolled", "unrollings"]

@@ -12,16 +12,17 @@ from math import isfinite
 
 import flint
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant, is_polynomial
 from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, Fact
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort
 from threshcap.proofs.prover.base.monte_carlo import cloud_of
 from threshcap.proofs.prover.base.real_numbers import Ball, ball, ball_sign, evaluate, midpoint
 from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.setbacks import SETBACKS
 from threshcap.proofs.prover.base.state import State
 from threshcap.proofs.prover.counterexamples.cylindrical import cell_points
 from threshcap.proofs.prover.tactics.rewriting import is_linear
@@ -35,10 +36,12 @@ _SMALL = [Fraction(text) for text in ("1", "0", "2", "-1", "1/2", "3", "-2", "1/
 
 
 class Hunt:
-    def __init__(self, state: State, effort: Effort, variables: list[Symbol] | None = None) -> None:
+    def __init__(
+        self, state: State, deadline: Deadline, variables: list[Symbol] | None = None
+    ) -> None:
         self._facts, self._variables = list(state.live.values()), variables or state.variables
         self._goal = state.live.get(-1 if state.goal is None else state.goal)
-        self._integers, self._effort = state.branch.integers, effort
+        self._integers, self._deadline = state.branch.integers, deadline
         self._random = random.Random(0)
 
     def samples(self, level: int) -> Iterator[Values]:
@@ -69,7 +72,7 @@ class Hunt:
             order = [*self._variables[k:], *self._variables[:k]]
             yield from self._completed(self._facts, order, self._values(start), {})
         if level and is_cheap:
-            for partial in cell_points([poly for poly, _ in self._facts], level, self._effort):
+            for partial in cell_points([poly for poly, _ in self._facts], level, self._deadline):
                 rest = [x for x in self._variables if x not in partial]
                 with suppress(*SETBACKS):
                     yield from self._completed(_fixed(self._facts, partial), rest, {}, partial)
@@ -124,7 +127,7 @@ class Hunt:
             yield self._rounded(place, 10**50)
 
     def _balls(self, place: Place) -> dict[Symbol, Ball]:
-        self._effort.check()
+        self._deadline.check()
         return dict(zip(self._variables, map(ball, place), strict=True))
 
     def _seems_fine(self, place: Place) -> bool:
@@ -203,7 +206,7 @@ class Hunt:
             if not is_free or not all(
                 sign(p) in s for p, s in _fixed(own.values(), {x: values[0]})
             ):
-                line = Line(own, x, x in self._integers, self._effort)
+                line = Line(own, x, x in self._integers, self._deadline)
                 values = list(islice(line.points(), 1 if is_free else 3))
             for value in values:
                 with suppress(*SETBACKS):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
 from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO
-from threshcap.proofs.prover.base.effort import Effort, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import Flat, Ring, cleared
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import State, Term
 from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Coordinates, Piece
 
@@ -41,7 +42,7 @@ def _ratio(radicand: Symbol) -> tuple[Poly, Poly]:
     return cleared(argument), algebra.divided(ONE, algebra.denominator(argument))
 
 
-def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term]]:
+def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[Term]]:
     """Candidate identities that refute the facts, the simplest first."""
     ring = ring_of(state)
     inequalities, equations = dict[int, Flat](), dict[int, Flat]()
@@ -63,7 +64,7 @@ def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term
         own = inequalities | ({} if goal is None else {goal: inequalities[goal] / square**2})
         coordinates = Coordinates(ring.context, own, equations, goal, strict)
         pivots = [goal] if goal is None or (is_strict and not is_linear) else [None, goal]
-        for pieces in _search(coordinates, pivots, reach, effort):
+        for pieces in _search(coordinates, pivots, reach, deadline):
             yield [
                 _term(ring, piece, one if goal in piece.facts else square)
                 for piece in pieces
@@ -72,12 +73,12 @@ def identities(state: State, reach: Reach, effort: Effort) -> Iterator[list[Term
     known = [own for own in state.squares if dict(own.powers).keys() <= ring.fineness.keys()]
     if goal is None or not known or reach.degrees < 2:
         return
-    if found := _as_written(inequalities, goal, list(map(ring.flat, known)), effort):
+    if found := _as_written(inequalities, goal, list(map(ring.flat, known)), deadline):
         yield [_term(ring, piece, one) for piece in found]
 
 
 def _as_written(
-    inequalities: dict[int, Flat], goal: int, squares: list[Flat], effort: Effort
+    inequalities: dict[int, Flat], goal: int, squares: list[Flat], deadline: Deadline
 ) -> list[Piece] | None:
     """An identity from the facts and the claim's own squares, however large those are."""
     from threshcap.proofs.prover.sum_of_squares.lp import by_linear_program
@@ -88,7 +89,7 @@ def _as_written(
     halves = [[e // 2 for e in key] for key in inequalities[goal].monoms()]
     squares = [one, *squares, *(context.term(1, key) for key in halves)]
     return by_linear_program(
-        Cone(blocks + [Block(one, (), [s], False) for s in squares], []), effort
+        Cone(blocks + [Block(one, (), [s], False) for s in squares], []), deadline
     )
 
 
@@ -101,7 +102,7 @@ def _square_parts(poly: Flat) -> list[Flat]:
 
 
 def _search(
-    coordinates: Coordinates, pivots: list[int | None], reach: Reach, effort: Effort
+    coordinates: Coordinates, pivots: list[int | None], reach: Reach, deadline: Deadline
 ) -> Iterator[list[Piece]]:
     if pieces := coordinates.evident():
         yield pieces
@@ -110,14 +111,14 @@ def _search(
     with suppress(Stuck):
         for degree in coordinates.degrees()[: reach.degrees]:
             for pivot in pivots:
-                if cone := coordinates.cone(degree, pivot, reach.monomials, effort):
-                    pieces = by_linear_program(cone, effort)
+                if cone := coordinates.cone(degree, pivot, reach.monomials, deadline):
+                    pieces = by_linear_program(cone, deadline)
                     if not pieces and reach.unknowns:
                         from threshcap.proofs.prover.sum_of_squares.sdp import (
                             by_semidefinite_program,
                         )
 
-                        pieces = by_semidefinite_program(cone, reach.unknowns, effort)
+                        pieces = by_semidefinite_program(cone, reach.unknowns, deadline)
                     if pieces:
                         yield [coordinates.piece(*piece) for piece in pieces]
 

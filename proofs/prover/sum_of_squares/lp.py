@@ -6,9 +6,9 @@ from itertools import combinations
 
 from ortools.linear_solver import pywraplp
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Symbol
 from threshcap.proofs.checker.inequality.facts import ZERO, Fact
-from threshcap.proofs.prover.base.effort import Effort
 from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
 from threshcap.proofs.prover.sum_of_squares.terms import Cone, Piece
 from threshcap.solver.runtime.time_slices import run_in_threads
@@ -20,7 +20,7 @@ _MAX_ITERATIONS = 20_000
 _PIVOT_ROW = "pivot"
 
 
-def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
+def by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
     """Find an identity whose squares are of monomials and binomials, and make it exact.
 
     A vertex of the program has few terms, so these identities are the easiest to read.
@@ -44,7 +44,7 @@ def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
     rows = {_PIVOT_ROW: solver.Constraint(1, 1)}
     columns, variables = [], []
     for poly, _, cost, is_pivot in entries:
-        effort.check()
+        deadline.check()
         column, scale = dict(poly.terms()), max(map(abs, poly.coeffs()))
         if is_pivot:
             column[_PIVOT_ROW] = scale
@@ -56,7 +56,7 @@ def by_linear_program(cone: Cone, effort: Effort) -> list[Piece] | None:
             rows[key].SetCoefficient(variable, float(fraction(c / scale)))
         columns.append(column)
         variables.append(variable)
-    if run_in_threads(solver.Solve, solver.InterruptSolve, effort.deadline) != solver.OPTIMAL:
+    if run_in_threads(solver.Solve, solver.InterruptSolve, deadline) != solver.OPTIMAL:
         return None
     # Plain monomials come last, to take up what was too small for floating point to see.
     support = [j for j, variable in enumerate(variables) if variable.solution_value() > 0]

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from threshcap.models.base.deadline import OutOfTime
-from threshcap.proofs.prover.base.effort import Effort
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
 from threshcap.proofs.prover.base.real_numbers import simplest
 from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Piece
@@ -27,7 +26,7 @@ _MAX_FACES = 6
 _ROOT_TWO = 2**0.5
 
 
-def by_semidefinite_program(cone: Cone, limit: int, effort: Effort) -> list[Piece] | None:
+def by_semidefinite_program(cone: Cone, limit: int, deadline: Deadline) -> list[Piece] | None:
     """Find an exact identity with any squares, if that takes at most `limit` unknowns."""
     if not len(cone.blocks) < sum(len(_pairs(block)) for block in cone.blocks) <= limit:
         return None
@@ -35,10 +34,10 @@ def by_semidefinite_program(cone: Cone, limit: int, effort: Effort) -> list[Piec
         if not any(block.is_pivot for block in cone.blocks):
             return None
         program = _Program(cone)
-        solution = program.solve(effort)
+        solution = program.solve(deadline)
         if solution is None or solution[-1] < -1e-5:
             return None
-        if pieces := program.rounded(solution, effort):
+        if pieces := program.rounded(solution, deadline):
             return pieces
         grams = program.grams(solution)
         threshold = _gap(np.concatenate([np.linalg.eigvalsh(gram) for gram in grams]))
@@ -77,7 +76,7 @@ class _Program:
         sizes = (len(_pairs(block)) for block in cone.blocks)
         self._starts = list(accumulate(sizes, initial=len(cone.free)))
 
-    def solve(self, effort: Effort) -> Array | None:
+    def solve(self, deadline: Deadline) -> Array | None:
         count, places = len(self._columns), {"trace": 0}
         entries = [
             (places.setdefault(key, len(places)), j, float(fraction(c)))
@@ -101,7 +100,7 @@ class _Program:
         objective[-1], right[0] = -1, 1
         nothing = sparse.csc_matrix((count + 1, count + 1))
         solver = clarabel.DefaultSolver(nothing, objective, matrix, right, cones, settings)
-        return _interruptibly(solver, effort)
+        return _interruptibly(solver, deadline)
 
     def grams(self, values: Any) -> list[Any]:
         grams = []
@@ -112,14 +111,14 @@ class _Program:
             grams.append(gram)
         return grams
 
-    def rounded(self, solution: Array, effort: Effort) -> list[Piece] | None:
+    def rounded(self, solution: Array, deadline: Deadline) -> list[Piece] | None:
         """Round the free unknowns, coarsely at first, and solve for the others exactly."""
         reduced = reduced_rows(self._columns)
         rows = {
             p: [(j, c) for j, c in enumerate(row) if c and j != p] for p, row in reduced.items()
         }
         for scale in (2, 12, 120, 5040, 10**6, 10**9, 10**12):
-            effort.check()
+            deadline.check()
             values = [ratio(Fraction(round(value * scale), scale)) for value in solution]
             for pivot, row in rows.items():
                 values[pivot] = -sum((values[j] * c for j, c in row), ratio(0))
@@ -154,13 +153,13 @@ class _Program:
         return pieces if has_pivot else None
 
 
-def _interruptibly(solver: Any, effort: Effort) -> Array | None:
+def _interruptibly(solver: Any, deadline: Deadline) -> Array | None:
     stops: list[BaseException] = []
 
     def should_stop(_: object) -> bool:
         try:  # The solver would swallow these.
-            effort.check()
-        except (OutOfTime, KeyboardInterrupt) as stop:
+            deadline.check()
+        except (Unfinished, KeyboardInterrupt) as stop:
             stops.append(stop)
         return bool(stops)
 

@@ -11,8 +11,9 @@ from itertools import combinations, combinations_with_replacement
 from math import comb, prod
 from typing import Any, NamedTuple
 
-from threshcap.proofs.prover.base.effort import Effort, Stuck
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.prover.base.flint_polynomials import Flat
+from threshcap.proofs.prover.base.setbacks import Stuck
 
 __all__ = ["Block", "Cone", "Coordinates", "Piece"]
 
@@ -150,7 +151,7 @@ class Coordinates:
         own = 1 if self.goal is None else max(1, int(self.inequalities[self.goal].total_degree()))
         return range(own, max([own, *(int(poly.total_degree()) for poly in polys)]) + 7)
 
-    def cone(self, degree: int, pivot: int | None, limit: int, effort: Effort) -> Cone | None:
+    def cone(self, degree: int, pivot: int | None, limit: int, deadline: Deadline) -> Cone | None:
         """All terms up to a degree. The pivot is a fact, or else any product of strict facts."""
         factors = dict(self.others)
         if self.goal is not None:
@@ -177,7 +178,7 @@ class Coordinates:
             weight = prod((factors[index] for index in facts), start=one)
             room = degree - int(weight.total_degree())
             for size in range(room + 1):
-                effort.check()
+                deadline.check()
                 for axes in combinations([a for a in used if a in self.axes], size):
                     own = facts + tuple(self.axes[axis] for axis in axes)
                     full = prod((gens[axis] for axis in axes), start=weight)
@@ -193,7 +194,7 @@ class Coordinates:
             if (room := degree - int(poly.total_degree())) >= 0
             for monomial in monomials(room, 1)
         ]
-        blocks = _pruned(blocks, {key for poly, _ in free for key in poly.monoms()}, effort)
+        blocks = _pruned(blocks, {key for poly, _ in free for key in poly.monoms()}, deadline)
         return Cone(blocks, free) if any(block.is_pivot for block in blocks) else None
 
 
@@ -224,11 +225,11 @@ def _products(
         yield from sets
 
 
-def _pruned(blocks: list[Block], free: set[Any], effort: Effort) -> list[Block]:
+def _pruned(blocks: list[Block], free: set[Any], deadline: Deadline) -> list[Block]:
     """Drop each square that puts a monomial into the identity which nothing can cancel."""
     rows = defaultdict(list)
     for b, block in enumerate(blocks):
-        effort.check()
+        deadline.check()
         for i, left in enumerate(block.basis):
             weighted = left * block.weight
             for j, right in enumerate(block.basis[: i + 1]):
@@ -238,7 +239,7 @@ def _pruned(blocks: list[Block], free: set[Any], effort: Effort) -> list[Block]:
     dropped: set[tuple[int, int]] = set()
     count = -1
     while count < len(dropped):
-        effort.check()
+        deadline.check()
         count = len(dropped)
         for row in rows.values():
             row[:] = [entry for entry in row if entry[0] not in dropped and entry[1] not in dropped]

@@ -15,8 +15,8 @@ from threshcap.proofs.checker.inequality.functions import (
     substitute,
     term_at,
 )
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
 
 __all__ = ["assumed_terms", "by_abstraction", "summed", "with_lemma", "with_signs", "without_sums"]

@@ -16,8 +16,8 @@ from threshcap.proofs.checker.inequality.functions import (
     term_at,
 )
 from threshcap.proofs.checker.inequality.limits import derivative
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import (
     assumed_terms,

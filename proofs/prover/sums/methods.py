@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.sums.abstraction import by_abstraction
 from threshcap.proofs.prover.sums.binomials import (

@@ -25,8 +25,8 @@ from threshcap.proofs.checker.inequality.functions import (
     substitute,
     term_at,
 )
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import RELATION, Proof, State
 from threshcap.proofs.prover.sums.abstraction import assumed_terms, by_abstraction, summed
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
@@ -216,7 +216,7 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
         return
     from threshcap.proofs.symbolic import calculus
 
-    k, positive, check = min(index.variables), state.branch.positive, search.effort.check
+    k, positive, check = min(index.variables), state.branch.positive, search.deadline.check
 
     def read(text: str) -> Poly:
         return substitute(expression(text), {}, positive)

@@ -10,10 +10,10 @@ from itertools import islice
 
 from threshcap.proofs.checker.inequality.algebra import Poly
 from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, evident_signs
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import factored
 from threshcap.proofs.prover.base.monte_carlo import has_points, without_functions
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import Reach, identities
 from threshcap.proofs.prover.tactics.rewriting import symbols_bounded
@@ -26,7 +26,7 @@ def by_identity(search: Search, state: State, reach: Reach, may_split: bool = Tr
     if any(has_functions(poly) for poly, _ in facts) and has_points(without_functions(facts), ()):
         raise Stuck
     state = symbols_bounded(state)
-    for terms in islice(identities(state, reach, search.effort), 2):
+    for terms in islice(identities(state, reach, search.deadline), 2):
         with suppress(*SETBACKS):
             chosen, doubts = _least_doubtful(state, terms)
             if may_split or not doubts:

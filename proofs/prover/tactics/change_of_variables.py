@@ -11,9 +11,9 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
 from threshcap.proofs.prover.base.search import Search, has_functions
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.tactics.logarithms import in_normal_form
 

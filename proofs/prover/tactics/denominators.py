@@ -11,8 +11,8 @@ from threshcap.proofs.checker.inequality.facts import (
     ZERO,
     evident_signs,
 )
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.tactics.rewriting import solvable, substituted
 

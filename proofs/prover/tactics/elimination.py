@@ -12,9 +12,9 @@ from threshcap.proofs.checker.inequality.facts import (
     POSITIVE,
     evident_signs,
 )
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 
 __all__ = ["by_projection", "without_variable"]

@@ -7,9 +7,9 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.tactics.by_identity import by_identity

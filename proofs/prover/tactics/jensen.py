@@ -13,9 +13,9 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, Fact
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.monte_carlo import cloud_of
 from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 
 __all__ = ["by_tangents_of_roots"]

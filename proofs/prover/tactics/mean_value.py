@@ -18,10 +18,10 @@ from threshcap.proofs.checker.inequality.expansion import expression, singularit
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
-from threshcap.proofs.prover.base.effort import SETBACKS, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import factored
 from threshcap.proofs.prover.base.monte_carlo import Cloud, cloud_of, slope_in
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases, has_functions
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.tactics.elimination import without_variable
 from threshcap.proofs.prover.tactics.rewriting import substituted
@@ -116,7 +116,7 @@ def _stationary_points(search: Search, state: State, index: int, x: Symbol) -> l
         return []
     from threshcap.proofs.symbolic.calculus import stationary_points
 
-    texts = stationary_points(str(poly), x, state.branch.positive, search.effort.check)
+    texts = stationary_points(str(poly), x, state.branch.positive, search.deadline.check)
     return [substitute(expression(text), {}, state.branch.positive) for text in texts]
 
 

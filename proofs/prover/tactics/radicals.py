@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from threshcap.proofs.checker.inequality.algebra import Monomial, Poly, Symbol, constant
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 
 __all__ = ["by_squaring"]

@@ -6,8 +6,8 @@ from itertools import product
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.facts import ZERO
 from threshcap.proofs.checker.inequality.functions import applied, substitute
-from threshcap.proofs.prover.base.effort import Stuck
 from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.setbacks import Stuck
 from threshcap.proofs.prover.base.state import Proof, State
 
 __all__ = ["by_residues", "by_small_floors"]

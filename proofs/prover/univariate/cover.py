@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import floor
 from typing import Any
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant
@@ -18,7 +19,6 @@ from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import Span
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import factored
 from threshcap.proofs.prover.base.real_numbers import (
     approximate,
@@ -29,6 +29,7 @@ from threshcap.proofs.prover.base.real_numbers import (
     simplest,
     written,
 )
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.univariate.sign_changes import crossings, exact_zero, grid, narrowed
 from threshcap.proofs.prover.univariate.signs import SignSearch
 
@@ -48,10 +49,10 @@ def between(span: Span) -> Fraction:
 class Line:
     """The real line, cut at the zeros of some facts about one variable."""
 
-    def __init__(self, facts: Mapping[int, Fact], x: Symbol, is_whole: bool, effort: Effort):
+    def __init__(self, facts: Mapping[int, Fact], x: Symbol, is_whole: bool, deadline: Deadline):
         # The simplest reason is wanted, so the simplest facts come first.
         self._facts = dict(sorted(facts.items(), key=lambda item: len(str(item[1].poly))))
-        self._x, self._is_whole, self._effort = x, is_whole, effort
+        self._x, self._is_whole, self._deadline = x, is_whole, deadline
         self._whole_line = Span(x, None, None)
         self._landmarks: set[Fraction] = set()  # Near turning points, and zeros not recognised.
 
@@ -62,7 +63,7 @@ class Line:
         factors = dict.fromkeys(f for own in polys if own.variables for f, _ in factored(own)[1])
         cuts: list[Poly] = []
         for factor in sorted(factors, key=lambda own: not algebra.is_polynomial(own)):
-            self._effort.check()
+            self._deadline.check()
             cuts = _ordered(cuts + self._zeros(factor, cuts))
         if self._is_whole:
             places = [*map(approximate, cuts), *self._landmarks]
@@ -86,7 +87,7 @@ class Line:
             points = grid(span)
             for own in (derivative(slope, self._x), slope, poly):
                 for a, b in crossings(own, self._x, points)[:12]:
-                    self._effort.check()
+                    self._deadline.check()
                     low, high = narrowed(own, self._x, a, b)
                     if exact := exact_zero(poly, span, low, high):
                         zeros.append(exact)
@@ -120,7 +121,7 @@ class Line:
         found = set[Fraction]()
         for span in self._whole_line.cut(self._cuts):
             for point in self._samples(span):
-                self._effort.check()
+                self._deadline.check()
                 point = Fraction(round(point)) if self._is_whole else point
                 if self._seems_fine(point):
                     found.add(self._simplified(point) if len(found) < 3 else point)
@@ -143,7 +144,7 @@ class Line:
 
     def refutation(self, attempts: int) -> Step:
         """A `line` step that names a false fact for each cut and each interval."""
-        search = SignSearch(self._effort, attempts)
+        search = SignSearch(self._deadline, attempts)
         cuts, reasons = [], []
         for span in self._whole_line.cut(self._cuts):
             for part, index in self._covered(span):

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol
 from threshcap.proofs.checker.inequality.sign_proofs import Span
-from threshcap.proofs.prover.base.effort import SETBACKS
 from threshcap.proofs.prover.base.real_numbers import (
     approximate,
     ball,
@@ -15,6 +14,7 @@ from threshcap.proofs.prover.base.real_numbers import (
     evaluate,
     guesses,
 )
+from threshcap.proofs.prover.base.setbacks import SETBACKS
 
 __all__ = ["crossings", "exact_zero", "grid", "narrowed", "sampled_sign"]
 

@@ -9,15 +9,16 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, constant, term
 from threshcap.proofs.checker.inequality.expansion import singularities
 from threshcap.proofs.checker.inequality.interval_arithmetic import PRECISIONS, sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import Span
-from threshcap.proofs.prover.base.effort import SETBACKS, Effort, Stuck
 from threshcap.proofs.prover.base.flint_polynomials import cleared, factored
 from threshcap.proofs.prover.base.real_numbers import approximate, simplest, written
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.univariate.sign_changes import (
     crossings,
     exact_zero,
@@ -38,11 +39,11 @@ class Reason(NamedTuple):
 
 
 class SignSearch:
-    def __init__(self, effort: Effort, attempts: int) -> None:
-        self._effort, self._attempts = effort, attempts
+    def __init__(self, deadline: Deadline, attempts: int) -> None:
+        self._deadline, self._attempts = deadline, attempts
 
     def find(self, poly: Poly, span: Span, depth: int = 0) -> Reason:
-        self._effort.check()
+        self._deadline.check()
         domain = []
         for base, must_be_positive in singularities(poly).items():
             if base.variables and base not in span.known:

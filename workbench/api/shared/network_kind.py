@@ -21,7 +21,7 @@ __all__ = ["NetworkKind"]
 class NetworkKind:
     """The kind of every unit, and the wiring that widths alone do not give.
 
-    Past the `deadline`, reading a large graph raises `OutOfTime`.
+    Past the `deadline`, reading a large graph raises `Unfinished`.
     """
 
     degree: int = 1

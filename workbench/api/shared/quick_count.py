@@ -21,7 +21,7 @@ def quick_count(
 ) -> int | None:
     """Return the number of functions on the points, or on the cube; or None if it would be slow.
 
-    Which counts are made depends on the question alone, never on the clock. Raises `OutOfTime`
+    Which counts are made depends on the question alone, never on the clock. Raises `Unfinished`
     at the deadline.
     """
     size = len(points) if points else 2 ** min(architecture.inputs, 64)
