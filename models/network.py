@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice
+from math import lcm
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, plural, quoted, type_name
-from threshcap.models.base.matrices import Bits, Floats, Integers, magnitude
+from threshcap.models.base.matrices import Bits, Floats, Integers, exact_product, magnitude
 from threshcap.models.base.numbers import number_text
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.network_inputs import input_row, input_rows
@@ -147,6 +148,8 @@ class Network:
             if len(unit.weights) != (amount := spec.kind.weight_count(len(spec.sources))):
                 wanted = plural(amount, "weight")
                 raise InputError(f"units[{index}] needs {wanted}, not {len(unit.weights):,}")
+        if architecture.has_relu and any(unit.bias.denominator > 1 for unit in units):
+            object.__setattr__(self, "units", _with_integer_biases(self.layers))
         sizes = len(units), architecture.inputs, len(architecture.output_nodes)
         for key, size in zip(("parts", "input_names", "output_names"), sizes, strict=True):
             names = getattr(self, key)
@@ -285,26 +288,36 @@ class Network:
         start = 0
         for run in self._runs:
             end = start + len(run.units)
-            values[:, start:end] = run.fires(run.spec.features(rows, values))
+            values[:, start:end] = run.sums(run.spec.features(rows, values)) >= 0
             start = end
         return values
 
     def _relu_activations(self, rows: Integers) -> Bits:
         """Return 1 where a ReLU unit is positive, or where an output fires."""
         # A ReLU unit's value is multiplied by the scale of its homogeneous row.
-        hidden, outputs = self.layers
-        values = [
-            np.maximum(0, rows.astype(object) @ np.array([*unit.weights, unit.bias], dtype=object))
-            for unit in hidden
-        ]
-        features = np.column_stack([*values, rows[:, -1]])
-        return np.column_stack([*(v > 0 for v in values), *(u.fires(features) for u in outputs)])
+        *hidden, outputs = self._runs
+        features, positive = rows, []
+        for layer in hidden:
+            values = np.maximum(0, layer.sums(features))
+            positive.append(values > 0)
+            features = np.hstack([values, rows[:, -1:]])
+        return np.hstack([*positive, outputs.sums(features) >= 0])
 
     @cached_property
     def _runs(self) -> list[_Run]:
         pairs = zip(self.architecture.units, self.units, strict=True)
         runs = groupby(pairs, key=lambda pair: pair[0])
         return [_Run(spec, [unit for _, unit in run]) for spec, run in runs]
+
+
+def _with_integer_biases(layers: Sequence[Sequence[Unit]]) -> tuple[Unit, ...]:
+    """Scale up each layer of a ReLU network until its biases are integers. No output changes."""
+    units, scale = list[Unit](), 1
+    for layer in layers:
+        factor = lcm(*((unit.bias * scale).denominator for unit in layer))
+        scale *= factor
+        units += [Unit(tuple(w * factor for w in u.weights), int(u.bias * scale)) for u in layer]
+    return tuple(units)
 
 
 def named_after(network: Network, data: LabelledPoints) -> Network:
@@ -323,11 +336,12 @@ class _Run:
     def _matrix(self) -> Floats:
         return np.array([unit.parameters for unit in self.units], dtype=np.float64).T
 
-    def fires(self, features: Integers) -> Bits:
+    def sums(self, features: Integers) -> Integers:
+        """Each unit's exact sum at each row, times the denominator of its bias."""
         # Below 2^53 every product and partial sum is an integer that float64 holds exactly.
         if max(magnitude(features), 1) * max(self._reach, 1) < _FLOAT_EXACT:
-            return features.astype(np.float64) @ self._matrix >= 0
-        return np.column_stack([unit.fires(features) for unit in self.units])
+            return (features.astype(np.float64) @ self._matrix).astype(np.int64)
+        return np.column_stack([exact_product(features, unit.parameters) for unit in self.units])
 
 
 def question_lines(architecture: Architecture, data: LabelledPoints) -> list[str]:

@@ -155,15 +155,17 @@ def _check_sharing(architecture: Architecture, own_places: Sequence[int]) -> Non
 def _with_activations(
     architecture: Architecture, graph: nx.DiGraph[Any], order: Sequence[Hashable]
 ) -> Architecture:
-    """Make the hidden layer ReLU if the graph says so. `order` lists the nodes by number."""
+    """Make the hidden units ReLU if the graph says so. `order` lists the nodes by number."""
     units = range(architecture.inputs, len(order))
     relus = {node for node in units if is_relu(graph, order[node])}
     if not relus:
         return architecture
     layered = as_layers(architecture)
     hidden = set(units).difference(architecture.output_nodes)
-    if layered is None or len(layered.layer_widths) != 2 or relus != hidden:
-        raise InputError("the ReLU units of a graph must be all of its one hidden layer")
+    if layered is None or relus != hidden:
+        raise InputError(
+            "a graph with ReLU units must be full layers, and every hidden unit a ReLU"
+        )
     return replace(layered, has_relu=True)
 
 

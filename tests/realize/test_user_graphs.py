@@ -50,7 +50,7 @@ def neuron(**attributes):
     ("attributes", "cause"),
     [
         ({"activation": "sigmoid"}, "not 'sigmoid'"),
-        ({"activation": "ReLU"}, "one hidden layer"),
+        ({"activation": "ReLU"}, "every hidden unit a ReLU"),
         ({"weights": "ternary"}, "`restriction`"),
         ({"bias": False}, "`has_bias`"),
         ({"output": "yes"}, "true, false"),

@@ -84,8 +84,8 @@ def _layered(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]
     size = len(_list(first.get("weights"), 'layer 1, unit 1: "weights"'))
     widths.insert(0, bisect_left(range(size), size, key=kind.weight_count))
     has_relu = "hidden" in document
-    is_relu = document.get("hidden") == "relu" and len(layers) == 2 and kind == PLAIN
-    _require(is_relu or not has_relu, '"hidden" may only be "relu", for one plain hidden layer')
+    is_relu = document.get("hidden") == "relu" and len(layers) > 1 and kind == PLAIN
+    _require(is_relu or not has_relu, '"hidden" may only be "relu", for plain hidden layers')
     check_connections(0, widths)
     records = {}
     for number, layer in enumerate(layers, 1):

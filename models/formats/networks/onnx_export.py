@@ -74,7 +74,8 @@ def _slacks(network: Network, sums: dict[int, Polynomial], points: PointSet) -> 
     if not all(1 / safe < x < safe for column in columns for x in column if x):
         raise InputError(f"some points are beyond the range of ONNX's float64; {_ADVICE}")
     largest = largest_sums(network, sums, list(map(max, columns)))
-    steps = 2 * (max(map(len, sums.values())) + degree + 1)
+    depth = len(architecture.layer_widths) if architecture.has_relu else 2  # ReLUs pass errors on.
+    steps = depth * (max(map(len, sums.values())) + degree + 1)
     slacks = dict.fromkeys(sums, 0.0)
     for node, (totals, scales) in exact_sums(network, points.rows).items():
         reads_bits = architecture.spec(node).sources[0] >= architecture.inputs
