@@ -1,10 +1,8 @@
 """An algorithm portfolio for networks: which searches run, and their shares of the time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -27,27 +25,132 @@ from threshcap.solver.sat.search import Sharding, no_sharding, sat_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
 
-__all__ = ["decide_network", "network_search"]
+__all__ = ["METHODS", "Instance", "Method", "decide_network", "network_search"]
 
-_NARROWER_WIDTHS = (3, 6)
-_NARROWER_RELU_WIDTHS = (2, 3, 4, 6)
-_FEW_ROWS = 64
-_FEW_UNITS = 8
 
-# Shares of the time, beside a share of 1 for the SAT search, which alone can refute.
-_CONSTRUCTION_SHARE = 100  # It ends within moments, so in effect it runs first.
-_TIED_SHARE = 2  # Its question is far smaller, so it ends soon either way.
-_NARROWED_SHARE = 0.25
-_DESCENT_SHARE = 0.4
-_BIG_M_SHARE = 0.1
-_RELU_BIG_M_SHARE = 0.5
-_SMALL_QUESTION_FACTOR = 0.2  # On a few 0/1 points and a few units, SAT also finds best.
+class Instance(NamedTuple):
+    """What a method is given: distinct labelled points, and their rows in the user's input."""
 
-# The seconds that the SAT search has to itself first, since these are slow to start.
-_DESCENT_DELAY = 0.1
-_BIG_M_DELAY = 3
-_RELU_BIG_M_DELAY = 1
-_INTEGER_PROGRAM_DELAY = 2
+    architecture: Architecture
+    data: LabelledPoints
+    origins: Indices
+    deadline: Deadline
+    sharding: Sharding
+
+
+class Method(NamedTuple):
+    """A search, the architectures that it `takes`, and the `engine` that selects it beside "auto".
+
+    Its `share` of the time is relative to the others'. It starts once a search with a share of 1
+    has run for `delay` seconds. It may give up at once, if the points do not suit it.
+    """
+
+    name: str
+    takes: Callable[[Architecture], object]
+    search: Callable[[Instance], Search[Any]]
+    engine: str = "auto"
+    share: float = 1
+    delay: float = 0
+
+
+def _has_thresholds(architecture: Architecture) -> bool:
+    return not architecture.has_relu
+
+
+def _is_relu_layer(architecture: Architecture) -> bool:
+    return architecture.has_relu and len(architecture.layer_widths) == 2
+
+
+def _is_plain(architecture: Architecture) -> bool:
+    """Whether all units are the paper's, each with weights of its own."""
+    kinds = {spec.kind for spec in architecture.units}
+    return kinds == {PLAIN} and not architecture.has_shared_weights and not architecture.has_relu
+
+
+def _is_finite(architecture: Architecture) -> bool:
+    """Whether every unit takes its weights from a finite set, with no other condition."""
+    kinds = {spec.kind for spec in architecture.units}
+    return all(kind.values for kind in kinds) and not architecture.has_side_conditions
+
+
+def _construction(given: Instance) -> Search[Network]:
+    architecture, data, deadline = given.architecture, given.data, given.deadline
+    if architecture.has_relu:
+        return direct_relu_search(architecture, data, deadline)
+    if widths := architecture.plain_widths:
+        return direct_search(widths, data, deadline)
+    return sawtooth_search(architecture, data, deadline)
+
+
+def _tied_inputs(given: Instance) -> Search[Network]:
+    search = partial(network_search, engine="auto", deadline=given.deadline)
+    return tied_search(given.architecture, given.data, search)
+
+
+def _descent(given: Instance) -> Search[Network]:
+    return descent_search(given.architecture, given.data, given.deadline)
+
+
+def _sat(given: Instance) -> Search[Network | Refutation]:
+    return sat_search(given.architecture, given.data, given.origins, given.deadline, given.sharding)
+
+
+def _narrower_sat(cap: int, given: Instance) -> Search[Network]:
+    """SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same."""
+    widths = given.architecture.plain_widths
+    if not widths or max(widths[1:-1], default=0) <= cap + 2:
+        return None
+    narrow = Architecture.layered([widths[0], *(min(w, cap) for w in widths[1:-1]), widths[-1]])
+    outcome = yield from sat_search(narrow, given.data, given.origins, given.deadline)
+    return padded(outcome.layers, widths) if isinstance(outcome, Network) else None
+
+
+def _relu_pieces(given: Instance, width: int | None = None) -> Search[Network | Refutation]:
+    architecture, full = given.architecture, given.architecture.layer_widths[0]
+    if (width or 0) >= full or (width or full) * (architecture.inputs + 1) > MAX_PARAMETERS:
+        return None
+    search = piece_search(architecture, width or full, given.data, given.origins, given.deadline)
+    return (yield from search)
+
+
+def _big_m(given: Instance) -> Search[Network]:
+    search = relu_search if given.architecture.has_relu else milp_search
+    return search(given.architecture, given.data, given.deadline)
+
+
+def _integer_program(given: Instance) -> Search[Network]:
+    from threshcap.solver.milp.integer_model import integer_search
+
+    return (yield from integer_search(given.architecture, given.data, given.deadline))
+
+
+METHODS = (
+    # A construction ends within moments, so in effect it runs first.
+    Method(
+        "construction", lambda a: _has_thresholds(a) or _is_relu_layer(a), _construction, share=100
+    ),
+    # The tied question is far smaller, so it ends soon either way.
+    Method("tied inputs", _has_thresholds, _tied_inputs, share=2),
+    Method("descent", _is_plain, _descent, share=0.3, delay=0.05),
+    Method("SAT on 3 units", _is_plain, partial(_narrower_sat, 3), "sat", share=0.25),
+    Method("SAT on 6 units", _is_plain, partial(_narrower_sat, 6), "sat", share=0.25),
+    Method("SAT", _has_thresholds, _sat, "sat"),
+    *(
+        Method(
+            f"SAT on {k} ReLU units",
+            _is_relu_layer,
+            partial(_relu_pieces, width=k),
+            "sat",
+            share=0.25,
+        )
+        for k in (2, 3, 4, 6)
+    ),
+    Method("SAT on ReLU pieces", _is_relu_layer, _relu_pieces, "sat"),
+    Method(
+        "big-M", lambda a: _is_plain(a) or _is_relu_layer(a), _big_m, "milp", share=0.1, delay=10
+    ),
+    Method("integer program", _is_finite, _integer_program, "milp", delay=2),
+)
 
 
 def decide_network(
@@ -74,136 +177,39 @@ def network_search(
     deadline: Deadline,
     sharding: Sharding = no_sharding,
 ) -> Search[Network | Refutation]:
-    """Race the searches that suit the architecture, as `engine` allows, for the first answer.
+    """Race the methods that take the architecture, as `engine` allows, for the first answer.
 
     The labels must have no contradictory rows.
     """
-    if engine == "milp" and architecture.has_side_conditions:
-        raise InputError("--engine milp supports neither --fan-in nor a fixed gate")
-    if engine == "milp" and not _is_plain(architecture) and not _is_finite(architecture):
-        raise InputError("--engine milp needs plain unshared units, or finite sets of --weights")
+    methods = [m for m in METHODS if engine in ("auto", m.engine) and m.takes(architecture)]
+    if not methods:
+        raise InputError(_why_no_method(architecture, engine))
     distinct, origins = data.distinct()
     if not len(origins):
         return idle_network(architecture)
-    if architecture.has_relu:
-        return (yield from _relu_race(architecture, distinct, origins, engine, deadline))
-    entrants: list[Entrant[Any]] = []
-    if engine == "auto":
-        entrants += _heuristic_entrants(architecture, distinct, deadline)
-    if engine != "milp":
-        entrants += _narrowed_entrants(architecture, distinct, origins, deadline)
-        entrants.append(Entrant(sat_search(architecture, distinct, origins, deadline, sharding)))
-    if engine != "sat":
-        entrants += _milp_entrants(architecture, distinct, deadline)
+    given = Instance(architecture, distinct, origins, deadline, sharding)
+    entrants = [Entrant(method.search(given), method.share, method.delay) for method in methods]
     outcome: Network | Refutation | None = yield from race(entrants)
     if outcome is None and _is_finite(architecture):
         # CP-SAT found nothing, which is no proof. The SAT search decides.
-        outcome = yield from sat_search(architecture, distinct, origins, deadline, sharding)
+        outcome = yield from _sat(given)
+    if outcome is None and architecture.has_relu and engine != "milp":
+        raise Unfinished(_why_undecided(architecture))
     return outcome
 
 
-def _heuristic_entrants(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Iterator[Entrant[Any]]:
-    if widths := architecture.plain_widths:
-        yield Entrant(direct_search(widths, data, deadline), _CONSTRUCTION_SHARE)
-    else:
-        yield Entrant(sawtooth_search(architecture, data, deadline), _CONSTRUCTION_SHARE)
-    search = partial(network_search, engine="auto", deadline=deadline)
-    yield Entrant(tied_search(architecture, data, search), _TIED_SHARE)
-    if _is_plain(architecture):
-        share = _DESCENT_SHARE * _finder_factor(architecture, data)
-        delay = _DESCENT_DELAY if len(data.points) <= _FEW_ROWS else 0
-        yield Entrant(descent_search(architecture, data, deadline), share, delay)
+def _why_no_method(architecture: Architecture, engine: str) -> str:
+    if architecture.has_relu:
+        return f"--engine {engine} takes only one hidden layer of ReLU units"
+    if architecture.has_side_conditions:
+        return "--engine milp supports neither --fan-in nor a fixed gate"
+    return "--engine milp needs plain unshared units, or finite sets of --weights"
 
 
-def _narrowed_entrants(
-    architecture: Architecture, data: LabelledPoints, origins: Indices, deadline: Deadline
-) -> Iterator[Entrant[Any]]:
-    widths = architecture.plain_widths
-    for cap in _NARROWER_WIDTHS:
-        if widths and max(widths[1:-1], default=0) > cap + 2:
-            yield Entrant(_narrowed(widths, cap, data, origins, deadline), _NARROWED_SHARE)
-
-
-def _milp_entrants(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Iterator[Entrant[Any]]:
-    if _is_plain(architecture):
-        factor = _finder_factor(architecture, data)
-        search = milp_search(architecture, data, deadline)
-        yield Entrant(search, _BIG_M_SHARE * factor, _BIG_M_DELAY / factor)
-    if _is_finite(architecture):
-        program = _by_integer_program(architecture, data, deadline)
-        yield Entrant(program, delay=_INTEGER_PROGRAM_DELAY)
-
-
-def _relu_race(
-    architecture: Architecture,
-    data: LabelledPoints,
-    origins: Indices,
-    engine: str,
-    deadline: Deadline,
-) -> Search[Network | Refutation]:
-    """Race the searches for a ReLU layer. Raises `Unfinished` if they all give up."""
-    full, entrants = architecture.layer_widths[0], list[Entrant[Any]]()
-    if engine == "auto":
-        search = direct_relu_search(architecture, data, deadline)
-        entrants.append(Entrant(search, _CONSTRUCTION_SHARE))
-    widths = [width for width in _NARROWER_RELU_WIDTHS if width < full] + [full]
-    for width in widths if engine != "milp" else []:
-        if width * (architecture.inputs + 1) <= MAX_PARAMETERS:
-            share = 1 if width == full else _NARROWED_SHARE
-            entrants.append(
-                Entrant(piece_search(architecture, width, data, origins, deadline), share)
-            )
-    if engine != "sat":
-        share = _RELU_BIG_M_SHARE * _finder_factor(architecture, data)
-        entrants.append(
-            Entrant(relu_search(architecture, data, deadline), share, _RELU_BIG_M_DELAY)
-        )
-    outcome: Network | Refutation | None = yield from race(entrants)
-    if outcome is not None or engine == "milp":
-        return outcome
-    if full * (architecture.inputs + 1) > MAX_PARAMETERS:
+def _why_undecided(architecture: Architecture) -> str:
+    if not _is_relu_layer(architecture):
+        return "no ReLU network was found, and a refutation takes only one hidden layer"
+    if architecture.layer_widths[0] * (architecture.inputs + 1) > MAX_PARAMETERS:
         limit = f"at most {MAX_PARAMETERS:,} hidden weights and biases"
-        raise Unfinished(f"no ReLU network was found, and a refutation takes {limit}")
-    raise Unfinished("each output fits alone, but no ReLU network was found for all together")
-
-
-def _is_plain(architecture: Architecture) -> bool:
-    """Whether all units are the paper's, each with weights of its own."""
-    kinds = {spec.kind for spec in architecture.units}
-    return kinds == {PLAIN} and not architecture.has_shared_weights
-
-
-def _is_finite(architecture: Architecture) -> bool:
-    """Whether every unit takes its weights from a finite set, with no other condition."""
-    kinds = {spec.kind for spec in architecture.units}
-    return all(kind.values for kind in kinds) and not architecture.has_side_conditions
-
-
-def _finder_factor(architecture: Architecture, data: LabelledPoints) -> float:
-    """What the shares of the searches that can only say yes are multiplied by."""
-    is_small = len(data.points) <= _FEW_ROWS and len(architecture.units) <= _FEW_UNITS
-    return _SMALL_QUESTION_FACTOR if is_small and np.isin(data.points.rows, (0, 1)).all() else 1
-
-
-def _by_integer_program(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Search[Network]:
-    from threshcap.solver.milp.integer_model import integer_search
-
-    return (yield from integer_search(architecture, data, deadline))
-
-
-def _narrowed(
-    widths: tuple[int, ...], cap: int, data: LabelledPoints, origins: Indices, deadline: Deadline
-) -> Search[Network]:
-    """Search by SAT with no layer wider than `cap`, and pad what it finds to `widths`.
-
-    SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same.
-    """
-    narrow = Architecture.layered([widths[0], *(min(w, cap) for w in widths[1:-1]), widths[-1]])
-    outcome = yield from sat_search(narrow, data, origins, deadline)
-    return padded(outcome.layers, widths) if isinstance(outcome, Network) else None
+        return f"no ReLU network was found, and a refutation takes {limit}"
+    return "each output fits alone, but no ReLU network was found for all together"

@@ -36,7 +36,7 @@ def by_hand(layers, values):
     return [int(total >= 0) for total in sums]
 
 
-@pytest.mark.parametrize(("seed", "size"), product(range(4), [3, 10**9]))
+@pytest.mark.parametrize(("seed", "size"), list(product(range(4), [3, 10**9])))
 def test_a_deep_network_is_evaluated_saved_and_certified(seed, size, tmp_path):
     layers = random_layers(seed, size)
     network = Network.load({"layers": layers, "hidden": "relu"})
