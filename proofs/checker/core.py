@@ -36,18 +36,18 @@ class Judge(Protocol):
     def conclude(self) -> None: ...
 
 
-# Each kind has a module of its name, loaded when needed, whose judge is that name capitalised.
-KINDS = (
-    "realizability",
-    "optimum",
-    "width",
-    "gates",
-    "count",
-    "shattering",
-    "bounds",
-    "inequality",
-    "extremum",
-)
+# Each kind of claim, with its judge's module and class. Only the one at hand is loaded.
+KINDS = {
+    "realizability": (".realizability", "Realizability"),
+    "optimum": (".optimum", "Optimum"),
+    "width": (".width", "Width"),
+    "gates": (".gates", "Gates"),
+    "count": (".count", "Count"),
+    "shattering": (".shattering", "Shattering"),
+    "bounds": (".bounds", "Bounds"),
+    "inequality": (".inequality", "Inequality"),
+    "extremum": (".extremum", "Extremum"),
+}
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def check_steps(header: Any, steps: Iterable[Any], skips: Skips = lambda steps: 
             place = f"line {next_line}"
 
     try:
-        module = import_module(f".{claim['kind']}", __package__)
-        judge: Judge = getattr(module, claim["kind"].capitalize())(claim)
+        module, name = KINDS[claim["kind"]]
+        judge: Judge = getattr(import_module(module, __package__), name)(claim)
         statement, place = judge.statement, "line 2"
         for step in read(None):
             if step["rule"] != "shard":

@@ -36,7 +36,8 @@ class Unit:
     """What a unit reads, and which weights it may have.
 
     `values` are the allowed weights, or empty for real ones, and at most `fan_in` are nonzero. A
-    unit with a `quota` is a fixed gate: its weights are 1, and its bias is minus the quota.
+    unit with a `quota` is a fixed gate: its weights are 1, and its bias is minus the quota. Every
+    unit that is read has some allowed weights, which all the lemmas assume.
     """
 
     sources: tuple[int, ...]
@@ -56,6 +57,8 @@ class Unit:
     @classmethod
     def read(cls, sources: Sequence[int], fields: Record) -> "Unit":
         if "gate" in fields:
+            is_plain = all(fields[key] == PLAIN.get(key) for key in _KIND_FIELDS & fields.keys())
+            require(is_plain, "a fixed gate has no kind of its own")
             return cls.gate(sources, fields["gate"])
         degree = integer(fields.get("degree"), "degree", range(1, MAX_DEGREE + 1))
         restriction, has_bias = str(fields.get("restriction")), fields.get("has_bias")
@@ -66,7 +69,9 @@ class Unit:
         require(type(has_bias) is bool, "has_bias must be true or false")
         nonnegative = values[0] >= 0 if values else restriction != "real"
         fan_in = integer(fields.get("fan_in", MAX_CONNECTIONS), "fan_in", range(1, 2**63))
-        require(degree == 1 or "fan_in" not in fields, "a limit on fan-in needs degree 1")
+        if "fan_in" in fields:
+            require(degree == 1, "a limit on fan-in needs degree 1")
+            require(not values or 0 in values, "a limit on fan-in needs 0 among the weights")
         return cls(tuple(sources), degree, nonnegative, bool(has_bias), values, fan_in)
 
     @property

@@ -35,7 +35,7 @@ class Shattering:
         require(not self._is_constructed, "a construction is the only step")
         rule = {"faces": self._faces, "sweep": self._sweep, "axes": self._axes}.get(step["rule"])
         if rule and self._classes is None:
-            rule(step, *self._fan(step))
+            rule(step, *self._subnetwork(step))
             self._is_constructed = True
         else:
             self._classes = self._classes or FunctionClasses(
@@ -48,7 +48,7 @@ class Shattering:
             total = self._classes.total() if self._classes else 0
             require(total == 2 ** len(self._question.points), "some labelling has no network")
 
-    def _fan(self, step: Record) -> tuple[list[Unit], Unit | None]:
+    def _subnetwork(self, step: Record) -> tuple[list[Unit], Unit | None]:
         """Check that `units` read every input, and that `path` can carry a value to the output.
 
         Returns those units without their hidden sources, and the first unit of the path.
@@ -62,8 +62,9 @@ class Shattering:
         is_plain = len(path) == 1 and self._claim.keys().isdisjoint({"unit", "readout"})
         require(used <= unshared and (is_plain or not question.has_relu), "shared, or unusual ReLU")
         require((path[-1:] or nodes) == question.outputs, "the path must end at the output")
+        pinned: set[int] = set()
         for read, node in zip([nodes, *([node] for node in path)], path, strict=False):
-            self._check_link(read, question.units[node], unshared - used)
+            self._check_link(read, question.units[node], unshared - used, pinned)
         units = [question.units[node] for node in nodes]
         for unit in units:
             require(unit.sources[: len(inputs)] == inputs, "a unit does not read every input")
@@ -71,22 +72,31 @@ class Shattering:
             require(can_ignore and unit.quota is None, "a unit cannot choose its weights")
         fan_in = min(unit.fan_in for unit in units)
         require(not any(any(x[fan_in:-1]) for x in question.points), "the points pass the fan-in")
-        joint = question.units[path[0]] if path else None
-        return [replace(unit, sources=inputs) for unit in units], joint
+        combiner = question.units[path[0]] if path else None
+        return [replace(unit, sources=inputs) for unit in units], combiner
 
-    def _check_link(self, read: list[int], unit: Unit, unused: set[int]) -> None:
-        """Check that a unit of the path can join the units `read`, whatever else it reads."""
+    def _check_link(self, read: list[int], unit: Unit, unused: set[int], pinned: set[int]) -> None:
+        """Check that a unit of the path can join the units `read`, whatever else it reads.
+
+        A bias absorbs any constant sources, but a fixed gate needs particular values from them. So
+        it adds them to those `pinned`, which no later gate may need.
+        """
         require(set(read) <= set(unit.sources), "the path is not connected")
         require(unit.has_bias and unit.values != range(1), "a unit of the path cannot copy")
         most = unit.fan_in
         if unit.values and not (0 in unit.values and 1 in unit.values):
-            for source in set(unit.sources).difference(read):
+            others = set(unit.sources).difference(read)
+            for source in others:
                 idle = self._question.units[source] if source in unused else None
                 require(idle and idle.has_bias and not idle.quota, "a source cannot be constant")
-            most = max(unit.quota, len(unit.sources) - unit.quota + 1) if unit.quota else 1
+            most = 1
+            if unit.quota:
+                require(pinned.isdisjoint(others), "two fixed gates need one source to be constant")
+                pinned |= others
+                most = max(unit.quota, len(unit.sources) - unit.quota + 1)
         require(len(read) <= most, "a unit of the path cannot join so many")
 
-    def _faces(self, step: Record, units: list[Unit], joint: Unit | None) -> None:
+    def _faces(self, step: Record, units: list[Unit], combiner: Unit | None) -> None:
         question = self._question
         faces = [
             record(f, "a face", {"rows", "plane"})
@@ -94,7 +104,7 @@ class Shattering:
         ]
         blocks = [set(map(question.row, array(face.get("rows"), "rows"))) for face in faces]
         spare = set(range(len(question.points))).difference(*blocks)
-        require(len(spare) <= bool(joint and joint.is_free), "too many points are on no face")
+        require(len(spare) <= bool(combiner and combiner.is_free), "too many points are on no face")
         require(len(units) == 1 or all(unit.is_free for unit in units), "the units are not free")
         for unit, face, block in zip(units, faces, blocks, strict=True):
             require(not unit.values and not unit.nonnegative, "a face needs real weights")
@@ -107,20 +117,22 @@ class Shattering:
                     height == 0 if row in block else height != 0 if row in spare else height < 0
                 )
                 require(is_right, f"row {row + 1} is on the wrong side of a plane")
-            own = [vectors[row] if unit.has_bias else vectors[row][:-1] for row in block]
-            require(_are_independent(own), "the points of a face are not independent")
+            on_face = [vectors[row] if unit.has_bias else vectors[row][:-1] for row in block]
+            require(_are_independent(on_face), "the points of a face are not independent")
         self.lemmas.add(FACES)
 
-    def _sweep(self, step: Record, units: list[Unit], joint: Unit | None) -> None:
-        require(all(unit and unit.is_free for unit in (joint, *units)), "a sweep needs free units")
+    def _sweep(self, step: Record, units: list[Unit], combiner: Unit | None) -> None:
+        require(
+            all(unit and unit.is_free for unit in (combiner, *units)), "a sweep needs free units"
+        )
         require(len(self._question.points) <= len(units) + 1, "too many points for these units")
         self.lemmas.add(SWEEP)
 
-    def _axes(self, step: Record, units: list[Unit], joint: Unit | None) -> None:
+    def _axes(self, step: Record, units: list[Unit], combiner: Unit | None) -> None:
         require(len(units) == 1, "the axes take one unit")
         unit, points = units[0], self._question.points
         entries = [[(k, x, point[-1]) for k, x in enumerate(point[:-1]) if x] for point in points]
-        steps = {entry[1:] for own in entries for entry in own}
+        steps = {entry[1:] for nonzero in entries for entry in nonzero}
         is_on_axes = max(map(len, entries)) == 1 and steps in ({(1, 1)}, {(-1, 1)})
         require(is_on_axes, "the points must be unit vectors, or their opposites, or the origin")
         weights = unit.values or range(0 if unit.nonnegative else -1, 2)

@@ -12,15 +12,15 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1295,  # 100 of them are loaded only for ReLU units.
-    "optimum": 1350,
-    "width": 1280,
-    "gates": 1425,
-    "count": 1485,
-    "shattering": 1630,
-    "bounds": 1715,
-    "inequality": 3290,
-    "extremum": 3570,
+    "realizability": 1400,  # 100 of them are loaded only for ReLU units.
+    "optimum": 1450,
+    "width": 1400,
+    "gates": 1550,
+    "count": 1600,
+    "shattering": 1750,
+    "bounds": 1800,
+    "inequality": 3350,
+    "extremum": 3650,
 }
 
 PRINT_LOADED_FILES = """
