@@ -16,7 +16,7 @@ from threshcap.models.base.matrices import Integers
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet, numbered
-from threshcap.models.units import UnitKind
+from threshcap.models.units import UnitKind, UnitSpec
 from threshcap.solver.shattering.ends import Lower, Space
 
 __all__ = ["MAX_COORDINATES", "constructions", "feature_count"]
@@ -107,7 +107,7 @@ def _fans(architecture: Architecture) -> Iterator[_Fan]:
     alone = [group[0] for group in architecture.weight_groups if len(group) == 1]
     kinds = {node: architecture.spec(node).kind for node in alone}
     every_input = tuple(range(inputs))
-    entries = {node for node in alone if architecture.spec(node).sources[:inputs] == every_input}
+    entries = {node for node in alone if _can_read_only(architecture.spec(node), every_input)}
     fans = [_Fan(inputs, kinds[output], [output], [])] if output in entries else []
     copiers = architecture.graph.subgraph(node for node in alone if _can_copy(kinds[node]))
     paths = nx.shortest_path(copiers, target=output) if output in copiers else {}
@@ -118,6 +118,13 @@ def _fans(architecture: Architecture) -> Iterator[_Fan]:
             fans.append(_Fan(inputs, own, like, path, kinds[node]))
     fans.sort(key=lambda fan: fan.width)
     yield from {fan.kind: fan for fan in fans}.values()
+
+
+def _can_read_only(spec: UnitSpec, inputs: tuple[int, ...]) -> bool:
+    """Whether a unit reads all the inputs, and can ignore whatever else it reads."""
+    return spec.sources == inputs or (
+        spec.sources[: len(inputs)] == inputs and spec.kind.allows([0])
+    )
 
 
 def _can_copy(kind: UnitKind) -> bool:

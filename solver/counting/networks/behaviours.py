@@ -1,7 +1,6 @@
 """Everything that one set of weights can do, as tables for the search unit by unit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import Self
 
@@ -14,9 +13,8 @@ from threshcap.models.units import Unit, UnitKind, UnitSpec
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain
 from threshcap.solver.counting.base.limits import Limits
 from threshcap.solver.counting.neuron.count import count_listable
-from threshcap.solver.counting.neuron.listing import projected, supports, unit_tables
+from threshcap.solver.counting.neuron.listing import fit_unit, projected, unit_tables
 from threshcap.solver.runtime.workers import Workers
-from threshcap.solver.separability.separate import separate
 
 __all__ = ["Behaviours"]
 
@@ -82,18 +80,9 @@ class Behaviours:
 
     def _fit_unit(self, behaviour: int) -> Unit:
         """Weights that give this behaviour."""
-        sources, full = self._met.dimension, replace(self._kind, fan_in=None)
-        if fixed := self._kind.fixed_unit(sources):
-            return fixed
-        for support in supports(self._kind, sources):
-            rows = full.lift(projected(self._met, support).rows)
-            unit = separate(rows, self._values[behaviour], full, self._deadline)
-            if isinstance(unit, Unit):
-                if len(support) == sources:
-                    return unit
-                weights = dict(zip(support, unit.weights, strict=True))
-                return Unit(tuple(weights.get(k, 0) for k in range(sources)), unit.bias)
-        raise AssertionError("a listed table is no function of the unit")
+        unit = fit_unit(self._met, self._values[behaviour], self._kind, self._deadline)
+        assert unit is not None, "a listed table is no function of the unit"
+        return unit
 
 
 def _source_rows(spec: UnitSpec, points: PointSet, hidden: Integers) -> Integers:

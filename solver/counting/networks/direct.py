@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import UnitKind
 from threshcap.solver.counting.base.domain import Domain, Function
 from threshcap.solver.counting.base.npn_classes import Classes
 from threshcap.solver.counting.neuron.count import count_unit
-from threshcap.solver.counting.neuron.listing import has_quick_classes, unit_classes, unit_tables
+from threshcap.solver.counting.neuron.listing import (
+    fit_unit,
+    has_quick_classes,
+    unit_classes,
+    unit_tables,
+)
 from threshcap.solver.runtime.workers import Workers
-from threshcap.solver.separability.separate import separate
 
 __all__ = ["Everything", "OneLayer"]
 
@@ -63,8 +67,8 @@ class OneLayer:
         """Whether one unit computes the table."""
         if self._classes:
             return (table,) in self._classes
-        rows, fires = self.kind.lift(self.domain.points.rows), self.domain.values(table)
-        return isinstance(separate(rows, fires, self.kind, self.workers.deadline), Unit)
+        fires = self.domain.values(table)
+        return fit_unit(self.domain.points, fires, self.kind, self.workers.deadline) is not None
 
     @cached_property
     def _classes(self) -> Classes | None:

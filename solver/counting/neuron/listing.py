@@ -11,19 +11,20 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.points import PointSet
-from threshcap.models.units import UnitKind
+from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed
 from threshcap.solver.counting.base.npn_classes import Classes, representatives
 from threshcap.solver.counting.base.npn_kernel import images
 from threshcap.solver.counting.neuron.chamber_tree import Tree
 from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import on_one_scale
 
 __all__ = [
     "UnitTables",
+    "fit_unit",
     "has_quick_classes",
     "projected",
-    "supports",
     "unit_classes",
     "unit_tables",
 ]
@@ -59,7 +60,22 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
                 yield leaf.table ^ domain.full
 
 
-def supports(kind: UnitKind, sources: int) -> Iterator[tuple[int, ...]]:
+def fit_unit(points: PointSet, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | None:
+    """Return a unit of this kind that fires at just the marked points, if there is one."""
+    sources, full = points.dimension, replace(kind, fan_in=None)
+    if fixed := kind.fixed_unit(sources):
+        return fixed if np.array_equal(fixed.fires(points.rows), fires) else None
+    for support in _supports(kind, sources):
+        unit = separate(full.lift(projected(points, support).rows), fires, full, deadline)
+        if isinstance(unit, Unit):
+            if len(support) == sources:
+                return unit
+            weights = dict(zip(support, unit.weights, strict=True))
+            return Unit(tuple(weights.get(k, 0) for k in range(sources)), unit.bias)
+    return None
+
+
+def _supports(kind: UnitKind, sources: int) -> Iterator[tuple[int, ...]]:
     """Each largest set of sources that the unit's fan-in lets it use."""
     return combinations(range(sources), min(kind.fan_in or sources, sources))
 
@@ -74,7 +90,7 @@ def projected(points: PointSet, support: Sequence[int]) -> PointSet:
 def _by_supports(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
     """Yield the tables of a unit of limited fan-in: those of a full unit on each support."""
     full, seen = replace(kind, fan_in=None), set[int]()
-    for support in supports(kind, domain.points.dimension):
+    for support in _supports(kind, domain.points.dimension):
         own = Domain.simplest(projected(domain.points, support), full)
         places = np.array(own.places)
         for short in unit_tables(own, full, deadline):
