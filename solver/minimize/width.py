@@ -2,22 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress
 from math import inf
 
 import numpy as np
 
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import OutOfReach
 from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.units import Unit
 from threshcap.solver.heuristics.constructions import direct_search
 from threshcap.solver.heuristics.covers import two_level_network
 from threshcap.solver.heuristics.decision_list import peeled_network
 from threshcap.solver.minimize.bracket import Bracket
+from threshcap.solver.minimize.every_width import rule_out_every_width
 from threshcap.solver.portfolio import decide_network, network_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
@@ -28,7 +28,6 @@ __all__ = ["WidthBracket"]
 
 Outcome = Network | Witness | Refutation
 
-_MAX_FEATURES = 20_000
 _MAX_PEELED_ROWS = 70_000
 _COVER_SHARE = 5
 
@@ -90,9 +89,9 @@ class WidthBracket(Bracket):
         can_peel = self.can_pad and not has_relu and (can_drop_skips or not self._has_skips)
         if can_peel and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
             entrants[1] = Entrant(self._peel_and_descend(distinct), share=1, delay=0.1)
-        can_list_features = self._kind.degree == 1 or not self._has_skips
-        if not self._kind.absorbs_negation and can_list_features and len(distinct.points):
-            entrants.append(Entrant(self._rule_out_all(distinct), delay=0.1))
+        if not self._kind.is_free and len(distinct.points):
+            every = rule_out_every_width(self._narrowest, distinct, self._has_skips, self._deadline)
+            entrants.append(Entrant(every, delay=0.1))
         return bool(finish(race(entrants), self._deadline))
 
     def _climb(self) -> Search[bool]:
@@ -164,49 +163,3 @@ class WidthBracket(Bracket):
             skips, weights = unit.weights[: -len(hidden)], unit.weights[-len(hidden) :]
             tops.append(Unit((*(skips or idle_skips), *compress(weights, used)), unit.bias))
         return Network(self.architecture(sum(used)), (*compress(hidden, used), *tops))
-
-    def _rule_out_all(self, data: LabelledPoints) -> Search[bool]:
-        """Return False if an output fails even with every possible hidden unit to read.
-
-        Otherwise, or if those units are too many to list, give up.
-        """
-        from threshcap.solver.counting.base.domain import Domain
-        from threshcap.solver.counting.neuron.listing import unit_tables
-
-        kind, domain = replace(self._kind, fan_in=None), Domain.distinct(data.points)
-        # Copies of a unit multiply its weight, so of a finite set only the signs matter.
-        output_kind, values = replace(kind.relaxed, degree=1), kind.values or range(2)
-        sign = 1 if values[-1] > 0 else -1 if values[0] < 0 else 0
-        if self._readout:
-            sign = 1
-            output_kind = UnitKind(restriction="nonnegative")
-        elif sign < 1:
-            output_kind = replace(output_kind, restriction="nonnegative")
-        tables = set()
-        try:
-            for table in islice(unit_tables(domain, kind, self._deadline), _MAX_FEATURES + 1):
-                tables.add(table)
-                yield
-        except OutOfReach:
-            return None
-        monomials = set(tables)
-        for _ in range(0 if self._readout else kind.degree - 1):
-            for product in list(monomials):
-                if len(monomials) <= _MAX_FEATURES:
-                    monomials |= {product & table for table in tables}
-                yield
-        if len(monomials) > _MAX_FEATURES:
-            return None
-        columns = [sign * domain.values(table).astype(np.int64) for table in sorted(monomials)]
-        features = np.column_stack([*columns, np.ones(domain.size, dtype=np.int64)])
-        if self._has_skips:
-            rows = data.points.rows
-            features = np.hstack([sign * rows[:, :-1], features * rows[:, -1:]])
-        for output in range(data.outputs):
-            rows = data.labelled_rows(output)
-            outcome = separate(
-                features[rows], data.labels[rows, output] == 1, output_kind, self._deadline
-            )
-            if not isinstance(outcome, Unit):
-                return False
-        return None
