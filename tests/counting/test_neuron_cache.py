@@ -7,10 +7,10 @@ import sys
 import numba
 import pytest
 
-from threshcap.solver.counting.base import compiling_cache
-from threshcap.solver.counting.base.compiling import on_compile
+from threshcap.solver.runtime import compiling_cache
+from threshcap.solver.runtime.compiling import on_compile
 
-HEAD = "from threshcap.solver.counting.base.compiling import inlined, kernel\n"
+HEAD = "from threshcap.solver.runtime.compiling import inlined, kernel\n"
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import numpy as np
 
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import cross_modulo, inlined, kernel
+from threshcap.solver.runtime.compiling import cross_modulo, inlined, kernel
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 

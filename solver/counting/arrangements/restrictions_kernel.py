@@ -10,7 +10,7 @@ are not at all. If they are, more primes confirm it, until their product passes 
 import numpy as np
 
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import cross_modulo, inlined, kernel
+from threshcap.solver.runtime.compiling import cross_modulo, inlined, kernel
 
 __all__ = ["PRIME_BITS", "walk"]
 

@@ -7,7 +7,7 @@ table that is 1 everywhere. With `inputs` 0 only that negation is left, which su
 import numpy as np
 
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import inlined, kernel, popcount
+from threshcap.solver.runtime.compiling import inlined, kernel, popcount
 
 __all__ = ["canonise", "images"]
 

@@ -8,7 +8,7 @@ target: the nearer one serves too.
 import numpy as np
 
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import inlined, kernel, popcount, trailing_zeros
+from threshcap.solver.runtime.compiling import inlined, kernel, popcount, trailing_zeros
 
 __all__ = ["GAVE_UP", "REFUTED", "cover"]
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import inlined, kernel
 from threshcap.solver.counting.base.domain import signed
 from threshcap.solver.counting.base.npn_classes import Classes, sorted_distinct
 from threshcap.solver.counting.networks.upper_layers import Top
 from threshcap.solver.counting.neuron.listing import UnitTables
+from threshcap.solver.runtime.compiling import inlined, kernel
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 

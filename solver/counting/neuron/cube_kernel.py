@@ -7,13 +7,6 @@ open, and the constraints that its columns do not imply. Walkers count the small
 import numpy as np
 
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import (
-    inlined,
-    kernel,
-    leading_zeros,
-    popcount,
-    trailing_zeros,
-)
 from threshcap.solver.counting.base.simd import (
     Cells,
     Vector,
@@ -44,6 +37,13 @@ from threshcap.solver.counting.neuron.cube_walkers import (
     assign,
     new_walkers,
     run,
+)
+from threshcap.solver.runtime.compiling import (
+    inlined,
+    kernel,
+    leading_zeros,
+    popcount,
+    trailing_zeros,
 )
 
 __all__ = ["tally_chambers"]

@@ -8,7 +8,7 @@ objective, the ties, which side comes first, and how far a conflict reaches back
 import numpy as np
 
 from threshcap.models.base.matrices import Bits, Integers
-from threshcap.solver.counting.base.compiling import inlined, kernel, popcount, trailing_zeros
+from threshcap.solver.runtime.compiling import inlined, kernel, popcount, trailing_zeros
 
 __all__ = ["implied_bitsets", "split_cone"]
 

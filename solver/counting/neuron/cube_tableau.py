@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshcap.solver.counting.base.compiling import inlined, kernel
 from threshcap.solver.counting.base.simd import (
     Cells,
     Vector,
@@ -21,6 +20,7 @@ from threshcap.solver.counting.base.simd import (
     store,
     where,
 )
+from threshcap.solver.runtime.compiling import inlined, kernel
 
 __all__ = [
     "COLUMNS",

@@ -13,12 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.counting.base.compiling import (
-    choose,
-    inlined,
-    leading_zeros,
-    trailing_zeros,
-)
 from threshcap.solver.counting.base.simd import (
     Cells,
     Vector,
@@ -39,6 +33,12 @@ from threshcap.solver.counting.neuron.cube_tableau import (
     pivot,
     restore_by_bland,
     signs,
+)
+from threshcap.solver.runtime.compiling import (
+    choose,
+    inlined,
+    leading_zeros,
+    trailing_zeros,
 )
 
 __all__ = ["NO_CHAMBER", "WALKERS", "WALLS", "Walkers", "assign", "new_walkers", "run"]

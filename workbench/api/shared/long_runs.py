@@ -122,7 +122,7 @@ class Job:
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, question)))
             shown = stack.enter_context(Progress(activity, self.progress))
             if not is_search:  # Searches have no kernels, and numba is slow to load.
-                from threshcap.solver.counting.base.compiling import on_compile
+                from threshcap.solver.runtime.compiling import on_compile
 
                 stack.enter_context(on_compile(shown.compiling))
             self.deadline.check()

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic
 
-from threshcap.solver.counting.base.compiling_cache import KernelCache
+from threshcap.solver.runtime.compiling_cache import KernelCache
 
 __all__ = [
     "choose",
