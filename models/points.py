@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from threshcap.models.base.errors import InputError, caution, plural, quoted
+from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.matrices import Bits, Indices, Integers, integer_array
 from threshcap.models.base.numbers import Ratio
 from threshcap.models.base.python_values import is_integer
@@ -46,14 +46,17 @@ def check_cube_size(inputs: int) -> None:
 
 
 def output_position(names: Sequence[str], choice: object) -> int:
-    """Return the position that `--output` means. A number in range is a position, not a name."""
+    """Return the position that `--output` means. An integer, or one with a sign, is no name."""
     text = str(choice).strip()
     if not (is_integer(choice) or isinstance(choice, str)):
         raise InputError(f"--output is a name or a position, not {quoted(choice)}")
     named = [position for position, name in enumerate(names) if name == text]
     if re.fullmatch(r"[-+]?[0-9]{1,18}", text) and 0 <= int(text) < len(names):
-        if named and int(text) not in named:
-            caution(f"--output {text} is a position; the output of that name is number {named[0]}")
+        if named and int(text) not in named and isinstance(choice, str):
+            raise InputError(
+                f"--output {text} may be a position or a name; write +{int(text)} for the first, "
+                f"or +{named[0]} for the output of that name"
+            )
         return int(text)
     if len(named) > 1:
         raise InputError(f"--output {quoted(text)}: {len(named)} outputs have that name")
@@ -148,6 +151,7 @@ class LabelledPoints:
     `notes` say how the input was understood wherever the reader had a choice. The `left_out`
     rows belong to neither chosen class; they stay as don't-cares, so that rows keep their numbers.
     `classes` holds, by an output's name, its classes if they are not plainly 0 and 1.
+    `categories` holds the values of each column that became 0/1 coordinates, by its name.
     The points of a voting rule are coalitions, which win or lose.
     """
 
@@ -157,6 +161,7 @@ class LabelledPoints:
     notes: tuple[str, ...] = ()
     left_out: int = 0
     classes: Mapping[str, ClassNames] = field(default_factory=dict, kw_only=True)
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
     is_voting_rule: bool = field(default=False, kw_only=True)
     pooled_from: Mapping[tuple[int, int], int] = field(default_factory=dict, kw_only=True)
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted, type_name
-from threshcap.models.base.python_values import is_integer, is_sequence
+from threshcap.models.base.python_values import FloatReading, cell_text, is_integer, is_sequence
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.binary_files import DECOMPRESSORS, decompressed
 from threshcap.models.formats.boolean.aiger import read_aag, read_aig
@@ -36,7 +36,6 @@ from threshcap.models.formats.tables.arff import read_arff
 from threshcap.models.formats.tables.arrays import array_table
 from threshcap.models.formats.tables.columns import labelled_points, truth_table, unlabelled_points
 from threshcap.models.formats.tables.find_header import read_table
-from threshcap.models.formats.tables.floats import Floats, value_text
 from threshcap.models.formats.tables.labels import Classes
 from threshcap.models.formats.tables.libsvm import read_libsvm
 from threshcap.models.formats.tables.numpy_files import read_npy, read_npz
@@ -75,11 +74,11 @@ class Reading:
     ignore: Any = None
     columns: Any = None
     skip_incomplete: bool = False
-    floats: Floats | None = None
+    floats: FloatReading | None = None
     deadline: Deadline = field(default_factory=Deadline)
 
     def __post_init__(self) -> None:
-        if self.floats is not None and str(self.floats) not in get_args(Floats):
+        if self.floats is not None and str(self.floats) not in get_args(FloatReading):
             raise InputError(f"floats must be binary or decimal, not {quoted(self.floats)}")
         if self.columns is not None and not _each(self.columns):
             raise InputError("columns is empty, which leaves no coordinates")
@@ -99,7 +98,7 @@ class Reading:
         sides = (_each(self.positive), _each(self.negative))
         if self.positive is not None and not sides[0]:
             raise InputError("positive is empty; it needs at least one class")
-        return Classes(*([value_text(value, self.floats) for value in side] for side in sides))
+        return Classes(*([cell_text(value, self.floats) for value in side] for side in sides))
 
     def refuse(self, reason: str, *options: str) -> None:
         """Refuse any of these options that was given, for the input that `reason` names."""
@@ -154,11 +153,14 @@ def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...
     with time_limited(reading.deadline):
         if not isinstance(source, str | os.PathLike):
             reading.refuse("a sequence", "header")
-            return unlabelled_points(array_table(source, None, reading.floats), reading.selection)
-        with content_of(source) as content:
-            table = _read_content(content, source, reading, with_labels=False)
-            assert isinstance(table, Table)
+            table = array_table(source, None, reading.floats)
+            table.deadline = reading.deadline
             return unlabelled_points(table, reading.selection)
+        with content_of(source) as content:
+            found = _read_content(content, source, reading, with_labels=False)
+            assert isinstance(found, Table)
+            found.deadline = reading.deadline
+            return unlabelled_points(found, reading.selection)
 
 
 def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints | Circuit:
@@ -185,6 +187,7 @@ def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints
 
 
 def _labelled(table: Table, reading: Reading) -> LabelledPoints:
+    table.deadline = reading.deadline
     if table.labels_apart:
         reading.refuse("points whose labels are given apart", "label")
     elif table.width == 1 and table.place == "row":

@@ -8,7 +8,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.python_values import FloatReading
 
 __all__ = [
     "MAX_COLUMNS",
@@ -43,8 +45,9 @@ class Table:
     as labels. `has_integer_names` marks a data frame whose columns are named 0, 1, 2 or the like.
 
     `separator` is None unless the cells were typed as text, and so may hold decimal commas.
-    `faults` says why a column cannot be read, which matters only if it is used. `float_columns`
-    hold floats that look like decimals. `doubts` become warnings once the table has been read.
+    `faults` says why a column cannot be read, which matters only if it is used. `matrix` is the
+    array that the first columns are views of, if there is one.
+    `doubts` become warnings once the table has been read.
     """
 
     columns: list[Column]
@@ -57,7 +60,9 @@ class Table:
     has_integer_names: bool = False
     separator: str | None = None
     faults: dict[int, str] = field(default_factory=dict)
-    float_columns: set[int] = field(default_factory=set)
+    floats: FloatReading | None = None
+    matrix: NDArray[Any] | None = None
+    deadline: Deadline = field(default_factory=Deadline)
     doubts: list[str] = field(default_factory=list)
 
     @property

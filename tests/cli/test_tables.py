@@ -1,7 +1,6 @@
 """The options for tables, and the warnings about inputs, in every command that reads one."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ import pytest
 
 import threshcap
 from support.reading import piped, read
-from threshcap.models.base.errors import InputWarning
 from threshcap.models.formats import pacing
 
 # XOR of u and v, with a name, a gap and a row counter.
@@ -88,24 +86,13 @@ def test_bit_strings(cli):
         assert cli("count", "--on", "-", "--json").json["count"] == "104"
 
 
-def test_a_warning_when_the_decimal_reading_differs(tmp_path):
-    with pytest.warns(InputWarning, match="the decimal reading gives another answer"):
-        result = threshcap.realize(TIE, cert=tmp_path / "c")
-    assert (result.verdict, result.input.notes[0][:8]) == ("yes", "warning:")
-    with pytest.warns(InputWarning, match="gives another answer"):
-        assert threshcap.count(on=TIE, label="c").count == 8
-    with warnings.catch_warnings(action="error"):
-        assert threshcap.verify(tmp_path / "c", against=TIE).claim["verdict"] == "yes"
-        assert threshcap.realize(TIE, floats="decimal").verdict == "no"
-        assert threshcap.realize(TIE, floats="binary").verdict == "yes"
-        assert threshcap.realize(TIE.assign(c=[0, 1, 1])).verdict == "yes"
-
-
-def test_floats_that_cannot_be_read_twice_may_differ(cli, tmp_path):
+def test_typed_floats_give_the_answer_of_their_file(cli, tmp_path):
+    TIE.to_csv(tmp_path / "t.csv", index=False)
     np.save(tmp_path / "t.npy", TIE.to_numpy())
-    with piped((tmp_path / "t.npy").read_bytes()):
-        assert "may give another answer" in cli("realize", "-").err
-    assert cli("realize", "t.npy", "--floats", "decimal").status == 1
+    assert cli("realize", "t.csv", "--cert", "c").status == cli("realize", "t.npy").status == 1
+    assert threshcap.verify(tmp_path / "c", against=TIE).verdict == "yes"
+    assert threshcap.realize(TIE).verdict == threshcap.realize(TIE.astype("f4")).verdict == "no"
+    assert threshcap.realize(TIE, floats="binary").verdict == "yes"
 
 
 @pytest.mark.parametrize(

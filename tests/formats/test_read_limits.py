@@ -12,10 +12,9 @@ import sympy
 
 import threshcap
 from support.reading import complaint, read, read_piped
-from threshcap.models import circuit_simulation
+from threshcap.models import bulk_rows, circuit_simulation
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.formats import pacing, table, text_files
-from threshcap.models.formats.tables import coordinates
 from threshcap.models.points import PointSet
 
 
@@ -110,7 +109,7 @@ GATES = ".inputs a b\n.outputs p q\n.names a b p\n11 1\n.names a b q\n00 1\n"
         (text_files, "MAX_BYTES", 5, "1,1\n2,0\n"),
         (text_files, "MAX_BYTES", 1000, zipped(npy_header((2, 1)) + bytes(2000))),
         (table, "MAX_CELLS", 3, "1,1\n2,0\n"),
-        (coordinates, "MAX_TOTAL_DIGITS", 1500, "1e-999,1\n2e-999,0\n"),
+        (bulk_rows, "MAX_TOTAL_DIGITS", 1500, "1e-999,1\n2e-999,0\n"),
         (circuit_simulation, "MAX_WORK", 20, GATES),
         (circuit_simulation, "MAX_LIVE_VALUES", 8, GATES),
     ],

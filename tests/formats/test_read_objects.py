@@ -26,9 +26,10 @@ from support.reading import (
     truth_tables,
 )
 from threshcap.models.formats.read import Reading, read_points
+from threshcap.models.points import homogeneous
 
 X, Y = np.array([[0.1, 2], [3, 4], [5, 7]]), np.array([1, 0, 1])
-EXACT = [(Fraction(0.1), 2), (3, 4), (5, 7)]
+EXACT = [(Fraction(1, 10), 2), (3, 4), (5, 7)]
 a, b, c = sympy.symbols("a b c")
 
 
@@ -40,7 +41,7 @@ def saved(save, *unnamed, **named):
 
 def test_kinds_of_number_in_one_row():
     row = [0.1, "0.1", Decimal("1e-3"), Fraction(1, 3), 2**70 + 1, True, np.float32(0.1)]
-    expected = (*map(Fraction, row[:-1]), Fraction(float(row[-1])))
+    expected = (Fraction(1, 10), *map(Fraction, row[1:-1]), Fraction(1, 10))
     assert coordinates(read([row], [1]).points) == [expected]
 
 
@@ -55,8 +56,40 @@ def test_arrays_are_exact(data, dtype):
     cells = arrays.from_dtype(plain, allow_nan=False, allow_infinity=False)
     array = data.draw(arrays.arrays(plain, (3, 2), elements=cells))
     expected = [tuple(map(Fraction, row)) for row in array.tolist()]
-    assert coordinates(read_points(array.astype(dtype), Reading())[0]) == expected
-    assert coordinates(points_piped(saved(np.save, array.astype(dtype)))[0]) == expected
+    assert coordinates(read_points(array.astype(dtype), Reading(floats="binary"))[0]) == expected
+    assert (
+        coordinates(points_piped(saved(np.save, array.astype(dtype)), floats="binary")[0])
+        == expected
+    )
+
+
+def by_the_rule(value, floats):
+    printed = Decimal(str(value))
+    most = {2: 2, 4: 5, 8: 12}[value.itemsize]
+    is_decimal = floats == "decimal" or len(printed.normalize().as_tuple().digits) <= most
+    return Fraction(printed) if is_decimal else Fraction(float(value))
+
+
+@pytest.mark.parametrize("floats", [None, "decimal"])
+@pytest.mark.parametrize(("dtype", "reach"), [("f2", 4), ("f4", 38), ("f8", 30), ("f8", 308)])
+def test_each_float_is_read_on_its_own(dtype, reach, floats):
+    random = np.random.default_rng(0)
+    sizes = random.uniform(-1, 1, 900) * 10.0 ** random.integers(-reach - 6, reach, 900)
+    typed = [f"{size:.{random.integers(15)}e}" for size in sizes]
+    values = np.array([0, 1, 1000, -0.0, *typed]).astype(float).astype(dtype)
+    array = np.column_stack([values, np.nextafter(values, np.ones_like(values)), values[::-1]])
+    expected = [[by_the_rule(value, floats).as_integer_ratio() for value in row] for row in array]
+    for source in (array, pd.DataFrame(array), list(map(list, array))):
+        points, _ = read_points(source, Reading(floats=floats))
+        assert points.rows.tolist() == list(map(homogeneous, expected))
+
+
+def test_floats_of_two_widths_in_one_frame():
+    frame = pd.DataFrame({"a": np.float32([0.1, 1 / 3]), "b": [0.7, 1 / 3], "c": [2**60 + 1, 0]})
+    assert coordinates(read(frame, [0, 1]).points) == [
+        (Fraction(1, 10), Fraction(7, 10), 2**60 + 1),
+        (Fraction(float(np.float32(1 / 3))), Fraction(1 / 3), 0),
+    ]
 
 
 def test_labels_last_apart_or_alone():
@@ -113,7 +146,7 @@ def test_numpy_file(name, tmp_path):
 
 
 def test_points_of_an_archive_leave_its_labels_out():
-    points, notes = points_piped(NUMPY_FILES["named.npz"], floats="binary")
+    points, notes = points_piped(NUMPY_FILES["named.npz"])
     assert (coordinates(points), notes) == (EXACT, ("points from the array 'X'; not used: 'y'",))
 
 

@@ -9,18 +9,16 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.base.errors import InputError, quoted, type_name
-from threshcap.models.base.python_values import is_sequence
+from threshcap.models.base.python_values import FloatReading, cell_text, is_sequence
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Column, Table, check_table_size
-from threshcap.models.formats.tables.floats import Floats, look_like_decimals, value_text
 
 __all__ = ["array_table", "named_table"]
 
-_SAMPLE = 1000
 _EMPTY = "there are no points, or their rows are empty"
 
 
-def array_table(points: Any, labels: Any = None, floats: Floats | None = None) -> Table:
+def array_table(points: Any, labels: Any = None, floats: FloatReading | None = None) -> Table:
     """Make a table of rows, with any `labels` as its last columns. A flat list is one column."""
     names, columns = _named_columns(points)
     inputs, height = len(columns), len(columns[0])
@@ -36,14 +34,16 @@ def array_table(points: Any, labels: Any = None, floats: Floats | None = None) -
         names, columns = names + label_names, columns + label_columns
     table = named_table(names, columns, floats)
     table.labels_apart = len(columns) - inputs
+    if type(points) is np.ndarray and points.ndim == 2:
+        table.matrix = points
     return table
 
 
-def named_table(names: list[Any], columns: list[Any], floats: Floats | None) -> Table:
+def named_table(names: list[Any], columns: list[Any], floats: FloatReading | None) -> Table:
     """Make a table of columns of Python or NumPy values, which have one length."""
     header = [_name_text(name) for name in names]
     rows = range(1, len(columns[0]) + 1)
-    table = Table([], rows, header if any(header) else None, place="row")
+    table = Table([], rows, header if any(header) else None, place="row", floats=floats)
     table.has_integer_names = any(isinstance(name, Integral) for name in names)
     for index, values in enumerate(columns):
         spend(len(values))
@@ -52,8 +52,6 @@ def named_table(names: list[Any], columns: list[Any], floats: Floats | None) -> 
         except InputError as error:
             table.columns.append(())
             table.faults[index] = str(error)
-        if floats is None and look_like_decimals(values[:_SAMPLE]):
-            table.float_columns.add(index)
     return table
 
 
@@ -128,7 +126,7 @@ def _transposed(rows: Any) -> list[Any]:
     return [cells[column::first] for column in range(first)]
 
 
-def _column(values: Any, where: str, floats: Floats | None) -> Column:
+def _column(values: Any, where: str, floats: FloatReading | None) -> Column:
     """Convert a column to an array if that holds it exactly, or else to text."""
     if not isinstance(values, np.ndarray):
         values = _as_array(values)
@@ -141,9 +139,7 @@ def _column(values: Any, where: str, floats: Floats | None) -> Column:
     elif values.dtype.kind in "OUT":
         values = _as_array(values.tolist())
     if isinstance(values, np.ndarray) and values.itemsize <= 8:
-        kind = values.dtype.kind
-        if kind != "f" or floats != "decimal":
-            return np.asarray(values, dtype=np.int8 if kind == "b" else None)
+        return np.asarray(values, dtype=np.int8 if values.dtype.kind == "b" else None)
     return _texts(values, where, floats)
 
 
@@ -158,12 +154,12 @@ def _as_array(values: Sequence[Any]) -> Any:
     return values
 
 
-def _texts(values: Sequence[Any], where: str, floats: Floats | None) -> list[str]:
+def _texts(values: Sequence[Any], where: str, floats: FloatReading | None) -> list[str]:
     texts: list[str] = []
     try:
         for value in values:
             spend(3)
-            texts.append(value_text(value, floats))
+            texts.append(cell_text(value, floats))
     except InputError as error:
         raise InputError(f"row {len(texts) + 1}, {where}: {error}") from None
     return texts

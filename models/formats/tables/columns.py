@@ -12,7 +12,6 @@ from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Table, is_absent, told_apart
 from threshcap.models.formats.tables.coordinates import point_set
 from threshcap.models.formats.tables.decimal_commas import convert_decimal_commas
-from threshcap.models.formats.tables.floats import BINARY_FLOATS_NOTE
 from threshcap.models.formats.tables.labels import Classes, read_labels
 from threshcap.models.formats.tables.packed_bits import packed_columns
 from threshcap.models.formats.tables.row_counters import doubt_row_counters
@@ -51,10 +50,10 @@ def _cube_order(points: PointSet) -> Indices | None:
 
     No certificate lists the cube's points, which saves most of the time and memory.
     """
-    rows, inputs = points.rows, points.dimension
+    inputs = points.dimension
     if points.is_cube or not _FEWEST_INPUTS_SORTED <= inputs <= MAX_CUBE_INPUTS:
         return None
-    if len(rows) != 2**inputs or rows.min() < 0 or rows.max() > 1:
+    if len(points) != 2**inputs or (rows := points.rows).min() < 0 or rows.max() > 1:
         return None
     order = np.full(len(rows), -1)
     order[rows[:, :-1] @ (1 << np.arange(inputs))] = np.arange(len(rows))
@@ -97,11 +96,9 @@ def _points(
         _drop_incomplete(table, coordinates, labels, classes) if selection.skip_incomplete else None
     )
     convert_decimal_commas(table, coordinates + labels)
-    if table.float_columns.intersection(coordinates):
-        table.notes.append(BINARY_FLOATS_NOTE)
     packed = packed_columns(table, coordinates)
     points = point_set(table, coordinates, packed, _input_names(table, coordinates, packed), advice)
-    return replace(points, row_numbers=kept)
+    return points if kept is None else replace(points, row_numbers=kept)
 
 
 def _check_readable(table: Table, columns: list[int]) -> None:
@@ -142,7 +139,7 @@ def _drop_incomplete(
         table.columns[column] = (
             cells[is_complete] if isinstance(cells, np.ndarray) else list(compress(cells, flags))
         )
-    table.numbers = list(compress(table.numbers, flags))
+    table.numbers, table.matrix = list(compress(table.numbers, flags)), None
     return np.flatnonzero(is_complete) + 1
 
 

@@ -1,18 +1,18 @@
-"""Reading columns of numbers as exact points in homogeneous coordinates."""
+"""Reading columns of numbers as exact points: all at once where they allow it, or cell by cell."""
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import chain, count, repeat
+from collections.abc import Container, Iterator, Sequence
 from math import lcm
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Integers, integer_array, magnitude
 from threshcap.models.base.numbers import Ratio, is_number, parse_ratio
-from threshcap.models.formats.pacing import spend
+from threshcap.models.base.python_values import cell_text
+from threshcap.models.bulk_rows import BITS_PER_DIGIT, Factored, bulk_rows, check_total_size
 from threshcap.models.formats.table import Table, is_absent, is_missing
 from threshcap.models.formats.tables.packed_bits import bits_of
 from threshcap.models.points import MAX_CUBE_INPUTS, PointSet, homogeneous
@@ -20,25 +20,11 @@ from threshcap.models.points import MAX_CUBE_INPUTS, PointSet, homogeneous
 __all__ = ["point_set"]
 
 MAX_DENOMINATOR_DIGITS = 10_000
-MAX_TOTAL_DIGITS = 500_000_000
 
-_BITS_PER_DIGIT = 3.33
-_SMALL = 10**18
-_BLOCK = 4096
-_LONG_COLUMN = 256
-# A column's cells, a line each. Whatever these do not match is left to `parse_ratio`.
-_INTEGERS = re.compile(r"(?:[-+]?+[0-9]{1,18}+\n)++")
-_SHORT_DECIMALS = re.compile(r"(?:[-+]?+[0-9]{1,9}+(?:\.[0-9]{0,9}+)?+\n)++")
-_DECIMALS = re.compile(r"(?:[-+]?+[0-9]{1,40}+(?:\.[0-9]{0,40}+)?+(?:[eE][-+]?+[0-9]{1,2}+)?+\n)++")
-_POWERS_OF_TEN = np.array([10**power for power in range(140)], dtype=object)
+_CELLS_PER_BLOCK = 4096
+# A column's cells, a line each. Whatever this does not match is left to `parse_ratio`.
+_DECIMALS = re.compile(r"(?:[-+]?+[0-9]{1,40}+(?:\.[0-9]{0,40}+)?+(?:e[-+]?+[0-9]{1,2}+)?+\n)++")
 _TRUTH = {"false": 0, "true": 1}
-
-
-class _Scaled(NamedTuple):
-    """A column of small integers over one denominator."""
-
-    numerators: Integers
-    denominator: int = 1
 
 
 def point_set(
@@ -48,142 +34,104 @@ def point_set(
 
     `advice` is added to the error about a column of text.
     """
-    values: list[_Scaled | Iterable[Ratio]] = []
-    for column in columns:
-        spend(len(table.numbers))
-        if column in packed:
-            values += map(_Scaled, bits_of(table.columns[column]))
-        else:
-            values.append(_numbers(table, column, advice))
-    scaled = [column for column in values if isinstance(column, _Scaled)]
-    scale = lcm(*(column.denominator for column in scaled))
-    sizes = (max(magnitude(tops), 1) * (scale // bottom) for tops, bottom in scaled)
-    if len(scaled) < len(values) or max(scale, *sizes) >= _SMALL:
-        return PointSet(_homogeneous_rows(table, list(map(_ratios, values))), names)
-    is_cube = scale == 1 and _is_cube([column.numerators for column in scaled])
-    return PointSet(_small_rows(scaled, scale), names, is_cube)
+    matrix = _as_matrix(table, columns)
+    if matrix is not None:
+        rows = bulk_rows([matrix], table.floats, table.deadline)
+        return PointSet(rows, names, _is_cube(rows))
+    bulk = [bits_of(table.columns[k]) if k in packed else _in_bulk(table, k) for k in columns]
+    parts = [part for part in bulk if part is not None]
+    if len(parts) == len(columns):
+        rows = bulk_rows(parts, table.floats, table.deadline)
+    else:
+        ratios: list[Iterator[Ratio]] = []
+        for column, part in zip(columns, bulk, strict=True):
+            is_whole = isinstance(part, np.ndarray) and part.dtype.kind != "f"
+            ratios += _whole_ratios(part) if is_whole else [_one_by_one(table, column, advice)]
+        rows = _exact_rows(table, ratios)
+    return PointSet(rows, names, _is_cube(rows))
 
 
-def _small_rows(columns: list[_Scaled], scale: int) -> Integers:
-    """The points in homogeneous form, given a common denominator that keeps them in int64."""
-    rows = np.full((len(columns[0].numerators), len(columns) + 1), scale, dtype=np.int64)
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        spend(block.size)
-        for position, (numerators, denominator) in enumerate(columns):
-            block[:, position] = numerators[start : start + _BLOCK]
-            block[:, position] *= scale // denominator
-        if scale > 1:
-            block //= np.gcd.reduce(block, axis=1, keepdims=True)
-    return rows
+def _as_matrix(table: Table, columns: list[int]) -> NDArray[Any] | None:
+    """The columns as one array of finite numbers, if they are arrays and one type holds them all.
 
-
-def _ratios(column: _Scaled | Iterable[Ratio]) -> Iterable[Ratio]:
-    if isinstance(column, _Scaled):
-        return zip(_items(column.numerators), repeat(column.denominator))
-    return column
-
-
-def _blocks(cells: Any) -> Iterator[Any]:
-    return (cells[start : start + _BLOCK] for start in range(0, len(cells), _BLOCK))
-
-
-def _items(array: Integers) -> Iterator[Any]:
-    """An array's entries as Python numbers, made a block at a time."""
-    return chain.from_iterable(block.tolist() for block in _blocks(array))
-
-
-def _is_cube(columns: list[Integers]) -> bool:
-    """Whether the rows are the Boolean cube in its usual order, which no certificate lists."""
-    if len(columns) > MAX_CUBE_INPUTS or len(columns[0]) != 2 ** len(columns):
-        return False
-    rows = np.arange(len(columns[0]))
-    return all(np.array_equal(column, rows >> bit & 1) for bit, column in enumerate(columns))
-
-
-def _numbers(table: Table, column: int, advice: str) -> _Scaled | Iterable[Ratio]:
-    """A column's exact values, read all at once where their form allows it."""
-    cells = table.columns[column]
-    if isinstance(cells, np.ndarray):
-        if not np.isfinite(cells).all():
-            row = int(np.isfinite(cells).argmin())
-            raise _fault(table, row, column, f"'{cells[row]}' is not a number", advice)
-        if magnitude(cells) < _SMALL and (
-            cells.dtype.kind != "f" or (cells == cells.round()).all()
-        ):
-            return _Scaled(cells.astype(np.int64) if cells.dtype.kind == "f" else cells)
-        return (value.as_integer_ratio() for value in _items(cells))
-    if len(cells) > _LONG_COLUMN and (scaled := _few_values(cells)):
-        return scaled
-    text = "\n".join(cells) + "\n"
-    if text.count("\n") == len(cells):
-        if _INTEGERS.fullmatch(text):
-            return _Scaled(np.fromstring(text, dtype=np.int64, sep="\n"))
-        if _SHORT_DECIMALS.fullmatch(text):
-            return _short_decimals(text)
-        if _DECIMALS.fullmatch(text):
-            texts = ("\n".join(block).lower() + "\n" for block in _blocks(cells))
-            return chain.from_iterable(_decimals(text.encode()) for text in texts)
-    if all(cell.lower() in _TRUTH for cell in cells):
-        return _Scaled(np.array([_TRUTH[cell.lower()] for cell in cells]))
-    return _one_by_one(table, column, cells, advice)
-
-
-def _few_values(cells: Sequence[str]) -> _Scaled | None:
-    """Read a column with only a few different cells, all short decimals, by reading each once."""
-    code_of = defaultdict[str, int](count().__next__)
-    try:
-        codes = np.frombuffer(bytes(map(code_of.__getitem__, cells)), dtype=np.uint8)
-    except ValueError:  # A code is past 255.
-        return None
-    text = "\n".join(code_of) + "\n"
-    if text.count("\n") != len(code_of) or not _SHORT_DECIMALS.fullmatch(text):
-        return None
-    numerators, denominator = _short_decimals(text)
-    smallest_type = np.min_scalar_type(-magnitude(numerators) - 1)
-    return _Scaled(numerators.astype(smallest_type)[codes], denominator)
-
-
-def _short_decimals(text: str) -> _Scaled:
-    """Read decimals, one a line, that have at most nine digits on each side of the point.
-
-    >>> _short_decimals("-1.25\\n3\\n0.5\\n")
-    _Scaled(numerators=array([-125,  300,   50]), denominator=100)
+    It is a view of the user's array where that is possible.
     """
-    characters = np.frombuffer(text.encode(), dtype=np.uint8)
-    ends, points = (np.flatnonzero(characters == ord(sign)) for sign in "\n.")
-    with_point = np.searchsorted(ends, points)
-    places = np.zeros(len(ends), dtype=np.int64)
-    places[with_point] = ends[with_point] - points - 1
-    digits = np.fromstring(text.replace(".", ""), dtype=np.int64, sep="\n")
-    return _Scaled(digits * 10 ** (places.max() - places), 10 ** int(places.max()))
+    arrays = [cells for k in columns if isinstance(cells := table.columns[k], np.ndarray)]
+    if len(arrays) < len(columns):
+        return None
+    types = {array.dtype for array in arrays}
+    common = np.result_type(*types)
+    if common.kind == "f" and len(types) > 1:
+        # A narrower float prints as another decimal once widened, and a large integer is rounded.
+        for array in (array for array in arrays if array.dtype != common):
+            if array.dtype.kind == "f" or magnitude(array) >> np.finfo(common).nmant:
+                return None
+    matrix, first, end = table.matrix, columns[0], columns[-1] + 1
+    is_view = matrix is not None and matrix.dtype == common and end <= matrix.shape[1]
+    if matrix is not None and is_view and columns == list(range(first, end)):
+        matrix = matrix[:, first:end]
+    else:
+        matrix = np.array(arrays, dtype=common).T
+    return matrix if common.kind != "f" or np.isfinite(matrix).all() else None
 
 
-def _decimals(text: bytes) -> Iterable[Ratio]:
-    """Read decimals, one a line, all at once. Each is its digits times a power of ten.
+def _is_cube(rows: Integers) -> bool:
+    """Whether the rows are the Boolean cube in its usual order, which no certificate lists."""
+    inputs = rows.shape[1] - 1
+    if inputs > MAX_CUBE_INPUTS or len(rows) != 2**inputs or (rows[:, -1] != 1).any():
+        return False
+    return all(np.array_equal(rows[:, k], np.arange(len(rows)) >> k & 1) for k in range(inputs))
 
-    >>> list(_decimals(b"-1.25\\n3e2\\n4.5e-1\\n"))
-    [(-125, 100), (300, 1), (45, 100)]
+
+def _in_bulk(table: Table, column: int) -> NDArray[Any] | Factored | None:
+    """A column's values, or None unless they are all finite floats, decimals, or true and false."""
+    cells = table.columns[column]
+    table.deadline.spend(len(cells))
+    if isinstance(cells, np.ndarray):
+        return cells if np.isfinite(cells).all() else None
+    text = "\n".join(cells).lower() + "\n"
+    if text.count("\n") == len(cells) and _DECIMALS.fullmatch(text):
+        return _decimals(text.encode())
+    if all(cell.lower() in _TRUTH for cell in cells):
+        return np.array([_TRUTH[cell.lower()] for cell in cells], dtype=np.int8)
+    return None
+
+
+def _decimals(text: bytes) -> Integers | Factored:
+    """Read decimals, one a line. Each is its digits times a power of ten.
+
+    >>> [side.tolist() for side in _decimals(b"-1.25\\n3e2\\n4.5e-1\\n")[:2]]
+    [[-125, 3, 45], [-2, 2, -2]]
     """
     characters = np.frombuffer(text, dtype=np.uint8)
     ends, points, marks = (np.flatnonzero(characters == ord(sign)) for sign in "\n.e")
+    words = text.replace(b".", b"").replace(b"e", b" ")
+    if np.diff(ends, prepend=-1).max() <= 19:
+        integers = np.fromstring(words, dtype=np.int64, sep=" ")
+    else:
+        integers = integer_array(list(map(int, words.split())))
+    if not len(points) and not len(marks):
+        return integers.astype(np.min_scalar_type(-magnitude(integers) - 1))
     with_point, with_exponent = np.searchsorted(ends, points), np.searchsorted(ends, marks)
-    words = text.replace(b".", b"").replace(b"e", b" ").split()
-    integers = np.array(list(map(int, words)), dtype=object)
     exponents = with_exponent + np.arange(len(marks)) + 1
-    powers = np.zeros(len(ends), dtype=np.int64)
+    powers = np.zeros(len(ends), dtype=np.int16)
     powers[with_exponent] = integers[exponents]
     ends[with_exponent] = marks
     powers[with_point] -= ends[with_point] - points - 1
-    tops = np.delete(integers, exponents)
-    tops[powers > 0] *= _POWERS_OF_TEN[powers[powers > 0]]
-    return zip(tops.tolist(), _POWERS_OF_TEN[np.maximum(-powers, 0)].tolist(), strict=True)
+    return Factored(np.delete(integers, exponents), powers, powers)
 
 
-def _one_by_one(table: Table, column: int, cells: Sequence[str], advice: str) -> Iterator[Ratio]:
+def _whole_ratios(values: Any) -> list[Iterator[Ratio]]:
+    columns = values.reshape(len(values), -1).T
+    return [((int(value), 1) for value in column) for column in columns]
+
+
+def _one_by_one(table: Table, column: int, advice: str) -> Iterator[Ratio]:
+    cells = table.columns[column]
+    is_array = isinstance(cells, np.ndarray)
     for row, cell in enumerate(cells):
         try:
-            yield parse_ratio(cell)
+            yield parse_ratio(cell_text(cell, table.floats) if is_array else cell)
         except InputError as error:
             raise _fault(table, row, column, str(error), advice) from None
 
@@ -202,30 +150,25 @@ def _fault(table: Table, row: int, column: int, problem: str, advice: str) -> In
     return InputError(f"{table.row_text(row)}, {table.column_text(column)}: {problem}")
 
 
-def _homogeneous_rows(table: Table, columns: list[Iterable[Ratio]]) -> Integers:
-    """Put each row over its common denominator.
-
-    A short cell such as 1e-999 lengthens its whole row, so the size is checked as it grows.
-    """
+def _exact_rows(table: Table, columns: Sequence[Iterator[Ratio]]) -> Integers:
+    """Put each row over its common denominator, and check the size as it grows."""
     blocks: list[Integers] = []
     rows: list[list[int]] = []
     bits = 0
     for row, point in enumerate(zip(*columns, strict=True)):
-        if len(rows) * len(point) >= _BLOCK:
+        if len(rows) * len(point) >= _CELLS_PER_BLOCK:
             blocks.append(integer_array(rows))
             rows = []
         scale = 1
         for denominator in {denominator for _, denominator in point}:
             scale = lcm(scale, denominator)
-            if scale.bit_length() > MAX_DENOMINATOR_DIGITS * _BITS_PER_DIGIT:
+            if scale.bit_length() > MAX_DENOMINATOR_DIGITS * BITS_PER_DIGIT:
                 raise InputError(
                     f"{table.row_text(row)}: the common denominator is past the limit of "
                     f"{MAX_DENOMINATOR_DIGITS:,} digits"
                 )
         rows.append(homogeneous(point))
         row_bits = sum(map(int.bit_length, rows[-1]))
-        spend(len(point) + row_bits // 64)
-        bits += row_bits
-        if bits > MAX_TOTAL_DIGITS * _BITS_PER_DIGIT:
-            raise InputError(f"the table is past the limit of {MAX_TOTAL_DIGITS:,} digits in all")
+        table.deadline.spend(len(point) + row_bits // 64)
+        check_total_size(bits := bits + row_bits)
     return np.concatenate([*blocks, integer_array(rows)])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import is_number, parse_ratio
-from threshcap.models.base.python_values import cell_text
+from threshcap.models.base.python_values import FloatReading, cell_text
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Column, Table, is_absent, is_missing, listed, unquoted
 from threshcap.models.points import DONT_CARE, ClassNames
@@ -50,7 +50,7 @@ class Labels(NamedTuple):
 
 def read_labels(table: Table, column: int, classes: Classes) -> Labels:
     """Read a column of classes as 0, 1 and don't-care."""
-    cells, where = _texts(table.columns[column]), table.column_text(column)
+    cells, where = _texts(table.columns[column], table.floats), table.column_text(column)
 
     def fault(cell: str, problem: str) -> InputError:
         return InputError(f"{table.row_text(cells.index(cell))}, {where}: {problem}")
@@ -108,14 +108,14 @@ def read_labels(table: Table, column: int, classes: Classes) -> Labels:
     return Labels(values, note, (_class_names(zeros, table), _class_names(ones, table)))
 
 
-def _texts(column: Column) -> Sequence[str]:
+def _texts(column: Column, floats: FloatReading | None) -> Sequence[str]:
     if not isinstance(column, np.ndarray):
         return column
     values, which = np.unique(column, return_inverse=True)
     texts = []
-    for value in values.tolist():
+    for value in values:
         spend(10)
-        texts.append(cell_text(value))
+        texts.append(cell_text(value, floats))
     return [texts[index] for index in which.tolist()]
 
 

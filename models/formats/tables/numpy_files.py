@@ -9,10 +9,10 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.python_values import FloatReading
 from threshcap.models.formats.binary_files import check_members, reporting_damage
 from threshcap.models.formats.table import Table, check_table_size, listed
 from threshcap.models.formats.tables.arrays import array_table
-from threshcap.models.formats.tables.floats import Floats
 from threshcap.models.formats.text_files import check_bytes
 
 __all__ = ["read_npy", "read_npz"]
@@ -21,13 +21,13 @@ _POINT_NAMES = ("x", "points", "data", "features", "inputs", "arr_0")
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets", "outputs", "arr_1")
 
 
-def read_npy(content: bytes, floats: Floats | None) -> Table:
+def read_npy(content: bytes, floats: FloatReading | None) -> Table:
     with reporting_damage(".npy"):
         array = _load(io.BytesIO(content))
     return array_table(array, None, floats)
 
 
-def read_npz(content: bytes, with_labels: bool, floats: Floats | None) -> Table:
+def read_npz(content: bytes, with_labels: bool, floats: FloatReading | None) -> Table:
     """Read an archive. A single array is the table; of several, names tell points from labels."""
     with reporting_damage(".npz"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}

@@ -37,10 +37,10 @@ def packed_columns(table: Table, coordinates: list[int]) -> dict[int, int]:
     return bits
 
 
-def bits_of(cells: Column) -> list[Integers]:
-    """A column of bit strings as one array for each digit, from the left."""
+def bits_of(cells: Column) -> Integers:
+    """A column of bit strings as a matrix, with a column for each digit from the left."""
     digits = np.frombuffer("".join(cells).encode(), dtype=np.int8) - ord("0")
-    return list(digits.reshape(len(cells), -1).T)
+    return digits.reshape(len(cells), -1)
 
 
 def _is_binary(cells: Column) -> bool:

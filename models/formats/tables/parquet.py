@@ -4,17 +4,17 @@ from typing import Any
 
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.extras import import_extra
+from threshcap.models.base.python_values import FloatReading
 from threshcap.models.formats.binary_files import reporting_damage
 from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Table, check_table_size, listed
 from threshcap.models.formats.tables.arrays import named_table
-from threshcap.models.formats.tables.floats import Floats
 from threshcap.models.formats.text_files import check_bytes
 
 __all__ = ["read_parquet"]
 
 
-def read_parquet(content: bytes, floats: Floats | None) -> Table:
+def read_parquet(content: bytes, floats: FloatReading | None) -> Table:
     """Read a file as the data frame that it holds. A null is a missing value."""
     arrow = import_extra("pyarrow", "tables", "reading Parquet")
     parquet = import_extra("pyarrow.parquet", "tables", "reading Parquet")
