@@ -91,7 +91,7 @@ def evidence_on(
 def _witness(data: LabelledPoints, output: int, multipliers: dict[int, int]) -> Witness:
     multipliers = reduced(multipliers)
     sides: tuple[list[Term], list[Term]] = [], []
-    for row in sorted(multipliers, key=data.points.point):
-        term = Term(row + 1, multipliers[row], data.points.point(row))
-        sides[int(data.labels[row, output])].append(term)
+    terms = [Term(row + 1, factor, data.points.point(row)) for row, factor in multipliers.items()]
+    for term in sorted(terms, key=lambda term: term.point):
+        sides[int(data.labels[term.row - 1, output])].append(term)
     return Witness(output, positive=tuple(sides[1]), negative=tuple(sides[0]))

@@ -10,7 +10,7 @@ from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["Proposal", "interpolate", "maximise_margin"]
+__all__ = ["Proposal", "maximise_margin"]
 
 _TOLERANCE = 1e-10
 _SMALL_PROGRAM = 2000
@@ -77,17 +77,10 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
         sums = values @ weights + bias.solution_value() / margin
         slack = np.where(fires, sums, -1 - sums)
         slack[list(constraints)] = 0
-        fresh = np.argsort(slack, kind="stable")[:batch]
-        fresh = fresh[slack[fresh] < -1e-6]
+        violated = np.flatnonzero(slack < -1e-6)
+        fresh = violated[np.argsort(slack[violated], kind="stable")[:batch]]
         if not len(fresh):
             return Proposal(weights, critical)
-
-
-def interpolate(values: Floats, fires: Bits) -> Floats:
-    """Return the shortest weights that put the classes 1 apart, by ridge regression."""
-    gram = values @ values.T + 1
-    gram[np.diag_indices_from(gram)] *= 1 + _TOLERANCE
-    return np.asarray(np.linalg.solve(gram, fires - 0.5) @ values)
 
 
 def _spread(fires: Bits, amount: int) -> Indices:

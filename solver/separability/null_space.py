@@ -1,20 +1,36 @@
-"""Exact null vectors: by FLINT's elimination, or by Cramer's rule modulo many primes.
+"""Exact linear algebra: independent columns modulo a prime, and null vectors.
 
-A call of FLINT cannot be interrupted, so a large matrix is solved a prime at a time, and the
-Chinese remainder theorem joins the results.
+A call of FLINT cannot be interrupted, so a large system is solved one p-adic digit at a time
+(Dixon, 1982).
 """
-
-from collections.abc import Iterator
 
 from flint import fmpz, fmpz_mat, nmod_mat
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Integers, magnitude
 
-__all__ = ["null_vectors"]
+__all__ = ["independent_columns", "null_vectors"]
 
 _MAX_DIRECT_WORK = 3 * 10**8  # Columns to the fourth power times bits: a tenth of a second or so.
-_LARGEST_PRIME = 2**62
+_PRIME = 2**62 - 57
+
+
+def independent_columns(entries: Integers, prime: int = _PRIME) -> list[int]:
+    """Return the columns that no earlier ones span, modulo a prime.
+
+    They are independent over the rationals too, where the rank is seldom higher.
+
+    >>> import numpy as np
+    >>> independent_columns(np.array([[1, 2, 0], [2, 4, 1]]))
+    [0, 2]
+    """
+    echelon, rank = nmod_mat(fmpz_mat(entries.tolist()), prime).rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while not echelon[row, column]:
+            column += 1
+        pivots.append(column)
+    return pivots
 
 
 def null_vectors(entries: Integers, deadline: Deadline) -> list[list[int]]:
@@ -24,33 +40,41 @@ def null_vectors(entries: Integers, deadline: Deadline) -> list[list[int]]:
     if size < 3 or size**4 * bits * (1 + bits // 500) <= _MAX_DIRECT_WORK:
         basis, nullity = matrix.nullspace()
         return [list(map(int, vector)) for vector in basis.transpose().tolist()[:nullity]]
-    primes = _primes()
-    echelon, rank = nmod_mat(entries[:, :-1].T.tolist(), next(primes)).rref()
-    if rank < size - 1:
+    equations = independent_columns(entries[:, :-1].T)
+    if len(equations) < size - 1:
         return []
-    independent = [next(k for k, x in enumerate(row) if x) for row in echelon.tolist()]
-    vector = _by_cramer(entries[independent], primes, deadline)
-    return [list(map(int, vector.entries()))] if not any((matrix * vector).entries()) else []
+    vector = _by_lifting(entries[equations], deadline)
+    return [] if any((matrix * fmpz_mat(size, 1, vector)).entries()) else [list(map(int, vector))]
 
 
-def _by_cramer(entries: Integers, primes: Iterator[int], deadline: Deadline) -> fmpz_mat:
-    """Return the signed maximal minors of n equations in n + 1 unknowns, as a column."""
-    square, last = fmpz_mat(entries[:, :-1].tolist()), fmpz_mat(entries[:, -1:].tolist())
-    # Hadamard's bound on a minor, and a bit for its sign.
-    bits = 1 + sum((magnitude(row) ** 2 * len(row)).bit_length() // 2 + 1 for row in entries)
-    vector, modulus = fmpz_mat(len(entries) + 1, 1), fmpz(1)
-    while modulus.bit_length() <= bits:
+def _by_lifting(entries: Integers, deadline: Deadline) -> list[fmpz]:
+    """Solve n equations in n + 1 unknowns, whose first n columns are independent modulo `_PRIME`."""
+    square, residual = fmpz_mat(entries[:, :-1].tolist()), -fmpz_mat(entries[:, -1:].tolist())
+    # Hadamard's bound on the numerators and the denominator of the solution.
+    squares = (sum(x * x for x in row) for row in entries.tolist())
+    bound = fmpz(2) ** (sum(total.bit_length() for total in squares) // 2 + 1)
+    deadline.check()
+    inverse = nmod_mat(square, _PRIME).inv()
+    solution, modulus, enough = fmpz_mat(len(entries), 1), fmpz(1), 2 * bound**2
+    while modulus <= enough:
         deadline.check()
-        reduced = nmod_mat(square, prime := next(primes))
-        if determinant := reduced.det():
-            solution = reduced.solve(nmod_mat(last, prime)) * determinant
-            minors = nmod_mat(vector.nrows(), 1, [*solution.entries(), -determinant], prime)
-            digits = (minors - nmod_mat(vector, prime)) * pow(int(modulus % prime), -1, prime)
-            centred = [(int(x) + prime // 2) % prime - prime // 2 for x in digits.entries()]
-            vector += fmpz_mat(vector.nrows(), 1, centred) * modulus
-            modulus *= prime
-    return vector
+        digits = fmpz_mat([[int(x)] for x in (inverse * nmod_mat(residual, _PRIME)).entries()])
+        residual = (residual - square * digits) / _PRIME
+        solution += digits * modulus
+        modulus *= _PRIME
+    denominator = fmpz(1)
+    for entry in solution.entries():
+        denominator *= _denominator(entry * denominator % modulus, modulus, bound, deadline)
+    half = modulus // 2
+    return [*((x * denominator + half) % modulus - half for x in solution.entries()), denominator]
 
 
-def _primes() -> Iterator[int]:
-    return (n for n in range(_LARGEST_PRIME - 1, 0, -2) if fmpz(n).is_prime())
+def _denominator(residue: fmpz, modulus: fmpz, bound: fmpz, deadline: Deadline) -> fmpz:
+    """Return the denominator of the fraction with this residue whose terms are within the bound."""
+    previous, previous_factor, factor = modulus, fmpz(0), fmpz(1)
+    while residue > bound:
+        deadline.check()
+        quotient, remainder = divmod(previous, residue)
+        previous, residue = residue, remainder
+        previous_factor, factor = factor, previous_factor - quotient * factor
+    return abs(factor)

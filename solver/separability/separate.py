@@ -1,6 +1,7 @@
 """The one separability routine: floating point proposes, exact arithmetic decides."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -16,14 +17,16 @@ from threshcap.solver.separability.farkas import (
     reduced,
 )
 from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
-from threshcap.solver.separability.margin_lp import Proposal, interpolate, maximise_margin
+from threshcap.solver.separability.margin_lp import Proposal, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.scaling import ROWS_TO_WHITEN, Scaled, isotropic, scale_columns
+from threshcap.solver.separability.squared_hinge import hinge_proposals
 
 __all__ = ["separate"]
 
 _ROWS_TO_PAIR = 256
-_MANY_COLUMNS = 300
+_MANY_COLUMNS = 50
+_DENSE_PROGRAM = 20_000  # Nonzero entries.
 # One call of LAPACK cannot be interrupted, so its multiplications are limited.
 _MAX_MULTIPLICATIONS = 10**10
 _SVD_COST = 10
@@ -92,15 +95,17 @@ def _proposals(
 ) -> Iterator[Proposal]:
     """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes.
 
-    With very many weights and no more rows, least squares is far quicker, and comes first.
+    With many weights and dense rows, Newton's method is far quicker, and comes first.
     """
     size, dimension = values.shape
     if (
-        kind.is_free
-        and dimension >= max(size, _MANY_COLUMNS)
-        and size**2 * dimension <= _MAX_MULTIPLICATIONS
+        kind.restriction == "real"
+        and dimension >= _MANY_COLUMNS
+        and np.count_nonzero(values[: 4 * dimension]) > _DENSE_PROGRAM
+        and min(size, dimension) ** 3 <= 3 * _MAX_MULTIPLICATIONS
     ):
-        yield Proposal(interpolate(values, fires), [])
+        with suppress(np.linalg.LinAlgError):
+            yield from hinge_proposals(values, fires, kind.has_bias, deadline)
     yield maximise_margin(values, fires, kind, deadline)
     if (
         kind.is_free

@@ -1,0 +1,108 @@
+"""Proposals for a unit with many weights, where a dense linear program is slow.
+
+Newton's method minimises the squared hinge loss, the sum of max(0, 1 - margin)^2 (Han, 1980). If
+the classes separate, that tends to 0. If not, the residuals at the minimum are Farkas multipliers,
+and Caratheodory's theorem says that one row more than there are parameters will do.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Bits, Floats
+from threshcap.solver.separability.margin_lp import Proposal
+
+__all__ = ["hinge_proposals"]
+
+_RIDGES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-11)  # Relative to the mean squared length of a row.
+_NEWTON_STEPS = 30
+_BISECTIONS = 30
+_MULTIPLICATIONS_AT_ONCE = 4 * 10**9
+_ROWS_AT_ONCE = 256
+_TOLERANCE = 1e-9
+
+
+def hinge_proposals(
+    values: Floats, fires: Bits, has_bias: bool, deadline: Deadline
+) -> Iterator[Proposal]:
+    """Yield the first weights that seem to separate, or else the rows of a likely witness."""
+    dimension = values.shape[1]
+    if has_bias:
+        values = np.column_stack([values - values.mean(axis=0), np.ones(len(values))])
+    signed = values * np.where(fires, 1.0, -1.0)[:, None]
+    mean_square = np.vdot(signed, signed) / len(signed) or 1.0
+    weights, margins = np.zeros(signed.shape[1]), np.zeros(len(signed))
+    for ridge in mean_square * np.array(_RIDGES):
+        for _ in range(_NEWTON_STEPS):
+            is_active = margins < 1
+            step = _ridge_regression(signed[is_active], ridge, deadline) - weights
+            changes = signed @ step
+            length = _line_search(margins, changes, ridge * weights @ step, ridge * step @ step)
+            weights += length * step
+            margins += length * changes
+            if (least := margins.min()) > 0.1:
+                yield Proposal(weights[:dimension] / (2 * least), [])
+                return
+            if (is_active == (margins < 1)).all():
+                break
+    active = np.flatnonzero(margins < 1)
+    yield Proposal(None, active[_few_rows(signed[active], 1 - margins[active], deadline)].tolist())
+
+
+def _ridge_regression(rows: Floats, ridge: float, deadline: Deadline) -> Floats:
+    """Return the w that minimises |rows @ w - 1|^2 + ridge * |w|^2, by the smaller system."""
+    is_tall = len(rows) > rows.shape[1]
+    tall = rows if is_tall else rows.T
+    gram = ridge * np.eye(tall.shape[1])
+    for block in np.array_split(tall, 1 + len(tall) * gram.size // _MULTIPLICATIONS_AT_ONCE):
+        deadline.check()
+        gram += block.T @ block
+    target = rows.sum(axis=0) if is_tall else np.ones(len(rows))
+    solution: Floats = np.linalg.solve(gram, target)
+    return solution if is_tall else solution @ rows
+
+
+def _line_search(margins: Floats, changes: Floats, slope: float, curvature: float) -> float:
+    """Return how much of a step, up to all of it, minimises the loss. The rest is the ridge's."""
+    low, high = 0.0, 1.0
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        descent = (1 - margins - middle * changes).clip(0) @ changes
+        low, high = (middle, high) if descent > slope + middle * curvature else (low, middle)
+    return high
+
+
+def _few_rows(rows: Floats, multipliers: Floats, deadline: Deadline) -> list[int]:
+    """Return affinely independent rows whose convex hull holds this weighted mean of the rows.
+
+    Each row in turn hands its multiplier to a basis, or takes the place of a row that runs out.
+    """
+    from scipy.linalg.blas import dger
+
+    lifted = np.column_stack([rows, np.ones(len(rows))])
+    size = lifted.shape[1]
+    # Unit vectors, numbered -1, fill the places that no row has taken.
+    basis, vectors, shares = np.full(size, -1), np.eye(size), np.zeros(size)
+    order = np.argsort(-multipliers, kind="stable")
+    for block in np.array_split(order, 1 + len(order) // _ROWS_AT_ONCE):
+        deadline.check()
+        tableau = np.asfortranarray(np.linalg.solve(vectors.T, lifted[block].T))
+        for done, row in enumerate(block.tolist(), 1):
+            column, share = tableau[:, done - 1], multipliers[row]
+            free = np.abs(column) * (basis < 0)
+            place, moved = free.argmax(), 0.0
+            if free[place] < _TOLERANCE * np.abs(column).max():
+                falls = (column < -_TOLERANCE) & (basis >= 0)
+                room = np.divide(shares, -column, out=np.full(size, np.inf), where=falls)
+                place = room.argmin()
+                moved = min(share, room[place])
+                shares = (shares + moved * column).clip(0)
+            if moved < share:
+                basis[place], vectors[place], shares[place] = row, lifted[row], share - moved
+                if done < len(block):
+                    pivot_row = tableau[place, done:] / column[place]
+                    dger(-1.0, column, pivot_row, a=tableau[:, done:], overwrite_a=True)
+                    tableau[place, done:] = pivot_row
+    # With the largest share last, the other rows are independent, as `null_vectors` needs.
+    return [row for row in basis[np.argsort(shares)].tolist() if row >= 0]
