@@ -11,6 +11,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.separability.branch_and_bound import Tree
 from threshcap.solver.separability.fit_neuron import labelled_features
 from threshcap.solver.separability.integer_weights import search_weights
 from threshcap.solver.separability.many_functions import class_members, has_many_tables
@@ -28,7 +29,7 @@ _EXACT_DELAY = 0.2
 _FIRST_CAP = 6
 _PROPOSED_CAP = 2**16
 
-_Tree = list[Split | Bound]
+_Proof = list[Split | Bound]
 
 
 def least_neurons(
@@ -36,7 +37,7 @@ def least_neurons(
     data: LabelledPoints,
     neurons: Sequence[Unit | None],
     deadline: Deadline,
-) -> tuple[tuple[Unit | None, ...], dict[int, _Tree], str | None]:
+) -> tuple[tuple[Unit | None, ...], dict[int, _Proof], str | None]:
     """Improve the neuron of each output that has one.
 
     Returns the best neurons found; by output, the proofs for those that are least; and, if some
@@ -59,7 +60,7 @@ def least_neurons(
 
 def _one_by_one(
     architecture: Architecture, data: LabelledPoints, fitted: dict[int, Unit], deadline: Deadline
-) -> Iterator[tuple[int, Unit, _Tree | str]]:
+) -> Iterator[tuple[int, Unit, _Proof | str]]:
     for output, unit in fitted.items():
         spec = architecture.spec(architecture.output_nodes[output])
         yield output, *_least_neuron(data, output, spec, unit, deadline)
@@ -67,7 +68,7 @@ def _one_by_one(
 
 def _by_class(
     architecture: Architecture, data: LabelledPoints, fitted: dict[int, Unit], deadline: Deadline
-) -> Iterator[tuple[int, Unit, _Tree | str]]:
+) -> Iterator[tuple[int, Unit, _Proof | str]]:
     """Solve each class of truth tables once, and carry its unit and its proof to the members."""
     solved, spec = {}, architecture.units[0]
     for member in class_members(data, list(fitted), deadline):
@@ -80,7 +81,7 @@ def _by_class(
 
 def _least_neuron(
     data: LabelledPoints, output: int, spec: UnitSpec, unit: Unit, deadline: Deadline
-) -> tuple[Unit, _Tree | str]:
+) -> tuple[Unit, _Proof | str]:
     """Improve a unit that fits one output.
 
     Returns the best unit found, with the proof that it is least or the reason why there is none.
@@ -94,13 +95,10 @@ def _least_neuron(
         return problem.best or unit, str(reason)
     if tree is None:
         return problem.best or unit, _TOO_LARGE
-    return problem.best or unit, [
-        node.renumbered(lambda row: rows.item(row) + 1) if isinstance(node, Bound) else node
-        for node in tree
-    ]
+    return problem.best or unit, list(tree.on_rows(rows))
 
 
-def _while_hopeful(problem: WeightProblem) -> Search[_Tree]:
+def _while_hopeful(problem: WeightProblem) -> Search[Tree]:
     """Run the search, but give up if the best sum is still huge after its first steps."""
     search, steps = search_weights(problem), 0
     with closing(search):
@@ -108,7 +106,7 @@ def _while_hopeful(problem: WeightProblem) -> Search[_Tree]:
             try:
                 next(search)
             except StopIteration as end:
-                tree: _Tree | None = end.value
+                tree: Tree | None = end.value
                 return tree
             steps += 1
             yield

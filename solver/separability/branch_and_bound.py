@@ -1,56 +1,203 @@
-"""Branch and bound (Land and Doig) on one unit's integer weights, with the exact simplex method.
+"""Branch and bound (Land and Doig) on one unit's integer weights.
 
 The bias is eliminated: it exists exactly when each firing row lies above each other row. With
 integer weights such a *demand* reads d.w >= 1, where d is the rows' difference in lowest terms.
 Demands are added as they are violated, and every leaf ends in Farkas multipliers for them.
+Floating point solves what nodes it can, and the exact simplex method the rest.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
+from heapq import heappop, heappush
+from itertools import count
 from math import gcd
 from operator import mul
+from typing import Any
 
-from threshcap.models.base.matrices import Integers
+import numpy as np
+
+from threshcap.models.base.matrices import Indices, Integers, magnitude
 from threshcap.models.evidence import Bound, Split
 from threshcap.solver.runtime.time_slices import Search
 from threshcap.solver.separability.exact_simplex import MAX_VARIABLES, Tableau
-from threshcap.solver.separability.weight_problem import WeightProblem, nearest_rows, row_heights
+from threshcap.solver.separability.float_relaxation import FloatRelaxation, Nodes
+from threshcap.solver.separability.weight_problem import (
+    WeightProblem,
+    common_scale,
+    nearest_rows,
+    on_one_scale,
+    row_heights,
+)
 
-__all__ = ["branch_and_bound"]
+__all__ = ["Tree", "branch_and_bound"]
 
 # A pair of rows, the firing one first; or, for a unit without a bias, one row.
 _Demand = tuple[int, ...]
 
 _CAP = "cap"
 _FEW_ROWS = 256
+_SIZES_FOR_FLOATS = range(9, 200)
+_ENTRIES_AT_ONCE = 100_000
+_TOLERANCE = 1e-6
+_MAX_NODES = 2_000_000
+_DEPTH_BONUS = 0.02
 
 
-def branch_and_bound(problem: WeightProblem) -> Search[list[Split | Bound]]:
-    """Search depth first, offering each integer solution to the problem.
+class Tree:
+    """A proof in preorder. A part is a node, a function that makes one, or a list of parts."""
 
-    Returns the tree in preorder, which proves that no weights beat `problem.best`. If any weights
-    will do and some were found, there is nothing to prove, and the list is empty.
-    Gives up if there are too many weights for the exact simplex method.
+    def __init__(self, parts: list[Any]) -> None:
+        self._parts = parts
+
+    def __iter__(self) -> Iterator[Split | Bound]:
+        pending: list[Any] = [self._parts]
+        while pending:
+            if isinstance(part := pending.pop(), list):
+                pending += reversed(part)
+            else:
+                yield part() if callable(part) else part
+
+    def on_rows(self, rows: Indices) -> Iterator[Split | Bound]:
+        """Yield the nodes as a certificate has them: row k is `rows[k]`, and counts from 1."""
+        number = (rows + 1).tolist().__getitem__
+        return (node.renumbered(number) if isinstance(node, Bound) else node for node in self)
+
+
+def branch_and_bound(problem: WeightProblem) -> Search[Tree]:
+    """Search, offering each integer solution to the problem.
+
+    Returns the tree, which proves that no weights beat `problem.best`. If any weights will do and
+    some were found, the tree means nothing. Gives up if there are too many weights or nodes.
     """
-    relaxation = _Relaxation(problem)
-    if relaxation.variables > MAX_VARIABLES:
+    exact = _ExactRelaxation(problem)
+    if exact.variables > MAX_VARIABLES:
         return None
+    points = _points_for_floats(problem)
+    if points is None:
+        return (yield from _exact_search(problem, exact, exact.ranges(), is_root=True))
+    return (yield from _FloatSearch(problem, exact, points).run())
+
+
+def _points_for_floats(problem: WeightProblem) -> Integers | None:
+    """Return the points on one scale, as short as can be, or None if floats are of no use."""
+    if problem.rows.shape[1] - 1 not in _SIZES_FOR_FLOATS or not common_scale(problem.rows):
+        return None
+    points = on_one_scale(problem.rows)
+    if problem.kind.has_bias:
+        if problem.fires.all() or not problem.fires.any():
+            return None
+        points = points - points[0]
+    points = points // (np.gcd.reduce(points, axis=None) or 1)
+    # Only the gap of 1 between the classes gives a bound on the absolute sum its force.
+    size = magnitude(points) * (problem.cap or 1)
+    return points if size < (2**500 if problem.cap is None else 2**24) else None
+
+
+def _exact_search(
+    problem: WeightProblem, relaxation: "_ExactRelaxation", root: list[range], is_root: bool = False
+) -> Search[Tree]:
+    """Search these ranges depth first."""
     tree: list[Split | Bound] = []
-    pending = [(relaxation.ranges(), Tableau([1] * relaxation.variables))]
-    while pending:
+    pending = [(root, Tableau([1] * relaxation.variables))]
+    while pending and not problem.is_solved:
         ranges, tableau = pending[-1]
-        if problem.is_solved:
-            return []
-        if node := (yield from relaxation.advance(ranges, tableau, is_root=not tree)):
+        if node := (yield from relaxation.advance(ranges, tableau, is_root and not tree)):
             tree.append(node)
             pending.pop()
         if isinstance(node, Split):
             pending += [(case, copy(tableau)) for case in reversed(node.cases(ranges))]
         yield
-    return tree
+    return Tree(tree)
 
 
-class _Relaxation:
+class _FloatSearch:
+    """Expands the most promising nodes, a batch at a time. Those in doubt go to the exact search.
+
+    In the tree, a node is a list that holds its steps, and after a split its two children.
+    """
+
+    def __init__(self, problem: WeightProblem, exact: "_ExactRelaxation", points: Integers) -> None:
+        self._problem, self._exact, self._values = problem, exact, exact.ranges()[0]
+        self._relaxation = FloatRelaxation(problem, points, self._values)
+        self._open: list[tuple[Any, ...]] = []
+        self._numbers = count()
+
+    def run(self) -> Search[Tree]:
+        root: list[Any] = []
+        self._keep([root], self._relaxation.root(self._values))
+        batch = 1 + _ENTRIES_AT_ONCE // self._relaxation.variables**2
+        while self._open and not self._problem.is_solved:
+            if next(self._numbers) > _MAX_NODES // 2:  # Only the open nodes were numbered.
+                return None
+            entries = [heappop(self._open)[2:] for _ in range(min(batch, len(self._open)))]
+            places, *fields = zip(*entries, strict=True)
+            yield from self._expand(*self._unclosed(places, Nodes(*map(np.array, fields))))
+            yield
+        return Tree(root)
+
+    def _unclosed(self, places: Sequence[list[Any]], nodes: Nodes) -> tuple[list[list[Any]], Nodes]:
+        leaves = self._relaxation.leaves(nodes)
+        for k, leaf in leaves.items():
+            places[k].append(leaf)
+        rest = [k for k in range(len(places)) if k not in leaves]
+        return [places[k] for k in rest], nodes.take(np.array(rest, dtype=np.intp))
+
+    def _keep(self, places: Sequence[list[Any]], nodes: Nodes) -> None:
+        """Queue the open nodes: by their bounds, or the deepest first if any weights will do."""
+        places, nodes = self._unclosed(places, nodes)
+        keys = nodes.objective
+        if self._problem.cap is None:
+            keys = keys + _DEPTH_BONUS * np.log1p((nodes.high - nodes.low) / self._values.step).sum(
+                axis=1
+            )
+        for entry in zip(keys.tolist(), self._numbers, places, *nodes, strict=False):
+            heappush(self._open, entry)
+
+    def _expand(self, places: list[list[Any]], nodes: Nodes) -> Iterator[None]:
+        if not places:
+            return
+        problem, relaxation, step = self._problem, self._relaxation, self._values.step
+        inverses = relaxation.inverses(nodes)
+        vertices = relaxation.vertices(nodes, inverses)
+        weights = relaxation.weights(vertices).clip(nodes.low, nodes.high)
+        above = (weights - nodes.low) % step
+        is_fractional = np.minimum(above, step - above) > _TOLERANCE
+        gains = np.where(is_fractional, relaxation.branching_gains(nodes, inverses, above), -1)
+        nearest = weights - above + step * (above > step / 2)
+        cap = problem.cap
+        if (fitting := relaxation.best_fitting(nearest)) is not None:
+            problem.offer(fitting)
+        if problem.is_solved:
+            return
+        parents, children, sides = [], [], []
+        for k, (place, column) in enumerate(
+            zip(places, gains.argmax(axis=1).tolist(), strict=True)
+        ):
+            is_whole = not is_fractional[k, column]
+            is_stale = (k == 0 or is_whole) and relaxation.add_violated(vertices[k])
+            if is_stale or (is_whole and cap != problem.cap):
+                parents.append(k)
+                children.append(place)
+            elif is_whole:
+                ends = zip(nodes.low[k].tolist(), nodes.high[k].tolist(), strict=True)
+                ranges = [range(int(low), int(high) + 1, step) for low, high in ends]
+                place += (yield from _exact_search(problem, self._exact, ranges)) or ()
+            else:
+                below = round(weights[k, column] - above[k, column])
+                place += [Split(column, -1, -below), [], []]
+                sides.append((len(parents), column, below))
+                parents += [k, k]
+                children += place[1:]
+        if parents:
+            low, high = nodes.low[parents], nodes.high[parents]
+            for child, column, below in sides:
+                high[child, column], low[child + 1, column] = below, below + step
+            self._keep(
+                children, relaxation.solve(low, high, nodes.basis[parents], inverses[parents])
+            )
+
+
+class _ExactRelaxation:
     """The linear program of a node: the least absolute sum of real weights within their ranges."""
 
     def __init__(self, problem: WeightProblem) -> None:
@@ -81,6 +228,7 @@ class _Relaxation:
         constraints = self._demands | self._limits(ranges)
         if conflict := (yield from tableau.satisfy(constraints, problem.deadline)):
             multipliers = {name: m for name, m in conflict.items() if isinstance(name, tuple)}
+            problem.blamed.update(*multipliers)
             return Bound.in_lowest_terms(multipliers, conflict.get(_CAP, 0))
         *parts, scale = tableau.vertex()
         weights = parts[: self._size]

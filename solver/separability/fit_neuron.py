@@ -1,5 +1,6 @@
 """Deciding one output that reads the inputs directly, with evidence in the user's rows."""
 
+from itertools import chain
 from operator import mul
 
 import numpy as np
@@ -65,6 +66,9 @@ def fit_neuron(
     outcome = separate(features, fires, spec.kind, deadline)
     if isinstance(outcome, Unit):
         return outcome
+    if isinstance(outcome, Exhausted) and (tree := outcome.tree):
+        opening = {"rule": "witness", "output": output}
+        return Refutation(lambda: chain([opening], (node.step() for node in tree.on_rows(rows))))
     if isinstance(outcome, Exhausted):
         return evidence_on(data, output, rows[outcome.rows], features[outcome.rows], None)
     outcome = shortened(outcome, features, fires, spec.kind, deadline)

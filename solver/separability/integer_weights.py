@@ -1,6 +1,6 @@
 """One unit with integer weights, from a finite set or of the least absolute sum.
 
-Its bias is any real. Few weights are listed outright. Otherwise exact branch and bound decides,
+Its bias is any real. Few weights are listed outright. Otherwise branch and bound decides,
 and CP-SAT proposes weights beside it.
 """
 
@@ -12,23 +12,27 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Integers, magnitude
-from threshcap.models.evidence import Bound, Split
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
-from threshcap.solver.separability.branch_and_bound import branch_and_bound
+from threshcap.solver.separability.branch_and_bound import Tree, branch_and_bound
 from threshcap.solver.separability.weight_problem import WeightProblem, on_one_scale
 
 __all__ = ["Exhausted", "fit_integers", "search_weights"]
 
 _MAX_LISTED = 20_000
-_PROPOSER_DELAY = 0.2
+_PROPOSER_DELAY = 0.5
+_PROPOSER_SHARE = 0.3
 _FIRST_SECONDS = 0.5
 
 
 class Exhausted(NamedTuple):
-    """Rows that none of the allowed weights fit, though real weights might."""
+    """Rows that none of the allowed weights fit, though real weights might.
+
+    The `tree` proves it, unless there were so few weights that all were tried.
+    """
 
     rows: list[int]
+    tree: Tree | None = None
 
 
 def fit_integers(
@@ -45,16 +49,13 @@ def fit_integers(
     proof = finish(search_weights(problem), deadline)
     if proof is None:
         raise Unfinished("CP-SAT found no weights, and there are too many for the exact search")
-    bounds = (node for node in proof if isinstance(node, Bound))
-    used = {row for bound in bounds for demand in bound.multipliers for row in demand}
-    return problem.best or Exhausted(sorted(used))
+    return problem.best or Exhausted(sorted(problem.blamed), proof)
 
 
-def search_weights(problem: WeightProblem) -> Search[list[Split | Bound]]:
+def search_weights(problem: WeightProblem) -> Search[Tree]:
     """Improve `problem.best` until it is solved, and return the tree of the exact search."""
-    return race(
-        [Entrant(branch_and_bound(problem)), Entrant(_propose(problem), delay=_PROPOSER_DELAY)]
-    )
+    proposer = Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY)
+    return race([Entrant(branch_and_bound(problem)), proposer])
 
 
 @lru_cache(8)
@@ -90,7 +91,7 @@ def _first_fit(listed: Integers, problem: WeightProblem, rows: list[int]) -> lis
     return listed[fits.argmax()].tolist() if fits.any() else None
 
 
-def _propose(problem: WeightProblem) -> Search[list[Split | Bound]]:
+def _propose(problem: WeightProblem) -> Search[Tree]:
     """Offer CP-SAT's weights for the working rows, while it has new ones.
 
     Its only result is the empty tree, once the problem is solved and there is nothing to prove.
@@ -114,7 +115,7 @@ def _propose(problem: WeightProblem) -> Search[list[Split | Bound]]:
         if found:
             problem.offer(found[-1])
         if problem.is_solved:
-            return []
+            return Tree([])
         if wants_time:
             seconds *= 1.5
         elif before == (problem.cap, problem.working):

@@ -48,7 +48,7 @@ def null_vectors(entries: Integers, deadline: Deadline) -> list[list[int]]:
 
 
 def _by_lifting(entries: Integers, deadline: Deadline) -> list[fmpz]:
-    """Solve n equations in n + 1 unknowns, whose first n columns are independent modulo `_PRIME`."""
+    """Solve n equations in n + 1 unknowns. The first n columns are independent modulo `_PRIME`."""
     square, residual = fmpz_mat(entries[:, :-1].tolist()), -fmpz_mat(entries[:, -1:].tolist())
     # Hadamard's bound on the numerators and the denominator of the solution.
     squares = (sum(x * x for x in row) for row in entries.tolist())

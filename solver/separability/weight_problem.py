@@ -12,7 +12,14 @@ from threshcap.models.base.matrices import Bits, Indices, Integers, exact_produc
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.separability.blocks import in_blocks
 
-__all__ = ["WeightProblem", "nearest_rows", "on_one_scale", "row_heights", "with_bias"]
+__all__ = [
+    "WeightProblem",
+    "common_scale",
+    "nearest_rows",
+    "on_one_scale",
+    "row_heights",
+    "with_bias",
+]
 
 _MAX_COMMON_SCALE_BITS = 4096
 
@@ -20,7 +27,8 @@ _MAX_COMMON_SCALE_BITS = 4096
 class WeightProblem:
     """Given a unit to beat, this asks for the least absolute sum; otherwise for any weights.
 
-    Searches look only at the `working` rows, which grow by those that an offer gets wrong.
+    Searches look only at the `working` rows, which grow by those that an offer gets wrong. The
+    `blamed` rows are those that the leaves of branch and bound have used.
     """
 
     def __init__(
@@ -34,6 +42,7 @@ class WeightProblem:
         self.rows, self.fires, self.kind, self.deadline = rows, fires, kind, deadline
         self.best = best
         self.working: list[int] = []
+        self.blamed: set[int] = set()
         self._minimises = best is not None
 
     @property
@@ -61,6 +70,16 @@ class WeightProblem:
         self.working = sorted({*self.working, *worst.tolist()})
 
 
+def common_scale(rows: Integers) -> int | None:
+    """Return the common denominator of homogeneous rows, or None if it is huge."""
+    common = 1
+    for scale in set(rows[:, -1].tolist()):
+        common = lcm(common, scale)
+        if common.bit_length() > _MAX_COMMON_SCALE_BITS:
+            return None
+    return common
+
+
 def on_one_scale(rows: Integers) -> Integers:
     """Return the points of homogeneous rows, all multiplied by their common denominator."""
     scales = rows[:, -1].tolist()
@@ -76,11 +95,8 @@ def row_heights(rows: Integers, weights: Sequence[int], deadline: Deadline) -> t
     scales = rows[:, -1]
     if len(rows) and (scales == scales[0]).all():
         return sums, int(scales[0])
-    common = 1
-    for scale in set(scales.tolist()):
-        common = lcm(common, scale)
-        if common.bit_length() > _MAX_COMMON_SCALE_BITS:
-            return in_blocks(_ratios, np.column_stack([sums, scales]).astype(object), deadline), 1
+    if (common := common_scale(rows)) is None:
+        return in_blocks(_ratios, np.column_stack([sums, scales]).astype(object), deadline), 1
     return sums.astype(object) * (common // scales.astype(object)), common
 
 

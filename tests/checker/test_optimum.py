@@ -127,3 +127,39 @@ def test_weights_are_verified_against_their_input(tmp_path):
     realize("[11; 7,5,4,3]", minimize="weights", cert=tmp_path / "c")
     assert verify(tmp_path / "c", against="[5; 3,2,2,1]").claim["least"] == "8"
     assert not verify(tmp_path / "c", against="[6; 3,2,2,1]")
+
+
+def finite(labels="0100", restriction="sign", **more):
+    """A claim that no neuron with these weights gives four points the labels."""
+    kind = {"degree": 1, "restriction": restriction, "has_bias": True}
+    points = [["0", "0"], ["2", "3"], ["0", "3"], ["3", "0"]]
+    fields = {"architecture": [2, 1], "unit": kind, "points": points, "labels": [labels]}
+    return header(kind="realizability", verdict="no", **fields | more)
+
+
+OPENING = {"rule": "witness", "output": 0}
+# Row 2 must lie above row 3, so w1 = 1; and above row 1, so then w2 = 1.
+FIRST_NEGATIVE, SECOND_NEGATIVE = bound([[2, 3]], [1], 0), bound([[2, 1]], [1], 0)
+
+
+def test_a_tree_refutes_finite_weights():
+    steps = [OPENING, split(0, -1, 1), FIRST_NEGATIVE, split(1, -1, 1), SECOND_NEGATIVE]
+    assert fault([finite("010-"), *steps]) == "at the end: a case is left open"
+    assert "do not rule" in fault([finite("010-"), *steps, SECOND_NEGATIVE])
+    assert fault([finite("0101"), *steps, bound([[4, 3]], [1], 0)]) is None
+    assert fault(load(TESTS / "samples" / "finite-weights.jsonl")) is None
+
+
+@pytest.mark.parametrize(
+    ("records", "reason"),
+    [
+        ([finite(), OPENING], "left open"),
+        ([finite(), OPENING, OPENING], "left open"),
+        ([finite(), FIRST_NEGATIVE], "no case is open"),
+        ([finite(), OPENING, bound([], [], 1)], "do not rule"),
+        ([finite(restriction="real"), OPENING], "not a neuron of finite weights"),
+        ([finite(architecture=[2, 1, 1]), OPENING], "not a neuron of finite weights"),
+    ],
+)
+def test_forged_trees_for_finite_weights(records, reason):
+    assert reason in fault(records)

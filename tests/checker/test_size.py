@@ -12,8 +12,8 @@ from support import ROOT, TESTS
 from threshcap.proofs.checker.core import KINDS
 
 MAX_LINES = {
-    "realizability": 1400,  # 100 of them are loaded only for ReLU units.
-    "optimum": 1450,
+    "realizability": 1500,  # 200 of them are loaded only for ReLU units or finite weights.
+    "optimum": 1500,
     "width": 1400,
     "gates": 1550,
     "count": 1600,

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import repeat
 from math import lcm
 from operator import itemgetter, mul
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..fields import Invalid, Record, array, big_integers, integers, rational, record, require
 from ..heartbeat import beating
@@ -14,6 +15,9 @@ from .finite_weights import exhaust
 from .premises import Premises
 from .resolution import Clauses
 from .witness import refute
+
+if TYPE_CHECKING:
+    from .branch_and_bound import Cases
 
 QUESTION_FIELDS = {"architecture", "unit", "readout", "points", "labels"}
 _CLAIM_FIELDS = {"kind", "hidden", "verdict", "outputs", *QUESTION_FIELDS}
@@ -42,6 +46,7 @@ class Realizability:
         self._features: tuple[Unit | None, list[Vector]] = None, []
         self._sums: tuple[Vector | None, list[int]] = None, []
         self._refuted_outputs: set[int] = set()
+        self._cases: Cases | None = None
         which = "some" if self._verdict == "yes" else "no"
         self.statement = f"{which} {question.name} gives {question.task}"
         if count > 1 and "outputs" in claim:
@@ -54,6 +59,12 @@ class Realizability:
         match step["rule"]:
             case "unit":
                 self._evaluate(step)
+            case "witness" if step.keys() == {"rule", "output"}:
+                self._open_finite_weights(self._question.output(step["output"]))
+            case "split" | "bound":
+                if not (self._cases and self._cases.open):
+                    raise Invalid("no case is open")
+                (self._cases.split if step["rule"] == "split" else self._cases.bound)(step)
             case "witness":
                 self._check_witness(step)
             case "symmetry":
@@ -64,12 +75,28 @@ class Realizability:
                 self._reason(step, self._clauses, [])
 
     def conclude(self) -> None:
+        self._open(None)
         for output, own in enumerate(self._own_verdicts):
             if "yes" in (own, self._verdict):
                 self._compare(output)
             require(own != "no" or output in self._refuted_outputs, f"output {output}: no witness")
         is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
         require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
+
+    def _open(self, cases: "Cases | None") -> None:
+        require(not (self._cases and self._cases.open), "a case is left open")
+        self._cases = cases
+
+    def _open_finite_weights(self, output: int) -> None:
+        """Suppose that allowed weights give an output its labels. No case may be left open."""
+        from .branch_and_bound import Cases, weight_demand
+
+        question = self._question
+        unit = question.units[node := question.outputs[output]]
+        require(unit.values and not question.hidden_sources(node), "not a neuron of finite weights")
+        size, demand = unit.weight_count, partial(weight_demand, question, output)
+        self._open(Cases([unit.values] * size, [0] * size, 0, demand))
+        self._refuted_outputs.add(output)
 
     def _reason(self, step: Record, clauses: Clauses, cube: list[int]) -> None:
         """Take a step that declares a variable or adds a clause, supposing that `cube` holds."""

@@ -1,0 +1,101 @@
+"""One neuron with many weights or many rows, where other methods propose than for small ones."""
+
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from flint import fmpz_mat
+
+from threshcap import realize, verify
+from threshcap.models.base.deadline import Deadline
+from threshcap.solver.separability import branch_and_bound, null_space, separate
+
+VALUES = {"sign": (-1, 1), "ternary": (-1, 0, 1), "0..1": (0, 1), "1..3": (1, 2, 3)}
+
+
+def random_points(random, rows, columns):
+    """Bits, signs, small integers or long ones."""
+    shape = rows, columns
+    return [
+        random.integers(0, 2, shape),
+        random.integers(0, 2, shape) * 2 - 1,
+        random.integers(-9, 10, shape),
+        random.integers(-(2**40), 2**40, shape),
+    ][random.integers(4)]
+
+
+def noisy_labels(random, points, values, flips):
+    sums = points @ random.choice(values, points.shape[1])
+    labels = sums >= np.median(sums) * random.integers(2)
+    labels[:flips] ^= True
+    return labels
+
+
+def fitting(points, labels, values, has_bias):
+    """All the allowed weights that fit."""
+    weights = np.array(list(product(values, repeat=points.shape[1])))
+    sums = weights @ points.T
+    lowest = sums[:, labels].min(axis=1, initial=2**62)
+    highest = sums[:, ~labels].max(axis=1, initial=-(2**62))
+    return weights[lowest > highest if has_bias else (lowest >= 0) & (highest < 0)]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_finite_weights_against_brute_force(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    name, has_bias = list(VALUES)[seed % 4], bool(random.integers(2))
+    points = random_points(random, random.integers(12, 30), 15 if len(VALUES[name]) == 2 else 10)
+    labels = noisy_labels(random, points, VALUES[name], random.integers(4))
+    given = [[Fraction(x, 6) for x in row] for row in points.tolist()] if seed % 3 else points
+    options = {"weights": name, "bias": has_bias, "cert": tmp_path / "c.jsonl"}
+    result = realize(given, labels, minimize="weights", **options)
+    found = fitting(points, labels, VALUES[name], has_bias)
+    assert (bool(result), result.basis) == (len(found) > 0, "certified")
+    assert verify(tmp_path / "c.jsonl")
+    if result:
+        assert (result.network.weight_sum, result.optimal) == (np.abs(found).sum(1).min(), True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_least_weights_in_floats_and_exactly(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    points = random.integers(0, 2 + seed % 2, (600 if seed < 2 else 40, 10))
+    labels = noisy_labels(random, points, range(-4 * (seed % 4 < 3), 7), 0)
+    options = {"minimize": "weights", "weights": "real" if seed % 4 < 3 else "nonnegative"}
+    quick = realize(points, labels, **options)
+    monkeypatch.setattr(branch_and_bound, "_SIZES_FOR_FLOATS", ())
+    exact = realize(points, labels, **options)
+    assert (quick.basis, quick.optimal, exact.optimal) == ("certified", True, True)
+    assert quick.network.weight_sum == exact.network.weight_sum
+
+
+def test_a_no_with_forty_sign_weights_is_certified():
+    random = np.random.default_rng(0)
+    result = realize(random.normal(size=(48, 40)), random.integers(2, size=48), weights="sign")
+    assert (result.verdict, result.basis, result.witnesses) == ("no", "certified", ())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wide_tables_need_no_linear_program(seed, monkeypatch):
+    """Some columns are repeated, constant or nearly empty, and the load is on both sides of 2."""
+    monkeypatch.setattr(separate, "maximise_margin", None)
+    random = np.random.default_rng(seed)
+    points = random.integers(0, 256, ((180, 260, 700)[seed % 3], 140))
+    points[:, :5], points[:, 5], points[3:, 6:10] = points[:, 10:15], 7, 0
+    labels = noisy_labels(random, points, range(-99, 100), len(points) // 2 * (seed % 4 > 0))
+    result = realize(points, labels, bias=seed % 2 == 0)
+    assert result.basis == "certified"
+    assert result or len(result.witnesses[0].positive + result.witnesses[0].negative) <= 142
+
+
+@pytest.mark.parametrize("bits", [1, 30, 300])
+def test_lifting_against_elimination(bits, monkeypatch):
+    monkeypatch.setattr(null_space, "_MAX_DIRECT_WORK", 0)
+    entries = np.random.default_rng(bits).integers(-9, 10, (12, 13)).astype(object) ** bits
+    entries = np.vstack([entries[:1] * 2, entries * 6])
+    (vector,) = null_space.null_vectors(entries, Deadline())
+    basis, _ = fmpz_mat(entries.tolist()).nullspace()
+    assert any(vector)
+    assert fmpz_mat([vector, basis.transpose().tolist()[0]]).rank() == 1
+    assert null_space.null_vectors(np.vstack([entries, entries[:1] ** 2]), Deadline()) == []
