@@ -3,7 +3,7 @@
 from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement, pairwise, product
-from math import gcd, lcm, prod
+from math import lcm, prod
 from typing import NamedTuple
 
 
@@ -21,21 +21,24 @@ def cube(inputs):
 
 
 def is_feasible(rows):
-    """Fourier-Motzkin elimination. Each row (v, strict) asks for w.v > 0, or for w.v >= 0."""
-    rows = {(_primitive(vector), strict) for vector, strict in rows}
-    while rows and len(next(iter(rows))[0]):
-        up, down = ([row for row in rows if sign * row[0][0] > 0] for sign in (1, -1))
-        rows = {(v[1:], strict) for v, strict in rows if v[0] == 0} | {
-            (_primitive([a * -q[0] + b * p[0] for a, b in zip(p, q, strict=True)][1:]), s or t)
-            for (p, s), (q, t) in product(up, down)
-        }
-    return not any(strict for _, strict in rows)
+    """Fourier-Motzkin elimination. Each row (v, strict) asks for w.v > 0, or for w.v >= 0.
+
+    A sum of rows is redundant if a sum of only some of them also cancels the columns so far.
+    """
+    rows = [(_integral(vector), strict) for vector, strict in rows]
+    sums = {frozenset([k]): vector for k, (vector, _) in enumerate(rows)}
+    for column in range(len(rows[0][0]) if rows else 0):
+        up, down = ([s for s in sums.items() if sign * s[1][column] > 0] for sign in (1, -1))
+        sums = {used: v for used, v in sums.items() if v[column] == 0}
+        for (s, p), (t, q) in sorted(product(up, down), key=lambda x: len(x[0][0] | x[1][0])):
+            if not any(map((s | t).issuperset, sums)):
+                sums[s | t] = [a * -q[column] + b * p[column] for a, b in zip(p, q, strict=True)]
+    return not any(rows[k][1] for used in sums for k in used)
 
 
-def _primitive(vector):
+def _integral(vector):
     scale = lcm(*(Fraction(x).denominator for x in vector))
-    divisor = gcd(*(int(x * scale) for x in vector)) or 1
-    return tuple(int(x * scale) // divisor for x in vector)
+    return tuple(int(x * scale) for x in vector)
 
 
 def features(point, kind):
