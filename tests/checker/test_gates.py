@@ -38,7 +38,7 @@ def test_both_sides_are_needed(records):
         ({"depth": 1}, "too deep"),
         ({"unit": KIND | {"fan_in": 3}}, "another kind"),
         ({"unit": KIND | {"has_bias": False}}, "not a kind of gate"),
-        ({"unit": KIND | {"restriction": "sign"}}, "not a kind of gate"),
+        ({"unit": KIND | {"restriction": "sign"}}, "needs 0 among the weights"),
         ({"labels": ["0111"]}, "wrong at row 4"),
         ({"readout": "and"}, "unknown field"),
     ],
