@@ -6,18 +6,18 @@ from math import gcd, log2
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat, nmod_mat
+from flint import fmpq_mat, fmpz_mat
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Indices, exact_product, magnitude
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
+from threshcap.solver.separability.linear_algebra import independent_columns
 
 __all__ = ["PointStructure", "Shattering"]
 
 Form = dict[str, list[Any]]
 
-_PRIME = 2**61 - 1
 _MAX_MINOR_BITS = 20_000
 _MAX_FIBRES = 64
 # Effort is counted in entries read, so that equal questions get equal answers.
@@ -70,12 +70,12 @@ class PointStructure:
 
     @cached_property
     def _basis(self) -> list[int]:
-        return _independent_columns(self._rows.T.tolist())
+        return independent_columns(self._rows.T)
 
     def minor(self, limit: int) -> tuple[list[int], list[int]]:
         """Return the user's rows, from 1, and the columns of a large nonzero minor."""
         rows = self._basis[:limit]
-        return (self._user_rows[rows] + 1).tolist(), _independent_columns(self._rows[rows].tolist())
+        return (self._user_rows[rows] + 1).tolist(), independent_columns(self._rows[rows])
 
     def equations(self) -> list[Form]:
         """Return independent equations that all points meet, if they can improve Lemma 2.7."""
@@ -160,7 +160,7 @@ class PointStructure:
         """Return, for each sample, an affine function of the block that is 0 on just the others."""
         columns = np.array([*block, self.inputs])
         matrix = self._rows[np.ix_(samples, columns)]
-        used = _independent_columns(matrix.tolist())
+        used = independent_columns(matrix)
         if len(used) < len(samples) or len(used) * magnitude(matrix).bit_length() > _MAX_MINOR_BITS:
             return None
         inverse = fmpq_mat(matrix[:, used].T.tolist()).inv().numer_denom()[0]
@@ -205,16 +205,6 @@ class PointStructure:
             term = term * (self.inputs - dimension) // (dimension + 1)
             dimension, total = dimension + 1, total + term
         return dimension
-
-
-def _independent_columns(rows: list[list[int]]) -> list[int]:
-    echelon, rank = nmod_mat([[entry % _PRIME for entry in row] for row in rows], _PRIME).rref()
-    pivots, column = [], 0
-    for row in range(rank):
-        while not int(echelon[row, column]):
-            column += 1
-        pivots.append(column)
-    return pivots
 
 
 def _form(columns: Sequence[int], weights: Sequence[int]) -> Form:

@@ -7,18 +7,16 @@ integers and the bound is recomputed exactly (Neumaier and Shcherbina, 2004).
 from collections.abc import Sequence
 
 import numpy as np
-from ortools.linear_solver import pywraplp
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.evidence import Bound, Split
-from threshcap.solver.runtime.time_slices import run_in_threads
 from threshcap.solver.separability.cp_sat import Program
+from threshcap.solver.separability.linear_programs import WARM_STARTS, glop, is_solved
 
 __all__ = ["HittingSets", "propose_hitting_set"]
 
 _SCALE = 2**20
-_SMALL_PROGRAM = 20_000
 
 
 def propose_hitting_set(
@@ -44,8 +42,7 @@ class HittingSets:
 
     def __init__(self, costs: Indices, sets: Sequence[list[int]], deadline: Deadline) -> None:
         self._costs, self._sets, self._deadline = costs, list(sets), deadline
-        self._solver = solver = pywraplp.Solver.CreateSolver("GLOP")
-        solver.SetSolverSpecificParametersAsString("use_preprocessing:false use_dual_simplex:true")
+        self._solver = solver = glop(WARM_STARTS)
         self._rows = sorted({row for rows in sets for row in rows})
         self._taken = {row: solver.NumVar(0, 1, "") for row in self._rows}
         for row, variable in self._taken.items():
@@ -93,16 +90,11 @@ class HittingSets:
 
     def _relax(self, ranges: list[range]) -> tuple[int, Bound, dict[int, float]]:
         """Return a node's exact bound, its multipliers, and GLOP's values for the open rows."""
-        solver = self._solver
         for row, variable in self._taken.items():
             variable.SetBounds(ranges[row][0], ranges[row][-1])
-        if len(self._members) <= _SMALL_PROGRAM:
-            status = solver.Solve()
-        else:
-            status = run_in_threads(solver.Solve, solver.InterruptSolve, self._deadline)
         shares = {row: 0.0 for row in self._rows if len(ranges[row]) == 2}
         duals = np.zeros(len(self._sets))
-        if status == solver.OPTIMAL:
+        if is_solved(self._solver, len(self._members), self._deadline):
             duals = np.array([constraint.dual_value() for constraint in self._constraints])
             shares = {row: min(1, max(0, self._taken[row].solution_value())) for row in shares}
         multipliers = np.rint(duals.clip(0, self._costs.sum()) * _SCALE).astype(np.int64)

@@ -1,7 +1,7 @@
 """The dual simplex method with fraction-free pivots (Edmonds 1967), on big integers.
 
-It decides one large problem that floating point failed on. The counting code has two simplex
-methods of its own: `chamber_tree.py` for many small incremental problems, and the compiled kernel.
+It decides the problems that floating point failed on, one at a time. Counting has simplex methods
+of its own, in `counting/neuron/`, made for millions of small problems that differ by one row.
 """
 
 from collections.abc import Hashable, Mapping

@@ -9,7 +9,7 @@ from flint import fmpz
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.units import UnitKind
-from threshcap.solver.separability.null_space import null_vectors
+from threshcap.solver.separability.linear_algebra import null_vectors
 
 __all__ = ["Dependency", "dependency_among", "equal_sums", "reduced"]
 

@@ -10,7 +10,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, magnitude
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.separability.blocks import in_blocks
-from threshcap.solver.separability.weight_problem import nearest_rows
+from threshcap.solver.separability.weight_problem import nearest_rows, simplest_bias
 
 __all__ = ["Rounder"]
 
@@ -61,12 +61,8 @@ class Rounder:
         )
 
     def _with_bias(self, weights: Sequence[int], floors: Integers) -> Unit | None:
-        on, off = floors[self._fires], floors[~self._fires]
-        least = -int(on.min()) if len(on) else None
-        bias = max(0, least or 0)
-        if len(off):
-            bias = min(bias, -1 - int(off.max()))
-        if (least is not None and bias < least) or (bias and not self._kind.has_bias):
+        bias = simplest_bias(floors, 1, self._fires, self._kind.has_bias)
+        if not isinstance(bias, int):
             return None
         divisor = gcd(*weights, bias) or 1
         return Unit(tuple(weight // divisor for weight in weights), bias // divisor)

@@ -17,7 +17,7 @@ from threshcap.solver.separability.farkas import (
     reduced,
 )
 from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
-from threshcap.solver.separability.margin_lp import Proposal, maximise_margin
+from threshcap.solver.separability.linear_programs import Proposal, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.scaling import ROWS_TO_WHITEN, Scaled, isotropic, scale_columns
 from threshcap.solver.separability.squared_hinge import hinge_proposals

@@ -11,7 +11,7 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Floats
-from threshcap.solver.separability.margin_lp import Proposal
+from threshcap.solver.separability.linear_programs import Proposal
 
 __all__ = ["hinge_proposals"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import count, starmap
-from math import ceil, lcm
+from math import lcm
 
 import numpy as np
 
@@ -18,6 +18,7 @@ __all__ = [
     "nearest_rows",
     "on_one_scale",
     "row_heights",
+    "simplest_bias",
     "with_bias",
 ]
 
@@ -58,11 +59,11 @@ class WeightProblem:
     def offer(self, weights: Sequence[int], batch: int | None = None) -> None:
         """Keep the weights if they fit every row and are better; or else work on more rows."""
         heights, scale = row_heights(self.rows, weights, self.deadline)
-        unit = _with_bias(heights, scale, self.fires, weights, self.kind)
-        if unit is None:
+        bias = simplest_bias(heights, scale, self.fires, self.kind.has_bias)
+        if bias is None:
             self.work_on(heights, batch or len(weights))
         elif self.kind.allows(weights) and (self.cap is None or sum(map(abs, weights)) <= self.cap):
-            self.best = unit
+            self.best = Unit(tuple(weights), bias)
 
     def work_on(self, heights: Integers, batch: int) -> None:
         """Add the rows of each class that are worst placed at these heights."""
@@ -118,22 +119,29 @@ def with_bias(
     rows: Integers, fires: Bits, weights: Sequence[int], kind: UnitKind, deadline: Deadline
 ) -> Unit | None:
     """Return these weights with the simplest decimal bias that fits, or None if no bias does."""
-    return _with_bias(*row_heights(rows, weights, deadline), fires, weights, kind)
+    bias = simplest_bias(*row_heights(rows, weights, deadline), fires, kind.has_bias)
+    return None if bias is None else Unit(tuple(weights), bias)
 
 
-def _with_bias(
-    heights: Integers, scale: int, fires: Bits, weights: Sequence[int], kind: UnitKind
-) -> Unit | None:
-    on, off = heights[fires].tolist(), heights[~fires].tolist()
-    least = -Fraction(min(on), scale) if on else None
-    beyond = -Fraction(max(off), scale) if off else None
-    if least is not None and beyond is not None and least >= beyond:
+def simplest_bias(
+    heights: Integers, scale: int, fires: Bits, has_bias: bool
+) -> int | Fraction | None:
+    """Return the bias with the fewest decimals, and then nearest 0, that fits these heights.
+
+    >>> simplest_bias(np.array([3, 7]), 10, np.array([False, True]), has_bias=True)
+    Fraction(-2, 5)
+    """
+    on, off = heights[fires], heights[~fires]
+    lowest = on.min(keepdims=True).item() if len(on) else None
+    highest = off.max(keepdims=True).item() if len(off) else None
+    if lowest is not None and highest is not None and lowest <= highest:
         return None
-    for places in count() if kind.has_bias else [0]:
-        step = Fraction(1, 10**places)
-        bias = max(0, ceil((least or 0) / step)) * step
-        if beyond is not None:
-            bias = min(bias, (ceil(beyond / step) - 1) * step)
-        if (least is None or least <= bias) and (kind.has_bias or not bias):
-            return Unit(tuple(weights), int(bias) if bias.denominator == 1 else bias)
+    for places in count() if has_bias else [0]:
+        steps = 10**places
+        least = None if lowest is None else -(lowest * steps // scale)
+        bias: int = max(0, least or 0)
+        if highest is not None:
+            bias = min(bias, -1 - highest * steps // scale)
+        if (least is None or least <= bias) and (has_bias or not bias):
+            return Fraction(bias, steps) if places else bias
     return None

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import combinations, combinations_with_replacement, count, islice
+from itertools import combinations, combinations_with_replacement, islice
 from math import comb
 from operator import xor
 
 import networkx as nx
 import numpy as np
-from flint import nmod_mat
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Integers
@@ -17,12 +16,12 @@ from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet, numbered
 from threshcap.models.units import UnitKind, UnitSpec
+from threshcap.solver.separability.linear_algebra import independent_columns
 from threshcap.solver.shattering.ends import Lower, Space
 
 __all__ = ["MAX_COORDINATES", "constructions", "feature_count"]
 
 MAX_COORDINATES = 10**6  # A larger set is not listed.
-_PRIME = 2**61 - 1
 
 
 @dataclass(frozen=True)
@@ -157,10 +156,7 @@ def _independent_rows(points: PointSet, kind: UnitKind) -> list[int]:
     features = kind.lift(
         points.rows[: 1 + 4 * MAX_COORDINATES // kind.weight_count(points.dimension)]
     )
-    columns = features.T if kind.has_bias else features.T[:-1]
-    echelon, rank = nmod_mat((columns % _PRIME).tolist(), _PRIME).rref()
-    rows = count()
-    return [next(row for row in rows if int(echelon[k, row])) for k in range(rank)]
+    return independent_columns(features.T if kind.has_bias else features.T[:-1])
 
 
 def _axes(fan: _Fan, space: Space) -> Iterator[Lower]:

@@ -5,11 +5,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from flint import fmpz_mat
 
 from threshcap import realize, verify
-from threshcap.models.base.deadline import Deadline
-from threshcap.solver.separability import branch_and_bound, null_space, separate
+from threshcap.solver.separability import branch_and_bound, separate
 
 VALUES = {"sign": (-1, 1), "ternary": (-1, 0, 1), "0..1": (0, 1), "1..3": (1, 2, 3)}
 
@@ -87,15 +85,3 @@ def test_wide_tables_need_no_linear_program(seed, monkeypatch):
     result = realize(points, labels, bias=seed % 2 == 0)
     assert result.basis == "certified"
     assert result or len(result.witnesses[0].positive + result.witnesses[0].negative) <= 142
-
-
-@pytest.mark.parametrize("bits", [1, 30, 300])
-def test_lifting_against_elimination(bits, monkeypatch):
-    monkeypatch.setattr(null_space, "_MAX_DIRECT_WORK", 0)
-    entries = np.random.default_rng(bits).integers(-9, 10, (12, 13)).astype(object) ** bits
-    entries = np.vstack([entries[:1] * 2, entries * 6])
-    (vector,) = null_space.null_vectors(entries, Deadline())
-    basis, _ = fmpz_mat(entries.tolist()).nullspace()
-    assert any(vector)
-    assert fmpz_mat([vector, basis.transpose().tolist()[0]]).rank() == 1
-    assert null_space.null_vectors(np.vstack([entries, entries[:1] ** 2]), Deadline()) == []

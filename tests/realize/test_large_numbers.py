@@ -14,7 +14,7 @@ from threshcap.solver.separability import (
     branch_and_bound,
     exact_simplex,
     integer_weights,
-    null_space,
+    linear_algebra,
 )
 
 
@@ -27,15 +27,15 @@ def random_matrix(seed, rows, columns, bits):
 @pytest.mark.parametrize("bits", [5, 60, 700])
 @pytest.mark.parametrize("seed", range(4))
 def test_null_vectors_by_primes(seed, bits, monkeypatch):
-    monkeypatch.setattr(null_space, "_MAX_DIRECT_WORK", 0)
+    monkeypatch.setattr(linear_algebra, "_MAX_DIRECT_WORK", 0)
     matrix = random_matrix(seed, 5, 6, bits)
     repeated = np.vstack([matrix[:1], matrix])
-    (vector,) = null_space.null_vectors(repeated, Deadline())
+    (vector,) = linear_algebra.null_vectors(repeated, Deadline())
     assert any(vector)
     assert not (matrix @ vector).any()
-    assert null_space.null_vectors(random_matrix(seed, 6, 6, bits), Deadline()) == []
+    assert linear_algebra.null_vectors(random_matrix(seed, 6, 6, bits), Deadline()) == []
     with pytest.raises(Unfinished):
-        null_space.null_vectors(matrix, Deadline(0))
+        linear_algebra.null_vectors(matrix, Deadline(0))
 
 
 @pytest.mark.parametrize("seed", range(6))

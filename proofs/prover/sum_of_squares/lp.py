@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
 
-from ortools.linear_solver import pywraplp
-
 from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Symbol
 from threshcap.proofs.checker.inequality.facts import ZERO, Fact
 from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
 from threshcap.proofs.prover.sum_of_squares.terms import Cone, Piece
-from threshcap.solver.runtime.time_slices import run_in_threads
+from threshcap.solver.separability.linear_programs import glop, is_solved
 
 __all__ = ["by_linear_program", "central_point"]
 
@@ -39,8 +37,7 @@ def by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
         for poly, piece in cone.free
         for s in (1, -1)
     ]
-    solver = pywraplp.Solver.CreateSolver("GLOP")
-    solver.SetSolverSpecificParametersAsString(f"max_number_of_iterations: {_MAX_ITERATIONS}")
+    solver = glop(iterations=_MAX_ITERATIONS)
     rows = {_PIVOT_ROW: solver.Constraint(1, 1)}
     columns, variables = [], []
     for poly, _, cost, is_pivot in entries:
@@ -56,7 +53,7 @@ def by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
             rows[key].SetCoefficient(variable, float(fraction(c / scale)))
         columns.append(column)
         variables.append(variable)
-    if run_in_threads(solver.Solve, solver.InterruptSolve, deadline) != solver.OPTIMAL:
+    if not is_solved(solver, sum(map(len, columns)), deadline):
         return None
     # Plain monomials come last, to take up what was too small for floating point to see.
     support = [j for j, variable in enumerate(variables) if variable.solution_value() > 0]
@@ -71,8 +68,7 @@ def by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
 
 def central_point(facts: Sequence[Fact], variables: Sequence[Symbol]) -> list[Fraction] | None:
     """A point that meets linear facts with as much room as there is, up to 1."""
-    solver = pywraplp.Solver.CreateSolver("GLOP")
-    solver.SetSolverSpecificParametersAsString(f"max_number_of_iterations: {_MAX_ITERATIONS}")
+    solver = glop(iterations=_MAX_ITERATIONS)
     values = {x: solver.NumVar(-solver.infinity(), solver.infinity(), "") for x in variables}
     room = solver.NumVar(0, 1, "")
     for poly, signs in facts:

@@ -10,6 +10,7 @@ from flint import fmpz_mat, nmod_mat
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Indices, Integers
+from threshcap.solver.separability.linear_algebra import independent_columns
 
 __all__ = ["symmetry_table"]
 
@@ -52,8 +53,8 @@ class _Search:
     def __init__(self, normals: list[list[int]], deadline: Deadline) -> None:
         self._deadline, self._nodes = deadline, 0
         exact = np.array(normals, dtype=object)
-        self.basis = _pivots(exact.T)
-        self._signed = np.vstack([exact, -exact])[:, _pivots(exact)]
+        self.basis = independent_columns(exact.T, exactly=True)
+        self._signed = np.vstack([exact, -exact])[:, independent_columns(exact, exactly=True)]
         residues = (self._signed % _PRIME).astype(np.int64)
         matrix = nmod_mat(residues.tolist(), _PRIME)
         duals = ((matrix.transpose() * matrix).inv() * matrix.transpose()).tolist()
@@ -107,9 +108,3 @@ class _Search:
         if fmpz_mat(side_by_side.tolist()).rank() != len(self.basis):
             raise _GivenUp  # The prime misled, so the search may be incomplete.
         return element
-
-
-def _pivots(matrix: Integers) -> list[int]:
-    """Return the first columns that form a basis."""
-    echelon, _, rank = fmpz_mat(matrix.tolist()).rref()
-    return [next(k for k, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]

@@ -3,7 +3,7 @@
 Each chamber is one way in which weights can divide some vectors. A *decision* +p or -p puts the
 p-th vector, counted from 1, on the firing or the silent side.
 
-This simplex method is separate from two others. It solves many small problems, each one constraint
+This simplex method is separate from the others. It solves many small problems, each one constraint
 away from the last, where `separability/exact_simplex.py` solves one large one. And it is plain
 Python on unbounded integers, so that it can test the compiled `cube_kernel.py`.
 """

@@ -12,19 +12,20 @@ from threshcap.models.base.matrices import Integers, magnitude
 __all__ = ["independent_columns", "null_vectors"]
 
 _MAX_DIRECT_WORK = 3 * 10**8  # Columns to the fourth power times bits: a tenth of a second or so.
-_PRIME = 2**62 - 57
+_PRIME = 2**61 - 1  # Also the checker's, so that it finds the same columns independent.
 
 
-def independent_columns(entries: Integers, prime: int = _PRIME) -> list[int]:
-    """Return the columns that no earlier ones span, modulo a prime.
+def independent_columns(entries: Integers, exactly: bool = False) -> list[int]:
+    """Return the columns that no earlier ones span, modulo a prime unless `exactly`.
 
-    They are independent over the rationals too, where the rank is seldom higher.
+    Either way they are independent over the rationals, but the prime may miss some.
 
     >>> import numpy as np
     >>> independent_columns(np.array([[1, 2, 0], [2, 4, 1]]))
     [0, 2]
     """
-    echelon, rank = nmod_mat(fmpz_mat(entries.tolist()), prime).rref()
+    matrix = fmpz_mat(entries.tolist())
+    echelon, *_, rank = matrix.rref() if exactly else nmod_mat(matrix, _PRIME).rref()
     pivots, column = [], 0
     for row in range(rank):
         while not echelon[row, column]:

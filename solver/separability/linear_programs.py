@@ -1,4 +1,4 @@
-"""The maximum-margin linear program, solved by GLOP in floating point. It only proposes."""
+"""Linear programs in floating point, by GLOP: how to run it, and the margin. It only proposes."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,27 @@ from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["Proposal", "maximise_margin"]
+__all__ = ["WARM_STARTS", "Proposal", "glop", "is_solved", "maximise_margin"]
+
+# Without preprocessing GLOP starts each round from the last basis.
+WARM_STARTS = "use_preprocessing:false use_dual_simplex:true"
 
 _TOLERANCE = 1e-10
-_SMALL_PROGRAM = 2000
+_SMALL_PROGRAM = 10_000
+
+
+def glop(settings: str = "", iterations: int = -1) -> pywraplp.Solver:
+    """Return an empty program. A limit on its `iterations` ends any cycling."""
+    solver = pywraplp.Solver.CreateSolver("GLOP")
+    solver.SetSolverSpecificParametersAsString(f"{settings} max_number_of_iterations:{iterations}")
+    return solver
+
+
+def is_solved(solver: pywraplp.Solver, entries: int, deadline: Deadline) -> bool:
+    """Run GLOP, and say whether it reports an optimum. A large program can be interrupted."""
+    if entries <= _SMALL_PROGRAM:
+        return bool(solver.Solve() == solver.OPTIMAL)
+    return bool(run_in_threads(solver.Solve, solver.InterruptSolve, deadline) == solver.OPTIMAL)
 
 
 @dataclass(frozen=True)
@@ -34,12 +51,7 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
     grows by the rows that the last solution got wrong.
     """
     size, dimension = values.shape
-    solver = pywraplp.Solver.CreateSolver("GLOP")
-    # Without preprocessing GLOP starts each round from the last basis. The limit ends cycling.
-    solver.SetSolverSpecificParametersAsString(
-        "use_preprocessing:false use_dual_simplex:true use_scaling:false "
-        f"max_number_of_iterations:{1000 + 200 * dimension}"
-    )
+    solver = glop(f"{WARM_STARTS} use_scaling:false", iterations=1000 + 200 * dimension)
     infinity = solver.infinity()
     ups = [solver.NumVar(0, 1, "") for _ in range(dimension)]
     downs = [solver.NumVar(0, int(kind.restriction == "real"), "") for _ in range(dimension)]
@@ -65,7 +77,7 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
                 if value:
                     constraint.SetCoefficient(up, value)
                     constraint.SetCoefficient(down, -value)
-        if not _solve(solver, len(constraints) * dimension, deadline):
+        if not is_solved(solver, len(constraints) * dimension, deadline):
             return Proposal(None, list(constraints))
         margin = gap.solution_value()
         critical = [row for row, c in constraints.items() if abs(c.dual_value()) > _TOLERANCE]
@@ -87,10 +99,3 @@ def _spread(fires: Bits, amount: int) -> Indices:
     """Return about `amount` evenly spaced rows, half from each class."""
     classes = np.flatnonzero(fires), np.flatnonzero(~fires)
     return np.concatenate([rows[:: 1 + 2 * len(rows) // amount] for rows in classes])
-
-
-def _solve(solver: pywraplp.Solver, entries: int, deadline: Deadline) -> bool:
-    """Run GLOP, and say whether it reports an optimum. A large program can be interrupted."""
-    if entries <= _SMALL_PROGRAM:
-        return bool(solver.Solve() == solver.OPTIMAL)
-    return bool(run_in_threads(solver.Solve, solver.InterruptSolve, deadline) == solver.OPTIMAL)
