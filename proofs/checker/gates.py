@@ -147,7 +147,10 @@ class _CircuitSymmetries(Symmetries):
     def _compared_nodes(self) -> list[int]:
         return list(self._question.units)
 
-    def _swap(self, step: Record) -> Symmetry:
+    def _has_sign_cells(self, node: int) -> bool:
+        return False  # A swap moves a gate to a place with other sources.
+
+    def _swap(self, step: Record, axes: tuple[int, ...]) -> Symmetry:
         first, later = map(self._question.node, array(step["swap"], "swap", 2))
         require(first < later, "swapped units must be in increasing order")
         wires = tuple(_wire(source, later) for source in range(first, later))

@@ -12,11 +12,10 @@ from itertools import combinations, pairwise
 
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind, UnitSpec
-from threshcap.solver.sat.formula import Formula
+from threshcap.solver.sat.formula import Formula, Tables, Vector
 from threshcap.solver.sat.initial_lemmas import difference_lemmas
-from threshcap.solver.sat.unit_variables import Tables, Vector
 
-__all__ = ["HOMOGENEOUS", "Encoding", "Units"]
+__all__ = ["HOMOGENEOUS", "PieceEncoding", "Units"]
 
 Units = frozenset[int]  # Hidden units, by their position in the layer.
 
@@ -27,7 +26,7 @@ _MAX_STATED_PIECES = 4000
 _LONGEST_COMPARISON = 32
 
 
-class Encoding:
+class PieceEncoding:
     """The clauses about one output above `width` units. Rows and pieces are added on demand.
 
     `origins` are the rows of the user's input that hold the labels.
@@ -48,7 +47,7 @@ class Encoding:
         # For each row that is held, the variables that mean u_j >= 0 there.
         self.nonnegative: dict[int, list[int]] = {}
         # For each row that may be given up, the variable that means that it is.
-        self.excuses: dict[int, int] = {}
+        self.given_up: dict[int, int] = {}
         # The stated pieces, by row, number of positive units and the helpers in them.
         self._pieces: dict[tuple[int, int, Units], dict[Units, Vector]] = {}
 
@@ -79,8 +78,8 @@ class Encoding:
                 clause.append(sign * self.positive[unit])
             else:
                 clause.append(-sign * nonnegative if unit in units else sign * nonnegative)
-        if row in self.excuses:
-            clause.append(self.excuses[row])
+        if row in self.given_up:
+            clause.append(self.given_up[row])
         reason = {"rule": "piece", "output": self._output, "row": self._origins[row] + 1}
         self.formula.add(clause, reason | {"units": sorted(units)})
 
@@ -137,10 +136,4 @@ class Encoding:
         formula.symmetries.append({"rows": [self._origins[row] + 1 for row in rows]})
         strings = zip(self.positive, *(self.nonnegative[row] for row in rows), strict=True)
         for unit, pair in enumerate(pairwise(strings)):
-            names, differ_earlier = {"symmetry": 0, "unit": unit}, list[int]()
-            for position, (own, following) in enumerate(zip(*pair, strict=True)):
-                agree = formula.variable({"means": "agree", **names, "length": position + 1})
-                reason = {"rule": "order", **names, "position": position}
-                for literals in ([own, -following], [own, agree], [-following, agree]):
-                    formula.add([*differ_earlier, *literals], reason)
-                differ_earlier = [-agree]
+            formula.lex_leader(zip(*pair, strict=True), {"symmetry": 0, "unit": unit})

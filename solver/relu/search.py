@@ -8,7 +8,6 @@ from collections.abc import Container, Generator
 from contextlib import closing
 
 import numpy as np
-from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
@@ -18,10 +17,9 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.models.units import Unit
 from threshcap.solver.relu.constructions import ReluFunction, side_by_side
-from threshcap.solver.relu.encoding import HOMOGENEOUS, Encoding, Units
+from threshcap.solver.relu.encoding import HOMOGENEOUS, PieceEncoding, Units
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.sat.cadical import Cadical
-from threshcap.solver.sat.lrat import read_refutation
+from threshcap.solver.sat.lazy_solver import TheorySolver
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["MAX_PARAMETERS", "piece_search", "tolerant_piece_search"]
@@ -68,16 +66,8 @@ def tolerant_piece_search(
     rows = data.labelled_rows(0).tolist()
     encoding = _encoding(architecture.layer_widths[0], data, 0, rows)
     formula = encoding.formula
-    encoding.excuses = {row: formula.variable({}) for row in range(len(rows))}
-    at_most = CardEnc.atmost(
-        list(encoding.excuses.values()),
-        errors,
-        len(formula.meanings) - 1,
-        encoding=EncType.kmtotalizer,
-    )
-    formula.meanings += [{}] * (at_most.nv + 1 - len(formula.meanings))
-    for clause in at_most.clauses:
-        formula.add(clause, {})
+    encoding.given_up = {row: formula.variable({}) for row in range(len(rows))}
+    formula.at_most(list(encoding.given_up.values()), errors)
     yield from encoding.start(_first_rows(encoding.points))
     outcome = yield from _solve(encoding, deadline)
     if isinstance(outcome, Refutation):
@@ -85,10 +75,10 @@ def tolerant_piece_search(
     return side_by_side(architecture, [outcome])
 
 
-def _encoding(width: int, data: LabelledPoints, output: int, origins: list[int]) -> Encoding:
+def _encoding(width: int, data: LabelledPoints, output: int, origins: list[int]) -> PieceEncoding:
     rows = data.labelled_rows(output)
     points = PointSet(data.points.rows[rows], data.points.names)
-    return Encoding(width, output, points, (data.labels[rows, output] == 1).tolist(), origins)
+    return PieceEncoding(width, output, points, (data.labels[rows, output] == 1).tolist(), origins)
 
 
 def _first_rows(points: PointSet) -> range:
@@ -99,29 +89,34 @@ def _first_rows(points: PointSet) -> range:
 
 
 def _solve(
-    encoding: Encoding, deadline: Deadline
+    encoding: PieceEncoding, deadline: Deadline
 ) -> Generator[None, None, ReluFunction | Refutation]:
     """Solve and learn until a model's choices have parameters that fit, or no model is left."""
-    clauses, loaded = encoding.formula.clauses, 0
-    generator = np.random.default_rng(0)
-    with closing(Cadical()) as solver:
-        while True:
-            yield
-            solver.add(clauses[loaded:])
-            loaded = len(clauses)
-            if (is_satisfiable := solver.solve_slice()) is None:
-                continue
-            if not is_satisfiable:
-                return read_refutation(encoding.formula, solver.proof(), deadline)
-            if fitted := (yield from _fit_held_rows(encoding, set(solver.model()), deadline)):
-                function, wrong = fitted
-                if not wrong:
-                    return function
-                encoding.hold(wrong[generator.integers(len(wrong))])
+    with closing(_PieceSolver(encoding, deadline)) as solver:
+        return solver.function if (yield from solver.solve()) else solver.refutation()
+
+
+class _PieceSolver(TheorySolver):
+    """Holds one more row whenever the `function` that fits a model gets others wrong."""
+
+    function: ReluFunction
+
+    def __init__(self, encoding: PieceEncoding, deadline: Deadline) -> None:
+        super().__init__(encoding.formula, deadline)
+        self._encoding, self._generator = encoding, np.random.default_rng(0)
+
+    def _accepts_model(self) -> Generator[None, None, bool]:
+        fitted = yield from _fit_held_rows(self._encoding, self.model, self._deadline)
+        if fitted is None:
+            return False
+        self.function, wrong = fitted
+        if wrong:
+            self._encoding.hold(wrong[self._generator.integers(len(wrong))])
+        return not wrong
 
 
 def _fit_held_rows(
-    encoding: Encoding, model: Container[int], deadline: Deadline
+    encoding: PieceEncoding, model: Container[int], deadline: Deadline
 ) -> Search[tuple[ReluFunction, list[int]]]:
     """Find a function that makes the model's choices, and the rows that it still gets wrong.
 
@@ -129,9 +124,9 @@ def _fit_held_rows(
     """
     positives = sum(variable in model for variable in encoding.positive)
     signs = [1] * positives + [-1] * (encoding.width - positives)
-    excused = {row for row, variable in encoding.excuses.items() if variable in model}
+    given_up = {row for row, variable in encoding.given_up.items() if variable in model}
     chosen: dict[int, Units] = {}
-    for row in sorted(encoding.nonnegative.keys() - excused):
+    for row in sorted(encoding.nonnegative.keys() - given_up):
         label, variables = encoding.labels[row], encoding.nonnegative[row]
         helpers = encoding.helpers(row, positives)
         chosen[row] = frozenset(unit for unit in helpers if (variables[unit] in model) == label)
@@ -144,7 +139,7 @@ def _fit_held_rows(
         values = np.column_stack([exact_product(rows, form).astype(object) for form in forms])
         active = values * signs > 0
         sums = (values * active).sum(axis=1) + rows[:, -1].astype(object) * bias
-        wrong = set(np.flatnonzero((sums >= 0) != encoding.labels).tolist()) - excused
+        wrong = set(np.flatnonzero((sums >= 0) != encoding.labels).tolist()) - given_up
         if wrong.isdisjoint(chosen):
             return ReluFunction.of_forms(forms, signs, bias), sorted(wrong)
         for row in wrong.intersection(chosen):  # State the piece that the other units make worst.
@@ -155,7 +150,7 @@ def _fit_held_rows(
 
 
 def _solve_pieces(
-    encoding: Encoding, positives: int, chosen: dict[int, Units], deadline: Deadline
+    encoding: PieceEncoding, positives: int, chosen: dict[int, Units], deadline: Deadline
 ) -> tuple[int, ...] | None:
     """Return parameters that give the stated pieces their labels; or learn a clause against it."""
     sides = list(

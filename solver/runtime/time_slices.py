@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from threshcap.models.base.deadline import Deadline
 
-__all__ = ["Entrant", "Search", "finish", "race", "run_in_threads"]
+__all__ = ["Entrant", "Search", "finish", "race", "run_in_threads", "run_while"]
 
 Result = TypeVar("Result")
 
@@ -66,6 +66,18 @@ def finish(search: Search[Result], deadline: Deadline) -> Result | None:
             except StopIteration as end:
                 result: Result | None = end.value
                 return result
+
+
+def run_while(search: Search[Result], goes_on: Callable[[], bool]) -> Search[Result]:
+    """Run a search, but give up once `goes_on` is false."""
+    with closing(search):
+        try:
+            while goes_on():
+                yield next(search)
+        except StopIteration as end:
+            result: Result | None = end.value
+            return result
+    return None
 
 
 def run_in_threads(

@@ -35,7 +35,7 @@ def circuit_search(
     input_maps = find_input_maps(cascade, data)
 
     def encode(
-        part: LabelledPoints, part_origins: Indices, _: bool
+        part: LabelledPoints, part_origins: Indices, *_: object
     ) -> Generator[None, None, Encoding]:
         encoding = _CircuitEncoding(cascade, depth, part, part_origins)
         yield from encoding.build()

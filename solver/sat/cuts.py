@@ -13,7 +13,7 @@ from threshcap.models.points import LabelledPoints
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.separability.scaling import scale_columns
 
-__all__ = ["add_cuts"]
+__all__ = ["add_cuts", "nearest_opposites"]
 
 _MAX_DIFFERENCES = 30_000
 _PAIRS_PER_ROW = 8
@@ -27,7 +27,7 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
     for tables in encoding.groups:
         cut = encoding.hidden_sources(tables)
         is_last = tables.nodes[0] in architecture.output_nodes
-        if is_last and encoding.is_tabulated(tables):
+        if is_last and encoding.is_tabulated(tables) and not encoding.axes:
             yield from _add_falls(encoding, tables.nodes[0])
         if not cut or (is_last and (tables.spec.kind.gate or encoding.is_tabulated(tables))):
             continue
@@ -39,7 +39,7 @@ def add_cuts(encoding: Encoding) -> Iterator[None]:
             and min(nx.ancestors(without_cut, node), default=node) >= architecture.inputs
         ]
         limit = min(_PAIRS_PER_ROW * len(encoding.origins), _MAX_DIFFERENCES // len(cut))
-        for pair, output in _nearest_opposites(encoding.data, outputs, limit):
+        for pair, output in nearest_opposites(encoding.data, outputs, limit):
             _tell_apart(encoding, cut, pair, output)
             yield
 
@@ -69,7 +69,7 @@ def _add_falls(encoding: Encoding, node: int) -> Iterator[None]:
     yield
 
 
-def _nearest_opposites(
+def nearest_opposites(
     data: LabelledPoints, outputs: list[int], limit: int
 ) -> list[tuple[tuple[int, int], int]]:
     """The `limit` nearest pairs of rows that an output labels differently, with that output."""

@@ -3,7 +3,7 @@
 No weight appears in the clauses, so a refutation holds for weights of any size.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import combinations, product
 from math import comb, inf
 
@@ -13,9 +13,8 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind, UnitSpec
-from threshcap.solver.sat.formula import Formula
-from threshcap.solver.sat.initial_lemmas import difference_lemmas
-from threshcap.solver.sat.unit_variables import Tables, Vector
+from threshcap.solver.sat.formula import Formula, Tables, Vector
+from threshcap.solver.sat.initial_lemmas import difference_lemmas, truth_table_lemmas
 
 __all__ = ["Encoding"]
 
@@ -34,7 +33,8 @@ class Encoding:
     holds distinct points, and `origins[k]` is the row of the user's input that row k came from.
     `oriented[node]` holds the sources on which a unit's weight is taken to be positive. With
     `binds_labels` false, no clause asks the outputs to have their labels. Units with a limit on
-    fan-in get variables for their wires; with `all_have_wires`, all units do.
+    fan-in get variables for their wires; with `all_have_wires`, all units do. For a truth table,
+    `axes` lists the inputs in the order in which units are sorted by the signs of their weights.
     """
 
     def __init__(
@@ -44,10 +44,12 @@ class Encoding:
         origins: Indices,
         binds_labels: bool = True,
         all_have_wires: bool = False,
+        axes: Sequence[int] = (),
     ) -> None:
         self.formula = Formula()
         self.architecture = architecture
         self.data = data
+        self.axes = list(axes)
         self.origins: list[int] = origins.tolist()
         graph = architecture.graph
         first_of = {n: group[0] for group in architecture.weight_groups if group[1:] for n in group}
@@ -192,7 +194,10 @@ class Encoding:
             yield
         limit = _MAX_GEOMETRY_CLAUSES // (4 * len(tables.nodes))
         is_narrow = (tables.spec.kind.fan_in or inf) <= _WIDEST_UNATE < len(tables.spec.sources)
-        lemmas = difference_lemmas(list(entries), limit, reach=1 if is_narrow else 2)
+        if self.axes and not sources:
+            lemmas = truth_table_lemmas(list(entries), self.data.labels, limit)
+        else:
+            lemmas = difference_lemmas(list(entries), limit, reach=1 if is_narrow else 2)
         for count, lemma in enumerate(lemmas):
             tables.learn(lemma)
             if tables.wires and lemma[0][0][-1] and len(lemma) == 3:

@@ -11,9 +11,10 @@ from math import gcd
 
 import numpy as np
 
-from threshcap.solver.sat.unit_variables import Lemma, Vector
+from threshcap.models.base.matrices import Integers
+from threshcap.solver.sat.formula import Lemma, Vector
 
-__all__ = ["difference_lemmas"]
+__all__ = ["axis_vector", "difference_lemmas", "truth_table_lemmas"]
 
 _MAX_COMPARISONS = 10**8
 
@@ -31,6 +32,35 @@ def difference_lemmas(vectors: list[Vector], limit: int, reach: int = 2) -> Iter
     lemmas = [_difference(vectors[i], vectors[j]) for i, j in _close_pairs(vectors, limit, reach)]
     yield from lemmas
     directions = {lemma[-1][0] for lemma in lemmas if len(lemma) == 3}
+    yield from _in_planes(directions)
+    yield from islice(_triangles(directions), limit)
+
+
+def truth_table_lemmas(vectors: list[Vector], labels: Integers, limit: int) -> Iterator[Lemma]:
+    """Yield the lemmas that pay on a truth table, whose rows have these vectors and labels.
+
+    They compare all neighbours, but points at distance 2 only if their labels are opposite. Others
+    say that a weight has just one sign.
+    """
+    points, inputs = np.array(vectors), len(vectors[0]) - 1
+    firsts, seconds = np.array(_close_pairs(vectors, limit, 2), dtype=np.intp).reshape(-1, 2).T
+    is_kept = (points[firsts] != points[seconds]).sum(axis=1) == 1
+    is_kept |= (labels[firsts] + labels[seconds] == 1).any(axis=1)
+    pairs = zip(firsts[is_kept].tolist(), seconds[is_kept].tolist(), strict=True)
+    lemmas = [_difference(vectors[i], vectors[j]) for i, j in pairs]
+    yield from lemmas
+    yield from _in_planes({lemma[-1][0] for lemma in lemmas})
+    for axis in range(inputs):
+        yield [(axis_vector(inputs, axis, sign), 1) for sign in (1, -1)]
+
+
+def axis_vector(inputs: int, axis: int, sign: int) -> Vector:
+    """The vector whose side says that `sign` times the weight on that input is at least 0."""
+    return tuple(sign * (k == axis) for k in range(inputs + 1))
+
+
+def _in_planes(directions: set[Vector]) -> Iterator[Lemma]:
+    """Yield lemmas on the directions that lie in the plane of two axes."""
     planes: dict[tuple[int, ...], list[Vector]] = {}
     for direction in sorted(directions):
         planes.setdefault(tuple(k for k, x in enumerate(direction) if x), []).append(direction)
@@ -39,7 +69,6 @@ def difference_lemmas(vectors: list[Vector], limit: int, reach: int = 2) -> Iter
             yield from _by_angle(
                 slanted + planes.get(axes[:1], []) + planes.get(axes[1:], []), axes
             )
-    yield from islice(_triangles(directions), limit)
 
 
 def _close_pairs(vectors: list[Vector], limit: int, reach: int) -> list[tuple[int, int]]:

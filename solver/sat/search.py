@@ -3,9 +3,10 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
-from pysat.card import CardEnc, EncType
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -14,30 +15,51 @@ from threshcap.models.base.matrices import Indices
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.conquer import conquer
-from threshcap.solver.sat.cuts import add_cuts
+from threshcap.solver.sat.cuts import add_cuts, nearest_opposites
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.input_symmetries import find_input_maps
 from threshcap.solver.sat.lazy_solver import LazySolver
-from threshcap.solver.sat.symmetry_breaking import leading_unit, order_tables, orient_units
+from threshcap.solver.sat.symmetry_breaking import (
+    by_influence,
+    can_order_by_signs,
+    is_truth_table,
+    leading_unit,
+    order_tables,
+    orient_units,
+)
 from threshcap.solver.separability.fit_network import wrong_rows
 
-__all__ = ["Sharding", "no_sharding", "sat_search", "solve_on_growing_rows", "tolerant_search"]
+__all__ = [
+    "Sharding",
+    "no_sharding",
+    "resumes_first_version",
+    "sat_search",
+    "solve_on_growing_rows",
+    "tolerant_search",
+]
 
 _FIRST_ROWS = 64
 _FIRST_BOOLEAN_ROWS = 256
+_SAMPLED_ROWS = 500
+_COMPARED_ROWS = 4  # Lex-leader clauses reach only as far as the rows run on from the first.
 
 # The conflicts after which a formula is split. With a checkpoint or a cluster, shards are expected.
 _CONFLICTS_BEFORE_SHARDS, _CONFLICTS_BEFORE_SAVED_SHARDS = 25_000, 4000
+_PATIENCE_ON_ONE_CORE = 4  # There, shards only bound the memory that a proof takes.
 _MAX_SHARDED_CLAUSES = 500_000  # Every shard loads them anew.
 
 # Gives the workers for a search's shards, or None while the search has to stay in one piece.
 Sharding = Callable[[], Workers | None]
 
-# Encodes some rows with their origins. The last argument says whether that is for shards.
-Encoder = Callable[[LabelledPoints, Indices, bool], Generator[None, None, Encoding]]
+# Encodes some rows with their origins, given whether that is for shards, and the version below.
+Encoder = Callable[[LabelledPoints, Indices, bool, int], Generator[None, None, Encoding]]
+
+# Saved shards belong to their formula, so a checkpoint names the version of the encoding. Version 1
+# starts from evenly spread rows, and never orders units by the signs of their weights.
+_PREFIX_OF_VERSION = {1: "", 2: "sat "}
 
 
 def no_sharding() -> None:
@@ -60,13 +82,14 @@ def sat_search(
     input_maps = find_input_maps(architecture, data)
 
     def encode(
-        part: LabelledPoints, part_origins: Indices, is_for_shards: bool
+        part: LabelledPoints, part_origins: Indices, is_for_shards: bool, version: int
     ) -> Generator[None, None, Encoding]:
-        encoding = Encoding(architecture, part, part_origins)
+        axes = by_influence(part) if version > 1 and can_order_by_signs(architecture, data) else []
+        encoding = Encoding(architecture, part, part_origins, axes=axes)
         orient_units(encoding)
         yield from encoding.build()
         yield from add_cuts(encoding)
-        encoding.leading = leading_unit(encoding) if is_for_shards else None
+        encoding.leading = leading_unit(encoding) if is_for_shards or axes else None
         order_tables(encoding, input_maps, origins.tolist())
         return encoding
 
@@ -77,15 +100,37 @@ def solve_on_growing_rows(
     encode: Encoder, data: LabelledPoints, origins: Indices, deadline: Deadline, sharding: Sharding
 ) -> Search[Network | Refutation]:
     """Solve the encoding of some rows, and add rows that its network gets wrong until none is."""
-    rows = _first_rows(data)
+
+    def is_current() -> bool:
+        return not resumes_first_version(sharding())
+
+    search = partial(_grow_rows, encode, data, origins, deadline, sharding)
+    outcome = yield from run_while(search(version=2), is_current)
+    return (yield from search(version=1)) if outcome is None else outcome
+
+
+def resumes_first_version(workers: Workers | None) -> bool:
+    """Whether the workers' checkpoint holds shards of the first version of the encoding."""
+    return bool(workers and workers.checkpoint and "tree" in workers.checkpoint.methods)
+
+
+def _grow_rows(
+    encode: Encoder,
+    data: LabelledPoints,
+    origins: Indices,
+    deadline: Deadline,
+    sharding: Sharding,
+    version: int,
+) -> Search[Network | Refutation]:
+    rows = _first_rows(data, version)
     generator = np.random.default_rng(0)
     while True:
-        points = PointSet(data.points.rows[rows], data.points.names)
-        part = replace(data, points=points, labels=data.labels[rows])
-        encoding = yield from encode(part, origins[rows], False)
+        part = _part(data, rows)
+        encoding = yield from encode(part, origins[rows], False, version)
         outcome = yield from _solve(encoding, deadline, sharding)
         if isinstance(outcome, Workers):
-            outcome = yield from conquer((yield from encode(part, origins[rows], True)), outcome)
+            encoding = yield from encode(part, origins[rows], True, version)
+            outcome = yield from conquer(encoding, outcome, _PREFIX_OF_VERSION[version])
         if not isinstance(outcome, Network):
             return outcome
         activations = outcome.activations(data.points)
@@ -95,12 +140,28 @@ def solve_on_growing_rows(
         rows = np.union1d(rows, generator.permutation(wrong)[: len(rows) // 4])
 
 
-def _first_rows(data: LabelledPoints) -> Indices:
-    """The rows to start with: a subcube of a truth table, and otherwise evenly spread ones."""
+def _first_rows(data: LabelledPoints, version: int) -> Indices:
+    """The rows to start with: a subcube of a truth table, or those nearest to the other class."""
     size = len(data.points)
-    if data.points.rows.min() >= 0 and data.points.rows.max() <= 1:
+    is_boolean = data.points.rows.min() >= 0 and data.points.rows.max() <= 1
+    if is_boolean or (version > 1 and is_truth_table(data)):
         return np.arange(min(size, _FIRST_BOOLEAN_ROWS))
-    return np.unique(np.linspace(0, size - 1, min(size, _FIRST_ROWS)).round().astype(np.intp))
+    if version == 1 or size <= _FIRST_ROWS:
+        return _spread(size, _FIRST_ROWS)
+    sample = _spread(size, _SAMPLED_ROWS)
+    pairs = nearest_opposites(_part(data, sample), list(range(data.outputs)), _SAMPLED_ROWS)
+    nearest = sample[[row for pair, _ in pairs for row in pair]]
+    rows = dict.fromkeys(chain(range(_COMPARED_ROWS), nearest, sample))
+    return np.sort(list(rows)[:_FIRST_ROWS])
+
+
+def _spread(size: int, amount: int) -> Indices:
+    return np.unique(np.linspace(0, size - 1, min(size, amount)).round().astype(np.intp))
+
+
+def _part(data: LabelledPoints, rows: Indices) -> LabelledPoints:
+    points = PointSet(data.points.rows[rows], data.points.names)
+    return replace(data, points=points, labels=data.labels[rows])
 
 
 def tolerant_search(
@@ -118,19 +179,14 @@ def tolerant_search(
     has_repeats = len(origins) < (data.labels != DONT_CARE).any(axis=1).sum()
     maps = [] if has_repeats else find_input_maps(architecture, distinct)
     order_tables(encoding, maps, encoding.origins)
-    formula, excuses = encoding.formula, []
+    formula, is_wrong = encoding.formula, []
     places = np.searchsorted(origins, data.points.first_equal_rows).tolist()
     for place, labels in zip(places, data.labels.tolist(), strict=True):
-        excuses.append(formula.variable({}))
+        is_wrong.append(formula.variable({}))
         for node, label in zip(architecture.output_nodes, labels, strict=True):
             if label != DONT_CARE:
-                formula.add([excuses[-1], encoding.fires[node][place] * (2 * label - 1)], {})
-    at_most = CardEnc.atmost(
-        excuses, errors, len(formula.meanings) - 1, encoding=EncType.kmtotalizer
-    )
-    formula.meanings += [{}] * (at_most.nv + 1 - len(formula.meanings))
-    for clause in at_most.clauses:
-        formula.add(clause, {})
+                formula.add([is_wrong[-1], encoding.fires[node][place] * (2 * label - 1)], {})
+    formula.at_most(is_wrong, errors)
     outcome = yield from _solve(encoding, deadline, no_sharding)
     return outcome if isinstance(outcome, Network) else Refutation(None)
 
@@ -147,12 +203,15 @@ def _solve(
     def stays_whole() -> bool:
         if (workers := sharding()) is None:
             return True
-        is_saved = workers.checkpoint or workers.client
-        limit = _CONFLICTS_BEFORE_SAVED_SHARDS if is_saved else _CONFLICTS_BEFORE_SHARDS
+        limit = _CONFLICTS_BEFORE_SHARDS
+        if workers.checkpoint or workers.client:
+            limit = _CONFLICTS_BEFORE_SAVED_SHARDS
+        elif workers.jobs == 1 and not workers.estimator:
+            limit *= _PATIENCE_ON_ONE_CORE
         return solver.cadical.conflicts < limit
 
     with closing(LazySolver(encoding, deadline)) as solver:
-        if (is_found := (yield from solver.solve_while(stays_whole))) is None:
+        if (is_found := (yield from run_while(solver.solve(), stays_whole))) is None:
             if can_split:
                 return sharding()
             _note_too_large(sharding())

@@ -7,11 +7,25 @@ proves that the rules are sound together. The checker applies the same condition
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise, product
 
+import numpy as np
+
+from threshcap.models.architecture import Architecture
 from threshcap.models.evidence import Step
+from threshcap.models.points import DONT_CARE, LabelledPoints
+from threshcap.models.units import PLAIN
 from threshcap.solver.sat.encoding import Encoding
+from threshcap.solver.sat.initial_lemmas import axis_vector
 from threshcap.solver.sat.input_symmetries import InputMap
 
-__all__ = ["Comparisons", "leading_unit", "order_tables", "orient_units"]
+__all__ = [
+    "Comparisons",
+    "by_influence",
+    "can_order_by_signs",
+    "is_truth_table",
+    "leading_unit",
+    "order_tables",
+    "orient_units",
+]
 
 Pairs = list[tuple[int, int]]
 
@@ -55,12 +69,39 @@ def leading_unit(encoding: Encoding) -> int | None:
     return node if is_positive and is_small and not spec.is_sparse else None
 
 
+def can_order_by_signs(architecture: Architecture, data: LabelledPoints) -> bool:
+    """Whether plain units read a truth table. Its proofs argue about the signs of their weights."""
+    inputs = tuple(range(architecture.inputs))
+    readers = {spec for spec in architecture.units if spec.sources[0] < len(inputs)}
+    is_plain = all(s.kind == PLAIN and s.sources[: len(inputs)] == inputs for s in readers)
+    is_layer = architecture.has_hidden_units and not architecture.has_shared_weights
+    return is_plain and is_layer and is_truth_table(data)
+
+
+def is_truth_table(data: LabelledPoints) -> bool:
+    """Whether distinct points fill at least half of a cube, such as that of 0 and 1 or of ±1."""
+    rows = data.points.rows
+    if len(rows).bit_length() < data.points.dimension or (rows[:, -1] != 1).any():
+        return False
+    return bool(((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all())
+
+
+def by_influence(data: LabelledPoints) -> list[int]:
+    """The inputs of a truth table, first those whose flip most often changes a label."""
+    rows, inputs = data.points.rows[:, :-1], range(data.points.dimension)
+    numbers = (rows != rows[0]) @ (1 << np.array(inputs))
+    labels = np.full((2 ** len(inputs), data.outputs), DONT_CARE)
+    labels[numbers] = data.labels
+    return sorted(inputs, key=lambda i: -(labels[numbers ^ 1 << i] + data.labels == 1).sum())
+
+
 def order_tables(encoding: Encoding, input_maps: list[InputMap], origins: list[int]) -> None:
     """Require the hidden units' values to be lexicographically at least their image.
 
     The images are those under swaps of interchangeable units and under the `input_maps`. The maps
     act on all the distinct rows, whose `origins` are given; the encoding may hold fewer. The table
-    of any leading unit is compared first, which sorts its sources by their weights.
+    of any leading unit is compared first, which sorts its sources by their weights. If the
+    encoding has axes, the signs of the first layer's weights come next.
     """
     graph, fires = encoding.architecture.graph, encoding.fires
     if encoding.architecture.has_shared_weights:
@@ -84,12 +125,20 @@ class Comparisons:
         self._encoding = encoding
         held = {origin: row for row, origin in enumerate(encoding.origins)}
         self._place = [held.get(origin) for origin in origins]
+        self._signs = list(product(encoding.axes, (1, -1)))
+        self._signed = [
+            node
+            for node, tables in encoding.tables_of.items()
+            if encoding.axes and not encoding.hidden_sources(tables)
+        ]
 
     def units(self, first: int, second: int, unless: Sequence[int] = ()) -> None:
         """Make the first unit's table at least the second's, `unless` one of those is true."""
         same_rows = [(row, row) for row in range(min(len(self._place), _LONGEST_COMPARISON))]
         symmetry: dict[str, object] = {"swap": [first, second]}
         cells = self._cells([(first, second)], same_rows)
+        if first in self._signed:
+            cells = ((self._sign(first, *s), self._sign(second, *s)) for s in self._signs)
         if (leading := self._encoding.leading) is not None:
             symmetry["leading"] = leading
             cells = chain(self._leading_cells(leading, first, second), cells)
@@ -98,15 +147,31 @@ class Comparisons:
     def images(self, nodes: list[int], input_maps: list[InputMap]) -> None:
         """Make these units' tables, in a row, at least their image under each map."""
         for input_map in input_maps:
-            rows = input_map.moved_rows[:_LONGEST_WITH_AN_IMAGE]
-            compared = nodes[: _LONGEST_WITH_AN_IMAGE // max(1, len(rows))]
-            self._compare(input_map.to_json(), self._cells([(n, n) for n in compared], rows), ())
+            if self._signs:
+                cells = self._mapped_signs(nodes, input_map)
+            else:
+                rows = input_map.moved_rows[:_LONGEST_WITH_AN_IMAGE]
+                compared = nodes[: _LONGEST_WITH_AN_IMAGE // max(1, len(rows))]
+                cells = self._cells([(n, n) for n in compared], rows)
+            self._compare(input_map.to_json(), cells, ())
+
+    def _sign(self, node: int, axis: int, sign: int) -> int:
+        tables = self._encoding.tables_of[node]
+        vector = axis_vector(len(tables.spec.sources), axis, sign)
+        return tables.variables(vector)[tables.nodes.index(node)]
+
+    def _mapped_signs(self, nodes: list[int], input_map: InputMap) -> Iterator[tuple[int, int]]:
+        """Yield the signs of weights that a map of the inputs exchanges."""
+        for node, (axis, sign) in product(nodes, self._signs):
+            image = input_map.sources[axis], sign * input_map.signs[axis]
+            if node in self._signed and self._signs.index((axis, sign)) < self._signs.index(image):
+                yield self._sign(node, axis, sign), self._sign(node, *image)
 
     def _cells(self, nodes: Pairs, rows: Pairs) -> Iterator[tuple[int, int]]:
         """Yield the variables of each cell and its image, while the encoding holds their rows."""
         fires = self._encoding.fires
-        for (a, b), (own, image) in product(nodes, rows):
-            p, q = self._place[own], self._place[image]
+        for (a, b), (row, image) in product(nodes, rows):
+            p, q = self._place[row], self._place[image]
             if p is None or q is None:
                 return
             yield fires[a][p], fires[b][q]
@@ -124,14 +189,7 @@ class Comparisons:
     def _compare(
         self, symmetry: Step, cells: Iterator[tuple[int, int]], unless: Sequence[int]
     ) -> None:
-        formula = self._encoding.formula
-        number = len(formula.symmetries)
-        formula.symmetries.append(symmetry)
-        excused = list(unless)
-        for position, (own, image) in enumerate(islice(cells, _LONGEST_COMPARISON)):
-            reason = {"rule": "order", "symmetry": number, "position": position}
-            agree = formula.variable({"means": "agree", "symmetry": number, "length": position + 1})
-            formula.add([*excused, own, -image], reason)
-            formula.add([*excused, own, agree], reason)
-            formula.add([*excused, -image, agree], reason)
-            excused = [-agree]
+        formula, axes = self._encoding.formula, self._encoding.axes
+        names = {"symmetry": len(formula.symmetries)}
+        formula.symmetries.append({**symmetry, "axes": axes} if axes else symmetry)
+        formula.lex_leader(islice(cells, _LONGEST_COMPARISON), names, unless)

@@ -70,6 +70,9 @@ LINKED = [fires(2, 1), fires(3, 1), fires(4, 1)]
 CUT = [differs(2, 1, 2), differs(3, 1, 2)]
 FALLS = [falls(2, 2, 1), falls(3, 2, 1)]
 LED = SWAP | {"leading": 4}
+AXES = {"axes": [1, 0]}
+TURN = MIRROR | {"signs": [-1, 1]}  # A quarter turn, which fixes only the origin.
+ORIGIN = {"points": [["0", "0"]], "labels": ["1"]}
 OPPOSITE = {"false": [side(2, 1, 0, 0), side(2, -1, 0, 0)], "multipliers": ["1", "1"]}
 MONOTONE = {"true": [side(2, 1, 0, 1)], "false": [side(2, 0, 0, 1)], "multipliers": ["1", "1"]}
 
@@ -92,6 +95,12 @@ SOUND = {
     "order agrees": order([fires(2, 1), agree(1)], [], 0, SWAP),
     "order by the leader": order([side(4, 1, 0, 1)], [side(4, 0, 1, 1)], 0, LED),
     "order after the leader": order([fires(2, 1)], [fires(3, 1), agree(1)], 1, LED),
+    "order by signs": order([side(2, 0, 1, 0)], [side(3, 0, 1, 0)], 0, SWAP | AXES),
+    "order by signs after the leader": order(
+        [side(2, 0, -1, 0)], [side(3, 0, -1, 0), agree(2)], 2, LED | AXES
+    ),
+    "order after the signs": order([fires(2, 1)], [fires(3, 1), agree(4)], 4, SWAP | AXES),
+    "order of mapped signs": order([side(2, 0, 1, 0)], [side(2, 1, 0, 0)], 0, MIRROR | AXES),
     "order by inputs": order([fires(2, 2)], [fires(2, 3)], 0, MIRROR),
 }
 
@@ -175,6 +184,21 @@ FORGED = {
         order([fires(2, 1)], [fires(3, 1)], 0, LED),
         order([side(4, 0, 1, 1)], [side(4, 1, 0, 1)], 0, LED),
         order([fires(2, 3)], [fires(2, 2)], 0, MIRROR),
+        order([fires(2, 1)], [fires(3, 1)], 0, SWAP | AXES),
+        order([fires(2, 2)], [fires(2, 3)], 0, MIRROR | AXES),
+        order([side(2, 0, 1, 0)], [side(3, 0, 1, 0)], 0, SWAP),
+        order([side(2, 0, 1, 0)], [side(3, 0, 1, 0)], 0, LED | AXES),
+        order([side(2, 1, 0, 0)], [side(3, 1, 0, 0)], 0, SWAP | AXES),
+        order([side(3, 0, 1, 0)], [side(2, 0, 1, 0)], 0, SWAP | AXES),
+        order([side(2, 1, 0, 0)], [side(2, 0, 1, 0)], 0, MIRROR | AXES),
+        order([side(3, 0, 1, 0)], [side(3, 1, 0, 0)], 0, MIRROR | AXES),
+        order(
+            [side(2, 0, 1, 0, 0, 0, 0)],
+            [side(2, 1, 0, 0, 0, 0, 0)],
+            0,
+            MIRROR | AXES,
+            architecture=wiring({"degree": 2}, {"degree": 2}),
+        ),
     ],
     "may differ earlier": [order([fires(2, 2)], [fires(3, 2)], 1, SWAP)],
     "increasing order": [order([fires(3, 1)], [fires(2, 1)], 0, {"swap": [3, 2]})],
@@ -193,6 +217,13 @@ FORGED = {
         order([], [], 0, LED, architecture=wiring(top={"degree": 2})),
     ],
     "same leading unit": [[*SOUND["order"], {"rule": "symmetry", "symmetry": 1, **LED}]],
+    "each input once": [order([], [], 0, SWAP | {"axes": a}) for a in ([0], [0, 0], [0, 2])],
+    "same axes": [
+        [*SOUND[first], {"rule": "symmetry", "symmetry": 1, **second}]
+        for first in ("order", "order by inputs", "order by signs")
+        for second in (SWAP | {"axes": [0, 1]}, MIRROR | {"axes": [0, 1]})
+    ],
+    "do not pair up": [order([], [], 0, TURN | AXES, **ORIGIN)],
     "changes a label": [order([], [], 0, MIRROR, labels=["0100"])],
     "not its own inverse": [
         order([], [], 0, MIRROR | {"signs": [-1, 1], "offsets": ["1", "0"]}, labels=["1111"])

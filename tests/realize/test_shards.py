@@ -121,6 +121,21 @@ def test_a_stored_checkpoint_resumes(tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
+def test_stored_shards_of_a_truth_table_are_not_solved_again(tmp_path):
+    shutil.copytree(TESTS / "samples" / "v1-checkpoint-gates", tmp_path, dirs_exist_ok=True)
+    stored = nodes(tmp_path)
+    realize("parity:5", checkpoint=tmp_path, part="1/4", **PARITY | {"arch": "5-4-1"})
+    assert len(stored) > 1
+    assert nodes(tmp_path) == stored
+
+
+def test_stored_shards_of_real_points_are_not_solved_again(tmp_path):
+    shutil.copytree(TESTS / "samples" / "v1-checkpoint-points", tmp_path, dirs_exist_ok=True)
+    points, labels = zip(*(((k, k * k % 101), k**3 % 7 % 2) for k in range(100)), strict=True)
+    assert not realize(points, labels, checkpoint=tmp_path, **PARITY | {"arch": "2-2-1"})
+    assert len(list(tmp_path.iterdir())) == 1
+
+
 def test_a_forged_checkpoint_gives_no_answer(tmp_path):
     assert realize("0x1ee1", checkpoint=tmp_path, **PARITY)
     (path,) = tmp_path.iterdir()

@@ -1,7 +1,12 @@
-"""Orientation and lex-leader symmetry breaking. docs/spec/certificates.md proves both sound."""
+"""Orientation and lex-leader symmetry breaking. docs/spec/certificates.md proves both sound.
+
+A network has a string of cells: the sides of a leading unit, the signs of the first layer's
+weights, and the hidden units' values. Each symmetry admitted here turns a network that computes the
+labels into another, and exchanges cells in pairs. So some network is at least all its images.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -45,6 +50,7 @@ class Symmetries:
     def __init__(self, question: Question) -> None:
         self._question = question
         self._leading: set[int | None] = set()
+        self._axes: set[tuple[int, ...]] = set()
 
     @cached_property
     def anchors(self) -> dict[int, int]:
@@ -70,9 +76,17 @@ class Symmetries:
 
     def read(self, step: Record) -> Symmetry:
         require(not self._question.shares, "shared weights rule out the symmetries")
-        return self._swap(step) if "swap" in step else self.input_map(step)
+        axes = tuple(integers(step.get("axes", []), "axes"))
+        is_order = sorted(axes) == list(range(self._question.inputs))
+        require(is_order or not axes, "axes must list each input once")
+        self._axes.add(axes)
+        require(len(self._axes) == 1, "all symmetries must have the same axes")
+        if "swap" in step:
+            return self._swap(step, axes)
+        symmetry = self.input_map(step)
+        return replace(symmetry, entries=self._mapped_signs(step, axes)) if axes else symmetry
 
-    def _swap(self, step: Record) -> Symmetry:
+    def _swap(self, step: Record, axes: Vector) -> Symmetry:
         question = self._question
         first, second = map(question.node, array(step["swap"], "swap", 2))
         require(first < second, "swapped units must be in increasing order")
@@ -84,6 +98,9 @@ class Symmetries:
         self._leading.add(leading)
         require(len(self._leading) == 1, "all swaps must have the same leading unit")
         entries = () if leading is None else self._entries(leading, first, second)
+        if self._has_sign_cells(first):
+            signs = product(axes, (1, -1))
+            entries += tuple((self._sign(first, *s), self._sign(second, *s)) for s in signs)
         return Symmetry([(first, second)], [(point, point) for point in self.demands], (), entries)
 
     def _entries(self, node: int, first: int, second: int) -> tuple[tuple[Fact, Fact], ...]:
@@ -98,6 +115,27 @@ class Symmetries:
             for bits in (dict(zip(unit.sources, pattern, strict=True)) for pattern in patterns)
             if (bits.get(first), bits.get(second)) == (1, 0)
             for image in [bits | {first: 0, second: 1}]
+        )
+
+    def _has_sign_cells(self, node: int) -> bool:
+        unit = self._question.units[node]
+        return unit.degree == 1 and unit.sources == tuple(range(self._question.inputs))
+
+    def _sign(self, node: int, axis: int, sign: int) -> Fact:
+        """The fact that `sign` times the unit's weight on that input is at least 0."""
+        return "side", node, tuple(sign * (k == axis) for k in range(self._question.inputs + 1))
+
+    def _mapped_signs(self, step: Record, axes: Vector) -> tuple[tuple[Fact, Fact], ...]:
+        """The sign cells that a valid map of the inputs exchanges, in order."""
+        moves = list(enumerate(zip(step["sources"], step["signs"], strict=True)))
+        image = {(k, sign): (j, sign * s) for j, (k, s) in moves for sign in (1, -1)}
+        require(all(image[image[cell]] == cell for cell in image), "the axes do not pair up")
+        rank = {cell: index for index, cell in enumerate(product(axes, (1, -1)))}
+        return tuple(
+            (self._sign(node, *cell), self._sign(node, *image[cell]))
+            for node in filter(self._has_sign_cells, self._compared_nodes())
+            for cell in rank
+            if rank[cell] < rank[image[cell]]
         )
 
     def input_map(self, step: Record) -> Symmetry:
