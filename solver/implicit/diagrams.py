@@ -1,5 +1,6 @@
 """Binary decision diagrams (Bryant) of a circuit's signals, built by OxiDD."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -19,6 +20,7 @@ __all__ = ["on_and_off_sets"]
 # OxiDD cannot be interrupted, so these also bound the time of one of its operations.
 _MAX_NODES = 2**20
 _CACHE_ENTRIES = 2**19
+_STACK_BYTES = 2**26  # OxiDD would reserve 1 GiB, which a limit on memory may not allow.
 
 
 class _Node(NamedTuple):
@@ -77,6 +79,7 @@ def _depth_first(circuit: Circuit, rank: Callable[[int], tuple[int, int]]) -> tu
 
 def _build(circuit: Circuit, order: Sequence[int], deadline: Deadline) -> list[BDDFunction]:
     """The diagrams of the output and of its don't-cares."""
+    os.environ.setdefault("OXIDD_STACK_SIZE", str(_STACK_BYTES))
     manager = BDDManager(_MAX_NODES, _CACHE_ENTRIES, 1)
     manager.add_vars(circuit.inputs)
     values = {0: manager.false()} | {k + 1: manager.var(level) for level, k in enumerate(order)}

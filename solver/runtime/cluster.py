@@ -1,19 +1,26 @@
 """Shards on dask.distributed, which schedules them and reruns those of a lost worker.
 
-The scheduler sees only bytes and plain functions, so it does not need threshcap. Each task checks
-its worker's version before it unpacks any work.
+The scheduler sees only bytes and names in the standard library, so it does not need threshcap. No
+bytecode is sent but inside the work, since it crashes another version of Python, and each task
+checks its worker's versions before it unpacks that.
 """
 
 import logging
+import operator
+import pickle
+import pkgutil
 import queue
+import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from importlib import metadata
 from typing import Any
+
+import numpy as np
 
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, caution, quoted
@@ -66,16 +73,17 @@ def run_on_cluster(
 
     finished = queue.SimpleQueue[Any]()
     running: dict[Any, Any] = {}
-    task, has_workers, next_roll_call = _task(version("threshcap")), True, 0.0
+    installation, has_workers, next_roll_call = _installation(), True, 0.0
     try:
         # A task, unlike scattered data, is made again if the workers that held it are lost.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About its size.
             work = client.submit(bytes, cloudpickle.dumps(run), pure=False)
+        task = client.submit(pkgutil.resolve_name, f"{__name__}:run_shard", pure=False)
         while True:
             while waiting and len(running) < _IN_FLIGHT:
                 deadline.check()
                 shard = waiting.popleft()
-                future = client.submit(task, work, shard, pure=False)
+                future = client.submit(operator.call, task, installation, work, shard, pure=False)
                 running[future] = shard
                 future.add_done_callback(finished.put)
             if not running:
@@ -94,28 +102,22 @@ def run_on_cluster(
         if has_workers:
             raise
         raise Unfinished(f"{reason}; {_NO_WORKERS}") from None
-    except (CancelledError, ImportError, KilledWorker, OSError) as error:
+    except (AttributeError, ImportError) as error:
+        advice = f"install {installation} on every worker"
+        raise InputError(f"the cluster failed: {quoted(error, 200)}; {advice}") from None
+    except (CancelledError, KilledWorker, OSError) as error:
         raise InputError(f"the cluster failed: {quoted(error, 200)}") from None
     finally:
         for future in running:
             future.release()
 
 
-def _task(release: str) -> Callable[[bytes, Any], Any]:
-    """Return the function that runs one shard. Being local, it is sent whole and not by name."""
+def run_shard(installation: str, work: bytes, shard: Any) -> Any:
+    """Run one shard on a worker, if that has the same `installation` as the client."""
+    if _installation() != installation:
+        raise ImportError(f"a worker has {_installation()}")
+    return pickle.loads(work)(shard, np.zeros(1, dtype=np.int64))
 
-    def run_shard(work: bytes, shard: Any) -> Any:
-        import pickle
-        from importlib import metadata
 
-        try:
-            installed = f"threshcap {metadata.version('threshcap')}"
-        except metadata.PackageNotFoundError:
-            installed = "no threshcap"
-        if installed != f"threshcap {release}":
-            raise ImportError(f"a worker has {installed}; install threshcap {release} on them all")
-        import numpy as np
-
-        return pickle.loads(work)(shard, np.zeros(1, dtype=np.int64))
-
-    return run_shard
+def _installation() -> str:
+    return "threshcap {} on Python {}.{}".format(metadata.version("threshcap"), *sys.version_info)

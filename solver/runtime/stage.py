@@ -11,7 +11,7 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.runtime.time_slices import Search, finish
+from threshcap.solver.runtime.time_slices import Search, finish, in_threads
 
 __all__ = ["Node", "Outcome", "Stage", "Tree"]
 
@@ -35,6 +35,11 @@ class Stage:
     basis: Sequence[Any]
     sample: Callable[[Random, Integers], float] | None = None
     holds_gil: bool = False
+
+    def search(self, shard: int) -> Search[Outcome]:
+        """Run a shard in a thread, as a search that can be closed."""
+        stop = np.zeros(1, dtype=np.int64)
+        return in_threads(partial(self.run, shard, stop), partial(stop.fill, 1))
 
     def digest(self) -> str:
         """A hash of how the work is split, by which a checkpoint recognises its stage."""

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from threshcap.models.base.deadline import Deadline
 
-__all__ = ["Entrant", "Search", "finish", "race", "run_in_threads", "run_while"]
+__all__ = ["Entrant", "Search", "finish", "in_threads", "race", "run_in_threads", "run_while"]
 
 Result = TypeVar("Result")
 
@@ -84,6 +84,20 @@ def run_in_threads(
     work: Callable[[], Result], stop: Callable[[], object], deadline: Deadline, threads: int = 1
 ) -> Result:
     """Run native `work` that releases the GIL, and call `stop` on Ctrl-C or at the deadline."""
+    with closing(in_threads(work, stop, threads)) as running:
+        while True:
+            try:
+                next(running)
+            except StopIteration as end:
+                result: Result = end.value
+                return result
+            deadline.check()
+
+
+def in_threads(
+    work: Callable[[], Result], stop: Callable[[], object], threads: int = 1
+) -> Generator[None, None, Result]:
+    """Wait for `work` in so many threads, yielding often. If this is closed early, call `stop`."""
     pool = ThreadPoolExecutor(threads)
     running = set()
     try:
@@ -92,7 +106,7 @@ def run_in_threads(
         while running:
             done, running = wait(running, _POLL_SECONDS, FIRST_EXCEPTION)
             results = [future.result() for future in done]
-            deadline.check()
+            yield
         return results[0]
     except BaseException:
         grace = time.monotonic() + _GRACE_SECONDS

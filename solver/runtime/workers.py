@@ -12,15 +12,15 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.checkpoint import Checkpoint
 from threshcap.solver.runtime.cost_estimate import Estimator
+from threshcap.solver.runtime.processes import run_in_processes
 from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
-from threshcap.solver.runtime.time_slices import run_in_threads
+from threshcap.solver.runtime.time_slices import Search, finish, run_in_threads
 
 __all__ = ["Workers"]
 
 Item = TypeVar("Item")
 Collect = Callable[[int, Any], object]
 
-_SECONDS_BEFORE_PROCESSES = 1
 _NODES_PER_PART = 4
 
 
@@ -82,13 +82,14 @@ class Workers:
             self.on_progress(len(finished) / stage.size)
 
         index, parts = self.part
-        own = stage.order()[stage.size * (index - 1) // parts : stage.size * index // parts]
-        waiting = [shard for shard in own if shard not in finished]
+        in_part = stage.order()[stage.size * (index - 1) // parts : stage.size * index // parts]
+        waiting = [shard for shard in in_part if shard not in finished]
         try:
             if self.client is not None:
-                deque(self._run_elsewhere(stage.run, deque(waiting), accept, self.jobs), 0)
-            elif waiting and stage.holds_gil:
-                self._run_in_processes(stage, iter(waiting), accept)
+                deque(self._share_out(stage.run, stage.search, deque(waiting), accept), 0)
+            elif stage.holds_gil and min(self.jobs, len(waiting)) > 1:
+                sharing = self._share_out(stage.run, stage.search, deque(waiting), accept)
+                finish(sharing, self.deadline)
             elif waiting:
                 self._run_on_threads(stage, iter(waiting), accept, min(self.jobs, len(waiting)))
             if len(finished) < stage.size:
@@ -117,11 +118,11 @@ class Workers:
         def enqueue(nodes: Sequence[Node], place: int, total: int) -> None:
             nonlocal has_left_some
             is_shared_out = total < _NODES_PER_PART * parts <= total * len(nodes)
-            for own_place, node in enumerate(nodes, place * len(nodes)):
-                if is_shared_out and own_place % parts != index - 1:
+            for child_place, node in enumerate(nodes, place * len(nodes)):
+                if is_shared_out and child_place % parts != index - 1:
                     has_left_some = True
                 else:
-                    places[node] = own_place, total * len(nodes)
+                    places[node] = child_place, total * len(nodes)
                     (resumed if node in saved else waiting).append(node)
 
         def accept(node: Node, evidence: bytes) -> None:
@@ -134,6 +135,9 @@ class Workers:
             done += 0 if children else 1 / total
             self.on_progress(done)
 
+        def search(node: Node) -> Search[bytes]:
+            return tree.search(node, self.deadline)
+
         enqueue(tree.roots, 0, 1)
         while resumed or waiting:
             if resumed:
@@ -141,11 +145,11 @@ class Workers:
                 accept(node, saved[node]())
             elif self.client is None and self.jobs == 1:
                 node = waiting.popleft()
-                evidence = yield from tree.search(node, self.deadline)
+                evidence = yield from search(node)
                 assert evidence is not None, "a shard gave up"
                 accept(node, evidence)
             else:
-                yield from self._run_elsewhere(tree.run, waiting, accept, self.jobs)
+                yield from self._share_out(tree.run, search, waiting, accept)
             yield
         if has_left_some:
             raise self._part_is_done()
@@ -154,30 +158,19 @@ class Workers:
         index, parts = self.part
         return Unfinished(f"part {index} of {parts} is done, and the others are still to merge")
 
-    def _run_elsewhere(
+    def _share_out(
         self,
         run: Callable[[Any, Integers], Any],
+        run_here: Callable[[Any], Search[Any]],
         waiting: deque[Any],
         accept: Callable[[Any, Any], object],
-        jobs: int,
     ) -> Generator[None, None, None]:
-        """Run shards on the cluster, or without one in `jobs` processes."""
+        """Run shards on the cluster, or without one in `jobs` processes, of which this is one."""
         if self.client is not None:
             from threshcap.solver.runtime.cluster import run_on_cluster
 
             return run_on_cluster(self.client, run, waiting, accept, self.deadline)
-        from threshcap.solver.runtime.processes import run_in_processes
-
-        return run_in_processes(jobs, run, waiting, accept, self.deadline)
-
-    def _run_in_processes(self, stage: Stage, shards: Iterator[int], accept: Collect) -> None:
-        """Begin in this process, since a short stage is over before others could start."""
-        alone = Deadline(_SECONDS_BEFORE_PROCESSES if self.jobs > 1 else None)
-        first_shards = iter(lambda: next(shards, None) if alone.remaining else None, None)
-        self._run_on_threads(stage, first_shards, accept, 1)
-        if remaining := deque(shards):
-            jobs = min(self.jobs, len(remaining))
-            deque(self._run_elsewhere(stage.run, remaining, accept, jobs), 0)
+        return run_in_processes(self.jobs, run, run_here, waiting, accept)
 
     def _run_on_threads(
         self, stage: Stage, shards: Iterator[int], accept: Collect, threads: int

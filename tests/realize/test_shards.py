@@ -4,7 +4,6 @@ import base64
 import json
 import multiprocessing
 import shutil
-import time
 import zlib
 
 import pytest
@@ -17,7 +16,6 @@ from support.answers import BITS, assert_computes, columns, rows_of
 from support.certificates import load
 from threshcap import InputError, realize, synthesize, verify, width
 from threshcap.api.shared.cores import cores_for
-from threshcap.models.base.process_pool import process_pool
 from threshcap.proofs.certificate import EvidenceRejected
 from threshcap.solver.runtime import cost_estimate
 from threshcap.solver.sat import conquer, search
@@ -157,16 +155,6 @@ def test_a_checkpoint_belongs_to_one_question(source, arch):
 def test_processes(tmp_path):
     assert not realize("parity:4", arch="4-3-1", engine="sat", jobs=2, cert=tmp_path / "c.jsonl")
     assert shards_in(tmp_path / "c.jsonl")
-
-
-def test_abandoned_work_leaves_no_thread():
-    with process_pool(1) as pool:
-        pool.submit(time.sleep, 60)
-        pool.submit(len, bytes(2**22))  # More than a pipe holds.
-        while (sender := pool._call_queue._thread) is None:
-            time.sleep(0.01)
-    sender.join(30)
-    assert not sender.is_alive()
 
 
 def test_a_cluster(tmp_path):

@@ -8,7 +8,7 @@ from threshcap import InputError, count, realize, storage
 from threshcap.api.storage import _fits
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Unfinished
-from threshcap.solver.runtime import workers
+from threshcap.solver.runtime import processes
 from threshcap.solver.sampling.storage import NO, UNKNOWN, YES, Trials, share_interval
 
 RUNNING = np.zeros(1, dtype=np.int64)
@@ -78,7 +78,7 @@ def test_parts_and_processes_give_the_same_rows(tmp_path, monkeypatch):
     assert ask(checkpoint=tmp_path, part="2/2").rows == whole.rows
     with pytest.raises(InputError, match="another question"):
         ask(checkpoint=tmp_path, degree=2)
-    monkeypatch.setattr(workers, "_SECONDS_BEFORE_PROCESSES", 0)
+    monkeypatch.setattr(processes, "_SECONDS_BEFORE_PROCESSES", 0)
     assert ask(jobs=2).rows == whole.rows
 
 

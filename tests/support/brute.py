@@ -140,7 +140,9 @@ def evaluate(network, point):
     values = list(map(Fraction, point))
     if "layers" in network:
         for layer in network["layers"]:
-            sums = [_sum(network.get("unit", {}) | unit, values) for unit in layer]
+            is_gate = "readout" in network and layer is network["layers"][-1]
+            kind = {} if is_gate else network.get("unit", {})
+            sums = [_sum(kind | unit, values) for unit in layer]
             is_relu = "hidden" in network and layer is not network["layers"][-1]
             values = [max(0, total) if is_relu else int(total >= 0) for total in sums]
         return tuple(values)
