@@ -45,7 +45,7 @@ class Shattering:
 
     def conclude(self) -> None:
         if not self._is_constructed:
-            total = self._classes.total() if self._classes else 0
+            total = self._classes.tally()["functions"] if self._classes else 0
             require(total == 2 ** len(self._question.points), "some labelling has no network")
 
     def _subnetwork(self, step: Record) -> tuple[list[Unit], Unit | None]:

@@ -1,7 +1,11 @@
 """Just-in-time compilation of kernels, and a few machine instructions that numba lacks."""
 
+import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,14 +19,21 @@ __all__ = [
     "choose",
     "cross_modulo",
     "inlined",
+    "interpreted",
+    "is_sooner_uncompiled",
     "kernel",
     "leading_zeros",
     "on_compile",
     "popcount",
+    "quickest",
     "trailing_zeros",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_WORK_OF_LOADING = 150_000
+_WORK_BEFORE_COMPILING = 2_000_000
+_uncompiled_work = Counter[Any]()
 
 
 def kernel(function: Function) -> Function:
@@ -39,6 +50,49 @@ def inlined(function: Function) -> Function:
     """Inline a function into kernels, with no reference counting. So it must not allocate."""
     options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
+
+
+def quickest(function: Function, work: int) -> Function:
+    """Return a kernel, or its `interpreted` source if that `is_sooner_uncompiled`."""
+    return interpreted(function) if is_sooner_uncompiled(function, work) else function
+
+
+def is_sooner_uncompiled(function: Any, work: int) -> bool:
+    """Whether to spend about `work` microseconds in plain Python, rather than start a kernel.
+
+    It adds up those calls, and says no once they would cost more than loading the kernel, or than
+    a good part of compiling it. So small questions never wait for the compiler.
+    """
+    if function.signatures:
+        return False
+    total = _uncompiled_work[function] + work
+    is_stored = isinstance(function._cache, KernelCache) and function._cache.is_filled
+    if total > (_WORK_OF_LOADING if is_stored else _WORK_BEFORE_COMPILING):
+        return False
+    _uncompiled_work[function] = total
+    return True
+
+
+def interpreted(function: Function) -> Function:
+    """Return a kernel as plain Python, on NumPy's scalars.
+
+    It may call the kernels and inlined functions of its own module, `popcount` and
+    `trailing_zeros`. Its sums and products must not overflow.
+    """
+    source = cast(Any, function).py_func
+    return cast(Function, _plain_names(source.__module__)[source.__name__])
+
+
+@cache
+def _plain_names(module: str) -> dict[str, Any]:
+    """A copy of a module's names, in which all that numba would compile is plain Python."""
+    names = dict(vars(sys.modules[module]))
+    for name, value in names.items():
+        if source := getattr(value, "py_func", None):
+            names[name] = FunctionType(source.__code__, names, name, source.__defaults__)
+    names["popcount"] = lambda word: (int(word) % 2**64).bit_count()
+    names["trailing_zeros"] = lambda word: ((int(word) & -int(word) or 2**64) - 1).bit_count()
+    return names
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +41,13 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the stored kernel for these argument types, or None."""
         context.refresh()
-        try:
-            content = self._file(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-        if checksum != self._checksum(code):
-            return None
-        return self._impl.rebuild(context, pickle.loads(code))
+        code = self._read(self._file(signature, context.codegen()))
+        return self._impl.rebuild(context, pickle.loads(code)) if code else None
+
+    @cached_property
+    def is_filled(self) -> bool:
+        """Whether it held the kernel, for some argument types, when this was first asked."""
+        return any(map(self._read, Path(self.cache_path).glob(f"{self._name}.*.nbc")))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Store a kernel if that can be done. If not, the next run compiles it again."""
@@ -62,6 +61,14 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         """Machines of several kinds, and several Pythons, may share the folder."""
         target = str((signature, codegen.magic_tuple(), sys.version)).encode()
         return Path(self.cache_path, f"{self._name}.{hashlib.sha256(target).hexdigest()[:16]}.nbc")
+
+    def _read(self, path: Path) -> bytes | None:
+        try:
+            content = path.read_bytes()
+        except OSError:
+            return None
+        checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        return code if checksum == self._checksum(code) else None
 
     def _checksum(self, code: bytes) -> bytes:
         return hashlib.sha256(self._origin + code).digest()

@@ -20,7 +20,7 @@ from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered
 from threshcap.models.units import PLAIN
-from threshcap.solver.counting.neuron.chamber_tree import Node, Tree
+from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Node
 from threshcap.solver.counting.neuron.sorted_cone import Cone
 from threshcap.solver.runtime.time_slices import finish
 from threshcap.solver.sat.encoding import Encoding
@@ -63,7 +63,7 @@ def open_oracle(
         yield Oracle(len(cone.points), tree.root(), tree.children, partial(_orbit_size, cone))
         return
     if is_real_neuron(architecture):
-        tree = Tree.of(PointSet(points.rows[order], points.names), kind)
+        tree = ChamberTree.of(PointSet(points.rows[order], points.names), kind)
         yield Oracle(len(points), tree.root(), tree.children)
         return
     labels = np.zeros((len(points), outputs), dtype=np.int8)

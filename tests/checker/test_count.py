@@ -56,10 +56,10 @@ def test_against_other_points(cli):
 
 
 @pytest.mark.parametrize(
-    "question", [["9-1"], ["5-2-1"], ["3-3-3"], ["--on", REFERENCE / "sets" / "sub64_H7.csv"]]
+    "question", [["9-1"], ["6-2-1"], ["5-2-2"], ["--on", REFERENCE / "sets" / "sub64_H7.csv"]]
 )
 def test_beyond_its_reach(question, cli, tmp_path):
-    assert "--cert covers only" in cli("count", *question, "--cert", "c").refusal
+    assert "--cert covers only" in cli("count", *question, "--cert", "c", "--no-progress").refusal
     assert not list(tmp_path.iterdir())
 
 

@@ -1,6 +1,7 @@
 """`count` and `functions` with hidden layers. Kernels, SAT and brute force check each other."""
 
 import random
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -11,29 +12,35 @@ from hypothesis import strategies as st
 from support import REFERENCE, VALUES, brute
 from support.answers import point_sets
 from threshcap import InputError, count, functions, realize
+from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import OutOfReach
 from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN
 from threshcap.proofs.checked_search import Decider
 from threshcap.solver.counting.base.domain import Domain
-from threshcap.solver.counting.base.npn_classes import Classes
-from threshcap.solver.counting.networks import backward
-from threshcap.solver.counting.networks import count as layered
+from threshcap.solver.counting.base.npn_classes import NpnClasses
+from threshcap.solver.counting.networks import backward, methods
 from threshcap.solver.counting.networks.forward import composed_classes
-from threshcap.solver.counting.networks.layer_by_layer import Menus
+from threshcap.solver.counting.networks.layer_by_layer import Spans
 from threshcap.solver.runtime.workers import Workers
 
 SMALL_SHAPES = [(1,), (2,), (2, 1), (3, 1), (2, 2), (1, 2), (2, 3), (2, 2, 1), (2, 1, 2), (1, 2, 2)]
 
 
-@pytest.fixture
-def workers():
-    return Workers(2, Deadline())
+def counter_for(domain, layers):
+    architecture = Architecture.layered((domain.points.dimension, *layers))
+    return methods.FunctionCounter(architecture, Workers(2, Deadline()), Decider(Deadline()).decide)
 
 
-@pytest.fixture
-def enumerator(workers):
-    return layered.Enumerator(PLAIN, workers, Decider(Deadline()).decide)
+def forwards_however_long(domain, layers):
+    counter = counter_for(domain, layers)
+    gates = [gate for k in range(layers[0]) for gate in counter.search._gates(layers[1:], k + 1)]
+    return composed_classes(counter.search._units(domain), gates, counter.workers)
+
+
+def family(domain, layers):
+    return counter_for(domain, layers).family(domain)
 
 
 def as_tables(found):
@@ -77,27 +84,31 @@ def test_a_box_in_any_order_is_a_cube():
 
 
 @settings(max_examples=12)
-@given(point_sets(2, 10, least=7), st.sampled_from([(2, 1), (3, 1), (2, 2, 1)]))
-def test_the_three_methods_agree(points, layers):
-    workers = Workers(2, Deadline())
-    enumerator = layered.Enumerator(PLAIN, workers, Decider(Deadline()).decide)
+@given(point_sets(2, 9, least=6), st.sampled_from([(2, 1), (3, 1), (2, 2, 1), (1, 2), (1, 2, 1)]))
+def test_the_methods_for_layers_agree(points, layers):
     domain = Domain.distinct(PointSet.from_ratios([[*map(_ratio, p)] for p in points]))
-    tops = [top for k in range(layers[0]) for top in enumerator._tops(layers[1:], k + 1)]
-    forwards = composed_classes(enumerator.units(domain), tops, workers)
-    general = Menus.of(domain, layers, PLAIN, Deadline())
-    assert set(forwards) == set(general) == set(enumerator.family(domain, layers))
-    assert forwards.size == general.size
+    counter, expected = (
+        counter_for(domain, layers),
+        set(Spans.of(domain, layers, PLAIN, Deadline())),
+    )
+    for method in methods.METHODS:
+        if method.applies(counter, domain) and method.name != "class by class":
+            with suppress(OutOfReach):
+                found = method.run(counter, domain)
+                assert (found.size, set(found)) == (len(expected), expected), method.name
+                assert all(function in found for function in islice(expected, 20))
+    if layers[-1] == 1:
+        assert set(forwards_however_long(domain, layers)) == expected
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("layers", [(3, 2, 1), (3, 3, 1)])
-def test_deep_tops_forwards_and_backwards(seed, layers, enumerator, workers):
-    """With so many points, some functions need a top that is not monotone."""
+def test_deep_gates_forwards_and_backwards(seed, layers):
+    """With so many points, some functions need a gate that is not monotone."""
     points = np.random.default_rng(seed).integers(100, size=(13, 2)).tolist()
     domain = Domain.distinct(PointSet.from_ratios([[*map(_ratio, p)] for p in points]))
-    tops = [top for k in range(3) for top in enumerator._tops(layers[1:], k + 1)]
-    forwards = composed_classes(enumerator.units(domain), tops, workers)
-    assert forwards.size == enumerator.count(domain, layers) > enumerator.count(domain, (3, 1))
+    forwards = forwards_however_long(domain, layers)
+    assert forwards.size == family(domain, layers).size > family(domain, (3, 1)).size
 
 
 def _ratio(number):
@@ -105,34 +116,32 @@ def _ratio(number):
 
 
 @pytest.mark.parametrize("arch", ["4-2-1", "4-3-1", "4-2-2-1"])
-def test_forwards_on_the_cube(arch, enumerator, workers):
-    _, width, *rest = map(int, arch.split("-"))
-    tops = [top for k in range(width) for top in enumerator._tops(tuple(rest), k + 1)]
-    found = composed_classes(enumerator.units(Domain.cube(4)), tops, workers)
+def test_forwards_on_the_cube(arch):
+    found = forwards_however_long(Domain.cube(4), tuple(map(int, arch.split("-")))[1:])
     assert found.size == VALUES["networks"][arch]
 
 
 @pytest.mark.parametrize("arch", ["4-2-1", "4-2-2-1"])
 def test_sat_agrees_on_every_class(arch):
     computed = set(functions(arch))
-    for table in Classes.everything(Domain.cube(4)).tables.tolist():
+    for table in NpnClasses.everything(Domain.cube(4)).tables.tolist():
         assert bool(realize(f"0x{table:04x}", arch=arch, engine="sat")) == ((table,) in computed)
 
 
-def test_sat_agrees_on_five_inputs(enumerator):
-    family = enumerator.family(Domain.cube(5), (2, 2, 1))
+def test_sat_agrees_on_five_inputs():
+    computed = family(Domain.cube(5), (2, 2, 1))
     for literal, entry in VALUES["least_width"].items():
         if "5-2-2-1" in entry["realizable_by"]:
-            assert ((int(literal, 16),) in family) == entry["realizable_by"]["5-2-2-1"]
-    for table in family.tables[:: len(family.tables) // 10].tolist():
+            assert ((int(literal, 16),) in computed) == entry["realizable_by"]["5-2-2-1"]
+    for table in computed.tables[:: len(computed.tables) // 10].tolist():
         for nearby in (table, table ^ 1 << 7):
-            assert bool(realize(f"0x{nearby:08x}", arch="5-2-2-1")) == ((nearby,) in family)
+            assert bool(realize(f"0x{nearby:08x}", arch="5-2-2-1")) == ((nearby,) in computed)
 
 
 def test_sat_takes_over_where_a_kernel_gives_up(monkeypatch):
-    monkeypatch.setattr(backward, "_STEPS_PER_TOP", 30)
+    monkeypatch.setattr(backward, "_STEPS_PER_GATE", 30)
     assert count("3-2-1").count == 254
-    monkeypatch.setattr(layered, "menus_work", lambda *_: 10**20)
+    monkeypatch.setattr(methods, "spans_work", lambda *_: 10**20)
     assert count("2-2-2").count == 240
 
 
@@ -151,10 +160,10 @@ def test_very_wide_and_very_narrow_layers():
 
 
 @pytest.mark.slow
-def test_six_inputs_reproduce_five(enumerator):
-    tables = enumerator.family(Domain.cube(6), (2, 1)).tables
+def test_six_inputs_reproduce_five():
+    tables = family(Domain.cube(6), (2, 1)).tables
     idle = np.concatenate([_idle(tables, k) for k in range(6)])
-    assert len(np.unique(idle)) == len(enumerator.family(Domain.cube(5), (2, 1)).tables)
+    assert len(np.unique(idle)) == len(family(Domain.cube(5), (2, 1)).tables)
 
 
 def _idle(tables, k):

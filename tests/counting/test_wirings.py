@@ -13,7 +13,7 @@ from support.recurrent import recurrent_functions
 from threshcap import InputError, convolution, count, functions, verify
 from threshcap.models.base.errors import OutOfReach
 from threshcap.solver.counting.base import distinct_rows
-from threshcap.solver.counting.networks import any_wiring, behaviours, unit_by_unit
+from threshcap.solver.counting.networks import behaviours, methods, unit_by_unit
 
 KINDS = st.sampled_from(
     [
@@ -62,7 +62,7 @@ def only_sat(monkeypatch):
     def refuse(*_):
         raise OutOfReach("not this way")
 
-    return lambda: monkeypatch.setattr(any_wiring, "UnitByUnit", refuse)
+    return lambda: monkeypatch.setattr(methods, "UnitByUnit", refuse)
 
 
 @pytest.mark.parametrize("arch", ["2-1-1", "3-1-1", pytest.param("4-2-1", marks=pytest.mark.slow)])
@@ -74,7 +74,7 @@ def test_a_plain_layer_within_the_wiring_changes_no_count(monkeypatch):
     points = [[x, x * x % 7] for x in range(7)]
     shapes = ("2-1-1", "2-2-1", "2-1-1-1")
     counts = [count(arch, on=points, skip=True).count for arch in shapes]
-    monkeypatch.setattr(any_wiring, "_shallow_width", lambda _: 0)
+    monkeypatch.setattr(methods, "_shallow_width", lambda _: 0)
     assert counts == [count(arch, on=points, skip=True).count for arch in shapes]
 
 

@@ -1,5 +1,1 @@
-"""The trusted code for certificates of the kind `count`."""
-
-from .judge import Count
-
-__all__ = ["Count"]
+"""The trusted code for certificates of the kinds `count`, `census` and `regions`."""

@@ -1,5 +1,6 @@
 """Counting a network's functions class by class, each with its own proof of realizability."""
 
+from collections import Counter
 from itertools import product
 
 from ..fields import Record, require, within_limit
@@ -54,11 +55,11 @@ class FunctionClasses:
             image = dict(pairs) | {second: first for first, second in pairs}
             self._permutations.add(tuple(self._points.index(image.get(p, p)) for p in self._points))
 
-    def total(self) -> int:
+    def tally(self) -> Counter[str]:
         """The number of functions computed. Call it after the last step."""
         self._close_class()
         require(len(self._covered) == 2**self._values, "some function is in no class")
-        return self._computed
+        return Counter(functions=self._computed)
 
     def _open_class(self, step: Record) -> None:
         """Begin to check a class's proof, and mark all its functions as covered."""

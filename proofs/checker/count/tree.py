@@ -5,6 +5,7 @@ when nothing is pending, each function stands at exactly one leaf.
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from itertools import accumulate, groupby
 from math import factorial, prod
 from operator import ge, mul
@@ -29,7 +30,7 @@ class _Tree(ABC):
         self._vectors = vectors
         self._unit = unit
         self._pending = [root]
-        self._total = 0
+        self._tally = Counter[str]()
 
     def take(self, step: Record) -> None:
         require(self._pending, "the tree is already complete")
@@ -40,7 +41,7 @@ class _Tree(ABC):
             self._pending.append((*choices, -choice))
             choices = (*choices, choice)
         if step["rule"] == "leaf":
-            self._total += self._leaf(choices, step)
+            self._tally.update(self._leaf(choices, step))
             return
         require(step["rule"] == "dead end", "unknown rule")
         sides = integers(step.get("sides"), "sides")
@@ -48,10 +49,10 @@ class _Tree(ABC):
         multipliers = big_integers(step.get("multipliers"), "multipliers", len(sides))
         refute(self._unit, [(*self._term(s), m) for s, m in zip(sides, multipliers, strict=True)])
 
-    def total(self) -> int:
-        """The number of functions. Call it after the last step."""
+    def tally(self) -> Counter[str]:
+        """What the leaves add up to. Call it after the last step."""
         require(not self._pending, "a branch of the tree is missing")
-        return self._total
+        return self._tally
 
     def _height(self, weights: Vector, choice: int) -> int:
         """The weighted sum at the point that a choice is about."""
@@ -62,8 +63,8 @@ class _Tree(ABC):
         """The inequality that a choice demands: a vector, and whether the unit fires on it."""
 
     @abstractmethod
-    def _leaf(self, choices: tuple[int, ...], step: Record) -> int:
-        """Check a leaf, and return how many functions it stands for."""
+    def _leaf(self, choices: tuple[int, ...], step: Record) -> dict[str, int]:
+        """Check a leaf, and return how many functions, and any classes, it stands for."""
 
 
 class SetTree(_Tree):
@@ -77,11 +78,11 @@ class SetTree(_Tree):
     def _term(self, choice: int) -> tuple[Vector, bool]:
         return self._vectors[abs(choice) - 1], choice > 0
 
-    def _leaf(self, choices: tuple[int, ...], step: Record) -> int:
+    def _leaf(self, choices: tuple[int, ...], step: Record) -> dict[str, int]:
         require(len(choices) == len(self._vectors), "a point is left open")
         weights = big_integers(step.get("weights"), "weights", len(self._vectors[0]))
         require(all((self._height(weights, c) >= 0) == (c > 0) for c in choices), "wrong weights")
-        return 2
+        return {"functions": 2}
 
 
 class CubeTree(_Tree):
@@ -114,7 +115,7 @@ class CubeTree(_Tree):
         vector = self._vectors[abs(choice) - 1]
         return vector if choice < 0 else tuple(-x for x in vector), False
 
-    def _leaf(self, choices: tuple[int, ...], step: Record) -> int:
+    def _leaf(self, choices: tuple[int, ...], step: Record) -> dict[str, int]:
         size = len(self._where_on)
         weights = big_integers(array(step.get("weights"), "weights"), "weights", size)
         is_right = all(self._height(weights, choice) * choice > 0 for choice in choices)
@@ -126,7 +127,9 @@ class CubeTree(_Tree):
         # Variables with equal Chow parameters can be exchanged, and those with 0 also negated.
         chow = [2 * (~(firing ^ on) & self._where_on[0]).bit_count() for on in self._where_on]
         fixing = prod(factorial(len(list(run))) for _, run in groupby(chow))
-        return (factorial(size) << size) // (fixing << chow.count(len(self._vectors)))
+        zeros, npn = chow.count(len(self._vectors)), len(set(chow))
+        functions = (factorial(size) << size) // (fixing << zeros)
+        return {"functions": functions, "npn": npn, "np": 2 * npn - bool(zeros)}
 
 
 def _table(flags: list[bool]) -> int:

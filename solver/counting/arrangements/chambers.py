@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import islice
 from math import comb, isqrt, prod
 
+import numpy as np
 from flint import fmpz
 
 from threshcap.models.base.deadline import Deadline
@@ -28,13 +29,17 @@ from threshcap.solver.counting.arrangements.restrictions import (
     Restrictions,
     UnluckyPrime,
 )
-from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS
+from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS, walk
+from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
+from threshcap.solver.counting.base.limits import is_one_off
 from threshcap.solver.runtime.child_process import call_apart
+from threshcap.solver.runtime.compiling import is_sooner_uncompiled
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["count_chambers", "distinct_planes"]
+__all__ = ["count_chambers", "count_chambers_up_to", "distinct_planes", "most_chambers"]
 
 _LONG_WORK = 10**12  # Some hours of one core.
+_WORK_PER_SIGN_VECTOR = 3  # Microseconds, for each dimension.
 _MAX_WORK = 10**17
 _MAX_PLANES_FOR_SYMMETRY = 1024
 _FEWEST_SYMMETRIES = 100
@@ -69,6 +74,27 @@ def count_chambers(normals: Normals, workers: Workers) -> int:
     return prod(map(count, factors))
 
 
+def count_chambers_up_to(limit: int, normals: Normals, workers: Workers) -> int | None:
+    """The number of chambers, or None if it is over `limit`.
+
+    It gives up early, by counting growing subsets: more planes never cut fewer chambers.
+    """
+    order = np.random.default_rng(0).permutation(len(normals)).tolist()
+    size = min(len(normals), limit.bit_length())
+    if most_chambers(normals) <= limit:
+        size = len(normals)
+    while True:
+        count = count_chambers([normals[k] for k in order[:size]], workers.quiet)
+        if count > limit or size == len(normals):
+            return count if count <= limit else None
+        size = min(len(normals), size + 1 + size // 8)
+
+
+def most_chambers(normals: Normals) -> int:
+    """Theorem 2.6's bound, which planes in general position attain."""
+    return 2 * sum(comb(len(normals) - 1, k) for k in range(min(len(normals[0]), len(normals))))
+
+
 def _elimination_cost(normals: Normals) -> int:
     """Estimate the operations on words in an exact elimination, which cannot be interrupted."""
     rank = min(len(normals), len(normals[0]))
@@ -87,6 +113,9 @@ def _count_piece(piece: Piece, prefix: str, workers: Workers) -> int:
     small, rank = piece.small, piece.rank
     if rank == 1:
         return 2
+    most = sum(comb(len(small) - 1, k) for k in range(rank))
+    if is_one_off(workers) and is_sooner_uncompiled(walk, _WORK_PER_SIGN_VECTOR * rank * most):
+        return 2 * sum(1 for _ in sign_vectors(small, workers.deadline))
     extra = sum(sorted(norm_bits(small))[-rank:]) // (2 * PRIME_BITS)
     check_size(extra * len(small) * len(small[0]))
     hadamard = isqrt(prod(sorted(sum(x * x for x in normal) for normal in small)[-rank:]))

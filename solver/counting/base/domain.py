@@ -5,16 +5,17 @@ A *table* is an integer whose bit k is a function's value at point k.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import factorial
 from typing import Self
 
 import numpy as np
 
-from threshcap.models.base.matrices import Bits
+from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.models.units import UnitKind
 
-__all__ = ["WORD_BITS", "Domain", "Function", "signed", "unsigned"]
+__all__ = ["WORD_BITS", "Domain", "Function", "signed", "table_of", "unsigned"]
 
 Function = tuple[int, ...]  # One table for each output.
 
@@ -29,6 +30,11 @@ def signed(table: int) -> int:
 def unsigned(word: int) -> int:
     """The table that a signed word holds."""
     return word % (1 << WORD_BITS)
+
+
+def table_of(values: Bits) -> int:
+    """The table with these values at the points."""
+    return int.from_bytes(np.packbits(values, bitorder="little").tobytes(), "little")
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,9 @@ class Domain:
         if points.is_cube:
             return cls(points, range(len(points)))
         kept, places = np.unique(points.first_equal_rows, return_inverse=True)
-        return cls(PointSet(points.rows[kept], points.names), places.tolist())
+        has_repeats = len(kept) < len(places)
+        distinct = PointSet(points.rows[kept], points.names)
+        return cls(distinct, places.tolist() if has_repeats else range(len(kept)))
 
     @classmethod
     def simplest(cls, points: PointSet, kind: UnitKind) -> Self:
@@ -87,7 +95,8 @@ class Domain:
 
     def values(self, table: int) -> Bits:
         """The table's value at each point."""
-        return np.array([table >> point & 1 for point in range(self.size)], dtype=bool)
+        packed = (int(table) & self.full).to_bytes(-(-self.size // 8), "little")
+        return np.unpackbits(np.frombuffer(packed, np.uint8), None, self.size, "little").view(bool)
 
     def labelled(self, function: Function) -> LabelledPoints:
         """The points, with the function's values as their labels."""
@@ -98,4 +107,8 @@ class Domain:
         """The table with one bit for each of the user's rows, in place of each point."""
         if isinstance(self.places, range):
             return table
-        return sum((table >> point & 1) << row for row, point in enumerate(self.places))
+        return table_of(self.values(table)[self._places])
+
+    @cached_property
+    def _places(self) -> Indices:
+        return np.array(self.places)

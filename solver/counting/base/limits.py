@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
-__all__ = ["FULL", "QUICK", "Limits"]
+from threshcap.solver.runtime.workers import Workers
+
+__all__ = ["FULL", "QUICK", "Limits", "is_one_off"]
+
+
+def is_one_off(workers: Workers) -> bool:
+    """Whether a small count may take a short cut, as nothing records, times or sends its shards."""
+    return not (workers.checkpoint or workers.estimator or workers.client)
 
 
 class Limits(NamedTuple):
@@ -12,7 +19,7 @@ class Limits(NamedTuple):
     unit_tables: int  # Functions of one unit, listed one by one.
     cube_tables: int  # Functions of one plain unit on a cube, listed by classes.
     weight_choices: int  # Choices of one unit's weights from a finite set.
-    menus_work: int  # As `menus_work` estimates it.
+    spans_work: int  # As `spans_work` estimates it.
     composing_work: int  # As `composing_work` estimates it.
     unsampled_targets: int  # Targets of the backward search, above which its cost is sampled.
     covering_steps: int
@@ -27,7 +34,7 @@ FULL = Limits(
     unit_tables=400_000,
     cube_tables=2 * 10**7,
     weight_choices=10**8,
-    menus_work=6 * 10**7,
+    spans_work=6 * 10**7,
     composing_work=10**11,
     unsampled_targets=2**15,
     covering_steps=10**12,
@@ -42,7 +49,7 @@ QUICK = Limits(
     unit_tables=10_000,
     cube_tables=10**5,
     weight_choices=10**5,
-    menus_work=4 * 10**6,
+    spans_work=4 * 10**6,
     composing_work=10**9,
     unsampled_targets=2**11,
     covering_steps=2 * 10**9,

@@ -1,6 +1,6 @@
 """Depth-first search with forward checking, for a cover of a target of up to 32 bits.
 
-Each choice of a unit filters the candidates for all later units. Where the top is increasing in a
+Each choice of a unit filters the candidates for all later units. Where the gate is increasing in a
 unit, a table is no candidate if changing it at one point gives a unit's table that is nearer to the
 target: the nearer one serves too.
 """
@@ -29,10 +29,10 @@ def cover(
     outcomes: Integers,
     stop: Integers,
 ) -> int:
-    """Try the tops, all of one width, on each target. Returns the number of steps taken.
+    """Try the gates, all of one width, on each target. Returns the number of steps taken.
 
-    A row of `outcomes` becomes the top's index and its units' tables, or begins with REFUTED, or
-    with GAVE_UP if a top took more than `budget` steps. `forbidden[top, depth, unit, value]` is a
+    A row of `outcomes` becomes the gate's index and its units' tables, or begins with REFUTED, or
+    with GAVE_UP if a gate took more than `budget` steps. `forbidden[gate, depth, unit, value]` is a
     set of cells on which the unit cannot have that value. Bit 0 of a cell's number is the target's
     value there, and its higher bits are those of the `depth` units chosen so far.
     """
@@ -54,14 +54,14 @@ def cover(
         _sort_by_errors(lists[1, 0, : sizes[0, 1]], targets[row], places_by_errors, lists[0, 1])
         steps[0] += len(tables) // 4
         outcomes[row, 0] = REFUTED
-        for top in range(len(tied)):
+        for gate in range(len(tied)):
             if stop[0]:
                 return 0
             limit = steps[0] + budget
             outcome = _search(
-                forbidden[top],
-                tied[top],
-                increasing[top],
+                forbidden[gate],
+                tied[gate],
+                increasing[gate],
                 lists,
                 sizes,
                 cells,
@@ -70,7 +70,7 @@ def cover(
                 limit,
             )
             if outcome == _FOUND:
-                outcomes[row, 0] = top
+                outcomes[row, 0] = gate
                 for unit in range(width):
                     outcomes[row, 1 + unit] = lists[1 + unit, unit, places[unit]]
                 break
@@ -126,7 +126,7 @@ def _search(
     steps: Integers,
     limit: int,
 ) -> int:
-    """Search for one top's units. Returns _FOUND, REFUTED, or GAVE_UP after `limit` steps.
+    """Search for one gate's units. Returns _FOUND, REFUTED, or GAVE_UP after `limit` steps.
 
     On success, `places[unit]` is each unit's index in its list of candidates.
     """

@@ -9,47 +9,40 @@ import numpy as np
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.network import Network
-from threshcap.models.units import UnitKind
+from threshcap.models.units import PLAIN
 from threshcap.solver.counting.base.domain import Domain
-from threshcap.solver.counting.base.npn_classes import Classes, representatives
-from threshcap.solver.counting.networks.backward import WIDEST
-from threshcap.solver.counting.networks.backward_weights import Assembler
-from threshcap.solver.counting.networks.count import Decide, Enumerator
+from threshcap.solver.counting.base.npn_classes import NpnClasses, representatives
+from threshcap.solver.counting.networks.backward import WIDEST, Assembler
+from threshcap.solver.counting.networks.families import Decide
+from threshcap.solver.counting.networks.one_output import OneOutputSearch
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["Census", "ReluCensus"]
+__all__ = ["Census", "ReluCensus", "ThresholdCensus"]
 
 
-class Census:
+class ThresholdCensus:
     """Finds the least width of each NPN class, by the backward search and then by `decide`.
 
     `tables`, `sizes` and `widths` hold each class's representative, size and least width.
     """
 
     def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
-        self._domain = domain = Domain.cube(inputs)
-        self.tables, self.sizes = representatives(Classes.everything(domain).tables, domain)
-        enumerator = Enumerator(UnitKind(), workers, decide)
-        coverer = enumerator.coverer(enumerator.units(domain), (WIDEST, 1))
-        self._covers = covers = coverer.covers(self.tables, workers)
-        self.widths = covers.widths.copy()
-        self._decided: dict[int, Network] = {}
-        for index in workers.tracked(np.flatnonzero(covers.least != covers.widths).tolist()):
-            labelled = domain.labelled((int(self.tables[index]),))
-            for width in count(int(covers.least[index])):
-                if network := decide(Architecture.layered((inputs, width, 1)), labelled):
-                    self.widths[index], self._decided[index] = width, network
-                    break
+        self.domain = domain = Domain.cube(inputs)
+        self.tables, self.sizes = representatives(NpnClasses.everything(domain).tables, domain)
+        search = OneOutputSearch(PLAIN, workers, decide)
+        self.covers = search.covers(domain, (WIDEST, 1), self.tables)
+        self.covers.settle(domain, workers, decide)
+        self.widths = self.covers.widths
 
     def networks(self, decide: Decide) -> Iterator[tuple[int, int, int, Network]]:
         """Each class's table, size, width and network, the narrowest first."""
-        assembler = Assembler(self._domain, decide, Deadline())
+        assembler = Assembler(self.domain, decide, Deadline())
         for index in np.argsort(self.widths, kind="stable").tolist():
             table, width = int(self.tables[index]), int(self.widths[index])
-            top, *hidden = self._covers.tables[index, : 1 + width].tolist()
-            network = self._decided.get(index) or assembler.network((width, 1), top, hidden)
-            values = network.activations(self._domain.points)[:, -1]
-            assert (values == self._domain.values(table)).all(), "the network is wrong"
+            gate, *hidden = self.covers.tables[index, : 1 + width].tolist()
+            network = assembler.network((width, 1), gate, hidden)
+            values = network.activations(self.domain.points)[:, -1]
+            assert (values == self.domain.values(table)).all(), "the network is wrong"
             yield table, int(self.sizes[index]), width, network
 
 
@@ -57,18 +50,22 @@ class ReluCensus:
     """The same for a layer of ReLU units, by deciding each class at one width after another."""
 
     def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
-        domain = Domain.cube(inputs)
-        self.tables, self.sizes = representatives(Classes.everything(domain).tables, domain)
+        self.domain = domain = Domain.cube(inputs)
+        self.tables, self.sizes = representatives(NpnClasses.everything(domain).tables, domain)
         self._networks: list[Network] = []
         for table in workers.tracked(self.tables.tolist()):
-            shapes = (
-                replace(Architecture.layered((inputs, k, 1)), has_relu=True) for k in count(1)
-            )
-            found = (decide(shape, domain.labelled((table,))) for shape in shapes)
+            found = (decide(self.architecture(k), domain.labelled((table,))) for k in count(1))
             self._networks.append(next(filter(None, found)))
         self.widths = np.array([network.widths[1] for network in self._networks])
+
+    def architecture(self, width: int) -> Architecture:
+        layers = Architecture.layered((self.domain.points.dimension, width, 1))
+        return replace(layers, has_relu=True)
 
     def networks(self, decide: Decide) -> Iterator[tuple[int, int, int, Network]]:
         """Each class's table, size, width and network, the narrowest first."""
         columns = self.tables.tolist(), self.sizes.tolist(), self.widths.tolist(), self._networks
         return iter(sorted(zip(*columns, strict=True), key=lambda row: row[2]))
+
+
+Census = ThresholdCensus

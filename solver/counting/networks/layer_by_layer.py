@@ -1,13 +1,13 @@
 """Breadth-first enumeration of a layered network's functions, for any points, outputs and units.
 
-A *table* is a function on the points, with one bit for each. A *menu* is the set of tables that one
-unit can compute from the layer below it. The first layer reads the inputs, so it has a single menu.
-Choosing a table from a menu for each unit of a layer fixes that layer, and so gives one menu for
-the next. Different choices often give the same menu, which is then kept once. In the end, the
-network computes a function exactly when some menu of the last layer holds all its outputs.
+A *table* is a function on the points, with one bit for each. A *span* is the set of tables that one
+unit can compute from the layer below it. The first layer reads the inputs, so it has a single span.
+Choosing a table from a span for each unit of a layer fixes that layer, and so gives one span for
+the next. Different choices often give the same span, which is then kept once. In the end, the
+network computes a function exactly when some span of the last layer holds all its outputs.
 
 A free unit computes the negation of each of its tables, and the units above it can undo that. So a
-menu of free units holds only the tables that are 0 at the first point, each standing for two.
+span of free units holds only the tables that are 0 at the first point, each standing for two.
 """
 
 from collections import defaultdict
@@ -26,85 +26,85 @@ from threshcap.models.units import UnitKind
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, Function
 from threshcap.solver.counting.neuron.listing import unit_tables
 
-__all__ = ["Menus", "menus_work"]
+__all__ = ["Spans", "spans_work"]
 
-Menu = tuple[int, ...]  # Tables in increasing order.
+Span = tuple[int, ...]  # Tables in increasing order.
 Layer = tuple[int, ...]  # The table of each unit.
 
 _WIDEST_CUBE = 4  # Up to this width, a unit's functions are listed once, on the whole cube.
-_WORK_PER_MENU = 10
+_WORK_PER_SPAN = 10
 _WORK_PER_LINEAR_PROGRAM = 300
 
 
-def menus_work(domain: Domain, units: int, layers: Sequence[int], kind: UnitKind) -> int:
-    """Estimate from above how many tables `Menus` will handle, to decide whether to start.
+def spans_work(domain: Domain, units: int, layers: Sequence[int], kind: UnitKind) -> int:
+    """Estimate from above how many tables `Spans` will handle, to decide whether to start.
 
     `units` is the number of functions that one unit of the first layer computes.
     """
     tables_per_entry = 2 if kind.is_free else 1
     all_tables = 2**domain.size // tables_per_entry
-    menus, menu_size, work = 1, units // tables_per_entry, 0
+    spans, span_size, work = 1, units // tables_per_entry, 0
     for given_width in layers[:-1]:
-        width = min(given_width, menu_size - 1) if kind.is_free else given_width
+        width = min(given_width, span_size - 1) if kind.is_free else given_width
         if width > WORD_BITS:
             return 1 << WORD_BITS
-        choices = menus * _layer_count(menu_size, width, kind)
-        menus = min(choices, _layer_count(all_tables, width, kind))
-        menu_size = kind.most_functions(min(domain.size, 2**width), width) // tables_per_entry
+        choices = spans * _layer_count(span_size, width, kind)
+        spans = min(choices, _layer_count(all_tables, width, kind))
+        span_size = kind.most_functions(min(domain.size, 2**width), width) // tables_per_entry
         work_per_table = 1 if width <= _WIDEST_CUBE else _WORK_PER_LINEAR_PROGRAM
-        work += choices + menus * (_WORK_PER_MENU + menu_size * work_per_table)
-    if menus == 1:
+        work += choices + spans * (_WORK_PER_SPAN + span_size * work_per_table)
+    if spans == 1:
         return work
-    # Counting then visits the sets of fewer tables than outputs that share a menu.
-    subsets = sum(comb(menu_size, k) for k in range(min(layers[-1], menu_size, WORD_BITS)))
-    return work + min(menus * subsets, all_tables << min(all_tables, WORD_BITS)) // 8
+    # Counting then visits the sets of fewer tables than outputs that share a span.
+    subsets = sum(comb(span_size, k) for k in range(min(layers[-1], span_size, WORD_BITS)))
+    return work + min(spans * subsets, all_tables << min(all_tables, WORD_BITS)) // 8
 
 
 @dataclass(frozen=True)
-class Menus:
-    """The family of functions whose `outputs` tables all stand on one of the `menus`."""
+class Spans:
+    """The family of functions whose `outputs` tables all stand on one of the `spans`."""
 
     domain: Domain
     kind: UnitKind
-    menus: Collection[Menu]
+    spans: Collection[Span]
     outputs: int
     deadline: Deadline
 
     @classmethod
     def of(
         cls, domain: Domain, layers: Sequence[int], kind: UnitKind, deadline: Deadline
-    ) -> "Menus":
+    ) -> "Spans":
         """The functions of a network with these widths after the inputs'."""
         first = sorted(unit_tables(domain, kind, deadline))
-        menus = {tuple(table for table in first if not (kind.is_free and table & 1))}
-        maker = _MenuMaker(domain, kind, deadline)
+        spans = {tuple(table for table in first if not (kind.is_free and table & 1))}
+        maker = _SpanMaker(domain, kind, deadline)
         for width in layers[:-1]:
             choices: set[Layer] = set()
-            for menu in menus:
+            for span in spans:
                 deadline.check()
-                choices.update(_layers_from(menu, width, kind))
-            menus = set(map(maker.menu_above, choices))
-        return cls(domain, kind, menus, layers[-1], deadline)
+                choices.update(_layers_from(span, width, kind))
+            spans = set(map(maker.span_above, choices))
+        return cls(domain, kind, spans, layers[-1], deadline)
 
     @cached_property
     def size(self) -> int:
         """The number of functions, found without listing them.
 
-        Each set of k tables that share a menu gives the functions whose outputs use exactly those.
+        Each set of k tables that share a span gives the functions whose outputs use exactly those.
         """
         negations = 1 << self.outputs if self.kind.is_free else 1
-        longest = max(map(len, self.menus))
-        if longest == len(set().union(*self.menus)):  # One menu holds all the others.
+        longest = max(map(len, self.spans))
+        if longest == len(set().union(*self.spans)):  # One span holds all the others.
             return int(negations * longest**self.outputs)
         tally = [0] * (1 + min(self.outputs, longest))
-        self._tally_sets(self.menus, 1, tally)
+        self._tally_sets(self.spans, 1, tally)
         return negations * sum(sets * _surjections(self.outputs, k) for k, sets in enumerate(tally))
 
-    def _tally_sets(self, tails: Collection[Menu], size: int, tally: list[int]) -> None:
+    def _tally_sets(self, tails: Collection[Span], size: int, tally: list[int]) -> None:
         """Add to `tally[k]`, for each k from `size` on, the sets of k tables that extend one set.
 
         That set has `size` - 1 tables, and grows by larger tables only. `tails` holds the larger
-        tables of each menu that contains it.
+        tables of each span that contains it.
         """
         self.deadline.check()
         if size == len(tally) - 1:
@@ -124,37 +124,37 @@ class Menus:
             yield from product(*([table ^ mask for mask in negations] for table in tables))
 
     def _output_choices(self) -> Iterator[Function]:
-        """Each sequence of `outputs` tables that share a menu, in lexicographic order."""
-        # An entry has the tables chosen so far, and each table that may follow, with its menus.
-        stack: list[tuple[Function, Iterator[tuple[int, list[Menu]]]]]
-        stack = [((), iter(self._menus_by_table.items()))]
+        """Each sequence of `outputs` tables that share a span, in lexicographic order."""
+        # An entry has the tables chosen so far, and each table that may follow, with its spans.
+        stack: list[tuple[Function, Iterator[tuple[int, list[Span]]]]]
+        stack = [((), iter(self._spans_by_table.items()))]
         while stack:
             chosen, options = stack[-1]
             if (option := next(options, None)) is None:
                 stack.pop()
                 continue
-            table, menus = option
+            table, spans = option
             if len(chosen) + 1 == self.outputs:
                 yield *chosen, table
             else:
-                stack.append(((*chosen, table), iter(_by_table(menus).items())))
+                stack.append(((*chosen, table), iter(_by_table(spans).items())))
 
     def __contains__(self, function: Function) -> bool:
         wanted = {t ^ self.domain.full if self.kind.is_free and t & 1 else t for t in function}
-        candidates = min((self._menus_by_table.get(table, []) for table in wanted), key=len)
+        candidates = min((self._spans_by_table.get(table, []) for table in wanted), key=len)
         return any(map(wanted.issubset, candidates))
 
     @cached_property
-    def _menus_by_table(self) -> dict[int, list[Menu]]:
-        return _by_table(self.menus)
+    def _spans_by_table(self) -> dict[int, list[Span]]:
+        return _by_table(self.spans)
 
 
-def _by_table(menus: Iterable[Menu]) -> dict[int, list[Menu]]:
-    """For each table, in increasing order, the menus that hold it."""
+def _by_table(spans: Iterable[Span]) -> dict[int, list[Span]]:
+    """For each table, in increasing order, the spans that hold it."""
     index = defaultdict(list)
-    for menu in menus:
-        for table in menu:
-            index[table].append(menu)
+    for span in spans:
+        for table in span:
+            index[table].append(span)
     return dict(sorted(index.items()))
 
 
@@ -163,26 +163,26 @@ def _surjections(length: int, values: int) -> int:
     return sum((-1) ** k * comb(values, k) * (values - k) ** length for k in range(values + 1))
 
 
-def _layers_from(menu: Menu, width: int, kind: UnitKind) -> Iterable[Layer]:
-    """The ways to choose a layer's tables from a menu, ignoring their order.
+def _layers_from(span: Span, width: int, kind: UnitKind) -> Iterable[Layer]:
+    """The ways to choose a layer's tables from a span, ignoring their order.
 
     Free units gain nothing from a constant source, which comes first, or from a repeated one.
     """
     if kind.is_free:
-        return combinations(menu[1:], min(width, len(menu) - 1))
-    return combinations_with_replacement(menu, width)
+        return combinations(span[1:], min(width, len(span) - 1))
+    return combinations_with_replacement(span, width)
 
 
-def _layer_count(menu_size: int, width: int, kind: UnitKind) -> int:
+def _layer_count(span_size: int, width: int, kind: UnitKind) -> int:
     """How many layers `_layers_from` gives."""
-    return comb(max(width, menu_size - 1 if kind.is_free else menu_size + width - 1), width)
+    return comb(max(width, span_size - 1 if kind.is_free else span_size + width - 1), width)
 
 
-class _MenuMaker:
-    """Finds the menu of a unit that reads a given layer.
+class _SpanMaker:
+    """Finds the span of a unit that reads a given layer.
 
     The layer maps each point to a *pattern*, with one bit for each of its units. The unit above
-    sees only the patterns, so its menu follows from its functions on the patterns that occur.
+    sees only the patterns, so its span follows from its functions on the patterns that occur.
     """
 
     def __init__(self, domain: Domain, kind: UnitKind, deadline: Deadline) -> None:
@@ -194,7 +194,7 @@ class _MenuMaker:
         self._on_patterns = lru_cache(2**12)(self._functions_on_patterns)
         self._on_cube = lru_cache(lambda width: self._functions_on(PointSet.cube(width)))
 
-    def menu_above(self, layer: Layer) -> Menu:
+    def span_above(self, layer: Layer) -> Span:
         self._deadline.check()
         cells = self._cells(layer)
         functions = self._on_patterns(tuple(cells), len(layer))

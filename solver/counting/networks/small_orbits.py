@@ -1,7 +1,6 @@
 """Orbits of all functions with at most 16 values, by union-find over generating symmetries."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import networkx as nx
@@ -12,28 +11,12 @@ from threshcap.models.base.matrices import Integers
 from threshcap.models.evidence import Step
 from threshcap.models.units import UnitSpec
 from threshcap.solver.counting.base.domain import Domain, Function
+from threshcap.solver.counting.networks.families import Listed
 from threshcap.solver.sat.input_symmetries import find_input_maps
 
-__all__ = ["MAX_VALUES", "Listed", "Orbits"]
+__all__ = ["MAX_VALUES", "Orbits"]
 
 MAX_VALUES = 16
-
-
-@dataclass(frozen=True)
-class Listed:
-    """A family of functions that are held one by one."""
-
-    functions: frozenset[Function]
-
-    @property
-    def size(self) -> int:
-        return len(self.functions)
-
-    def __iter__(self) -> Iterator[Function]:
-        return iter(sorted(self.functions))
-
-    def __contains__(self, function: Function) -> bool:
-        return function in self.functions
 
 
 class Orbits:

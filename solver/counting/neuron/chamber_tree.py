@@ -18,7 +18,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
 
-__all__ = ["Leaf", "Node", "Tree"]
+__all__ = ["ChamberTree", "Leaf", "Node"]
 
 Vector = Sequence[int]
 
@@ -74,7 +74,7 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tree:
+class ChamberTree:
     """The search tree that decides the side of each of the `vectors` in turn.
 
     The first `nonnegative` weights are at least 0. If `strict`, no vector may have the sum 0.

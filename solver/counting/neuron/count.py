@@ -7,9 +7,8 @@ from math import comb
 import numpy as np
 
 from threshcap.models.base.errors import OutOfReach
-from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN, Unit, UnitKind
-from threshcap.solver.counting.arrangements.chambers import count_chambers
+from threshcap.solver.counting.arrangements.chambers import count_chambers, count_chambers_up_to
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.limits import Limits
 from threshcap.solver.counting.neuron.cube import count_cube
@@ -84,24 +83,13 @@ def count_listable(domain: Domain, kind: UnitKind, workers: Workers, limits: Lim
 
 
 def count_unit_up_to(limit: int, domain: Domain, kind: UnitKind, workers: Workers) -> int | None:
-    """The number of functions of one unit, or None if it may be over `limit`.
-
-    It gives up early on a large count. Free units are counted on growing subsets of the points,
-    since more points never give fewer functions. Other units are listed, up to the limit.
-    """
-    if not kind.is_free:
-        if not _may_list(limit, domain, kind, workers):
-            return None
-        count = sum(1 for _ in islice(unit_tables(domain, kind, workers.deadline), limit + 1))
-        return count if count <= limit else None
-    order = np.random.default_rng(0).permutation(domain.size)
-    size = min(domain.size, limit.bit_length())
-    while True:
-        part = PointSet(domain.points.rows[order[:size]], domain.points.names)
-        count = count_unit(Domain(part, range(size)), kind, workers.quiet)
-        if count > limit or size == domain.size:
-            return count if count <= limit else None
-        size = min(domain.size, size + 1 + size // 8)
+    """The number of functions of one unit, or None if it may be over `limit`. It gives up early."""
+    if kind.is_free:
+        return count_chambers_up_to(limit, kind.lift(domain.points.rows).tolist(), workers)
+    if not _may_list(limit, domain, kind, workers):
+        return None
+    count = sum(1 for _ in islice(unit_tables(domain, kind, workers.deadline), limit + 1))
+    return count if count <= limit else None
 
 
 def _may_list(limit: int, domain: Domain, kind: UnitKind, workers: Workers) -> bool:

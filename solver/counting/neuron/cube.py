@@ -14,18 +14,21 @@ from typing import Self
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Integers
+from threshcap.solver.counting.base.limits import is_one_off
 from threshcap.solver.counting.neuron.cube_kernel import tally_chambers
 from threshcap.solver.counting.neuron.cube_shards import implied_bitsets, split_cone
 from threshcap.solver.counting.neuron.cube_tableau import ENTRY_LIMIT
-from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.counting.neuron.sorted_cone import Cone, threshold_classes
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["MAX_INPUTS", "Cube", "count_cube"]
+__all__ = ["MAX_INPUTS", "Cube", "count_cube", "count_cube_classes"]
 
 MAX_INPUTS = 10
+_MOST_INPUTS_UNCOMPILED = 6
 _OPEN_SHARE_OF_A_SHARD = 0.215
 _NEVER_CLOSED = 2**20
 
@@ -35,17 +38,39 @@ def count_cube(inputs: int, workers: Workers) -> int:
 
     As a check, those with an idle input must give the count for one input fewer, which is cheap.
     """
+    if inputs <= _MOST_INPUTS_UNCOMPILED and is_one_off(workers):
+        return _count_small_cube(inputs)
+    _check_reach(inputs, workers)
+    stage = workers.run(Cube.of(inputs).stage)
+    count, with_idle_input = map(sum, zip(*workers.all(stage), strict=True))
+    fewer = count_cube(inputs - 1, workers.quiet) if inputs > 1 else 2
+    assert with_idle_input == fewer, "the functions with an idle input do not add up"
+    return int(count)
+
+
+def count_cube_classes(inputs: int, workers: Workers) -> tuple[int, int, int]:
+    """Count the threshold functions of the cube, their NPN classes, and the self-dual classes."""
+    if inputs <= _MOST_INPUTS_UNCOMPILED:
+        _, sizes, self_dual = zip(*threshold_classes(inputs, workers.deadline), strict=True)
+        return sum(sizes), len(sizes), sum(self_dual)
+    _check_reach(inputs, workers)
+    stage = workers.run(partial(Cube.of(inputs).stage, by_classes=True))
+    count, classes, self_dual_classes = map(sum, zip(*workers.all(stage), strict=True))
+    return count, classes, self_dual_classes
+
+
+@cache
+def _count_small_cube(inputs: int) -> int:
+    return sum(size for _, size, _ in threshold_classes(inputs, Deadline()))
+
+
+def _check_reach(inputs: int, workers: Workers) -> None:
     if inputs > MAX_INPUTS:
         raise OutOfReach(f"one unit is counted on cubes of up to {MAX_INPUTS} inputs, not {inputs}")
     if inputs == MAX_INPUTS and not workers.expects_a_long_run:
         raise OutOfReach(
             "it takes about an hour of one core; try --estimate, and --checkpoint to run it"
         )
-    stage = workers.run(Cube.of(inputs).stage)
-    count, with_idle_input = map(sum, zip(*workers.all(stage), strict=True))
-    fewer = count_cube(inputs - 1, workers.quiet) if inputs > 1 else 2
-    assert with_idle_input == fewer, "the functions with an idle input do not add up"
-    return int(count)
 
 
 @dataclass(frozen=True)
@@ -76,12 +101,13 @@ class Cube:
             gap_steps=-2 * np.diff(cone.points, append=0) // units,
         )
 
-    def stage(self, stop: Integers) -> Stage:
-        """Return the whole count as a stage."""
+    def stage(self, stop: Integers, by_classes: bool = False) -> Stage:
+        """Return the whole count as a stage, whose shards give `count` or `count_classes`."""
         shards, m = self.shards(stop), len(self.gaps)
         both_sides = np.stack([-self.forms, self.forms], axis=1).reshape(-1, m)
         sample = partial(self.seconds, shards) if m > 9 else None
-        return Stage("cube", len(shards), partial(self.count, shards), (both_sides, shards), sample)
+        name, run = ("cube classes", self.count_classes) if by_classes else ("cube", self.count)
+        return Stage(name, len(shards), partial(run, shards), (both_sides, shards), sample)
 
     def shards(self, stop: Integers) -> Integers:
         """Return the decisions of each shard. Checkpoints rely on them, so they must not change."""
@@ -97,13 +123,30 @@ class Cube:
 
     def count(self, shards: Integers, index: int, stop: Integers) -> list[int]:
         """Count a shard's functions, and those of one input fewer, which meet the wall w_m = 0."""
-        decisions = shards[index][shards[index] >= 0]
-        tally = tally_chambers(self.forms, self.gaps, self.gap_steps, decisions, stop)
-        m, found = len(self.gaps), tally.nonzero()[0].tolist()
+        m, tally = len(self.gaps), self._tally(shards[index], stop).items()
         return [
-            sum(int(tally[walls]) * _orbit_size(walls, m) for walls in found),
-            sum(int(tally[walls]) * _orbit_size(walls, m - 1) for walls in found if walls >> m - 1),
+            sum(chambers * _orbit_size(walls, m) for walls, chambers in tally),
+            sum(
+                chambers * _orbit_size(walls, m - 1) for walls, chambers in tally if walls >> m - 1
+            ),
         ]
+
+    def count_classes(self, shards: Integers, index: int, stop: Integers) -> list[int]:
+        """Count a shard's functions, NPN classes and self-dual classes.
+
+        A chamber has a class for each run of equal Chow parameters, self-dual if those are 0.
+        """
+        m, tally = len(self.gaps), self._tally(shards[index], stop).items()
+        return [
+            sum(chambers * _orbit_size(walls, m) for walls, chambers in tally),
+            sum(chambers * (m - (walls % 2 ** (m - 1)).bit_count()) for walls, chambers in tally),
+            sum(chambers for walls, chambers in tally if walls >> m - 1),
+        ]
+
+    def _tally(self, shard: Integers, stop: Integers) -> dict[int, int]:
+        """How many of a shard's chambers meet each mask of the cone's walls."""
+        tally = tally_chambers(self.forms, self.gaps, self.gap_steps, shard[shard >= 0], stop)
+        return {walls: int(tally[walls]) for walls in tally.nonzero()[0].tolist()}
 
     def seconds(self, shards: Integers, generator: Random, stop: Integers) -> float:
         """Guess the CPU seconds of all the shards from a random one."""

@@ -12,11 +12,11 @@ from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Bits, Integers, exact_product
 from threshcap.models.points import PointSet
 from threshcap.models.units import Unit, UnitKind
-from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed
-from threshcap.solver.counting.base.npn_classes import Classes, representatives
-from threshcap.solver.counting.base.npn_kernel import images
-from threshcap.solver.counting.neuron.chamber_tree import Tree
-from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
+from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed, table_of
+from threshcap.solver.counting.base.npn_classes import NpnClasses, images, representatives
+from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
+from threshcap.solver.counting.neuron.sorted_cone import threshold_classes
 from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import on_one_scale
 
@@ -30,6 +30,7 @@ __all__ = [
 ]
 
 _MAX_HEIGHTS = 10**8
+_MAX_HELD = 2 * 10**7
 
 
 def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
@@ -40,7 +41,7 @@ def has_quick_classes(domain: Domain, kind: UnitKind) -> bool:
 def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[int]:
     """Yield each table that one unit of this kind computes on the domain, once."""
     if fixed := kind.fixed_unit(domain.points.dimension):
-        yield _table(fixed.fires(domain.points.rows))
+        yield table_of(fixed.fires(domain.points.rows))
         return
     if kind.fan_in:
         yield from _by_supports(domain, kind, deadline)
@@ -52,12 +53,22 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
         yield from _by_weights(domain, kind, kind.values, deadline)
         return
     # A free unit's functions come in pairs, of which one is silent at the first point.
+    if kind.is_free and _suits_restriction(domain, kind):
+        for table in sign_vectors(kind.lift(domain.points.rows).tolist(), deadline):
+            yield from (table, table ^ domain.full)
+        return
     start = [-1] if kind.is_free else []
-    for leaf in Tree.of(domain.points, kind).branches(deadline, start):
+    for leaf in ChamberTree.of(domain.points, kind).branches(deadline, start):
         if leaf.weights is not None:
             yield leaf.table
             if kind.is_free:
                 yield leaf.table ^ domain.full
+
+
+def _suits_restriction(domain: Domain, kind: UnitKind) -> bool:
+    """Whether to list by restriction, which holds all the tables, and not by the slower tree."""
+    inputs = domain.points.dimension
+    return kind.weight_count(inputs) <= 2 or kind.most_functions(domain.size, inputs) <= _MAX_HELD
 
 
 def fit_unit(points: PointSet, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | None:
@@ -91,17 +102,12 @@ def _by_supports(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator
     """Yield the tables of a unit of limited fan-in: those of a full unit on each support."""
     full, seen = replace(kind, fan_in=None), set[int]()
     for support in _supports(kind, domain.points.dimension):
-        own = Domain.simplest(projected(domain.points, support), full)
-        places = np.array(own.places)
-        for short in unit_tables(own, full, deadline):
+        shadow = Domain.simplest(projected(domain.points, support), full)
+        for short in unit_tables(shadow, full, deadline):
             deadline.check()
-            if (table := _table(own.values(short)[places])) not in seen:
+            if (table := shadow.on_rows(short)) not in seen:
                 seen.add(table)
                 yield table
-
-
-def _table(fires: Bits) -> int:
-    return int.from_bytes(np.packbits(fires, bitorder="little").tobytes(), "little")
 
 
 def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadline) -> Iterator[int]:
@@ -123,25 +129,13 @@ def _by_weights(domain: Domain, kind: UnitKind, values: range, deadline: Deadlin
         seen |= tables
 
 
-def unit_classes(domain: Domain, kind: UnitKind, deadline: Deadline) -> Classes:
+def unit_classes(domain: Domain, kind: UnitKind, deadline: Deadline) -> NpnClasses:
     """The classes of one unit's functions. The unit must be free, and the points at most 64."""
-    quick = has_quick_classes(domain, kind)
-    tables = _regular(domain.points, deadline) if quick else unit_tables(domain, kind, deadline)
-    return Classes.of(domain, np.fromiter(map(signed, tables), dtype=np.int64))
-
-
-def _regular(cube: PointSet, deadline: Deadline) -> Iterator[int]:
-    """Yield at least one threshold function of each NPN class on the cube.
-
-    Each chamber of the cone of sorted weights gives several, as any of its weights may be the bias.
-    """
-    m, signs = cube.dimension + 1, 2 * cube.rows[:, :-1] - 1
-    for leaf in Cone.of(m).tree().branches(deadline):
-        if leaf.weights is not None:
-            # A small step into the cone's interior removes all ties.
-            weights = np.cumsum(m * m * np.array(leaf.weights[::-1]) + 1)
-            for k in range(m):
-                yield _table(signs @ np.delete(weights, k) > weights[k])
+    if has_quick_classes(domain, kind):
+        tables = (table for table, _, _ in threshold_classes(domain.points.dimension, deadline))
+    else:
+        tables = (table for table in unit_tables(domain, kind, deadline) if not table & 1)
+    return NpnClasses.of(domain, np.fromiter(map(signed, tables), dtype=np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +153,7 @@ class UnitTables:
     starts: Integers
 
     @classmethod
-    def of(cls, classes: Classes, deadline: Deadline) -> Self:
+    def of(cls, classes: NpnClasses, deadline: Deadline) -> Self:
         """All the members of these classes."""
         domain, inputs = classes.domain, classes.domain.symmetric_inputs
         flippable = np.zeros_like(classes.tables)

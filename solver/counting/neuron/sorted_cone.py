@@ -4,16 +4,21 @@ The planes w.x = 0, for x in {-1, 1}^m, cut it. In the variables u_i = w_i - w_(
 w.x is u times the prefix sums of x.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from math import factorial, prod
 from typing import Self
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Integers
-from threshcap.solver.counting.neuron.chamber_tree import Tree
+from threshcap.models.points import PointSet
+from threshcap.solver.counting.base.domain import table_of
+from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
 
-__all__ = ["Cone"]
+__all__ = ["Cone", "threshold_classes"]
 
 
 @dataclass(frozen=True)
@@ -38,18 +43,36 @@ class Cone:
         points = points[np.argsort(-reach, kind="stable")]
         return cls(points, half[~is_open].sum(axis=0), _effects(points))
 
-    def tree(self) -> Tree:
+    def tree(self) -> ChamberTree:
         """Return the cone's chambers as a tree of exact linear programs."""
-
-        def table(flags: Bits) -> int:
-            return sum(1 << point for point in np.flatnonzero(flags).tolist())
-
         implied = {
-            (point + 1) * sign: (table(settled), table(positive))
+            (point + 1) * sign: (table_of(settled), table_of(positive))
             for point, sides in enumerate(self.effects)
             for sign, (settled, positive) in zip((-1, 1), sides, strict=True)
         }
-        return Tree(self.points.cumsum(axis=1).tolist(), len(self.settled_sum), True, implied)
+        return ChamberTree(
+            self.points.cumsum(axis=1).tolist(), len(self.settled_sum), True, implied
+        )
+
+
+def threshold_classes(inputs: int, deadline: Deadline) -> Iterator[tuple[int, int, bool]]:
+    """Yield each NPN class of threshold functions: a table, its size, and whether it is self-dual.
+
+    A chamber of the cone gives a class for each distinct Chow parameter, as any of its weights may
+    be the bias. The table is increasing, has sorted weights, and fires on at most half the points.
+    """
+    m, signs = inputs + 1, 2 * PointSet.cube(inputs).rows - 1
+    for leaf in Cone.of(m).tree().branches(deadline):
+        if leaf.weights is not None:
+            # A small step into the cone's interior removes all ties.
+            weights = np.cumsum(m * m * np.array(leaf.weights[::-1]) + 1)[::-1]
+            chow = (np.sign(signs @ weights) @ signs).tolist()
+            runs = {value: chow.count(value) for value in chow}
+            orbit = (factorial(m) << m) // (prod(map(factorial, runs.values())) << runs.get(0, 0))
+            for value, run in runs.items():
+                bias = chow.index(value)
+                fires = signs[:, :-1] @ np.delete(weights, bias) > weights[bias]
+                yield table_of(fires), orbit * run // m, value == 0
 
 
 def _effects(points: Integers) -> Bits:

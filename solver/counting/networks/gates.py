@@ -1,4 +1,4 @@
-"""Tops: the Boolean functions that a network's later layers compute from its first layer."""
+"""Gates: the Boolean functions that a network's later layers compute from its first layer."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +8,16 @@ import numpy as np
 
 from threshcap.models.base.matrices import Bits, Integers
 from threshcap.solver.counting.base.domain import unsigned
-from threshcap.solver.counting.base.npn_classes import Classes
+from threshcap.solver.counting.base.npn_classes import NpnClasses
 
-__all__ = ["Top", "essential_tops"]
+__all__ = ["Gate", "essential_gates"]
 
 
 @dataclass(frozen=True)
-class Top:
+class Gate:
     """A Boolean function of `width` first-layer units, as a truth table.
 
-    Tops come from NPN representatives, so a top that is monotone in a unit is increasing in it.
+    Gates come from NPN representatives, so a gate that is monotone in a unit is increasing in it.
     """
 
     width: int
@@ -40,13 +40,13 @@ class Top:
 
     @cached_property
     def tied(self) -> Integers:
-        """For each unit, 1 if the top is symmetric in it and the unit before, and else 0."""
+        """For each unit, 1 if the gate is symmetric in it and the unit before, and else 0."""
         same = ((self.values == self.values.swapaxes(k - 1, k)).all() for k in range(1, self.width))
         return np.array([0, *same], dtype=np.int64)
 
 
-def essential_tops(classes: Classes) -> list[Top]:
-    """A top for each of these classes of functions on a cube that depends on all its variables."""
+def essential_gates(classes: NpnClasses) -> list[Gate]:
+    """A gate for each of these classes of functions on a cube that depends on all its variables."""
     width = classes.domain.symmetric_inputs
-    tops = (Top(width, unsigned(word)) for word in classes.tables.tolist())
-    return [top for top in tops if all(top.slopes(unit) != {0} for unit in range(width))]
+    gates = (Gate(width, unsigned(word)) for word in classes.tables.tolist())
+    return [gate for gate in gates if all(gate.slopes(unit) != {0} for unit in range(width))]
