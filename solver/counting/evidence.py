@@ -104,7 +104,7 @@ def restriction_cost(normals: Normals, most: float, workers: Workers) -> float:
     reading = size * len(normals[0]) * (2 + min(rank, _MAX_RANK) / 4) / 10**6
     if reading > most:
         return inf
-    words = 1 + (max(norm_bits(normals)) * min(rank, 12) / 400) ** 1.5
+    words: float = 1 + (max(norm_bits(normals)) * min(rank, 12) / 400) ** 1.5
     per_region = (1 + min(rank, 12) / 4) * words / 2e6
     regions = count_chambers_up_to(min(_MAX_REGIONS, int(most / per_region)), normals, workers)
     if regions is None:
@@ -213,14 +213,14 @@ def _covers_cost(counter: FunctionCounter, domain: Domain, most: float) -> float
     if len(layers) != 3 or layers[2] != 1 or domain.size > 2**WIDEST:
         return inf
     width, (tables, cost) = layers[1], _listed_tables(counter, domain, most)
-    classes = 2**domain.size / domain.symmetries
+    classes = (1 << domain.size) / domain.symmetries
     if domain.symmetric_inputs:  # So many units cover every function of the cube.
         width = min(width, domain.symmetric_inputs)
         return cost + classes * (3e-4 if width <= 3 else 2e-4) + tables / 5e4
     if width > WIDEST:
         return inf
     # At worst no class has a cover, and each is searched under every gate.
-    return cost + classes * (5e-5 + 1e-4 * (width > 2) * 5 ** (width - 3)) + (tables**2 / 1e6)
+    return cost + classes * (5e-5 + 1e-4 * (width > 2) * pow(5.0, width - 3)) + (tables**2 / 1e6)
 
 
 def _covers_steps(counter: FunctionCounter, domain: Domain, family: Family) -> Iterator[Step]:

@@ -59,7 +59,8 @@ def test_against_other_points(cli):
     "question", [["9-1"], ["6-2-1"], ["5-2-2"], ["--on", REFERENCE / "sets" / "sub64_H7.csv"]]
 )
 def test_beyond_its_reach(question, cli, tmp_path):
-    assert "--cert covers only" in cli("count", *question, "--cert", "c", "--no-progress").refusal
+    run = cli("count", *question, "--cert", "c")
+    assert (run.status, "--cert covers only" in run.err) == (2, True)
     assert not list(tmp_path.iterdir())
 
 

@@ -7,7 +7,7 @@ points it is a function and its negation. Tables have up to 64 points, and are h
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def representatives(tables: Integers, domain: Domain) -> tuple[Integers, Integer
 
 def images(tables: Integers, inputs: int) -> Integers:
     """Along a new first axis, the tables under each map of the inputs, the identity first."""
-    flip, swap = interpreted(_flip), interpreted(_swap)
+    flip, swap = cast(Any, interpreted(_flip)), cast(Any, interpreted(_swap))  # On arrays.
     found = np.asarray(tables)[None]
     for k in range(inputs):
         blocks = [np.concatenate([found, flip(found, k)])]
@@ -138,7 +138,8 @@ class NpnClasses:
 
     def self_complementary(self) -> Bits:
         """For each class, whether a map of the inputs negates it, making it one NP class."""
-        is_balanced = 2 * np.bitwise_count(self.tables.view(np.uint64)) == self.domain.size
+        ones = np.bitwise_count(self.tables.view(np.uint64))
+        is_balanced: Bits = 2 * ones == self.domain.size
         balanced = self.tables[is_balanced]
         _, sizes = representatives(balanced, self.domain)
         _, stabilisers = _canonical(balanced, self.domain, negation=0)
