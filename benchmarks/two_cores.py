@@ -11,7 +11,8 @@ TARGET = 1.7
 def measurements(scratch):
     """Yield each piece of work, and its seconds by the clock with one core and with two."""
     cert, quiet = scratch / "shards.jsonl", {"progress": False}
-    threshcap.realize("parity:4", arch="4-3-1"), threshcap.storage("3-1", trials=2)  # Imports.
+    threshcap.realize("parity:4", arch="4-3-1")  # Imports are not timed.
+    threshcap.storage("3-1", points=[4], trials=2)
     search = partial(threshcap.realize, "parity:6", arch="6-4-2-1", cert=cert, **quiet)
     curve = partial(threshcap.storage, "30-1", points=range(12, 121, 12), trials=800, **quiet)
     for name, work in [
