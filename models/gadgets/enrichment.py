@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from threshcap.models.base.errors import InputError
-from threshcap.models.gadgets.gadget import Case, Gadget, Promise, binary, condition
+from threshcap.models.gadgets.gadget import Gadget, Guarantee, Promise, binary, condition
 from threshcap.models.graphs.builder import Builder, any_of, check_shape
 from threshcap.models.points import numbered
 
@@ -64,19 +64,21 @@ def enrichment(inputs: int, width: int, recipe: Recipe | None = None) -> Gadget:
     for block in blocks:
         for code in (binary(value, size) for value in range(2**size)):
             output = builder.indicator(block, code)
-            cases.append(Case(output, condition(block, code), 1, otherwise=0))
+            cases.append(Guarantee(output, condition(block, code), 1, otherwise=0))
             for bit in (bit for bit, value in zip(block, code, strict=True) if value):
                 shown_by[bit].append(output)
     for bit, output in zip(copied, builder.copy(copied), strict=True):
-        cases.append(Case(output, ((bit, 1),), 1, otherwise=0))
+        cases.append(Guarantee(output, ((bit, 1),), 1, otherwise=0))
         shown_by[bit].append(output)
-    cases += [Case(output, (), 0) for output in range(len(cases), width)]
+    cases += [Guarantee(output, (), 0) for output in range(len(cases), width)]
     builder.fill(width)
 
     # A map that can be undone is injective.
     decoder = Builder(width)
     for bit, outputs in enumerate(shown_by):
-        cases.append(Case(width + decoder.add(any_of(outputs), "or"), ((bit, 1),), 1, otherwise=0))
+        cases.append(
+            Guarantee(width + decoder.add(any_of(outputs), "or"), ((bit, 1),), 1, otherwise=0)
+        )
 
     classes = [2] * len(copied) + [2**size] * len(blocks)
     functions = slicing_count(classes)

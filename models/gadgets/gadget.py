@@ -14,10 +14,10 @@ from threshcap.models.points import PointSet
 
 __all__ = [
     "MAX_CASES",
-    "Case",
     "Condition",
-    "Formula",
+    "Expected",
     "Gadget",
+    "Guarantee",
     "Point",
     "Promise",
     "binary",
@@ -43,7 +43,7 @@ def condition(inputs: Iterable[int], values: Iterable[int | Fraction]) -> Condit
 
 
 @dataclass(frozen=True)
-class Formula:
+class Expected:
     """An expected value: the one output of `stages` in series, applied to the inputs `reads`."""
 
     reads: Sequence[int]
@@ -51,7 +51,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Case:
+class Guarantee:
     """One clause of a promise: `output` equals `expected` wherever the inputs meet `when`.
 
     The other inputs range over 0 and 1. If `otherwise` is given, `when` fixes only bits, and the
@@ -60,13 +60,13 @@ class Case:
 
     output: int
     when: Condition
-    expected: Formula | int
+    expected: Expected | int
     otherwise: int | None = None
 
 
 def on_data(
-    cases: Sequence[Case], data: Sequence[int], points: Sequence[Point]
-) -> tuple[Case, ...]:
+    cases: Sequence[Guarantee], data: Sequence[int], points: Sequence[Point]
+) -> tuple[Guarantee, ...]:
     """Repeat each case with the `data` inputs fixed at each point. Without points, keep them."""
     if len(cases) * len(points) > MAX_CASES:
         raise InputError(f"points times functions is past the limit of {MAX_CASES:,}")
@@ -83,7 +83,7 @@ class Promise:
     """
 
     statement: str
-    cases: tuple[Case, ...]
+    cases: tuple[Guarantee, ...]
     decoder: Network | None = None
     injective_on: PointSet | None = None
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from threshcap.models.gadgets.gadget import (
-    Case,
-    Formula,
+    Expected,
     Gadget,
+    Guarantee,
     Promise,
     binary,
     condition,
@@ -33,7 +33,7 @@ def gate(name: str, inputs: int) -> Gadget:
     ]
     builder.add(Form(dict.fromkeys(range(inputs), sign), bias), name)
     bit, value = GATES[name]
-    case = Case(0, condition(range(inputs), [bit] * inputs), value, otherwise=1 - value)
+    case = Guarantee(0, condition(range(inputs), [bit] * inputs), value, otherwise=1 - value)
     promise = Promise(f"the output is {value} exactly when every input is {bit}", (case,))
     return Gadget("Section 4.1", builder.network(), (inputs, 1), promise, numbered("x", inputs))
 
@@ -47,7 +47,7 @@ def bitwise(inputs: int, is_negated: bool) -> Gadget:
             builder.add(Form({source: -1}), "not")
         else:
             builder.copy([source])
-    cases = tuple(Case(k, ((k, int(not is_negated)),), 1, otherwise=0) for k in range(inputs))
+    cases = tuple(Guarantee(k, ((k, int(not is_negated)),), 1, otherwise=0) for k in range(inputs))
     promise = Promise(f"each output {'negates' if is_negated else 'equals'} its input", cases)
     section = "Section 4.1" if is_negated else "Section 4.2"
     return Gadget(section, builder.network(), (inputs, inputs), promise, numbered("x", inputs))
@@ -59,7 +59,7 @@ def equality(bits: Sequence[int]) -> Gadget:
     builder = Builder(len(bits))
     builder.indicator(inputs, bits)
     statement = f"the output is 1 exactly when the inputs are {_listed(bits)}"
-    promise = Promise(statement, (Case(0, condition(inputs, bits), 1, otherwise=0),))
+    promise = Promise(statement, (Guarantee(0, condition(inputs, bits), 1, otherwise=0),))
     return Gadget("Lemma 4.1", builder.network(), (len(bits), 1), promise, numbered("x", len(bits)))
 
 
@@ -68,13 +68,13 @@ def clause(function: Network, bits: Sequence[int]) -> Gadget:
     inputs = function.widths[0]
     data, selector = range(inputs), range(inputs, inputs + len(bits))
     builder = Builder(inputs + len(bits))
-    *hidden, (top,) = function.layers
+    *hidden, (output_unit,) = function.layers
     values, carried = list(data), list(selector)
     for layer in hidden:
         values, carried = builder.place(layer, values), builder.copy(carried, "selector")
         builder.next_layer()
-    builder.add(Form.of(top, values).when(carried, bits), "clause")
-    case = Case(0, condition(selector, bits), Formula(data, (function,)), otherwise=0)
+    builder.add(Form.of(output_unit, values).when(carried, bits), "clause")
+    case = Guarantee(0, condition(selector, bits), Expected(data, (function,)), otherwise=0)
     statement = f"the output is the function where the selector is {_listed(bits)}, and 0 elsewhere"
     return Gadget(
         "Lemma 4.3" if hidden else "Lemma 4.2",
@@ -93,7 +93,7 @@ def exponential(inputs: int) -> Gadget:
     codes = [binary(value, inputs) for value in range(2**inputs)]
     for code in codes:
         builder.indicator(range(inputs), code)
-    cases = (Case(k, tuple(enumerate(code)), 1, otherwise=0) for k, code in enumerate(codes))
+    cases = (Guarantee(k, tuple(enumerate(code)), 1, otherwise=0) for k, code in enumerate(codes))
     statement = "output i, from 0, is 1 exactly when the inputs spell i, least significant first"
     promise = Promise(statement, tuple(cases))
     return Gadget("Lemma 4.4", builder.network(), widths, promise, numbered("x", inputs))

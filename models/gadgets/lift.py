@@ -8,9 +8,9 @@ from flint import fmpq, fmpq_mat
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.gadgets.gadget import (
-    Case,
-    Formula,
+    Expected,
     Gadget,
+    Guarantee,
     Point,
     Promise,
     condition,
@@ -51,7 +51,7 @@ def lifting(
     builder.add(Form(dict(enumerate(weights + [scale * w for w in direction])), bias), "lift")
     data = range(size, size + len(direction))
     cases = (
-        Case(0, condition(range(size), point), Formula(data, (neuron(unit),)))
+        Guarantee(0, condition(range(size), point), Expected(data, (neuron(unit),)))
         for point, unit in zip(points, units, strict=True)
     )
     return Gadget(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import ceil
 
 from threshcap.models.gadgets.gadget import (
-    Case,
-    Formula,
+    Expected,
     Gadget,
+    Guarantee,
     Point,
     Promise,
     binary,
@@ -43,8 +43,8 @@ def multiplexer(units: Sequence[Unit], points: Sequence[Point] = ()) -> Gadget:
     builder.next_layer()
     builder.add(any_of(range(len(units))), "or")
     for value in range(2**size):
-        expected = Formula(data, (neuron(units[value]),)) if value < len(units) else 0
-        cases.append(Case(0, condition(selector, binary(value, size)), expected))
+        expected = Expected(data, (neuron(units[value]),)) if value < len(units) else 0
+        cases.append(Guarantee(0, condition(selector, binary(value, size)), expected))
     statement = "selector value i, from 0, gives the i-th function"
     if len(units) < 2**size:
         statement += ", and any other value gives 0"

@@ -9,7 +9,7 @@ from math import inf
 
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.numbers import parse_ratio
-from threshcap.models.gadgets.gadget import Case, Gadget, Promise
+from threshcap.models.gadgets.gadget import Gadget, Guarantee, Promise
 from threshcap.models.graphs.builder import Builder, Form
 
 __all__ = ["Interval", "piecewise"]
@@ -82,7 +82,7 @@ def piecewise(intervals: Sequence[Interval]) -> Gadget:
     thresholds = (Fraction(-u.bias, u.weights[0]) for u in network.layers[0] if u.weights[0])
     marks = sorted({*thresholds, *(x for x in ends if isinstance(x, Fraction))}) or [Fraction(0)]
     probes = [marks[0] - 1, *marks, *((a + b) / 2 for a, b in pairwise(marks)), marks[-1] + 1]
-    cases = (Case(0, ((0, x),), int(any(x in part for part in intervals))) for x in probes)
+    cases = (Guarantee(0, ((0, x),), int(any(x in part for part in intervals))) for x in probes)
     notes = ["One point of each piece stands for all of it: no unit changes within a piece."]
     if isolated := len(places) - len(set(places)):
         points = plural(isolated, "isolated point")

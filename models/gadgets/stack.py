@@ -8,7 +8,7 @@ from typing import Literal
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError
 from threshcap.models.composition import fits_inside, widened
-from threshcap.models.gadgets.gadget import Case, Formula, Gadget, Promise, binary, condition
+from threshcap.models.gadgets.gadget import Expected, Gadget, Guarantee, Promise, binary, condition
 from threshcap.models.graphs.builder import Builder, Form, any_of, check_shape, random_unit
 from threshcap.models.network import Network
 from threshcap.models.points import numbered
@@ -81,10 +81,12 @@ def stack(
     network = builder.network()
 
     chosen = {
-        code: Formula(range(f.widths[0]), (f,)) for code, f in zip(codes, functions, strict=True)
+        code: Expected(range(f.widths[0]), (f,)) for code, f in zip(codes, functions, strict=True)
     }
     cases = (
-        Case(0, condition(range(inputs, inputs + size), binary(code, size)), chosen.get(code, 0))
+        Guarantee(
+            0, condition(range(inputs, inputs + size), binary(code, size)), chosen.get(code, 0)
+        )
         for code in range(2**size)
     )
     value = "i" if selector == "full" else f"{count - 1} - i"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from threshcap.models.base.errors import InputError, plural
-from threshcap.models.gadgets.gadget import Case, Formula, Gadget, Promise, binary, condition
+from threshcap.models.gadgets.gadget import Expected, Gadget, Guarantee, Promise, binary, condition
 from threshcap.models.graphs.builder import Builder, Form, any_of, check_shape, distance, neuron
 from threshcap.models.network import Network
 from threshcap.models.points import numbered
@@ -124,7 +124,7 @@ def _accumulator_form(plan: Plan, layer: int, below: _Layer) -> Form:
     return form.plus(plan.mode_bits * count + 1, Form(dict.fromkeys(below.accumulator, 1)))
 
 
-def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Case, ...]:
+def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Guarantee, ...]:
     """Return a case for each free function: the inputs to fix, and the output that shows it."""
     cases = []
     mode = range(plan.carried[0], plan.widths[0])
@@ -138,10 +138,10 @@ def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Case, ...]:
         for i, unit in enumerate(functions.get(j, ())):
             output = i >> size if j == plan.last else accumulated
             when = condition([*selector, *mode], binary(i, size) + _mode(plan, j))
-            expected: Formula | int = int(unit.bias >= 0)
+            expected: Expected | int = int(unit.bias >= 0)
             if features is not None:
-                expected = Formula(free_bits + earlier_selector, (features, neuron(unit)))
-            cases.append(Case(output, when, expected))
+                expected = Expected(free_bits + earlier_selector, (features, neuron(unit)))
+            cases.append(Guarantee(output, when, expected))
         if j < plan.last:
             data, earlier_selector = _passed_on(plan, j, data), selector
     return tuple(cases)

@@ -13,7 +13,7 @@ Record = Mapping[str, Any]
 MAX_DIGITS = 200_000
 
 _RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
-_denominator = lru_cache(256)(int)  # A table repeats a few.
+_cached_int = lru_cache(256)(int)  # A table repeats a few denominators.
 _SMALL_INTEGERS = {str(k): k for k in range(-99, 100)}  # Quicker to look up than to parse.
 
 
@@ -66,12 +66,12 @@ def rational(text: Any) -> tuple[int, int]:
     match = _RATIONAL.fullmatch(text) if type(text) is str else None
     if match is None:
         raise Invalid('exact numbers must be strings such as "-3" or "1/10"')
-    top, bottom = match.groups("1")
+    numerator, denominator = match.groups("1")
     if len(text) < 600:
-        return int(top), _denominator(bottom)
+        return int(numerator), _cached_int(denominator)
     within_limit(len(text), MAX_DIGITS, "digits")
     beat()
-    return int(Decimal(top)), int(Decimal(bottom))  # int() refuses very long strings.
+    return int(Decimal(numerator)), int(Decimal(denominator))  # int() refuses very long strings.
 
 
 def big_integers(value: Any, what: str, length: int) -> tuple[int, ...]:
@@ -81,6 +81,6 @@ def big_integers(value: Any, what: str, length: int) -> tuple[int, ...]:
 def big_integer(text: Any, what: str) -> int:
     if type(text) is str and text in _SMALL_INTEGERS:
         return _SMALL_INTEGERS[text]
-    top, bottom = rational(text)
-    require(bottom == 1, f"{what} must be integers")
-    return top
+    numerator, denominator = rational(text)
+    require(denominator == 1, f"{what} must be integers")
+    return numerator

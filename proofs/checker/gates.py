@@ -1,6 +1,8 @@
 """Claims about the fewest gates of any acyclic circuit: a circuit, and refutations below it.
 
-docs/spec/gates.md proves the rules.
+Soundness: if `conclude` returns, every circuit of these gates and this depth that gives the labels
+has at least `lower` gates, and some has at most `upper`. It trusts the lemmas of realizability, and
+that a least circuit has a normal form. docs/spec/gates.md proves that, and the rules.
 """
 
 from dataclasses import replace

@@ -1,5 +1,8 @@
 """Branch-and-bound proofs that separate neurons have the least weights, or the fewest errors.
 
+Soundness: if `conclude` returns, the claim of realizability holds, the listed units attain `least`,
+and no allowed units do better. It trusts only the lemmas of realizability.
+
 Anything better would solve an integer program: variables in ranges, inequalities that it must meet,
 and a cap on the sum of cost * |variable|. The proof splits the ranges until no case is left.
 """
@@ -69,7 +72,7 @@ class Optimum(Realizability):
     def _weight_sum(self) -> int:
         """Return the units' total, once each output has a unit that fits, or else a witness."""
         for node, output in self._output_of.items():
-            is_compared = "yes" in (self._verdict, self._own_verdicts[output])
+            is_compared = "yes" in (self._verdict, self._output_verdicts[output])
             if not is_compared and (node in self._values or output not in self._refuted_outputs):
                 self._compare(output)
         return self._total

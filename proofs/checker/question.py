@@ -25,8 +25,8 @@ _NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
 
 
 def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
-    scale = lcm(*{bottom for _, bottom in coordinates})
-    vector = (*[top * (scale // bottom) for top, bottom in coordinates], scale)
+    scale = lcm(*{q for _, q in coordinates})
+    vector = (*[p * (scale // q) for p, q in coordinates], scale)
     divisor = gcd(*vector)
     return vector if divisor == 1 else tuple(entry // divisor for entry in vector)
 

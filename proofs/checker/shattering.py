@@ -1,4 +1,9 @@
-"""Claims that an architecture with one output gives every labelling to some points."""
+"""Claims that an architecture with one output gives every labelling to some points.
+
+Soundness: if `conclude` returns, each labelling of the points is computed by allowed weights.
+A construction trusts the lemma on paths, and one of faces, sweep and axes; docs/spec/shattering.md
+proves them. A list of classes trusts the lemmas of a count.
+"""
 
 from dataclasses import replace
 from operator import mul

@@ -1,4 +1,9 @@
-"""Claims about the least width of one hidden layer: a network, and refutations below it."""
+"""Claims about the least width of one hidden layer: a network, and refutations below it.
+
+Soundness: if `conclude` returns, then for a yes the claimed width gives the labels and no smaller
+one does, and for a no, no width does. It trusts the lemmas of realizability, and padding if some
+smaller width has no refutation. docs/spec/certificates.md proves them.
+"""
 
 from typing import Any
 

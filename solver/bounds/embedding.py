@@ -49,7 +49,7 @@ def embeddings(
             choices = [nodes[:: max(len(nodes) // kept, 1)][:kept] for kept in _shares(len(nodes))]
         for active in choices:
             deadline.check()
-            search = _Search(graph, has_bits, deadline)
+            search = _PartialEmbedding(graph, has_bits, deadline)
             if parts := search.parts(active, depth):
                 yield Embedding(search.copies, parts)
 
@@ -84,7 +84,7 @@ class _Graph:
                 self.readers[source].append(node)
 
 
-class _Search:
+class _PartialEmbedding:
     """An embedding under construction: the groups that copy, and those that are taken."""
 
     def __init__(self, graph: _Graph, has_bits: bool, deadline: Deadline) -> None:
@@ -114,15 +114,15 @@ class _Search:
         carried = {node: node for node in range(graph.inputs)}
         uses: defaultdict[int, Counter[int]] = defaultdict(Counter)
         for node in range(graph.inputs, len(graph.depths)) if self._has_bits else []:
-            spec, first, own = graph.spec(node), graph.group[node], graph.depths[node]
-            if own >= depth:
+            spec, first, level = graph.spec(node), graph.group[node], graph.depths[node]
+            if level >= depth:
                 continue
             self._deadline.check()
             if node == first and first not in self._taken and _can_copy(spec):
-                self.copies[first] = self._least_used(first, carried, uses[own])
+                self.copies[first] = self._least_used(first, carried, uses[level])
             if first in self.copies and spec.sources[self.copies[first]] in carried:
                 carried[node] = carried[spec.sources[self.copies[first]]]
-                uses[own][carried[node]] += 1
+                uses[level][carried[node]] += 1
         return carried
 
     def _least_used(self, first: int, carried: dict[int, int], uses: Counter[int]) -> int:
@@ -156,10 +156,10 @@ class _Search:
                 break
             layers.append(above)
         while len(layers) > 1:
-            *below, top = layers
-            if shown := list(filter(self._lead_to_output, top)):
+            *below, last_layer = layers
+            if shown := list(filter(self._lead_to_output, last_layer)):
                 return [*below, shown]
-            self._taken.difference_update(map(graph.group.__getitem__, top))
+            self._taken.difference_update(map(graph.group.__getitem__, last_layer))
             layers = below
         return None
 

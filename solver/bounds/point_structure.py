@@ -14,7 +14,7 @@ from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
 from threshcap.solver.separability.linear_algebra import independent_columns
 
-__all__ = ["PointStructure", "Shattering"]
+__all__ = ["PointStructure", "ShatteredColumns"]
 
 Form = dict[str, list[Any]]
 
@@ -26,7 +26,7 @@ _SHATTERING_EFFORT = 200_000_000
 _CALL_EFFORT = 2_000
 
 
-class Shattering(NamedTuple):
+class ShatteredColumns(NamedTuple):
     """Columns on which the points show every pattern, and whether no more columns do."""
 
     columns: list[int]
@@ -54,8 +54,10 @@ class PointStructure:
             self._deadline.check()
             seen: dict[tuple[int, int], int] = {}
             codes[:, column] = [
-                seen.setdefault((top // (common := gcd(top, scale)), scale // common), len(seen))
-                for top, scale in zip(self._rows[:, column].tolist(), scales, strict=True)
+                seen.setdefault(
+                    (numerator // (common := gcd(numerator, scale)), scale // common), len(seen)
+                )
+                for numerator, scale in zip(self._rows[:, column].tolist(), scales, strict=True)
             ]
         return codes
 
@@ -116,8 +118,8 @@ class PointStructure:
     def _cut(self, live: Indices, column: int) -> tuple[Form, Any]:
         codes = self._codes[live, column]
         is_kept = codes == np.bincount(codes).argmax()
-        top, scale = self._rows[live[is_kept.argmax()], [column, -1]].tolist()
-        return _form([column, self.inputs], [scale, -top]), is_kept
+        numerator, scale = self._rows[live[is_kept.argmax()], [column, -1]].tolist()
+        return _form([column, self.inputs], [scale, -numerator]), is_kept
 
     def product(self) -> list[Form]:
         """Return slices as in Theorem 6.1, over blocks of adjacent columns, from either side."""
@@ -166,7 +168,7 @@ class PointStructure:
         inverse = fmpq_mat(matrix[:, used].T.tolist()).inv().numer_denom()[0]
         return [_form(columns[used].tolist(), list(map(int, row))) for row in inverse.tolist()]
 
-    def shattering(self, only_bits: bool = False) -> Shattering:
+    def shattering(self, only_bits: bool = False) -> ShatteredColumns:
         """Find many two-valued columns on which the points show every pattern, by backtracking."""
         best: list[int] = []
         effort = 0
@@ -196,7 +198,7 @@ class PointStructure:
             two_valued = list(filter(self.holds_bits, two_valued))
         extend([], np.zeros(self.size, dtype=np.intp), two_valued)
         is_largest = effort <= _SHATTERING_EFFORT or 2 << len(best) > self.size
-        return Shattering(sorted(best), is_largest)
+        return ShatteredColumns(sorted(best), is_largest)
 
     def sauer_dimension(self) -> int:
         """Return the VC dimension that the size alone guarantees, by the Sauer-Shelah lemma."""

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations, combinations_with_replacement, islice
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import plural
+from threshcap.models.base.matrices import magnitude
 from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet
 from threshcap.models.stacking_plan import Plan
-from threshcap.solver.bounds.monomials import Lift, affordable_lift
 from threshcap.solver.bounds.plan_search import best_plan, first_layer_plan
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ __all__ = ["OUTPUTS", "ROUGH", "Proposal", "by_counting", "by_plan", "on_cube", 
 
 # Past this many layers, a time limit may well end the search for a plan.
 _QUICK_DEPTH = 100
+# Effort is counted in machine words formed, so that equal questions get equal answers.
+_EFFORT = 400_000
+_MAX_MONOMIALS = 2_000
+_MAX_ENTRY_BITS = 10_000
 
 
 class Proposal(NamedTuple):
@@ -79,7 +85,7 @@ def on_points(
         step = {"rule": "layers", "equations": equations}
         yield Proposal(f"{_counting_text(widths, degree)}, in {dimensions}", step)
     yield from _slicings(structure, max_rank)
-    if lift := affordable_lift(points, degree, structure.is_boolean):
+    if lift := _affordable_lift(points, degree, structure.is_boolean):
         yield from _lifted(
             lift, PointStructure(lift.points, deadline), _counting_text(widths, degree), max_rank
         )
@@ -117,7 +123,7 @@ def _slicings(structure: PointStructure, max_rank: int) -> Iterator[Proposal]:
 
 
 def _lifted(
-    lift: Lift, structure: PointStructure, counting: str, max_rank: int
+    lift: _Lift, structure: PointStructure, counting: str, max_rank: int
 ) -> Iterator[Proposal]:
     """Yield the linear arguments again, with monomials for coordinates."""
     fields = {"monomials": lift.monomials}
@@ -145,3 +151,27 @@ def _plan_text(plan: Plan) -> str:
 def _plan_fields(plan: Plan) -> dict[str, Any]:
     sizes = {"carried": list(plan.carried), "selectors": list(plan.selectors)}
     return {"first": plan.first, "last": plan.last, **sizes}
+
+
+class _Lift(NamedTuple):
+    """Some monomials, their values at each point, and whether they are all that a unit has."""
+
+    monomials: list[list[int]]
+    points: PointSet
+    is_whole: bool
+
+
+def _affordable_lift(points: PointSet, degree: int, is_boolean: bool) -> _Lift | None:
+    """Lift to as many monomials of low degree as the effort allows, or None if all are linear."""
+    bits = degree * magnitude(points.rows).bit_length()
+    room = min(_MAX_MONOMIALS, _EFFORT // (len(points) * (1 + bits // 64)))
+    choose = combinations if is_boolean else combinations_with_replacement
+    every = (list(m) for k in range(1, degree + 1) for m in choose(range(points.dimension), k))
+    monomials = list(islice(every, room))
+    if len(monomials) <= points.dimension or bits > _MAX_ENTRY_BITS:
+        return None
+    lifted = PointSet.from_ratios(
+        [(prod(row[k] for k in monomial), row[-1] ** len(monomial)) for monomial in monomials]
+        for row in points.rows.tolist()
+    )
+    return _Lift(monomials, lifted, is_whole=next(every, None) is None)

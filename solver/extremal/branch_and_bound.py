@@ -15,7 +15,7 @@ from threshcap.models.base.errors import InputError
 from threshcap.models.capacity_formula import connections, estimate
 from threshcap.solver.extremal.relaxations import MostByNodes, Subproblem, rules_for
 
-__all__ = ["Optimum", "Problem", "solve"]
+__all__ = ["BestWidths", "Problem", "solve"]
 
 MAX_SUBPROBLEMS = 500_000
 MAX_CHAIN = 10_000_000
@@ -36,7 +36,7 @@ class Problem:
     depth: int | None
 
 
-class Optimum(NamedTuple):
+class BestWidths(NamedTuple):
     """The best widths found, or None. They are optimal, or none exist, unless there is a `doubt`,
     which says why the search stopped early.
     """
@@ -45,7 +45,7 @@ class Optimum(NamedTuple):
     doubt: str | None = None
 
 
-class _Entry(NamedTuple):
+class _QueueEntry(NamedTuple):
     """An item of the priority queue: an open subproblem, or a complete architecture.
 
     Entries sort by upper bound, then by depth, then by the widths in `start`.
@@ -58,17 +58,17 @@ class _Entry(NamedTuple):
     subproblem: Subproblem | None
 
 
-def solve(problem: Problem, deadline: Deadline) -> Optimum:
+def solve(problem: Problem, deadline: Deadline) -> BestWidths:
     """Find the optimal widths, or the best that the time and the limit on subproblems allow."""
     if problem.minimize and problem.counts_nodes and problem.outputs and not problem.depth:
-        return Optimum(_chain(problem.budget, problem.inputs or 1, problem.outputs))
-    search = _Search(problem, deadline)
+        return BestWidths(_chain(problem.budget, problem.inputs or 1, problem.outputs))
+    search = _BranchAndBound(problem, deadline)
     try:
         search.run()
     except Unfinished as reason:
         search.dive()
-        return Optimum(search.best.start if search.best else None, str(reason))
-    return Optimum(search.best.start if search.best else None)
+        return BestWidths(search.best.start if search.best else None, str(reason))
+    return BestWidths(search.best.start if search.best else None)
 
 
 def _chain(nodes: int, inputs: int, outputs: int) -> Widths | None:
@@ -79,16 +79,16 @@ def _chain(nodes: int, inputs: int, outputs: int) -> Widths | None:
     return (inputs, *[1] * hidden, outputs) if hidden >= 0 else None
 
 
-class _Search:
+class _BranchAndBound:
     """The queue of open subproblems, and the incumbent `best`."""
 
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline
         self._sign = -1 if problem.minimize else 1
         self._rules = rules_for(problem.counts_nodes, problem.minimize)
-        self._heap: list[_Entry] = []
-        self._seen: dict[Subproblem, _Entry] = {}
-        self.best: _Entry | None = None
+        self._heap: list[_QueueEntry] = []
+        self._seen: dict[Subproblem, _QueueEntry] = {}
+        self.best: _QueueEntry | None = None
 
     def run(self) -> None:
         """Branch until no open subproblem can beat `best`, or raise `Unfinished`."""
@@ -134,17 +134,17 @@ class _Search:
             return range(2, 6)
         return count(2) if problem.inputs else range(2, 4)
 
-    def _may_win(self, entry: _Entry) -> bool:
+    def _may_win(self, entry: _QueueEntry) -> bool:
         return self.best is None or entry < self.best
 
-    def _offer(self, entries: list[_Entry]) -> None:
+    def _offer(self, entries: list[_QueueEntry]) -> None:
         for entry in filter(self._may_win, entries):
             if entry.is_open:
                 heapq.heappush(self._heap, entry)
             else:
                 self.best = entry
 
-    def _root(self, depth: int) -> list[_Entry]:
+    def _root(self, depth: int) -> list[_QueueEntry]:
         problem = self._problem
         start = (problem.inputs,) if problem.inputs else ()
         end = (problem.outputs,) if problem.outputs else ()
@@ -157,12 +157,12 @@ class _Search:
         subproblem = Subproblem(below, below or left, left, free, sum(end), 1, left, 1, left)
         return self._entries(start, 0, subproblem)
 
-    def _complete(self, widths: Widths, unspent: int) -> list[_Entry]:
+    def _complete(self, widths: Widths, unspent: int) -> list[_QueueEntry]:
         if min(widths) < 1 or unspent < 0 or (unspent and self._problem.minimize):
             return []
-        return [_Entry(-self._sign * estimate(widths), len(widths), widths, False, None)]
+        return [_QueueEntry(-self._sign * estimate(widths), len(widths), widths, False, None)]
 
-    def _entries(self, chosen: Widths, score: int, subproblem: Subproblem) -> list[_Entry]:
+    def _entries(self, chosen: Widths, score: int, subproblem: Subproblem) -> list[_QueueEntry]:
         """Return a list of the subproblem's one entry, or an empty list if it is infeasible."""
         end = (subproblem.outputs,) if subproblem.outputs else ()
         if subproblem.free == 1:
@@ -175,9 +175,9 @@ class _Search:
             return []
         bound = score + self._rules.upper_bound(subproblem)
         depth = len(chosen) + subproblem.free + len(end)
-        return [_Entry(-bound, depth, (*chosen, subproblem.low), True, subproblem)]
+        return [_QueueEntry(-bound, depth, (*chosen, subproblem.low), True, subproblem)]
 
-    def _children(self, entry: _Entry) -> list[_Entry]:
+    def _children(self, entry: _QueueEntry) -> list[_QueueEntry]:
         """Fix the next width if one value is left, or else split a range in two."""
         assert entry.subproblem is not None
         subproblem, chosen = entry.subproblem, entry.start[:-1]

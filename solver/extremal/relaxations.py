@@ -164,8 +164,8 @@ class MostByNodes(_Nodes):
         return fixed + max(gains)
 
 
-def _best_split(first: int, second: int, joint: int, total: int, most: int) -> int:
-    """The maximum of first x + second y + joint x y, over integers x + y = total, x in 0..most."""
-    nearest = (first - second + joint * (total + 1)) // (2 * joint)
+def _best_split(first: int, second: int, cross: int, total: int, most: int) -> int:
+    """The maximum of first x + second y + cross x y, over integers x + y = total, x in 0..most."""
+    nearest = (first - second + cross * (total + 1)) // (2 * cross)
     x = max(0, min(most, nearest))
-    return first * x + (second + joint * x) * (total - x)
+    return first * x + (second + cross * x) * (total - x)

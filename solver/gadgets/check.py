@@ -1,7 +1,7 @@
 """Checking a gadget's promise: on every input, by SAT, or on a sample, which proves nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -13,13 +13,12 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Bits, Integers, integer_array
-from threshcap.models.gadgets.gadget import Case, Condition, Formula, Promise
+from threshcap.models.gadgets.gadget import Condition, Expected, Guarantee, Promise
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
-from threshcap.solver.gadgets.check_by_sat import Prover
-from threshcap.solver.sat.circuit import TooHard
+from threshcap.solver.sat.circuit import TRUE, Circuit, TooHard
 
-__all__ = ["Check", "Method", "check_promise"]
+__all__ = ["Method", "PromiseCheck", "check_promise"]
 
 Method = Literal["exhaustive", "sat", "sampling"]
 
@@ -32,10 +31,12 @@ _MAX_POINTS = 2**32
 _VALUES_PER_BATCH = 2**22
 _SAMPLES = 4096
 _SAMPLED_SETTINGS = 256
+# For each unit of each layer: its sources with their nonzero weights, and its bias.
+_Sparse = list[list[tuple[list[tuple[int, int]], int]]]
 
 
 @dataclass(frozen=True)
-class Check:
+class PromiseCheck:
     """How a promise was checked, on how many `points`, and an input that breaks it, if any.
 
     Sampling that finds no counterexample decides nothing.
@@ -52,14 +53,14 @@ def check_promise(
     deadline: Deadline,
     method: Method | None = None,
     seed: int = 0,
-) -> Check:
+) -> PromiseCheck:
     """Look for an input on which the network breaks its promise.
 
     Uses the first method that is feasible, unless one is given. SAT falls back on sampling.
     """
     if promise.injective_on is not None:
         return _check_injective(network, promise.injective_on)
-    settings: defaultdict[Condition, list[Case]] = defaultdict(list)
+    settings: defaultdict[Condition, list[Guarantee]] = defaultdict(list)
     for case in promise.cases:
         settings[case.when if case.otherwise is None else ()].append(case)
     inputs = network.architecture.inputs
@@ -71,27 +72,27 @@ def check_promise(
             raise InputError("--check exhaustive: past the limit of 2^32 inputs; try --check sat")
         return trial.run(method, trial.every_input(settings))
     if method == "sat":
-        prover = Prover(network, promise, deadline)
+        prover = _Miter(network, promise, deadline)
         try:
             for fixed, cases in settings.items():
                 if bits := prover.counterexample(fixed, cases):
                     replayed = trial.run(method, iter([(fixed, cases, np.array([bits]))]))
                     assert replayed.counterexample, "SAT's counterexample keeps the promise"
-                    return Check(method, None, replayed.counterexample)
-            return Check(method, None)
+                    return PromiseCheck(method, None, replayed.counterexample)
+            return PromiseCheck(method, None)
         except TooHard:
             pass
     return trial.run("sampling", trial.sample(settings, np.random.default_rng(seed)))
 
 
-def _check_injective(network: Network, points: PointSet) -> Check:
+def _check_injective(network: Network, points: PointSet) -> PromiseCheck:
     """Look for a point whose outputs are those of an earlier one."""
     seen: set[bytes] = set()
     for row, code in enumerate(np.packbits(_through(network, points), axis=1)):
         if code.tobytes() in seen:
-            return Check("exhaustive", row + 1, points.point(row))
+            return PromiseCheck("exhaustive", row + 1, points.point(row))
         seen.add(code.tobytes())
-    return Check("exhaustive", len(points))
+    return PromiseCheck("exhaustive", len(points))
 
 
 def _feasible(network: Network, points: int, settings: int) -> Method:
@@ -105,7 +106,7 @@ def _feasible(network: Network, points: int, settings: int) -> Method:
 
 
 # The fixed inputs, the cases that they serve, and rows of bits for all the inputs.
-_Batch = tuple[Condition, Sequence[Case], Integers]
+_Batch = tuple[Condition, Sequence[Guarantee], Integers]
 
 
 class _Trial:
@@ -116,7 +117,7 @@ class _Trial:
         self._inputs = network.architecture.inputs
         self._batch_size = 1 + _VALUES_PER_BATCH // sum(network.widths)
 
-    def every_input(self, settings: dict[Condition, list[Case]]) -> Iterator[_Batch]:
+    def every_input(self, settings: dict[Condition, list[Guarantee]]) -> Iterator[_Batch]:
         """Yield all values of the free inputs, for each setting of the fixed ones."""
         for fixed, cases in settings.items():
             free = sorted(set(range(self._inputs)) - dict(fixed).keys())
@@ -127,7 +128,7 @@ class _Trial:
                 yield fixed, cases, bits
 
     def sample(
-        self, settings: dict[Condition, list[Case]], random: np.random.Generator
+        self, settings: dict[Condition, list[Guarantee]], random: np.random.Generator
     ) -> Iterator[_Batch]:
         """Yield random values of the free inputs, for some settings of the fixed ones."""
         listed = list(settings.items())
@@ -143,7 +144,7 @@ class _Trial:
                     row[sources[random.integers(len(sources))]] ^= random.integers(2)
             yield fixed, cases, bits
 
-    def run(self, method: Method, batches: Iterator[_Batch]) -> Check:
+    def run(self, method: Method, batches: Iterator[_Batch]) -> PromiseCheck:
         tried = 0
         for fixed, cases, bits in batches:
             points = _points(fixed, bits)
@@ -156,8 +157,8 @@ class _Trial:
                 self._deadline.check()
                 is_wrong = outputs[:, case.output] != _expected(case, points)
                 if is_wrong.any():
-                    return Check(method, tried, points.point(int(is_wrong.argmax())))
-        return Check(method, tried)
+                    return PromiseCheck(method, tried, points.point(int(is_wrong.argmax())))
+        return PromiseCheck(method, tried)
 
 
 def _points(fixed: Condition, bits: Integers) -> PointSet:
@@ -175,10 +176,10 @@ def _through(network: Network, points: PointSet) -> Bits:
     return network.activations(points)[:, -network.widths[-1] :]
 
 
-def _expected(case: Case, points: PointSet) -> Bits:
+def _expected(case: Guarantee, points: PointSet) -> Bits:
     """Return the value that a case promises at each point."""
     values = np.full(len(points), case.expected == 1)
-    if isinstance(case.expected, Formula):
+    if isinstance(case.expected, Expected):
         first, *later = case.expected.stages
         outputs = _through(first, PointSet(points.rows[:, [*case.expected.reads, -1]], ()))
         for stage in later:
@@ -189,3 +190,72 @@ def _expected(case: Case, points: PointSet) -> Bits:
     sources, bits = [source for source, _ in case.when], [bit for _, bit in case.when]
     holds = (points.rows[:, sources] == bits).all(axis=1)
     return np.where(holds, values, bool(case.otherwise))
+
+
+class _Miter:
+    """Compiles a network and its promise to one circuit, and asks SAT where they differ."""
+
+    def __init__(self, network: Network, promise: Promise, deadline: Deadline) -> None:
+        self._network, self._decoder, self._deadline = network, promise.decoder, deadline
+        self._sparse: dict[int, _Sparse] = {}
+
+    def counterexample(self, fixed: Condition, cases: Sequence[Guarantee]) -> list[int] | None:
+        """Return input bits at which one of the cases fails, or None if all hold."""
+        circuit = Circuit(self._network.architecture.inputs)
+        values = dict(fixed)
+        outputs = self._outputs(circuit, self._network, circuit.inputs, values)
+        if self._decoder is not None:
+            outputs += self._outputs(circuit, self._decoder, outputs, {})
+        for case in cases:
+            wanted = self._wanted(circuit, case, values)
+            if bits := circuit.difference(outputs[case.output], wanted, self._deadline):
+                return bits
+        return None
+
+    def _wanted(
+        self, circuit: Circuit, case: Guarantee, values: Mapping[int, int | Fraction]
+    ) -> int:
+        """Return the literal for the value that a case promises."""
+        if isinstance(case.expected, Expected):
+            reads = case.expected.reads
+            literals = [circuit.inputs[source] for source in reads]
+            known = {k: values[source] for k, source in enumerate(reads) if source in values}
+            for stage in case.expected.stages:
+                literals, known = self._outputs(circuit, stage, literals, known), {}
+            (wanted,) = literals
+        else:
+            wanted = TRUE if case.expected else -TRUE
+        if case.otherwise is None:
+            return wanted
+        holds = [circuit.inputs[source] * (1 if bit else -1) for source, bit in case.when]
+        sign = -1 if case.otherwise else 1
+        return sign * circuit.all_of([*holds, sign * wanted])
+
+    def _outputs(
+        self,
+        circuit: Circuit,
+        network: Network,
+        literals: list[int],
+        known: Mapping[int, int | Fraction],
+    ) -> list[int]:
+        """Return the literals of a layered network's outputs. `known` inputs may be fractions."""
+        for layer in self._layers(network):
+            above = []
+            for terms, bias in layer:
+                self._deadline.check()
+                offset = sum(w * known[k] for k, w in terms if k in known) if known else 0
+                free = [(literals[k], w) for k, w in terms if k not in known]
+                above.append(circuit.threshold(free, bias + offset))
+            literals, known = above, {}
+        return literals
+
+    def _layers(self, network: Network) -> _Sparse:
+        if id(network) not in self._sparse:
+            self._sparse[id(network)] = [
+                [
+                    ([(k, w) for k, w in enumerate(weights) if w], bias)
+                    for *weights, bias in (unit.parameters for unit in layer)
+                ]
+                for layer in network.layers
+            ]
+        return self._sparse[id(network)]

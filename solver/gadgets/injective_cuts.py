@@ -99,7 +99,10 @@ class Cutter:
         while (sizes := np.bincount(cells)).max() > 1:
             if len(cuts) == limit:
                 return None
-            options = (self._best_cut(own, cells, sizes) for own in self._directions(cells, sizes))
+            options = (
+                self._best_cut(direction, cells, sizes)
+                for direction in self._directions(cells, sizes)
+            )
             cuts.append(max(filter(None, options), key=lambda option: option[0])[1])
             cells = np.unique(2 * cells + cuts[-1].fires, return_inverse=True)[1]
         return cuts

@@ -56,7 +56,7 @@ def enrich_set(
         comb(width, k) for k in range(min(points.dimension, width, size.bit_length()) + 1)
     ):
         _refuse(size, width)
-    search = _Search(points, width, Random(seed), deadline)
+    search = _EnrichmentSearch(points, width, Random(seed), deadline)
     try:
         search.run(rivals)
     except Unfinished:
@@ -70,7 +70,7 @@ def _refuse(size: int, width: int) -> None:
     raise InputError(f"no layer of {plural(width, 'unit')} tells these {size:,} points apart")
 
 
-class _Search:
+class _EnrichmentSearch:
     def __init__(self, points: PointSet, width: int, random: Random, deadline: Deadline) -> None:
         self._points, self._size, self._width = points, len(points), width
         self._random, self._deadline = random, deadline

@@ -60,8 +60,10 @@ class Checkpoint:
         """Make this the stage to record, and return the shards and outcomes that it has already."""
         self._begun[stage.name] += 1
         name, digest = f"{stage.name} {self._begun[stage.name]}", stage.digest()
-        is_alien = len(self._begun) == 1 and self._digests and name not in self._digests
-        if self._digests.get(name, {digest}) != {digest} or (is_alien and name.endswith(" 1")):
+        is_split_otherwise = name in self._digests and self._digests[name] != {digest}
+        # Earlier runs of the same method began with the stage that this run begins with.
+        is_other_method = self._begun.total() == 1 and self._digests and name not in self._digests
+        if is_split_otherwise or is_other_method:
             raise self._refusal("splits the work in another way; give a new folder")
         self._stage, self._is_declared = {"stage": name, "digest": digest}, False
         saved = self._saved.pop(name, {})

@@ -25,18 +25,18 @@ MAX_COORDINATES = 10**6  # A larger set is not listed.
 
 
 @dataclass(frozen=True)
-class _Fan:
+class _Subnetwork:
     """`units` of one `kind` that read all `inputs`, and a `path` from them to the output.
 
-    The path's first unit, of the kind `joint`, reads all the `units`, and each later one copies the
-    one before. The path is empty if the only unit is the output.
+    The path's first unit, of the kind `combiner`, reads all the `units`, and each later one copies
+    the one before. The path is empty if the only unit is the output.
     """
 
     inputs: int
     kind: UnitKind
     units: Sequence[int]
     path: list[int]
-    joint: UnitKind | None = None
+    combiner: UnitKind | None = None
 
     @property
     def axes(self) -> int:
@@ -46,13 +46,13 @@ class _Fan:
     @property
     def width(self) -> int:
         """How many of the units can work together, or 0 if there is no unit that can join them."""
-        if self.joint is None or not self.kind.absorbs_negation:
+        if self.combiner is None or not self.kind.absorbs_negation:
             return 0
         amount = len(self.units)
-        if fixed := self.joint.fixed_unit(amount):
+        if fixed := self.combiner.fixed_unit(amount):
             quota = int(-fixed.bias)
             return max(quota, amount - quota + 1)
-        return min(amount, self.joint.fan_in or amount) if self.joint.absorbs_negation else 0
+        return min(amount, self.combiner.fan_in or amount) if self.combiner.absorbs_negation else 0
 
     def points(self, rows: Sequence[Sequence[int] | Integers] | Integers) -> PointSet:
         matrix = np.zeros((len(rows), self.inputs + 1), dtype=np.int64)
@@ -71,17 +71,17 @@ class _Fan:
 def constructions(architecture: Architecture, space: Space) -> Iterator[Lower]:
     """Yield the shattered set of each construction that applies."""
     is_given = isinstance(space, PointSet)
-    for fan in _fans(architecture):
-        if fan.kind.gate or (is_given and fan.axes < fan.inputs):
+    for subnet in _subnetworks(architecture):
+        if subnet.kind.gate or (is_given and subnet.axes < subnet.inputs):
             continue
-        if fan.kind.restriction == "real":
-            yield _independent_points(fan, space)
+        if subnet.kind.restriction == "real":
+            yield _independent_points(subnet, space)
         elif not is_given:
-            yield from _axes(fan, space)
-        if fan.width and fan.joint and not fan.joint.gate:
-            yield _sweep(fan, space)
-        if fan.width and fan.axes > 1 and not is_given:
-            yield _faces(fan, space)
+            yield from _axes(subnet, space)
+        if subnet.width and subnet.combiner and not subnet.combiner.gate:
+            yield _sweep(subnet, space)
+        if subnet.width and subnet.axes > 1 and not is_given:
+            yield _faces(subnet, space)
 
 
 def feature_count(kind: UnitKind, inputs: int, is_on_cube: bool) -> int:
@@ -91,8 +91,8 @@ def feature_count(kind: UnitKind, inputs: int, is_on_cube: bool) -> int:
     return kind.weight_count(inputs) + kind.has_bias
 
 
-def _fans(architecture: Architecture) -> Iterator[_Fan]:
-    """The widest fan of each kind of unit."""
+def _subnetworks(architecture: Architecture) -> Iterator[_Subnetwork]:
+    """The widest subnetwork of each kind of unit."""
     inputs, kind, (output,) = architecture.inputs, architecture.kind, architecture.output_nodes
     if widths := architecture.widths:  # These may be far too large to build.
         path = [sum(widths[:layer]) for layer in range(2, len(widths))]
@@ -101,22 +101,24 @@ def _fans(architecture: Architecture) -> Iterator[_Fan]:
             kinds_above[-1] = UnitKind(gate=architecture.readout)
         # A unit copies one source, or its negation, once biases have made the others constant.
         if not path or (kind.has_bias and kind.values != range(1)):
-            yield _Fan(inputs, kind, range(inputs, inputs + widths[1]), path, *kinds_above[:1])
+            yield _Subnetwork(
+                inputs, kind, range(inputs, inputs + widths[1]), path, *kinds_above[:1]
+            )
         return
     alone = [group[0] for group in architecture.weight_groups if len(group) == 1]
     kinds = {node: architecture.spec(node).kind for node in alone}
     every_input = tuple(range(inputs))
     entries = {node for node in alone if _can_read_only(architecture.spec(node), every_input)}
-    fans = [_Fan(inputs, kinds[output], [output], [])] if output in entries else []
+    subnets = [_Subnetwork(inputs, kinds[output], [output], [])] if output in entries else []
     copiers = architecture.graph.subgraph(node for node in alone if _can_copy(kinds[node]))
     paths = nx.shortest_path(copiers, target=output) if output in copiers else {}
     for node, path in paths.items():
         read = [source for source in architecture.spec(node).sources if source in entries]
-        for own in dict.fromkeys(kinds[unit] for unit in read):
-            like = [unit for unit in read if kinds[unit] == own]
-            fans.append(_Fan(inputs, own, like, path, kinds[node]))
-    fans.sort(key=lambda fan: fan.width)
-    yield from {fan.kind: fan for fan in fans}.values()
+        for shared_kind in dict.fromkeys(kinds[unit] for unit in read):
+            like = [unit for unit in read if kinds[unit] == shared_kind]
+            subnets.append(_Subnetwork(inputs, shared_kind, like, path, kinds[node]))
+    subnets.sort(key=lambda subnet: subnet.width)
+    yield from {subnet.kind: subnet for subnet in subnets}.values()
 
 
 def _can_read_only(spec: UnitSpec, inputs: tuple[int, ...]) -> bool:
@@ -130,25 +132,25 @@ def _can_copy(kind: UnitKind) -> bool:
     return kind.has_bias and kind.allows([0, 1]) and not kind.gate
 
 
-def _independent_points(fan: _Fan, space: Space) -> Lower:
+def _independent_points(subnet: _Subnetwork, space: Space) -> Lower:
     """Points whose features are linearly independent, which one unit labels at will."""
-    kind, inputs = fan.kind, fan.axes
+    kind, inputs = subnet.kind, subnet.axes
     reason = "one unit shatters points whose features are linearly independent"
     if isinstance(space, PointSet):
         points = PointSet(space.rows[_independent_rows(space, kind)], space.names)
     else:
         size = feature_count(kind, inputs, space == "cube")
-        if size * kind.weight_count(fan.inputs) > MAX_COORDINATES:
+        if size * kind.weight_count(subnet.inputs) > MAX_COORDINATES:
             return Lower(size, reason)
         # The exponents of the monomials are themselves such points.
         choose = combinations if space == "cube" else combinations_with_replacement
         degrees = range(0 if kind.has_bias else 1, kind.degree + 1)
-        monomials = [own for degree in degrees for own in choose(range(inputs), degree)]
-        points = fan.points(
-            [np.bincount(np.array(own, int), minlength=inputs) for own in monomials]
+        monomials = [monomial for degree in degrees for monomial in choose(range(inputs), degree)]
+        points = subnet.points(
+            [np.bincount(np.array(monomial, int), minlength=inputs) for monomial in monomials]
         )
-    face = fan.face(range(len(points)), [0] * (inputs + 1))
-    return Lower(len(points), reason, points, fan.step("faces", 1, faces=[face]))
+    face = subnet.face(range(len(points)), [0] * (inputs + 1))
+    return Lower(len(points), reason, points, subnet.step("faces", 1, faces=[face]))
 
 
 def _independent_rows(points: PointSet, kind: UnitKind) -> list[int]:
@@ -159,9 +161,9 @@ def _independent_rows(points: PointSet, kind: UnitKind) -> list[int]:
     return independent_columns(features.T if kind.has_bias else features.T[:-1])
 
 
-def _axes(fan: _Fan, space: Space) -> Iterator[Lower]:
+def _axes(subnet: _Subnetwork, space: Space) -> Iterator[Lower]:
     """A point on each axis, whose label one restricted weight decides; perhaps the origin too."""
-    kind, inputs = fan.kind, fan.axes
+    kind, inputs = subnet.kind, subnet.axes
     values = kind.values or range(2)
     low, high = values[0], values[-1]
     if low < high and (kind.has_bias or low < 0 <= high):
@@ -172,17 +174,20 @@ def _axes(fan: _Fan, space: Space) -> Iterator[Lower]:
         return
     size = inputs + (kind.has_bias and low < 0 < high)
     reason = "one unit shatters points on the axes"
-    if size * fan.inputs > MAX_COORDINATES:
+    if size * subnet.inputs > MAX_COORDINATES:
         yield Lower(size, reason)
     else:
         yield Lower(
-            size, reason, fan.points(sign * np.eye(size, inputs, dtype=int)), fan.step("axes", 1)
+            size,
+            reason,
+            subnet.points(sign * np.eye(size, inputs, dtype=int)),
+            subnet.step("axes", 1),
         )
 
 
-def _sweep(fan: _Fan, space: Space) -> Lower:
+def _sweep(subnet: _Subnetwork, space: Space) -> Lower:
     """Any k + 1 points: k parallel hyperplanes put each in a slab of its own."""
-    size, inputs = fan.width + 1, fan.axes
+    size, inputs = subnet.width + 1, subnet.axes
     reason = "parallel hyperplanes give each point a slab of its own"
     if isinstance(space, PointSet):
         size = min(size, len(space))
@@ -190,34 +195,38 @@ def _sweep(fan: _Fan, space: Space) -> Lower:
             size,
             reason,
             PointSet(space.rows[:size], space.names),
-            fan.step("sweep", min(size, fan.width)),
+            subnet.step("sweep", min(size, subnet.width)),
         )
     if space == "cube":
         size = min(size, 2 ** min(inputs, 64))
-    if size * fan.inputs > MAX_COORDINATES:
+    if size * subnet.inputs > MAX_COORDINATES:
         return Lower(size, reason)
     rows = [_bits(k, inputs) if space == "cube" else [k] * inputs for k in range(size)]
-    return Lower(size, reason, fan.points(rows), fan.step("sweep", min(size, fan.width)))
+    return Lower(size, reason, subnet.points(rows), subnet.step("sweep", min(size, subnet.width)))
 
 
-def _faces(fan: _Fan, space: Space) -> Lower:
+def _faces(subnet: _Subnetwork, space: Space) -> Lower:
     """A set of n k + 1 points: each of k units labels n that lie on one face of the set.
 
     The last point needs a unit above them that can negate, so a fixed gate does without it.
     """
-    inputs, amount = fan.axes, fan.width
+    inputs, amount = subnet.axes, subnet.width
     if space == "cube":
         amount = min(amount, 2 ** min(inputs - inputs.bit_length(), 64))
-    size = inputs * amount + (0 if fan.joint and fan.joint.gate else 1)
+    size = inputs * amount + (0 if subnet.combiner and subnet.combiner.gate else 1)
     reason = f"{amount:,} hidden units label {inputs:,} points each (after Baum and Haussler 1989)"
     if (
-        size * fan.kind.weight_count(fan.inputs) * (1 + amount // 20) > MAX_COORDINATES
+        size * subnet.kind.weight_count(subnet.inputs) * (1 + amount // 20) > MAX_COORDINATES
     ):  # Checking visits each face and point.
         return Lower(size, reason, is_cited=True)
     build = _faces_on_cube if space == "cube" else _faces_on_paraboloid
     rows, planes = build(inputs, amount)
-    faces = [fan.face(range(k * inputs, (k + 1) * inputs), plane) for k, plane in enumerate(planes)]
-    return Lower(size, reason, fan.points(rows[:size]), fan.step("faces", amount, faces=faces))
+    faces = [
+        subnet.face(range(k * inputs, (k + 1) * inputs), plane) for k, plane in enumerate(planes)
+    ]
+    return Lower(
+        size, reason, subnet.points(rows[:size]), subnet.step("faces", amount, faces=faces)
+    )
 
 
 def _faces_on_cube(inputs: int, amount: int) -> tuple[list[list[int]], list[list[int]]]:

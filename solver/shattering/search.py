@@ -84,9 +84,9 @@ class Interval:
 
     def _take(self, end: Lower | Upper) -> None:
         if isinstance(end, Upper):
-            self.upper = min(self.upper, end, key=lambda own: own.size)
+            self.upper = min(self.upper, end, key=lambda bound: bound.size)
         else:
-            self.lower = max(self.lower, end, key=lambda own: (own.size, not own.is_cited))
+            self.lower = max(self.lower, end, key=lambda bound: (bound.size, not bound.is_cited))
         assert self.lower.size <= self.upper.size, "the ends have crossed"
 
 

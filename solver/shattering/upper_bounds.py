@@ -135,14 +135,14 @@ def _block_bits(block: _Block, points: int) -> arb:
     return bits
 
 
-def _binomial_sum_bits(top: int, depth: int) -> arb:
-    """A bound on log2 of the sum of binom(top, k) over k <= depth: exact, or by entropy."""
+def _binomial_sum_bits(items: int, depth: int) -> arb:
+    """A bound on log2 of the sum of binom(items, k) over k <= depth: exact, or by entropy."""
     if depth <= _MAX_EXACT_TERMS:
-        return _log2(sum(comb(top, k) for k in range(depth + 1)))
-    if 2 * depth >= top:
-        return arb(top)
-    rest = top - depth
-    return depth * _log2(arb(top) / depth) + rest * (arb(depth) / rest).log1p() / arb.const_log2()
+        return _log2(sum(comb(items, k) for k in range(depth + 1)))
+    if 2 * depth >= items:
+        return arb(items)
+    rest = items - depth
+    return depth * _log2(arb(items) / depth) + rest * (arb(depth) / rest).log1p() / arb.const_log2()
 
 
 def _log2(value: int | arb) -> arb:

@@ -69,7 +69,7 @@ def test_a_weaker_architecture(name, changes, complaint):
         ({"path": []}, "end at the output"),
     ],
 )
-def test_a_forged_fan(changes, complaint):
+def test_a_forged_subnetwork(changes, complaint):
     records = sample("faces")
     records[1] |= changes
     assert complaint in fault(records)
@@ -112,8 +112,11 @@ def test_one_unit():
         ({}, {"sources": [0, 2, 3], "restriction": "sign"}, "cannot be constant"),
     ],
 )
-def test_a_sweep_in_a_graph(second, top, complaint):
-    units = [PLAIN | {"sources": [0, 1]} | own for own in ({}, second, {"sources": [2, 3]} | top)]
+def test_a_sweep_in_a_graph(second, output, complaint):
+    units = [
+        PLAIN | {"sources": [0, 1]} | fields
+        for fields in ({}, second, {"sources": [2, 3]} | output)
+    ]
     wiring = {"inputs": 2, "units": units, "outputs": [4]}
     claim = header(kind="shattering", architecture=wiring, points=[[str(k), "0"] for k in range(3)])
     found = fault([claim, {"rule": "sweep", "units": [2, 3], "path": [4]}])

@@ -83,9 +83,9 @@ def _circuits_above(inputs: int, level: int) -> Iterator[Fraction]:
         rarity, placings = _block(inputs, low)
         # Chernoff's bound on the sum of binom(level, m) rarity^m over m <= high.
         tilt = min(rarity, Fraction(high, level - high)) if high < level else rarity
-        top, bottom = tilt.as_integer_ratio()
-        subsets = level * (log_above(top + bottom) - log_below(bottom))
-        subsets -= high * (log_below(top) - log_above(bottom))
+        numerator, denominator = tilt.as_integer_ratio()
+        subsets = level * (log_above(numerator + denominator) - log_below(denominator))
+        subsets -= high * (log_below(numerator) - log_above(denominator))
         rarity_bits = log_below(rarity.numerator) - log_above(rarity.denominator)
         yield placings + subsets - (inputs + 1 - high) * rarity_bits
         low = high + 1

@@ -1,4 +1,9 @@
-"""The claim that a capacity lies in an interval. Each step is an argument for one end."""
+"""The claim that a capacity lies in an interval. Each step is an argument for one end.
+
+Soundness: if `conclude` returns, log2 of the number of functions computed on the points is
+from `lower` to `upper`. Every argument is a trusted lemma, named in `lemmas`, whose hypotheses are
+checked here and whose value is rounded outwards. docs/spec/bounds.md proves or cites each.
+"""
 
 from fractions import Fraction
 from math import ceil, floor

@@ -86,13 +86,13 @@ def exact_binomial_sum(size: int, depth: int) -> int | None:
 
 
 @lru_cache(maxsize=64)
-def binomial_sum(top: Ceiling, depth: int) -> Ceiling:
-    """Return an upper bound on the sum of binom(top, k) over k <= depth."""
-    if top.at_most is None:
-        # The sum is at most binom(top + depth, depth), and depth, at under 1,200 bits, is
-        # nothing beside top.
-        return Ceiling(depth * (top.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
-    size = top.at_most
+def binomial_sum(items: Ceiling, depth: int) -> Ceiling:
+    """Return an upper bound on the sum of binom(items, k) over k <= depth."""
+    if items.at_most is None:
+        # The sum is at most binom(items + depth, depth), and depth, at under 1,200 bits, is
+        # nothing beside the items.
+        return Ceiling(depth * (items.bits + Fraction(1, 1 << PLACES)) - log_factorial_below(depth))
+    size = items.at_most
     if depth < size and (total := exact_binomial_sum(size, depth)):
         return Ceiling.of(total)
     if 2 * depth >= size:
@@ -102,20 +102,20 @@ def binomial_sum(top: Ceiling, depth: int) -> Ceiling:
     return Ceiling(min(Fraction(size), log_binomial_above(size, depth) + spread))
 
 
-def _is_short(top: int, chosen: int) -> bool:
-    return (min(chosen, top - chosen) * top.bit_length()) ** 2 <= MAX_EXACT_WORK
+def _is_short(items: int, chosen: int) -> bool:
+    return (min(chosen, items - chosen) * items.bit_length()) ** 2 <= MAX_EXACT_WORK
 
 
-def log_binomial_above(top: int, chosen: int) -> Fraction:
-    if _is_short(top, chosen):
-        return log_above(comb(top, chosen))
-    by_power = chosen * log_above(top) - log_factorial_below(chosen)
-    parts = log_factorial_below(chosen) + log_factorial_below(top - chosen)
-    return min(by_power, log_factorial_above(top) - parts)
+def log_binomial_above(items: int, chosen: int) -> Fraction:
+    if _is_short(items, chosen):
+        return log_above(comb(items, chosen))
+    by_power = chosen * log_above(items) - log_factorial_below(chosen)
+    parts = log_factorial_below(chosen) + log_factorial_below(items - chosen)
+    return min(by_power, log_factorial_above(items) - parts)
 
 
-def log_binomial_below(top: int, chosen: int) -> Fraction:
-    if _is_short(top, chosen):
-        return log_below(comb(top, chosen))
-    parts = log_factorial_above(chosen) + log_factorial_above(top - chosen)
-    return max(Fraction(0), log_factorial_below(top) - parts)
+def log_binomial_below(items: int, chosen: int) -> Fraction:
+    if _is_short(items, chosen):
+        return log_below(comb(items, chosen))
+    parts = log_factorial_above(chosen) + log_factorial_above(items - chosen)
+    return max(Fraction(0), log_factorial_below(items) - parts)

@@ -84,7 +84,10 @@ class Points:
             require(place >= 0, "the rows are not independent")
             lead, *rest = matrix.pop(place)
             matrix = [
-                [(lead * own - head * other) % PRIME for own, other in zip(tail, rest, strict=True)]
+                [
+                    (lead * entry - head * other) % PRIME
+                    for entry, other in zip(tail, rest, strict=True)
+                ]
                 for head, *tail in matrix
             ]
         return len(chosen)

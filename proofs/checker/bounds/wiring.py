@@ -191,8 +191,8 @@ class Wired:
             require(shown.issuperset(layers[-1]), "a part does not reach the outputs")
             kind = self._kind_of(layers, carried)
             plain = Capacity(list(map(len, layers)), self._projected(layers[0]), kind.degree)
-            own, needed = _layers_below(plain, kind, part.get("step"))
-            bits, lemmas = bits + own, lemmas | needed
+            part_bits, needed = _layers_below(plain, kind, part.get("step"))
+            bits, lemmas = bits + part_bits, lemmas | needed
         require(max(uses.values(), default=1) == 1, "one set of weights is used twice")
         return bits, lemmas
 

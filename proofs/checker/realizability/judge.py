@@ -1,4 +1,13 @@
-"""Claims that an architecture can, or cannot, give some points their labels."""
+"""Claims that an architecture can, or cannot, give some points their labels.
+
+Soundness: if `conclude` returns, then for a yes some allowed weights give every label, and for a no
+none do. The same holds for each output alone whose verdict the claim gives.
+
+A yes trusts no lemma. A no is a Farkas witness, an exhaustive search of finite weights, or a
+resolution proof from premises that hold for some network if there is any. It may trust generic
+weights, zero weights, orientation and ordering, and reports those it used.
+docs/spec/certificates.md proves them, and docs/spec/relu.md those about ReLU units.
+"""
 
 from collections import Counter
 from fractions import Fraction
@@ -31,8 +40,8 @@ class Realizability:
         self._verdict = claim.get("verdict")
         require(self._verdict in ("yes", "no"), "the verdict must be yes or no")
         count = len(question.outputs)
-        self._own_verdicts = array(claim.get("outputs", ["unknown"] * count), "outputs", count)
-        known = all(own in ("yes", "no", "unknown") for own in self._own_verdicts)
+        self._output_verdicts = array(claim.get("outputs", ["unknown"] * count), "outputs", count)
+        known = all(verdict in ("yes", "no", "unknown") for verdict in self._output_verdicts)
         require(known, "an output's verdict must be yes, no or unknown")
         self.lemmas: set[str] = set()
         self._premises = Premises(question, self.lemmas)
@@ -50,9 +59,9 @@ class Realizability:
         which = "some" if self._verdict == "yes" else "no"
         self.statement = f"{which} {question.name} gives {question.task}"
         if count > 1 and "outputs" in claim:
-            verdicts = self._own_verdicts
+            verdicts = self._output_verdicts
             if count > 20:
-                verdicts = [f"{amount} {own}" for own, amount in Counter(verdicts).items()]
+                verdicts = [f"{amount} {verdict}" for verdict, amount in Counter(verdicts).items()]
             self.statement += f"; each output alone: {', '.join(verdicts)}"
 
     def take(self, step: Record) -> None:
@@ -76,10 +85,12 @@ class Realizability:
 
     def conclude(self) -> None:
         self._open(None)
-        for output, own in enumerate(self._own_verdicts):
-            if "yes" in (own, self._verdict):
+        for output, verdict in enumerate(self._output_verdicts):
+            if "yes" in (verdict, self._verdict):
                 self._compare(output)
-            require(own != "no" or output in self._refuted_outputs, f"output {output}: no witness")
+            require(
+                verdict != "no" or output in self._refuted_outputs, f"output {output}: no witness"
+            )
         is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
         require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
 
@@ -120,8 +131,8 @@ class Realizability:
         require(all(abs(literal) in facts for literal in cube), "undeclared variable")
         if step["steps"] is not None:
             clauses, self._premises.facts = self._clauses.copy(), facts.copy()
-            for own_step in step["steps"]:
-                self._reason(own_step, clauses, cube)
+            for inner_step in step["steps"]:
+                self._reason(inner_step, clauses, cube)
             require(clauses.has_empty_clause, "the shard is not refuted")
             self._premises.facts = facts
         self._clauses.rule_out(cube)

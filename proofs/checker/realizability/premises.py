@@ -20,8 +20,8 @@ SPARSE = "zero weights (nudging a unit off its ties keeps the sides that its zer
 
 def _zero_weights(node: int, supposed: Supposed) -> set[int]:
     """The positions of the unit's weights that are supposed to be 0."""
-    denied = (fact for fact, holds in supposed.items() if fact[0] == "nonzero" and not holds)
-    return {place for fact in denied if fact[1] == node and fact[3] == 1 for place in fact[2]}
+    false_facts = (fact for fact, holds in supposed.items() if fact[0] == "nonzero" and not holds)
+    return {place for fact in false_facts if fact[1] == node and fact[3] == 1 for place in fact[2]}
 
 
 class Premises:
@@ -219,9 +219,9 @@ class Premises:
         position = integer(step.get("position"), "the position", range(len(symmetry)))
         applies = position == 0 and all(supposed.get(fact) is False for fact in symmetry.unless)
         require(applies or supposed.get(("agree", number, position)), "may differ earlier")
-        own, image = map(supposed.get, symmetry.cells(position, self._fires))
-        # Unless they agree here too, own is 1 and image is 0.
+        cell, image = map(supposed.get, symmetry.cells(position, self._fires))
+        # Unless they agree here too, the cell is 1 and image is 0.
         differ = supposed.get(("agree", number, position + 1)) is False
-        objections = [own is False, image is True, differ]
+        objections = [cell is False, image is True, differ]
         require(sum(objections) >= 2, "the clause does not follow from the ordering")
         self._lemmas.add(ORDERING)

@@ -90,11 +90,11 @@ class ReluPremises(Premises):
         require(unit + 1 in self._hidden, "no unit follows")
         position = integer(step.get("position"), "the position", range(len(points) + 1))
         require(position == 0 or supposed.get(("agree", unit, position)), "may differ earlier")
-        own, following = (
+        earlier, following = (
             supposed.get(self._sum(points[position - 1], {j}) if position else ("positive", j))
             for j in (unit, unit + 1)
         )
         differ = supposed.get(("agree", unit, position + 1)) is False
-        objections = [own is False, following is True, differ]
+        objections = [earlier is False, following is True, differ]
         require(sum(objections) >= 2, "the clause does not follow from the ordering")
         self._lemmas.add(SORTING)
