@@ -1,0 +1,70 @@
+"""The part of a Lean file that a reader must agree with: the user's points, and the claim."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import chain
+from textwrap import wrap
+
+from threshcap.models.base.numbers import readable_number
+from threshcap.proofs.checker.question import Question, Vector
+from threshcap.proofs.lean.terms import list_literal
+
+__all__ = ["Names", "claim_definition", "examples_definition", "points_definition"]
+
+Names = tuple[Sequence[str], Sequence[str]]  # Of the inputs, and of the outputs.
+
+_NEW_LINE = "\n  "
+_LONGEST_NAME = 60
+
+
+def claim_definition(in_words: str, formula: str) -> str:
+    sentence = f"{in_words}, with weights in any linearly ordered commutative ring."
+    return (
+        "\n".join(wrap(f"/-- {sentence} -/", 100))
+        + "\ndef Claim : Prop :=\n"
+        + "  ∀ (K : Type) [CommRing K] [LE K] [LT K] [LawfulOrderLT K] [IsLinearOrder K] "
+        + f"[OrderedRing K],\n    {formula}"
+    )
+
+
+def examples_definition(question: Question, names: Names) -> str:
+    (labels,), inputs = question.labels, question.inputs
+    if not question.is_cube:
+        pairs = zip(question.points, labels, strict=True)
+        rows = [f"({_point(x)}, {'true' if y == '1' else 'false'})" for x, y in pairs if y != "-"]
+        return f"{_legend(names)}def examples : Examples := {list_literal(rows, _NEW_LINE)}"
+    counts = sorted({row.bit_count() for row, label in enumerate(labels) if label == "1"})
+    if all(label == str(int(row.bit_count() in counts)) for row, label in enumerate(labels)):
+        value = f"symmetric {inputs} {counts}"
+    else:
+        lines = [f'"{labels[k : k + 32]}"' for k in range(0, len(labels), 32)]
+        value = f"truthTable {inputs} {list_literal(lines, _NEW_LINE if lines[1:] else '')}"
+    return f"{_legend(names)}def examples : Examples := {value}"
+
+
+def points_definition(question: Question, names: Names) -> str:
+    if question.is_cube:
+        return f"def points : List Point := cube {question.inputs}"
+    points = list_literal([*map(_point, question.points)], _NEW_LINE)
+    return f"{_legend(names)}def points : List Point := {points}"
+
+
+def _point(vector: Vector) -> str:
+    return list_literal([readable_number(Fraction(x, vector[-1])) for x in vector[:-1]])
+
+
+def _legend(names: Names) -> str:
+    """The user's names, in line comments. Only a line break ends one, and `_quoted` leaves none."""
+    titled = zip(("Coordinates, in order:", "Label:"), names, strict=True)
+    lines = (
+        wrap(f"{title} {', '.join(map(_quoted, texts))}", 97, break_on_hyphens=False)
+        for title, texts in titled
+        if texts
+    )
+    return "".join(f"-- {line}\n" for line in chain.from_iterable(lines))
+
+
+def _quoted(name: str) -> str:
+    """`repr` escapes whatever is unprintable. The marks of a block comment are broken up too."""
+    short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+    return repr(short).replace("-/", r"-\x2f").replace("/-", r"\x2f-")
