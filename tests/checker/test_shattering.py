@@ -103,7 +103,7 @@ def test_one_unit():
 
 
 @pytest.mark.parametrize(
-    ("second", "top", "complaint"),
+    ("second", "output", "complaint"),
     [
         ({}, {}, None),
         ({"shares": 2}, {}, "shared"),
