@@ -1,7 +1,7 @@
 """Choosing the reader for an input: a path, standard input, a literal or a Python object."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -33,28 +33,32 @@ from threshcap.models.formats.file_types import binary_format, text_format
 from threshcap.models.formats.pacing import time_limited
 from threshcap.models.formats.table import Table
 from threshcap.models.formats.tables.arff import read_arff
+from threshcap.models.formats.tables.array_files import read_npy, read_npz, read_parquet
 from threshcap.models.formats.tables.arrays import array_table
 from threshcap.models.formats.tables.columns import labelled_points, truth_table, unlabelled_points
 from threshcap.models.formats.tables.find_header import read_table
 from threshcap.models.formats.tables.labels import Classes
 from threshcap.models.formats.tables.libsvm import read_libsvm
-from threshcap.models.formats.tables.numpy_files import read_npy, read_npz
-from threshcap.models.formats.tables.parquet import read_parquet
 from threshcap.models.formats.tables.select_columns import Selection
+from threshcap.models.formats.tables.split_cells import matrix_rows
 from threshcap.models.formats.tables.xlsx import read_xlsx
-from threshcap.models.formats.text_files import content_of, text_lines
+from threshcap.models.formats.text_files import content_of, statements, text_lines
 from threshcap.models.formats.truth_tables import can_list, listed, listed_if_small
 from threshcap.models.points import LabelledPoints, PointSet
 
 __all__ = ["Reading", "read_labelled", "read_points", "read_question"]
 
-_SELECTING = ("label", "ignore", "columns", "skip_incomplete")
-_FUNCTION_READERS: dict[str, Callable[[list[str]], LabelledPoints | Circuit]] = {
+_SELECTING = ("label", "ignore", "columns", "skip_incomplete", "one_hot")
+_FLAGS = ("skip_incomplete", "one_hot", "each_class")
+_FUNCTION_READERS: dict[str, Callable[[list[str], Deadline], LabelledPoints | Circuit]] = {
     ".aag": read_aag,
     ".bench": read_bench,
     ".blif": read_blif,
     ".pla": read_pla,
     ".truth": read_truth,
+    "formula": lambda lines, deadline: read_literal(
+        " ".join(text for _, text in statements(lines, deadline)), deadline
+    ),
 }
 
 
@@ -64,6 +68,9 @@ class Reading:
 
     `label`, `ignore` and `columns` take one column or several, and `positive` and `negative` one
     class or several. Past the `deadline`, reading a large input raises `Unfinished`.
+
+    The last three fields describe the network that the input is for: its number of `outputs` and,
+    if it was fitted, its `categories` and its `model_classes`.
     """
 
     label: Any = None
@@ -75,7 +82,12 @@ class Reading:
     columns: Any = None
     skip_incomplete: bool = False
     floats: FloatReading | None = None
+    one_hot: bool = False
+    each_class: bool = False
     deadline: Deadline = field(default_factory=Deadline)
+    outputs: int | None = None
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    model_classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.floats is not None and str(self.floats) not in get_args(FloatReading):
@@ -91,25 +103,26 @@ class Reading:
     @property
     def selection(self) -> Selection:
         columns = (_each(self.label), _each(self.ignore), _each(self.columns))
-        return Selection(*columns, bool(self.skip_incomplete))
+        return Selection(*columns, bool(self.skip_incomplete), bool(self.one_hot), self.categories)
 
     @property
     def classes(self) -> Classes:
         sides = (_each(self.positive), _each(self.negative))
         if self.positive is not None and not sides[0]:
             raise InputError("positive is empty; it needs at least one class")
-        return Classes(*([cell_text(value, self.floats) for value in side] for side in sides))
+        positive, negative = ([cell_text(value, self.floats) for value in side] for side in sides)
+        return Classes(positive, negative, bool(self.each_class), self.outputs, self.model_classes)
 
     def refuse(self, reason: str, *options: str) -> None:
         """Refuse any of these options that was given, for the input that `reason` names."""
         for option in options:
             value = getattr(self, option)
-            is_given = bool(value) if option == "skip_incomplete" else value is not None
+            is_given = bool(value) if option in _FLAGS else value is not None
             if is_given:
                 raise InputError(f"--{option.replace('_', '-')} does not apply to {reason}")
 
     def refuse_table_options(self, reason: str) -> None:
-        self.refuse(reason, *_SELECTING, "positive", "negative", "header")
+        self.refuse(reason, *_SELECTING, "positive", "negative", "each_class", "header")
 
 
 def _each(option: Any) -> list[Any]:
@@ -133,11 +146,11 @@ def read_question(
         data = _read_labelled(source, labels, reading)
         if reading.output is not None:
             data = data.only_output(reading.output)
-        data = listed_if_small(data) if isinstance(data, Circuit) else data
+        data = listed_if_small(data, reading.deadline) if isinstance(data, Circuit) else data
         if isinstance(data, Circuit) and inputs and data.inputs > inputs:
             trimmed, _ = data.trimmed()
             if trimmed.inputs == inputs and can_list(trimmed):
-                return listed(data)
+                return listed(data, reading.deadline)
         return data
 
 
@@ -145,7 +158,7 @@ def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
     """Read points with their labels. A large function is listed on the inputs that it reads."""
     data = read_question(source, labels, reading)
     with time_limited(reading.deadline):
-        return listed(data) if isinstance(data, Circuit) else data
+        return listed(data, reading.deadline) if isinstance(data, Circuit) else data
 
 
 def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...]]:
@@ -153,41 +166,55 @@ def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...
     with time_limited(reading.deadline):
         if not isinstance(source, str | os.PathLike):
             reading.refuse("a sequence", "header")
-            table = array_table(source, None, reading.floats)
-            table.deadline = reading.deadline
+            table = array_table(source, None, reading.floats, reading.deadline)
             return unlabelled_points(table, reading.selection)
-        with content_of(source) as content:
+        if _is_matrix_literal(source):
+            return unlabelled_points(_literal_table(source, reading), reading.selection)
+        with content_of(source, deadline=reading.deadline) as content:
             found = _read_content(content, source, reading, with_labels=False)
             assert isinstance(found, Table)
-            found.deadline = reading.deadline
             return unlabelled_points(found, reading.selection)
+
+
+def _is_matrix_literal(source: str | os.PathLike[str]) -> bool:
+    return (
+        isinstance(source, str)
+        and not os.path.isfile(source)
+        and bool(matrix_rows(source))
+        and source.count("[") != 1
+    )
+
+
+def _literal_table(source: Any, reading: Reading) -> Table:
+    return read_table(source.splitlines(), reading.header, reading.deadline)
 
 
 def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints | Circuit:
     if labels is None and are_table_literals(source):
         reading.refuse_table_options("a list of truth tables")
-        return read_table_literals(source)
+        return read_table_literals(source, reading.deadline)
     is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
     if not is_function and not isinstance(source, str | os.PathLike):
         reading.refuse("a sequence", "header")
-        return _labelled(array_table(source, labels, reading.floats), reading)
+        return _labelled(array_table(source, labels, reading.floats, reading.deadline), reading)
     if labels is not None:
         raise InputError("labels go with a sequence of points; an architecture goes in arch=")
     if is_function:
         reading.refuse_table_options("a function")
-        return read_symbolic(source) if is_symbolic(source) else read_callable(source)
+        return (read_symbolic if is_symbolic(source) else read_callable)(source, reading.deadline)
+    if _is_matrix_literal(source):
+        return _labelled(_literal_table(source, reading), reading)
     if isinstance(source, str) and not os.path.isfile(source):
         if looks_like_literal(source):
             reading.refuse_table_options("a literal")
-            return read_literal(source)
+            return read_literal(source, reading.deadline)
         check_not_hex(source)
-    with content_of(source) as content:
+    with content_of(source, deadline=reading.deadline) as content:
         found = _read_content(content, source, reading, with_labels=True)
         return _labelled(found, reading) if isinstance(found, Table) else found
 
 
 def _labelled(table: Table, reading: Reading) -> LabelledPoints:
-    table.deadline = reading.deadline
     if table.labels_apart:
         reading.refuse("points whose labels are given apart", "label")
     elif table.width == 1 and table.place == "row":
@@ -205,23 +232,23 @@ def _read_content(
     if suffix in DECOMPRESSORS:
         suffix = os.path.splitext(stem)[1]
     if kind in DECOMPRESSORS:
-        content = decompressed(content, kind)
+        content = decompressed(content, kind, reading.deadline)
         kind = binary_format(content, suffix)
     if kind is None:
         return _read_text(text_lines(content), suffix, reading, with_labels)
     if kind in DECOMPRESSORS:
         raise InputError("is compressed twice; unpack it")
     if kind == ".xlsx":
-        return read_xlsx(content, reading.header)
+        return read_xlsx(content, reading.header, reading.deadline)
     if kind == ".aig":
         _check_function_is_wanted(kind, reading, with_labels)
-        return read_aig(content)
+        return read_aig(content, reading.deadline)
     reading.refuse(f"a {kind} file", "header")
     if kind == ".parquet":
-        return read_parquet(content, reading.floats)
+        return read_parquet(content, reading.floats, reading.deadline)
     if kind == ".npy":
-        return read_npy(content, reading.floats)
-    return read_npz(content, with_labels, reading.floats)
+        return read_npy(content, reading.floats, reading.deadline)
+    return read_npz(content, with_labels, reading.floats, reading.deadline)
 
 
 def _read_text(
@@ -229,12 +256,16 @@ def _read_text(
 ) -> Table | LabelledPoints | Circuit:
     kind = text_format(lines, suffix, with_labels)
     if kind == ".csv":
-        return read_table(lines, reading.header, may_state_size=suffix == ".mat")
+        return read_table(lines, reading.header, reading.deadline, may_state_size=suffix == ".mat")
     if kind not in _FUNCTION_READERS:
         reading.refuse(f"a {kind} file", "header")
-        return read_arff(lines) if kind == ".arff" else read_libsvm(lines, with_labels)
+        return (
+            read_arff(lines, reading.deadline)
+            if kind == ".arff"
+            else read_libsvm(lines, with_labels, reading.deadline)
+        )
     _check_function_is_wanted(kind, reading, with_labels)
-    return _FUNCTION_READERS[kind](lines)
+    return _FUNCTION_READERS[kind](lines, reading.deadline)
 
 
 def _check_function_is_wanted(kind: str, reading: Reading, with_labels: bool) -> None:

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.python_values import FloatReading
+from threshcap.models.base.numbers import is_number
+from threshcap.models.base.python_values import FloatReading, cell_text
 
 __all__ = [
     "MAX_COLUMNS",
@@ -43,11 +45,14 @@ class Table:
     `numbers` holds each row's number in its source, and `place` is the word that messages put
     before it: "line" or "row". `labels_apart` counts the last columns that were passed separately,
     as labels. `has_integer_names` marks a data frame whose columns are named 0, 1, 2 or the like.
+    `ends_with_classes` marks a format whose last column is the class by convention.
 
     `separator` is None unless the cells were typed as text, and so may hold decimal commas.
-    `faults` says why a column cannot be read, which matters only if it is used. `matrix` is the
-    array that the first columns are views of, if there is one.
-    `doubts` become warnings once the table has been read.
+    `matrix` is the array that the first columns are views of, if there is one.
+
+    The rest goes by column. `declared` holds the values that the source declares, and `numeric` the
+    columns that it declares to be numbers. `faults` says why a column cannot be read, which matters
+    only if it is used. `doubts` says why it is used only if the user names it.
     """
 
     columns: list[Column]
@@ -58,12 +63,15 @@ class Table:
     place: str = "line"
     labels_apart: int = 0
     has_integer_names: bool = False
+    ends_with_classes: bool = False
     separator: str | None = None
+    declared: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    numeric: set[int] = field(default_factory=set)
     faults: dict[int, str] = field(default_factory=dict)
     floats: FloatReading | None = None
     matrix: NDArray[Any] | None = None
     deadline: Deadline = field(default_factory=Deadline)
-    doubts: list[str] = field(default_factory=list)
+    doubts: dict[int, str] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -79,6 +87,51 @@ class Table:
     def column_text(self, column: int) -> str:
         name = self.header[column] if self.header else ""
         return f"column {quoted(name)}" if name else f"column {column + 1}"
+
+    def option_text(self, column: int) -> str:
+        """A column as an option names it on a command line."""
+        name = self.column_name(column)
+        return name if re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII) else str(column + 1)
+
+    def texts(self, column: int) -> Sequence[str]:
+        cells = self.columns[column]
+        if not isinstance(cells, np.ndarray):
+            return cells
+        values, codes = np.unique(cells, return_inverse=True)
+        texts = [cell_text(value, self.floats) for value in values]
+        return list(map(texts.__getitem__, codes.tolist()))
+
+    def missing_values(self, column: int) -> set[str]:
+        """The cells of a column of text that stand for no value. Among words, "none" is one."""
+        cells = set(self.columns[column]).difference(self.declared.get(column, ()))
+        missing = {cell for cell in cells if is_missing(cell) or cell == "-"}
+        if column in self.declared or any(map(is_number, cells)) or missing == cells:
+            return missing
+        return {c for c in missing if c.lower() != "none" and not (c == "-" and "+" in cells)}
+
+    def append(self, columns: Iterable[Column]) -> range:
+        """Add columns that were made from others, and return their indices."""
+        start = self.width
+        self.columns += columns
+        return range(start, self.width)
+
+    def check_readable(self, columns: Iterable[int]) -> None:
+        for column in sorted(self.faults.keys() & set(columns)):
+            raise InputError(self.faults[column])
+
+    def fault(self, row: int, column: int, problem: str) -> InputError:
+        """The error for a cell, with its place, and with what to do if the cell holds no value."""
+        cells = self.columns[column] if column < self.width else ()
+        if len(cells) and (is_absent(cell := str(cells[row])) or cell == "-"):
+            problem = problem if cell else "the cell is empty"
+            problem += "; fill it in, delete the row, or pass --skip-incomplete"
+        return InputError(f"{self.row_text(row)}, {self.column_text(column)}: {problem}")
+
+    def identifier_doubt(self, column: int) -> str:
+        return (
+            f"{self.column_text(column)} seems only to identify the rows; leave it out with "
+            f"--ignore {self.option_text(column)}, or name it among the coordinates in --columns"
+        )
 
 
 def check_table_size(cells: int, columns: int) -> None:

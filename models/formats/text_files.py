@@ -4,15 +4,16 @@ import io
 import json
 import logging
 import os
+import select
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.models.formats.pacing import spend, wait_for
 
-__all__ = ["check_bytes", "content_of", "read_to_end", "statements", "text_lines"]
+__all__ = ["check_bytes", "content_of", "statements", "text_lines"]
 
 MAX_BYTES = 2**28
 MAX_LINES = 4_000_000
@@ -23,11 +24,13 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @contextmanager
-def content_of(source: str | os.PathLike[str], limit: int | None = None) -> Iterator[bytes]:
+def content_of(
+    source: str | os.PathLike[str], limit: int | None = None, deadline: Deadline | None = None
+) -> Iterator[bytes]:
     """Give the bytes of a file, or of "-". An `InputError` in the block gets the file's name."""
     name = "standard input" if source == "-" else file_name(source)
     try:
-        yield _read(source, limit or MAX_BYTES)
+        yield _read(source, limit or MAX_BYTES, deadline or Deadline())
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -37,34 +40,37 @@ def check_bytes(size: int, limit: int | None = None) -> None:
         raise InputError(f"is past the limit of {limit >> 20:,} MiB")
 
 
-def _read(source: str | os.PathLike[str], limit: int) -> bytes:
+def _read(source: str | os.PathLike[str], limit: int, deadline: Deadline) -> bytes:
     if source == "-" and sys.stdin is None:
         raise InputError("is closed")
     try:
         if source == "-":
-            return read_to_end(getattr(sys.stdin, "buffer", sys.stdin), limit)
+            return _read_to_end(getattr(sys.stdin, "buffer", sys.stdin), limit, deadline)
         with open(source, "rb") as file:
             check_bytes(os.fstat(file.fileno()).st_size, limit)
-            return read_to_end(file, limit)
+            return _read_to_end(file, limit, deadline)
     except (OSError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
 
 
-def read_to_end(stream: IO[Any], limit: int | None = None) -> bytes:
+def _read_to_end(stream: IO[Any], limit: int, deadline: Deadline) -> bytes:
     """Read a stream in pieces, since a pipe may never end, and refuse it past `limit` bytes."""
     content = io.BytesIO()
-    while piece := _next_piece(stream):
+    while piece := _next_piece(stream, deadline):
         content.write(piece.encode() if isinstance(piece, str) else piece)
         check_bytes(content.tell(), limit)
-        spend(len(piece) // 100)
+        deadline.spend(len(piece) // 100)
     return content.getvalue()
 
 
-def _next_piece(stream: IO[Any]) -> Any:
+def _next_piece(stream: IO[Any], deadline: Deadline) -> Any:
     """Return the next bytes or text. From a pipe, take what has come and wait for no more."""
     if not isinstance(stream, io.BufferedReader):
         return stream.read(_PIECE_BYTES)
-    wait_for(stream)
+    if deadline.is_set and os.name == "posix":  # Windows selects only sockets.
+        with suppress(ValueError):  # The stream has no descriptor that `select` takes.
+            if not select.select([stream], [], [], deadline.with_grace().remaining)[0]:
+                deadline.check()
     return stream.read1(_PIECE_BYTES)
 
 
@@ -72,19 +78,21 @@ def text_lines(content: bytes) -> list[str]:
     """Decode a file and split it into lines. A Markdown code fence becomes an empty line."""
     text = _decode(content).lstrip("\N{ZERO WIDTH NO-BREAK SPACE}").rstrip("\x1a")
     if "\0" in text:
-        raise InputError("holds a zero byte, so it is binary or damaged; save it as plain text")
+        raise InputError(
+            "is damaged, or in a binary format that cannot be read; save it as CSV or .xlsx"
+        )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise InputError(f"is past the limit of {MAX_LINES:,} lines")
     lines = text.split("\n")
-    spend(len(lines))
     return ["" if _is_fence(line) else line for line in lines] if "```" in text else lines
 
 
-def statements(lines: list[str]) -> Iterator[tuple[int, str]]:
+def statements(lines: list[str], deadline: Deadline | None = None) -> Iterator[tuple[int, str]]:
     """Yield the number and the text of each line that is not blank, without its # comment."""
+    deadline = deadline or Deadline()
     for number, line in enumerate(lines, 1):
-        spend(1 + len(line) // 100)
+        deadline.spend(1 + len(line) // 100)
         if text := line.partition("#")[0].strip():
             yield number, text
 

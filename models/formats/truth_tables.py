@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.circuit import Circuit
 from threshcap.models.circuit_simulation import Simulator
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
 from threshcap.models.points import (
     MAX_CUBE_INPUTS,
@@ -79,18 +79,18 @@ def can_list(circuit: Circuit) -> bool:
     return len(circuit.outputs) <= _most_listed(circuit.inputs)
 
 
-def listed_if_small(circuit: Circuit) -> LabelledPoints | Circuit:
+def listed_if_small(circuit: Circuit, deadline: Deadline) -> LabelledPoints | Circuit:
     """Return the circuit's truth tables, or the circuit itself if they are too large."""
     check_outputs(circuit.inputs, len(circuit.outputs))
     if not can_list(circuit):
         return circuit
     points = PointSet.cube(circuit.inputs, circuit.input_names)
-    labels = Simulator(circuit, spend).labels_on_cube()
+    labels = Simulator(circuit, deadline.spend).labels_on_cube()
     data = LabelledPoints(points, labels, circuit.output_names)
     return replace(data, notes=circuit.notes, is_voting_rule=circuit.is_voting_rule)
 
 
-def listed(circuit: Circuit) -> LabelledPoints:
+def listed(circuit: Circuit, deadline: Deadline | None = None) -> LabelledPoints:
     """Return a large circuit's truth tables on the inputs that it reads, if those are few."""
     trimmed, _ = circuit.trimmed()
     if trimmed.inputs > MAX_CUBE_INPUTS:
@@ -101,7 +101,7 @@ def listed(circuit: Circuit) -> LabelledPoints:
         )
     check_function_size(trimmed.inputs, len(trimmed.outputs))
     note = f"left out {plural(circuit.inputs - trimmed.inputs, 'input')} that no output reads"
-    data = listed_if_small(replace(trimmed, notes=(*circuit.notes, note)))
+    data = listed_if_small(replace(trimmed, notes=(*circuit.notes, note)), deadline or Deadline())
     assert isinstance(data, LabelledPoints)
     return data
 

@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from threshcap.models.base.errors import InputError, caution, quoted
+from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.matching import default_order, simplified
 from threshcap.models.units import UnitKind
 
 __all__ = [
-    "attribute_notes",
+    "NAME_KEYS",
     "attributes_of",
+    "check_attributes",
     "is_relu",
+    "labels_of",
     "listed_nodes",
     "marked_outputs",
     "unit_kind",
 ]
 
+NAME_KEYS = ("name", "label")
 _THRESHOLD = ("", "threshold", "step", "heaviside")
 _READ = (*UnitKind.FIELDS, "activation", "group", "output")
 _SYNONYMS = {
@@ -36,9 +40,30 @@ _SYNONYMS = {
 
 
 def attributes_of(graph: nx.DiGraph[Any], node: Hashable) -> Mapping[str, Any]:
-    """Return a node's attributes, with the defaults that a GraphML file declares."""
+    """Return a node's attributes, with the defaults that a GraphML file declares.
+
+    igraph and R write every number as a float, and an attribute that a node lacks as NaN or "".
+    """
     spend(10)
-    return {**graph.graph.get("node_default", {}), **graph.nodes[node]}
+    given = {**graph.graph.get("node_default", {}), **graph.nodes[node]}
+    for key in given.keys() & _READ:
+        value = given[key]
+        if str(value).lower() in ("", "nan"):
+            del given[key]
+        elif isinstance(value, float) and value.is_integer():
+            given[key] = int(value)
+    if is_integer(given.get("has_bias")) and given["has_bias"] in (0, 1):
+        given["has_bias"] = bool(given["has_bias"])
+    return given
+
+
+def labels_of(graph: nx.DiGraph[Any], nodes: Sequence[Hashable]) -> list[list[str]]:
+    """Return the nodes' names under each attribute in which drawing tools keep them."""
+    return [
+        [str(graph.nodes[node].get(key, "")).strip() for node in nodes]
+        for key in NAME_KEYS
+        if any(key in graph.nodes[node] for node in nodes)
+    ]
 
 
 def listed_nodes(graph: nx.DiGraph[Any]) -> list[Any]:
@@ -75,19 +100,48 @@ def is_relu(graph: nx.DiGraph[Any], node: Hashable) -> bool:
     return name == "relu"
 
 
-def attribute_notes(graph: nx.DiGraph[Any]) -> list[str]:
-    """Warn of each attribute that is ignored, but seems meant as one that is read."""
+def check_attributes(graph: nx.DiGraph[Any]) -> None:
+    """Refuse an attribute that seems meant as one that is read, or that may only look like one."""
     keys = {key for _, attributes in graph.nodes(data=True) for key in attributes}
-    notes = [
-        caution(f"the graph's attribute {quoted(key)} is ignored; `{meant}` would be read")
-        for key in sorted(map(str, keys.union(graph.graph.get("node_default", {}))))
-        if (meant := _SYNONYMS.get(simplified(key), key)) != key
-    ]
-    return notes + [
-        caution(f"`{key}` is ignored on the graph as a whole; set it on the nodes")
-        for key in sorted(UnitKind.FIELDS)
-        if key in graph.graph
-    ]
+    for key in sorted(map(str, keys.union(graph.graph.get("node_default", {})))):
+        if (meant := _SYNONYMS.get(simplified(key), key)) != key:
+            raise InputError(
+                f"the graph's attribute {quoted(key)} may stand for `{meant}`; rename it to that, "
+                "or delete it"
+            )
+    for key in sorted(UnitKind.FIELDS & graph.graph.keys()):
+        raise InputError(
+            f"`{key}` is set on the graph as a whole; set it on the nodes, or delete it"
+        )
+    if "degree" in keys:
+        degrees = {node: attributes_of(graph, node).get("degree") for node in graph}
+        # Linear inputs under a quadratic unit count their neighbours only by chance.
+        is_usual = all(degrees[node] in ((1, 2) if graph.pred[node] else (1,)) for node in graph)
+        counts = (dict(graph.degree), dict(graph.in_degree), dict(graph.out_degree))
+        if degrees in counts and not is_usual:
+            raise InputError(
+                "each node's `degree` is its number of neighbours, but would be read as the degree "
+                "of its polynomial; delete it, or for polynomials set it on the units alone"
+            )
+    if "group" in keys and not any("state_of" in each for each in graph.nodes.values()):
+        _check_groups(graph)
+
+
+def _check_groups(graph: nx.DiGraph[Any]) -> None:
+    """Refuse groups that only colour a drawing: they hold inputs, or just the layers."""
+    members = defaultdict[str, list[Hashable]](list)
+    for node in graph:
+        if (group := attributes_of(graph, node).get("group")) is not None:
+            members[repr(group)].append(node)
+    has_inputs = any(not graph.pred[node] for nodes in members.values() for node in nodes)
+    units = ([node for node in nodes if graph.pred[node]] for nodes in members.values())
+    shared = [{frozenset(graph.pred[node]) for node in nodes} for nodes in units if nodes[1:]]
+    is_saved = all("node" in attributes for attributes in graph.nodes.values())
+    if shared and not is_saved and (has_inputs or all(len(sources) == 1 for sources in shared)):
+        raise InputError(
+            "`group` may only colour the nodes, but would make units share their weights; delete "
+            "it, or for sharing set it just on units, with different sources"
+        )
 
 
 def marked_outputs(graph: nx.DiGraph[Any], listed: Sequence[Hashable]) -> list[Any]:
@@ -101,13 +155,10 @@ def marked_outputs(graph: nx.DiGraph[Any], listed: Sequence[Hashable]) -> list[A
         order = sorted(numbers, key=numbers.__getitem__)
         first = order[0]
         if values == [0, 1] and graph.succ[first] and "node" not in graph.nodes[first]:
-            doubt = (
-                f"`output` of node {quoted(first)} is 0, which may mean the first output or none"
+            raise InputError(
+                f"`output` of node {quoted(first)} is 0, which may mean the first output or none; "
+                "write true or false, or number the outputs from 1"
             )
-            advice = "write true or false, or number the outputs from 1"
-            if len(marks) == len(graph):
-                raise InputError(f"{doubt}; {advice}")
-            caution(f"{doubt}; it is read as the first; to be clear, {advice}")
         return order
     if not set(values) <= {0, 1}:
         raise InputError("`output` must be true or false, or give each output its own number")

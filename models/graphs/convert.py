@@ -14,9 +14,10 @@ from threshcap.models.architecture import Architecture, check_connections
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.attributes import (
-    attribute_notes,
     attributes_of,
+    check_attributes,
     is_relu,
+    labels_of,
     listed_nodes,
     marked_outputs,
     unit_kind,
@@ -27,6 +28,8 @@ from threshcap.models.network import Network
 from threshcap.models.units import Unit, UnitKind, UnitSpec
 
 __all__ = ["as_layers", "network_of", "wiring_of"]
+
+_SHOWN = 3
 
 
 def network_of(graph: nx.DiGraph[int]) -> Network:
@@ -69,12 +72,21 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
             f"the architecture graph has a cycle: {' -> '.join(cycle[:8] + cycle[:1])}; "
             "--steps says how long a recurrent network runs"
         )
-    own_order = default_order([node for node in listed_nodes(graph) if not graph.pred[node]])
-    inputs, input_notes = match("graph's inputs", own_order, own_order, names[: len(own_order)])
+    check_attributes(graph)
+    usual_order = default_order([node for node in listed_nodes(graph) if not graph.pred[node]])
+    inputs, input_notes = match(
+        "graph's inputs",
+        usual_order,
+        usual_order,
+        names[: len(usual_order)],
+        *labels_of(graph, usual_order),
+    )
     graph, listed = in_step_order(graph, inputs)
     outputs, unused_notes = _outputs(graph, listed)
-    labels = [graph.nodes[node].get("state_of", node) for node in outputs]
-    outputs, output_notes = match("graph's outputs", outputs, labels, names[len(inputs) :])
+    ids = [graph.nodes[node].get("state_of", node) for node in outputs]
+    outputs, output_notes = match(
+        "graph's outputs", outputs, ids, names[len(inputs) :], *labels_of(graph, outputs)
+    )
 
     place = {node: index for index, node in enumerate(dict.fromkeys([*inputs, *listed]))}
     order = []
@@ -89,10 +101,10 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
     number = {node: index for index, node in enumerate(order)}
     units = _unit_specs(graph, number, len(inputs), kind)
     architecture = Architecture.listed(len(inputs), units, map(number.__getitem__, outputs))
-    if inputs != own_order and not is_unrolled(graph):
-        _check_sharing(architecture, [own_order.index(node) for node in inputs])
+    if inputs != usual_order and not is_unrolled(graph):
+        _check_sharing(architecture, [usual_order.index(node) for node in inputs])
     architecture = _with_activations(architecture, graph, order)
-    notes = [*input_notes, *output_notes, *unused_notes, *attribute_notes(graph)]
+    notes = [*input_notes, *output_notes, *unused_notes, *_sharing_notes(architecture, order)]
     return Wiring(architecture, tuple(notes), copies_bits(graph))
 
 
@@ -123,25 +135,38 @@ def _unit_specs(
         sources = tuple(sorted(map(number.__getitem__, graph.predecessors(node))))
         spend(len(sources))
         group, first = attributes.get("group"), number[node]
-        if group is not None and repr(group) != "''":
+        if group is not None:
             first = first_of.setdefault(repr(group), first)
         try:
-            own = unit_kind(attributes, kind)
-            units.append(UnitSpec(sources, own, None if first == number[node] else first))
+            node_kind = unit_kind(attributes, kind)
+            units.append(UnitSpec(sources, node_kind, None if first == number[node] else first))
             model = units[first - inputs]
-            if (model.kind, len(model.sources)) != (own, len(sources)):
+            if (model.kind, len(model.sources)) != (node_kind, len(sources)):
                 raise InputError(f"its kind or fan-in differs within the group {quoted(group)}")
         except InputError as error:
             raise InputError(f"node {quoted(node)} of the architecture graph: {error}") from None
     return units
 
 
-def _check_sharing(architecture: Architecture, own_places: Sequence[int]) -> None:
+def _sharing_notes(architecture: Architecture, order: Sequence[Hashable]) -> list[str]:
+    """Say which units share their weights. `order` lists the nodes by number."""
+    groups = [group for group in architecture.weight_groups if group[1:]]
+    shown = [
+        " = ".join([*(quoted(order[n]) for n in group[:_SHOWN]), *["..."][: len(group) > _SHOWN]])
+        for group in groups[:_SHOWN]
+    ]
+    more = "; ..." if len(groups) > _SHOWN else ""
+    return [f"units that share their weights: {'; '.join(shown)}{more}"] if groups else []
+
+
+def _check_sharing(architecture: Architecture, usual_places: Sequence[int]) -> None:
     """Refuse an order of the columns under which shared weights would fall on other inputs."""
 
     def pairing(node: int) -> list[int]:
         sources = architecture.spec(node).sources
-        places = [own_places[source] if source < len(own_places) else source for source in sources]
+        places = [
+            usual_places[source] if source < len(usual_places) else source for source in sources
+        ]
         return sorted(range(len(places)), key=places.__getitem__)
 
     for first, *others in architecture.weight_groups:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.errors import caution, quoted
+from threshcap.models.base.errors import InputError, quoted
 
 __all__ = ["Wiring", "default_order", "match", "simplified"]
 
@@ -32,31 +32,41 @@ def default_order(nodes: list[Any]) -> list[Any]:
 
 
 def match(
-    role: str, nodes: list[Any], labels: Sequence[Hashable], columns: Sequence[str]
+    role: str,
+    nodes: list[Any],
+    ids: Sequence[Hashable],
+    columns: Sequence[str],
+    *labels: Sequence[Hashable],
 ) -> tuple[list[Any], list[str]]:
     """Return the nodes in the order of their columns, and notes that say how they were matched.
 
-    They go by name if their `labels` are the columns' names, and otherwise keep their order.
-    `role` says what the nodes are, such as "graph's inputs".
+    They go by name if their `ids`, or one list of `labels`, are the columns' names, and otherwise
+    keep their order. `role` says what they are, such as "graph's inputs".
     """
-    names = list(map(str, labels))
     if len(nodes) != len(columns) or len(nodes) == 1:
         return nodes, []
-    if len(set(names)) == len(names) and set(names) == set(columns):
-        node_of = dict(zip(names, nodes, strict=True))
-        return [node_of[name] for name in columns], [f"the {role} are matched by name"]
-    pairs = list(zip(names, columns, strict=True))
-    shown = [f"{quoted(name)} is {quoted(column)}" for name, column in pairs[:_PAIRS_SHOWN]]
-    if len(pairs) > _PAIRS_SHOWN:
-        shown.append("...")
-    notes = [f"the {role} are matched in order: {', '.join(shown)}"]
+    texts = [list(map(str, naming)) for naming in (*labels, ids)]
+    for key in (str, simplified):
+        wanted, orders = list(map(key, columns)), set()
+        for names in texts:
+            place = {key(name): index for index, name in enumerate(names)}
+            if len(place) == len(names) and place.keys() == set(wanted):
+                orders.add(tuple(map(place.__getitem__, wanted)))
+        if len(orders) > 1:
+            raise InputError(f"the ids and labels of the {role} name the columns in two orders")
+        if orders:
+            return [nodes[index] for index in orders.pop()], [f"the {role} are matched by name"]
     similar = {simplified(column): column for column in columns}
-    for name, column in pairs:
-        if simplified(name) != simplified(column) and simplified(name) in similar:
-            warning = (
-                f"node {quoted(name)} stands for the column {quoted(column)}, though its name "
-                f"nearly matches {quoted(similar[simplified(name)])}; to match by name, give all "
-                f"the {role} exactly the names of their columns"
-            )
-            return nodes, [*notes, caution(warning)]
-    return nodes, notes
+    similar.pop("", None)
+    for names in texts:
+        for name, column in zip(names, columns, strict=True):
+            if simplified(name) != simplified(column) and simplified(name) in similar:
+                raise InputError(
+                    f"{quoted(name)} of the {role} is {quoted(column)} by position, but "
+                    f"{quoted(similar[simplified(name)])} by name; give them all the names of "
+                    "their columns, or none"
+                )
+    pairs = list(zip(texts[0], columns, strict=True))
+    shown = [f"{quoted(name)} is {quoted(column)}" for name, column in pairs[:_PAIRS_SHOWN]]
+    more = ", ..." if len(pairs) > _PAIRS_SHOWN else ""
+    return nodes, [f"the {role} are matched in order: {', '.join(shown)}{more}"]

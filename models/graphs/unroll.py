@@ -12,7 +12,12 @@ from threshcap.models.architecture import check_connections
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import is_integer
 from threshcap.models.formats.pacing import spend
-from threshcap.models.graphs.attributes import attributes_of, listed_nodes, marked_outputs
+from threshcap.models.graphs.attributes import (
+    NAME_KEYS,
+    attributes_of,
+    listed_nodes,
+    marked_outputs,
+)
 from threshcap.models.graphs.matching import default_order
 
 __all__ = ["copies_bits", "in_step_order", "is_unrolled", "unroll"]
@@ -60,7 +65,8 @@ def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
         needed.append({source for node in needed[-1] for source in graph.pred[node]})
     unrolled: nx.DiGraph[Hashable] = nx.DiGraph(**graph.graph)
     unrolled.graph.pop("node_default", None)
-    unrolled.add_nodes_from(nodes)
+    for node in nodes:
+        unrolled.add_node(node, **_names(graph, node))
     for step, live in enumerate(reversed(needed), 1):
         for node in nodes:
             if node in live and graph.pred[node]:
@@ -71,6 +77,10 @@ def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
     for number, node in enumerate(outputs or nodes, 1):
         unrolled.nodes[f"{node}@{steps}"]["output"] = number if are_numbered else True
     return unrolled
+
+
+def _names(graph: nx.DiGraph[Any], node: Hashable) -> dict[str, Any]:
+    return {key: value for key, value in graph.nodes[node].items() if key in NAME_KEYS}
 
 
 def _check_names(nodes: Sequence[Hashable]) -> None:
@@ -90,8 +100,7 @@ def _add_state(
     for key in ("output", "node", "layer"):
         attributes.pop(key, None)
     group = attributes.get("group")
-    is_alone = group is None or repr(group) == "''"
-    attributes["group"] = f"node {node}" if is_alone else f"group {group!r}"
+    attributes["group"] = f"node {node}" if group is None else f"group {group!r}"
     unrolled.add_nodes_from([(f"{node}@{step}", attributes)], step=step, state_of=str(node))
     spend(len(graph.pred[node]))
     for source in graph.pred[node]:
@@ -101,19 +110,21 @@ def _add_state(
 
 def _add_copy(unrolled: nx.DiGraph[Hashable], node: Hashable, step: int) -> str:
     """Add a unit that repeats an input bit at this step, and return its name."""
-    copy = f"{node}@{step}"
-    unrolled.add_node(copy, **_COPY, step=step, state_of=str(node))
+    copy, names = f"{node}@{step}", _names(unrolled, node)
+    unrolled.add_node(copy, **names, **_COPY, step=step, state_of=str(node))
     unrolled.add_edge(node, copy)
     return copy
 
 
 def is_unrolled(graph: nx.DiGraph[Any]) -> bool:
-    return any("state_of" in own for own in graph.nodes.values())
+    return any("state_of" in fields for fields in graph.nodes.values())
 
 
 def copies_bits(graph: nx.DiGraph[Any]) -> bool:
     """Whether an unrolled graph has fixed gates on inputs, which are right only for bits."""
-    states = (node for node, own in graph.nodes(data=True) if "state_of" in own and "gate" in own)
+    states = (
+        node for node, fields in graph.nodes(data=True) if "state_of" in fields and "gate" in fields
+    )
     return any(not graph.pred[source] for node in states for source in graph.pred[node])
 
 
@@ -128,9 +139,9 @@ def in_step_order(
     """
     rank = {str(node): index for index, node in enumerate(inputs)}
     states = {
-        node: (own["step"], rank[own["state_of"]])
-        for node, own in graph.nodes(data=True)
-        if is_integer(own.get("step")) and str(own.get("state_of")) in rank
+        node: (fields["step"], rank[fields["state_of"]])
+        for node, fields in graph.nodes(data=True)
+        if is_integer(fields.get("step")) and str(fields.get("state_of")) in rank
     }
     if not states:
         return graph, listed_nodes(graph)

@@ -1,4 +1,4 @@
-"""The options for tables, and the warnings about inputs, in every command that reads one."""
+"""The options for tables in every command that reads one."""
 
 import pickle
 
@@ -8,7 +8,7 @@ import pytest
 
 import threshcap
 from support.reading import piped, read
-from threshcap.models.formats import pacing
+from threshcap.models.base import deadline
 
 # XOR of u and v, with a name, a gap and a row counter.
 XOR = "n,tag,u,v,kind\n1,o,?,0,ash\n2,p,0,0,ash\n3,q,1,1,ash\n4,r,0,1,elm\n5,s,1,0,elm\n"
@@ -51,23 +51,15 @@ def test_answers_number_the_rows_as_the_table_does(cli, xor):
     assert threshcap.realize(rows, skip_incomplete=True, minimize="errors").given_up == (4,)
 
 
-def test_a_row_counter_is_reported_beside_the_verdict(cli, xor):
-    doubtful = ["--ignore", "tag", "--skip-incomplete", "--json"]
-    for command in (["realize"], ["width"], ["count", "--label", "kind", "--on"]):
-        run = cli(*command, xor, *doubtful)
-        assert run.status == 0
-        assert "warning: column 'n' only counts the rows" in run.err
-        assert run.json["input"]["notes"][-1] in run.err
-    run = cli("regions", xor, "--ignore", "kind", *doubtful)
-    assert any("only counts the rows" in note for note in run.json["notes"])
+def test_an_identifier_is_refused_by_every_command(cli, tmp_path):
+    (tmp_path / "t.csv").write_text(XOR.replace("n,", "id,", 1))
+    for command in (["realize"], ["width"], ["count", "--label", "kind", "--on"], ["regions"]):
+        assert "--ignore id" in cli(*command, "t.csv", *TIDY[2:]).refusal
 
 
 def test_verify_says_how_it_read_the_input(cli, xor):
-    options = ["--ignore", "tag", "--skip-incomplete"]
-    cli("realize", xor, *options, "--cert", "c")
-    run = cli("verify", "c", "--against", xor, *options, "--json")
-    assert "only counts the rows" in run.json["notes"][-1]
-    assert run.json["notes"][-1] in run.err
+    cli("realize", xor, *TIDY, "--cert", "c")
+    assert "left out" in cli("verify", "c", "--against", xor, *TIDY, "--json").json["notes"][0]
 
 
 def test_classes_repeat_and_keep_their_names(cli, tmp_path):
@@ -106,14 +98,14 @@ def test_typed_floats_give_the_answer_of_their_file(cli, tmp_path):
     ],
 )
 def test_time_that_runs_out_while_reading_is_unknown(cli, xor, command, key, monkeypatch):
-    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1)
+    monkeypatch.setattr(deadline, "_STEPS_BETWEEN_CHECKS", 1)
     run = cli(*command, xor, "--time-limit", 0, "--json")
     assert (run.status, run.json["verdict"], run.json[key]) == (3, "unknown", None)
     assert "while reading the input" in run.json["reason"]
 
 
 def test_an_unread_input_in_python(monkeypatch):
-    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1)
+    monkeypatch.setattr(deadline, "_STEPS_BETWEEN_CHECKS", 1)
     result = threshcap.count(on=[[0], [1]], time_limit=0)
     assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
     assert isinstance(result, threshcap.CountResult)

@@ -156,7 +156,7 @@ def test_a_relu_graph_is_not_taken_for_threshold_units(tmp_path):
         realize("a ^ b", arch=path, degree=2)
     graph = nx.read_graphml(path)
     graph.nodes["h1"]["activation"] = "threshold"
-    with pytest.raises(InputError, match="all of its one hidden layer"):
+    with pytest.raises(InputError, match="every hidden unit a ReLU"):
         realize("a ^ b", arch=graph)
 
 

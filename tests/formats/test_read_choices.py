@@ -1,6 +1,5 @@
-"""Choosing columns, rows and classes, and the warnings about doubtful readings."""
+"""Choosing columns, rows and classes."""
 
-import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.reading import complaint, coordinates, points_piped, read, read_piped, truth_tables
-from threshcap.models.base.errors import InputWarning
 from threshcap.models.points import PointSet, homogeneous
 
 TAGGED = 'tag,u,v,kind,price\np,5,0.5,ash,"1,250"\nq,0,1,elm,?\nr,7,0,ash,3\n'
@@ -147,50 +145,6 @@ def test_the_size_line_of_a_matrix(tmp_path):
     (tmp_path / "m.mat").write_text("2 3\n1 0 4\n0 1 0\n")
     assert coordinates(read(tmp_path / "m.mat").points) == [(1, 0), (0, 1)]
     assert "line 1 may be the size" in complaint(points_piped, "2 3\n1 0 4\n0 1 0\n")
-
-
-@pytest.mark.parametrize(
-    ("content", "warning"),
-    [
-        ("n,u,y\n1,0,0\n2,5,0\n3,1,1\n", "column 'n' only counts the rows.*--ignore n "),
-        ("101,0,0\n102,5,0\n103,1,1\n", "column 1 only counts the rows.*--ignore 1 "),
-        ("u,a b,y\n7,0,0\n5,1,0\n1,2,1\n", "--ignore 2 "),
-        ("patient_id,u,y\n17,0,0\n4,5,0\n9,1,1\n", "identify the rows"),
-        ("100 0\n110 1\n", "if its digits are bits"),
-        ("011 0\n10 1\n", "if its digits are bits"),
-        ("3 2\n1 0\n0 1\n1 1\n", "may be the size of the table"),
-    ],
-)
-def test_doubtful_tables_get_a_warning(content, warning):
-    with pytest.warns(InputWarning, match=warning) as caught:
-        data = read_piped(content, positive=1)
-    assert data.notes[-1] == f"warning: {caught[0].message}"
-
-
-@pytest.mark.parametrize(
-    ("text", "other"),
-    [
-        ("f888", "0xf888"),
-        ("e8", "0xe8"),
-        ("b1000", "0b"),
-        ("x1x2 | x3x4", "x1 & x2"),
-        ("ab | cd", "a & b"),
-        ("qp | p & ~q", "q & p"),
-    ],
-)
-def test_doubtful_expressions_get_a_warning(text, other):
-    with pytest.warns(InputWarning, match=other):
-        assert read(text).notes[0].startswith("warning: ")
-
-
-def test_plain_inputs_get_no_warning():
-    with warnings.catch_warnings(action="error"):
-        for text in ("a", "x1", "x1 | x12", "ann | bob", "al & cy", "in_1 ^ in_2"):
-            assert read(text).notes == ()
-        read_piped("x,y\n1,0\n2,1\n3,0\n")
-        read_piped("n,u,y\n1,0,0\n2,5,0\n3,1,1\n", columns="n,u")
-        read_piped("10,3,0\n11,1,1\n")
-    assert "needs 0x" in complaint(read, "ff00")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from support.reading import coordinates, points_piped, read, read_piped
 from threshcap import InputError
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.boolean.aiger import read_aag
 from threshcap.models.formats.boolean.bench import read_bench
@@ -18,8 +19,6 @@ from threshcap.models.formats.boolean.iwls import read_truth
 from threshcap.models.formats.boolean.literals import read_literal
 from threshcap.models.formats.boolean.pla import read_pla
 from threshcap.text.input_summary import InputSummary
-
-pytestmark = pytest.mark.filterwarnings("ignore::threshcap.models.base.errors.InputWarning")
 
 fuzz = settings(max_examples=150)
 
@@ -122,7 +121,7 @@ def test_a_spoilt_cell_is_never_passed_over(data, separator, head):
 @given(data=st.data())
 def test_logic_files(reader, sample, pieces, data):
     text = data.draw(texts([sample], pieces))
-    check(reader, text.split("\n"))
+    check(reader, text.split("\n"), Deadline())
     check(read_piped, text)
 
 
@@ -153,7 +152,7 @@ def test_other_tables(text, options):
     )
 )
 def test_literals(text):
-    check(read_literal, text)
+    check(read_literal, text, Deadline())
 
 
 def numpy_file(save):

@@ -13,6 +13,7 @@ import sympy
 import threshcap
 from support.reading import complaint, read, read_piped
 from threshcap.models import bulk_rows, circuit_simulation
+from threshcap.models.base import deadline
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.formats import pacing, table, text_files
 from threshcap.models.points import PointSet
@@ -134,7 +135,7 @@ LARGE_INPUTS = {
 @pytest.mark.parametrize("name", LARGE_INPUTS)
 def test_the_time_limit_stops_a_long_read_only(name, monkeypatch):
     assert len(read_piped(LARGE_INPUTS[name], deadline=Deadline(0)).points)
-    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
+    monkeypatch.setattr(deadline, "_STEPS_BETWEEN_CHECKS", 200)
     with pytest.raises(Unfinished):
         read_piped(LARGE_INPUTS[name], deadline=Deadline(0))
 
@@ -151,9 +152,8 @@ def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait on a pipe")
 def test_the_time_limit_stops_waiting_for_a_pipe():
     reading, writing = os.pipe()
-    limit = pacing.time_limited(Deadline(0))
-    with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(Unfinished), limit:
-        text_files.read_to_end(silent)
+    with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(Unfinished):
+        text_files._read_to_end(silent, 100, Deadline(0))
 
 
 def twenty_inputs(form, folder):

@@ -53,7 +53,7 @@ def test_a_function_is_no_table(suffix, cli, tmp_path):
 
 
 def test_piped_digits_are_points_where_points_are_wanted(cli):
-    with piped("10\n11\n01\n"):
+    with piped("10\n11\n00\n"):
         assert cli("count", "--on", "-", "--json").json["count"] == "8"
 
 

@@ -84,7 +84,7 @@ def test_what_abc_writes(tmp_path):
     ("content", "words"),
     [
         (f"{PORTS}f = DFF(a)", "line 4: DFF is not supported"),
-        (f"{PORTS}f = MUX(a, b, a)", "line 4: the gate 'MUX'"),
+        (f"{PORTS}f = MAJ(a, b, a)", "line 4: the gate 'MAJ'"),
         (f"{PORTS}f = NOT(a, b)", "line 4: NOT cannot have 2 sources"),
         (f"{PORTS}f = AND(a, c)", "line 4: the signal 'c' is never defined"),
         (f"{PORTS}f = AND(a, f)", "line 4: 'f' depends on itself"),

@@ -175,7 +175,8 @@ def frame():
 
 
 @pytest.mark.parametrize(
-    "change", [pd.DataFrame.copy, pd.DataFrame.convert_dtypes, lambda f: f.astype("category")]
+    "change",
+    [pd.DataFrame.copy, pd.DataFrame.convert_dtypes, lambda f: f.astype({"kind": "category"})],
 )
 def test_frame_keeps_names_and_exact_values(frame, change):
     frame = change(frame)

@@ -135,7 +135,10 @@ def test_table_without_a_header(title, separator):
         ("kind,x,y\nred,1,0\nblue,2,1\n", ["line 2", "'kind'", "--label"]),
         ("x\n1,5\n2,5\n", ["line 1", "decimal commas"]),
         ("a\tb\n1,250\t1\n", ["line 2", "decimals or thousands"]),
-        ("1,+\n2,-\n", ["--positive + --negative -"]),
+        ("1,x\n2,-\n", ["--positive 'x' --negative -"]),
+        ("1.250;1\n700;0\n", ["decimals or thousands"]),
+        ("2019,2020,kind\n" + BODY, ["line 1", "--header", "--no-header"]),
+        ("0,1,2\n5,6,1\n7,8,0\n", ["line 1", "pandas"]),
         ("1,cat\n2,cat\n", ["only 'cat'", "--positive"]),
         ("1,yes\n2,true\n3,yes\n", ["mean the same"]),
         ("5\n7\n", ["no coordinates"]),
@@ -183,10 +186,8 @@ def test_a_space_in_a_label_makes_no_decimal_comma():
         (VARIATIONS["pandas index"], {}, "index"),
         (VARIATIONS["units"], {}, "line 2 holds units"),
         (VARIATIONS["decimal commas"], {}, "commas in numbers are decimal marks"),
-        ("1.250;1\n700;0\n", {}, "points in numbers are decimal marks"),
+        ("1.250;1\n0;0\n", {}, "points in numbers are decimal marks"),
         (CLEAN + "1,2,yes.\n", {"positive": "yes"}, "negative: 'no', 'yes.'"),
-        ("2019,2020,kind\n" + BODY, {"positive": "yes"}, "line 1 is read as data"),
-        ("0,1,2\n5,6,1\n7,8,0\n", {"positive": 1}, "line 1 is read as data"),
     ],
 )
 def test_every_choice_is_reported(content, options, note):

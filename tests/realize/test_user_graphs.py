@@ -27,17 +27,15 @@ def test_the_answer_says_how_nodes_were_matched(cli):
     status, out, err = ask_copies(cli, two_wires("a", "b", "bazy"))
     assert (status, err) == (0, "")
     assert "inputs are matched by name" in out
-    status, out, err = ask_copies(cli, two_wires("A", "B", "AB"))
+    status, out, err = ask_copies(cli, two_wires("P", "Q", "PQ"))
     assert (status, err) == (0, "")
-    assert "inputs are matched in order: 'A' is 'a', 'B' is 'b'" in out
+    assert "inputs are matched in order: 'P' is 'a', 'Q' is 'b'" in out
 
 
-@pytest.mark.parametrize("names", ["AB", "aq", ["a ", "_b"]])
-def test_a_near_match_gets_a_warning(cli, names):
-    status, out, err = ask_copies(cli, two_wires(*names, names[::-1]))
-    assert status == 1
-    assert "nearly matches" in out
-    assert "nearly matches" in err
+def test_a_near_match_counts_and_a_partial_one_is_refused(cli):
+    for names in ("AB", ["a ", "_b"]):
+        assert ask_copies(cli, two_wires(*names, names[::-1])).status == 0
+    assert "'b' by position, but 'a' by name" in ask_copies(cli, two_wires("a", "q", "qa")).refusal
 
 
 def neuron(**attributes):
@@ -52,6 +50,7 @@ def neuron(**attributes):
         ({"activation": "sigmoid"}, "not 'sigmoid'"),
         ({"activation": "ReLU"}, "every hidden unit a ReLU"),
         ({"weights": "ternary"}, "`restriction`"),
+        ({"Activation": "sigmoid"}, "may stand for `activation`"),
         ({"bias": False}, "`has_bias`"),
         ({"output": "yes"}, "true, false"),
     ],
@@ -69,11 +68,6 @@ def test_an_activation_of_the_whole_graph_counts(whole):
     graph.graph.update(whole)
     with pytest.raises(InputError, match="tanh"):
         realize("a & b", arch=graph)
-
-
-def test_a_misspelt_attribute_gets_a_warning():
-    with pytest.warns(UserWarning, match="`activation` would be read"):
-        assert realize("a & b", arch=neuron(Activation="sigmoid", activation="Step"))
 
 
 def test_columns_cannot_scramble_shared_weights(tmp_path):
@@ -104,8 +98,8 @@ def test_a_marked_output_may_feed_another(marks, verdict):
     result = realize(ADDER, SUM_AND_CARRY, arch=graph)
     assert (result.verdict, result.basis) == (verdict, "certified")
     nx.set_node_attributes(graph, {"carry": 0, "sum": 1}, "output")
-    with pytest.warns(UserWarning, match="first output or none"):
-        assert realize(ADDER, [row[::-1] for row in SUM_AND_CARRY], arch=graph)
+    with pytest.raises(InputError, match="first output or none"):
+        realize(ADDER, [row[::-1] for row in SUM_AND_CARRY], arch=graph)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -10,10 +10,10 @@ from functools import partial
 from itertools import islice
 from operator import xor
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs
 from threshcap.models.formats.boolean.netlist import Definition, Netlist
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
 from threshcap.models.formats.text_files import text_lines
 from threshcap.models.formats.truth_tables import check_outputs, output_names
@@ -28,15 +28,15 @@ _MAX_NUMBER_BITS = 63
 Lines = Iterator[tuple[int, str]]
 
 
-def read_aag(lines: list[str]) -> Circuit:
+def read_aag(lines: list[str], deadline: Deadline) -> Circuit:
     """Read the text form, whose gates may come in any order.
 
-    >>> read_aag(["aag 3 2 0 1 1", "2", "4", "7", "6 2 5", "i1 b"]).input_names
+    >>> read_aag(["aag 3 2 0 1 1", "2", "4", "7", "6 2 5", "i1 b"], Deadline()).input_names
     ('x1', 'b')
     """
-    rest = _numbered(lines)
+    rest = _numbered(lines, deadline)
     largest, inputs, outputs, gates = _header(next(rest, (1, ""))[1])
-    netlist = Netlist()
+    netlist = Netlist(deadline)
     for line, (literal,) in _literals(rest, inputs, 1, largest, "input"):
         netlist.add_inputs([_defined(line, literal)])
     roots = [literal for _, (literal,) in _literals(rest, outputs, 1, largest, "output")]
@@ -50,17 +50,17 @@ def read_aag(lines: list[str]) -> Circuit:
     return builder.circuit(list(map(xor, netlist.build(builder), signs)), names)
 
 
-def read_aig(content: bytes) -> Circuit:
+def read_aig(content: bytes, deadline: Deadline) -> Circuit:
     """Read the binary form, in which a gate is the two differences from its own literal down."""
     stream = io.BytesIO(content)
-    rest = _numbered(line.decode("latin-1") for line in stream)
+    rest = _numbered((line.decode("latin-1") for line in stream), deadline)
     largest, inputs, outputs, gates = _header(next(rest)[1])
     if largest != inputs + gates:
         raise InputError("the header's first number must be that of the inputs and gates together")
     roots = [literal for _, (literal,) in _literals(rest, outputs, 1, largest, "output")]
     pairs = []
     for own in range(2 * inputs + 2, 2 * largest + 2, 2):
-        spend(3)
+        deadline.spend(3)
         first = own - _binary_number(stream)
         second = first - _binary_number(stream)
         if second < 0 or first == own:
@@ -68,17 +68,20 @@ def read_aig(content: bytes) -> Circuit:
         pairs.append((first, second))
     # A comment may hold any bytes, and ABC's do.
     symbols = re.split(rb"(?m)^c", stream.read(), maxsplit=1)[0]
-    input_names, names = _symbols(_numbered(text_lines(symbols)), inputs, outputs)
+    input_names, names = _symbols(_numbered(text_lines(symbols), deadline), inputs, outputs)
     builder = CircuitBuilder(input_names)
     literals = [0, *builder.inputs]
     for pair in pairs:
-        spend(10)
+        deadline.spend(10)
         literals.append(builder.all_of(literals[source >> 1] ^ source & 1 for source in pair))
     return builder.circuit([literals[root >> 1] ^ root & 1 for root in roots], names)
 
 
-def _numbered(lines: Iterable[str]) -> Lines:
-    return ((number, line.strip()) for number, line in enumerate(lines, 1) if line.strip())
+def _numbered(lines: Iterable[str], deadline: Deadline) -> Lines:
+    for number, line in enumerate(lines, 1):
+        deadline.spend(5)
+        if text := line.strip():
+            yield number, text
 
 
 def _header(text: str) -> tuple[int, int, int, int]:
@@ -101,7 +104,6 @@ def _literals(
     """Yield the number and the `width` literals of each of the next `amount` lines."""
     found = 0
     for number, text in islice(lines, amount):
-        spend(5)
         words = text.split()
         if len(words) != width or not all(re.fullmatch("[0-9]{1,19}", word) for word in words):
             wanted = f"{plural(width, 'literal')} for the next {noun}"

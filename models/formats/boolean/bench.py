@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.circuit import Circuit, CircuitBuilder, negated
 from threshcap.models.formats.boolean.netlist import Definition, Netlist
@@ -23,21 +24,22 @@ _PLAIN: dict[str, Callable[[CircuitBuilder, list[int]], int]] = {
     "XOR": CircuitBuilder.parity,
     "BUF": CircuitBuilder.all_of,
     "BUFF": CircuitBuilder.all_of,
+    "MUX": lambda builder, sources: builder.cover(sources, ["11-", "0-1"]),
     "VDD": CircuitBuilder.all_of,
     "GND": CircuitBuilder.any_of,
 }
 _NEGATED = {"NAND": "AND", "NOR": "OR", "XNOR": "XOR", "NOT": "BUF"}
-_FAN_IN = {"BUF": 1, "BUFF": 1, "NOT": 1, "VDD": 0, "GND": 0}
+_FAN_IN = {"BUF": 1, "BUFF": 1, "NOT": 1, "MUX": 3, "VDD": 0, "GND": 0}
 
 
-def read_bench(lines: list[str]) -> Circuit:
+def read_bench(lines: list[str], deadline: Deadline) -> Circuit:
     """Read a combinational netlist.
 
-    >>> read_bench(["INPUT(a)", "INPUT(b)", "OUTPUT(f)", "f = NAND(a, b)"]).gates
+    >>> read_bench(["INPUT(a)", "INPUT(b)", "OUTPUT(f)", "f = NAND(a, b)"], Deadline()).gates
     (Cover(sources=(2, 4), cubes=('11',)),)
     """
-    netlist = Netlist()
-    for number, text in statements(lines):
+    netlist = Netlist(deadline)
+    for number, text in statements(lines, deadline):
         try:
             if port := _PORT.fullmatch(text):
                 if port[1].upper() == "INPUT":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, negated
 from threshcap.models.formats.boolean.netlist import Definition, Netlist
@@ -45,13 +46,13 @@ class _Gate:
         return literal if self.value == "1" else negated(literal)
 
 
-def read_blif(lines: list[str]) -> Circuit:
+def read_blif(lines: list[str], deadline: Deadline) -> Circuit:
     """Read one model, and its external don't-cares if it has any.
 
-    >>> read_blif([".inputs a b", ".outputs nand", ".names a b nand", "11 0"]).gates
+    >>> read_blif([".inputs a b", ".outputs nand", ".names a b nand", "11 0"], Deadline()).gates
     (Cover(sources=(2, 4), cubes=('11',)),)
     """
-    model, dont_cares = _parse(lines)
+    model, dont_cares = _parse(lines, deadline)
     if not model.inputs or not model.outputs:
         raise InputError("a BLIF model needs .inputs and .outputs")
     inputs, outputs = model.inputs, model.outputs
@@ -65,11 +66,11 @@ def read_blif(lines: list[str]) -> Circuit:
     return builder.circuit(literals, told_apart(outputs), [free.get(n, FALSE) for n in outputs])
 
 
-def _joined(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+def _joined(lines: list[str], deadline: Deadline) -> Iterator[tuple[int, list[str]]]:
     """Yield each statement's line number and words. A backslash continues a line."""
     start = 0
     words: list[str] = []
-    for number, text in statements(lines):
+    for number, text in statements(lines, deadline):
         start = start if words else number
         words += text.removesuffix("\\").split()
         if not text.endswith("\\"):
@@ -79,11 +80,11 @@ def _joined(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"line {start}: the file ends after a backslash")
 
 
-def _parse(lines: list[str]) -> tuple[Netlist, Netlist]:
-    model = current = Netlist()
-    dont_cares = Netlist()
+def _parse(lines: list[str], deadline: Deadline) -> tuple[Netlist, Netlist]:
+    model = current = Netlist(deadline)
+    dont_cares = Netlist(deadline)
     gate, has_ended = None, False
-    for position, (number, words) in enumerate(_joined(lines)):
+    for position, (number, words) in enumerate(_joined(lines, deadline)):
         keyword, *names = words
         try:
             if keyword == ".model" and position == 0:
@@ -121,7 +122,15 @@ def _add_gate(model: Netlist, number: int, names: list[str]) -> _Gate:
     if not names:
         raise InputError(".names needs a signal to define")
     gate = _Gate(names[:-1])
-    model.define(names[-1], Definition(number, gate.sources, gate.build))
+
+    def refuse_unknown(*_: object) -> int:
+        raise InputError(
+            f"line {number}: an output depends on $undef, which is an unknown value and not 0; "
+            "fix it in Yosys with setundef -zero or -one"
+        )
+
+    build = refuse_unknown if names == ["$undef"] else gate.build
+    model.define(names[-1], Definition(number, gate.sources, build))
     return gate
 
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import parse_ratio
 from threshcap.models.circuit import FALSE, TRUE, Circuit, CircuitBuilder, negated
 from threshcap.models.formats.boolean.voting import Vote, read_vote, with_players
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.truth_tables import natural_order
 
 __all__ = ["read_expression"]
@@ -66,38 +66,48 @@ class _Token(NamedTuple):
     column: int
 
 
-def read_expression(text: str) -> Circuit:
+def read_expression(text: str, deadline: Deadline) -> Circuit:
     """Read a formula. Variables sort naturally, but a voting rule keeps its players in order.
 
-    >>> read_expression("x10 & ~x2").input_names
+    >>> read_expression("x10 & ~x2", Deadline()).input_names
     ('x2', 'x10')
-    >>> read_expression("[2; cy=1, bob=1, ann=1] & chair").input_names
+    >>> read_expression("[2; cy=1, bob=1, ann=1] & chair", Deadline()).input_names
     ('cy', 'bob', 'ann', 'chair')
     """
     if len(text) > MAX_LENGTH:
         raise InputError(f"the expression is past the limit of {MAX_LENGTH:,} characters")
+    if power := re.search(r"\^\s*(?:[2-9]|1\d)[\d.]*+(?!\s*\*)", text):
+        raise InputError(
+            f"{quoted(power[0])} may be meant as a power, but ^ is XOR; put brackets after it"
+        )
     tokens = [
         _Token(_SPELLINGS.get(match[0].lower(), match[0]), match.start() + 1)
         for match in _TOKEN.finditer(text)
     ]
     try:
-        return _circuit([*tokens, _Token("", len(text) + 1)])
+        return _circuit([*tokens, _Token("", len(text) + 1)], deadline)
     except InputError as error:
         what = "" if text.startswith("[") else "expression "
         raise InputError(f"{what}{quoted(text)}: {error}") from None
 
 
-def _circuit(tokens: list[_Token]) -> Circuit:
+def _circuit(tokens: list[_Token], deadline: Deadline) -> Circuit:
     brackets = [token.text for token in tokens if token.text.startswith("[")]
-    read = with_players(list(map(read_vote, brackets))) if brackets else []
+    read = []
+    for text in brackets:
+        read.append(read_vote(text))
+        deadline.spend(10 * len(read[-1].weights))
+    read = with_players(read) if read else []
     votes = dict(zip(brackets, read, strict=True))
     variables = {token.text for token in tokens if token.text.isidentifier()}
     players = [player for vote in read for player in vote.players]
     names = list(dict.fromkeys([*players, *sorted(variables, key=natural_order)]))
     builder = CircuitBuilder(names)
     operands = dict(zip(names, builder.inputs, strict=True))
-    operands |= {text: _passes(builder, vote, operands) for text, vote in votes.items()}
-    output = _Parser(builder, operands).parse(tokens)
+    for text, vote in votes.items():
+        deadline.spend(10 * len(vote.weights))
+        operands[text] = _passes(builder, vote, operands)
+    output = _Parser(builder, operands, deadline).parse(tokens)
     operators = {t.text for t in tokens if t.text not in operands and not _NUMBER.match(t.text)}
     circuit = builder.circuit([output], ["f" if "y" in names else "y"])
     return replace(circuit, is_voting_rule=bool(votes) or operators <= _NEVER_LOWERS)
@@ -109,8 +119,10 @@ def _passes(builder: CircuitBuilder, vote: Vote, players: dict[str, int]) -> int
 
 
 class _Parser:
-    def __init__(self, builder: CircuitBuilder, operands: dict[str, int]) -> None:
-        self._builder, self._operands = builder, operands
+    def __init__(
+        self, builder: CircuitBuilder, operands: dict[str, int], deadline: Deadline
+    ) -> None:
+        self._builder, self._operands, self._deadline = builder, operands, deadline
         self._values: list[_Value] = []
         self._pending: list[_Token] = []
 
@@ -118,7 +130,7 @@ class _Parser:
         """Return the literal of a formula's tokens, which must end with an empty one."""
         pending, expects_operand = self._pending, True
         for token in tokens:
-            spend(5)
+            self._deadline.spend(5)
             if len(pending) > MAX_NESTING:
                 raise InputError(f"nested more deeply than the limit of {MAX_NESTING}")
             if expects_operand and token.text in _PREFIXES:
@@ -161,6 +173,7 @@ class _Parser:
 
     def _apply(self, token: _Token, right: _Value) -> _Value:
         operator = token.text
+        self._deadline.spend(3 * len(right) if isinstance(right, dict) else 1)
         place = f"an operand of {quoted(operator.strip())} at character {token.column}"
         if operator in ("~", "not "):
             return negated(_literal(right, place))
@@ -171,6 +184,7 @@ class _Parser:
             operands = _literal(left, place), _literal(right, place)
             return _CONNECTIVES[operator](self._builder, *operands)
         if operator == "*":
+            self._deadline.spend(3 * len(left) if isinstance(left, dict) else 1)
             for factor, other in ((left, right), (right, left)):
                 if isinstance(factor, dict) and set(factor) == {TRUE}:
                     return _added(defaultdict(Fraction), other, factor[TRUE])
@@ -196,7 +210,6 @@ class _Parser:
 def _added(total: _Sum, value: _Value, factor: int | Fraction) -> _Sum:
     """Add a multiple of a value to a sum, in place."""
     terms = value if isinstance(value, dict) else {value: Fraction(1)}
-    spend(3 * len(terms))
     for literal, coefficient in terms.items():
         total[literal] += factor * coefficient
     return total

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.matrices import Integers
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import check_function_size, labelled_cube
 from threshcap.models.points import DONT_CARE, LabelledPoints, check_cube_size
@@ -27,12 +27,12 @@ TABLE_LITERAL = re.compile(r"0[xXbB][\w-]*")
 _NOT_BINARY, _NOT_HEX = re.compile("[^01-]"), re.compile("[^0-9a-f]")
 
 
-def read_truth(lines: list[str]) -> LabelledPoints:
+def read_truth(lines: list[str], deadline: Deadline) -> LabelledPoints:
     """Read a .truth file, in which each line is the truth table of one output.
 
     The whole file is hexadecimal if any line starts with 0x or has a digit above 1.
     """
-    rows = list(statements(lines))
+    rows = list(statements(lines, deadline))
     if not rows:
         raise InputError("holds no truth table")
     texts = [text.lower() for _, text in rows]
@@ -44,7 +44,7 @@ def read_truth(lines: list[str]) -> LabelledPoints:
         texts = [("0x" if is_hex else "0b") + text.removeprefix("0x") for text in texts]
     base = "hexadecimal truth tables" if is_hex else "truth tables"
     note = f"{base}, a line for each output, with the all-ones input first"
-    return _read_tables(texts, lambda index: f"line {rows[index][0]}", note)
+    return _read_tables(texts, lambda index: f"line {rows[index][0]}", note, deadline)
 
 
 def are_table_literals(value: Any) -> bool:
@@ -57,16 +57,20 @@ def are_table_literals(value: Any) -> bool:
     )
 
 
-def read_table_literals(literals: Sequence[str]) -> LabelledPoints:
+def read_table_literals(literals: Sequence[str], deadline: Deadline) -> LabelledPoints:
     """Read literals such as "0xe8" as one output each."""
     note = "truth tables, one for each output, with the all-ones input first"
-    return _read_tables([text.strip() for text in literals], lambda k: f"table {k + 1}", note)
+    return _read_tables(
+        [text.strip() for text in literals], lambda k: f"table {k + 1}", note, deadline
+    )
 
 
-def _read_tables(literals: list[str], place: Callable[[int], str], note: str) -> LabelledPoints:
+def _read_tables(
+    literals: list[str], place: Callable[[int], str], note: str, deadline: Deadline
+) -> LabelledPoints:
     tables: list[str] = []
     for index, literal in enumerate(literals):
-        spend(1 + len(literal) // 20)
+        deadline.spend(1 + len(literal) // 20)
         try:
             tables.append(binary_digits(literal))
         except InputError as error:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from threshcap.models.base.errors import InputError, caution, quoted
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs
 from threshcap.models.formats.boolean.expression import read_expression
 from threshcap.models.formats.boolean.iwls import TABLE_LITERAL, binary_digits, label_matrix
 from threshcap.models.points import LabelledPoints, numbered
 
-__all__ = ["check_not_hex", "looks_like_literal", "read_literal"]
+__all__ = ["check_not_hex", "is_written_formula", "looks_like_literal", "read_literal"]
 
 _FAMILIES: dict[str, Callable[[CircuitBuilder, list[int]], int]] = {
     "parity": CircuitBuilder.parity,
@@ -18,8 +18,10 @@ _FAMILIES: dict[str, Callable[[CircuitBuilder, list[int]], int]] = {
 }
 _FAMILY = re.compile(r"([A-Za-z]{2,}):([^/\\]*)")
 _OPERATOR = re.compile(r"[&|^~!()¬\N{LOGICAL AND}\N{LOGICAL OR}\N{CIRCLED PLUS}]|->|\s")
+_WORD_OPERATOR = re.compile(r"\b(?:and|or|xor|not)\b", re.IGNORECASE)
 _COMPARISON = re.compile(r"[<>\N{GREATER-THAN OR EQUAL TO}\N{LESS-THAN OR EQUAL TO}]|[=!]=")
 _VOTE = re.compile(r"\[[-+.\d][^;\[\]]*+;")
+_USUAL_LETTERS = set("abcdefghpqrsuvwxyz")
 _PATH_MARK = re.compile(r"[/\\]|\.[A-Za-z]")
 
 
@@ -41,11 +43,29 @@ def looks_like_literal(text: str) -> bool:
     )
 
 
-def read_literal(text: str) -> LabelledPoints | Circuit:
+def is_written_formula(lines: Sequence[str]) -> bool:
+    """Whether the first lines of a file hold a rule, a family or an expression, and so no table."""
+    text = " ".join(lines)
+    if _VOTE.search(text) and not re.search("[,;]", re.sub(r"\[[^\]]*+\]?", "", text)):
+        return True
+    if match := _FAMILY.fullmatch(text):
+        return match[1].lower() in _FAMILIES
+    # Only operators may stand between operands, and bars alone between numbers make a table.
+    is_broken = re.search(r"[\w)]\s++[\w(]", _WORD_OPERATOR.sub("&", text))
+    has_bars_only = re.fullmatch(r"[-+.\w\s|]*+", _WORD_OPERATOR.sub("&", text))
+    if is_broken or re.search(r"[,;]|^[|<]", text) or (has_bars_only and re.search(r"\b\d", text)):
+        return False
+    has_operator = _COMPARISON.search(text) or _OPERATOR.search(
+        "".join(_WORD_OPERATOR.sub("&", text).split())
+    )
+    return bool(has_operator and re.search(r"[^\W\d]", text))
+
+
+def read_literal(text: str, deadline: Deadline) -> LabelledPoints | Circuit:
     """Read a truth table, a named family, a voting rule or an expression.
 
-    >>> read_literal("0x8").labels.ravel().tolist(), read_literal("[2; 2,1]").gates
-    ([0, 0, 0, 1], (Threshold(sources=(2, 4), weights=(2, 1), quota=2),))
+    >>> read_literal("0x8", Deadline()).labels.ravel().tolist()
+    [0, 0, 0, 1]
     """
     text = text.strip()
     try:
@@ -57,9 +77,10 @@ def read_literal(text: str) -> LabelledPoints | Circuit:
             return _read_family(match[1].lower(), match[2].strip())
     except InputError as error:
         raise InputError(f"{quoted(text)}: {error}") from None
-    circuit = read_expression(text)
-    doubts = _doubts_about_votes(text) if "[" in text else _doubts(text, circuit.input_names)
-    return replace(circuit, notes=tuple(map(caution, doubts)))
+    circuit = read_expression(text, deadline)
+    if "[" not in text:
+        _check_names(text, circuit.input_names)
+    return circuit
 
 
 def check_not_hex(text: str) -> None:
@@ -72,34 +93,32 @@ def _is_bare_hex(text: str) -> bool:
     return len(text).bit_count() == 1 and re.fullmatch("[0-9a-fA-F]{2,}", text) is not None
 
 
-def _doubts_about_votes(text: str) -> list[str]:
-    grouped = re.search(r"(?<![\d,.])\d{1,3}(?:,\d{3})++(?![\d.])", text)
-    if grouped and (re.search(r",0\d\d", grouped[0]) or re.search(r"\d,\s", text)):
-        return [f"{quoted(grouped[0])} is read as several weights; write one without commas"]
-    return []
-
-
-def _doubts(text: str, names: Sequence[str]) -> list[str]:
-    """Say what else an expression may mean, if its variables have suspicious names."""
+def _check_names(text: str, names: Sequence[str]) -> None:
+    """Refuse a variable that is as likely a truth table, or a product written without &."""
     if list(names) == [text]:
-        if re.fullmatch("b[01]{4,}", text) and (len(text) - 1).bit_count() == 1:
-            return [f"{quoted(text)} is read as a variable; a binary truth table begins with 0b"]
-        if _is_bare_hex(text):
-            table = quoted(f"0x{text}")
-            return [f"{quoted(text)} is read as a variable; for the truth table, write {table}"]
-    # In "ab | cd" every name is a few letters in the order of the alphabet.
-    is_sum_of_products = not re.search(
-        r"[&+*]|\band\b|\N{LOGICAL AND}", text, re.IGNORECASE
-    ) and all(name.isalpha() and list(name) == sorted(set(name)) for name in names)
+        is_binary = re.fullmatch("b[01]{4,}", text) and (len(text) - 1).bit_count() == 1
+        if is_binary or _is_bare_hex(text):
+            table = f"0{text}" if is_binary else f"0x{text}"
+            raise InputError(
+                f"{quoted(text)} may be a truth table or a variable; "
+                f"write {quoted(table)}, or put the variable in brackets"
+            )
+    # In "ab | cd" every name is a few of the usual letters, in the order of the alphabet.
+    has_products = re.search(r"[&+*]|\band\b|\N{LOGICAL AND}", text, re.IGNORECASE)
+    is_sum_of_products = not has_products and all(
+        set(name.lower()) <= _USUAL_LETTERS and list(name) == sorted(set(name)) for name in names
+    )
+    known = set(names)
     for name in names:
         factors = re.findall(r"[^\W\d_]_?\d*", name)
         if len(factors) < 2 or "".join(factors) != name:
             continue
         is_indexed = all(factor[-1].isdigit() for factor in factors)
-        if is_indexed or is_sum_of_products or set(factors) <= set(names):
-            product = quoted(" & ".join(factors))
-            return [f"{quoted(name)} is read as one variable; for a product, write {product}"]
-    return []
+        if (is_indexed or is_sum_of_products or set(factors) <= known) and name[-1] != "_":
+            raise InputError(
+                f"{quoted(name)} may be a product or one variable; "
+                f"write {quoted(' & '.join(factors))}, or {quoted(name + '_')}"
+            )
 
 
 def _read_family(name: str, size: str) -> Circuit:

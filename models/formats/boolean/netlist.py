@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.circuit import CircuitBuilder, check_inputs
-from threshcap.models.formats.pacing import spend
 
 __all__ = ["Definition", "Netlist"]
 
@@ -22,15 +22,19 @@ class Definition(NamedTuple):
 
 @dataclass
 class Netlist:
+    deadline: Deadline
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     signals: dict[str, Definition] = field(default_factory=dict)
+    _input_set: set[str] = field(default_factory=set)
 
     def add_inputs(self, names: Sequence[str]) -> None:
+        check_inputs(len(self.inputs) + len(names) or 1)
+        for name in names:
+            if name in self._input_set:
+                raise InputError(f"the input {quoted(name)} is listed twice")
+            self._input_set.add(name)
         self.inputs += names
-        check_inputs(len(self.inputs) or 1)
-        if repeated := [name for name in names if self.inputs.count(name) > 1]:
-            raise InputError(f"the input {quoted(repeated[0])} is listed twice")
 
     def define(self, name: str, definition: Definition) -> None:
         if earlier := self.signals.get(name):
@@ -42,7 +46,7 @@ class Netlist:
         literals = dict(zip(self.inputs, builder.inputs, strict=True))
         for name in self._needed():
             _, sources, build = self.signals[name]
-            spend(10 + len(sources))
+            self.deadline.spend(10 + len(sources))
             literals[name] = build(builder, [literals[source] for source in sources])
         return [literals[name] for name in self.outputs]
 
@@ -63,7 +67,7 @@ class Netlist:
             if name not in signals:
                 raise InputError(f"{use} {quoted(name)} is never defined")
             line, sources, _ = signals[name]
-            spend(5 + len(sources))
+            self.deadline.spend(5 + len(sources))
             seen.add(name)
             sorter.add(name, *sources)
             pending += [(source, f"line {line}: the signal") for source in sources]

@@ -8,11 +8,11 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs, negated
 from threshcap.models.circuit_simulation import Simulator
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import check_table_size, told_apart
 from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import check_outputs, output_names
@@ -91,15 +91,15 @@ class _Pla:
         return f"the row that begins on line {number} does not have {inputs} and {outputs}"
 
 
-def read_pla(lines: list[str]) -> Circuit | LabelledPoints:
+def read_pla(lines: list[str], deadline: Deadline) -> Circuit | LabelledPoints:
     """Read a PLA of any of the types f, fd, fr, fdr, r and dr.
 
     One that has too many inputs to list, and gives only single points, is read as those points.
 
-    >>> read_pla([".i 2", ".o 1", "1- 1", "01 1"]).gates
+    >>> read_pla([".i 2", ".o 1", "1- 1", "01 1"], Deadline()).gates
     (Cover(sources=(2, 4), cubes=('1-', '01')),)
     """
-    pla = _parse(lines)
+    pla = _parse(lines, deadline)
     inputs, outputs, (kind,) = pla.sizes[".i"], pla.sizes[".o"], pla.words.get(".type", ["fd"])
     meaning = np.zeros(128, dtype=np.uint8)
     for character, mark in map(_MEANINGS.__getitem__, kind):
@@ -115,12 +115,13 @@ def read_pla(lines: list[str]) -> Circuit | LabelledPoints:
     names = names or output_names(input_names, outputs)
     cubes, is_partial = [row[:inputs] for row in pla.rows], _UNLISTED[kind] == DONT_CARE
     if is_partial:
-        _check_consistent(pla, cubes, marks)
+        _check_consistent(pla, cubes, marks, deadline)
     if is_partial and inputs > MAX_CUBE_INPUTS and cubes and not any("-" in c for c in cubes):
         return LabelledPoints(*_points(cubes, marks, input_names), names, tuple(notes))
     builder = CircuitBuilder(input_names)
     literals, free = [], []
     for column in marks.T:
+        deadline.spend(30 + len(cubes) // 3)
         on, off, either = (_cover(builder, cubes, column == mark) for mark in (_ON, _OFF, _FREE))
         literals.append(on if "f" in kind else negated(off))
         if is_partial:
@@ -130,7 +131,6 @@ def read_pla(lines: list[str]) -> Circuit | LabelledPoints:
 
 
 def _cover(builder: CircuitBuilder, cubes: list[str], chosen: Bits) -> int:
-    spend(10 + len(cubes) // 10)
     return builder.cover(builder.inputs, list(compress(cubes, chosen.tolist())))
 
 
@@ -161,9 +161,9 @@ def _names(pla: _Pla, keyword: str, defaults: Sequence[str], notes: list[str]) -
     return [*given, *defaults[len(given) :]]
 
 
-def _parse(lines: list[str]) -> _Pla:
+def _parse(lines: list[str], deadline: Deadline) -> _Pla:
     pla = _Pla()
-    for number, text in statements(lines):
+    for number, text in statements(lines, deadline):
         try:
             if pla.has_ended:
                 raise InputError("the file goes on after .e")
@@ -192,13 +192,13 @@ def _parse(lines: list[str]) -> _Pla:
     return pla
 
 
-def _check_consistent(pla: _Pla, cubes: list[str], marks: Marks) -> None:
+def _check_consistent(pla: _Pla, cubes: list[str], marks: Marks, deadline: Deadline) -> None:
     """Refuse a point that is in both the on-set and the off-set of an output."""
     shared_point = _shared_by_listing if pla.sizes[".i"] <= MAX_CUBE_INPUTS else _shared_by_pairs
     for output, column in enumerate(marks.T):
-        spend(10 + len(cubes) // 5)
+        deadline.spend(10 + len(cubes) // 5)
         on, off = (list(compress(cubes, (column == mark).tolist())) for mark in (_ON, _OFF))
-        if on and off and (digits := shared_point(on, off)):
+        if on and off and (digits := shared_point(on, off, deadline)):
             holds = re.compile("".join(f"[{digit}-]" for digit in digits))
             rows = zip(cubes, pla.numbers, column.tolist(), strict=True)
             line_of = {mark: number for cube, number, mark in rows if holds.match(cube)}
@@ -206,24 +206,24 @@ def _check_consistent(pla: _Pla, cubes: list[str], marks: Marks) -> None:
             raise InputError(f"output {output} at {digits} is {lines}")
 
 
-def _shared_by_listing(first: list[str], second: list[str]) -> str | None:
+def _shared_by_listing(first: list[str], second: list[str], deadline: Deadline) -> str | None:
     """A point that two covers share, if there is one."""
     builder = CircuitBuilder(numbered("x", inputs := len(first[0])))
     both = builder.all_of(builder.cover(builder.inputs, cubes) for cubes in (first, second))
-    shared = Simulator(builder.circuit([both], ["both"]), spend).labels_on_cube()
+    shared = Simulator(builder.circuit([both], ["both"]), deadline.spend).labels_on_cube()
     return f"{shared.argmax():0{inputs}b}"[::-1] if shared.any() else None
 
 
-def _shared_by_pairs(first: list[str], second: list[str]) -> str | None:
+def _shared_by_pairs(first: list[str], second: list[str], deadline: Deadline) -> str | None:
     """The same, by intersecting each cube that is no single point with those of the other cover."""
     if equal := set(first) & set(second):
         return min(equal).replace("-", "0")
-    for own, others in ((first, second), (second, first)):
+    for cubes, others in ((first, second), (second, first)):
         zeros, ones = (np.packbits(_characters(others) == ord(bit), axis=1) for bit in "01")
-        for cube in (cube for cube in own if "-" in cube):
-            spend(20 + zeros.size // 100)
-            own_zeros, own_ones = (np.packbits(_characters([cube]) == ord(bit)) for bit in "01")
-            meets = ~(zeros & own_ones | ones & own_zeros).any(axis=1)
+        for cube in (cube for cube in cubes if "-" in cube):
+            deadline.spend(20 + zeros.size // 100)
+            cube_zeros, cube_ones = (np.packbits(_characters([cube]) == ord(bit)) for bit in "01")
+            meets = ~(zeros & cube_ones | ones & cube_zeros).any(axis=1)
             if meets.any():
                 pairs = zip(cube, others[meets.argmax()], strict=True)
                 return "".join("1" if "1" in pair else "0" for pair in pairs)

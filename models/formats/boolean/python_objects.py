@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.circuit import FALSE, TRUE, Circuit, CircuitBuilder, negated
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import told_apart
 from threshcap.models.formats.truth_tables import (
     check_function_size,
@@ -51,7 +51,7 @@ def is_symbolic(value: Any) -> bool:
     return isinstance(value, sympy.Basic) and not is_sequence(value)
 
 
-def read_symbolic(source: Any) -> Circuit:
+def read_symbolic(source: Any, deadline: Deadline) -> Circuit:
     """Read sympy formulas as one output each. The inputs are their symbols, in natural order."""
     formulas = list(source) if isinstance(source, list | tuple) else [source]
     nodes = _bottom_up(formulas)
@@ -64,7 +64,7 @@ def read_symbolic(source: Any) -> Circuit:
     literals: dict[int, int] = {}
     for node in nodes:
         parts = [literals[id(part)] for part in node.args]
-        spend(10 + len(parts))
+        deadline.spend(10 + len(parts))
         connective = _CONNECTIVES.get(type(node).__name__)
         literals[id(node)] = connective(builder, parts) if connective else inputs[node]
     outputs = [literals[id(formula)] for formula in formulas]
@@ -92,17 +92,17 @@ def _bottom_up(formulas: list[Any]) -> list[Any]:
     return list(done.values())
 
 
-def read_callable(function: Callable[..., Any]) -> LabelledPoints:
+def read_callable(function: Callable[..., Any], deadline: Deadline) -> LabelledPoints:
     """Call a function on every point. Its inputs are the parameters that have no default.
 
-    >>> read_callable(lambda a, b: a and not b).labels.ravel().tolist()
+    >>> read_callable(lambda a, b: a and not b, Deadline()).labels.ravel().tolist()
     [0, 1, 0, 0]
     """
     names = _parameters(function)
     labels = None
     for row, digits in enumerate(product((0, 1), repeat=len(names))):
         point = digits[::-1]
-        spend(_STEPS_PER_CALL)
+        deadline.spend(_STEPS_PER_CALL)
         try:
             result = function(*point)
         except Exception as error:

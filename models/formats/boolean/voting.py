@@ -6,9 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.base.numbers import parse_ratio
+from threshcap.models.base.numbers import parse_ratio, readable_number
 from threshcap.models.circuit import check_inputs
-from threshcap.models.formats.pacing import spend
 from threshcap.models.points import numbered
 
 __all__ = ["Vote", "read_vote", "with_players"]
@@ -18,6 +17,12 @@ _ENTRY = re.compile(
     r"(?P<weight>[^\s,xX\N{MULTIPLICATION SIGN}]*+)"
     r"(?:\s*+[xX\N{MULTIPLICATION SIGN}]\s*+(?P<times>[0-9]{1,9}))?"
     r"(?P<separator>\s*+,\s*+|\s++|\Z)"
+)
+# Thousands grouped by commas or by spaces, and decimal commas. Each goes with other separators.
+_MARKS_IN_NUMBERS = (
+    (r"(?<![\d,.])\d{1,3}(?:,\d{3})++(?![\d.])", r"[\d,]\s++[\w.]"),
+    (r"(?<![\d.])\d{1,3}(?:\s\d{3})++(?![\d.])", ","),
+    (r"(?<![\d,.])\d++,\d++(?![,.])", r"\d\s++\d"),
 )
 
 
@@ -39,6 +44,7 @@ def read_vote(text: str) -> Vote:
     match = re.fullmatch(r"\[([^;:]+)[;:]([^;]+)\]", text)
     if match is None:
         raise InputError("a voting rule is written [quota; w1, w2, ...]")
+    _check_not_grouped(match[2].strip())
     weights, players = _entries(match[2].strip())
     if 0 < len(players) < len(weights):
         raise InputError("name all the players of a vote, or none")
@@ -49,7 +55,26 @@ def read_vote(text: str) -> Vote:
     quota = Fraction(*parse_ratio(written.removesuffix("%").strip()))
     if written.endswith("%"):
         quota *= Fraction(sum(weights), 100)
+    elif (
+        min(weights) >= 0 and sum(weights) > 1 > quota > 0 and all(w >= quota for w in weights if w)
+    ):
+        least, share = map(readable_number, (min(filter(None, weights)), 100 * quota))
+        raise InputError(
+            f"the quota {written} may be a weight, which any one player reaches, or a share; "
+            f"write {least} for the first, or {share}% for the second"
+        )
     return Vote(quota, tuple(weights), tuple(players))
+
+
+def _check_not_grouped(text: str) -> None:
+    """Refuse commas or spaces that may stand inside a weight, where others separate weights."""
+    for pattern, separators in _MARKS_IN_NUMBERS:
+        for number in re.finditer(pattern, text):
+            if re.search(r"[,\s]0\d\d", number[0]) or re.search(separators, text):
+                raise InputError(
+                    f"{quoted(number[0])} may be one weight or several; write a weight without "
+                    "grouping and with a decimal point, and put a comma and a space between weights"
+                )
 
 
 def _entries(text: str) -> tuple[list[Fraction], list[str]]:
@@ -65,7 +90,6 @@ def _entries(text: str) -> tuple[list[Fraction], list[str]]:
         if not times:
             raise InputError(f"{quoted(entry[0].rstrip(', '))} repeats a weight 0 times")
         check_inputs(len(weights) + times)
-        spend(10 * times)
         weights += [Fraction(*parse_ratio(entry["weight"]))] * times
         if name := " ".join((entry["name"] or "").split()):
             players += numbered(name, times) if entry["times"] else [name]

@@ -7,10 +7,10 @@ from dataclasses import asdict
 from typing import Any, cast
 from xml.etree.ElementTree import ParseError
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
 from threshcap.models.formats.binary_files import PacedBytes
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.text_files import content_of
 from threshcap.models.network import Network, distinct_names, node_names, unit_json, unit_terms
 from threshcap.models.sum_ranges import is_relu
@@ -123,17 +123,19 @@ def _dot_string(*lines: str) -> str:
     return " + ".join(f'"{chunk.translate(escapes)}"' for chunk in chunks)
 
 
-def read_graphml(path: str | os.PathLike[str]) -> Any:
+def read_graphml(path: str | os.PathLike[str], deadline: Deadline | None = None) -> Any:
     """Read a GraphML file as a networkx graph."""
     import networkx as nx
 
+    deadline = deadline or Deadline()
+
     def node_name(name: object) -> str:
-        spend(10)  # networkx calls this for each node, and for each end of an edge.
+        deadline.spend(10)  # networkx calls this for each node, and for each end of an edge.
         return str(name)
 
     with content_of(path) as content:
         try:
-            graph = nx.read_graphml(PacedBytes(content), node_type=cast(type, node_name))
+            graph = nx.read_graphml(PacedBytes(content, deadline), node_type=cast(type, node_name))
         except ParseError as error:
             raise InputError(f"not valid XML: {error}") from None
         except (

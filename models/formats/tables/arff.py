@@ -5,10 +5,11 @@ It is parsed here because the libraries for it round every number to a float.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Column, Table, check_table_size
 
 __all__ = ["read_arff"]
@@ -23,19 +24,21 @@ class _Attribute(NamedTuple):
 
     name: str
     values: dict[str, None]
+    is_numeric: bool = False
 
 
-def read_arff(lines: list[str]) -> Table:
-    """Read an ARFF file. A missing value stays "?"."""
+def read_arff(lines: list[str], deadline: Deadline) -> Table:
+    """Read an ARFF file. Its nominal and numeric attributes are taken as declared."""
     attributes: list[_Attribute] = []
     numbers: list[int] = []
     cells: list[str] = []
     is_in_data = False
-    for number, tokens in _statements(lines):
+    for number, tokens in _statements(lines, deadline):
         keyword = tokens[0].lower()
         try:
             if is_in_data:
                 check_table_size(len(cells) + len(attributes), len(attributes))
+                deadline.spend(len(attributes))
                 cells += _row(tokens, attributes)
                 numbers.append(number)
             elif keyword == "@attribute":
@@ -49,14 +52,18 @@ def read_arff(lines: list[str]) -> Table:
     if not numbers:
         raise InputError("holds no rows after @data")
     columns: list[Column] = [cells[k :: len(attributes)] for k in range(len(attributes))]
-    return Table(columns, numbers, [attribute.name for attribute in attributes])
+    table = Table(columns, numbers, [each.name for each in attributes], deadline=deadline)
+    table.declared = {k: tuple(each.values) for k, each in enumerate(attributes) if each.values}
+    table.numeric = {k for k, each in enumerate(attributes) if each.is_numeric}
+    table.ends_with_classes = bool(attributes[-1].values)
+    return table
 
 
-def _statements(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+def _statements(lines: list[str], deadline: Deadline) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and the tokens of each line that holds more than a % comment."""
     for number, line in enumerate(lines, 1):
         tokens = _TOKEN.findall(line)
-        spend(len(tokens) + 1)
+        deadline.spend(len(tokens) + 1)
         if tokens and tokens[-1].startswith("%"):
             tokens.pop()
         if tokens:
@@ -69,7 +76,7 @@ def _attribute(tokens: list[str]) -> _Attribute:
         return _Attribute(_text(tokens[0]), dict.fromkeys(values))
     if len(tokens) < 2 or tokens[1].lower() not in _TYPES:
         raise InputError(f"@attribute takes a name, and then {{a,b,...}} or {', '.join(_TYPES)}")
-    return _Attribute(_text(tokens[0]), {})
+    return _Attribute(_text(tokens[0]), {}, tokens[1].lower() in _TYPES[:3])
 
 
 def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
@@ -77,21 +84,24 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
     inner = tokens[1:-1] if is_sparse else tokens
     if "{" in inner or "}" in inner:
         raise InputError("a brace is out of place; the weights of instances cannot be read")
-    cells = [_text(token) for token in inner if token != ","]
+    if (",", ",") in pairwise([",", *inner]):
+        raise InputError("a value is empty; write ? for a missing one")
+    # Only a bare ? is missing, so it stays empty where a quoted one is a declared value.
+    cells = ["" if token == "?" else _text(token) for token in inner if token != ","]
     if is_sparse:
         cells = _spread(cells, attributes)
     if len(cells) != len(attributes):
         wanted = plural(len(attributes), "attribute")
         raise InputError(f"the row has {plural(len(cells), 'value')} for {wanted}")
-    for cell, (name, values) in zip(cells, attributes, strict=True):
-        if values and cell != "?" and cell not in values:
+    for cell, (name, values, _) in zip(cells, attributes, strict=True):
+        if values and cell and cell not in values:
             raise InputError(f"{quoted(cell)} is no declared value of {quoted(name)}")
-    return cells
+    pairs = zip(cells, attributes, strict=True)
+    return [cell or ("" if "?" in attribute.values else "?") for cell, attribute in pairs]
 
 
 def _spread(entries: list[str], attributes: list[_Attribute]) -> list[str]:
     """Fill in a sparse row. An absent value is 0, or the first value of a nominal attribute."""
-    spend(len(attributes))
     cells = [next(iter(attribute.values), "0") for attribute in attributes]
     indices = [int(text) for text in entries[::2] if re.fullmatch("[0-9]{1,9}", text)]
     if 2 * len(set(indices)) != len(entries) or max(indices, default=0) >= len(cells):
@@ -109,4 +119,4 @@ def _text(token: str) -> str:
         return token
     if len(token) == 1:
         raise InputError("a quote is not closed")
-    return re.sub(r"""\\([\\'"%])""", r"\1", token[1:-1]).strip()
+    return re.sub(r"""\\([\\'"%])""", r"\1", token[1:-1]).strip() or token

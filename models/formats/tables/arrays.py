@@ -1,57 +1,71 @@
-"""Sequences, NumPy arrays and pandas objects, turned into the same tables that files give."""
+"""Sequences, NumPy arrays and data frames, turned into the same tables that files give."""
 
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import FloatReading, cell_text, is_sequence
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Column, Table, check_table_size
 
-__all__ = ["array_table", "named_table"]
+__all__ = ["Categorical", "NamedColumns", "array_table", "named_columns", "named_table"]
 
 _EMPTY = "there are no points, or their rows are empty"
 
 
-def array_table(points: Any, labels: Any = None, floats: FloatReading | None = None) -> Table:
+class Categorical(NamedTuple):
+    """A column that declares its values. A code is a position among them, or -1 for none."""
+
+    codes: NDArray[Any]
+    values: Sequence[Any]
+
+
+class NamedColumns(NamedTuple):
+    """Columns of Python or NumPy values, and the array that they are views of, if there is one."""
+
+    names: list[Any]
+    columns: list[Any]
+    height: int
+    matrix: NDArray[Any] | None = None
+
+
+def array_table(points: Any, labels: Any, floats: FloatReading | None, deadline: Deadline) -> Table:
     """Make a table of rows, with any `labels` as its last columns. A flat list is one column."""
-    names, columns = _named_columns(points)
-    inputs, height = len(columns), len(columns[0])
+    given = named_columns(points, deadline)
+    inputs = len(given.columns)
     if labels is not None:
-        label_names, label_columns = _named_columns(labels)
-        if len(label_columns[0]) != height:
-            raise InputError(f"there are {height} points but {len(label_columns[0])} labels")
+        more = named_columns(labels, deadline)
+        if more.height != given.height:
+            raise InputError(f"there are {given.height} points but {more.height} labels")
         if _is_pandas(points) and _is_pandas(labels) and not points.index.equals(labels.index):
             raise InputError(
                 "the points and the labels have different indexes; align them, "
                 "or pass labels.to_numpy() to pair them by position"
             )
-        names, columns = names + label_names, columns + label_columns
-    table = named_table(names, columns, floats)
-    table.labels_apart = len(columns) - inputs
-    if type(points) is np.ndarray and points.ndim == 2:
-        table.matrix = points
+        given = given._replace(names=given.names + more.names, columns=given.columns + more.columns)
+    table = named_table(given, floats, deadline)
+    table.labels_apart = table.width - inputs
     return table
 
 
-def named_table(names: list[Any], columns: list[Any], floats: FloatReading | None) -> Table:
-    """Make a table of columns of Python or NumPy values, which have one length."""
-    header = [_name_text(name) for name in names]
-    rows = range(1, len(columns[0]) + 1)
-    table = Table([], rows, header if any(header) else None, place="row", floats=floats)
-    table.has_integer_names = any(isinstance(name, Integral) for name in names)
-    for index, values in enumerate(columns):
-        spend(len(values))
+def named_table(given: NamedColumns, floats: FloatReading | None, deadline: Deadline) -> Table:
+    """Make a table, in which each column is an array if that holds it exactly, or else text."""
+    header = [_name_text(name) for name in given.names]
+    table = Table([], range(1, given.height + 1), header if any(header) else None, place="row")
+    table.floats, table.matrix, table.deadline = floats, given.matrix, deadline
+    table.has_integer_names = any(isinstance(name, Integral) for name in given.names)
+    for column, values in enumerate(given.columns):
         try:
-            table.columns.append(_column(values, table.column_text(index), floats))
+            table.columns.append(_column(table, column, values))
         except InputError as error:
             table.columns.append(())
-            table.faults[index] = str(error)
+            table.faults[column] = str(error)
     return table
 
 
@@ -65,101 +79,141 @@ def _name_text(name: object) -> str:
     return " ".join(str(part) for part in parts if part is not None).strip()
 
 
-def _named_columns(block: Any) -> tuple[list[Any], list[Any]]:
-    """Split rows, an array or a frame into the names of its columns and their values.
+def named_columns(block: Any, deadline: Deadline, is_limited: bool = True) -> NamedColumns:
+    """Split rows, an array or a frame into its columns, within the limits on a table's size.
 
     Each column keeps its own type, since one array for all would round large integers to floats.
     """
+
+    def check_shape(height: int, width: int) -> None:
+        if not height or not width:
+            raise InputError(_EMPTY)
+        if is_limited:
+            check_table_size(height * width, width)
+
     if not is_sequence(block):
         raise InputError(f"expected a path, a literal or rows, not {type_name(block)}")
     if hasattr(block, "toarray"):
         raise InputError("a sparse matrix cannot be read; pass its toarray()")
     if _is_pandas(block):
-        _check_shape(len(block), 1 if block.ndim == 1 else block.shape[1])
-        named = [(block.name, block)] if block.ndim == 1 else list(block.items())
-        return [name for name, _ in named], [
-            series.to_numpy(None if isinstance(series.dtype, np.dtype) else object)
-            for _, series in named
-        ]
+        frame = block.to_frame(block.name) if block.ndim == 1 else block
+        check_shape(*frame.shape)
+        names, (dtype, *others) = list(frame.columns), set(frame.dtypes)
+        if not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            return _of_matrix(frame.to_numpy())._replace(names=names)
+        return NamedColumns(names, [_of_series(series) for _, series in frame.items()], len(frame))
     if hasattr(block, "__array__"):
+        # The frames of Arrow and Polars, and NumPy's records, give each column by its name.
+        fields = getattr(block, "column_names", None) or getattr(block, "columns", None)
+        if isinstance(fields, list) and fields:
+            check_shape(len(block), len(fields))
+            return NamedColumns(fields, [np.asarray(block[name]) for name in fields], len(block))
         block = block if np.ma.isMaskedArray(block) else np.asarray(block)
         if not 1 <= block.ndim <= 2 or (block.dtype.names and block.ndim == 2):
             raise InputError(f"expected rows and columns, not an array of shape {block.shape}")
         if fields := block.dtype.names:
-            _check_shape(len(block), len(fields))
-            return list(fields), [block[field] for field in fields]
-        _check_shape(len(block), 1 if block.ndim == 1 else block.shape[1])
+            check_shape(len(block), len(fields))
+            return NamedColumns(list(fields), [block[field] for field in fields], len(block))
+        check_shape(len(block), 1 if block.ndim == 1 else block.shape[1])
         if block.ndim == 2 or block.dtype != object:
-            columns = list(block.reshape(len(block), -1).T)
-            return [None] * len(columns), columns
-    columns = _transposed(block)
-    return [None] * len(columns), columns
-
-
-def _check_shape(height: int, width: int) -> None:
-    if not height or not width:
-        raise InputError(_EMPTY)
-    check_table_size(height * width, width)
-
-
-def _transposed(rows: Any) -> list[Any]:
-    def width(row: Any) -> int:
-        return len(row) if is_sequence(row) else 1
-
+            return _of_matrix(block.reshape(len(block), -1))
     try:
-        first = width(next(iter(rows), None))
-        _check_shape(len(rows), first)
-        if not any(map(is_sequence, dict(zip(map(type, rows), rows, strict=True)).values())):
-            return [list(rows)]
-        for number, row in enumerate(rows, 1):
-            spend(first)
-            if width(row) != first:
-                raise InputError(f"row {number} differs in length from row 1")
+        width = _width(next(iter(block), None))
+        check_shape(len(block), width)
+        cells = _as_array(_cells(block, width, deadline))
     except OverflowError:
         raise InputError("there are more rows or columns than can be counted") from None
+    if isinstance(cells, np.ndarray):
+        return _of_matrix(cells.reshape(-1, width))
+    return NamedColumns([None] * width, [cells[k::width] for k in range(width)], len(block))
+
+
+def _of_matrix(matrix: NDArray[Any]) -> NamedColumns:
+    matrix = matrix.view(np.int8) if matrix.dtype == bool else matrix
+    is_plain = type(matrix) is np.ndarray and matrix.dtype.kind in "iuf" and matrix.itemsize <= 8
+    columns = list(matrix.T)
+    return NamedColumns([None] * len(columns), columns, len(matrix), matrix if is_plain else None)
+
+
+def _of_series(series: Any) -> Any:
+    if series.dtype.name == "category":
+        return Categorical(series.cat.codes.to_numpy(), list(series.cat.categories.to_numpy()))
+    if isinstance(series.dtype, np.dtype):
+        return series.to_numpy()
+    plain = getattr(series.dtype, "numpy_dtype", np.dtype(object))
+    if plain.kind == "f":
+        return series.to_numpy(plain, na_value=np.nan)
+    return series.to_numpy(plain if plain.kind in "biu" and not series.hasnans else object)
+
+
+def _width(row: Any) -> int:
+    return len(row) if is_sequence(row) else 1
+
+
+def _cells(rows: Any, width: int, deadline: Deadline) -> list[Any]:
+    """The values of rows of this width, one after the other."""
+    if not any(map(is_sequence, dict(zip(map(type, rows), rows, strict=True)).values())):
+        return list(rows)
     cells: list[Any] = []
-    for row in rows:
-        spend(first)
-        cells.extend(row if is_sequence(row) else [row])
-    if len(cells) != first * len(rows):
+    for number, row in enumerate(rows, 1):
+        deadline.spend(width)
+        is_row = type(row) in (list, tuple) or is_sequence(row)
+        if (len(row) if is_row else 1) != width:
+            raise InputError(f"row {number} differs in length from row 1")
+        cells.extend(row if is_row else [row])
+    if len(cells) != width * len(rows):
         raise InputError("the rows do not hold as many values as their lengths say")
-    return [cells[column::first] for column in range(first)]
+    return cells
 
 
-def _column(values: Any, where: str, floats: FloatReading | None) -> Column:
-    """Convert a column to an array if that holds it exactly, or else to text."""
+def _column(table: Table, column: int, values: Any) -> Column:
+    if isinstance(values, Categorical):
+        texts = _texts(table, column, values.values)
+        table.declared[column] = tuple(dict.fromkeys(texts))
+        cells: list[str] = np.array([*texts, ""], dtype=object)[values.codes].tolist()
+        return cells
     if not isinstance(values, np.ndarray):
         values = _as_array(values)
     elif values.dtype.kind not in "biufOSUT" or values.ndim != 1:
+        where = table.column_text(column)
         raise InputError(f"{where} holds {quoted(values.dtype)}, not real numbers or text")
-    elif values.dtype.kind == "S":
-        values = [value and value.decode(errors="backslashreplace") for value in values.tolist()]
     elif np.ma.is_masked(values):
         values = [None if value is np.ma.masked else value for value in values]
-    elif values.dtype.kind in "OUT":
+    elif values.dtype.kind in "OSUT":
         values = _as_array(values.tolist())
     if isinstance(values, np.ndarray) and values.itemsize <= 8:
         return np.asarray(values, dtype=np.int8 if values.dtype.kind == "b" else None)
-    return _texts(values, where, floats)
+    return _texts(table, column, values)
 
 
 def _as_array(values: Sequence[Any]) -> Any:
-    """An array of the values if all are floats or all are small integers, or else the values."""
+    """An array of the values if one holds them all exactly, or else the values."""
     types = set(map(type, values))
-    if types <= {float, np.float64}:
-        return np.array(values, dtype=np.float64)
-    if types <= {int, bool, np.int64}:
-        with suppress(OverflowError):
+    with suppress(OverflowError):
+        if types <= {int, bool, np.int64}:
             return np.array(values, dtype=np.int64)
+        if types <= {float, np.float64} or types == {np.float32}:
+            return np.array(values)
+        if types <= {float, np.float64, int, bool}:
+            array = np.array(values, dtype=np.float64)
+            return values if (np.abs(array) >= 2**53).any() else array
     return values
 
 
-def _texts(values: Sequence[Any], where: str, floats: FloatReading | None) -> list[str]:
+def _texts(table: Table, column: int, values: Sequence[Any]) -> list[str]:
+    table.deadline.spend(len(values))
+    types = set(map(type, values))
+    if types == {str}:
+        return list(map(str.strip, values))
+    if not any(issubclass(kind, str | bytes) for kind in types):
+        table.numeric.add(column)
+    elif type(None) in types and "+" in values:  # Here "-" is a value, and None is still none.
+        values = ["" if value is None else value for value in values]
     texts: list[str] = []
-    try:
-        for value in values:
-            spend(3)
-            texts.append(cell_text(value, floats))
-    except InputError as error:
-        raise InputError(f"row {len(texts) + 1}, {where}: {error}") from None
+    for value in values:
+        table.deadline.spend(3)
+        try:
+            texts.append(cell_text(value, table.floats))
+        except InputError as error:
+            raise table.fault(len(texts), column, str(error)) from None
     return texts

@@ -1,7 +1,7 @@
 """Reading columns of numbers as exact points: all at once where they allow it, or cell by cell."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import lcm
 from typing import Any
 
@@ -14,7 +14,6 @@ from threshcap.models.base.numbers import Ratio, is_number, parse_ratio
 from threshcap.models.base.python_values import cell_text
 from threshcap.models.bulk_rows import BITS_PER_DIGIT, Factored, bulk_rows, check_total_size
 from threshcap.models.formats.table import Table, is_absent, is_missing
-from threshcap.models.formats.tables.packed_bits import bits_of
 from threshcap.models.points import MAX_CUBE_INPUTS, PointSet, homogeneous
 
 __all__ = ["point_set"]
@@ -27,27 +26,18 @@ _DECIMALS = re.compile(r"(?:[-+]?+[0-9]{1,40}+(?:\.[0-9]{0,40}+)?+(?:e[-+]?+[0-9
 _TRUTH = {"false": 0, "true": 1}
 
 
-def point_set(
-    table: Table, columns: list[int], packed: Container[int], names: tuple[str, ...], advice: str
-) -> PointSet:
-    """Read these columns as points. Those in `packed` hold bit strings.
-
-    `advice` is added to the error about a column of text.
-    """
+def point_set(table: Table, columns: list[int], names: tuple[str, ...], advice: str) -> PointSet:
+    """Read these columns as points. `advice` is added to the error about a column of text."""
     matrix = _as_matrix(table, columns)
     if matrix is not None:
         rows = bulk_rows([matrix], table.floats, table.deadline)
         return PointSet(rows, names, _is_cube(rows))
-    bulk = [bits_of(table.columns[k]) if k in packed else _in_bulk(table, k) for k in columns]
+    bulk = [_in_bulk(table, column) for column in columns]
     parts = [part for part in bulk if part is not None]
     if len(parts) == len(columns):
         rows = bulk_rows(parts, table.floats, table.deadline)
     else:
-        ratios: list[Iterator[Ratio]] = []
-        for column, part in zip(columns, bulk, strict=True):
-            is_whole = isinstance(part, np.ndarray) and part.dtype.kind != "f"
-            ratios += _whole_ratios(part) if is_whole else [_one_by_one(table, column, advice)]
-        rows = _exact_rows(table, ratios)
+        rows = _exact_rows(table, [_one_by_one(table, column, advice) for column in columns])
     return PointSet(rows, names, _is_cube(rows))
 
 
@@ -92,7 +82,7 @@ def _in_bulk(table: Table, column: int) -> NDArray[Any] | Factored | None:
     text = "\n".join(cells).lower() + "\n"
     if text.count("\n") == len(cells) and _DECIMALS.fullmatch(text):
         return _decimals(text.encode())
-    if all(cell.lower() in _TRUTH for cell in cells):
+    if _are_truth_values(cells):
         return np.array([_TRUTH[cell.lower()] for cell in cells], dtype=np.int8)
     return None
 
@@ -121,33 +111,24 @@ def _decimals(text: bytes) -> Integers | Factored:
     return Factored(np.delete(integers, exponents), powers, powers)
 
 
-def _whole_ratios(values: Any) -> list[Iterator[Ratio]]:
-    columns = values.reshape(len(values), -1).T
-    return [((int(value), 1) for value in column) for column in columns]
-
-
 def _one_by_one(table: Table, column: int, advice: str) -> Iterator[Ratio]:
     cells = table.columns[column]
     is_array = isinstance(cells, np.ndarray)
+    is_truth = not is_array and _are_truth_values(cells)
     for row, cell in enumerate(cells):
+        text = cell_text(cell, table.floats) if is_array else cell
         try:
-            yield parse_ratio(cell_text(cell, table.floats) if is_array else cell)
+            yield (_TRUTH[text.lower()], 1) if is_truth else parse_ratio(text)
         except InputError as error:
-            raise _fault(table, row, column, str(error), advice) from None
+            if is_missing(text) or text == "-":
+                advice = "" if is_absent(text) or text == "-" else "; correct it, or delete the row"
+            elif is_array or any(map(is_number, cells[:20])):
+                advice = ""
+            raise table.fault(row, column, f"{error}{advice}") from None
 
 
-def _fault(table: Table, row: int, column: int, problem: str, advice: str) -> InputError:
-    """The error for a cell that is no number, with its place and what to do about it."""
-    cells = table.columns[column]
-    cell = str(cells[row])
-    if is_absent(cell) or cell == "-":
-        problem = problem if cell else "the cell is empty"
-        problem += "; fill it in, delete the row, or pass --skip-incomplete"
-    elif is_missing(cell):
-        problem += "; correct it, or delete the row"
-    elif not any(is_number(str(other)) for other in cells[:20]):
-        problem += advice
-    return InputError(f"{table.row_text(row)}, {table.column_text(column)}: {problem}")
+def _are_truth_values(cells: Any) -> bool:
+    return all(cell.lower() in _TRUTH for cell in cells)
 
 
 def _exact_rows(table: Table, columns: Sequence[Iterator[Ratio]]) -> Integers:

@@ -7,7 +7,6 @@ from typing import Any
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import is_number
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Table
 
 __all__ = ["convert_decimal_commas", "has_decimal_comma"]
@@ -35,6 +34,7 @@ def convert_decimal_commas(table: Table, used: list[int]) -> None:
     if first_comma is None:
         # Where semicolons separate cells, 1.250 is often meant as 1250, so say how it was read.
         if first_point and all(map(_THOUSANDS.fullmatch, chain([first_point], points))):
+            _check_not_grouped(table, _holding(".", columns))
             table.notes.append("points in numbers are decimal marks")
         return
     may_group = all(map(_THOUSANDS.fullmatch, chain([first_comma], commas)))
@@ -44,11 +44,23 @@ def convert_decimal_commas(table: Table, used: list[int]) -> None:
             f"{table.row_text(row)}: the comma in {quoted(first_comma)} may mark decimals or "
             "thousands; write all numbers with a decimal point and no grouping"
         )
+    if may_group:
+        _check_not_grouped(table, holding)
     table.notes.append("commas in numbers are decimal marks")
     for k, cells in holding.items():
-        spend(len(cells))
+        table.deadline.spend(len(cells))
         pointed = {c: c.replace(",", ".") if has_decimal_comma(c) else c for c in set(cells)}
         table.columns[k] = list(map(pointed.__getitem__, cells))
+
+
+def _check_not_grouped(table: Table, columns: dict[int, Sequence[str]]) -> None:
+    """Refuse a column of numbers such as 1.250 and 700, whose order depends on the mark."""
+    for column, cells in columns.items():
+        marked = next(filter(_THOUSANDS.fullmatch, cells), None)
+        if marked and any(cell.isdigit() and len(cell) in (2, 3) for cell in cells):
+            problem = f"the mark in {quoted(marked)} may stand before decimals or thousands"
+            advice = f"write {marked}0 for decimals, or leave the mark out"
+            raise table.fault(cells.index(marked), column, f"{problem}; {advice}")
 
 
 def _holding(mark: str, columns: dict[int, Sequence[str]]) -> dict[int, Sequence[str]]:
@@ -57,5 +69,4 @@ def _holding(mark: str, columns: dict[int, Sequence[str]]) -> dict[int, Sequence
 
 def _cells(is_wanted: Callable[[str], bool], columns: dict[int, Sequence[str]]) -> Iterator[str]:
     for cells in columns.values():
-        spend(len(cells))
         yield from filter(is_wanted, cells)

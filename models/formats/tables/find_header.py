@@ -9,28 +9,45 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.table import Table, is_missing, unquoted
 from threshcap.models.formats.tables.decimal_commas import has_decimal_comma
 from threshcap.models.formats.tables.grid import Grid, Line
-from threshcap.models.formats.tables.split_cells import split_cells, starts_like_number
+from threshcap.models.formats.tables.labels import TRUTH_WORDS
+from threshcap.models.formats.tables.select_columns import LABEL_NAMES
+from threshcap.models.formats.tables.split_cells import (
+    is_comment,
+    is_numeric,
+    matrix_rows,
+    split_cells,
+    starts_like_number,
+)
 
 __all__ = ["read_table", "table_of"]
 
 _SAMPLE = 50
 _INDEX_NAME = re.compile(r"|#|Unnamed: 0(\.[0-9]+)*")
-_LABEL_NAMES = ("class", "label", "target")
+_SIZE_ADVICE = "pass --header to leave it out, or --no-header if it is data"
 _HEADER_ADVICE = "pass --header if it names the columns, or --no-header if it is data"
 
 
-def read_table(texts: list[str], header: bool | None, may_state_size: bool = False) -> Table:
+def read_table(
+    texts: list[str], header: bool | None, deadline: Deadline, may_state_size: bool = False
+) -> Table:
     """Read lines of text as a table. If `header` is None, the text decides whether it has one.
 
     `may_state_size` is for 4ti2's matrices, whose first line gives the numbers of rows and columns.
     """
     notes: list[str] = []
-    grid, separator = split_cells(texts, notes)
+    first = next((text.lstrip() for text in texts if text.strip() and not is_comment(text)), "")
+    if first.startswith(("[", "{", "(")) and (
+        rows := matrix_rows("\n".join(t for t in texts if not is_comment(t)))
+    ):
+        return table_of(Grid.of(rows, notes, deadline), ",", bool(header), notes)
+    grid, separator = split_cells(texts, notes, deadline)
     if may_state_size and header is None and _states_size(grid):
         notes.append(f"line {grid.numbers[0]} holds the size of the matrix, not data")
         grid, header = grid.without_first(), False
@@ -45,34 +62,33 @@ def table_of(grid: Grid, separator: str, header: bool | None, notes: list[str]) 
         grid = grid.without_first()
     else:
         if titles := _count_titles(grid, separator, header):
+            _check_titles(grid, titles)
             notes.append(f"skipped {plural(titles, 'line')} of text above the table")
             grid = grid.without_first(titles)
-        if header or (header is None and _starts_with_header(grid, notes)):
+        if header or (header is None and _starts_with_header(grid)):
             names, grid = grid.line(0).cells, grid.without_first()
             if _starts_with_units(grid.lines(0, _SAMPLE)):
                 notes.append(f"line {grid.numbers[0]} holds units, not data")
                 grid = grid.without_first()
     if not len(grid):
         raise InputError("holds a header but no rows")
-    doubts = _doubt_size_line(grid) if names is None and header is None else []
+    if names is None and header is None and _states_size(grid):
+        advice = _SIZE_ADVICE if len(grid.line(-1).cells) == 2 else "delete it"
+        raise InputError(f"line {grid.numbers[0]} may be the size of the table below it; {advice}")
     columns, numbers = grid.columns(), grid.numbers.tolist()
     if names is not None:
         _drop_index_columns(names, columns, notes)
         if len(names) != len(columns):
             have, width = plural(len(names), "name"), plural(len(columns), "cell")
             raise InputError(f"the header has {have}, but line {numbers[0]} has {width}")
-    return Table(
-        list(columns), numbers, names, class_names, notes, separator=separator, doubts=doubts
-    )
-
-
-def _is_numeric(cell: str) -> bool:
-    return is_number(cell) or cell.lower() in ("true", "false") or has_decimal_comma(cell)
+    table = Table(list(columns), numbers, names, class_names, notes, separator=separator)
+    table.ends_with_classes, table.deadline = bool(class_names), grid.deadline
+    return table
 
 
 def _is_name(cell: str) -> bool:
     """Whether a cell is a word. One that begins like a number is more likely a mistyped number."""
-    return not (is_missing(cell) or starts_like_number(cell) or _is_numeric(cell))
+    return not (is_missing(cell) or starts_like_number(cell) or is_numeric(cell))
 
 
 def _counts_from(start: int, cells: Sequence[str]) -> bool:
@@ -100,14 +116,13 @@ def _states_size(grid: Grid) -> bool:
     return len(grid) > 2 and grid.line(0).cells in (size, size[::-1])
 
 
-def _doubt_size_line(grid: Grid) -> list[str]:
-    """A warning if the first row may be the table's size. If it can be no row, it is refused."""
-    if not _states_size(grid):
-        return []
-    doubt = f"line {grid.numbers[0]} may be the size of the table below it"
-    if len(grid.line(-1).cells) != 2:
-        raise InputError(f"{doubt}; delete it")
-    return [f"{doubt}, but is read as a row; --header leaves it out"]
+def _check_titles(grid: Grid, titles: int) -> None:
+    """Refuse to skip a line that is as wide as the table, and shares cells with its columns."""
+    for index in range(titles):
+        number, cells = grid.line(index)
+        rest = grid.only(np.r_[index, titles + 1 : len(grid)])
+        if len(cells) > 1 and all(cells) and 2 * sum(rest.recurrences()) >= len(cells):
+            raise InputError(f"line {number} may be a title or a row; delete it, or complete it")
 
 
 def _count_titles(grid: Grid, separator: str, header: bool | None) -> int:
@@ -127,7 +142,7 @@ def _count_titles(grid: Grid, separator: str, header: bool | None) -> int:
 
 def _usual_width(lines: list[Line]) -> int:
     """The commonest number of cells among the lines that begin with a number."""
-    rows = [cells for _, cells in lines if _is_numeric(cells[0])] or [lines[-1].cells]
+    rows = [cells for _, cells in lines if is_numeric(cells[0])] or [lines[-1].cells]
     return Counter(map(len, reversed(rows))).most_common(1)[0][0]
 
 
@@ -138,15 +153,18 @@ def _is_data(lines: list[Line], width: int) -> bool:
     """
     cells = lines[0].cells
     filled = list(filter(None, cells))
-    has_numbers = any(map(_is_numeric, filled))
-    if _is_numeric(filled[0]) or all(map(is_missing, filled)):
+    has_numbers = any(map(is_numeric, filled))
+    if is_numeric(filled[0]) or all(map(is_missing, filled)):
         return True
     if len(filled) < width and _has_other_separators(lines, width):
         return True
     if not _is_name(filled[0]):  # A mistyped number, as in "1.5x,2,yes", or "2024 survey".
         return len(cells) == width and has_numbers
     begins_with_label = _recurs(lines, 0) and (has_numbers or len(filled) == 1)
-    if begins_with_label:
+    is_of_categories = (
+        len(cells) == width and 2 * sum(_recurs(lines, k) for k in range(width)) > width
+    )
+    if begins_with_label or is_of_categories:
         return True
     return len(filled) == width and has_numbers and not _is_prose(lines, filled[0])
 
@@ -154,7 +172,7 @@ def _is_data(lines: list[Line], width: int) -> bool:
 def _has_other_separators(lines: list[Line], width: int) -> bool:
     """Whether the first line is a row with the wrong separators, such as "1;1;0" above commas."""
     pieces = re.findall(r"[^;|,\s]+", " ".join(lines[0].cells))
-    words = [piece for piece in map(unquoted, pieces) if not _is_numeric(piece)]
+    words = [piece for piece in map(unquoted, pieces) if not is_numeric(piece)]
     if len(words) != 1 or len(pieces) < 2:
         return not words
     is_label = any(words[0] in cells for _, cells in lines[1:])
@@ -166,8 +184,8 @@ def _is_prose(lines: list[Line], first_word: str) -> bool:
 
     It is if it begins like "Rows:", or if a header follows it and the last row is unlike it.
     """
-    header_follows = len(lines) > 1 and not any(map(_is_numeric, lines[1].cells))
-    first, last = ([_is_numeric(cell) for cell in line.cells] for line in (lines[0], lines[-1]))
+    header_follows = len(lines) > 1 and not any(map(is_numeric, lines[1].cells))
+    first, last = ([is_numeric(cell) for cell in line.cells] for line in (lines[0], lines[-1]))
     return first_word.endswith(":") or (header_follows and first != last)
 
 
@@ -219,44 +237,69 @@ def _holds_units(cells: list[str]) -> bool:
 
 
 def _recurs(lines: list[Line], column: int) -> bool:
-    """Whether the first line's cell in this column comes again in a row of numbers below it.
+    """Whether the first line's cell in this column comes again in a row below it.
 
-    A class label does, and a column's name does not.
+    A class or a category does, and a column's name does not, unless the whole header is repeated.
     """
-    cell = lines[0].cells[column : column + 1]
+    first, cell = lines[0].cells, lines[0].cells[column : column + 1]
     again = (cells for _, cells in lines[1:_SAMPLE] if cells[column : column + 1] == cell)
-    return any(cell) and any(any(map(_is_numeric, cells)) for cells in again)
+    return any(cell) and any(
+        any(map(is_numeric, cells)) or (cells != first and len(cells) == len(first) and all(cells))
+        for cells in again
+    )
 
 
-def _starts_with_header(grid: Grid, notes: list[str]) -> bool:
+def _starts_with_header(grid: Grid) -> bool:
     """Whether the first line names the columns: it has no numbers, or only those of pandas."""
     lines = grid.lines(0, _SAMPLE)
-    first = lines[0].cells
-    named = [k for k, cell in enumerate(first[:-1] or first) if _is_name(cell)]
-    if not any(map(_is_numeric, first)) and not all(_recurs(lines, k) for k in named):
-        return True
+    number, first = lines[0]
+    if not any(map(is_numeric, first)):
+        if len(lines) == 1 or any(_names_numbers(lines, k) for k in range(len(first))):
+            return True
+        recurs = grid.recurrences()
+        recurs[-1] |= len(first[-1]) > 1 and first[-1].lower() in TRUTH_WORDS
+        verdicts = {again for again, cell in zip(recurs, first, strict=True) if _is_name(cell)}
+        if len(verdicts) > 1:
+            raise InputError(f"line {number} has words that come again below it; {_HEADER_ADVICE}")
+        if verdicts == {False} and any(map(_is_name, first[:-1] or first)):
+            return True
     if len(lines) == 1:
         return False
     if first[0] == "" and _has_pandas_numbers(first[1:]) and _is_index(_below(lines, 0)):
         return True
-    _check_first_row(grid, notes)
+    _check_first_row(grid)
     return False
 
 
-def _check_first_row(grid: Grid, notes: list[str]) -> None:
-    """Refuse a first row that is as likely a header, and add a note if it only might be one."""
+def _names_numbers(lines: list[Line], column: int) -> bool:
+    """Whether a word stands above a column of numbers, and not as a category such as "more"."""
+    cell, below = lines[0].cells[column], _below(lines, column)
+    is_numbers = 2 * sum(map(is_numeric, below)) > len(below)
+    return is_numbers and _is_name(cell) and not _recurs(lines, column)
+
+
+def _check_first_row(grid: Grid) -> None:
+    """Refuse a first row that is as likely a header."""
     lines = grid.lines(0, _SAMPLE)
     number, first = lines[0]
     for column, cell in enumerate(first):
-        if _is_name(cell) and cell != "-" and all(map(_is_numeric, _below(lines, column))):
+        is_word = _is_name(cell) and cell != "-" and all(map(is_numeric, _below(lines, column)))
+        if is_word and not grid.recurrences()[column]:
             raise InputError(
                 f"line {number} mixes numbers with the text {quoted(cell)}; {_HEADER_ADVICE}"
             )
-    is_numbered = len(first) > 2 and _has_pandas_numbers(first)
-    if is_numbered and all("." in "".join(cells) for _, cells in lines[1:_SAMPLE]):
+    # A row of 0, 1, 2 is at home among small whole numbers, and 0, 1 among any.
+    has_points = all("." in "".join(cells) for _, cells in lines[1:])
+    cells = {cell for _, row in lines[1:] for cell in row}
+    is_alien = (
+        has_points and len(lines) > 5 if len(first) == 2 else has_points or not cells >= set(first)
+    )
+    if _has_pandas_numbers(first) and is_alien:
         raise InputError(f"line {number} counts 0, 1, ... as pandas does; {_HEADER_ADVICE}")
-    if is_numbered or _has_lone_label(grid):
-        notes.append(f"line {number} is read as data; pass --header if it names the columns")
+    if _has_lone_label(grid):
+        raise InputError(
+            f"line {number} ends in a word that is no class below it; {_HEADER_ADVICE}"
+        )
 
 
 def _has_lone_label(grid: Grid) -> bool:
@@ -265,12 +308,12 @@ def _has_lone_label(grid: Grid) -> bool:
     if not _is_name(label) or label == "-":
         return False
     classes = set(map(str.casefold, set(grid.without_first().last_cells())))
-    return len(classes) > 1 and label not in classes
+    return 1 < len(classes) <= len(grid) // 2 and label not in classes
 
 
 def _has_pandas_numbers(cells: list[str]) -> bool:
     """Whether these are pandas's default names 0, 1, 2, ..., perhaps followed by "label"."""
-    is_named = len(cells) > 2 and cells[-1].lower() in _LABEL_NAMES
+    is_named = len(cells) > 2 and cells[-1].lower() in LABEL_NAMES
     return len(cells) > 1 and _counts_from(0, cells[:-1] if is_named else cells)
 
 
@@ -285,7 +328,7 @@ def _drop_index_columns(names: list[str], columns: list[Sequence[str]], notes: l
     if lacks_a_name and (_counts_from(0, columns[0]) or _counts_from(1, columns[0])):
         names.insert(0, "")
     while len(names) == len(columns) > 1 and _INDEX_NAME.fullmatch(names[0]):
-        if any(_is_numeric(cell) and not cell.isdigit() for cell in columns[0]):
+        if any(is_numeric(cell) and not cell.isdigit() for cell in columns[0]):
             raise InputError(
                 "the first column has no name, but holds other numbers than an index does; "
                 "name it, or delete it"

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.matrices import Indices
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import check_table_size, unquoted
 
 __all__ = ["Grid", "Line"]
@@ -38,9 +38,12 @@ class Grid:
     numbers: Indices
     starts: Indices
     ends: Indices
+    deadline: Deadline
 
     @classmethod
-    def of(cls, lines: Iterable[tuple[int, Sequence[str]]], notes: list[str]) -> Self:
+    def of(
+        cls, lines: Iterable[tuple[int, Sequence[str]]], notes: list[str], deadline: Deadline
+    ) -> Self:
         """Collect numbered lines, without the spaces and single quotes around each cell.
 
         Empty rows go, and so do the empty columns that spreadsheets and Markdown put at the sides.
@@ -56,7 +59,7 @@ class Grid:
             widths += map(len, rows)
             cells = list(chain.from_iterable(rows))
             check_table_size(len(codes) + len(cells), max(widths[-len(rows) :]))
-            spend(len(cells))
+            deadline.spend(len(cells))
             if len(code_of) > _WORDS_REMEMBERED:
                 code_of.clear()
             known = len(code_of)
@@ -65,7 +68,7 @@ class Grid:
             words += map(unquoted, reversed(new))
         edges = np.cumsum([0, *widths])
         flat = np.array(words, dtype=object), np.asarray(codes, dtype=np.int32)
-        return cls(*flat, np.array(numbers), edges[:-1], edges[1:])._trimmed(notes)
+        return cls(*flat, np.array(numbers), edges[:-1], edges[1:], deadline)._trimmed(notes)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -89,6 +92,15 @@ class Grid:
     def last_cells(self) -> list[str]:
         return list(self.words[self.codes[self.ends - 1]])
 
+    def recurrences(self) -> list[bool]:
+        """For each cell of the first line, whether it comes again in its column."""
+        below = self.starts[1:][(self.ends - self.starts)[1:] == len(first := self.line(0).cells)]
+        self.deadline.spend(len(self) * len(first) // 10)
+        return [
+            bool(cell and (self.words[self.codes[below + k]] == cell).any())
+            for k, cell in enumerate(first)
+        ]
+
     def columns(self) -> list[Sequence[str]]:
         """The cells by column. Lines of unequal length are refused."""
         widths = self.ends - self.starts
@@ -99,7 +111,7 @@ class Grid:
             )
         columns = []
         for column in range(widths[0]):
-            spend(len(self))
+            self.deadline.spend(len(self))
             columns.append(self.words[self.codes[self.starts + column]].tolist())
         return columns
 

@@ -4,41 +4,45 @@ It is parsed here because the libraries for it round every number to a float.
 """
 
 import re
+from collections import defaultdict
 
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.formats.pacing import spend
-from threshcap.models.formats.table import Table, check_table_size
+from threshcap.models.formats.table import Column, Table, check_table_size
 from threshcap.models.formats.text_files import statements
 from threshcap.models.points import numbered
 
 __all__ = ["read_libsvm"]
 
+_SMALL = re.compile(r"-?[0-9]{1,2}")
 _PAIR = re.compile(r"([0-9]{1,9}):([^:]+)")
 
 
-def read_libsvm(lines: list[str], with_labels: bool) -> Table:
+def read_libsvm(lines: list[str], with_labels: bool, deadline: Deadline) -> Table:
     """Read a table with a column for each index up to the largest. An absent entry is 0."""
-    rows = list(statements(lines))
+    rows = list(statements(lines, deadline))
     labels: list[str] = []
-    features: dict[int, list[str]] = {}
+    features = defaultdict[int, dict[int, str]](dict)
     for row, (number, text) in enumerate(rows):
         try:
             label, entries = _parse(text)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
         labels.append(label)
-        spend(len(entries))
+        deadline.spend(len(entries))
         for index, value in entries.items():
-            if index not in features:
-                check_table_size(len(rows) * (index + 1), index + 1)
-                features[index] = ["0"] * len(rows)
             features[index][row] = value
     if not features:
         raise InputError("holds no pairs of an index and a value, such as 1:0.5")
     first = 0 if 0 in features else 1  # scikit-learn counts from 0.
-    indices, zeros = range(first, max(features) + 1), ["0"] * len(rows)
+    indices = range(first, max(features) + 1)
+    check_table_size(len(rows) * indices.stop, indices.stop)
     header = list(numbered("x", len(indices), first))
-    table = Table([features.get(k, zeros) for k in indices], [n for n, _ in rows], header)
+    columns = [_dense(features.get(index, {}), len(rows), deadline) for index in indices]
+    table = Table(columns, [number for number, _ in rows], header, deadline=deadline)
+    table.numeric = set(range(len(indices)))
     table.notes.append("a LIBSVM file: absent entries are 0")
     if with_labels:
         table.columns.append(labels)
@@ -47,6 +51,17 @@ def read_libsvm(lines: list[str], with_labels: bool) -> Table:
     else:
         table.notes.append("its labels are not used")
     return table
+
+
+def _dense(entries: dict[int, str], height: int, deadline: Deadline) -> Column:
+    """A column with its zeros filled in. Small whole numbers, the usual kind, take a byte each."""
+    deadline.spend(10 + len(entries))
+    if all(map(_SMALL.fullmatch, entries.values())):
+        column = np.zeros(height, dtype=np.int8)
+        column[list(entries)] = list(map(int, entries.values()))
+        return column
+    deadline.spend(height // 10)
+    return [entries.get(row, "0") for row in range(height)]
 
 
 def _parse(text: str) -> tuple[str, dict[int, str]]:

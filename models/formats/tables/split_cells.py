@@ -3,15 +3,24 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, count, islice, repeat
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
-from threshcap.models.formats.pacing import spend
+from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.table import MAX_COLUMNS, check_table_size
+from threshcap.models.formats.tables.decimal_commas import has_decimal_comma
 from threshcap.models.formats.tables.grid import Grid
 
-__all__ = ["split_cells", "starts_like_number"]
+__all__ = [
+    "check_comments",
+    "is_comment",
+    "is_numeric",
+    "matrix_rows",
+    "split_cells",
+    "starts_like_number",
+]
 
 _SAMPLE = 50
 # The comma is late because it may be a decimal mark; a space stands for any white space.
@@ -23,6 +32,8 @@ _SPACED_DECIMAL_COMMAS = re.compile(
 # A spreadsheet's errors (#N/A, ####) and a column called # begin like comments, but are cells.
 _COMMENT = re.compile(r"\s*+#(?!N/A|[A-Z/0]+[!?]|#*+(?:[,;|]|\t.*\t))")
 _RULE = re.compile(r"(?=.*---)[-|:+\s]++")
+_QUOTED_CELL = re.compile(r'(^|[\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
+_BRACKETED_ROW = re.compile(r"[\[{(](\s*+[-+.\d][^][{}();]*+)[\]})]")
 _NUMBER_START = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
 
 
@@ -30,38 +41,80 @@ def starts_like_number(text: str) -> bool:
     return _NUMBER_START.match(text) is not None
 
 
-def split_cells(texts: list[str], notes: list[str]) -> tuple[Grid, str]:
+def is_numeric(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in ("true", "false") or has_decimal_comma(cell)
+
+
+def is_comment(text: str) -> bool:
+    return _COMMENT.match(text) is not None
+
+
+def split_cells(texts: list[str], notes: list[str], deadline: Deadline) -> tuple[Grid, str]:
     """Split lines into cells, without blank lines and comments. Give the separator too."""
-    texts = _without_decoration(texts, notes)
+    texts, comments = texts.copy(), {}
+    for index in [k for k, text in enumerate(texts) if "#" in text or "---" in text]:
+        deadline.spend(1)
+        if is_comment(texts[index]):
+            comments[index + 1], texts[index] = texts[index], ""
+        elif _RULE.fullmatch(texts[index]):
+            texts[index] = ""
+    has_quotes = any('"' in text for text in texts)
     if declared := re.fullmatch(r"sep=([;\t|,])", texts[0]):
         texts[0], separator = "", declared[1]
     else:
-        last = islice(filter(str.strip, reversed(texts)), _SAMPLE)
+        # A quoted cell may hold line ends, and any separator.
+        plain = _QUOTED_CELL.sub(r'\1""', "\n".join(texts)).split("\n") if has_quotes else texts
+        last = islice(filter(str.strip, reversed(plain)), _SAMPLE)
         separator = _find_separator(list(last)[::-1])
-    _check_size(texts, separator)
-    has_quotes = any('"' in text for text in texts)
-    if has_quotes and separator != " ":
-        return Grid.of(_split_quoted(texts, separator), notes), separator
+    _check_size(texts, separator, deadline)
+    mark = None if separator == " " else separator
     numbers, filled = compress(count(1), map(str.strip, texts)), filter(str.strip, texts)
-    if has_quotes:
-        rows = map(_split_at_spaces, filled)
-    else:
-        rows = map(str.split, filled, repeat(None if separator == " " else separator))
-    return Grid.of(zip(numbers, rows, strict=True), notes), separator
-
-
-def _without_decoration(texts: list[str], notes: list[str]) -> list[str]:
-    """The lines, with # comments and Markdown's rules made blank."""
-    plain, comments = texts.copy(), 0
-    for index in [k for k, text in enumerate(texts) if "#" in text or "---" in text]:
-        spend(1)
-        if _COMMENT.match(texts[index]):
-            plain[index], comments = "", comments + 1
-        elif _RULE.fullmatch(texts[index]):
-            plain[index] = ""
+    rows = map(_split_at_spaces, filled) if has_quotes else map(str.split, filled, repeat(mark))
+    is_csv = has_quotes and mark is not None
+    lines = _split_quoted(texts, separator) if is_csv else zip(numbers, rows, strict=True)
     if comments:
-        notes.append(f"skipped {plural(comments, 'comment line')}")
-    return plain
+        last = islice(filter(str.strip, reversed(texts)), _SAMPLE)
+        sample = [_loose_cells(text, mark) for text in last][::-1]
+        check_comments({n: _loose_cells(text, mark) for n, text in comments.items()}, sample, notes)
+    return Grid.of(lines, notes, deadline), separator
+
+
+def _loose_cells(text: str, mark: str | None) -> list[str]:
+    return [cell.strip(' "') for cell in text.split(mark)]
+
+
+def check_comments(
+    comments: Mapping[int, Sequence[str]], rows: Sequence[Sequence[str]], notes: list[str]
+) -> None:
+    """Refuse a line that begins with # if it is as likely one of the `rows`, with a tag like #2."""
+    last = rows[-1] if rows else []
+    pattern, labels = list(map(is_numeric, last)), {row[-1] for row in rows[-_SAMPLE:] if row}
+    for number, cells in comments.items():
+        is_row = list(map(is_numeric, cells)) == pattern and (any(pattern) or cells[-1] in labels)
+        is_below_header = len(rows) < 2 and len(cells) == len(last) and any(map(is_numeric, cells))
+        if (is_row or is_below_header) and len(cells) > 1 and cells[0] != "#":
+            raise InputError(
+                f"line {number} begins with # as a comment does, but is a full row; "
+                "delete the line, or its #"
+            )
+    if comments:
+        notes.append(f"skipped {plural(len(comments), 'comment line')}")
+
+
+def matrix_rows(text: str) -> list[tuple[int, list[str]]] | None:
+    """The numbered rows of a matrix in brackets, as Python, NumPy, Sage and Mathematica print it.
+
+    >>> matrix_rows("[[1, 0], [0, 1/2]]"), matrix_rows("[ 1 -1]\\n[ 0  1]")
+    ([(1, ['1', '0']), (2, ['0', '1/2'])], [(1, ['1', '-1']), (2, ['0', '1'])])
+    """
+    pieces = _BRACKETED_ROW.split(text)
+    if len(pieces) < 2 or not all(re.fullmatch(r"[][{}(),\s]*+", gap) for gap in pieces[::2]):
+        return None
+    rows = (row.strip().removesuffix(",") for row in pieces[1::2])
+    return [
+        (k, [cell.strip() for cell in row.split("," if "," in row else None)])
+        for k, row in enumerate(rows, 1)
+    ]
 
 
 def _find_separator(texts: list[str]) -> str:
@@ -78,11 +131,11 @@ def _find_separator(texts: list[str]) -> str:
     return common[0] if common else ","
 
 
-def _check_size(texts: list[str], separator: str) -> None:
+def _check_size(texts: list[str], separator: str, deadline: Deadline) -> None:
     """Refuse a table that is plainly too large, before its cells take up memory."""
-    spend(len(texts))
+    deadline.spend(len(texts))
     for text in (text for text in texts if len(text) >= MAX_COLUMNS):
-        spend(MAX_COLUMNS)
+        deadline.spend(MAX_COLUMNS)
         check_table_size(0, len(text.split(separator.strip(" ") or None, MAX_COLUMNS)))
     if separator != " ":
         check_table_size(sum(map(str.count, texts, repeat(separator))), 0)
@@ -95,15 +148,14 @@ def _split_at_spaces(text: str) -> list[str]:
 def _split_quoted(texts: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and the cells of each line that is not blank, by the rules of CSV."""
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    start, opening = 1, []
+    start = 1
     try:
-        for rows, cells in enumerate(reader):
-            if rows <= _SAMPLE:
-                opening += cells
-            # Only a header's names may span lines; in data, a stray quote would swallow rows.
+        for cells in reader:
+            # A cell may span lines, but a stray quote would swallow whole rows.
             if reader.line_num > start:
-                pieces = (piece for cell in opening for piece in re.split(f"[\n{separator}]", cell))
-                if rows > _SAMPLE or any(starts_like_number(piece.strip()) for piece in pieces):
+                marks = [text.count(separator) for text in texts[start - 1 : reader.line_num]]
+                is_open = reader.line_num == len(texts) and cells[-1].endswith("\n")
+                if is_open or sum(each >= max(len(cells) - 1, 1) for each in marks) > 1:
                     raise InputError(f"line {start}: a quote is not closed")
             if texts[start - 1].strip():
                 yield start, cells

@@ -1,89 +1,155 @@
 """Excel workbooks, through openpyxl."""
 
 import io
+import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.extras import import_extra
 from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.binary_files import PacedBytes, check_members, reporting_damage
-from threshcap.models.formats.pacing import spend
 from threshcap.models.formats.table import Table, check_table_size, listed
 from threshcap.models.formats.tables.find_header import table_of
 from threshcap.models.formats.tables.grid import Grid
+from threshcap.models.formats.tables.split_cells import check_comments, is_comment
 
 __all__ = ["read_xlsx"]
 
-_Rows = dict[int, tuple[Any, ...]]
-
 _DIGITS_SHOWN = 15
 _STEPS_PER_CELL = 10
+_ON = ("1", "true")
 
 
-def read_xlsx(content: bytes, header: bool | None) -> Table:
-    """Read the first visible worksheet that holds a number, as a text table is read."""
+@dataclass
+class _Markup:
+    """What a sheet's values do not show. Rows count from 1, and columns from 0."""
+
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: list[range] = field(default_factory=list)
+    uncomputed: set[tuple[int, int]] = field(default_factory=set)
+
+
+def read_xlsx(content: bytes, header: bool | None, deadline: Deadline) -> Table:
+    """Read the first visible sheet that holds a number, or else the longest, like a text table."""
     openpyxl = import_extra("openpyxl", "tables", "reading a workbook")
     notes: list[str] = []
-    with reporting_damage(".xlsx"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_members(archive.infolist())
-        book = openpyxl.load_workbook(PacedBytes(content), read_only=True, data_only=True)
+    with reporting_damage(".xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_members(archive.infolist())
+        book = openpyxl.load_workbook(PacedBytes(content, deadline), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        sheet = next(filter(_holds_a_number, sheets), None)
+        sheet = next((each for each in sheets if _holds_a_number(each, deadline)), None)
         if sheet is None:
-            raise InputError("holds no rows of numbers in a visible sheet")
+            sheet = max(sheets, key=lambda each: sum(1 for _ in _filled_rows(each, deadline)))
         if others := [other.title for other in sheets if other is not sheet]:
             notes.append(f"the sheet {quoted(sheet.title)}; not used: {listed(others)}")
-        rows = dict(_filled_rows(sheet))
-        if any(None in values for values in rows.values()):
-            formulas = openpyxl.load_workbook(PacedBytes(content), read_only=True)
-            _check_computed(formulas[sheet.title], rows)
+        rows = {number: list(values) for number, values in _filled_rows(sheet, deadline)}
+        is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+        markup = _markup(archive.read(sheet._worksheet_path), bool(is_stale), deadline)
     if any(_has_hidden_digits(value) for values in rows.values() for value in values):
         notes.append(f"numbers are read as saved, some with more than {_DIGITS_SHOWN} digits")
-    return table_of(Grid.of(_as_text(rows), notes), "\t", header, notes)
+    for number, column in markup.uncomputed:  # They would pass for empty cells.
+        values = rows.setdefault(number, [])
+        values += [None] * (column + 1 - len(values))
+        values[column] = values[column] or 0
+    lines = _as_text(rows)
+    comments = {n: lines.pop(n) for n in list(lines) if is_comment("\t".join(lines[n]))}
+    check_comments(comments, list(lines.values()), notes)
+    table = table_of(Grid.of(lines.items(), notes, deadline), "\t", header, notes)
+    last = max(k for cells in lines.values() for k, cell in enumerate(cells) if cell.strip())
+    _apply(markup, table, last + 1 - table.width)
+    return table
 
 
-def _holds_a_number(sheet: Any) -> bool:
-    values = (value for _, row in _filled_rows(sheet) for value in row)
+def _apply(markup: _Markup, table: Table, first: int) -> None:
+    """Refuse what the user may not see. `first` is the sheet's column of the table's first."""
+    numbers = set(table.numbers)
+    if hidden := numbers & markup.hidden_rows:
+        raise InputError(
+            f"line {min(hidden)} is hidden or filtered out; show it to use it, or delete it"
+        )
+    for column in range(table.width):
+        if any(first + column in span for span in markup.hidden_columns):
+            table.doubts[column] = (
+                f"{table.column_text(column)} is hidden; name it in --label or --columns to use "
+                "it, or in --ignore to leave it out"
+            )
+    for column in {column - first for number, column in markup.uncomputed if number in numbers}:
+        if column >= 0:
+            table.faults[column] = (
+                f"{table.column_text(column)}: its formulas have no saved values; open the "
+                "workbook in a spreadsheet, recalculate it, and save it"
+            )
+
+
+def _markup(xml: bytes, is_stale: bool, deadline: Deadline) -> _Markup:
+    """Find hidden cells and formulas that were never computed, which openpyxl's stream leaves out.
+
+    A program that cannot compute saves no value, or saves 0 and marks the workbook as stale.
+    """
+    place = import_extra("openpyxl.utils", "tables", "reading a workbook").coordinate_to_tuple
+    markup, zeros, computed = _Markup(), defaultdict[int, list[int]](list), set[int]()
+    if not re.search(rb"""hidden=["'][1t]|<(\w+:)?f[ >/]""", xml):
+        return markup
+    number = 0
+    for _, element in iterparse(PacedBytes(xml, deadline)):
+        tag, is_hidden = element.tag.rpartition("}")[2], element.get("hidden") in _ON
+        if tag == "col" and is_hidden:
+            markup.hidden_columns.append(
+                range(int(element.attrib["min"]) - 1, int(element.attrib["max"]))
+            )
+        elif tag == "row":
+            number, column = int(element.get("r", number + 1)), -1
+            markup.hidden_rows.update([number] if is_hidden else [])
+            for cell in element:
+                column = place(cell.get("r"))[1] - 1 if cell.get("r") else column + 1
+                if cell.find("{*}f") is None:
+                    continue
+                saved = cell.findtext("{*}v")
+                if not saved and cell.get("t") not in ("str", "inlineStr"):
+                    markup.uncomputed.add((number, column))
+                elif is_stale and saved == "0":
+                    zeros[column].append(number)
+                else:
+                    computed.add(column)
+            element.clear()
+    markup.uncomputed |= {(n, column) for column in zeros.keys() - computed for n in zeros[column]}
+    return markup
+
+
+def _holds_a_number(sheet: Any, deadline: Deadline) -> bool:
+    values = (value for _, row in _filled_rows(sheet, deadline) for value in row)
     return any(
         isinstance(value, bool) or is_number(str(value).replace(",", ".")) for value in values
     )
 
 
-def _check_computed(with_formulas: Any, saved: _Rows) -> None:
-    """Refuse a sheet whose formulas were never computed, since they would pass for empty cells."""
-    results = [
-        saved[number][column] if number in saved else None
-        for number, row in _filled_rows(with_formulas)
-        for column, value in enumerate(row)
-        if isinstance(value, str) and value.startswith("=")
-    ]
-    if results and all(result is None for result in results):
-        raise InputError("its formulas have no saved values; open it in a spreadsheet, and save it")
-
-
-def _as_text(rows: _Rows) -> Iterator[tuple[int, list[str]]]:
-    """Yield the rows as text, padded to one length.
+def _as_text(rows: dict[int, list[Any]]) -> dict[int, list[str]]:
+    """Return the rows as text, padded to one length.
 
     A float is written as the shortest decimal that gives it, which is the one that was typed.
     """
-    width = max(map(len, rows.values()))
+    width = max(map(len, rows.values()), default=0)
     check_table_size(len(rows) * width, width)
-    for number, values in rows.items():
-        cells = ["" if value is None else str(value) for value in values]
-        yield number, cells + [""] * (width - len(cells))
+    return {
+        number: ["" if value is None else str(value) for value in row] + [""] * (width - len(row))
+        for number, row in sorted(rows.items())
+    }
 
 
-def _filled_rows(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+def _filled_rows(sheet: Any, deadline: Deadline) -> Iterator[tuple[int, tuple[Any, ...]]]:
     """Yield the number and the values of each row that holds any."""
     sheet.reset_dimensions()  # Some programs save wrong ones, which would cut the table short.
     seen = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         seen += len(values) + 1
         check_table_size(seen, 0)
-        spend(_STEPS_PER_CELL * len(values) + 1)
+        deadline.spend(_STEPS_PER_CELL * len(values) + 1)
         if any(value is not None for value in values):
             yield number, values
 

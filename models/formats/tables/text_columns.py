@@ -1,0 +1,111 @@
+"""Columns of text that stand for 0/1 coordinates: categories, and bit strings such as 011."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from threshcap.models.base.errors import InputError, quoted
+from threshcap.models.base.matrices import Integers
+from threshcap.models.base.numbers import is_number
+from threshcap.models.formats.table import Column, Table, check_table_size, listed
+from threshcap.models.points import numbered
+
+__all__ = ["bit_columns", "categories_of", "one_hot", "one_hot_names"]
+
+_FEWEST_ROWS_IDENTIFIED = 20
+
+
+def one_hot_names(name: str, values: Sequence[str]) -> list[str]:
+    """Name the coordinates of a column of categories. Of two values, the later is 1 in just one."""
+    return [f"{name}={value}" for value in (values[1:] if len(values) == 2 else values)]
+
+
+def one_hot(table: Table, column: int, values: Sequence[str]) -> list[Integers]:
+    """Return the coordinates that `one_hot_names` names. Any other value is refused."""
+    cells = table.texts(column)
+    check_table_size(len(cells) * len(values), len(values))
+    table.deadline.spend(len(cells))
+    code_of = {value: code for code, value in enumerate(values)}
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, cells), dtype=np.int32)
+    except KeyError as error:
+        (cell,) = error.args
+        problem = f"{quoted(cell)} is none of the values {listed(values)}"
+        raise table.fault(cells.index(cell), column, problem) from None
+    kept = range(len(values) == 2, len(values))
+    return [(codes == code).view(np.int8) for code in kept]
+
+
+def categories_of(
+    table: Table, column: int, is_asked: bool, is_named: bool
+) -> tuple[str, ...] | None:
+    """The values of a column of categories in order, or None if it holds numbers.
+
+    Without `is_asked`, only a declaration makes categories. `is_named` means by `--columns`.
+    """
+    if (declared := table.declared.get(column)) is not None:
+        return None if len(declared) <= 2 and _are_numbers(declared) else declared
+    cells = table.columns[column]
+    if not is_asked or isinstance(cells, np.ndarray) or column in table.numeric:
+        return None
+    table.deadline.spend(len(cells))
+    uses = Counter(cells)
+    values = sorted(uses.keys() - table.missing_values(column))
+    if _are_numbers(values):
+        return None
+    if numbers := set(filter(is_number, values)):
+        # 2, 4 and "more" are categories, but a stray word among measurements is a fault.
+        is_stray = any(uses[value] == 1 for value in values if value not in numbers)
+        if is_stray or not all(map(str.isdigit, numbers)):
+            return None
+    if len(uses) == len(cells) >= _FEWEST_ROWS_IDENTIFIED and not is_named:
+        raise InputError(table.identifier_doubt(column))
+    return tuple(values)
+
+
+def _are_numbers(values: Sequence[str]) -> bool:
+    return all(map(is_number, values)) or {*map(str.lower, values)} <= {"true", "false"}
+
+
+def bit_columns(
+    table: Table, coordinates: dict[int, str], is_named: bool
+) -> dict[int, dict[str, Integers]]:
+    """Find the columns of bit strings, and give each digit's name and values, from the left.
+
+    The strings have one length, and some begin with 0, as no number does. Where such digits may
+    be either bits or numbers the table is refused, unless `--columns` named them as numbers.
+    """
+    texts = {k: cells for k in coordinates if _holds_bits(cells := table.columns[k])}
+    texts = {k: cells for k, cells in texts.items() if k not in table.numeric}
+    lengths = {k: set(map(len, cells)) for k, cells in texts.items()}
+    padded = [k for k, cells in texts.items() if any(c[0] == "0" != c for c in set(cells))]
+    packed = [k for k in padded if len(lengths[k]) == 1]
+    if all(lengths[k] == {2} and "00" not in texts[k] for k in packed):
+        packed = []  # As likely the months 01, 10 and 11.
+    for column, cells in texts.items():
+        is_even = len(lengths[column]) == 1 and len(set(cells)) > 1
+        may_be_bits = column in padded or (is_even and bool(packed or len(coordinates) == 1))
+        if may_be_bits and column not in packed and not is_named:
+            raise InputError(
+                f"{table.column_text(column)} may hold numbers or strings of bits; name it in "
+                "--columns for numbers, or give each bit a column"
+            )
+    width = len(coordinates) + sum(max(lengths[k]) - 1 for k in packed)
+    check_table_size(width * len(table.numbers), width)
+    found = {}
+    for column in packed:
+        table.notes.append(f"{table.column_text(column)} holds bits, each digit a coordinate")
+        digits = np.frombuffer("".join(texts[column]).encode(), dtype=np.int8) - ord("0")
+        bits = digits.reshape(len(table.numbers), -1).T
+        found[column] = dict(zip(numbered(coordinates[column], len(bits)), bits, strict=True))
+    return found
+
+
+def _holds_bits(cells: Column) -> bool:
+    """Whether the cells hold only zeros and ones, and some hold several."""
+    if isinstance(cells, np.ndarray) or cells[0].strip("01"):
+        return False
+    digits = "".join(cells)
+    return len(digits) > len(cells) and all(cells) and bool(re.fullmatch("[01]*+", digits))
