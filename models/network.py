@@ -7,19 +7,19 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 from math import lcm
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, plural, quoted, type_name
-from threshcap.models.base.matrices import Bits, Floats, Integers, exact_product, magnitude
+from threshcap.models.base.matrices import Bits
 from threshcap.models.base.numbers import number_text
-from threshcap.models.base.python_values import is_sequence
-from threshcap.models.network_inputs import input_row, input_rows
+from threshcap.models.base.python_values import FloatReading, is_sequence
+from threshcap.models.evaluation import Evaluator
 from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.models.units import Unit, UnitSpec
 
@@ -32,15 +32,13 @@ __all__ = [
     "distinct_names",
     "named_after",
     "node_names",
+    "one_hot_names",
     "question_lines",
     "unit_json",
     "unit_terms",
 ]
 
 Item = TypeVar("Item")
-
-_FLOAT_EXACT = 2**53
-_VALUES_PER_BATCH = 2**20
 
 
 def unit_json(unit: Unit) -> dict[str, Any]:
@@ -82,6 +80,11 @@ def node_names(
     return names
 
 
+def one_hot_names(name: str, values: Sequence[str]) -> list[str]:
+    """Name the coordinates of a column of categories. Of two values, the later is 1 in just one."""
+    return [f"{name}={value}" for value in (values[1:] if len(values) == 2 else values)]
+
+
 def distinct_names(names: Sequence[str], legal: Callable[[str], str]) -> list[str]:
     """Make names `legal` for a file format, and distinct. In a clash, one that was legal stays.
 
@@ -115,7 +118,9 @@ class Network:
 
     `parts` is empty, or names each unit's role in a construction, such as "selector".
     `input_names` and `output_names` are empty, or are the names that exported files use,
-    and by which the columns of a data frame are matched to the inputs.
+    and by which the columns of a data frame are matched to the inputs. `categories` holds the
+    values of each column that was split into inputs such as "soil=loam". A trained model may bring
+    `classes`, its labels for 0 and 1, and be `is_strict`: its outputs need a sum above 0.
 
     >>> conjunction = Network.load({"layers": [[{"weights": [1, 1], "bias": -2}]]})
     >>> conjunction([1, 1]), conjunction([1, "0.999"])
@@ -130,6 +135,11 @@ class Network:
     parts: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     input_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     output_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    categories: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, repr=False, compare=False, kw_only=True
+    )
+    classes: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    is_strict: bool = field(default=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         architecture, units = self.architecture, self.units
@@ -150,13 +160,26 @@ class Network:
                 raise InputError(f"units[{index}] needs {wanted}, not {len(unit.weights):,}")
         if architecture.has_relu and any(unit.bias.denominator > 1 for unit in units):
             object.__setattr__(self, "units", _with_integer_biases(self.layers))
-        sizes = len(units), architecture.inputs, len(architecture.output_nodes)
-        for key, size in zip(("parts", "input_names", "output_names"), sizes, strict=True):
-            names = getattr(self, key)
-            is_text = is_sequence(names) and all(isinstance(name, str) for name in names)
-            if not is_text or len(names) not in (0, size):
+        sizes = len(units), architecture.inputs, len(architecture.output_nodes), 2
+        for key, size in zip(
+            ("parts", "input_names", "output_names", "classes"), sizes, strict=True
+        ):
+            if not _is_text(names := getattr(self, key)) or len(names) not in (0, size):
                 raise InputError(f'"{key}" must be a list of {plural(size, "string")}')
             object.__setattr__(self, key, tuple(names))
+        if self.categories != {}:
+            self._check_categories()
+
+    def _check_categories(self) -> None:
+        given = self.categories
+        if not isinstance(given, Mapping) or not all(map(_is_text, given.values())):
+            raise InputError('"categories" must give each column a list of strings')
+        for name, values in given.items():
+            made = one_hot_names(name, values)
+            first = self.input_names.index(made[0]) if {*made[:1]} & {*self.input_names} else 0
+            if not made or list(self.input_names[first : first + len(made)]) != made:
+                raise InputError(f'"input_names" do not list the categories of {quoted(name)}')
+        object.__setattr__(self, "categories", {name: tuple(given[name]) for name in given})
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -195,25 +218,44 @@ class Network:
             graph.add_weighted_edges_from((source, node, weight) for source, weight in linear)
         return graph
 
-    def __call__(self, point: Any) -> tuple[int, ...]:
-        """Return the outputs at one point."""
-        row = input_row(point, self.architecture.inputs, self.input_names)
-        return tuple(map(int, self._outputs(row)[0]))
-
-    def evaluate(self, points: Any) -> NDArray[np.int64]:
-        """Return the outputs (columns) at many points (rows), exactly.
-
-        A float counts as its exact binary value; write "0.1" for 1/10. Arrays of integers or
-        Booleans are the fastest. The columns of a data frame are matched to `input_names`.
-        """
-        rows = input_rows(points, self.architecture.inputs, self.input_names)
-        return self._outputs(rows).astype(np.int64)
-
     def activations(self, points: PointSet) -> Bits:
         """Return the value of every unit (columns) at every point (rows)."""
-        return self._activations(points.rows)
+        return self._evaluator.on_rows(points.rows, all_units=True)
 
-    # The next five methods are the only places where this module looks upwards.
+    def without_ties(self, points: PointSet | None = None) -> Network:
+        """Return a network that is not strict, and agrees at the points, or at all integer ones.
+
+        A positive sum is at least 1 over the point's denominator, so each output moves by that.
+        """
+        if not self.is_strict:
+            return self
+        scale = 1 if points is None else int(points.rows[:, -1].max())
+        units = list(self.units)
+        for index in (node - self.architecture.inputs for node in self.architecture.output_nodes):
+            factor = scale ** self.architecture.units[index].kind.degree
+            *weights, bias = (factor * each for each in units[index].parameters)
+            units[index] = Unit(tuple(weights), bias - 1)
+        return replace(self, units=tuple(units), is_strict=False)
+
+    # The next seven methods are the only places where this module looks upwards.
+
+    def __call__(self, point: Any) -> tuple[int, ...]:
+        """Return the outputs at one point."""
+        from threshcap.models.formats.tables.network_points import one_point, outputs_at
+
+        return tuple(map(int, outputs_at(one_point(point, self), self, self._evaluator, None)[0]))
+
+    def evaluate(self, points: Any, *, floats: FloatReading | None = None) -> NDArray[np.int64]:
+        """Return the outputs (columns) at many points (rows), exactly.
+
+        Floats are read as by `realize`, so 0.1 is 1/10 unless `floats` is "binary". The columns of
+        a data frame are matched to `input_names`, and may hold the `categories` as text.
+        """
+        from threshcap.models.formats.tables.network_points import outputs_at, rows_of
+
+        if floats not in (None, *get_args(FloatReading)):
+            raise InputError(f"floats must be binary or decimal, not {quoted(floats)}")
+        return outputs_at(rows_of(points, self), self, self._evaluator, floats).astype(np.int64)
 
     def then(self, other: Network) -> Network:
         """Return the two in series: `other` reads this network's outputs."""
@@ -265,49 +307,23 @@ class Network:
         units = list(map(unit_json, self.units))
         for unit, part in zip(units, self.parts, strict=False):
             unit.update({"part": part} if part else {})
-        wiring = self.architecture.to_json()
+        wiring, ties = self.architecture.to_json(), {"is_strict": True} if self.is_strict else {}
         if isinstance(wiring, list):
             return {
                 "layers": list(map(list, by_layer(units, wiring))),
                 **self.architecture.layer_fields(),
+                **ties,
             }
         paired = zip(wiring["units"], units, strict=True)
-        return {**wiring, "units": [spec | unit for spec, unit in paired]}
-
-    def _outputs(self, rows: Integers) -> Bits:
-        inputs = self.architecture.inputs
-        columns = [node - inputs for node in self.architecture.output_nodes]
-        size = 1 + _VALUES_PER_BATCH // (inputs + len(self.units))
-        batches = (rows[start : start + size] for start in range(0, len(rows) or 1, size))
-        return np.vstack([self._activations(batch)[:, columns] for batch in batches])
-
-    def _activations(self, rows: Integers) -> Bits:
-        values = np.zeros((len(rows), len(self.units)), dtype=bool)
-        if self.architecture.has_relu:
-            return self._relu_activations(rows)
-        start = 0
-        for run in self._runs:
-            end = start + len(run.units)
-            values[:, start:end] = run.sums(run.spec.features(rows, values)) >= 0
-            start = end
-        return values
-
-    def _relu_activations(self, rows: Integers) -> Bits:
-        """Return 1 where a ReLU unit is positive, or where an output fires."""
-        # A ReLU unit's value is multiplied by the scale of its homogeneous row.
-        *hidden, outputs = self._runs
-        features, positive = rows, []
-        for layer in hidden:
-            values = np.maximum(0, layer.sums(features))
-            positive.append(values > 0)
-            features = np.hstack([values, rows[:, -1:]])
-        return np.hstack([*positive, outputs.sums(features) >= 0])
+        return {**wiring, "units": [spec | unit for spec, unit in paired], **ties}
 
     @cached_property
-    def _runs(self) -> list[_Run]:
-        pairs = zip(self.architecture.units, self.units, strict=True)
-        runs = groupby(pairs, key=lambda pair: pair[0])
-        return [_Run(spec, [unit for _, unit in run]) for spec, run in runs]
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.architecture, self.units, self.is_strict)
+
+
+def _is_text(names: Any) -> bool:
+    return is_sequence(names) and all(isinstance(name, str) for name in names)
 
 
 def _with_integer_biases(layers: Sequence[Sequence[Unit]]) -> tuple[Unit, ...]:
@@ -322,26 +338,12 @@ def _with_integer_biases(layers: Sequence[Sequence[Unit]]) -> tuple[Unit, ...]:
 
 def named_after(network: Network, data: LabelledPoints) -> Network:
     """Return the network with the data's names for its inputs and outputs."""
-    return replace(network, input_names=data.points.names, output_names=data.output_names)
-
-
-class _Run:
-    """Consecutive units that read the same features, such as a layer, evaluated as one matrix."""
-
-    def __init__(self, spec: UnitSpec, units: list[Unit]) -> None:
-        self.spec, self.units = spec, units
-        self._reach = max(sum(map(abs, unit.parameters)) for unit in units)
-
-    @cached_property
-    def _matrix(self) -> Floats:
-        return np.array([unit.parameters for unit in self.units], dtype=np.float64).T
-
-    def sums(self, features: Integers) -> Integers:
-        """Each unit's exact sum at each row, times the denominator of its bias."""
-        # Below 2^53 every product and partial sum is an integer that float64 holds exactly.
-        if max(magnitude(features), 1) * max(self._reach, 1) < _FLOAT_EXACT:
-            return (features.astype(np.float64) @ self._matrix).astype(np.int64)
-        return np.column_stack([exact_product(features, unit.parameters) for unit in self.units])
+    return replace(
+        network,
+        input_names=data.points.names,
+        output_names=data.output_names,
+        categories=data.categories,
+    )
 
 
 def question_lines(architecture: Architecture, data: LabelledPoints) -> list[str]:

@@ -28,8 +28,8 @@ def test_other_names_are_never_taken_silently(network):
     frame = FRAME[["a", "b"]]
     with pytest.raises(InputError, match="no column is named 'a'"):
         network.evaluate(frame.set_axis(["b", "c"], axis=1))
-    with pytest.warns(UserWarning, match="in their order"):
-        assert network.evaluate(frame.set_axis(["p", "q"], axis=1))[2, 0] == 1
+    with pytest.raises(InputError, match="pass an array to go by position"):
+        network.evaluate(frame.set_axis(["p", "q"], axis=1))
     with pytest.raises(InputError, match="two columns"):
         network.evaluate(FRAME[["a", "b", "a"]])
     assert network.evaluate(pd.DataFrame(frame.to_numpy()))[2, 0] == 1

@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 
 from support import TESTS, brute
 from threshcap import InputError, Network, gadget, realize
+from threshcap.models.base.python_values import cell_text
 from threshcap.models.formats.networks import json_file
+from threshcap.models.points import PointSet
 
 SAMPLES = TESTS / "samples"
 SIZES = st.integers(1, 3)
@@ -75,6 +77,32 @@ def test_large_integers_are_not_rounded(size):
     assert values(at_least, rows) == [(0,), (1,), (0,), (1,)]
 
 
+@st.composite
+def with_relus(draw, inputs):
+    document = draw(layered(inputs))
+    return document | {"hidden": "relu"} if document["layers"][1:] else document
+
+
+NEAR_TIES = [0, 1, -1, 0.1, 0.2, 0.3, -0.3, 0.1 + 0.2, 1 / 3, 1e-40, 2.0**53, 1e23, 1e38]
+
+
+@given(documents(3) | with_relus(3), st.sampled_from(["f4", "f8"]), st.randoms())
+def test_floats_near_ties_are_exact(document, dtype, random):
+    network = Network.load(document)
+    extremes = [5e-324, 1e-200, 1e300] * (dtype == "f8")
+    pool = random.sample(NEAR_TIES + extremes, 4)
+    array = np.array([random.choices(pool, k=3) for _ in range(30)], dtype=dtype)
+    for floats in (None, "binary"):
+        rows = [[Fraction(cell_text(value, floats)) for value in row] for row in array]
+        expected = [list(brute.evaluate(document, row)) for row in rows]
+        assert network.evaluate(array, floats=floats).tolist() == expected
+    assert network.evaluate(rows * 40).tolist() == expected * 40
+    points = PointSet.from_ratios([x.as_integer_ratio() for x in row] for row in rows)
+    many = PointSet(np.tile(points.rows, (40, 1)), points.names)
+    alone = [network.activations(PointSet(row[None], points.names))[0] for row in points.rows]
+    assert np.array_equal(network.activations(many), np.tile(alone, (40, 1)))
+
+
 def test_batches_of_any_length():
     network = gadget("identity", 40).network
     rows = np.random.default_rng(0).integers(2, size=(30_000, 40))
@@ -85,10 +113,10 @@ def test_batches_of_any_length():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([[0, 1], [1]], "row 2 has 1"),
-        (np.zeros((2, 3), dtype=int), "row 1 has 3"),
-        ([0, 1], "row 1 has no list"),
-        ([[0, float("nan")]], "row 1: 'nan' is not a number"),
+        ([[0, 1], [1]], "row 2 differs in length"),
+        (np.zeros((2, 3), dtype=int), "a point has 3 coordinates"),
+        ([0, 1], "a point has 1 coordinate"),
+        ([[0, float("nan")]], "row 1, column 2: 'nan' is not a number"),
         ("01", "expected rows"),
     ],
 )

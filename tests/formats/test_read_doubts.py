@@ -219,7 +219,9 @@ def test_nodes_go_by_their_labels(key):
     graph = nx.DiGraph([("n0", "n4"), ("n1", "n3"), ("n2", "n3"), ("n3", "n4")])
     nx.set_node_attributes(graph, {"n0": "c", "n1": "a", "n2": "B"}, key)
     assert threshcap.realize("a & b | c", arch=graph).verdict == "yes"
-    assert "is 'a' by position, but 'c' by name" in complaint(threshcap.realize, "a & c | d", arch=graph)
+    assert "is 'a' by position, but 'c' by name" in complaint(
+        threshcap.realize, "a & c | d", arch=graph
+    )
 
 
 def test_attributes_as_igraph_writes_them():

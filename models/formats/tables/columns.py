@@ -17,9 +17,9 @@ from threshcap.models.formats.tables.text_columns import (
     bit_columns,
     categories_of,
     one_hot,
-    one_hot_names,
 )
 from threshcap.models.formats.truth_tables import check_function_size, labelled_cube
+from threshcap.models.network import one_hot_names
 from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, PointSet, numbered
 
 __all__ = ["labelled_points", "truth_table", "unlabelled_points"]

@@ -12,20 +12,14 @@ from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.table import Column, Table, check_table_size, listed
 from threshcap.models.points import numbered
 
-__all__ = ["bit_columns", "categories_of", "one_hot", "one_hot_names"]
+__all__ = ["bit_columns", "categories_of", "one_hot"]
 
 _FEWEST_ROWS_IDENTIFIED = 20
-
-
-def one_hot_names(name: str, values: Sequence[str]) -> list[str]:
-    """Name the coordinates of a column of categories. Of two values, the later is 1 in just one."""
-    return [f"{name}={value}" for value in (values[1:] if len(values) == 2 else values)]
 
 
 def one_hot(table: Table, column: int, values: Sequence[str]) -> list[Integers]:
     """Return the coordinates that `one_hot_names` names. Any other value is refused."""
     cells = table.texts(column)
-    check_table_size(len(cells) * len(values), len(values))
     table.deadline.spend(len(cells))
     code_of = {value: code for code, value in enumerate(values)}
     try:
