@@ -13,7 +13,7 @@ from threshcap.proofs.checker.fields import big_integers, rational
 from threshcap.proofs.checker.question import Question
 from threshcap.proofs.lean.refutation import Transcript, transcribe
 from threshcap.proofs.lean.terms import Data, Signed, Variant, bias_first, term, words
-from threshcap.solver.counting.neuron.chamber_tree import Leaf, Tree
+from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Leaf
 
 __all__ = ["BY_KERNEL", "Evidence", "Proof", "count_evidence", "realizability_evidence"]
 
@@ -63,7 +63,7 @@ def realizability_evidence(
 def count_evidence(question: Question, count: int, deadline: Deadline) -> Evidence:
     """Grow the whole tree of one neuron anew. A certificate's leaves out the symmetric branches."""
     points, leaves = question.points, list[Leaf]()
-    for leaf in Tree([bias_first(point) for point in points]).branches(deadline):
+    for leaf in ChamberTree([bias_first(point) for point in points]).branches(deadline):
         leaves.append(leaf)
         if len(leaves) > MAX_BRANCHES:
             raise Uncertified(f"the count is past the limit of {MAX_BRANCHES:,} branches for Lean")
