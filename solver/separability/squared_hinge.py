@@ -47,7 +47,9 @@ def hinge_proposals(
             if (is_active == (margins < 1)).all():
                 break
     active = np.flatnonzero(margins < 1)
-    yield Proposal(None, active[_few_rows(signed[active], 1 - margins[active], deadline)].tolist())
+    # Only a row that does not fire makes a witness strict, so those rows keep their total.
+    lifted = np.column_stack([signed[active], ~fires[active]])
+    yield Proposal(None, active[_few_rows(lifted, 1 - margins[active], deadline)].tolist())
 
 
 def _ridge_regression(rows: Floats, ridge: float, deadline: Deadline) -> Floats:
@@ -74,20 +76,19 @@ def _line_search(margins: Floats, changes: Floats, slope: float, curvature: floa
 
 
 def _few_rows(rows: Floats, multipliers: Floats, deadline: Deadline) -> list[int]:
-    """Return affinely independent rows whose convex hull holds this weighted mean of the rows.
+    """Return independent rows of which this weighted sum is still a nonnegative combination.
 
     Each row in turn hands its multiplier to a basis, or takes the place of a row that runs out.
     """
     from scipy.linalg.blas import dger
 
-    lifted = np.column_stack([rows, np.ones(len(rows))])
-    size = lifted.shape[1]
+    size = rows.shape[1]
     # Unit vectors, numbered -1, fill the places that no row has taken.
     basis, vectors, shares = np.full(size, -1), np.eye(size), np.zeros(size)
     order = np.argsort(-multipliers, kind="stable")
     for block in np.array_split(order, 1 + len(order) // _ROWS_AT_ONCE):
         deadline.check()
-        tableau = np.asfortranarray(np.linalg.solve(vectors.T, lifted[block].T))
+        tableau = np.asfortranarray(np.linalg.solve(vectors.T, rows[block].T))
         for done, row in enumerate(block.tolist(), 1):
             column, share = tableau[:, done - 1], multipliers[row]
             free = np.abs(column) * (basis < 0)
@@ -99,7 +100,7 @@ def _few_rows(rows: Floats, multipliers: Floats, deadline: Deadline) -> list[int
                 moved = min(share, room[place])
                 shares = (shares + moved * column).clip(0)
             if moved < share:
-                basis[place], vectors[place], shares[place] = row, lifted[row], share - moved
+                basis[place], vectors[place], shares[place] = row, rows[row], share - moved
                 if done < len(block):
                     pivot_row = tableau[place, done:] / column[place]
                     dger(-1.0, column, pivot_row, a=tableau[:, done:], overwrite_a=True)
