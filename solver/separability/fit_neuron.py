@@ -5,11 +5,13 @@ from operator import mul
 
 import numpy as np
 
+from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.evidence import Refutation, Term, Witness
-from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitSpec
+from threshcap.models.network import Network
+from threshcap.models.points import TALL, LabelledPoints
+from threshcap.models.units import Unit, UnitKind, UnitSpec
 from threshcap.solver.separability.blocks import in_blocks
 from threshcap.solver.separability.farkas import reduced
 from threshcap.solver.separability.integer_weights import Exhausted
@@ -20,6 +22,7 @@ __all__ = ["contradiction", "evidence_on", "fit_neuron", "input_features", "labe
 
 # Past this, matching equal rows is slow, and the linear program finds some witness anyway.
 _MAX_VALUES_TO_MATCH = 2_000_000
+_FEWEST_ROWS, _ROWS_PER_WEIGHT = 500, 10  # Of each class, in a sample.
 
 
 def contradiction(data: LabelledPoints, *outputs: int) -> Witness | None:
@@ -40,7 +43,7 @@ def labelled_features(
 ) -> tuple[Indices, Integers, Bits]:
     """Return the rows that an output labels, the unit's features there, and where it fires."""
     rows = data.labelled_rows(output)
-    points = data.points.rows if len(rows) == len(data.points) else data.points.rows[rows]
+    points = data.points.rows_at(slice(None) if len(rows) == len(data.points) else rows, deadline)
     return rows, input_features(points, spec, deadline), data.labels[rows, output] == 1
 
 
@@ -60,10 +63,47 @@ def fit_neuron(
     data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
 ) -> Unit | Witness | Refutation:
     """Return a unit that gives one output its labels, or evidence that none does."""
-    if data.points.rows.size <= _MAX_VALUES_TO_MATCH and (witness := contradiction(data, output)):
+    points, kind = data.points, spec.kind
+    is_small = len(points) * points.dimension <= _MAX_VALUES_TO_MATCH
+    if is_small and (witness := contradiction(data, output)):
         return witness
-    rows, features, fires = labelled_features(data, output, spec, deadline)
-    outcome = separate(features, fires, spec.kind, deadline)
+    is_tall = len(points) > max(TALL, 20 * _ROWS_PER_WEIGHT * points.dimension)
+    is_linear = kind.degree == 1 and not kind.values and len(spec.sources) == points.dimension
+    if is_tall and is_linear and not points.is_cube:
+        return _fit_by_samples(data, output, kind, deadline)
+    return _fit_rows(data, output, *labelled_features(data, output, spec, deadline), kind, deadline)
+
+
+def _fit_by_samples(
+    data: LabelledPoints, output: int, kind: UnitKind, deadline: Deadline
+) -> Unit | Witness | Refutation:
+    """Fit a sample of the rows, add some that the unit gets wrong, and repeat (Clarkson, 1995)."""
+    points, labels = data.points, data.labels[:, output]
+    neuron = Architecture.layered([points.dimension, 1], kind)
+    amount = max(_FEWEST_ROWS, _ROWS_PER_WEIGHT * points.dimension)
+    rows, is_wrong = np.zeros(0, dtype=np.intp), np.ones(len(points), dtype=bool)
+    while True:
+        fresh = [np.flatnonzero(is_wrong & (labels == label)) for label in (0, 1)]
+        rows = np.sort(np.concatenate([rows, *(new[:: 1 + len(new) // amount] for new in fresh)]))
+        features = points.rows_at(rows, deadline)
+        outcome = _fit_rows(data, output, rows, features, labels[rows] == 1, kind, deadline)
+        if not isinstance(outcome, Unit):
+            return outcome
+        is_wrong = Network(neuron, (outcome,)).activations(points)[:, 0] == 1 - labels
+        if not is_wrong.any():
+            return outcome
+
+
+def _fit_rows(
+    data: LabelledPoints,
+    output: int,
+    rows: Indices,
+    features: Integers,
+    fires: Bits,
+    kind: UnitKind,
+    deadline: Deadline,
+) -> Unit | Witness | Refutation:
+    outcome = separate(features, fires, kind, deadline)
     if isinstance(outcome, Unit):
         return outcome
     if isinstance(outcome, Exhausted) and (tree := outcome.tree):
@@ -71,7 +111,7 @@ def fit_neuron(
         return Refutation(lambda: chain([opening], (node.step() for node in tree.on_rows(rows))))
     if isinstance(outcome, Exhausted):
         return evidence_on(data, output, rows[outcome.rows], features[outcome.rows], None)
-    outcome = shortened(outcome, features, fires, spec.kind, deadline)
+    outcome = shortened(outcome, features, fires, kind, deadline)
     blamed = list(outcome)
     return evidence_on(data, output, rows[blamed], features[blamed], list(outcome.values()))
 

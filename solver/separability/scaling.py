@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Floats, Integers, magnitude
+from threshcap.models.base.matrices import Bits, Floats, Integers, magnitude
 from threshcap.solver.separability.blocks import in_blocks
 
 __all__ = ["ROWS_TO_WHITEN", "Scaled", "isotropic", "scale_columns"]
@@ -32,6 +32,15 @@ class Scaled:
         ]
         widest = max(shifts)
         return [top << widest - shift for (top, _), shift in zip(ratios, shifts, strict=True)]
+
+    def short_direction(self, weights: Floats, fires: Bits) -> list[int] | None:
+        """Round the weights to the fewest bits that seem to leave the classes 1 apart, or None."""
+        with np.errstate(all="ignore"):
+            original = np.ldexp(weights, np.negative(self.exponents))
+            candidates = np.rint(np.outer(2.0 ** np.arange(32), original / np.abs(original).max()))
+            heights = self.values @ np.ldexp(candidates, self.exponents).T
+            fits = heights[fires].min(axis=0) - heights[~fires].max(axis=0) >= 1
+        return list(map(int, candidates[fits.argmax()])) if fits.any() else None
 
 
 def scale_columns(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -25,7 +26,8 @@ from threshcap.solver.separability.squared_hinge import hinge_proposals
 __all__ = ["separate"]
 
 _ROWS_TO_PAIR = 256
-_MANY_COLUMNS = 50
+_WIDTHS_FOR_SIGNS_FIRST = range(16, 100)
+_MANY_COLUMNS, _MANY_VALUES = 50, 200_000
 _DENSE_PROGRAM = 20_000  # Nonzero entries.
 # One call of LAPACK cannot be interrupted, so its multiplications are limited.
 _MAX_MULTIPLICATIONS = 10**10
@@ -41,9 +43,16 @@ def separate(
     dependency, of at most one row more than the unit has parameters; or, where only a finite set
     of weights fails, the rows on which that set was exhausted.
     """
+    found = None
+    size, width = rows.shape
+    if kind.restriction == "sign" and width in _WIDTHS_FOR_SIGNS_FIRST and 0 < size < 2 * width:
+        # Real weights nearly always fit so few rows. Where they fail, the tree ends at one split.
+        found = fit_integers(rows, fires, kind, deadline)
+        if isinstance(found, Unit) or any(islice(found.tree or (), 3, None)):
+            return found
     outcome = _separate_by_reals(rows, fires, kind.relaxed, deadline)
     if isinstance(outcome, Unit) and not kind.allows(outcome.weights):
-        return fit_integers(rows, fires, kind, deadline)
+        return found or fit_integers(rows, fires, kind, deadline)
     return outcome
 
 
@@ -80,7 +89,7 @@ def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> 
         if proposal.weights is None:
             if dependency := dependency_among(proposal.critical, rows, fires, kind, deadline):
                 return dependency
-        elif unit := _round(proposal.weights, scaled, rounder):
+        elif unit := _round(proposal.weights, scaled, fires, rounder):
             return unit
     outcome = solve_exactly(rows, fires, kind, proposal.critical, deadline)
     if isinstance(outcome, dict):
@@ -120,13 +129,22 @@ def _proposals(
         yield Proposal(weights, proposal.critical)
 
 
-def _round(weights: Floats, scaled: Scaled, rounder: Rounder) -> Unit | None:
+def _round(weights: Floats, scaled: Scaled, fires: Bits, rounder: Rounder) -> Unit | None:
     """Return an exactly checked unit near the proposed weights, or None.
 
     On 0/1 points the program's own vertex is nearly always integral, so that is tried first.
+    On a large, wide table each exact trial is slow, so floating point chooses how far to round.
     """
     if not np.isfinite(weights).all():
         return None
     is_integral = not any(scaled.exponents) and np.abs(weights - weights.round()).max() < 1e-4
     vertex = rounder.unit([round(weight) for weight in weights.tolist()]) if is_integral else None
+    is_large = len(weights) >= _MANY_COLUMNS and scaled.values.size > _MANY_VALUES
+    if (
+        not vertex
+        and is_large
+        and fires.any()
+        and (short := scaled.short_direction(weights, fires))
+    ):
+        vertex = rounder.unit(short)
     return vertex or rounder.smallest(scaled.exact_direction(weights))

@@ -31,7 +31,7 @@ class WeakSeparation:
 def separate_weakly(data: LabelledPoints, deadline: Deadline) -> WeakSeparation:
     """Decide the labelled rows of the first output."""
     numbers = data.labelled_rows(0)
-    rows, fires = data.points.rows[numbers], data.labels[numbers, 0] == 1
+    rows, fires = data.points.rows_at(numbers, deadline), data.labels[numbers, 0] == 1
     signed = rows * np.where(fires, 1, -1)[:, None]
     plane, on_plane, multipliers = [0] * rows.shape[1], np.arange(len(rows)), {}
     if len(rows) and isinstance(unit := separate(rows, fires, PLAIN, deadline), Unit):
