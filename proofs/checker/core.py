@@ -40,6 +40,7 @@ class Judge(Protocol):
 KINDS = {
     "realizability": (".realizability", "Realizability"),
     "optimum": (".optimum", "Optimum"),
+    "separation": (".separation", "Separation"),
     "width": (".width", "Width"),
     "gates": (".gates", "Gates"),
     "count": (".count.judge", "Count"),

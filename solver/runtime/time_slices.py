@@ -4,6 +4,7 @@ Everything runs in this process, so nothing can be left behind. Python code chec
 often; native code runs in short slices, or in a thread that can be told to stop.
 """
 
+import sys
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -102,7 +103,7 @@ def in_threads(
     running = set()
     try:
         for _ in range(threads):
-            running.add(pool.submit(work))
+            running.add(pool.submit(_then_release_flint, work))
         while running:
             done, running = wait(running, _POLL_SECONDS, FIRST_EXCEPTION)
             results = [future.result() for future in done]
@@ -116,3 +117,12 @@ def in_threads(
         raise
     finally:
         pool.shutdown(wait=not running)
+
+
+def _then_release_flint(work: Callable[[], Result]) -> Result:
+    """FLINT keeps a pool of integers for each thread, which would outlive it."""
+    try:
+        return work()
+    finally:
+        if context := getattr(sys.modules.get("flint"), "ctx", None):
+            context.cleanup()

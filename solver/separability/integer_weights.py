@@ -1,7 +1,7 @@
 """One unit with integer weights, from a finite set or of the least absolute sum.
 
-Its bias is any real. Few weights are listed outright. Otherwise branch and bound decides,
-and CP-SAT proposes weights beside it.
+Its bias is any real. Few weights are listed outright, and some more enumerated with pruning.
+Otherwise branch and bound decides, and CP-SAT proposes weights beside it.
 """
 
 from functools import lru_cache
@@ -20,6 +20,8 @@ from threshcap.solver.separability.weight_problem import WeightProblem, on_one_s
 __all__ = ["Exhausted", "fit_integers", "search_weights"]
 
 _MAX_LISTED = 20_000
+_MAX_ENUMERATED, _MAX_ROWS_ENUMERATED, _MAX_ENUMERATION_STEPS = 2**26, 64, 300_000
+_BLOCK = 256
 _PROPOSER_DELAY = 0.5
 _PROPOSER_SHARE = 0.3
 _FIRST_SECONDS = 0.5
@@ -39,13 +41,14 @@ def fit_integers(
     rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
 ) -> Unit | Exhausted:
     """Return a unit with weights from the kind's finite set, or rows on which all of them fail."""
-    problem, size, values = (
-        WeightProblem(rows, fires, kind, deadline),
-        rows.shape[1] - 1,
-        kind.values,
-    )
-    if values and size < _MAX_LISTED.bit_length() and len(values) ** size <= _MAX_LISTED:
+    problem, size = WeightProblem(rows, fires, kind, deadline), rows.shape[1] - 1
+    values = kind.values
+    listed = len(values or ()) ** min(size, 64)
+    if values and listed <= _MAX_LISTED and size < _MAX_LISTED.bit_length():
         return _try_all(_all_weights(values, size), problem)
+    is_short = len(rows) <= _MAX_ROWS_ENUMERATED and listed <= _MAX_ENUMERATED
+    if values and is_short and (outcome := _enumerate(values, problem)):
+        return outcome
     proof = finish(search_weights(problem), deadline)
     if proof is None:
         raise Unfinished("CP-SAT found no weights, and there are too many for the exact search")
@@ -89,6 +92,50 @@ def _first_fit(listed: Integers, problem: WeightProblem, rows: list[int]) -> lis
     highest = heights[:, ~fires].max(axis=1, initial=-beyond)
     fits = lowest > highest if problem.kind.has_bias else (lowest >= 0) & (highest < 0)
     return listed[fits.argmax()].tolist() if fits.any() else None
+
+
+def _enumerate(values: range, problem: WeightProblem) -> Unit | Exhausted | None:
+    """Choose the weights in turn, and drop a choice once the rest cannot meet some demand.
+
+    The checker repeats this search, so it gives up where branch and bound has the shorter proof.
+    """
+    points, fires = on_one_scale(problem.rows), problem.fires
+    reach = max(1, magnitude(points)) * max(-values[0], values[-1], 1) * points.shape[1]
+    if reach >= 2**60 or not 1 < len(values) <= 16:
+        return None
+    points = points.astype(np.int64)
+    if problem.kind.has_bias:
+        names = np.argwhere(fires[:, None] & ~fires)
+        demands, least = points[names[:, 0]] - points[names[:, 1]], np.ones(len(names), dtype=int)
+    else:
+        names = np.arange(len(fires))[:, None]
+        demands, least = np.where(fires[:, None], points, -points), ~fires
+    choices = np.array(sorted(values, key=abs))
+    terms = demands.T[:, None] * choices[:, None]  # By weight, choice and demand.
+    losses = terms.max(axis=1, keepdims=True) - terms
+    # A block holds how far each demand can still be exceeded, and the choices as a numeral.
+    pending = [(0, (terms.max(axis=1).sum(axis=0) - least)[None], np.zeros(1, dtype=np.int64))]
+    is_blamed, steps = np.zeros(len(names), dtype=bool), 0
+    while pending and steps < _MAX_ENUMERATION_STEPS and len(names):
+        problem.deadline.check()
+        chosen, spare, numerals = pending.pop()
+        if chosen == len(terms):
+            problem.offer(
+                choices[list(np.unravel_index(numerals[0], terms.shape[1:2] * chosen))].tolist()
+            )
+            return problem.best
+        spare = (spare[:, None] - losses[chosen]).reshape(-1, len(names))
+        numerals = (numerals[:, None] * len(choices) + np.arange(len(choices))).ravel()
+        worst = spare.argmin(axis=1)
+        is_open = spare[np.arange(len(spare)), worst] >= 0
+        is_blamed[worst[~is_open]] = True
+        steps += len(spare) * (len(names) + 49) // 50
+        spare, numerals = spare[is_open], numerals[is_open]
+        for start in range(0, len(spare), _BLOCK)[::-1]:
+            pending.append(
+                (chosen + 1, spare[start : start + _BLOCK], numerals[start : start + _BLOCK])
+            )
+    return None if pending else Exhausted(np.unique(names[is_blamed]).tolist())
 
 
 def _propose(problem: WeightProblem) -> Search[Tree]:

@@ -46,7 +46,7 @@ def separate(
     found = None
     size, width = rows.shape
     if kind.restriction == "sign" and width in _WIDTHS_FOR_SIGNS_FIRST and 0 < size < 2 * width:
-        # Real weights nearly always fit so few rows. Where they fail, the tree ends at one split.
+        # Real weights nearly always fit so few rows. Where they fail, a tree ends at one split.
         found = fit_integers(rows, fires, kind, deadline)
         if isinstance(found, Unit) or any(islice(found.tree or (), 3, None)):
             return found
@@ -116,6 +116,9 @@ def _proposals(
         with suppress(np.linalg.LinAlgError):
             yield from hinge_proposals(values, fires, kind.has_bias, deadline)
     yield maximise_margin(values, fires, kind, deadline)
+    if not kind.has_bias:  # No bias can make room for the rows that lay on that plane.
+        opposed = np.where(fires[:, None], -values, values)
+        yield maximise_margin(opposed, np.zeros_like(fires), kind, deadline)
     if (
         kind.is_free
         and _SVD_COST * min(size, ROWS_TO_WHITEN) * dimension**2 <= _MAX_MULTIPLICATIONS

@@ -1,6 +1,7 @@
 """Branch and bound over a finite set of weights, where no Farkas witness refutes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import product
 
 from ..fields import require, within_limit
@@ -26,12 +27,29 @@ def exhaust(unit: Unit, terms: Sequence[tuple[Vector, bool]]) -> None:
     # How far each demand is exceeded, if every weight not yet chosen did its best for it.
     best = [[max(c * unit.values[0], c * unit.values[-1]) for c in column] for column in columns]
     spare = [sum(column[k] for column in best) - least for k, (_, least) in enumerate(demands)]
-    pending, steps = [(0, spare)], 0
+    if min(spare, default=0) < 0:
+        return
+    # One long integer holds all the spares, each in its own bytes and with a guard bit above it. A
+    # weight takes away less than the guard, which so stays set exactly while the demand can be met.
+    reach = max((abs(c) for column in columns for c in column), default=0)
+    size = max([*spare, reach * (unit.values[-1] - unit.values[0])]).bit_length() // 8 + 1
+
+    def packed(numbers: Iterable[int]) -> int:
+        return int.from_bytes(b"".join(x.to_bytes(size, "little") for x in numbers), "little")
+
+    @cache
+    def losses(k: int) -> list[int]:
+        within_limit(len(unit.values) * len(demands), MAX_STEPS, "steps in a search of weights")
+        pairs = list(zip(columns[k], best[k], strict=True))
+        return [packed(most - c * w for c, most in pairs) for w in unit.values]
+
+    guards = packed([1 << 8 * size - 1] * len(demands))
+    pending, steps = [(0, [guards + packed(spare)])], 0
     while pending:
-        chosen, spare = pending.pop()
-        if min(spare, default=0) >= 0:
-            require(chosen < len(columns), "some allowed weights fit")
-            steps += len(unit.values) * len(demands)
-            within_limit(steps, MAX_STEPS, "steps in a search of weights")
-            parts = list(zip(spare, columns[chosen], best[chosen], strict=True))
-            pending += [(chosen + 1, [s + c * w - b for s, c, b in parts]) for w in unit.values]
+        chosen, block = pending.pop()
+        require(chosen < len(columns), "some allowed weights fit")
+        steps += len(block) * len(unit.values) * (len(demands) + 49)
+        within_limit(steps // 50, MAX_STEPS, "steps in a search of weights")
+        after = (spares - loss for loss in losses(chosen) for spares in block)
+        kept = [spares for spares in after if spares & guards == guards]
+        pending += [(chosen + 1, kept[k : k + 256]) for k in range(0, len(kept), 256)]
