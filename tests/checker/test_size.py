@@ -14,6 +14,7 @@ from threshcap.proofs.checker.core import KINDS
 MAX_LINES = {
     "realizability": 1500,  # 200 of them are loaded only for ReLU units or finite weights.
     "optimum": 1500,
+    "separation": 650,
     "width": 1400,
     "gates": 1550,
     "count": 2350,
