@@ -43,6 +43,8 @@ def _wiring(network: object) -> Architecture:
     """Return the architecture of an operand, and refuse one that cannot be composed."""
     if not isinstance(network, Network):
         raise InputError(f"expected a Network, not {type_name(network)}")
+    if network.is_strict:
+        raise InputError("a strict network cannot be composed; take its without_ties()")
     if network.architecture.has_relu:
         raise InputError("networks with ReLU units cannot be composed")
     return network.architecture
@@ -124,7 +126,7 @@ def widened(network: Network, widths: str | Sequence[int]) -> Network:
     """Pad a network to a user's widths, or refuse if it does not fit. Units keep their parts."""
     target = Architecture.parse(widths) if isinstance(widths, str) else Architecture.layered(widths)
     assert target.widths is not None
-    if not network.architecture.plain_widths:
+    if not _wiring(network).plain_widths:
         raise InputError(f"only plain layers can be padded, not {network.architecture}")
     if not fits_inside(network.widths, target.widths):
         raise InputError(f"a network of the shape {network.architecture} does not fit in {target}")

@@ -293,10 +293,11 @@ class Network:
         write_network(self, path, module=module)
 
     @staticmethod
-    def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Network:
-        """Read JSON from `save`, or an answer of `--json`, or the `network` object in one.
+    def load(source: Any) -> Network:
+        """Read a saved or a trained network, exactly.
 
-        `source` is a path, "-" for standard input, or the parsed JSON.
+        `source` is JSON from `save` or an answer of `--json`, as a path, "-" or parsed. Or it is a
+        dense ONNX model, or a fitted linear model, MLP or pipeline of scikit-learn.
         """
         from threshcap.models.formats.networks.by_suffix import read_network
 

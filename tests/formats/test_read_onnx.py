@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 from support.reading import complaint
-from threshcap import InputError
+from threshcap import InputError, Network
 from threshcap.api.shared.arguments import as_architecture
+from threshcap.models.formats.networks.onnx_import import read_onnx_layers
 
 
 def node(operator, inputs, output, **attributes):
@@ -63,7 +64,16 @@ MODELS = {
 @pytest.mark.parametrize("content", MODELS.values(), ids=MODELS)
 def test_layer_sizes(content, tmp_path):
     (tmp_path / "m.ONNX").write_bytes(content)
-    assert as_architecture(tmp_path / "m.ONNX").widths == (4, 3, 1)
+    assert read_onnx_layers(tmp_path / "m.ONNX", "threshold").widths == (4, 3, 1)
+
+
+def test_a_model_keeps_its_relu_units_and_others_are_refused(tmp_path):
+    (path := tmp_path / "m.onnx").write_bytes(MODELS["gemm"])
+    assert as_architecture(path).has_relu
+    assert not read_onnx_layers(path, "threshold").has_relu
+    for name in ("matmul", "weights first"):
+        path.write_bytes(MODELS[name])
+        assert "--hidden threshold" in complaint(as_architecture, path)
 
 
 def test_on_the_command_line(cli, tmp_path):
@@ -96,7 +106,7 @@ FIRST = node("MatMul", "x S", "h")
         ([FIRST, node("Concat", "h h", "c"), node("MatMul", "c S", "y")], "'Concat'"),
         ([FIRST, node("MatMul", "h T", "y")], "takes 3 values from a layer of 2"),
         ([FIRST, node("MatMul", "h h", "y")], "no weight matrix"),
-        ([FIRST, node("Relu", "x", "y")], "feeds no output"),
+        ([FIRST, node("Relu", "x", "y")], "does not feed the first output"),
     ],
 )
 def test_other_wirings_are_refused(nodes, part, tmp_path):
@@ -117,8 +127,9 @@ def test_damage_gives_sizes_or_one_line(tmp_path_factory, content, data):
         damaged[position] = byte
     path = tmp_path_factory.getbasetemp() / "damaged.onnx"
     path.write_bytes(damaged)
-    try:
-        outcome = as_architecture(path)
-    except InputError as error:
-        outcome = error
-    assert len(str(outcome).splitlines()) == 1
+    for reader in (as_architecture, Network.load):
+        try:
+            outcome = reader(path)
+        except InputError as error:
+            outcome = error
+        assert len(str(outcome).splitlines()) == 1

@@ -22,6 +22,8 @@ from threshcap.models.formats.networks.json_file import (
     parse_json,
 )
 from threshcap.models.formats.networks.onnx_export import onnx_bytes
+from threshcap.models.formats.networks.onnx_import import read_onnx_network
+from threshcap.models.formats.networks.trained import fitted_network, is_fitted_model
 from threshcap.models.formats.networks.verilog import verilog_text
 from threshcap.models.formats.text_files import content_of
 from threshcap.models.network import Network
@@ -29,7 +31,7 @@ from threshcap.models.points import PointSet
 
 __all__ = ["NETWORK_FORMATS", "check_module", "read_network", "write_network"]
 
-_NAMES = ("input_names", "output_names")
+_NAMES = ("input_names", "output_names", "categories", "classes")
 
 
 def _json_text(network: Network) -> str:
@@ -42,9 +44,9 @@ NETWORK_FORMATS: dict[str, Callable[[Network, PointSet | None, str], str | bytes
     ".json": lambda network, *_: _json_text(network),
     ".graphml": lambda network, *_: graphml_bytes(network),
     ".dot": lambda network, *_: dot_text(network),
-    ".onnx": lambda network, points, _: onnx_bytes(network, points),
-    ".v": verilog_text,
-    ".blif": blif_text,
+    ".onnx": lambda network, points, _: onnx_bytes(network.without_ties(points), points),
+    ".v": lambda network, *rest: verilog_text(network.without_ties(), *rest),
+    ".blif": lambda network, *rest: blif_text(network.without_ties(), *rest),
 }
 MODULE_FORMATS = (".v", ".blif")
 
@@ -83,11 +85,19 @@ def check_module(module: object, paths: Iterable[str | os.PathLike[str]]) -> Non
 
 
 def read_network(source: Any) -> Network:
-    """Read a saved network from a path, from "-" for standard input, or from parsed JSON."""
+    """Read a path, "-" for standard input, parsed JSON, or a fitted model of scikit-learn."""
+    if isinstance(source, Network):
+        return source
+    if is_fitted_model(source):
+        return fitted_network(source)
     if isinstance(source, Mapping):
         return _from_document(source)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a path or a network's JSON, not {type_name(source)}")
+        raise InputError(
+            f"expected a path, a network's JSON or a fitted model, not {type_name(source)}"
+        )
+    if os.fspath(source).lower().endswith(".onnx"):
+        return read_onnx_network(source)
     with content_of(source, MAX_BYTES) as content:
         return _from_document(parse_json(content))
 
@@ -96,5 +106,5 @@ def _from_document(document: Any) -> Network:
     if not isinstance(document, Mapping):
         return network_from_json(document)
     nameless = {key: value for key, value in document.items() if key not in _NAMES}
-    inputs, outputs = (document.get(key, ()) for key in _NAMES)
-    return replace(network_from_json(nameless), input_names=inputs, output_names=outputs)
+    keys = _NAMES[:2] if "network" in document else _NAMES  # An answer has other "classes".
+    return replace(network_from_json(nameless), **{k: document[k] for k in keys if k in document})

@@ -35,7 +35,11 @@ def _rule_text(network: Network, node: int) -> str:
     bias = network.units[node - network.architecture.inputs].bias
     if is_relu(network, node):
         return f"ReLU, bias {number_text(*bias.as_integer_ratio())}"
-    return f"≥ {number_text(*(-bias).as_integer_ratio())}"
+    return f"{'>' if _is_strict(network, node) else '≥'} {number_text(*(-bias).as_integer_ratio())}"
+
+
+def _is_strict(network: Network, node: int) -> bool:
+    return network.is_strict and node in network.architecture.output_nodes
 
 
 def _higher_terms(network: Network, node: int, names: Sequence[str]) -> list[str]:
@@ -90,6 +94,7 @@ def _unit_fields(network: Network, node: int) -> dict[str, Any]:
         "activation": "relu" if is_relu(network, node) else "threshold",
         "weights": " ".join(numbers["weights"]),
         "bias": numbers["bias"],
+        **({"is_strict": True} if _is_strict(network, node) else {}),
         **{key: value for key, value in kind.items() if value != getattr(PLAIN, key)},
     }
 

@@ -8,11 +8,15 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
-from numbers import Integral
+from math import lcm
 from typing import Any
 
+import numpy as np
+
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture, check_connections
-from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, plural, quoted, type_name
+from threshcap.models.base.numbers import parse_ratio
+from threshcap.models.base.python_values import is_integer
 from threshcap.models.network import Network
 from threshcap.models.units import GATES, PLAIN, Unit, UnitKind, UnitSpec
 
@@ -37,10 +41,12 @@ def network_text(network: Network) -> str:
 
 
 def parse_json(content: bytes) -> Any:
-    """Parse JSON strictly: no key twice, and integers of any permitted length."""
+    """Parse JSON strictly: no key twice, integers of any permitted length, and floats as text."""
     _check_length(content)
     try:
-        return json.loads(content, object_pairs_hook=_without_repeats, parse_int=_long_integer)
+        return json.loads(
+            content, object_pairs_hook=_without_repeats, parse_int=_long_integer, parse_float=str
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON") from None
     except UnicodeDecodeError:
@@ -62,15 +68,25 @@ def network_from_json(document: Any) -> Network:
         _require(version <= VERSION, "saved in a newer version of the format; upgrade threshcap")
     _require("layers" in document or "units" in document, 'a network has "layers" or "units"')
     keys = _LAYERED_KEYS if "layers" in document else {"inputs", "units", "outputs"}
-    _record(document, "the network", {"format", "version", *keys})
+    _record(document, "the network", {"format", "version", "is_strict", *keys})
+    is_strict = document.get("is_strict", False)
+    _require(type(is_strict) is bool, '"is_strict" must be true or false')
     architecture, records = (_layered if "layers" in document else _general)(document)
+    units: list[Unit] = []
+    factors: dict[int, int] = {}  # By how much each ReLU unit was scaled up.
     pairs = zip(records.items(), architecture.units, strict=True)
-    units = tuple(_unit(record, spec, where) for (where, record), spec in pairs)
+    for node, ((where, record), spec) in enumerate(pairs, architecture.inputs):
+        unit, factor = _unit(record, spec, where, factors)
+        units.append(unit)
+        if architecture.has_relu and factor > 1:
+            factors[node] = factor
     for node, *others in architecture.weight_groups:
         shared = {units[other - architecture.inputs] for other in (node, *others)}
         _require(len(shared) == 1, f"the units that share with node {node} have other weights")
     parts = tuple(record.get("part", "") for record in records.values())
-    return Network(architecture, units, parts=parts if any(parts) else ())
+    return Network(
+        architecture, tuple(units), parts=parts if any(parts) else (), is_strict=is_strict
+    )
 
 
 def _layered(document: Mapping[str, Any]) -> tuple[Architecture, dict[str, Any]]:
@@ -134,35 +150,51 @@ def _kind(record: Mapping[str, Any], where: str) -> UnitKind:
         raise InputError(f"{where}: {error}") from None
 
 
-def _unit(record: Mapping[str, Any], spec: UnitSpec, where: str) -> Unit:
+def _unit(
+    record: Mapping[str, Any], spec: UnitSpec, where: str, factors: Mapping[int, int]
+) -> tuple[Unit, int]:
+    """Return a unit with integer weights, and the factor by which it was scaled up for that."""
     kind = spec.kind
     listed = _list(record.get("weights"), f'{where}: "weights"')
     wanted = kind.weight_count(len(spec.sources))
     _require(len(listed) == wanted, f"{where} needs {plural(wanted, 'weight')}, not {len(listed)}")
     _require("bias" in record, f'{where} has no "bias"')
-    weights, bias = [_integer(value, where) for value in listed], _bias(record["bias"], where)
+    weights, bias = [_number(value, where) for value in listed], _number(record["bias"], where)
+    if factors:
+        weights = [
+            Fraction(w, factors.get(k, 1)) for w, k in zip(weights, spec.sources, strict=True)
+        ]
+    factor = 1
+    for denominator in {weight.denominator for weight in weights}:
+        factor = lcm(factor, denominator)
+        _require(factor.bit_length() < 3 * MAX_DIGITS, f"{where} has too long a denominator")
+    bias *= factor
+    whole = tuple(weight.numerator * (factor // weight.denominator) for weight in weights)
+    unit = Unit(whole, bias.numerator if bias.denominator == 1 else bias)
     _require(kind.has_bias or bias == 0, f'{where} has "has_bias" false, so its bias must be 0')
-    _require(kind.allows(weights), f"{where} has a weight that is not {kind.restriction}")
-    _require(kind.admits(Unit(tuple(weights), bias)), f"{where} does not have {kind}")
+    is_allowed = kind.allows(whole) and (factor == 1 or kind.values is None)
+    _require(is_allowed, f"{where} has a weight that is not {kind.restriction}")
+    _require(kind.admits(unit), f"{where} does not have {kind}")
     part = record.get("part", "unit")
     is_name = isinstance(part, str) and _PART.fullmatch(part)
     _require(is_name, f'{where}: "part" must be a short word in lower case')
-    return Unit(tuple(weights), bias)
+    return unit, factor
 
 
-def _bias(value: Any, where: str) -> int | Fraction:
-    if isinstance(value, str) and (ratio := _RATIO.fullmatch(value)):
-        return Fraction(*map(_long_integer, ratio.groups()))
-    return _integer(value, where)
-
-
-def _integer(value: Any, where: str) -> int:
-    if isinstance(value, str) and _INTEGER.fullmatch(value):
-        return _long_integer(value)
-    if isinstance(value, Integral) and not isinstance(value, bool):
+def _number(value: Any, where: str) -> int | Fraction:
+    """Read a number exactly. A Python float counts as the text that JSON would hold."""
+    if is_integer(value):
         return int(value)
-    shown = quoted(value) if isinstance(value, str | float) else f"a {type(value).__name__}"
-    raise InputError(f'{where}: weights are integers, and a bias may be "p/q"; not {shown}')
+    text = str(value) if isinstance(value, str | float | np.floating | Decimal | Fraction) else ""
+    if _INTEGER.fullmatch(text):
+        return _long_integer(text)
+    if ratio := _RATIO.fullmatch(text):
+        return Fraction(*map(_long_integer, ratio.groups()))
+    try:
+        return Fraction(*parse_ratio(text))
+    except InputError as error:
+        problem = error if text else f"{type_name(value)} is not a number"
+        raise InputError(f"{where}: {problem}") from None
 
 
 def _long_integer(text: str) -> int:

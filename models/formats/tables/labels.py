@@ -226,6 +226,8 @@ class _LabelColumn:
 
     def of_model(self, names: Sequence[str]) -> list[str]:
         """The class that a trained model calls 1. A label that it does not know is refused."""
+        if tuple(names) == ("0", "1") and {*map(_meaning, self.present)} <= TRUTH_WORDS:
+            return [one for one in self.present if _meaning(one) in _TRUE]
         zeros, ones = (self._matches(name)[:1] for name in names)
         for other in (one for one in self.present if one not in zeros + ones):
             known = f"the model's classes are {listed(names)}, not {quoted(other)}"
