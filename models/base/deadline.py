@@ -39,6 +39,7 @@ class Deadline:
         self._seconds = math.inf if seconds is None or seconds > _FOR_EVER else float(seconds)
         self._end, self._stop = time.monotonic() + self._seconds, stop
         self._grace = self._steps = 0
+        self._all_steps = [0]  # Shared with the deadlines that derive from this one.
         self._budgets: tuple[tuple[Callable[[], float], float, str], ...] = ()
 
     @property
@@ -98,11 +99,16 @@ class Deadline:
         if reason := self.reason():
             raise Unfinished(reason)
 
+    def work(self) -> float:
+        """Return the steps spent so far, as seconds: a meter that no machine or load changes."""
+        return self._all_steps[0] / 1e6
+
     def spend(self, steps: int) -> None:
         """Count steps of about a microsecond, and check now and then.
 
         So work that is short always ends, whatever the limit.
         """
+        self._all_steps[0] += steps
         self._steps += steps
         if self._steps >= _STEPS_BETWEEN_CHECKS:
             self._steps = 0

@@ -35,7 +35,9 @@ class Entrant(NamedTuple, Generic[Result]):
     delay: float = 0
 
 
-def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
+def race(
+    entrants: Sequence[Entrant[Result]], meter: Callable[[], float] = time.perf_counter
+) -> Search[Result]:
     """Interleave searches by their shares, and return the first result, or None if all give up."""
     shares = {entrant.search: entrant.share for entrant in entrants}
     spent = {entrant.search: entrant.delay for entrant in entrants}
@@ -44,10 +46,10 @@ def race(entrants: Sequence[Entrant[Result]]) -> Search[Result]:
             stack.enter_context(closing(search))
         while spent:
             search = min(spent, key=spent.__getitem__)
-            start = time.perf_counter()
+            start = meter()
             try:
                 next(search)
-                spent[search] += (time.perf_counter() - start) / shares[search]
+                spent[search] += (meter() - start) / shares[search]
             except StopIteration as end:
                 result: Result | None = end.value
                 if result is not None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
+from time import process_time
 
 import numpy as np
 from scipy.special import betaincinv
@@ -28,7 +29,7 @@ _TAIL = 0.025  # Of a 95% interval.
 
 @dataclass(frozen=True)
 class Trials:
-    """The trials of one curve. `sizes` increase, and one question may take `seconds`.
+    """The trials of one curve. `sizes` increase, and one question may take `seconds` of work.
 
     `fits` decides a question exactly, or raises `Unfinished`.
     """
@@ -49,15 +50,21 @@ class Trials:
         unasked = list(self.sizes)
         while unasked and not stop[0]:
             size = unasked.pop((len(unasked) - 1) // 2)
-            deadline = Deadline(self.seconds, stop)
             try:
-                fits = self.fits(self.architecture, self.draw(trial, size), deadline)
+                fits = self.fits(self.architecture, self.draw(trial, size), self._deadline(stop))
             except Unfinished:
                 continue
             implied = [other for other in self.sizes if (other <= size if fits else other >= size)]
             verdicts |= dict.fromkeys(implied, YES if fits else NO)
             unasked = [other for other in unasked if verdicts[other] == UNKNOWN]
         return list(verdicts.values())
+
+    def _deadline(self, stop: Integers) -> Deadline:
+        """Limit a question by processor time, or for finite weights of neurons by counted work."""
+        deadline, architecture = Deadline(stop=stop), self.architecture
+        is_finite = all(spec.kind.values for spec in architecture.units)
+        meter = deadline.work if is_finite and architecture.is_separate_neurons else process_time
+        return deadline.with_budget(self.seconds, "the trial limit was reached", meter)
 
     def draw(self, trial: int, size: int) -> LabelledPoints:
         """Return the trial's first points, normal to 32 binary places, with fair labels."""

@@ -41,6 +41,7 @@ class Program:
         self.model = cp_model.CpModel()
         self._cap = cap
         self._sizes: list[Any] = []
+        self.seconds = 0.0  # That the last search took, by CP-SAT's own count of its work.
 
     def weights(self, count: int, kind: UnitKind) -> list[Any]:
         """Add variables for the weights of one unit."""
@@ -90,10 +91,11 @@ class Program:
         settings.num_workers, settings.random_seed, settings.catch_sigint_signal = 1, seed, False
         settings.linearization_level = 2 if self.model.has_objective() else 1
         if seconds is not None:
-            settings.max_time_in_seconds = seconds
+            settings.max_deterministic_time = seconds
         status = run_in_threads(
             lambda: solver.solve(self.model, Listener()), solver.stop_search, deadline
         )
+        self.seconds = solver.deterministic_time
         assert status != cp_model.MODEL_INVALID, self.model.validate()
         is_cut_short = status == cp_model.FEASIBLE and self.model.has_objective()
         return bool(is_cut_short or status == cp_model.UNKNOWN)

@@ -101,6 +101,7 @@ class Tableau:
         matrix = fmpz_mat(constraints)
         while True:
             deadline.check()
+            deadline.spend(100 + len(constraints) * self._size // 6)
             slacks = (matrix * fmpz_mat(self._size + 1, 1, self.vertex())).entries()
             worst = min(range(len(slacks)), key=lambda k: slacks[k] // norms[k])
             if slacks[worst] >= 0:

@@ -74,6 +74,7 @@ class FloatRelaxation:
         return self.solve(low, high, basis, np.eye(self.variables)[None])
 
     def inverses(self, nodes: Nodes) -> Floats:
+        self._problem.deadline.spend(300 + len(nodes.basis) * (30 + self.variables**3 // 4000))
         return np.linalg.inv(self._matrix[nodes.basis])
 
     def vertices(self, nodes: Nodes, inverses: Floats) -> Floats:
@@ -130,7 +131,7 @@ class FloatRelaxation:
         cutoff = (self._problem.cap or 0) + _CLEARLY_CLOSED
         active = each = np.arange(len(low))
         for pivots_left in range(_PIVOTS_PER_VARIABLE * self.variables, -1, -1):
-            self._problem.deadline.check()
+            self._problem.deadline.spend(40 + (inverses.size + sides.size) // 500)
             shortfalls = sides - vertices @ matrix.T
             entering = (shortfalls * self._prices).argmax(axis=1)
             shortfall, objective = shortfalls[each, entering], vertices @ self._costs

@@ -56,9 +56,12 @@ def fit_integers(
 
 
 def search_weights(problem: WeightProblem) -> Search[Tree]:
-    """Improve `problem.best` until it is solved, and return the tree of the exact search."""
+    """Improve `problem.best` until it is solved, and return the tree of the exact search.
+
+    The searches take turns by counted work, so a question always gets the same answer.
+    """
     proposer = Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY)
-    return race([Entrant(branch_and_bound(problem)), proposer])
+    return race([Entrant(branch_and_bound(problem)), proposer], problem.deadline.work)
 
 
 @lru_cache(8)
@@ -159,6 +162,7 @@ def _propose(problem: WeightProblem) -> Search[Tree]:
             program.model.add(height >= threshold if fires else height < threshold)
         found: list[list[int]] = []
         wants_time = program.propose(weights, found.append, problem.deadline, seconds)
+        problem.deadline.spend(int(10**6 * program.seconds) + points.size)
         if found:
             problem.offer(found[-1])
         if problem.is_solved:

@@ -1,5 +1,8 @@
 """`storage`, against Cover's formula, against `realize`, and on the shard machinery."""
 
+import itertools
+import time
+
 import numpy as np
 import pytest
 from scipy.stats import binom
@@ -97,3 +100,17 @@ def test_files(cli, tmp_path):
 def test_bad_input(options):
     with pytest.raises(InputError):
         storage("2-1", **{"points": 3} | options)
+
+
+def test_the_clock_has_no_part_in_a_table(monkeypatch):
+    def ask():
+        options = {"weights": "sign", "trials": 4, "trial_limit": 0.02, "jobs": 1}
+        return storage("32-1", points=[20, 32, 60], **options).rows
+
+    rows = ask()
+    assert any(row.unknown for row in rows)
+    assert any(row.yes for row in rows)
+    ticks = itertools.count(step=1000)
+    for clock in "monotonic", "perf_counter":
+        monkeypatch.setattr(time, clock, ticks.__next__)
+    assert ask() == rows
