@@ -1,12 +1,24 @@
 """Integer matrices that never overflow: int64 while that is safe, Python integers beyond."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Bits", "Floats", "Indices", "Integers", "exact_product", "integer_array", "magnitude"]
+from threshcap.models.base.deadline import Deadline
+
+__all__ = [
+    "Bits",
+    "Floats",
+    "Indices",
+    "Integers",
+    "exact_product",
+    "in_blocks",
+    "integer_array",
+    "magnitude",
+]
 
 Integers = NDArray[Any]
 Bits = NDArray[np.bool_]
@@ -14,6 +26,11 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 
 _INT64_SAFE = 2**62
+
+# Python's integers may have any length, so their first block is small.
+_FIRST_OBJECTS = 200
+_FIRST_WORDS = 2_000_000
+_QUICK_SECONDS = 0.02
 
 
 def magnitude(array: Integers) -> int:
@@ -40,3 +57,28 @@ def exact_product(matrix: Integers, vector: Sequence[int]) -> Integers:
     factors = np.array([vector[column] for column in used], dtype=object)
     product: Integers = matrix[:, used].astype(object) @ factors
     return product
+
+
+def in_blocks(
+    function: Callable[[Integers], NDArray[Any]], rows: Integers, deadline: Deadline, width: int = 0
+) -> NDArray[Any]:
+    """Apply `function` to blocks of the rows, and join the results. Quick blocks double in size.
+
+    So a time limit is noticed. `width` is the number of Python integers that a row costs, if that
+    is more than it holds.
+    """
+    deadline.check()
+    size = 1 + (_FIRST_OBJECTS if width or rows.dtype == object else _FIRST_WORDS) // max(
+        width, rows.shape[1]
+    )
+    if len(rows) <= size:
+        return function(rows)
+    parts, done = [], 0
+    while done < len(rows):
+        start = time.perf_counter()
+        parts.append(function(rows[done : done + size]))
+        done += size
+        if time.perf_counter() - start < _QUICK_SECONDS:
+            size *= 2
+        deadline.check()
+    return np.concatenate(parts)

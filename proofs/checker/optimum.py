@@ -11,7 +11,7 @@ from collections import Counter
 from functools import partial
 
 from .fields import Record, array, big_integer, big_integers, integer, require
-from .realizability.branch_and_bound import Cases, Inequality, weight_demand
+from .realizability.branch_and_bound import Inequality, OpenCases, weight_demand
 from .realizability.judge import Realizability
 
 
@@ -35,7 +35,7 @@ class Optimum(Realizability):
             self._variable_of = [numbers[row] for row in rows]
             self._conflicts: list[Inequality] = []
             ranges, costs = [range(2)] * len(amounts), list(amounts.values())
-            self._open(Cases(ranges, costs, self._least - 1, self._conflict, self._variable))
+            self._open(OpenCases(ranges, costs, self._least - 1, self._conflict, self._variable))
             measure = "the fewest rows that such a network gets wrong"
         else:
             self._output_of = {node: output for output, node in enumerate(question.outputs)}
@@ -67,7 +67,7 @@ class Optimum(Realizability):
         self._total += cap + 1
         values = unit.values or range(0 if unit.nonnegative else -cap, cap + 1)
         demand = partial(weight_demand, self._question, output)
-        self._open(Cases([values] * len(weights), [1] * len(weights), cap, demand))
+        self._open(OpenCases([values] * len(weights), [1] * len(weights), cap, demand))
 
     def _weight_sum(self) -> int:
         """Return the units' total, once each output has a unit that fits, or else a witness."""

@@ -22,10 +22,10 @@ from threshcap.solver.implicit.equivalence import wrong_rows
 from threshcap.solver.implicit.paths import Diagram
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
 from threshcap.solver.implicit.ties import Ties
+from threshcap.solver.separability.farkas import shortened
 from threshcap.solver.separability.fit_neuron import input_features
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.separate import separate
-from threshcap.solver.separability.short_witness import shortened
 
 __all__ = ["MOST_LISTED_INPUTS", "NeuronSearch"]
 

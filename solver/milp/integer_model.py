@@ -16,7 +16,7 @@ from threshcap.models.base.matrices import magnitude
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.separability.cp_sat import MAX_WEIGHT, Program, largest_weight, rounded
+from threshcap.solver.separability.cp_sat import MAX_WEIGHT, CpSatProgram, largest_weight, rounded
 from threshcap.solver.separability.fit_network import weight_factors, with_biases
 
 __all__ = ["integer_search"]
@@ -56,7 +56,7 @@ def integer_search(
 class _Model:
     def __init__(self, architecture: Architecture, data: LabelledPoints, cap: int | None) -> None:
         self._architecture, self._data, self._cap = architecture, data, cap
-        self.program = Program(cap)
+        self.program = CpSatProgram(cap)
         self._weights: list[list[Any]] = []
         self._fires = {
             node: [self.program.model.new_bool_var("") for _ in range(len(data.points))]

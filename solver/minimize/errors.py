@@ -22,7 +22,7 @@ from threshcap.solver.sat.search import tolerant_search
 from threshcap.solver.separability.fit_network import idle_network, wrong_rows
 from threshcap.solver.separability.fit_neuron import evidence_on, input_features
 from threshcap.solver.separability.integer_weights import Exhausted
-from threshcap.solver.separability.logistic import logistic_margins
+from threshcap.solver.separability.regression import logistic_margins
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["ErrorBracket"]

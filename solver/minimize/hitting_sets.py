@@ -11,7 +11,7 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Indices
 from threshcap.models.evidence import Bound, Split
-from threshcap.solver.separability.cp_sat import Program
+from threshcap.solver.separability.cp_sat import CpSatProgram
 from threshcap.solver.separability.linear_programs import WARM_STARTS, glop, is_solved
 
 __all__ = ["HittingSets", "propose_hitting_set"]
@@ -23,7 +23,7 @@ def propose_hitting_set(
     costs: Indices, sets: Sequence[list[int]], deadline: Deadline
 ) -> Bits | None:
     """Return the rows that CP-SAT takes for the cheapest hitting set, if it offers any."""
-    program = Program()
+    program = CpSatProgram()
     taken = [program.model.new_bool_var("") for _ in costs]
     for rows in sets:
         deadline.check()
@@ -101,8 +101,8 @@ class HittingSets:
         spare = self._costs * _SCALE
         np.subtract.at(spare, self._members, multipliers[self._owners])
         total = sum(multipliers.tolist()) + sum(
-            min(own * values[0], own * values[-1])
-            for own, values in zip(spare.tolist(), ranges, strict=True)
+            min(slope * values[0], slope * values[-1])
+            for slope, values in zip(spare.tolist(), ranges, strict=True)
         )
         used: dict[tuple[int, ...], int] = {
             (k,): m for k, m in enumerate(multipliers.tolist()) if m

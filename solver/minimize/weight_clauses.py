@@ -44,14 +44,14 @@ def capped_search(
         encoding = _Encoding(architecture, data, cap, solver, deadline)
         try:
             yield from encoding.build()
-        except _TooLarge:
+        except _TooManyClauses:
             return None
         while (is_satisfiable := solver.solve_slice()) is None:
             yield
         return encoding.network(set(solver.model())) if is_satisfiable else Refutation(None)
 
 
-class _TooLarge(Exception):
+class _TooManyClauses(Exception):
     """The encoding has passed its limit of clauses."""
 
 
@@ -129,7 +129,7 @@ class _Encoding:
 
     def network(self, model: set[int]) -> Network:
         weights = [
-            [max(v for v in own.values if own.at_least(v) in model) for own in group]
+            [max(v for v in weight.values if weight.at_least(v) in model) for weight in group]
             for group in self._weights.values()
         ]
         fires = np.array([[bit in model for bit in bits] for bits in self._fires.values()]).T
@@ -143,7 +143,7 @@ class _Encoding:
         self._deadline.check()
         self._clauses += len(clauses)
         if self._clauses > _MAX_CLAUSES:
-            raise _TooLarge
+            raise _TooManyClauses
         self._solver.add(clauses)
 
     def _integer(self, costs: Mapping[int, int]) -> _Integer:
@@ -217,7 +217,7 @@ class _Encoding:
             return second
         if (key := (first, second, factor)) not in self._sums:
             if 2 * len(first.values) * len(second.values) > _MAX_CLAUSES // 4:
-                raise _TooLarge
+                raise _TooManyClauses
             pairs = [
                 (a, b, a + factor * b, cost)
                 for a, first_cost in first.costs.items()
@@ -244,7 +244,7 @@ class _Encoding:
         earlier: dict[object, _Integer] = {}
         for node in sorted(self._weights.keys() - set(architecture.output_nodes)):
             readers = sorted(graph.successors(node))
-            kinds = [architecture.spec(own).kind for own in (node, *readers)]
+            kinds = [architecture.spec(unit).kind for unit in (node, *readers)]
             if not readers or any(kind.degree > 1 for kind in kinds[1:]):
                 continue
             weight = self._weights[readers[0]][architecture.spec(readers[0]).sources.index(node)]

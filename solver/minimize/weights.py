@@ -11,7 +11,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
-from threshcap.solver.separability.branch_and_bound import Tree
+from threshcap.solver.separability.branch_and_bound import BranchingTree
 from threshcap.solver.separability.fit_neuron import labelled_features
 from threshcap.solver.separability.integer_weights import search_weights
 from threshcap.solver.separability.many_functions import class_members, has_many_tables
@@ -98,7 +98,7 @@ def _least_neuron(
     return problem.best or unit, list(tree.on_rows(rows))
 
 
-def _while_hopeful(problem: WeightProblem) -> Search[Tree]:
+def _while_hopeful(problem: WeightProblem) -> Search[BranchingTree]:
     """Run the search, but give up if the best sum is still huge after its first steps."""
     search, steps = search_weights(problem), 0
     with closing(search):
@@ -106,7 +106,7 @@ def _while_hopeful(problem: WeightProblem) -> Search[Tree]:
             try:
                 next(search)
             except StopIteration as end:
-                tree: Tree | None = end.value
+                tree: BranchingTree | None = end.value
                 return tree
             steps += 1
             yield

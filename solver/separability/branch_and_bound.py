@@ -29,7 +29,7 @@ from threshcap.solver.separability.weight_problem import (
     row_heights,
 )
 
-__all__ = ["Tree", "branch_and_bound"]
+__all__ = ["BranchingTree", "branch_and_bound"]
 
 # A pair of rows, the firing one first; or, for a unit without a bias, one row.
 _Demand = tuple[int, ...]
@@ -43,7 +43,7 @@ _MAX_NODES = 2_000_000
 _DEPTH_BONUS = 0.02
 
 
-class Tree:
+class BranchingTree:
     """A proof in preorder. A part is a node, a function that makes one, or a list of parts."""
 
     def __init__(self, parts: list[Any]) -> None:
@@ -63,7 +63,7 @@ class Tree:
         return (node.renumbered(number) if isinstance(node, Bound) else node for node in self)
 
 
-def branch_and_bound(problem: WeightProblem) -> Search[Tree]:
+def branch_and_bound(problem: WeightProblem) -> Search[BranchingTree]:
     """Search, offering each integer solution to the problem.
 
     Returns the tree, which proves that no weights beat `problem.best`. If any weights will do and
@@ -95,7 +95,7 @@ def _points_for_floats(problem: WeightProblem) -> Integers | None:
 
 def _exact_search(
     problem: WeightProblem, relaxation: "_ExactRelaxation", root: list[range], is_root: bool = False
-) -> Search[Tree]:
+) -> Search[BranchingTree]:
     """Search these ranges depth first."""
     tree: list[Split | Bound] = []
     pending = [(root, Tableau([1] * relaxation.variables))]
@@ -107,7 +107,7 @@ def _exact_search(
         if isinstance(node, Split):
             pending += [(case, copy(tableau)) for case in reversed(node.cases(ranges))]
         yield
-    return Tree(tree)
+    return BranchingTree(tree)
 
 
 class _FloatSearch:
@@ -122,7 +122,7 @@ class _FloatSearch:
         self._open: list[tuple[Any, ...]] = []
         self._numbers = count()
 
-    def run(self) -> Search[Tree]:
+    def run(self) -> Search[BranchingTree]:
         root: list[Any] = []
         self._keep([root], self._relaxation.root(self._values))
         batch = 1 + _ENTRIES_AT_ONCE // self._relaxation.variables**2
@@ -133,7 +133,7 @@ class _FloatSearch:
             places, *fields = zip(*entries, strict=True)
             yield from self._expand(*self._unclosed(places, Nodes(*map(np.array, fields))))
             yield
-        return Tree(root)
+        return BranchingTree(root)
 
     def _unclosed(self, places: Sequence[list[Any]], nodes: Nodes) -> tuple[list[list[Any]], Nodes]:
         leaves = self._relaxation.leaves(nodes)
@@ -222,7 +222,7 @@ class _ExactRelaxation:
     ) -> Search[Split | Bound]:
         """Solve the node once, and close or split it. None means that it must be solved again."""
         problem, cap = self._problem, self._problem.cap
-        least = sum(0 if 0 in own else min(abs(own[0]), abs(own[-1])) for own in ranges)
+        least = sum(0 if 0 in values else min(abs(values[0]), abs(values[-1])) for values in ranges)
         if cap is not None and least > cap:
             return Bound({}, scale=1)
         constraints = self._demands | self._limits(ranges)

@@ -14,7 +14,7 @@ from threshcap.models.base.matrices import Integers, magnitude
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["MAX_WEIGHT", "Program", "largest_weight", "rounded"]
+__all__ = ["MAX_WEIGHT", "CpSatProgram", "largest_weight", "rounded"]
 
 MAX_WEIGHT = 2**30
 _COEFFICIENT_BITS = 24
@@ -34,7 +34,7 @@ def rounded(coefficients: Integers, largest: int) -> Integers:
     return (coefficients.astype(object) + (1 << shift - 1)) >> shift if shift > 0 else coefficients
 
 
-class Program:
+class CpSatProgram:
     """A CP-SAT model. With a `cap`, the weights' absolute sum is at most that, and is minimised."""
 
     def __init__(self, cap: int | None = None) -> None:

@@ -12,10 +12,9 @@ import numpy as np
 from flint import fmpq, fmpz_mat
 
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.matrices import Bits, Integers, exact_product
+from threshcap.models.base.matrices import Bits, Integers, exact_product, in_blocks
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import Search, finish
-from threshcap.solver.separability.blocks import in_blocks
 
 __all__ = ["MAX_VARIABLES", "Tableau", "solve_exactly"]
 

@@ -84,9 +84,9 @@ def with_biases(
 ) -> Network | None:
     """Add biases to each group's `weights` that give the units their `values`, or return None."""
     units: dict[int, Unit] = {}
-    for group, own in zip(architecture.weight_groups, weights, strict=True):
+    for group, shared in zip(architecture.weight_groups, weights, strict=True):
         rows, fires = demands(architecture, data, values, group)
-        unit = with_bias(rows, fires, own, architecture.spec(group[0]).kind, deadline)
+        unit = with_bias(rows, fires, shared, architecture.spec(group[0]).kind, deadline)
         if unit is None:
             return None
         units |= dict.fromkeys(group, unit)
@@ -150,7 +150,7 @@ def _refit(
     fit: Callable[[UnitSpec, Integers, Bits], Unit | None],
     deadline: Deadline,
 ) -> Network | None:
-    """Fit units from the top down, each only on the rows where its value decides an output.
+    """Fit units from the outputs back, each only on the rows where its value decides an output.
 
     That keeps weights small and leaves needless units at zero.
     """

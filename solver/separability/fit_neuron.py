@@ -7,16 +7,14 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Indices, Integers
+from threshcap.models.base.matrices import Bits, Indices, Integers, in_blocks
 from threshcap.models.evidence import Refutation, Term, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import TALL, LabelledPoints
 from threshcap.models.units import Unit, UnitKind, UnitSpec
-from threshcap.solver.separability.blocks import in_blocks
-from threshcap.solver.separability.farkas import reduced
+from threshcap.solver.separability.farkas import reduced, shortened
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.separate import separate
-from threshcap.solver.separability.short_witness import shortened
 
 __all__ = ["contradiction", "evidence_on", "fit_neuron", "input_features", "labelled_features"]
 

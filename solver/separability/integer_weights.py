@@ -14,7 +14,7 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Integers, magnitude
 from threshcap.models.units import Unit, UnitKind
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
-from threshcap.solver.separability.branch_and_bound import Tree, branch_and_bound
+from threshcap.solver.separability.branch_and_bound import BranchingTree, branch_and_bound
 from threshcap.solver.separability.weight_problem import WeightProblem, on_one_scale
 
 __all__ = ["Exhausted", "fit_integers", "search_weights"]
@@ -34,7 +34,7 @@ class Exhausted(NamedTuple):
     """
 
     rows: list[int]
-    tree: Tree | None = None
+    tree: BranchingTree | None = None
 
 
 def fit_integers(
@@ -55,7 +55,7 @@ def fit_integers(
     return problem.best or Exhausted(sorted(problem.blamed), proof)
 
 
-def search_weights(problem: WeightProblem) -> Search[Tree]:
+def search_weights(problem: WeightProblem) -> Search[BranchingTree]:
     """Improve `problem.best` until it is solved, and return the tree of the exact search.
 
     The searches take turns by counted work, so a question always gets the same answer.
@@ -141,19 +141,24 @@ def _enumerate(values: range, problem: WeightProblem) -> Unit | Exhausted | None
     return None if pending else Exhausted(np.unique(names[is_blamed]).tolist())
 
 
-def _propose(problem: WeightProblem) -> Search[Tree]:
+def _propose(problem: WeightProblem) -> Search[BranchingTree]:
     """Offer CP-SAT's weights for the working rows, while it has new ones.
 
     Its only result is the empty tree, once the problem is solved and there is nothing to prove.
     """
-    from threshcap.solver.separability.cp_sat import MAX_WEIGHT, Program, largest_weight, rounded
+    from threshcap.solver.separability.cp_sat import (
+        MAX_WEIGHT,
+        CpSatProgram,
+        largest_weight,
+        rounded,
+    )
 
     kind, seconds = problem.kind, _FIRST_SECONDS
     while (largest := largest_weight(kind, problem.cap)) <= MAX_WEIGHT:
         before = problem.cap, problem.working
         points = on_one_scale(problem.rows[problem.working]).astype(object)
         points = rounded(points - points[:1] if kind.has_bias else points, largest)
-        program = Program(None if problem.cap is None else min(problem.cap, MAX_WEIGHT))
+        program = CpSatProgram(None if problem.cap is None else min(problem.cap, MAX_WEIGHT))
         weights = program.weights(points.shape[1], kind)
         threshold = program.threshold(magnitude(points) * largest * len(weights), kind)
         for point, fires in zip(points.tolist(), problem.fires[problem.working], strict=True):
@@ -166,7 +171,7 @@ def _propose(problem: WeightProblem) -> Search[Tree]:
         if found:
             problem.offer(found[-1])
         if problem.is_solved:
-            return Tree([])
+            return BranchingTree([])
         if wants_time:
             seconds *= 1.5
         elif before == (problem.cap, problem.working):

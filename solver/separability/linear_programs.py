@@ -10,7 +10,7 @@ from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import run_in_threads
 
-__all__ = ["WARM_STARTS", "Proposal", "glop", "is_solved", "maximise_margin"]
+__all__ = ["WARM_STARTS", "WeightProposal", "glop", "is_solved", "maximise_margin"]
 
 # Without preprocessing GLOP starts each round from the last basis.
 WARM_STARTS = "use_preprocessing:false use_dual_simplex:true"
@@ -34,7 +34,7 @@ def is_solved(solver: pywraplp.Solver, entries: int, deadline: Deadline) -> bool
 
 
 @dataclass(frozen=True)
-class Proposal:
+class WeightProposal:
     """Weights that seem to separate with a gap of 1, or None if there seem to be none.
 
     `critical` lists the rows with a nonzero dual value: the support vectors, or a likely witness.
@@ -44,7 +44,9 @@ class Proposal:
     critical: list[int]
 
 
-def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline) -> Proposal:
+def maximise_margin(
+    values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
+) -> WeightProposal:
     """Maximise the gap between the classes over weights whose absolute values sum to 1.
 
     That norm gives few and small weights. Only a working set of rows enters the program; it
@@ -78,11 +80,11 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
                     constraint.SetCoefficient(up, value)
                     constraint.SetCoefficient(down, -value)
         if not is_solved(solver, len(constraints) * dimension, deadline):
-            return Proposal(None, list(constraints))
+            return WeightProposal(None, list(constraints))
         margin = gap.solution_value()
         critical = [row for row, c in constraints.items() if abs(c.dual_value()) > _TOLERANCE]
         if margin < _TOLERANCE:
-            return Proposal(None, critical)
+            return WeightProposal(None, critical)
         parts = np.array([max(0.0, part.solution_value()) for part in ups + downs])
         parts[dimension:] *= kind.restriction == "real"
         weights = (parts[:dimension] - parts[dimension:]) / margin
@@ -92,7 +94,7 @@ def maximise_margin(values: Floats, fires: Bits, kind: UnitKind, deadline: Deadl
         violated = np.flatnonzero(slack < -1e-6)
         fresh = violated[np.argsort(slack[violated], kind="stable")[:batch]]
         if not len(fresh):
-            return Proposal(weights, critical)
+            return WeightProposal(weights, critical)
 
 
 def _spread(fires: Bits, amount: int) -> Indices:

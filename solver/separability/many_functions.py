@@ -128,7 +128,7 @@ def _fit_by_class(
             solved[member.table] = fit_neuron(member.question(data), 0, spec, deadline)
         if isinstance(outcome := solved[member.table], Witness):
             on, off = (
-                [term(int(member.rows[own.row - 1]), own.multiplier) for own in side]
+                [term(int(member.rows[given.row - 1]), given.multiplier) for given in side]
                 for side in (outcome.positive, outcome.negative)
             )
             yield member.witness(on, off)
@@ -164,7 +164,7 @@ def class_members(
             inputs.tolist(),
             flips.tolist(),
             is_negated.tolist(),
-            (own if own[0] != own[1] else None for own in found),
+            (clash if clash[0] != clash[1] else None for clash in found),
         )
 
 

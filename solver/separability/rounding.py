@@ -7,9 +7,15 @@ from math import gcd
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, magnitude
+from threshcap.models.base.matrices import (
+    Bits,
+    Indices,
+    Integers,
+    exact_product,
+    in_blocks,
+    magnitude,
+)
 from threshcap.models.units import Unit, UnitKind
-from threshcap.solver.separability.blocks import in_blocks
 from threshcap.solver.separability.weight_problem import nearest_rows, simplest_bias
 
 __all__ = ["Rounder"]

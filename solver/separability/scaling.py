@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Floats, Integers, magnitude
-from threshcap.solver.separability.blocks import in_blocks
+from threshcap.models.base.matrices import Bits, Floats, Integers, in_blocks, magnitude
 
 __all__ = ["ROWS_TO_WHITEN", "Scaled", "isotropic", "scale_columns"]
 
@@ -27,11 +26,14 @@ class Scaled:
         """Convert weights on the scaled columns to integer weights on the original ones."""
         ratios = [float(weight).as_integer_ratio() for weight in weights]
         shifts = [
-            exponent + bottom.bit_length()
-            for exponent, (_, bottom) in zip(self.exponents, ratios, strict=True)
+            exponent + denominator.bit_length()
+            for exponent, (_, denominator) in zip(self.exponents, ratios, strict=True)
         ]
         widest = max(shifts)
-        return [top << widest - shift for (top, _), shift in zip(ratios, shifts, strict=True)]
+        return [
+            numerator << widest - shift
+            for (numerator, _), shift in zip(ratios, shifts, strict=True)
+        ]
 
     def short_direction(self, weights: Floats, fires: Bits) -> list[int] | None:
         """Round the weights to the fewest bits that seem to leave the classes 1 apart, or None."""
@@ -73,13 +75,16 @@ def _scale_exactly(rows: Integers, translate: bool, deadline: Deadline) -> Scale
     origin, bits = rows[0].astype(object), np.frompyfunc(int.bit_length, 1, 1)
 
     def mantissas_and_exponents(block: Integers) -> Floats:
-        tops, bottoms = block[:, :-1].astype(object), block[:, -1:].astype(object)
+        numerators, denominators = block[:, :-1].astype(object), block[:, -1:].astype(object)
         if translate:
-            tops, bottoms = tops * origin[-1] - origin[:-1] * bottoms, bottoms * origin[-1]
-        sizes = np.asarray(bits(tops) - bits(bottoms), dtype=np.int64)
-        tops = tops << np.maximum(-sizes, 0).astype(object)
-        bottoms = bottoms << np.maximum(sizes, 0).astype(object)
-        return np.stack([np.asarray(tops / bottoms, dtype=np.float64), sizes], axis=-1)
+            numerators, denominators = (
+                numerators * origin[-1] - origin[:-1] * denominators,
+                denominators * origin[-1],
+            )
+        sizes = np.asarray(bits(numerators) - bits(denominators), dtype=np.int64)
+        numerators = numerators << np.maximum(-sizes, 0).astype(object)
+        denominators = denominators << np.maximum(sizes, 0).astype(object)
+        return np.stack([np.asarray(numerators / denominators, dtype=np.float64), sizes], axis=-1)
 
     parts = in_blocks(mantissas_and_exponents, rows, deadline, width=rows.shape[1])
     mantissas, sizes = parts[..., 0], parts[..., 1].astype(np.int64)

@@ -18,10 +18,10 @@ from threshcap.solver.separability.farkas import (
     reduced,
 )
 from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
-from threshcap.solver.separability.linear_programs import Proposal, maximise_margin
+from threshcap.solver.separability.linear_programs import WeightProposal, maximise_margin
+from threshcap.solver.separability.regression import hinge_proposals
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.scaling import ROWS_TO_WHITEN, Scaled, isotropic, scale_columns
-from threshcap.solver.separability.squared_hinge import hinge_proposals
 
 __all__ = ["separate"]
 
@@ -101,7 +101,7 @@ def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> 
 
 def _proposals(
     values: Floats, fires: Bits, kind: UnitKind, deadline: Deadline
-) -> Iterator[Proposal]:
+) -> Iterator[WeightProposal]:
     """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes.
 
     With many weights and dense rows, Newton's method is far quicker, and comes first.
@@ -129,7 +129,7 @@ def _proposals(
             opposed, np.zeros_like(fires), UnitKind(has_bias=False), deadline
         )
         weights = None if proposal.weights is None else (basis @ proposal.weights)[:-1]
-        yield Proposal(weights, proposal.critical)
+        yield WeightProposal(weights, proposal.critical)
 
 
 def _round(weights: Floats, scaled: Scaled, fires: Bits, rounder: Rounder) -> Unit | None:

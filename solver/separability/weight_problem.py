@@ -8,9 +8,15 @@ from math import lcm
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Indices, Integers, exact_product, integer_array
+from threshcap.models.base.matrices import (
+    Bits,
+    Indices,
+    Integers,
+    exact_product,
+    in_blocks,
+    integer_array,
+)
 from threshcap.models.units import Unit, UnitKind
-from threshcap.solver.separability.blocks import in_blocks
 
 __all__ = [
     "WeightProblem",

@@ -16,7 +16,7 @@ from ..question import Question
 Inequality = tuple[list[tuple[int, int]], int]
 
 
-class Cases:
+class OpenCases:
     """The cases that are still `open`, the next one last.
 
     `demand` gives the inequality that some numbers name, and `variable` the one that a split names.

@@ -26,7 +26,7 @@ from .resolution import Clauses
 from .witness import refute
 
 if TYPE_CHECKING:
-    from .branch_and_bound import Cases
+    from .branch_and_bound import OpenCases
 
 QUESTION_FIELDS = {"architecture", "unit", "readout", "points", "labels"}
 _CLAIM_FIELDS = {"kind", "hidden", "verdict", "outputs", *QUESTION_FIELDS}
@@ -55,7 +55,7 @@ class Realizability:
         self._features: tuple[Unit | None, list[Vector]] = None, []
         self._sums: tuple[Vector | None, list[int]] = None, []
         self._refuted_outputs: set[int] = set()
-        self._cases: Cases | None = None
+        self._cases: OpenCases | None = None
         which = "some" if self._verdict == "yes" else "no"
         self.statement = f"{which} {question.name} gives {question.task}"
         if count > 1 and "outputs" in claim:
@@ -94,19 +94,19 @@ class Realizability:
         is_refuted = self._refuted_outputs or self._clauses.has_empty_clause
         require(self._verdict == "yes" or is_refuted, "no witness, and no complete refutation")
 
-    def _open(self, cases: "Cases | None") -> None:
+    def _open(self, cases: "OpenCases | None") -> None:
         require(not (self._cases and self._cases.open), "a case is left open")
         self._cases = cases
 
     def _open_finite_weights(self, output: int) -> None:
         """Suppose that allowed weights give an output its labels. No case may be left open."""
-        from .branch_and_bound import Cases, weight_demand
+        from .branch_and_bound import OpenCases, weight_demand
 
         question = self._question
         unit = question.units[node := question.outputs[output]]
         require(unit.values and not question.hidden_sources(node), "not a neuron of finite weights")
         size, demand = unit.weight_count, partial(weight_demand, question, output)
-        self._open(Cases([unit.values] * size, [0] * size, 0, demand))
+        self._open(OpenCases([unit.values] * size, [0] * size, 0, demand))
         self._refuted_outputs.add(output)
 
     def _reason(self, step: Record, clauses: Clauses, cube: list[int]) -> None:

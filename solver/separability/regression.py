@@ -1,8 +1,9 @@
-"""Proposals for a unit with many weights, where a dense linear program is slow.
+"""Guesses by Newton's method, where a dense linear program is slow.
 
-Newton's method minimises the squared hinge loss, the sum of max(0, 1 - margin)^2 (Han, 1980). If
-the classes separate, that tends to 0. If not, the residuals at the minimum are Farkas multipliers,
-and Caratheodory's theorem says that one row more than there are parameters will do.
+Logistic regression guesses which rows are hard to fit. The squared hinge loss, the sum of
+max(0, 1 - margin)^2, proposes a unit with many weights (Han, 1980). If the classes separate, it
+tends to 0. If not, the residuals at the minimum are Farkas multipliers, and Caratheodory's theorem
+says that one row more than there are parameters will do.
 """
 
 from collections.abc import Iterator
@@ -10,10 +11,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Floats
-from threshcap.solver.separability.linear_programs import Proposal
+from threshcap.models.base.matrices import Bits, Floats, Integers
+from threshcap.models.points import DONT_CARE
+from threshcap.solver.separability.linear_programs import WeightProposal
+from threshcap.solver.separability.scaling import scale_columns
 
-__all__ = ["hinge_proposals"]
+__all__ = ["hinge_proposals", "logistic_margins"]
 
 _RIDGES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-11)  # Relative to the mean squared length of a row.
 _NEWTON_STEPS = 30
@@ -22,10 +25,15 @@ _MULTIPLICATIONS_AT_ONCE = 4 * 10**9
 _ROWS_AT_ONCE = 256
 _TOLERANCE = 1e-9
 
+_LOGISTIC_STEPS = 15
+_LOGISTIC_RIDGE = 1e-3
+_ROWS_FITTED = 20_000
+_MAX_COLUMNS = 1500
+
 
 def hinge_proposals(
     values: Floats, fires: Bits, has_bias: bool, deadline: Deadline
-) -> Iterator[Proposal]:
+) -> Iterator[WeightProposal]:
     """Yield the first weights that seem to separate, or else the rows of a likely witness."""
     dimension = values.shape[1]
     if has_bias:
@@ -42,14 +50,14 @@ def hinge_proposals(
             weights += length * step
             margins += length * changes
             if (least := margins.min()) > 0.1:
-                yield Proposal(weights[:dimension] / (2 * least), [])
+                yield WeightProposal(weights[:dimension] / (2 * least), [])
                 return
             if (is_active == (margins < 1)).all():
                 break
     active = np.flatnonzero(margins < 1)
     # Only a row that does not fire makes a witness strict, so those rows keep their total.
     lifted = np.column_stack([signed[active], ~fires[active]])
-    yield Proposal(None, active[_few_rows(lifted, 1 - margins[active], deadline)].tolist())
+    yield WeightProposal(None, active[_few_rows(lifted, 1 - margins[active], deadline)].tolist())
 
 
 def _ridge_regression(rows: Floats, ridge: float, deadline: Deadline) -> Floats:
@@ -107,3 +115,21 @@ def _few_rows(rows: Floats, multipliers: Floats, deadline: Deadline) -> list[int
                     tableau[place, done:] = pivot_row
     # With the largest share last, the other rows are independent, as `null_vectors` needs.
     return [row for row in basis[np.argsort(shares)].tolist() if row >= 0]
+
+
+def logistic_margins(rows: Integers, labels: Integers, deadline: Deadline) -> Floats:
+    """Return each homogeneous row's margin: negative if it is misclassified, inf if unlabelled."""
+    points = np.column_stack([scale_columns(rows, deadline=deadline).values, np.ones(len(rows))])
+    signs = np.where(labels == DONT_CARE, 0, 2.0 * labels - 1)
+    signed = points[:, -_MAX_COLUMNS:] * signs[:, None]
+    sample, weights = signed, np.zeros(signed.shape[1])
+    if len(rows) > _ROWS_FITTED:
+        sample = signed[np.random.default_rng(0).integers(len(rows), size=_ROWS_FITTED)]
+    for _ in range(_LOGISTIC_STEPS):
+        deadline.check()
+        doubt = 0.5 - 0.5 * np.tanh(sample @ weights / 2)
+        curvature = (sample.T * doubt * (1 - doubt)) @ sample + _LOGISTIC_RIDGE * np.eye(
+            len(weights)
+        )
+        weights += np.linalg.solve(curvature, doubt @ sample - _LOGISTIC_RIDGE * weights)
+    return np.where(labels == DONT_CARE, np.inf, signed @ weights)
