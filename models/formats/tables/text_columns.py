@@ -1,6 +1,7 @@
 """Columns of text that stand for 0/1 coordinates: categories, and bit strings such as 011."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,11 +11,14 @@ from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.matrices import Integers
 from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.table import Column, Table, check_table_size, listed
+from threshcap.models.formats.tables.labels import TRUTH_WORDS
 from threshcap.models.points import numbered
 
 __all__ = ["bit_columns", "categories_of", "one_hot"]
 
 _FEWEST_ROWS_IDENTIFIED = 20
+# Amounts such as $1,250 and 12% are faulty numbers, not categories.
+_DECORATION = re.compile(r"[$€£%,.'()\s]")
 
 
 def one_hot(table: Table, column: int, values: Sequence[str]) -> list[Integers]:
@@ -47,7 +51,7 @@ def categories_of(
     table.deadline.spend(len(cells))
     uses = Counter(cells)
     values = sorted(uses.keys() - table.missing_values(column))
-    if _are_numbers(values):
+    if _are_numbers(values) or all(is_number(_DECORATION.sub("", value)) for value in values):
         return None
     if numbers := set(filter(is_number, values)):
         # 2, 4 and "more" are categories, but a stray word among measurements is a fault.
@@ -56,7 +60,20 @@ def categories_of(
             return None
     if len(uses) == len(cells) >= _FEWEST_ROWS_IDENTIFIED and not is_named:
         raise InputError(table.identifier_doubt(column))
+    _check_spellings(table, column, values)
     return tuple(values)
+
+
+def _check_spellings(table: Table, column: int, values: Sequence[str]) -> None:
+    """Refuse two values that are nearly the same word. Short codes such as Aa and AA are not."""
+    first: dict[str, str] = {}
+    for value in values:
+        word = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
+        if first.setdefault(word, value) != value and (len(word) > 2 or word in TRUTH_WORDS):
+            raise InputError(
+                f"{table.column_text(column)}: {listed([first[word], value])} may be one value or "
+                "two; spell them alike, or rename one"
+            )
 
 
 def _are_numbers(values: Sequence[str]) -> bool:
