@@ -3,9 +3,12 @@
 import time
 from functools import partial
 
+from hard_searches import SHARDED
+
 import threshcap
 
 TARGET = 1.7
+TRIALS = 200
 
 
 def measurements(scratch):
@@ -13,12 +16,13 @@ def measurements(scratch):
     cert, quiet = scratch / "shards.jsonl", {"progress": False}
     threshcap.realize("parity:4", arch="4-3-1")  # Imports are not timed.
     threshcap.storage("3-1", points=[4], trials=2)
-    search = partial(threshcap.realize, "parity:6", arch="6-4-2-1", cert=cert, **quiet)
-    curve = partial(threshcap.storage, "30-1", points=range(12, 121, 12), trials=800, **quiet)
+    table, arch = SHARDED
+    search = partial(threshcap.realize, table, arch=arch, cert=cert, **quiet)
+    curve = partial(threshcap.storage, "20-1", points=range(8, 81, 8), trials=TRIALS, **quiet)
     for name, work in [
-        ("a certified no in shards: parity of 6 on 6-4-2-1", search),
+        (f"a certified no in shards: {table} on {arch}", search),
         ("checking its certificate", partial(threshcap.verify, cert)),
-        ("storage 30-1, with 800 trials", curve),
+        (f"storage 20-1, with {TRIALS} trials", curve),
     ]:
         yield name, *(_seconds(partial(work, jobs=jobs)) for jobs in (1, 2))
 

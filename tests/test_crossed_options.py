@@ -8,6 +8,7 @@ from itertools import combinations, product
 from math import log2
 from random import Random
 
+import networkx as nx
 import pytest
 
 from support import brute, wirings
@@ -131,3 +132,29 @@ def test_width(seed, tmp_path):
         if result.network:
             assert result.upper >= (least or tried + 1)
             assert_computes(result, points, labels)
+
+
+def test_a_single_unit_with_a_fan_in(tmp_path):
+    assert len(list(functions("2-1", fan_in=1, missing=True))) == 10
+    assert count("2-1", fan_in=1, cert=tmp_path / "c").count == 6
+
+
+def test_a_unit_that_cannot_ignore_a_hidden_source(tmp_path):
+    graph = nx.DiGraph([("x1", "p"), ("x1", "y"), ("x2", "y"), ("p", "y")])
+    graph.nodes["p"]["gate"], graph.nodes["y"]["restriction"] = "or", "1..2"
+    assert vcdim(graph).lower == 1
+    assert vcdim("1-1-1", skip=True, weights="sign", cert=tmp_path / "c").lower == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ("a ^ b", {"fan_in": 1, "readout": "majority"}),
+        ("a ^ b", {"weights": "sign", "bias": False, "readout": "majority"}),
+        ("a | ~a | b", {"weights": "-2..-1", "bias": False, "readout": "and"}),
+        ("a & ~b", {"weights": "nonnegative", "skip": True, "degree": 2}),
+        ("a & b | a & ~b", {"weights": "1..1", "skip": True}),
+    ],
+)
+def test_no_width_is_enough(labels, options):
+    assert width(labels, **options).verdict == "no"

@@ -1,7 +1,7 @@
 """One hidden layer of ReLU units, in every command that takes it."""
 
 from fractions import Fraction
-from itertools import combinations_with_replacement, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from support import VALUES, brute
 from support.answers import BITS, assert_computes, columns, point_sets
+from support.wirings import relu_fits
 from threshcap import (
     InputError,
     Network,
@@ -27,30 +28,6 @@ RELU = {"hidden": "relu"}
 LINE = [[x] for x in range(6)]
 
 
-def fits(points, labels, width):
-    """Try every sign and set of active rows for each unit, by Fourier-Motzkin elimination."""
-    kept = [(p, y) for p, y in zip(points, labels, strict=True) if y is not None]
-    rows, blank = [(*p, 1) for p, _ in kept], (0,) * (len(points[0]) + 1)
-    patterns = [
-        bits
-        for bits in product((0, 1), repeat=len(kept))
-        if brute.is_feasible(
-            [([(2 * b - 1) * x for x in r], True) for b, r in zip(bits, rows, strict=True)]
-        )
-    ]
-
-    def inequalities(units):
-        for k, (row, (_, label)) in enumerate(zip(rows, kept, strict=True)):
-            for j, (_, active) in enumerate(units):
-                own = [(2 * active[k] - 1) * x for x in row]
-                yield [*blank * j, *own, *blank * (width - 1 - j), 0], False
-            total = [sign * active[k] * x for sign, active in units for x in row] + [1]
-            yield (total, False) if label else ([-x for x in total], True)
-
-    choices = combinations_with_replacement(product((1, -1), patterns), width)
-    return any(brute.is_feasible(list(inequalities(units))) for units in choices)
-
-
 @pytest.mark.parametrize("engine", ["auto", "sat"])
 @pytest.mark.parametrize(("inputs", "width"), [(1, 1), (1, 2), (2, 1)])
 @settings(max_examples=12)
@@ -59,7 +36,7 @@ def test_against_brute_force(engine, inputs, width, data):
     points = data.draw(point_sets(inputs, 5, least=4))
     labels = data.draw(columns(len(points)))
     result = realize(points, labels[0], arch=(inputs, width, 1), engine=engine, **RELU)
-    assert (result.basis, bool(result)) == ("certified", fits(points, labels[0], width))
+    assert (result.basis, bool(result)) == ("certified", relu_fits(points, labels[0], width))
     if result:
         assert_computes(result, points, labels)
 
