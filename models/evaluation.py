@@ -38,12 +38,12 @@ class Evaluator:
         self._widest = max(len(units), *(len(unit.weights) for unit in units))
         self._outputs = [node - self._inputs for node in architecture.output_nodes]
         outputs, specs = set(self._outputs), architecture.units
-        self._layers: list[_Layer] = []
+        self._layers: list[_UnitBlock] = []
         for (*_, is_output), run in groupby(
             range(len(units)), lambda k: (specs[k].sources, specs[k].kind, k in outputs)
         ):
             places = list(run)
-            layer = _Layer(architecture, units, slice(places[0], places[-1] + 1))
+            layer = _UnitBlock(architecture, units, slice(places[0], places[-1] + 1))
             layer.is_relu = self._has_relu and not is_output
             layer.is_strict = layer.is_relu or (is_strict and is_output)
             layer.below = self._layers[-1] if self._has_relu and self._layers else None
@@ -154,7 +154,7 @@ class Evaluator:
         return values, np.flatnonzero(~is_sure)
 
 
-class _Layer:
+class _UnitBlock:
     """Consecutive units that read the same features. `below` is the ReLU layer that it reads."""
 
     def __init__(self, architecture: Architecture, units: Sequence[Unit], places: slice) -> None:
@@ -165,7 +165,7 @@ class _Layer:
         )
         self.reads_bits = self.spec.sources[0] >= self._inputs and not architecture.has_relu
         self.is_relu = self.is_strict = False
-        self.below: _Layer | None = None
+        self.below: _UnitBlock | None = None
         self._parameters = [unit.parameters for unit in units[places]]
         self._reach = max(sum(map(abs, row)) for row in self._parameters)
 

@@ -59,12 +59,12 @@ def read_aig(content: bytes, deadline: Deadline) -> Circuit:
         raise InputError("the header's first number must be that of the inputs and gates together")
     roots = [literal for _, (literal,) in _literals(rest, outputs, 1, largest, "output")]
     pairs = []
-    for own in range(2 * inputs + 2, 2 * largest + 2, 2):
+    for gate in range(2 * inputs + 2, 2 * largest + 2, 2):
         deadline.spend(3)
-        first = own - _binary_number(stream)
+        first = gate - _binary_number(stream)
         second = first - _binary_number(stream)
-        if second < 0 or first == own:
-            raise InputError(f"the gate {own} is damaged: it must read earlier literals")
+        if second < 0 or first == gate:
+            raise InputError(f"the gate {gate} is damaged: it must read earlier literals")
         pairs.append((first, second))
     # A comment may hold any bytes, and ABC's do.
     symbols = re.split(rb"(?m)^c", stream.read(), maxsplit=1)[0]

@@ -26,7 +26,7 @@ _REFUSED = {
 
 
 @dataclass
-class _Gate:
+class _NamesBlock:
     sources: list[str]
     cubes: list[str] = field(default_factory=list)
     value: str = "1"
@@ -118,10 +118,10 @@ def _parse(lines: list[str], deadline: Deadline) -> tuple[Netlist, Netlist]:
     return model, dont_cares
 
 
-def _add_gate(model: Netlist, number: int, names: list[str]) -> _Gate:
+def _add_gate(model: Netlist, number: int, names: list[str]) -> _NamesBlock:
     if not names:
         raise InputError(".names needs a signal to define")
-    gate = _Gate(names[:-1])
+    gate = _NamesBlock(names[:-1])
 
     def refuse_unknown(*_: object) -> int:
         raise InputError(

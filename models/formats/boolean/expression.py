@@ -107,7 +107,7 @@ def _circuit(tokens: list[_Token], deadline: Deadline) -> Circuit:
     for text, vote in votes.items():
         deadline.spend(10 * len(vote.weights))
         operands[text] = _passes(builder, vote, operands)
-    output = _Parser(builder, operands, deadline).parse(tokens)
+    output = _ShuntingYard(builder, operands, deadline).parse(tokens)
     operators = {t.text for t in tokens if t.text not in operands and not _NUMBER.match(t.text)}
     circuit = builder.circuit([output], ["f" if "y" in names else "y"])
     return replace(circuit, is_voting_rule=bool(votes) or operators <= _NEVER_LOWERS)
@@ -118,7 +118,7 @@ def _passes(builder: CircuitBuilder, vote: Vote, players: dict[str, int]) -> int
     return builder.at_least(zip(literals, vote.weights, strict=True), vote.quota)
 
 
-class _Parser:
+class _ShuntingYard:
     def __init__(
         self, builder: CircuitBuilder, operands: dict[str, int], deadline: Deadline
     ) -> None:

@@ -77,7 +77,9 @@ def _ports(points: PointSet | None) -> tuple[int, int]:
     for denominator in set(points.rows[:, -1].tolist()):
         if (scale := lcm(scale, denominator)).bit_length() > _MAX_BITS:
             raise InputError(f"Verilog would need ports past the limit of {_MAX_BITS:,} bits")
-    largest = max(max(map(abs, row)) * (scale // own) for *row, own in points.rows.tolist())
+    largest = max(
+        max(map(abs, row)) * (scale // denominator) for *row, denominator in points.rows.tolist()
+    )
     return scale, max(largest.bit_length() + 1, 2)
 
 

@@ -10,12 +10,12 @@ from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.matrices import Indices
 from threshcap.models.formats.table import Table, check_table_size, is_absent, told_apart
 from threshcap.models.formats.tables.coordinates import point_set
-from threshcap.models.formats.tables.decimal_commas import convert_decimal_commas
 from threshcap.models.formats.tables.labels import Classes, read_labels
 from threshcap.models.formats.tables.select_columns import Selection
 from threshcap.models.formats.tables.text_columns import (
     bit_columns,
     categories_of,
+    convert_decimal_commas,
     one_hot,
 )
 from threshcap.models.formats.truth_tables import check_function_size, labelled_cube

@@ -8,14 +8,14 @@ at a sample of the lines. A table that they cannot settle is refused, with the o
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.formats.table import Table, is_missing, unquoted
-from threshcap.models.formats.tables.decimal_commas import has_decimal_comma
-from threshcap.models.formats.tables.grid import Grid, Line
+from threshcap.models.formats.tables.grid import Grid, GridLine
 from threshcap.models.formats.tables.labels import TRUTH_WORDS
 from threshcap.models.formats.tables.select_columns import LABEL_NAMES
 from threshcap.models.formats.tables.split_cells import (
@@ -25,6 +25,7 @@ from threshcap.models.formats.tables.split_cells import (
     split_cells,
     starts_like_number,
 )
+from threshcap.models.formats.tables.text_columns import has_decimal_comma
 
 __all__ = ["read_table", "table_of"]
 
@@ -43,9 +44,8 @@ def read_table(
     """
     notes: list[str] = []
     first = next((text.lstrip() for text in texts if text.strip() and not is_comment(text)), "")
-    if first.startswith(("[", "{", "(")) and (
-        rows := matrix_rows("\n".join(t for t in texts if not is_comment(t)))
-    ):
+    in_brackets = filterfalse(is_comment, texts) if first.startswith(("[", "{", "(")) else ()
+    if rows := matrix_rows("\n".join(in_brackets)):
         return table_of(Grid.of(rows, notes, deadline), ",", bool(header), notes)
     grid, separator = split_cells(texts, notes, deadline)
     if may_state_size and header is None and _states_size(grid):
@@ -95,7 +95,7 @@ def _counts_from(start: int, cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
-def _below(lines: list[Line], column: int) -> list[str]:
+def _below(lines: list[GridLine], column: int) -> list[str]:
     """The first few cells of a column, under the first line."""
     return [cells[column] if column < len(cells) else "" for _, cells in lines[1:_SAMPLE]]
 
@@ -140,13 +140,13 @@ def _count_titles(grid: Grid, separator: str, header: bool | None) -> int:
     return first_row if lacks_header else first_row - 1
 
 
-def _usual_width(lines: list[Line]) -> int:
+def _usual_width(lines: list[GridLine]) -> int:
     """The commonest number of cells among the lines that begin with a number."""
     rows = [cells for _, cells in lines if is_numeric(cells[0])] or [lines[-1].cells]
     return Counter(map(len, reversed(rows))).most_common(1)[0][0]
 
 
-def _is_data(lines: list[Line], width: int) -> bool:
+def _is_data(lines: list[GridLine], width: int) -> bool:
     """Whether the first line is a row of data, rather than a title or a header.
 
     A faulty row counts as data, so that it is reported and not skipped.
@@ -158,18 +158,17 @@ def _is_data(lines: list[Line], width: int) -> bool:
         return True
     if len(filled) < width and _has_other_separators(lines, width):
         return True
+    if len(cells) == width and 2 * sum(_recurs(lines, k) for k in range(width)) > width:
+        return True  # A row of categories.
     if not _is_name(filled[0]):  # A mistyped number, as in "1.5x,2,yes", or "2024 survey".
         return len(cells) == width and has_numbers
     begins_with_label = _recurs(lines, 0) and (has_numbers or len(filled) == 1)
-    is_of_categories = (
-        len(cells) == width and 2 * sum(_recurs(lines, k) for k in range(width)) > width
-    )
-    if begins_with_label or is_of_categories:
+    if begins_with_label:
         return True
     return len(filled) == width and has_numbers and not _is_prose(lines, filled[0])
 
 
-def _has_other_separators(lines: list[Line], width: int) -> bool:
+def _has_other_separators(lines: list[GridLine], width: int) -> bool:
     """Whether the first line is a row with the wrong separators, such as "1;1;0" above commas."""
     pieces = re.findall(r"[^;|,\s]+", " ".join(lines[0].cells))
     words = [piece for piece in map(unquoted, pieces) if not is_numeric(piece)]
@@ -179,7 +178,7 @@ def _has_other_separators(lines: list[Line], width: int) -> bool:
     return is_label or len(pieces) == width > 2
 
 
-def _is_prose(lines: list[Line], first_word: str) -> bool:
+def _is_prose(lines: list[GridLine], first_word: str) -> bool:
     """Whether a first line of words and numbers is a remark, such as "Survey, spring, 2024".
 
     It is if it begins like "Rows:", or if a header follows it and the last row is unlike it.
@@ -189,7 +188,7 @@ def _is_prose(lines: list[Line], first_word: str) -> bool:
     return first_word.endswith(":") or (header_follows and first != last)
 
 
-def _is_title(lines: list[Line], width: int, separator: str) -> bool:
+def _is_title(lines: list[GridLine], width: int, separator: str) -> bool:
     """Whether the first line, which stands right above the data, is a title and not a header.
 
     A title fills only the first cell. Where spaces separate cells, every word is a cell, and a
@@ -209,7 +208,7 @@ def _is_title(lines: list[Line], width: int, separator: str) -> bool:
     return width > 1 and bool(cells[0]) and not any(cells[1:])
 
 
-def _has_subheader(lines: list[Line], width: int) -> bool:
+def _has_subheader(lines: list[GridLine], width: int) -> bool:
     """Whether the first line is the header, although a second line of text follows it.
 
     The second then holds units, or is a faulty row of data. Otherwise the first is a title.
@@ -223,7 +222,7 @@ def _has_subheader(lines: list[Line], width: int) -> bool:
     return not could_name_columns or shares_a_cell_with_data or _holds_units(lower)
 
 
-def _starts_with_units(lines: list[Line]) -> bool:
+def _starts_with_units(lines: list[GridLine]) -> bool:
     """Whether the first line holds units, which do not come again as values further down."""
     if len(lines) < 2 or not _holds_units(lines[0].cells):
         return False
@@ -236,7 +235,7 @@ def _holds_units(cells: list[str]) -> bool:
     return bool(units) and all(re.fullmatch(r"\(\D.*\)|\[\D.*\]", cell) for cell in units)
 
 
-def _recurs(lines: list[Line], column: int) -> bool:
+def _recurs(lines: list[GridLine], column: int) -> bool:
     """Whether the first line's cell in this column comes again in a row below it.
 
     A class or a category does, and a column's name does not, unless the whole header is repeated.
@@ -254,11 +253,14 @@ def _starts_with_header(grid: Grid) -> bool:
     lines = grid.lines(0, _SAMPLE)
     number, first = lines[0]
     if not any(map(is_numeric, first)):
-        if len(lines) == 1 or any(_names_numbers(lines, k) for k in range(len(first))):
+        ends_in_class = first[-1].lower() != "y" and _recurs(lines, len(first) - 1)
+        has_names = any(_names_numbers(lines, k) for k in range(len(first)))
+        if len(lines) == 1 or (has_names and not ends_in_class):
             return True
         recurs = grid.recurrences()
-        recurs[-1] |= len(first[-1]) > 1 and first[-1].lower() in TRUTH_WORDS
-        verdicts = {again for again, cell in zip(recurs, first, strict=True) if _is_name(cell)}
+        answers = {cell.lower() for cell in (first[-1], *_below(lines, len(first) - 1))}
+        recurs[-1] |= answers <= TRUTH_WORDS and len({len(word) > 1 for word in answers}) == 1
+        verdicts = {again for again, c in zip(recurs, first, strict=True) if again or _is_name(c)}
         if len(verdicts) > 1:
             raise InputError(f"line {number} has words that come again below it; {_HEADER_ADVICE}")
         if verdicts == {False} and any(map(_is_name, first[:-1] or first)):
@@ -271,7 +273,7 @@ def _starts_with_header(grid: Grid) -> bool:
     return False
 
 
-def _names_numbers(lines: list[Line], column: int) -> bool:
+def _names_numbers(lines: list[GridLine], column: int) -> bool:
     """Whether a word stands above a column of numbers, and not as a category such as "more"."""
     cell, below = lines[0].cells[column], _below(lines, column)
     is_numbers = 2 * sum(map(is_numeric, below)) > len(below)

@@ -15,13 +15,13 @@ from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.matrices import Indices
 from threshcap.models.formats.table import check_table_size, unquoted
 
-__all__ = ["Grid", "Line"]
+__all__ = ["Grid", "GridLine"]
 
 _CELLS_PER_BLOCK = 2**13
 _WORDS_REMEMBERED = 2**17
 
 
-class Line(NamedTuple):
+class GridLine(NamedTuple):
     number: int
     cells: list[str]
 
@@ -73,11 +73,11 @@ class Grid:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def line(self, index: int) -> Line:
+    def line(self, index: int) -> GridLine:
         cells = self.words[self.codes[self.starts[index] : self.ends[index]]]
-        return Line(int(self.numbers[index]), cells.tolist())
+        return GridLine(int(self.numbers[index]), cells.tolist())
 
-    def lines(self, start: int, stop: int) -> list[Line]:
+    def lines(self, start: int, stop: int) -> list[GridLine]:
         return [self.line(index) for index in range(max(start, 0), min(stop, len(self)))]
 
     def only(self, rows: Any) -> Self:

@@ -10,8 +10,8 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import is_number
 from threshcap.models.formats.table import MAX_COLUMNS, check_table_size
-from threshcap.models.formats.tables.decimal_commas import has_decimal_comma
 from threshcap.models.formats.tables.grid import Grid
+from threshcap.models.formats.tables.text_columns import has_decimal_comma
 
 __all__ = [
     "check_comments",
