@@ -16,8 +16,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import typer
 
 import threshcap
-from threshcap.api.shared.results import Result
-from threshcap.cli.app import app
+from threshcap.api.results import Result
+from threshcap.cli.app import build_app
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """\
@@ -28,7 +28,8 @@ INTRODUCTION = """\
 Every command and every public name. [Inputs](guide/inputs.md)
 says what `INPUT` and `data` may be."""
 OPAQUE = {"Architecture"}  # Results hold these, but their members may change.
-INTERNAL = {"activations", "fires", "parameters"}  # Members that only the package itself uses.
+# Members that only the package itself uses.
+INTERNAL = {"activations", "fires", "label_texts", "parameters", "renumbered", "report"}
 
 Row = tuple[str, str]
 Owners = dict[Row, str]  # The section in which a row first appeared.
@@ -174,7 +175,9 @@ def members(cls: type) -> tuple[list[str], list[Row]]:
                 described.append((name, meaning))
             elif not is_static and not any(hasattr(base, node.name) for base in cls.__bases__):
                 attributes.append(name)
-    return [name for name in attributes if not name.startswith("_")], described
+    return [
+        name for name in attributes if name[0] != "_" and name.partition(":")[0] not in INTERNAL
+    ], described
 
 
 def related(cls: type) -> Iterator[type]:
@@ -206,7 +209,7 @@ def python_section(title: str, thing: Any, owners: Owners) -> Iterator[str]:
 
 def chapters() -> Iterator[tuple[str, list[str], dict[str, Any], Any]]:
     """Each chapter's name, opening, entries by title, and the function that writes an entry."""
-    program = typer.main.get_command(app)
+    program = typer.main.get_command(build_app())
     commands = {f"threshcap {name}": command for name, command in program.commands.items()}
     opening = [*command_section("threshcap", program, {}), "Every command takes `-h` or `--help`."]
     yield "Commands", opening, commands, command_section

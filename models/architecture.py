@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 from threshcap.models.base.errors import InputError, as_text, plural, quoted, type_name
@@ -27,9 +27,10 @@ class Architecture:
 
     Nodes are numbered in topological order, the inputs first. A layered architecture stores only
     its `widths` and one `kind`, and builds its units and its graph on demand. Any other is
-    "listed" unit by unit, and its `widths` are None. With `has_relu`, the units of the one hidden
-    layer give max(0, w.x + b). With a `readout`, the one output unit is that fixed gate of the
-    layer below, and `kind` is that of the other units.
+    "listed" unit by unit, and its `widths` are None. With `has_relu`, the hidden units give
+    max(0, w.x + b). With a `readout`, the one output unit is that fixed gate of the layer below,
+    and `kind` is that of the other units. Layers with skip connections are not full layers, so
+    their `widths` are None too, and `skip_widths` holds them.
     """
 
     inputs: int
@@ -39,7 +40,7 @@ class Architecture:
     _listed_units: tuple[UnitSpec, ...] = ()
     _listed_outputs: tuple[int, ...] = ()
     readout: str | None = field(default=None, kw_only=True)
-    _title: str = field(default="", compare=False)
+    skip_widths: tuple[int, ...] | None = field(default=None, kw_only=True)
 
     @classmethod
     def layered(cls, widths: Iterable[int], kind: UnitKind = PLAIN) -> Architecture:
@@ -76,23 +77,29 @@ class Architecture:
             )
         return cls.layered(map(int, parts))
 
+    @property
+    def has_skips(self) -> bool:
+        return self.skip_widths is not None
+
     def with_skips(self) -> Architecture:
         """Return the same layers with skip connections: each reads all earlier ones."""
-        ends = list(accumulate((self.inputs, *self.layer_widths)))
-        check_connections(sum(start * (end - start) for start, end in pairwise(ends)))
-        specs = [[UnitSpec(tuple(range(a)), self.kind)] * (b - a) for a, b in pairwise(ends)]
-        if self.readout:
-            specs[-1] = [self.units[-1]]
-        listed = self.listed(self.inputs, chain.from_iterable(specs), self.output_nodes)
-        title = f"{self._shape} with skip connections"
-        return replace(listed, kind=self.kind, readout=self.readout, _title=title)
+        assert self.widths is not None, "the architecture is not layered"
+        return replace(self, widths=None, skip_widths=self.widths)
+
+    def without_skips(self) -> Architecture:
+        return replace(self, widths=self.skip_widths, skip_widths=None) if self.has_skips else self
+
+    def with_hidden_width(self, width: int) -> Architecture:
+        """Return the same inputs, outputs and kinds, with one hidden layer of this width."""
+        widths = self.inputs, width, len(self.output_nodes)
+        return replace(self, skip_widths=widths) if self.has_skips else replace(self, widths=widths)
 
     def with_readout(self, gate: str) -> Architecture:
         """Return the same wiring, with its one output unit fixed to be this gate of its sources."""
         kind, outputs = PLAIN.updated({"gate": gate}), self.output_nodes
         if len(outputs) > 1:
             raise InputError(f"a readout is one output unit, but there are {len(outputs)} outputs")
-        if self.widths is not None and self.has_hidden_units:
+        if (self.widths or self.has_skips) and self.without_skips().has_hidden_units:
             return replace(self, readout=gate)
         units, index = list(self.units), outputs[0] - self.inputs
         if units[index].sources[0] < self.inputs:
@@ -103,7 +110,7 @@ class Architecture:
         return replace(self, readout=gate, _listed_units=tuple(units))
 
     def __str__(self) -> str:
-        joint = ", with " if self._title else " with "
+        joint = ", with " if self.has_skips else " with "
         return self._shape + joint + ", and ".join(self.features) if self.features else self._shape
 
     @property
@@ -120,29 +127,31 @@ class Architecture:
     def _shape(self) -> str:
         if self.widths is not None:
             return "-".join(map(str, self.widths))
-        sizes = f"{plural(self.inputs, 'input')} and {plural(len(self.units), 'unit')}"
-        return self._title or f"a graph of {sizes}"
+        if self.has_skips:
+            return f"{self.without_skips()._shape} with skip connections"
+        return f"a graph of {plural(self.inputs, 'input')} and {plural(len(self.units), 'unit')}"
 
     @cached_property
     def units(self) -> tuple[UnitSpec, ...]:
         """The sources and the kind of each unit. Unit k is node `inputs + k`."""
-        if self.widths is None:
+        if (widths := self.widths or self.skip_widths) is None:
             return self._listed_units
-        check_connections(sum(self.kind.weight_count(a) * b for a, b in pairwise(self.widths)))
+        layers = [range(start, end) for start, end in pairwise(accumulate(widths, initial=0))]
+        sources = [range(0 if self.has_skips else each.start, each.stop) for each in layers[:-1]]
+        weights = (self.kind.weight_count(each.stop - each.start) for each in sources)
+        check_connections(sum(a * b for a, b in zip(weights, widths[1:], strict=True)))
         units: list[UnitSpec] = []
-        start = 0
-        for below, above in pairwise(self.widths):
-            units += [UnitSpec(tuple(range(start, start + below)), self.kind)] * above
-            start += below
+        for nodes, width in zip(sources, widths[1:], strict=True):
+            units += [UnitSpec(tuple(nodes), self.kind)] * width
         if self.readout:
-            units[-1] = UnitSpec(units[-1].sources, UnitKind(gate=self.readout))
+            units[-1] = UnitSpec(tuple(layers[-2]), UnitKind(gate=self.readout))
         return tuple(units)
 
     @property
     def output_nodes(self) -> range | tuple[int, ...]:
-        if self.widths is None:
+        if (widths := self.widths or self.skip_widths) is None:
             return self._listed_outputs
-        return range(sum(self.widths[:-1]), sum(self.widths))
+        return range(sum(widths[:-1]), sum(widths))
 
     @property
     def has_hidden_units(self) -> bool:
@@ -222,6 +231,10 @@ class Architecture:
         if self.widths and self.readout:
             fields["readout"] = self.readout
         return fields
+
+    def skip_fields(self) -> dict[str, Any]:
+        """Return the JSON field that stands for skip connections where they are not listed."""
+        return {"skip": True} if self.has_skips else {}
 
     def to_json(self) -> list[int] | dict[str, Any]:
         """Return the widths if it is layered, or else its inputs, units and outputs."""

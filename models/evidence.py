@@ -4,7 +4,7 @@ A search hands these to the checker. Nothing here is trusted.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import starmap
 from math import gcd
@@ -41,6 +41,12 @@ class Witness:
     output: int
     positive: tuple[Term, ...]
     negative: tuple[Term, ...]
+
+    def renumbered(self, number: Callable[[int], int]) -> "Witness":
+        """The same witness, with the new number of each row."""
+        sides = self.positive, self.negative
+        positive, negative = ([replace(t, row=number(t.row)) for t in side] for side in sides)
+        return Witness(self.output, tuple(positive), tuple(negative))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import json
+import math
 from typing import NamedTuple
 
 import pytest
@@ -15,6 +16,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_progress_by_the_clock(monkeypatch):
+    """What a run prints must not depend on how busy the machine is."""
+    monkeypatch.setattr("threshcap.models.base.progress._QUIET_SECONDS", math.inf)
 
 
 class Run(NamedTuple):

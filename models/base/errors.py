@@ -3,6 +3,8 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from traceback import walk_stack
 
@@ -14,6 +16,7 @@ __all__ = [
     "as_text",
     "caution",
     "file_name",
+    "out_of_reach",
     "plural",
     "quoted",
     "type_name",
@@ -35,6 +38,15 @@ class Uncertified(InputError):
 
 class InputWarning(UserWarning):
     """The input has another sensible reading, which may have another answer."""
+
+
+@contextmanager
+def out_of_reach(subject: object, advice: str = "") -> Iterator[None]:
+    """Turn `OutOfReach` into a refusal that names the subject and gives advice."""
+    try:
+        yield
+    except OutOfReach as reason:
+        raise InputError(f"{subject} is out of reach: {reason}{advice}") from None
 
 
 def warn(warning: Warning) -> None:

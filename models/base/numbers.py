@@ -1,16 +1,29 @@
-"""Exact numbers to and from text."""
+"""Exact numbers to and from text, and the ends of intervals rounded outwards."""
 
+import math
 import re
 from fractions import Fraction
 from functools import cache
+from typing import Literal
 
 from threshcap.models.base.errors import InputError, quoted
 
-__all__ = ["Ratio", "is_number", "number_text", "parse_ratio", "readable_number"]
+__all__ = [
+    "Ratio",
+    "Side",
+    "is_number",
+    "number_text",
+    "outward",
+    "outward_float",
+    "outward_text",
+    "parse_ratio",
+    "readable_number",
+]
 
 # A numerator and a positive denominator, not always in lowest terms. Large tables are read
 # several times faster as pairs than as Fractions.
 Ratio = tuple[int, int]
+Side = Literal["lower", "upper"]
 
 MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
@@ -82,3 +95,30 @@ def readable_number(value: Fraction) -> str:
     digits = number_text(abs(value.numerator) * 10**places // value.denominator).zfill(places + 1)
     sign = "-" if value < 0 else ""
     return f"{sign}{digits[:-places]}.{digits[-places:].rstrip('0')}"
+
+
+def outward(value: Fraction, side: Side, places: int = 6) -> Fraction:
+    return Fraction((math.floor if side == "lower" else math.ceil)(value * 10**places), 10**places)
+
+
+def outward_float(value: Fraction, side: Side) -> float:
+    """A float on the safe side of the value, both in binary and in the digits that JSON shows.
+
+    >>> outward_float(Fraction(1, 3), "upper"), outward_float(Fraction(2**53 + 1), "upper")
+    (0.333334, 9007199254740994.0)
+    """
+    sign, number = -1 if side == "lower" else 1, float(outward(value, side))
+    while any(sign * (Fraction(form) - value) < 0 for form in (number, repr(number))):
+        number = math.nextafter(number, sign * math.inf)
+    return number
+
+
+def outward_text(value: float | Fraction, side: Side) -> str:
+    """Write an interval's end, rounded outwards: to three places, or from 1,000 on to none.
+
+    >>> outward_text(2036.9, "lower"), outward_text(3.8071, "upper"), outward_text(4.0, "upper")
+    ('2,036', '3.808', '4')
+    """
+    places = 0 if value >= 1000 else 3
+    whole, part = divmod(int(outward(Fraction(value), side, places) * 1000), 1000)
+    return f"{whole:,}.{part:03}".rstrip("0").rstrip(".")

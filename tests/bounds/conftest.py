@@ -1,6 +1,6 @@
 import pytest
 
-from threshcap.api import bounds
+from threshcap.proofs.answers import bounds
 
 
 @pytest.fixture(autouse=True)

@@ -225,7 +225,7 @@ def test_the_command(cli):
 
 @pytest.mark.parametrize("options", [{}, {"skip": True}])
 def test_an_interval_outlasts_its_time_limit_and_stays_short(options, monkeypatch):
-    monkeypatch.setattr("threshcap.api.bounds._GRACE_SECONDS", 0)
+    monkeypatch.setattr("threshcap.models.base.deadline._GRACE_SECONDS", 0)
     widths = [Random(k).randint(50, 5000) for k in range(10_000)]
     result = bounds(widths, time_limit=0, **options)
     assert 0 < result.lower < result.upper

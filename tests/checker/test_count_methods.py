@@ -1,6 +1,7 @@
 """The checker's own counting against brute force, and forgeries of the evidence that it takes."""
 
 import random
+from functools import partial
 from itertools import permutations, product
 
 import pytest
@@ -11,8 +12,8 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
-from threshcap.proofs.certificate import count_claim
-from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.answers.claims import count_claim
+from threshcap.proofs.answers.decide import decide, settle
 from threshcap.proofs.checker import Unreadable
 from threshcap.proofs.checker.count import composition
 from threshcap.proofs.checker.count.arrangement import count_regions
@@ -39,10 +40,14 @@ def complaint_about(records):
 
 def certificate(method, widths, points, count, degree=1):
     """The named evidence, whether or not it is the cheapest, for a count that may be wrong."""
-    architecture, decider = Architecture.layered(widths, UnitKind(degree)), Decider(Deadline())
-    counter = FunctionCounter(architecture, Workers(1, Deadline()), decider.decide)
+    architecture = Architecture.layered(widths, UnitKind(degree))
+    counter = FunctionCounter(
+        architecture, Workers(1, Deadline()), partial(decide, deadline=Deadline())
+    )
     domain, (evidence,) = Domain.distinct(points), (e for e in EVIDENCE if e.name == method)
-    steps = evidence.steps(counter, domain, lambda: counter.family(domain), decider.settle)
+    steps = evidence.steps(
+        counter, domain, lambda: counter.family(domain), partial(settle, deadline=Deadline())
+    )
     return [header(**count_claim(architecture, points, count)), *steps]
 
 
@@ -96,8 +101,10 @@ def test_composition_against_brute_force(seed, layers):
 def test_covers_agree_with_the_search(seed, width):
     """On a line or a thin grid, many classes have no cover even by five units."""
     _, points = random_points(seed, 11, 1 + seed % 2, spread=[12, 4, 30][seed])
-    widths, decider = (points.dimension, width, 1), Decider(Deadline())
-    counter = FunctionCounter(Architecture.layered(widths), Workers(1, Deadline()), decider.decide)
+    widths = (points.dimension, width, 1)
+    counter = FunctionCounter(
+        Architecture.layered(widths), Workers(1, Deadline()), partial(decide, deadline=Deadline())
+    )
     records = certificate("covers", widths, points, counter.count(Domain.distinct(points)))
     assert fault(records) is None
     covered = [k for k, step in enumerate(records) if len(step.get("units", ())) == width]

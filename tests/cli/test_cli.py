@@ -12,11 +12,10 @@ import pytest
 
 import threshcap
 from support import ROOT, TESTS
-from threshcap.cli.app import app
+from threshcap.cli.app import COMMANDS
 
 PROGRAM = [sys.executable, "-m", "threshcap"]
 LOANS = ROOT / "examples" / "loans.csv"
-COMMANDS = [command.callback.__name__ for command in app.registered_commands]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

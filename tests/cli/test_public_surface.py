@@ -16,7 +16,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import typer
 
 import threshcap
-from threshcap.cli.app import app
+from threshcap.cli.app import build_app
 from threshcap.cli.main import main
 
 COMMANDS = """
@@ -114,7 +114,7 @@ def choices(annotation):
 
 
 def flag_facts():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(build_app()).commands.items():
         hints = get_type_hints(command.callback)
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         yield from (f"{name} argument {place}" for place in range(len(arguments)))

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -17,7 +18,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
 from threshcap.models.points import PointSet
 from threshcap.models.units import PLAIN
-from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.answers.decide import decide
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.npn_classes import NpnClasses
 from threshcap.solver.counting.networks import backward, methods
@@ -30,7 +31,9 @@ SMALL_SHAPES = [(1,), (2,), (2, 1), (3, 1), (2, 2), (1, 2), (2, 3), (2, 2, 1), (
 
 def counter_for(domain, layers):
     architecture = Architecture.layered((domain.points.dimension, *layers))
-    return methods.FunctionCounter(architecture, Workers(2, Deadline()), Decider(Deadline()).decide)
+    return methods.FunctionCounter(
+        architecture, Workers(2, Deadline()), partial(decide, deadline=Deadline())
+    )
 
 
 def forwards_however_long(domain, layers):

@@ -9,7 +9,7 @@ import typer
 
 import threshcap
 from support import ROOT
-from threshcap.cli.app import app
+from threshcap.cli.app import build_app
 
 PAGE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### (.*)\n((?:(?!##).*\n)*)", PAGE, re.M))
@@ -23,7 +23,7 @@ def test_the_page_is_current(columns, monkeypatch):
 
 
 def test_every_option_in_the_help_is_there(cli):
-    for command in typer.main.get_command(app).commands:
+    for command in typer.main.get_command(build_app()).commands:
         options = set(re.findall(r"--[a-z-]*[a-z]\b(?!-)", cli(command, "--help").out)) - {"--help"}
         assert options
         assert options <= set(re.findall(r"--[a-z-]+", SECTIONS[f"threshcap {command}"]))

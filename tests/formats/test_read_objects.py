@@ -272,7 +272,7 @@ def test_refused_functions(function, part):
 
 def test_reading_imports_no_optional_library():
     script = (
-        "import sys; from threshcap.api.shared.arguments import as_architecture;"
+        "import sys; from threshcap.api.questions import as_architecture;"
         "from threshcap.models.formats.read import Reading, read_labelled;"
         "[read_labelled(x, None, Reading()) for x in ([[0, 1]], lambda a: a, 'a')];"
         "print({'onnx', 'pandas', 'sympy'} & set(sys.modules))"

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from support.reading import complaint
 from threshcap import InputError, Network
-from threshcap.api.shared.arguments import as_architecture
+from threshcap.api.questions import as_architecture
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
 
 

@@ -79,6 +79,6 @@ def test_no_layer_found_is_unknown(cli, tmp_path):
 
 def test_a_deep_gadget_fits_a_few_screens_and_yields_to_the_clock(monkeypatch):
     assert len(str(gadget("stack", "-".join("2" * 200), time_limit=0)).splitlines()) < 100
-    monkeypatch.setattr("threshcap.api.gadget._GRACE_SECONDS", 0)
+    monkeypatch.setattr("threshcap.models.base.deadline._GRACE_SECONDS", 0)
     result = gadget("strong-stack", [8] * 5000, time_limit=0)
     assert (result.verdict, result.network) == ("unknown", None)

@@ -15,8 +15,8 @@ from support import TESTS, brute
 from support.answers import BITS, assert_computes, columns, rows_of
 from support.certificates import load
 from threshcap import InputError, realize, synthesize, verify, width
-from threshcap.api.shared.cores import cores_for
-from threshcap.proofs.certificate import EvidenceRejected
+from threshcap.proofs.answers.certify import EvidenceRejected
+from threshcap.proofs.answers.job import Job
 from threshcap.solver.runtime import cost_estimate
 from threshcap.solver.sat import conquer, search
 
@@ -167,7 +167,7 @@ def test_a_cluster(tmp_path):
 
 def test_a_worker_of_a_pool_starts_no_processes(monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
-    assert cores_for(None) == 1
+    assert Job().cores == Job(jobs=2).cores == 1
 
 
 @pytest.mark.parametrize("command", [["realize", "--arch", "4-3-1"], ["width"], ["synthesize"]])

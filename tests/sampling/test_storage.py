@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import binom
 
 from threshcap import InputError, count, realize, storage
-from threshcap.api.storage import _fits
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Unfinished
+from threshcap.proofs.answers.sampling import _fits
 from threshcap.solver.runtime import processes
 from threshcap.solver.sampling.storage import NO, UNKNOWN, YES, Trials, share_interval
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import REFERENCE, VALUES, brute
 from support.answers import point_sets
 from threshcap import InputError, convolution, count, realize, vcdim, verify
-from threshcap.api.shared.network_kind import NetworkKind
+from threshcap.api.questions import NetworkKind
 from threshcap.models.points import PointSet
 from threshcap.solver.shattering import exhaustive, local_search
 from threshcap.solver.shattering.constructions import constructions

@@ -1,45 +1,129 @@
 """Between which numbers of bits does the capacity lie?"""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import groupby
-from pathlib import Path
-from typing import Any, Unpack
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Unpack
 
-from threshcap.api.bounds_result import Argument, BoundsResult
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import BoundsOptions
-from threshcap.api.shared.point_questions import point_question
-from threshcap.api.shared.quick_count import quick_count
-from threshcap.api.shared.settings import Settings
-from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import InputError, Uncertified, quoted
-from threshcap.models.base.python_values import is_integer
-from threshcap.models.points import PointSet
-from threshcap.proofs.certificate import certify, points_json
-from threshcap.proofs.checker import Unreadable
-from threshcap.proofs.checker.bounds.capacity import MAX_LAYERS, MAX_WIDTH, End
-from threshcap.proofs.checker.bounds.cube import PUBLISHED
-from threshcap.proofs.checker.bounds.judge import capacity_of
-from threshcap.proofs.checker.bounds.logarithms import log_above, log_below
-from threshcap.proofs.checker.bounds.points import MAX_RANK
-from threshcap.proofs.checker.heartbeat import paced
-from threshcap.solver.bounds.proposals import OUTPUTS, ROUGH, Proposal, on_cube, on_points
-from threshcap.solver.bounds.wirings import CONSTANTS, on_wiring
+from threshcap.api.keywords import public
+from threshcap.api.options import BoundsOptions
+from threshcap.api.questions import point_question
+from threshcap.api.results import Pictured, announce
+from threshcap.api.settings import Settings
+from threshcap.models import capacity_formula
+from threshcap.models.base.numbers import number_text
+from threshcap.proofs.answers.answer import Answer
+from threshcap.proofs.answers.bounds import Argument, Enclosure, check_size, enclose
+from threshcap.text.enclosures import EnclosureReport
 from threshcap.text.input_summary import InputSummary
-from threshcap.text.notation import Side, outward, outward_float
 
-__all__ = ["BoundsQuestion", "BoundsResult", "bounds", "check_size", "counted", "enclose"]
+if TYPE_CHECKING:
+    from threshcap.pictures.canvas import Picture
 
-# Ends are reported as floats, and plans are scored in them.
-_MOST_DIGITS = 290
-_CLOSED = 1e-5  # An interval this narrow is as good as a count.
+__all__ = ["BoundsResult", "bounds", "bounds_picture", "bounds_result"]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class BoundsResult(Pictured):
+    """The answer of `bounds`: the capacity is at least `lower` and at most `upper` bits.
+
+    `arguments` lists all that were tried. The basis is "cited" if a published count feeds either
+    end, and "certified" otherwise; the checker has accepted both ends in either case. But if an
+    exact `count` of the functions gave them, the basis is that of the count.
+    `architecture` holds the widths, and is empty for a graph that is not full layers.
+    """
+
+    architecture: tuple[int, ...] = ()
+    degree: int | None = None
+    input: InputSummary | None = None
+    lower_argument: Argument | None = None
+    upper_argument: Argument | None = None
+    arguments: tuple[Argument, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    count: int | None = None
+    _report: EnclosureReport | None = field(default=None, compare=False)
+
+    @property
+    def lower(self) -> float | None:
+        return self.lower_argument.bits if self.lower_argument else None
+
+    @property
+    def upper(self) -> float | None:
+        return self.upper_argument.bits if self.upper_argument else None
+
+    @property
+    def estimate(self) -> int | None:
+        """The cubic formula of Theorem 3.1 for the widths, or None for a graph.
+
+        It is about plain layers on the cube, and is no bound.
+        """
+        return capacity_formula.estimate(self.architecture) if self.architecture else None
+
+    @property
+    def hypothesis_holds(self) -> bool:
+        """Whether there are widths with n_j > 18 log2(L n_k) for all j < k, as in Theorem 3.1."""
+        return bool(self.architecture) and not capacity_formula.hypothesis_fault(self.architecture)
+
+    @property
+    def bottlenecks(self) -> tuple[int, ...]:
+        """The hidden layers that are narrower than all before them, the inputs being layer 1."""
+        return tuple(capacity_formula.bottlenecks(self.architecture))
+
+    @property
+    def connections(self) -> int | None:
+        """The number of connections. Shared ones count once; biases and products do not count."""
+        return self._report.connections if self._report else None
+
+    @property
+    def bits_per_weight(self) -> tuple[float, float] | None:
+        return self._report.bits_per_weight if self._report else None
+
+    def to_json(self) -> dict[str, Any]:
+        if (report := self._report) is None:
+            return super().to_json() | dict.fromkeys(("architecture", "lower", "upper", "count"))
+        enclosure, architecture = report.enclosure, report.enclosure.architecture
+        layers = architecture.without_skips().fields() | architecture.skip_fields()
+        return super().to_json() | {
+            "input": self.input and self.input.to_json(),
+            **({"architecture": list(self.architecture)} if report.is_plain else layers),
+            "degree": self.degree,
+            "lower": self.lower,
+            "upper": self.upper,
+            "count": self.count and number_text(self.count),
+            "estimate": self.estimate and str(self.estimate),
+            "hypothesis_holds": self.hypothesis_holds,
+            "terms": [
+                {"layer": layer, "width": width, "term": str(term), "share": share}
+                for layer, width, term, share in report.terms()
+            ],
+            "bottlenecks": list(self.bottlenecks),
+            "connections": str(self.connections),
+            "bits_per_weight": dict(zip(("lower", "upper"), report.bits_per_weight, strict=True)),
+            "lower_argument": asdict(enclosure.lower),
+            "upper_argument": asdict(enclosure.upper),
+            "arguments": list(map(asdict, self.arguments)),
+            "lemmas": list(self.lemmas),
+        }
+
+    def __repr__(self) -> str:
+        return f"BoundsResult(lower={self.lower}, upper={self.upper}, estimate={self.estimate})"
+
+    def __str__(self) -> str:
+        if self._report is None:
+            return super().__str__()
+        return "\n".join(
+            [*([str(self.input)] if self.input else []), *self._report.lines(self.reason)]
+        )
+
+    def _picture(self) -> "Picture | None":
+        return (
+            bounds_picture(f"Capacity on {self._report.place}", [self._report])
+            if self._report
+            else None
+        )
 
 
 @public
-def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]) -> BoundsResult:
+def bounds(arch: Any = None, **options: Unpack[BoundsOptions]) -> BoundsResult:
     """Enclose the capacity, log2 of the number of functions, in a proved interval.
 
     Where an exact count takes seconds, it gives both ends, unless a certificate is asked for.
@@ -59,167 +143,50 @@ def bounds(arch: Any = None, *, on: Any = None, **options: Unpack[BoundsOptions]
     >>> bounds("3-1", degree=3).lower
     8.0
     """
-    if not is_integer(asked := options.get("degree", 1)):
-        raise InputError(f"--degree must be an integer, not {quoted(asked)}")
+    on = options["on"]
     settings = Settings.of(options, (arch, on))
-    deadline, kind = settings.deadline, settings.network
-    # Skip connections are not listed one by one, so that they too may have any size.
-    unlisted = replace(settings, network=replace(kind, skip=False))
-    architecture, points, summary = point_question(arch, on, unlisted, check_size, "784-256-10")
-    if kind.skip and architecture.widths is None:
-        raise InputError("--skip needs widths; a graph has its own connections")
-    if kind.skip and architecture.has_relu:
-        raise InputError("--hidden relu does not support --skip")
-    question = BoundsQuestion(architecture, bool(kind.skip), points, summary)
-    result = enclose(question, deadline, settings.files.cert)
-    if not settings.files.cert:
-        result = counted(result, question, deadline)
-    if settings.files.export:
-        result._table().write(settings.files.export)
-    return settings.files.draw(result)
+    files, kind = settings.files, settings.network
+    architecture, points, summary = point_question(
+        arch, on, kind, settings.reading, lambda each, _: check_size(each), "784-256-10"
+    )
+    announce(summary)
+
+    answer = enclose(architecture, points, settings.deadline, files.cert)
+
+    result = bounds_result(answer, summary)
+    if files.export:
+        files.write_table(result, EnclosureReport(answer.evidence).table())
+    files.draw(result)
+    return result
 
 
-def check_size(architecture: Architecture, _is_on_cube: bool = True) -> None:
-    """Refuse an architecture that `bounds` cannot take."""
-    if len(architecture.widths or ()) > MAX_LAYERS:
-        raise InputError(f"the architecture is past the limit of {MAX_LAYERS:,} layers")
-    if max(architecture.widths or [0]) > MAX_WIDTH:
-        raise InputError("a layer is past the limit of 10^18 units")
-
-
-@dataclass(frozen=True)
-class BoundsQuestion:
-    """An architecture, whether its layers have skip connections, and its points if any."""
-
-    architecture: Architecture
-    has_skips: bool = False
-    points: PointSet | None = None
-    summary: InputSummary | None = None
-
-    @property
-    def plain_widths(self) -> tuple[int, ...] | None:
-        """The widths, if these are full layers of units with unrestricted weights."""
-        return None if self.has_skips else self.architecture.unrestricted_widths
-
-    def claim(self) -> dict[str, Any]:
-        """Return the claim of a certificate, without its ends."""
-        architecture, points = self.architecture, self.points
-        fields = architecture.fields() | ({"skip": True} if self.has_skips else {})
-        if self.plain_widths:
-            degree = architecture.kind.degree
-            fields = {"architecture": fields["architecture"]}
-            fields |= {"degree": degree} if degree > 1 else {}
-        if points is None:
-            return {"kind": "bounds", **fields, "points": {"cube": architecture.inputs}}
-        # The arguments about points need them listed, even if they happen to be the cube.
-        return {"kind": "bounds", **fields, "points": points_json(replace(points, is_cube=False))}
-
-    def proposals(self, deadline: Deadline) -> Iterator[Proposal]:
-        widths, degree = self.plain_widths, self.architecture.kind.degree
-        if widths is None:
-            return on_wiring(self.architecture, self.has_skips, self.points, MAX_RANK, deadline)
-        if self.points is None:
-            return on_cube(widths, degree, deadline)
-        return on_points(widths, degree, self.points, MAX_RANK, deadline)
-
-
-def enclose(question: BoundsQuestion, deadline: Deadline, cert: Path | None = None) -> BoundsResult:
-    """Have the checker evaluate each argument, and certify the best for each end."""
-    claim = question.claim()
-    tried, reason = _weigh(question, claim, deadline)
-    tried.sort(key=lambda pair: _strength(pair[0]))
-    # Several plans may serve one argument. Only its best is reported.
-    strongest: dict[tuple[str, str], tuple[End, Proposal]] = {}
-    for end, proposal in tried:
-        strongest.setdefault((end.side, proposal.description), (end, proposal))
-    best = [next(group) for _, group in groupby(tried, lambda pair: pair[0].side)]
-    ends = {end.side: str(outward(end.bits, end.side)) for end, _ in best}
-    lemmas = certify(claim | ends, [proposal.step for _, proposal in best], cert, lambda: None)
-    architecture = question.architecture
-    kinds = [architecture.kind] if architecture.widths else [u.kind for u in architecture.units]
+def bounds_result(answer: Answer[Enclosure], summary: InputSummary | None = None) -> BoundsResult:
+    enclosure = answer.evidence
+    report = EnclosureReport(enclosure, is_on_points=summary is not None)
     return BoundsResult(
-        verdict="yes",
-        basis="cited" if PUBLISHED in lemmas else "certified",
-        reason=reason,
-        architecture=architecture.widths or (),
-        degree=max(kind.degree for kind in kinds),
-        input=question.summary,
-        lower_argument=_argument(*best[0]),
-        upper_argument=_argument(*best[1]),
-        arguments=tuple(_argument(*pair) for pair in strongest.values()),
-        lemmas=lemmas,
-        _wiring=architecture,
-        _has_skips=question.has_skips,
+        **answer.headline,
+        architecture=report.widths,
+        degree=report.degree,
+        input=summary,
+        lower_argument=enclosure.lower,
+        upper_argument=enclosure.upper,
+        arguments=enclosure.arguments,
+        lemmas=answer.lemmas,
+        count=enclosure.count,
+        _report=report,
     )
 
 
-def counted(result: BoundsResult, question: BoundsQuestion, deadline: Deadline) -> BoundsResult:
-    """Return the result with an exact count as both its ends, if it is quick to make."""
-    if result.upper - result.lower < _CLOSED:
-        return result
-    try:
-        count = quick_count(question.architecture, question.has_skips, question.points, deadline)
-    except Unfinished as timeout:
-        return replace(result, reason=str(timeout))
-    if count is None:
-        return result
-    ends: dict[Side, Fraction] = {"lower": log_below(count), "upper": log_above(count)}
-    lower, upper = (
-        Argument(side, outward_float(bits, side), "count", "an exact count", cited=False)
-        for side, bits in ends.items()
-    )
-    assert result.lower <= upper.bits, "the count is below the interval"
-    assert lower.bits <= result.upper, "the count is above the interval"
-    return replace(
-        result,
-        basis="computed",
-        count=count,
-        lower_argument=lower,
-        upper_argument=upper,
-        arguments=tuple(sorted((lower, upper, *result.arguments), key=lambda own: own.side)),
-        lemmas=(),
-    )
+def bounds_picture(title: str, reports: Sequence[EnclosureReport]) -> "Picture":
+    from threshcap.pictures.capacity_intervals import IntervalRow, intervals_picture
 
+    def row(report: EnclosureReport) -> IntervalRow:
+        enclosure = report.enclosure
+        has_formula = report.is_plain and report.degree == 1 and not report.is_on_points
+        estimate = capacity_formula.estimate(report.widths) if has_formula else None
+        is_cited = enclosure.support.basis == "cited"
+        return IntervalRow(
+            report.name, enclosure.lower.bits, enclosure.upper.bits, estimate, is_cited
+        )
 
-def _weigh(
-    question: BoundsQuestion, claim: dict[str, Any], deadline: Deadline
-) -> tuple[list[tuple[End, Proposal]], str | None]:
-    """Return what each argument proves, with at least one for each end, and why any is missing."""
-    try:
-        capacity = capacity_of(claim)
-    except Unreadable as error:
-        raise Uncertified(f"the architecture is {error}") from None
-    tried: list[tuple[End, Proposal]] = []
-
-    def weigh(proposal: Proposal) -> None:
-        end = capacity.end(proposal.step)
-        if end.bits > 10**_MOST_DIGITS:
-            raise InputError(f"the upper end is past the limit of 10^{_MOST_DIGITS} bits")
-        tried.append((end, proposal))
-
-    reason = None
-    try:
-        with paced(deadline.with_grace().check):
-            for proposal in question.proposals(deadline.with_grace()):
-                weigh(proposal)
-                if len(tried) >= 2:
-                    deadline.check()
-    except Unfinished:
-        reason = deadline.reason()
-    sides = {end.side for end, _ in tried}
-    if "lower" not in sides:
-        weigh(OUTPUTS if question.plain_widths else CONSTANTS)
-    if "upper" not in sides:
-        weigh(ROUGH)
-    return tried, reason
-
-
-def _strength(end: End) -> tuple[str, Fraction, bool]:
-    """Sort by side, then by strength, and of two equals put first the one that cites nothing."""
-    bits = outward(end.bits, end.side)
-    return end.side, -bits if end.side == "lower" else bits, PUBLISHED in end.lemmas
-
-
-def _argument(end: End, proposal: Proposal) -> Argument:
-    bits, rule = outward_float(end.bits, end.side), proposal.step["rule"]
-    return Argument(end.side, bits, rule, proposal.description, PUBLISHED in end.lemmas)
+    return intervals_picture(title, list(map(row, reports)))

@@ -1,22 +1,26 @@
 """How many functions of a few inputs need each width of one hidden layer?"""
 
-from collections.abc import Callable, Iterator, Mapping
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
-from types import MappingProxyType
+from functools import partial
 from typing import Any, NamedTuple, Unpack
 
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.long_runs import JobResult
-from threshcap.api.shared.options import CensusOptions, Hidden
-from threshcap.api.shared.settings import Settings
-from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import InputError, plural, quoted
+from immutabledict import immutabledict
+
+from threshcap.api.keywords import public, whole_number
+from threshcap.api.options import CensusLinesOptions, CensusOptions, Hidden
+from threshcap.api.results import JobResult, announce
+from threshcap.api.settings import Settings
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError, plural
 from threshcap.models.network import Network
-from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.answers.counts import take_census
+from threshcap.proofs.answers.decide import decide
+from threshcap.text.notation import table_literal
 from threshcap.text.tables import TextTable
 
-__all__ = ["CensusResult", "census"]
+__all__ = ["CensusResult", "census", "census_lines"]
 
 _MAX_INPUTS = 5
 _MAX_RELU_INPUTS = 4
@@ -43,13 +47,12 @@ class CensusResult(JobResult):
     inputs: int
     hidden: Hidden = "threshold"
     widths: Mapping[int, Tally] | None = None
-    _networks: Callable[[], Iterator[tuple[int, int, int, Network]]] | None = field(
-        default=None, repr=False, compare=False
-    )
+    _census: Any = field(default=None, repr=False, compare=False)
 
     def classes(self) -> Iterator[FunctionClass]:
         """Each class's `table`, `functions`, `width` and `network`, lazily, the narrowest first."""
-        return map(FunctionClass._make, self._networks() if self and self._networks else ())
+        found = self._census.networks(partial(decide, deadline=Deadline())) if self else ()
+        return map(FunctionClass._make, found)
 
     def to_json(self) -> dict[str, Any]:
         widths = {
@@ -85,28 +88,60 @@ def census(inputs: int, **options: Unpack[CensusOptions]) -> CensusResult:
     >>> census(3).widths[2]
     Tally(functions=150, classes=7)
     """
-    if not isinstance(inputs, Integral) or not 1 <= inputs <= _MAX_INPUTS:
-        raise InputError(f"a census takes 1 to {_MAX_INPUTS} inputs, not {quoted(inputs)}")
-    from threshcap.solver.counting.networks.census import Census, ReluCensus
+    return _census(inputs, options)
 
-    inputs, settings = int(inputs), Settings.of(options)
-    job, deadline, path = settings.job, settings.deadline, settings.files.export
-    hidden = settings.network.hidden
+
+@public
+def census_lines(
+    inputs: int, as_json: bool, **options: Unpack[CensusLinesOptions]
+) -> CensusResult | Iterator[str]:
+    """What the command `census` prints."""
+    result = _census(inputs, options)
+    if not options["list"] or result.verdict == "unknown":
+        return result
+    return _json_lines(result) if as_json else _text_lines(result)
+
+
+def _census(inputs: int, options: CensusOptions) -> CensusResult:
+    inputs = whole_number("the number of inputs", inputs, 1, _MAX_INPUTS)
+    settings, hidden = Settings.of(options), options["hidden"]
     if hidden == "relu" and inputs > _MAX_RELU_INPUTS:
         raise InputError(f"a census of ReLU units takes at most {_MAX_RELU_INPUTS} inputs")
-    result = CensusResult(verdict="unknown", basis=None, inputs=inputs, hidden=hidden)
-    method = ReluCensus if hidden == "relu" else Census
-    try:
-        with job.workers({"command": "census", "inputs": inputs}) as workers:
-            found = method(inputs, workers, Decider(deadline).decide)
-    except Unfinished as reason:
-        return job.stopped(result, reason)
-    sizes = {width: found.sizes[found.widths == width] for width in set(found.widths.tolist())}
-    widths = {width: Tally(int(own.sum()), len(own)) for width, own in sorted(sizes.items())}
-    if path:
-        _table(widths).write(path)
-    return job.finished(
-        result,
-        widths=MappingProxyType(widths),
-        _networks=lambda: found.networks(Decider(Deadline()).decide),
+    announce()
+
+    answer = take_census(inputs, hidden == "relu", settings.job)
+
+    widths = None
+    if found := answer.evidence:
+        sizes = {k: found.sizes[found.widths == k] for k in sorted(set(found.widths.tolist()))}
+        widths = immutabledict({k: Tally(int(each.sum()), len(each)) for k, each in sizes.items()})
+    result = CensusResult(
+        **answer.headline,
+        **settings.job.cost,
+        inputs=inputs,
+        hidden=hidden,
+        widths=widths,
+        _census=found,
     )
+    if widths:
+        settings.files.write_table(result, _table(widths))
+    return result
+
+
+def _text_lines(result: CensusResult) -> Iterator[str]:
+    yield f"{result}\n\nclass, functions, width, and each unit as [threshold; weights]"
+    if result.hidden == "relu":
+        yield "a hidden unit gives max(0, its weighted sum - threshold)"
+    for table, functions, width, network in result.classes():
+        units = (f"[{-u.bias}; {','.join(map(str, u.weights))}]" for u in network.units)
+        yield f"{table_literal(table, result.inputs)}  {functions:4}  {width}  {' '.join(units)}"
+
+
+def _json_lines(result: CensusResult) -> Iterator[str]:
+    """One JSON object, a class to a line, so that the long list is never held whole."""
+    line = json.dumps(result.to_json() | {"list": []}).removesuffix("]}")
+    for index, (table, functions, width, network) in enumerate(result.classes()):
+        yield line + "," * (index > 0)
+        entry = {"table": table_literal(table, result.inputs), "functions": str(functions)}
+        line = json.dumps(entry | {"width": width, "network": network.to_json()})
+    yield line + "]}"

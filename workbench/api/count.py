@@ -1,29 +1,32 @@
-"""How many functions can this architecture compute?"""
+"""How many functions can this architecture compute, and which?"""
 
+import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Unpack
 
-from threshcap.api.count_sample import MAX_SAMPLED_CELLS, Sample, sample_capacity
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.long_runs import JobResult, points_digest
-from threshcap.api.shared.options import CountOptions
-from threshcap.api.shared.output_files import warn_not_written
-from threshcap.api.shared.point_questions import out_of_reach, point_question
-from threshcap.api.shared.settings import Settings
+from threshcap.api.files import warn_not_written
+from threshcap.api.keywords import public
+from threshcap.api.options import CountOptions, FunctionLinesOptions, FunctionsOptions
+from threshcap.api.questions import SEE_BOUNDS, point_question
+from threshcap.api.results import JobResult, announce, architecture_json
+from threshcap.api.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Unfinished
-from threshcap.models.base.errors import InputError
+from threshcap.models.base.errors import InputError, out_of_reach
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
-from threshcap.proofs.certificate import certify, count_claim
-from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.answers.answer import Answer
+from threshcap.proofs.answers.counts import count_functions, list_functions
+from threshcap.proofs.answers.sampling import MAX_SAMPLED_CELLS, SampledCapacity, sample_capacity
 from threshcap.text.input_summary import InputSummary
+from threshcap.text.notation import row_labels, table_literal
 from threshcap.text.tables import TextTable
 
-__all__ = ["CountResult", "count"]
+__all__ = ["CountResult", "count", "function_lines", "functions"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,11 +37,11 @@ class CountResult(JobResult):
     stays None, and the capacity is from `bits_low` to `bits_high`, with 95% confidence.
     """
 
-    architecture: tuple[int, ...] | None
-    input: InputSummary | None
+    architecture: tuple[int, ...] | None = None
+    input: InputSummary | None = None
     count: int | None = None
-    _architecture: Architecture
-    _sample: Sample | None = None
+    _architecture: Architecture | None = None
+    _sample: SampledCapacity | None = None
 
     @property
     def bits(self) -> float | None:
@@ -62,7 +65,7 @@ class CountResult(JobResult):
             sampled |= {"seed": str(sample.seed), "population": sample.population}
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
-            **self._architecture.fields(),
+            **architecture_json(self._architecture),
             "count": self.count and number_text(self.count),
             "bits": self.bits,
             **sampled,
@@ -73,8 +76,9 @@ class CountResult(JobResult):
         return f"CountResult(verdict={self.verdict!r}, count={count}, bits={self.bits})"
 
     def __str__(self) -> str:
+        if (shape := self._architecture) is None:
+            return super().__str__()
         lines = [str(self.input)] if self.input else []
-        shape = self._architecture
         place = "these points" if self.input else f"the {shape.inputs}-cube"
         if sample := self._sample:
             lines += [
@@ -88,17 +92,23 @@ class CountResult(JobResult):
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
         return "\n".join([*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines()])
 
+    def _table(self, points: int) -> TextTable:
+        """The answer as a table of one row."""
+        cells = {"architecture": str(self._architecture), "points": str(points)}
+        if self.count is not None:
+            cells["count"] = number_text(self.count)
+        cells |= {"bits": f"{self.bits:.6f}", "basis": str(self.basis)}
+        if sample := self._sample:
+            cells |= {
+                "95% low": str(sample.low),
+                "95% high": str(sample.high),
+                "seed": str(sample.seed),
+            }
+        return TextTable(list(cells), [list(cells.values())])
+
 
 @public
-def count(
-    arch: Any = None,
-    *,
-    on: Any = None,
-    sample: bool = False,
-    seed: int | None = None,
-    population: int | None = None,
-    **options: Unpack[CountOptions],
-) -> CountResult:
+def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
     """Count the functions that an architecture computes, exactly.
 
     The capacity of Baldi and Vershynin is log2 of this number.
@@ -107,10 +117,6 @@ def count(
         arch: Widths, as "4-2-1" or (4, 2, 1), or a graph, as for `realize`.
             Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
-        sample: Estimate the capacity instead, with a 95% interval.
-        seed: Fixes the sample. Default: 0.
-        population: How many labellings a sample keeps; more give a narrower interval.
-            Default: 512 for one neuron with real weights, and otherwise 32.
         cert: Where to write evidence that nothing was missed or counted twice. It reaches less
             far than the count itself.
 
@@ -120,78 +126,101 @@ def count(
     >>> count("3-1").count, count(on=[[0], [1], [2]]).count
     (104, 6)
     """
-    settings = Settings.of(options, (arch, on))
-    job, path = settings.job, settings.files.cert
-    architecture, given, summary = point_question(arch, on, settings)
-    points = given or PointSet.cube(architecture.inputs)
-    result = CountResult(
-        verdict="unknown",
-        basis=None,
-        architecture=architecture.widths,
-        input=summary,
-        _architecture=architecture,
+    on, sample, seed, population = (
+        options["on"],
+        options["sample"],
+        options["seed"],
+        options["population"],
     )
-    if path and (job.estimate or sample):
+    settings = Settings.of(options, (arch, on))
+    job, files = settings.job, settings.files
+    architecture, given, summary = point_question(arch, on, settings.network, settings.reading)
+    points = given or PointSet.cube(architecture.inputs)
+    if files.cert and (job.estimate or sample):
         raise InputError(
             f"--{'sample' if sample else 'estimate'} writes no certificate; leave out --cert"
         )
     if not sample and (seed is not None or population is not None):
         raise InputError("--seed and --population need --sample")
-    listed = "cube" if points.is_cube else points_digest(points)
-    question = {"command": "count", **architecture.fields(), "points": listed}
-    try:
-        if sample:
-            found = sample_capacity(architecture, points, seed, population, job, question)
-            result = job.finished(result, basis="sampled", _sample=found)
-        else:
-            total = _count_exactly(architecture, points, settings, question)
-            result = job.finished(result, basis="certified" if path else "computed", count=total)
-    except Unfinished as reason:
-        result = job.stopped(result, reason)
-    if settings.files.export:
-        _export(result, len(set(points.first_equal_rows.tolist())), settings.files.export)
+    announce(summary)
+
+    answer: Answer[Any]
+    if sample:
+        answer = sample_capacity(architecture, points, seed or 0, population, job)
+    else:
+        can_sample = len(points) * len(architecture.output_nodes) <= MAX_SAMPLED_CELLS
+        advice = "; --sample estimates its capacity" * can_sample + SEE_BOUNDS
+        with out_of_reach(architecture, advice):
+            answer = count_functions(architecture, points, job, files.cert)
+
+    result = CountResult(
+        **answer.headline,
+        **job.cost,
+        architecture=architecture.widths,
+        input=summary,
+        count=answer.evidence if isinstance(answer.evidence, int) else None,
+        _architecture=architecture,
+        _sample=answer.evidence if isinstance(answer.evidence, SampledCapacity) else None,
+    )
+    if files.export and result.bits is None:
+        warn_not_written(files.export, "there is no count")
+    elif files.export:
+        files.write_table(result, result._table(len(set(points.first_equal_rows.tolist()))))
     return result
 
 
-def _count_exactly(
-    architecture: Architecture, points: PointSet, settings: Settings, question: Mapping[str, Any]
-) -> int:
-    """Return the count, and write its certificate if one was asked for."""
-    from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.counting.networks.any_wiring import Counter
-    from threshcap.solver.counting.networks.certificate_steps import check_reach, count_steps
+@public
+def functions(arch: Any = None, **options: Unpack[FunctionsOptions]) -> Iterator[tuple[int, ...]]:
+    """Go through the functions that an architecture computes, lazily and each once.
 
-    deadline, path = settings.deadline, settings.files.cert
-    decider = Decider(deadline)
-    can_sample = len(points) * len(architecture.output_nodes) <= MAX_SAMPLED_CELLS
-    advice = "; --sample estimates its capacity" if can_sample else ""
-    with out_of_reach(architecture, first_advice=advice), settings.job.workers(question) as workers:
-        if path:
-            check_reach(Domain.distinct(points), architecture, workers.quiet)
-        counter = Counter(architecture, workers, decider.decide)
-        total = counter.count(counter.domain(points))
-        if path:
-            local = replace(workers.quiet, on_progress=workers.on_progress)
-            steps = count_steps(
-                Domain.distinct(points), replace(counter, workers=local), decider.settle
-            )
-            certify(count_claim(architecture, points, total), steps, path, deadline.check)
-    return total
+    A function is one truth table for each output: an integer whose bit i is the value at point i
+    of the cube, or at row i + 1 of `on`, not counting any rows that `skip_incomplete` leaves out.
+    A network's classes are found first, as by `count`.
+
+    Args:
+        time_limit: Seconds by the clock, after which `TimeoutError` is raised.
+
+    `arch` and `on` are those of `count`.
+
+    >>> [hex(table) for (table,) in functions("3-2-1", missing=True)]
+    ['0x69', '0x96']
+    """
+    return _functions(arch, options)[0]
 
 
-def _export(result: CountResult, points: int, path: Path) -> None:
-    """Write the answer as a table of one row."""
-    if result.bits is None:
-        warn_not_written(path, "there is no count")
-        return
-    cells = {"architecture": str(result._architecture), "points": str(points)}
-    if result.count is not None:
-        cells["count"] = number_text(result.count)
-    cells |= {"bits": f"{result.bits:.6f}", "basis": str(result.basis)}
-    if sample := result._sample:
-        cells |= {
-            "95% low": str(sample.low),
-            "95% high": str(sample.high),
-            "seed": str(sample.seed),
-        }
-    TextTable(list(cells), [list(cells.values())]).write(path)
+@public
+def function_lines(
+    arch: Any, as_json: bool, **options: Unpack[FunctionLinesOptions]
+) -> Iterator[str]:
+    """What the command `functions` prints."""
+    found, points = _functions(arch, options)
+    is_cube = options["on"] is None
+    write, size = (table_literal, points.dimension) if is_cube else (row_labels, len(points))
+    rows = ([write(table, size) for table in each] for each in islice(found, options["limit"]))
+    return map(json.dumps if as_json else " ".join, rows)
+
+
+def _functions(arch: Any, options: FunctionsOptions) -> tuple[Iterator[tuple[int, ...]], PointSet]:
+    settings = Settings.of(options)
+    with _timing_out():
+        architecture, given, _ = point_question(
+            arch, options["on"], settings.network, settings.reading
+        )
+        points = given or PointSet.cube(architecture.inputs)
+        with out_of_reach(architecture, SEE_BOUNDS):
+            found = list_functions(architecture, points, options["missing"], settings.job)
+
+    def listed() -> Iterator[tuple[int, ...]]:
+        with _timing_out():
+            yield from found
+
+    return listed(), points
+
+
+@contextmanager
+def _timing_out() -> Iterator[None]:
+    """Raise `TimeoutError` at the time limit, so that the list does not seem complete."""
+    try:
+        yield
+    except Unfinished as reason:
+        raise TimeoutError(str(reason)) from None

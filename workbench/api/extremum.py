@@ -7,13 +7,13 @@ from typing import Any, Literal, Unpack
 import sympy
 
 from threshcap.api.extremum_result import Case, ExtremumResult
+from threshcap.api.keywords import public
+from threshcap.api.options import ExtremumOptions
 from threshcap.api.prove_arguments import ClaimTexts, blaming, other_readings
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import ProveOptions
-from threshcap.api.shared.settings import Settings
+from threshcap.api.settings import Settings
 from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, caution, quoted
-from threshcap.proofs.certificate import certify
+from threshcap.proofs.answers.certify import certify
 from threshcap.proofs.checker.extremum import Problem
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.syntax import parse_expression
@@ -28,9 +28,7 @@ Seek = Literal["maximum", "minimum"]
 
 
 @public
-def maximize(
-    expression: Any, *, over: Any, assume: Any = (), **options: Unpack[ProveOptions]
-) -> ExtremumResult:
+def maximize(expression: Any, **options: Unpack[ExtremumOptions]) -> ExtremumResult:
     """Derive the greatest value of an expression, and a point at which it is attained.
 
     Names that are not in `over` are parameters, and the answer is split into cases of them where
@@ -51,13 +49,11 @@ def maximize(
     >>> maximize("n^2*m", over="n, m", assume="n, m >= 0, n + m = N").cases
     (Case(4*N^3/27 at n = 2*N/3, m = N/3),)
     """
-    return _extremum("maximum", expression, over, assume, Settings.of(options))
+    return _extremum("maximum", expression, options)
 
 
 @public
-def minimize(
-    expression: Any, *, over: Any, assume: Any = (), **options: Unpack[ProveOptions]
-) -> ExtremumResult:
+def minimize(expression: Any, **options: Unpack[ExtremumOptions]) -> ExtremumResult:
     """Derive the least value of an expression, as `maximize` does the greatest.
 
     Args:
@@ -73,12 +69,11 @@ def minimize(
     >>> minimize("D/eta + eta*G*T", over="eta", assume="eta, D, G, T > 0").value
     2*sqrt(D*G*T)
     """
-    return _extremum("minimum", expression, over, assume, Settings.of(options))
+    return _extremum("minimum", expression, options)
 
 
-def _extremum(
-    seek: Seek, expression: Any, over: Any, assume: Any, settings: Settings
-) -> ExtremumResult:
+def _extremum(seek: Seek, expression: Any, options: ExtremumOptions) -> ExtremumResult:
+    over, assume, settings = options["over"], options["assume"], Settings.of(options)
     texts = ClaimTexts()
     objective = texts.text("the expression", expression)
     with blaming(f"the expression {quoted(objective)}"):
@@ -132,7 +127,7 @@ def solved(
         with blaming("the problem", (Unreadable,)):
             derivation = derive(problem, settings.deadline)
         record |= derivation.fields
-        lemmas = certify(record, derivation.steps, settings.files.cert, settings.deadline.check)
+        support = certify(record, derivation.steps, settings.files.cert, settings.deadline)
     except (Unfinished, Underived) as reason:
         return replace(result, reason=str(reason))
     cases = tuple(Case(own, seek, symbols) for own in record["cases"])
@@ -141,9 +136,9 @@ def solved(
     return replace(
         result,
         verdict="no" if faults else "yes",
-        basis="certified",
+        basis=support.basis,
         reason=f"the optimum is {faults}{extent}" if faults else None,
         cases=cases,
-        lemmas=lemmas,
+        lemmas=support.lemmas,
         _domain=record["domain"],
     )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sympy
 
-from threshcap.api.shared.results import Result
+from threshcap.api.results import Result
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.symbolic.to_sympy import read, relation
 from threshcap.text.mathematics import formula_latex
@@ -154,7 +154,7 @@ class ExtremumResult(Result):
             extent = "not always a" if any(own.at for own in self.cases) else "no"
             heading = f"no: there is {extent} {self.seek} of {self.problem} ({self.basis})"
         domain = [f"The constraints need {self._domain}."] if self._domain else []
-        return "\n  ".join([heading, *map(str, self.cases), *domain])
+        return "\n  ".join([heading, *map(str, self.cases), *domain, *self.notes])
 
     def _repr_html_(self) -> Any:
         """Jupyter prefers HTML, so there is none when there is mathematics to show."""

@@ -2,23 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 from threshcap.api.gadget_recipes import Choices, build
-from threshcap.api.shared.arguments import check_choice, check_seed
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import GadgetOptions
-from threshcap.api.shared.pictured import Pictured, Scene
-from threshcap.api.shared.settings import Settings
+from threshcap.api.keywords import public
+from threshcap.api.options import GadgetOptions, PromiseCheck
+from threshcap.api.results import Pictured, Scene, announce
+from threshcap.api.settings import Settings
 from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, as_text, plural
-from threshcap.models.base.numbers import readable_number
-from threshcap.models.formats.pacing import ReadingOutOfTime
-from threshcap.models.gadgets.enrichment import Recipe
 from threshcap.models.gadgets.gadget import Gadget
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
-from threshcap.solver.gadgets.check import Method, check_promise
+from threshcap.proofs.answers.gadgets import check_gadget
 from threshcap.text.abridging import abridged
 from threshcap.text.gadgets import gadget_lines
 
@@ -39,13 +35,13 @@ class GadgetResult(Pictured):
     `lower` over M log2|S|, and `optimal` says whether no layer does better.
     """
 
-    name: str
-    source: str
-    network: Network = field(repr=False)
-    input_names: tuple[str, ...]
-    budget: tuple[int, ...]
-    promise: str
-    check: Method | None = None
+    name: str | None = None
+    source: str | None = None
+    network: Network | None = field(default=None, repr=False)
+    input_names: tuple[str, ...] = ()
+    budget: tuple[int, ...] = ()
+    promise: str | None = None
+    check: PromiseCheck | None = None
     points: int | None = None
     lower: float | None = None
     dimension: int | None = None
@@ -61,17 +57,19 @@ class GadgetResult(Pictured):
             "check": self.check,
             "points": self.points,
             "input_names": list(self.input_names),
-            "architecture": list(self.network.widths),
+            "architecture": self.network and list(self.network.widths),
             "budget": list(self.budget),
             "lower": self.lower,
             "dimension": self.dimension,
             "ratio": self.ratio,
             "optimal": self.optimal,
             "notes": list(self.notes),
-            "network": self.network.to_json(),
+            "network": self.network and self.network.to_json(),
         }
 
     def __str__(self) -> str:
+        if self.network is None:
+            return super().__str__()
         if self.verdict == "unknown":
             outcome = f"unknown: {self.reason}"
         elif self.check == "sat":
@@ -86,16 +84,7 @@ class GadgetResult(Pictured):
 
 
 @public
-def gadget(
-    name: str,
-    *arguments: Any,
-    on: Any = None,
-    recipe: Recipe | None = None,
-    short_selector: bool = False,
-    seed: int = 0,
-    check: Method | None = None,
-    **options: Unpack[GadgetOptions],
-) -> GadgetResult:
+def gadget(name: str, *arguments: Any, **options: Unpack[GadgetOptions]) -> GadgetResult:
     """Build one of the paper's constructions with integer weights, and check its promise.
 
     Args:
@@ -103,13 +92,6 @@ def gadget(
             enrich, enrich-set, stack, strong-stack or piecewise.
         arguments: Those of the command, as text or as values. A function is what `realize` takes,
             a `Unit`, a layered `Network`, or the path of a saved one.
-        on: For lift, the points u, one for each function. Default: the unit vectors. For
-            enrich-set, the set.
-        recipe: For enrich, "balanced" or "general". Default: balanced where the sizes allow it.
-        short_selector: For stack, drop the selector's high bits in the upper layers.
-        seed: For the functions that a stack draws at random, for enrich-set, and for sampling.
-        check: "exhaustive", "sat" or "sampling". Default: the first of them that is feasible.
-        time_limit: Seconds by the clock, after which the verdict is unknown.
 
     Raises:
         InputError: If the arguments cannot be read, do not suit the gadget, or are past a limit.
@@ -118,61 +100,47 @@ def gadget(
     >>> result.verdict, result.input_names, result.network([0, 1, 0]), result.network([0, 1, 1])
     ('yes', ('a', 'b', 's1'), (0,), (1,))
     """
+    on, seed, method = options["on"], options["seed"], options["check"]
     settings = Settings.of(options, (*arguments, on), "network")
     files, reading = settings.files, settings.reading
     if on is None:
         reading.refuse_table_options("a gadget without --on")
-    for option, choice, known in ("check", check, Method), ("recipe", recipe, Recipe):
-        if choice is not None:
-            check_choice(option, choice, get_args(known))
-    seed = check_seed(seed)
-    if as_text(name) == "enrich-set" and check not in (None, "exhaustive"):
+    if as_text(name) == "enrich-set" and method not in (None, "exhaustive"):
         raise InputError("enrich-set is always checked on all its points; leave out --check")
     # A short limit still leaves time to build a small gadget, which is then given unchecked.
-    building = settings.deadline.with_grace()
-    choices = Choices(seed, on, recipe, short_selector, replace(reading, deadline=building))
+    building = replace(reading, deadline=settings.deadline.with_grace())
+    choices = Choices(seed, on, options["recipe"], options["short_selector"], building)
     try:
         built = build(name, arguments, choices)
     except Unfinished:
-        raise ReadingOutOfTime("the time limit was reached before the gadget was built") from None
+        raise Unfinished("the time limit was reached before the gadget was built") from None
+    announce()
+
+    answer = check_gadget(name, built, settings.deadline, method, seed)
+
+    network = replace(built.network, input_names=built.input_names, output_names=())
     result = GadgetResult(
-        verdict="unknown",
-        basis=None,
+        **answer.headline,
         name=name,
         source=built.source,
-        network=replace(built.network, input_names=built.input_names, output_names=()),
+        network=network,
         input_names=built.input_names,
         budget=built.budget,
         promise=built.promise.statement,
+        check=answer.evidence.method if answer.evidence else None,
+        points=answer.evidence.points if answer.evidence else None,
         lower=built.lower,
         dimension=built.dimension,
         ratio=built.ratio,
         optimal=built.is_best,
         notes=built.notes,
-        reason=built.doubt,
+        _scene=None if built.doubt else Scene(f"{name} ({built.source})", network),
     )
-    if built.doubt:
-        files.write_network(result, None, None)
-        return files.draw(result)
-    try:
-        found = check_promise(built.network, built.promise, settings.deadline, check, seed)
-    except Unfinished as reason:
-        result = replace(result, reason=f"{reason}, so the promise is not checked")
-    else:
-        # The constructions are theorems, so this is a bug of ours and not an answer of no.
-        if found.counterexample is not None:
-            point = ", ".join(map(readable_number, found.counterexample))
-            raise RuntimeError(f"{name} breaks its promise at ({point})")
-        result = replace(result, check=found.method, points=found.points)
-        if found.method == "sampling":
-            sample = plural(found.points or 0, "sampled input")
-            result = replace(result, reason=f"it holds on {sample}, which is no proof")
-        else:
-            result = replace(result, verdict="yes", basis="computed")
-    points = _promised_points(built) if files.format in (".onnx", ".v", ".blif") else None
-    files.write_network(result, result.network, points)
-    scene = Scene(f"{name} ({built.source})", result.network)
-    return files.draw(result, scene)
+    needs_points = files.format in (".onnx", ".v", ".blif") and not built.doubt
+    points = _promised_points(built) if needs_points else None
+    files.write_network(result, None if built.doubt else network, points)
+    files.draw(result)
+    return result
 
 
 def _promised_points(built: Gadget) -> PointSet | None:
@@ -187,6 +155,6 @@ def _promised_points(built: Gadget) -> PointSet | None:
         raise InputError(
             f"--export: ONNX and Verilog take at most {_MOST_POINTS:,} points that are not bits"
         )
-    choices = ([[own[k]] if k in own else [0, 1] for k in inputs] for own in settings)
+    choices = ([[fixed[k]] if k in fixed else [0, 1] for k in inputs] for fixed in settings)
     points = (point for choice in choices for point in product(*choice))
     return PointSet.from_ratios([x.as_integer_ratio() for x in point] for point in points)

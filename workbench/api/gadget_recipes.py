@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from threshcap.api.gadget_operands import Functions, as_bits, as_size
-from threshcap.api.shared.arguments import as_architecture
+from threshcap.api.questions import as_architecture
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.formats.read import Reading, read_points
 from threshcap.models.gadgets import gates
@@ -21,6 +21,7 @@ from threshcap.models.gadgets.piecewise import Interval, piecewise
 from threshcap.models.gadgets.stack import Selector, random_modules, stack
 from threshcap.models.gadgets.strong_stack import strong_stack
 from threshcap.models.graphs.builder import check_shape, random_unit
+from threshcap.proofs.answers.gadgets import enriched_set
 
 __all__ = ["Choices", "build"]
 
@@ -117,8 +118,6 @@ def _enrich(choices: Choices, inputs: Any, width: Any) -> Gadget:
 
 
 def _enrich_set(choices: Choices, width: Any) -> Gadget:
-    from threshcap.api.gadget_enrich_set import enriched_set
-
     if choices.on is None:
         raise InputError("enrich-set needs its points, as in: gadget enrich-set 8 --on points.csv")
     size = as_size(width)

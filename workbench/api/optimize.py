@@ -1,16 +1,16 @@
 """Which widths maximise, or minimise, the capacity formula for a budget?"""
 
+import re
 from dataclasses import dataclass, field
 from fractions import Fraction
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack
 
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import ProveOptions
-from threshcap.api.shared.results import Result
+from threshcap.api.keywords import public, whole_number
+from threshcap.api.options import OptimizeOptions
+from threshcap.api.results import Result, announce
 from threshcap.models import capacity_formula
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, plural, quoted
+from threshcap.models.base.errors import InputError, plural
 from threshcap.proofs.paper.closed_forms import form_for
 from threshcap.solver.extremal.branch_and_bound import Problem, solve
 from threshcap.text.notation import shape_text
@@ -106,43 +106,8 @@ class OptimizeResult(Result):
         )
 
 
-@overload
-def optimize(
-    *,
-    nodes: int | None = None,
-    connections: int | None = None,
-    inputs: int | None = None,
-    outputs: int | None = None,
-    depth: int | None = None,
-    minimize: bool = False,
-    **options: Unpack[ProveOptions],
-) -> OptimizeResult: ...
-
-
-@overload
-def optimize(
-    *,
-    nodes: Any = None,
-    connections: Any = None,
-    inputs: Any = None,
-    outputs: Any = None,
-    depth: int,
-    minimize: bool = False,
-    **options: Unpack[ProveOptions],
-) -> "OptimizeResult | ExtremumResult": ...
-
-
 @public
-def optimize(
-    *,
-    nodes: Any = None,
-    connections: Any = None,
-    inputs: Any = None,
-    outputs: Any = None,
-    depth: int | None = None,
-    minimize: bool = False,
-    **options: Unpack[ProveOptions],
-) -> "OptimizeResult | ExtremumResult":
+def optimize(**options: Unpack[OptimizeOptions]) -> "OptimizeResult | ExtremumResult":
     """Find the integer widths at which the formula of Theorem 3.1 is greatest, or least.
 
     Ties go to the fewest layers, and then to lexicographic order.
@@ -152,11 +117,6 @@ def optimize(
 
     Args:
         nodes: The budget, inputs included: a ceiling when maximising, exact when minimising.
-        connections: The budget, instead of `nodes`.
-        inputs: The first width, if it is fixed.
-        outputs: The last width, if it is fixed.
-        depth: The number of layers, the inputs included, if it is fixed.
-        minimize: Whether to seek the least value.
         cert: With letters, write the certificate here.
 
     Raises:
@@ -167,25 +127,26 @@ def optimize(
     >>> optimize(nodes="N", depth=3).value
     4*N**3/27
     """
+    nodes, connections, depth = options["nodes"], options["connections"], options["depth"]
     if (nodes is None) == (connections is None):
         raise InputError("give one budget: --nodes or --connections")
     unit = "connections" if nodes is None else "nodes"
-    amounts = {unit: connections if nodes is None else nodes, "inputs": inputs, "outputs": outputs}
-    for option, value in amounts.items():
-        if not _is_letter(value):
-            amounts[option] = _whole(option, value, int(option != unit), " or a letter")
-    depth = _whole("depth", depth, 2)
+    amounts = {
+        unit: _amount(unit, connections if nodes is None else nodes, least=0),
+        "inputs": _amount("inputs", options["inputs"], least=1),
+        "outputs": _amount("outputs", options["outputs"], least=1),
+    }
     if any(map(_is_letter, amounts.values())):
         from threshcap.api.optimize_letters import derived
 
-        return derived(amounts, depth, bool(minimize), options)
-    if options.get("cert") is not None:
+        return derived(amounts, depth, options["minimize"], options)
+    if options["cert"] is not None:
         raise InputError("--cert needs letters, as in --nodes N: only that answer is certified")
-    deadline, budget = Deadline(options.get("time_limit")), amounts[unit]
+    deadline, budget = Deadline(options["time_limit"]), amounts[unit]
     problem = Problem(
         budget=budget,
         counts_nodes=nodes is not None,
-        minimize=bool(minimize),
+        minimize=options["minimize"],
         inputs=amounts["inputs"],
         outputs=amounts["outputs"],
         depth=depth,
@@ -193,6 +154,7 @@ def optimize(
     # Each layer takes a node, and each after the first a connection.
     if MAX_DEPTH < (problem.depth or 0) <= budget + (nodes is None):
         raise InputError(f"--depth is past the limit of {MAX_DEPTH:,} layers")
+    announce()
     widths, doubt = solve(problem, deadline)
     return OptimizeResult(
         verdict="unknown" if doubt else "yes" if widths else "no",
@@ -208,14 +170,13 @@ def _is_letter(value: Any) -> bool:
     return value.isidentifier() if isinstance(value, str) else getattr(value, "is_Symbol", False)
 
 
-def _whole(option: str, value: Any, least: int, other: str = "") -> int | None:
-    if value is None:
-        return None
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise InputError(f"--{option} must be a whole number{other}, not {quoted(value)}")
-    if not least <= int(value) <= MAX_BUDGET:
-        raise InputError(f"--{option} must be from {least} to 10^18")
-    return int(value)
+def _amount(option: str, value: Any, least: int) -> Any:
+    """A letter, None, or a number, which the command line gives as text."""
+    if value is None or _is_letter(value):
+        return value
+    if isinstance(value, str) and re.fullmatch(r"[-+]?[0-9][0-9_]{0,40}(?<!_)", value):
+        value = int(value.replace("_", ""))
+    return whole_number(f"--{option}, unless it is a letter,", value, least, MAX_BUDGET)
 
 
 def _unmet(problem: Problem) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 from threshcap.api.extremum import MAX_VARIABLES, Seek, solved
 from threshcap.api.extremum_result import ExtremumResult
 from threshcap.api.prove_arguments import blaming
-from threshcap.api.shared.settings import Settings
-from threshcap.models.base.errors import InputError, caution, quoted
+from threshcap.api.settings import Settings
+from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.checker.inequality.syntax import parse_expression
 from threshcap.proofs.optima.architectures import width_problem
 
@@ -46,5 +46,5 @@ def derived(
     result = solved(seek, expression, over, assume, settings, symbols)
     if not scope or not result.cases:
         return result
-    note = caution(f"this answer covers only {scope}; give numbers for more outputs than inputs")
+    note = f"this answer covers only {scope}; give numbers for more outputs than inputs"
     return replace(result, cases=tuple(own._only_if(scope) for own in result.cases), notes=(note,))

@@ -5,12 +5,13 @@ from textwrap import fill
 from typing import Any, Unpack
 
 import threshcap
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import PaperOptions
-from threshcap.api.shared.results import Basis, Result, Verdict
-from threshcap.api.shared.settings import Settings
+from threshcap.api.keywords import public
+from threshcap.api.options import PaperOptions
+from threshcap.api.results import Result
+from threshcap.api.settings import Settings
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
+from threshcap.proofs.answers.answer import Basis, Verdict
 from threshcap.proofs.paper import catalogue
 from threshcap.proofs.paper.queries import Lab
 from threshcap.proofs.paper.review import Review, Reviewer
@@ -62,7 +63,7 @@ def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
     [('11.2', 'proved'), ('11.3', 'refuted')]
     """
     settings = Settings.of(options)
-    lab, path = _lab(settings.deadline), settings.files.export
+    lab = _lab(settings.deadline)
     if len(ids) == 1 and isinstance(ids[0], list | tuple):
         ids = tuple(ids[0])
     for name in ids:
@@ -71,19 +72,20 @@ def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
     chosen = catalogue.select(ids) if ids else catalogue.STATEMENTS
     reviewer = Reviewer(catalogue.STATEMENTS, lab)
     reviews = tuple(reviewer.review(statement.id) for statement in chosen)
-    if path:
-        table = review_table(reviews)
-        caution = ("", "", "errata: from a scan of July 4, 2022", "the journal version may differ")
-        rows = [*table.rows, caution] if _has_errata(reviews) else table.rows
-        TextTable(table.header, rows).write(path)
     verdict, reason = _outcome(reviews)
-    return PaperResult(
+    result = PaperResult(
         verdict=verdict,
         basis=None if verdict == "unknown" else _basis(reviews),
         reason=reason,
         statements=reviews,
         _in_full=bool(ids),
     )
+    if settings.files.export:
+        table = review_table(reviews)
+        caution = ("", "", "errata: from a scan of July 4, 2022", "the journal version may differ")
+        rows = [*table.rows, caution] if _has_errata(reviews) else table.rows
+        settings.files.write_table(result, TextTable(table.header, rows))
+    return result
 
 
 def _has_errata(reviews: tuple[Review, ...]) -> bool:

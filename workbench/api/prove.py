@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from threshcap.api.keywords import public
+from threshcap.api.options import Destination, ProveOptions
 from threshcap.api.prove_arguments import (
     ClaimTexts,
     Induction,
@@ -12,13 +14,11 @@ from threshcap.api.prove_arguments import (
     single_indices,
 )
 from threshcap.api.prove_result import ProveResult
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import Destination, ProveOptions
-from threshcap.api.shared.settings import Settings
+from threshcap.api.settings import Settings
 from threshcap.models.base.atomic_files import write_file
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
-from threshcap.proofs.certificate import certify
+from threshcap.proofs.answers.certify import certify
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality.claim import Claim, comparisons
@@ -32,16 +32,7 @@ DEFAULT_SECONDS = 20
 
 
 @public
-def prove(
-    claim: Any = None,
-    *,
-    assume: Any = (),
-    integer: Any = (),
-    induction: Induction | None = None,
-    file: Destination = None,
-    export: Destination = None,
-    **options: Unpack[ProveOptions],
-) -> ProveResult:
+def prove(claim: Any = None, **options: Unpack[ProveOptions]) -> ProveResult:
     """Decide whether a comparison holds for all real values that meet the assumptions.
 
     The checker accepts the proof or the counterexample before it is returned.
@@ -51,9 +42,6 @@ def prove(
         assume: Text such as "x, y > 0, x + y = 1", a sympy relation, or a list of them. The signs
             and integrality declared for sympy symbols are assumed too.
         integer: The variables that range over the integers: "n, m", or a list.
-        induction: Makes the claim one about the accumulators of every sequence.
-        file: Instead of a claim, a text file with a line `name: claim if assumptions` for each.
-        export: Write the statements and proofs as .tex or .md.
         time_limit: Seconds by the clock, after which the verdict is unknown. Default: 20 seconds
             of processor time for each claim.
 
@@ -66,7 +54,9 @@ def prove(
     >>> prove("(4*x - 3)^2 > 0").counterexample
     {'x': '3/4'}
     """
-    settings = Settings.of({**options, "export": export}, [file], "document")
+    assume, integer, induction = options["assume"], options["integer"], options["induction"]
+    file = options["file"]
+    settings = Settings.of(options, [file], "document")
     files = settings.files
     if file is None:
         if claim is None:
@@ -80,7 +70,8 @@ def prove(
     else:
         result = _answer_file(file, integer, settings.deadline)
     if files.export:
-        write_file(files.export, DOCUMENT_FORMATS[files.format](result._passages()))
+        document = DOCUMENT_FORMATS[files.format](result._passages())
+        write_file(files.destination(files.export, result), document)
     return result
 
 
@@ -123,14 +114,14 @@ def _answer(
         else:
             with paced(deadline.check):
                 decided = record | {"verdict": answer.verdict}
-                lemmas = certify(decided, answer.steps, cert, deadline.check)
+                support = certify(decided, answer.steps, cert, deadline)
             result = replace(
                 result,
                 verdict=answer.verdict,
-                basis="certified",
+                basis=support.basis,
                 counterexample=answer.point if answer.verdict == "no" else None,
                 proof=tuple(answer.lines),
-                lemmas=lemmas,
+                lemmas=support.lemmas,
                 _marked=(*result._marked, *answer.marked_lines),
             )
     except Unfinished as reason:

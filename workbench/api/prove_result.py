@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from threshcap.api.shared.results import Result, Verdict
+from threshcap.api.results import Result
 from threshcap.models.base.errors import plural
+from threshcap.proofs.answers.answer import Verdict
 from threshcap.proofs.prover.explain import point_text
 from threshcap.text.lemma_documents import DOCUMENT_FORMATS, Passage
 from threshcap.text.tables import TextTable
@@ -50,7 +51,7 @@ class ProveResult(Result):
         summary = f"of {plural(len(claims), 'claim')}, {counts}"
         return cls(
             verdict=verdict,
-            basis=None if verdict == "unknown" else "certified",
+            basis=next(own.basis for own in claims if own.verdict == verdict),
             reason=summary if verdict == "unknown" else None,
             statement=summary,
             lemmas=tuple(sorted({lemma for own in claims for lemma in own.lemmas})),

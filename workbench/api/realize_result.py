@@ -1,23 +1,25 @@
-"""The answer of `realize`."""
+"""The answer of `realize`, as an object, as JSON and as text."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from threshcap.api.shared.long_runs import JobResult
-from threshcap.api.shared.pictured import Pictured
-from threshcap.api.shared.results import Basis, Verdict
+from threshcap.api.results import JobResult, Pictured, Scene, architecture_json
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Witness
-from threshcap.models.network import Network, unit_json
+from threshcap.models.network import Network, named_after, unit_json
+from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, Unit
+from threshcap.proofs.answers.answer import Answer, Basis, Verdict
+from threshcap.proofs.answers.job import Job
+from threshcap.proofs.answers.realizability import Realization
 from threshcap.text.abridging import abridged
 from threshcap.text.coalitions import trade_lines
 from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 
-__all__ = ["RealizeResult"]
+__all__ = ["RealizeResult", "realize_result"]
 
 _ROWS_SHOWN = 40
 _MAX_OUTPUTS_IN_FULL = 100
@@ -39,7 +41,7 @@ class RealizeResult(JobResult, Pictured):
     optimum, and "computed" if it rests on an exact search.
     """
 
-    input: InputSummary
+    input: InputSummary | None = None
     network: Network | None = None
     outputs: tuple[Verdict, ...] | None = None
     neurons: tuple[Unit | None, ...] | None = None
@@ -49,7 +51,7 @@ class RealizeResult(JobResult, Pictured):
     optimum_basis: Basis | None = None
     given_up: tuple[int, ...] | None = None
     lower: int | None = None
-    _architecture: Architecture = field(repr=False)
+    _architecture: Architecture | None = field(default=None, repr=False)
 
     @property
     def errors(self) -> int | None:
@@ -58,8 +60,8 @@ class RealizeResult(JobResult, Pictured):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
-            "input": self.input.to_json(),
-            **self._architecture.fields(),
+            "input": self.input and self.input.to_json(),
+            **architecture_json(self._architecture),
             "network": self.network and self.network.to_json(),
             "weight_sum": self.network and number_text(self.network.weight_sum),
             "outputs": self.outputs and list(self.outputs),
@@ -74,26 +76,25 @@ class RealizeResult(JobResult, Pictured):
         }
 
     def __str__(self) -> str:
-        details = [f"  {line}" for line in abridged(self._details())]
-        if not self.input._is_listed and (self.network or any(self.neurons or ())):
+        summary, architecture = self.input, self._architecture
+        if summary is None or architecture is None:
+            return super().__str__()
+        details = [f"  {line}" for line in abridged(self._details(architecture, summary))]
+        if not summary.is_listed and (self.network or any(self.neurons or ())):
             details.append(f"  {_BY_EQUIVALENCE}")
-        return "\n".join([str(self.input), self._headline(), *details, *self._optimum()])
+        headline = self._headline(architecture)
+        return "\n".join([str(summary), headline, *details, *self._optimum(summary)])
 
-    def _title(self) -> str:
-        """The headline for a picture, which must not pass a best effort off as a solution."""
-        errors = f"; the network drawn has {plural(self.errors or 0, 'error')}"
-        return self._headline() + errors * bool(self.errors)
-
-    def _headline(self) -> str:
+    def _headline(self, architecture: Architecture) -> str:
         if self.verdict == "unknown":
             return self._status_lines()[0]
-        kind = self._architecture.kind
+        kind = architecture.kind
         neuron = "neuron" if kind == PLAIN else f"neuron with {kind}"
-        if self.outputs is None or not self._architecture.widths:
+        if self.outputs is None or not architecture.widths:
             some = "a" if self.verdict == "yes" else "no"
-            shape = str(self._architecture)
-            joint = "with the architecture" if shape[0].isdigit() else "on"
-            sentence = f"{some} network {joint} {shape} computes it"
+            shape = str(architecture)
+            link = "with the architecture" if shape[0].isdigit() else "on"
+            sentence = f"{some} network {link} {shape} computes it"
         elif len(self.outputs) == 1:
             sentence = f"{'one' if self.verdict == 'yes' else 'no'} {neuron} computes it"
         else:
@@ -101,8 +102,7 @@ class RealizeResult(JobResult, Pictured):
             sentence = f"{fitting} of the {len(self.outputs)} outputs fit a {neuron}"
         return f"{self.verdict}: {sentence} ({self.basis})"
 
-    def _details(self) -> list[str]:
-        architecture, summary = self._architecture, self.input
+    def _details(self, architecture: Architecture, summary: InputSummary) -> list[str]:
         lines = []
         if self.neurons is None and self.network and self.verdict == "yes":
             lines = network_lines(self.network, summary)
@@ -113,14 +113,17 @@ class RealizeResult(JobResult, Pictured):
             covered = "all the allowed weights" if is_finite else "all weights, however large"
             lines = [f"The checker accepted a refutation that covers {covered}."]
         witness_of = {witness.output: witness for witness in self.witnesses}
+        shows_trades = architecture.plain_widths and (
+            summary.is_voting_rule or not summary.is_listed
+        )
         nodes = architecture.output_nodes
         is_long = self.outputs is not None and len(nodes) > _MAX_OUTPUTS_IN_FULL
         for output, node in enumerate(nodes[:_FIRST_OUTPUTS] if is_long else nodes):
             name, spec = shown_name(summary.outputs[output]), architecture.spec(node)
-            if output in witness_of and self._shows_trades:
+            if output in witness_of and shows_trades:
                 lines += trade_lines(witness_of[output], name, summary)
             elif output in witness_of:
-                lines += witness_lines(witness_of[output], name, spec, summary._label_texts(name))
+                lines += witness_lines(witness_of[output], name, spec, summary.label_texts(name))
             elif self.neurons and (unit := self.neurons[output]):
                 lines.append(neuron_line(unit, spec, name, summary))
             elif self.neurons and self.outputs and len(self.outputs) > 1:
@@ -133,12 +136,7 @@ class RealizeResult(JobResult, Pictured):
             lines.append(f"... and {more}; --json has them all.")
         return lines
 
-    @property
-    def _shows_trades(self) -> bool:
-        is_plain = self._architecture.plain_widths is not None
-        return is_plain and (self.input._is_voting_rule or not self.input._is_listed)
-
-    def _optimum(self) -> list[str]:
+    def _optimum(self, summary: InputSummary) -> list[str]:
         if self.optimal is None:
             return []
         status = "proved least" if self.optimal else f"best found, not proved least: {self.reason}"
@@ -153,11 +151,45 @@ class RealizeResult(JobResult, Pictured):
                 f"sum of absolute weights of the outputs that fit: {number_text(total)} ({status})"
             ]
         if self.optimum_basis == "computed":
-            seen = "saw only the verdict" if self.input._is_listed else "has not seen it"
+            seen = "saw only the verdict" if summary.is_listed else "has not seen it"
             lines.append(f"  An exact search showed that; the checker {seen}.")
         if self.given_up and self.network:
             rows = ", ".join(map(str, self.given_up[:_ROWS_SHOWN]))
             more = ", ..." * (len(self.given_up) > _ROWS_SHOWN)
             lines.append(f"  {plural(len(self.given_up), 'row')} given up: {rows}{more}")
-            lines += [f"  {line}" for line in abridged(network_lines(self.network, self.input))]
+            lines += [f"  {line}" for line in abridged(network_lines(self.network, summary))]
         return lines
+
+
+def realize_result(
+    answer: Answer[Realization], data: LabelledPoints, summary: InputSummary, job: Job
+) -> RealizeResult:
+    """Wrap an answer, with the names and the row numbers of the user's input."""
+    finding, minimum, user_row = (
+        answer.evidence.finding,
+        answer.evidence.minimum,
+        data.points.user_row,
+    )
+    network = (minimum and minimum.network) or finding.network
+    given_up = minimum.given_up if minimum else None
+    result = RealizeResult(
+        **answer.headline,
+        **job.cost,
+        input=summary,
+        network=network and named_after(network, data),
+        outputs=finding.outputs,
+        neurons=finding.neurons,
+        witnesses=tuple(witness.renumbered(user_row) for witness in finding.witnesses),
+        lemmas=answer.lemmas,
+        optimal=minimum.basis is not None if minimum else None,
+        optimum_basis=minimum.basis if minimum else None,
+        given_up=given_up and tuple(sorted(map(user_row, given_up))),
+        lower=minimum.lower if minimum else None,
+        _architecture=finding.architecture,
+    )
+    title = result._headline(finding.architecture)
+    if result.errors:  # A picture must not pass a best effort off as a solution.
+        title += f"; the network drawn has {plural(result.errors, 'error')}"
+    neurons = finding.neurons or ()
+    scene = Scene(title, result.network, data, finding.architecture, neurons, finding.witnesses)
+    return replace(result, _scene=scene)

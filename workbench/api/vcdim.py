@@ -1,27 +1,23 @@
 """How many points can this architecture label in every way?"""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import VcdimOptions
-from threshcap.api.shared.output_files import warn_not_written
-from threshcap.api.shared.point_questions import out_of_reach, point_question
-from threshcap.api.shared.results import Basis, Result
-from threshcap.api.shared.settings import Settings
+from threshcap.api.files import warn_not_written
+from threshcap.api.keywords import public
+from threshcap.api.options import VcdimOptions
+from threshcap.api.questions import point_question
+from threshcap.api.results import Result, announce, architecture_json
+from threshcap.api.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
-from threshcap.proofs.certificate import certify, shattering_claim
-from threshcap.proofs.checked_search import Decider
+from threshcap.proofs.answers.answer import Basis
+from threshcap.proofs.answers.shattering import vc_dimension
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.tables import TextTable
-
-if TYPE_CHECKING:
-    from threshcap.solver.shattering.search import Interval
 
 __all__ = ["VcdimResult", "vcdim"]
 
@@ -42,28 +38,28 @@ class VcdimResult(Result):
     the verdict is unknown, and both ends still hold.
     """
 
-    architecture: tuple[int, ...] | None
-    input: InputSummary | None
-    real: bool
-    lower: int
-    upper: int
-    lower_argument: str
-    upper_argument: str
-    lower_basis: Basis
-    shattered: tuple[tuple[Fraction, ...], ...] | None
-    rows: tuple[int, ...] | None
-    growth: tuple[int, ...] | None
-    _architecture: Architecture = field(compare=False)
+    architecture: tuple[int, ...] | None = None
+    input: InputSummary | None = None
+    real: bool = False
+    lower: int | None = None
+    upper: int | None = None
+    lower_argument: str | None = None
+    upper_argument: str | None = None
+    lower_basis: Basis | None = None
+    shattered: tuple[tuple[Fraction, ...], ...] | None = None
+    rows: tuple[int, ...] | None = None
+    growth: tuple[int, ...] | None = None
+    _architecture: Architecture | None = field(default=None, compare=False)
 
     @property
     def exact(self) -> bool:
         """Whether the two ends meet."""
-        return self.lower == self.upper
+        return self.lower is not None and self.lower == self.upper
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
-            **self._architecture.fields(),
+            **architecture_json(self._architecture),
             "real": self.real,
             "lower": self.lower,
             "upper": self.upper,
@@ -80,6 +76,8 @@ class VcdimResult(Result):
         return f"VcdimResult(verdict={self.verdict!r}, lower={self.lower}, upper={self.upper})"
 
     def __str__(self) -> str:
+        if self._architecture is None:
+            return super().__str__()
         inputs = self._architecture.inputs
         place = (
             f"R^{inputs}" if self.real else "these points" if self.input else f"the {inputs}-cube"
@@ -95,7 +93,8 @@ class VcdimResult(Result):
         ]
         if self.growth:
             rows = [
-                (f"{m:,}", f"{own:,}", f"{own / 2**m:.1%}") for m, own in enumerate(self.growth, 1)
+                (f"{m:,}", f"{most:,}", f"{most / 2**m:.1%}")
+                for m, most in enumerate(self.growth, 1)
             ]
             lines += ["", str(TextTable(("points", "labellings", "share"), rows[:_POINTS_SHOWN]))]
             if len(rows) > _POINTS_SHOWN:
@@ -110,24 +109,17 @@ class VcdimResult(Result):
     def _shattered_lines(self) -> list[str]:
         if not self.shattered:
             return []
-        if self.lower <= _POINTS_SHOWN:
+        if len(self.shattered) <= _POINTS_SHOWN:
             if self.rows:
                 return [f"shattered rows: {', '.join(map(str, self.rows))}"]
             points = [f"  ({', '.join(point)})" for point in self._coordinates()]
             if max(map(len, points)) <= _LONGEST_POINT_SHOWN:
                 return ["shattered points:", *points]
-        return [f"--json and --export list the {plural(self.lower, 'shattered point')}"]
+        return [f"--json and --export list the {plural(len(self.shattered), 'shattered point')}"]
 
 
 @public
-def vcdim(
-    arch: Any = None,
-    *,
-    on: Any = None,
-    real: bool = False,
-    growth: bool = False,
-    **options: Unpack[VcdimOptions],
-) -> VcdimResult:
+def vcdim(arch: Any = None, **options: Unpack[VcdimOptions]) -> VcdimResult:
     """Find the VC dimension: the most points to which an architecture gives every labelling.
 
     It is exact where the search reaches, and otherwise a proved interval.
@@ -135,7 +127,6 @@ def vcdim(
     Args:
         arch: As for `count`, with one output. Default: one neuron on the points `on`.
         on: A table's path, "-", or rows of coordinates. Default: the cube {0, 1}^inputs.
-        real: Take the points from all of real space.
         growth: Also find the growth function. It takes up to 20 points, or one neuron with `real`.
         cert: Where to write evidence for the lower end.
         export: Where to write the shattered points: .csv, .md or .tex.
@@ -146,60 +137,36 @@ def vcdim(
     >>> vcdim("3-2-1"), vcdim("10-1", real=True).upper
     (VcdimResult(verdict='yes', lower=7, upper=7), 11)
     """
-    from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.counting.base.limits import QUICK
-    from threshcap.solver.counting.networks.any_wiring import Counter
-    from threshcap.solver.shattering import search
-    from threshcap.solver.shattering.ends import Space
-
+    on, real = options["on"], options["real"]
     settings = Settings.of(options, (arch, on))
-    if not isinstance(real, bool) or not isinstance(growth, bool):
-        raise InputError("real and growth are True or False")
-    if real and (on is not None or settings.network.steps is not None):
+    files, kind = settings.files, settings.network
+    if real and (on is not None or kind.steps is not None):
         raise InputError("--real takes all real points, so neither --on nor the bits of --steps")
-    architecture, given, summary = point_question(arch, on, settings, _check_question, "3-2-1")
-    space: Space = Domain.distinct(given).points if given else "real" if real else "cube"
-    files, decider = settings.files, Decider(settings.deadline)
-    interval = search.Interval(architecture, space)
-    counts, reason = None, None
-    try:
-        with settings.job.workers({}) as workers:
-            counter = Counter(architecture, workers, decider.decide, QUICK)
-            if growth:
-                with out_of_reach("--growth", ""):
-                    counts = tuple(search.growth(counter, space))
-            interval.narrow(replace(counter, workers=workers.quiet))
-            if files.cert:
-                with out_of_reach("--cert", "; without it the interval still holds"):
-                    points, steps = search.evidence(interval.lower, counter, decider.settle)
-                claim = shattering_claim(architecture, points)
-                certify(claim, steps, files.cert, settings.deadline.check)
-    except Unfinished as timeout:
-        if growth or files.cert or not interval.is_exact:
-            reason = str(timeout)
-    lower, points_found = interval.lower, interval.lower.points
-    lower_basis: Basis = "cited" if lower.is_cited else "computed"
-    if files.cert and reason is None:
-        lower_basis = "certified"
+    architecture, given, summary = point_question(
+        arch, on, kind, settings.reading, _check_question, "3-2-1"
+    )
+    announce(summary)
+
+    answer = vc_dimension(architecture, given, real, options["growth"], settings.job, files.cert)
+
+    lower, upper = answer.evidence.lower, answer.evidence.upper
     result = VcdimResult(
-        verdict="unknown" if reason else "yes",
-        basis=None if reason else _basis(interval, lower_basis),
-        reason=reason,
+        **answer.headline,
         architecture=architecture.widths,
         input=summary,
         real=real,
         lower=lower.size,
-        upper=interval.upper.size,
+        upper=upper.size,
         lower_argument=lower.reason,
-        upper_argument=interval.upper.reason,
-        lower_basis=lower_basis,
-        shattered=_listed(lower.size, points_found),
-        rows=None if given is None or points_found is None else _rows_of(points_found, given),
-        growth=counts,
+        upper_argument=upper.reason,
+        lower_basis=answer.evidence.lower_support.basis,
+        shattered=_listed(lower.size, lower.points),
+        rows=None if given is None or lower.points is None else _rows_of(lower.points, given),
+        growth=answer.evidence.growth,
         _architecture=architecture,
     )
-    if files.export and points_found is not None:
-        TextTable((given or points_found).names, result._coordinates()).write(files.export)
+    if files.export and lower.points is not None:
+        files.write_table(result, TextTable((given or lower.points).names, result._coordinates()))
     elif files.export:
         warn_not_written(files.export, f"there is no list of {lower.size:,} shattered points")
     return result
@@ -213,12 +180,6 @@ def _check_question(architecture: Architecture, is_on_cube: bool) -> None:
         raise InputError(
             f"the VC dimension is that of one output, but {architecture} has {outputs:,} outputs"
         )
-
-
-def _basis(interval: "Interval", lower_basis: Basis) -> Basis:
-    """Return the weaker basis of the two bounds. The upper one is never certified."""
-    is_all_shattered = interval.is_exact and interval.upper.is_every_point
-    return "computed" if lower_basis == "certified" and not is_all_shattered else lower_basis
 
 
 def _listed(size: int, points: PointSet | None) -> tuple[tuple[Fraction, ...], ...] | None:

@@ -1,34 +1,68 @@
-"""Is this certificate valid, and is it about this input?"""
+"""Is this certificate valid, and is it about this input? Is this network right?"""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from types import MappingProxyType
+from dataclasses import dataclass, field
 from typing import Any, Unpack
 
-from threshcap.api.shared.cores import cores_for
-from threshcap.api.shared.keywords import public
-from threshcap.api.shared.options import VerifyOptions
-from threshcap.api.verify_result import VerifyResult
-from threshcap.models.base.deadline import Deadline, Unfinished
+from immutabledict import immutabledict
+
+from threshcap.api.keywords import public
+from threshcap.api.options import LabelOptions, VerifyOptions
+from threshcap.api.results import Result
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, file_name
+from threshcap.proofs.answers.answer import COMPUTED
+from threshcap.proofs.answers.certify import check_certificate
+from threshcap.proofs.answers.job import Job
 from threshcap.proofs.checker import FORMAT, Unreadable
-from threshcap.proofs.checker.heartbeat import paced
-from threshcap.proofs.parallel_check import check_on_cores
 
 __all__ = ["VerifyResult", "verify"]
 
 _BYTES_SNIFFED = 2**16
 
 
+@dataclass(frozen=True, kw_only=True)
+class VerifyResult(Result):
+    """The answer of `verify`. Its verdict is yes for a valid certificate, even of a claim of no.
+
+    `statement` is the claim in words, and `lemmas` the general facts that were taken on trust.
+    `notes` say how the input of `against` was read. For a network, yes means that it gives
+    every label, and the `reason` of a no is a row at which it does not.
+    """
+
+    claim: Mapping[str, Any] | None = field(default=None, repr=False)
+    statement: str | None = None
+    lemmas: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    _subject: str = field(default="certificate", repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "claim": self.claim and dict(self.claim),
+            "statement": self.statement,
+            "lemmas": list(self.lemmas),
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join([self._outcome(), *(f"  Input: {note}" for note in self.notes)])
+
+    def _outcome(self) -> str:
+        if self.verdict == "unknown":
+            return f"unknown: {self.reason}"
+        if self.verdict == "no":
+            claimed = [f"  It claims that {self.statement}."] if self.statement else []
+            return "\n".join([f"no: {self.reason}", *claimed])
+        if self._subject == "network":
+            return f"yes: {self.statement} ({self.basis})"
+        lines = ["yes: the certificate is valid", f"  It proves that {self.statement}."]
+        return "\n".join(lines + [f"  Trusted lemma: {lemma}." for lemma in self.lemmas])
+
+
 @public
-def verify(
-    cert: Any,
-    *,
-    against: Any = None,
-    labels: Any = None,
-    **options: Unpack[VerifyOptions],
-) -> VerifyResult:
+def verify(cert: Any, *, labels: Any = None, **options: Unpack[VerifyOptions]) -> VerifyResult:
     """Check a certificate with the standard-library checker, which loads no solver.
 
     Args:
@@ -40,44 +74,64 @@ def verify(
     Raises:
         InputError: If the file is no certificate, is of a newer version, or is past a limit.
     """
-    deadline, jobs = Deadline(options.pop("time_limit", None)), cores_for(options.pop("jobs", None))
-    is_network = against is not None and _is_network(cert)
-    if not is_network and not isinstance(cert, str | os.PathLike):
-        raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
-    reading: dict[str, Any] = dict(options)
+    against, job = options["against"], Job(Deadline(options["time_limit"]), options["jobs"])
+    reading = {
+        name: value for name, value in options.items() if name in LabelOptions.__annotations__
+    }
     if against is None and (labels is not None or any(map(_is_given, reading.values()))):
         raise InputError("the options for reading an input need --against")
-    if is_network:
-        return _verify_network(cert, against, labels, reading, deadline)
+    if against is not None and _is_network(cert):
+        return _verify_network(cert, against, labels, _reading(reading, job))
+    if not isinstance(cert, str | os.PathLike):
+        raise InputError(f"expected the path of a certificate, not a {type(cert).__name__}")
+
     try:
-        with paced(deadline.check):
-            report = check_on_cores(os.fspath(cert), deadline.check, jobs)
+        report, support = check_certificate(os.fspath(cert), job.deadline, job.cores)
     except Unreadable as error:
         advice = "; a network needs --against" if _is_network(cert) else ""
         raise InputError(f"{file_name(cert)}: {error}{advice}") from None
-    except Unfinished as timeout:
-        return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
-    reason = report.fault and f"the certificate is invalid ({report.fault})"
-    notes: tuple[str, ...] = ()
-    if reason is None and against is not None:
-        from threshcap.api.verify_against import difference
-        from threshcap.models.formats.read import Reading
 
-        how = Reading(**reading, deadline=deadline)
-        try:
-            differs, notes = difference(report.claim, against, labels, how)
-        except Unfinished as timeout:
-            return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
-        reason = differs and f"the certificate is about another input ({differs})"
+    differs, notes = None, tuple[str, ...]()
+    if support and against is not None:
+        from threshcap.proofs.answers.against import difference
+
+        differs, notes = difference(report.claim, against, labels, _reading(reading, job))
+    if support is None:
+        answer = COMPUTED.of("no", report, f"the certificate is invalid ({report.fault})")
+    elif differs:
+        answer = COMPUTED.of("no", report, f"the certificate is about another input ({differs})")
+    else:
+        answer = support.of("yes", report)
     return VerifyResult(
-        verdict="no" if reason else "yes",
-        basis="computed" if reason else "certified",
-        reason=reason,
-        claim=MappingProxyType(report.claim),
+        **answer.headline,
+        claim=immutabledict(report.claim),
         statement=report.statement or None,
         lemmas=report.lemmas,
         notes=notes,
     )
+
+
+def _verify_network(source: Any, against: Any, labels: Any, reading: Any) -> VerifyResult:
+    from threshcap.api.verify_network import verify_network
+
+    answer, words, notes = verify_network(source, against, labels, reading)
+    claim = answer.evidence.claim
+    return VerifyResult(
+        verdict=answer.verdict,
+        basis=answer.basis,
+        reason=words if answer.verdict == "no" else None,
+        claim=immutabledict(claim) if claim else None,
+        statement=words if answer.verdict == "yes" else None,
+        lemmas=answer.lemmas,
+        notes=notes,
+        _subject="network",
+    )
+
+
+def _reading(options: Mapping[str, Any], job: Job) -> Any:
+    from threshcap.models.formats.read import Reading  # It loads NumPy, which only this needs.
+
+    return Reading(**options, deadline=job.deadline)
 
 
 def _is_network(source: object) -> bool:
@@ -91,18 +145,6 @@ def _is_network(source: object) -> bool:
         is_json = os.fspath(source).lower().endswith(".json") or b"threshcap-network" in start
         return is_json and FORMAT.encode() not in start
     return False
-
-
-def _verify_network(
-    network: Any, against: Any, labels: Any, reading: Mapping[str, Any], deadline: Deadline
-) -> VerifyResult:
-    from threshcap.api.verify_network import verify_network
-    from threshcap.models.formats.read import Reading
-
-    try:
-        return verify_network(network, against, labels, Reading(**reading, deadline=deadline))
-    except Unfinished as timeout:
-        return VerifyResult(verdict="unknown", basis=None, reason=str(timeout))
 
 
 def _is_given(option: object) -> bool:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from threshcap.models.base.numbers import Side, outward_text
 from threshcap.pictures.canvas import BLUE, ORANGE, Panel, Picture, legend_below, short_name
-from threshcap.text.notation import Side, outward_text
 
-__all__ = ["Interval", "intervals_picture"]
+__all__ = ["IntervalRow", "intervals_picture"]
 
 _LINEAR_RATIO = 50
 _LARGEST_IN_FULL = 10**9
 _MOST_TICKS = 8
 
 
-class Interval(NamedTuple):
+class IntervalRow(NamedTuple):
     """One row. `estimate` is the formula of Theorem 3.1, where that applies."""
 
     name: str
@@ -28,12 +28,12 @@ class Interval(NamedTuple):
     is_cited: bool
 
 
-def intervals_picture(title: str, intervals: Sequence[Interval]) -> Picture:
+def intervals_picture(title: str, intervals: Sequence[IntervalRow]) -> Picture:
     size = 8.8, 0.8 + 0.46 * len(intervals)
     return Picture(title, [Panel(size, lambda axes, _: _draw(axes, intervals))])
 
 
-def _draw(axes: Axes, intervals: Sequence[Interval]) -> None:
+def _draw(axes: Axes, intervals: Sequence[IntervalRow]) -> None:
     values = [x for own in intervals for x in (own.lower, own.upper, own.estimate) if x is not None]
     least, most = min(values), max(values)
     is_log = least > 0 and (most > _LINEAR_RATIO * least or most > _LARGEST_IN_FULL)
@@ -66,7 +66,7 @@ def _draw(axes: Axes, intervals: Sequence[Interval]) -> None:
     legend_below(axes, handles, 2)
 
 
-def _ends_text(own: Interval) -> str:
+def _ends_text(own: IntervalRow) -> str:
     ends = f"{_end_text(own.lower, 'lower')} to {_end_text(own.upper, 'upper')}"
     return f"{ends} (cited)" if own.is_cited else ends
 

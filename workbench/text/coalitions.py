@@ -36,10 +36,10 @@ def trade_lines(witness: Witness, name: str, summary: InputSummary) -> list[str]
 
     def line(outcome: str, term: Term) -> str:
         times = f"{number_text(term.multiplier)} x " if term.multiplier > 1 else ""
-        row = f"  (row {term.row})" if summary._is_listed else ""
+        row = f"  (row {term.row})" if summary.is_listed else ""
         return f"  {outcome} {times}{named_set(summary.inputs, term.point)}{row}"
 
-    if summary._is_voting_rule:
+    if summary.is_voting_rule:
         opening, outcomes = "as this trade between coalitions shows", ("wins: ", "loses:")
         closing = (
             "The winners can regroup into the losers, so no weights and quota tell them apart."

@@ -19,9 +19,7 @@ _ROWS_SHOWN = 20
 
 
 def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
-    return _rule(
-        unit, spec, name, list(map(shown_name, summary.inputs)), summary._label_texts(name)
-    )
+    return _rule(unit, spec, name, list(map(shown_name, summary.inputs)), summary.label_texts(name))
 
 
 def network_lines(network: Network, summary: InputSummary) -> list[str]:
@@ -39,7 +37,7 @@ def network_lines(network: Network, summary: InputSummary) -> list[str]:
             if architecture.has_relu and node not in outputs:
                 lines.insert(0, _relu(unit, spec, name, names))
             else:
-                lines.insert(0, _rule(unit, spec, name, names, summary._label_texts(name)))
+                lines.insert(0, _rule(unit, spec, name, names, summary.label_texts(name)))
     if spare := len(network.units) - len(lines):
         lines.append(f"({plural(spare, 'hidden unit')} not needed)")
     return lines

@@ -52,30 +52,32 @@ class InputSummary:
     outputs: tuple[str, ...] = ()
     dont_cares: int | None = 0
     notes: tuple[str, ...] = ()
+    is_listed: bool = field(default=True, repr=False, compare=False)
+    is_voting_rule: bool = field(default=False, repr=False, compare=False)
     _labels: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
-    _row_numbers: Any = field(default=None, repr=False, compare=False)
-    _is_voting_rule: bool = field(default=False, repr=False, compare=False)
-    _is_listed: bool = field(default=True, repr=False, compare=False)
 
     @classmethod
-    def of_labelled(cls, data: LabelledPoints) -> Self:
+    def of(cls, data: LabelledPoints | Circuit) -> Self:
+        if isinstance(data, Circuit):
+            return cls._of_circuit(data)
         dont_cares = int((data.labels == DONT_CARE).sum()) - data.left_out * data.outputs
         points = len(data.points) - data.left_out
-        labels = {shown_name(name): label_texts(own) for name, own in data.classes.items()}
-        names, rows = data.points.names, data.points.row_numbers
-        outputs, is_rule = data.output_names, data.is_voting_rule
-        return cls(points, names, outputs, dont_cares, data.notes, labels, rows, is_rule)
+        labels = {shown_name(name): label_texts(each) for name, each in data.classes.items()}
+        names, outputs = data.points.names, data.output_names
+        return cls(
+            points, names, outputs, dont_cares, data.notes, True, data.is_voting_rule, labels
+        )
 
     @classmethod
-    def of_circuit(cls, circuit: Circuit) -> Self:
+    def _of_circuit(cls, circuit: Circuit) -> Self:
         return cls(
             2**circuit.inputs,
             circuit.input_names,
             circuit.output_names,
             None if any(circuit.free) else 0,
             circuit.notes,
-            _is_voting_rule=circuit.is_voting_rule,
-            _is_listed=False,
+            is_voting_rule=circuit.is_voting_rule,
+            is_listed=False,
         )
 
     @classmethod
@@ -85,17 +87,17 @@ class InputSummary:
         return cls(len(points), points.names, notes=notes)
 
     def to_json(self) -> dict[str, Any]:
-        public = {f.name: getattr(self, f.name) for f in fields(self) if not f.name.startswith("_")}
+        public = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
         if self.points > _EXACT_IN_JSON:
             public["points"] = str(self.points)
         return {key: list(v) if isinstance(v, tuple) else v for key, v in public.items()}
 
-    def _label_texts(self, shown_output: str) -> tuple[str, str]:
+    def label_texts(self, shown_output: str) -> tuple[str, str]:
         """What to write for the labels 0 and 1 of the output that is shown under this name."""
         return self._labels.get(shown_output, label_texts(None))
 
     def __str__(self) -> str:
-        size = plural(self.points, "point") if self._is_listed else f"2^{len(self.inputs)} points"
+        size = plural(self.points, "point") if self.is_listed else f"2^{len(self.inputs)} points"
         parts = [size, _listed(self.inputs, "input")]
         if self.outputs:
             parts.append(_listed(self.outputs, "output"))

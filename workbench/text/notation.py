@@ -1,52 +1,12 @@
-"""Interval ends, long architectures and truth tables as text."""
+"""Long architectures and truth tables as text."""
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 from itertools import groupby
-from typing import Literal
 
-__all__ = [
-    "Side",
-    "outward",
-    "outward_float",
-    "outward_text",
-    "row_labels",
-    "shape_text",
-    "table_literal",
-]
-
-Side = Literal["lower", "upper"]
+__all__ = ["row_labels", "shape_text", "table_literal"]
 
 _LONGEST_RUN = 8
 _MOST_PARTS = 24
-
-
-def outward(value: Fraction, side: Side, places: int = 6) -> Fraction:
-    return Fraction((math.floor if side == "lower" else math.ceil)(value * 10**places), 10**places)
-
-
-def outward_float(value: Fraction, side: Side) -> float:
-    """A float on the safe side of the value, both in binary and in the digits that JSON shows.
-
-    >>> outward_float(Fraction(1, 3), "upper"), outward_float(Fraction(2**53 + 1), "upper")
-    (0.333334, 9007199254740994.0)
-    """
-    sign, number = -1 if side == "lower" else 1, float(outward(value, side))
-    while any(sign * (Fraction(form) - value) < 0 for form in (number, repr(number))):
-        number = math.nextafter(number, sign * math.inf)
-    return number
-
-
-def outward_text(value: float | Fraction, side: Side) -> str:
-    """Write an interval's end, rounded outwards: to three places, or from 1,000 on to none.
-
-    >>> outward_text(2036.9, "lower"), outward_text(3.8071, "upper"), outward_text(4.0, "upper")
-    ('2,036', '3.808', '4')
-    """
-    places = 0 if value >= 1000 else 3
-    whole, part = divmod(int(outward(Fraction(value), side, places) * 1000), 1000)
-    return f"{whole:,}.{part:03}".rstrip("0").rstrip(".")
 
 
 def shape_text(widths: Sequence[int]) -> str:

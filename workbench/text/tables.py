@@ -62,7 +62,7 @@ class TextTable:
 
     def csv(self) -> str:
         text = io.StringIO()
-        lines = ([_inert(cell) for cell in line] for line in (self.header, *self.rows))
+        lines = ([_inert(_visible(cell)) for cell in line] for line in (self.header, *self.rows))
         csv.writer(text).writerows(lines)
         return text.getvalue()
 
@@ -91,11 +91,16 @@ class TextTable:
 
     def _escaped(self, quote: Callable[[str], str]) -> list[list[str]]:
         lines = (self.header, *self.rows)
-        return [[quote(" ".join(cell.split())) for cell in line] for line in lines]
+        return [[quote(_visible(" ".join(cell.split()))) for cell in line] for line in lines]
 
     def _by_alignment(self, left: Choice, right: Choice) -> list[Choice]:
         columns = ([row[k] for row in self.rows if row[k]] for k in range(len(self.header)))
         return [right if all(map(_NUMBER.fullmatch, cells)) else left for cells in columns]
+
+
+def _visible(cell: str) -> str:
+    """Spell out the control characters that could steer a terminal, but for white space."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", lambda c: f"\\x{ord(c[0]):02x}", cell)
 
 
 def _inert(cell: str) -> str:

@@ -1,0 +1,71 @@
+"""Whether a user's own network gives an input's points their labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError, Uncertified
+from threshcap.models.circuit import Circuit
+from threshcap.models.evidence import steps_for
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints, PointSet
+from threshcap.proofs.answers.answer import COMPUTED, Answer
+from threshcap.proofs.answers.certify import certify
+from threshcap.proofs.answers.claims import realizability_claim
+from threshcap.proofs.checker.heartbeat import paced
+
+__all__ = ["Evaluation", "Mistake", "check_equivalence", "check_network"]
+
+_VALUES_PER_BATCH = 2**20
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A row of `data`, from 0, and an output at which the network is wrong."""
+
+    data: LabelledPoints
+    row: int
+    output: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The first `mistake` of a no, or the `claim` of a yes that the checker accepted."""
+
+    mistake: Mistake | None = None
+    claim: dict[str, Any] | None = None
+
+
+def check_network(network: Network, data: LabelledPoints, deadline: Deadline) -> Answer[Evaluation]:
+    """Evaluate a network on every labelled row, and have the checker confirm a yes."""
+    architecture, points = network.architecture, data.points
+    columns = [node - architecture.inputs for node in architecture.output_nodes]
+    size = 1 + _VALUES_PER_BATCH // (architecture.inputs + len(network.units))
+    for start in range(0, len(points), size):
+        deadline.check()
+        values = network.activations(PointSet(points.rows[start : start + size], points.names))
+        for row, output in np.argwhere(data.labels[start : start + size] == 1 - values[:, columns]):
+            return COMPUTED.of("no", Evaluation(Mistake(data, start + int(row), int(output))))
+    with paced(deadline.check):
+        claim = realizability_claim(architecture, data, "yes")
+    try:
+        return certify(claim, steps_for(network), None, deadline).of("yes", Evaluation(claim=claim))
+    except Uncertified:
+        return COMPUTED.of("yes", Evaluation())
+
+
+def check_equivalence(network: Network, circuit: Circuit, deadline: Deadline) -> Answer[Evaluation]:
+    """Test a network for equivalence with a function that is too large to list."""
+    from threshcap.solver.implicit.equivalence import wrong_rows
+    from threshcap.solver.implicit.rows import Sampler
+
+    if network.architecture.has_relu:
+        raise InputError("ReLU units cannot be checked against a function too large to list")
+    wrong = wrong_rows(circuit, network, deadline)
+    if not len(wrong):
+        return COMPUTED.of("yes", Evaluation())
+    data = Sampler(circuit, deadline).labelled(wrong[:1])
+    output = int((data.labels[0] == 1 - np.array(network(wrong[0]))).argmax())
+    return COMPUTED.of("no", Evaluation(Mistake(data, 0, output)))

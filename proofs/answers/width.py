@@ -1,0 +1,123 @@
+"""The least width of one hidden layer."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Unfinished
+from threshcap.models.base.errors import InputError
+from threshcap.models.circuit import Circuit
+from threshcap.models.evidence import Refutation, Step, Witness, steps_for
+from threshcap.models.network import Network
+from threshcap.models.points import LabelledPoints
+from threshcap.models.units import PLAIN
+from threshcap.proofs.answers.answer import COMPUTED, Answer, Support, weakest
+from threshcap.proofs.answers.certify import certify
+from threshcap.proofs.answers.claims import width_claim
+from threshcap.proofs.answers.decide import Finding, check
+from threshcap.proofs.answers.job import Job
+
+if TYPE_CHECKING:
+    from threshcap.solver.minimize.bracket import Bracket
+
+__all__ = ["LeastSize", "least_width", "least_width_of_circuit"]
+
+Outcome = Network | Witness | Refutation
+
+_ROWS_QUICK_TO_RECHECK = 32
+
+
+@dataclass(frozen=True)
+class LeastSize:
+    """Proved bounds on a least size, and a `network` of the size `upper`.
+
+    If no size works, the bounds are None, and `witnesses` may say why.
+    """
+
+    lower: int | None = None
+    upper: int | None = None
+    network: Network | None = None
+    witnesses: tuple[Witness, ...] = ()
+
+    @classmethod
+    def within(cls, bracket: "Bracket") -> Self:
+        return cls(bracket.lower, bracket.upper, bracket.network)
+
+    def __str__(self) -> str:
+        return f"from {self.lower} to {self.upper:,}" if self.upper else f"at least {self.lower}"
+
+
+def least_width(
+    narrowest: Architecture, data: LabelledPoints, job: Job, cert: Path | None
+) -> Answer[LeastSize]:
+    """`narrowest` is the architecture of width 1. Each bound is checked as it is found."""
+    from threshcap.solver.minimize.width import WidthBracket
+    from threshcap.solver.separability.fit_neuron import contradiction
+
+    if narrowest.has_relu:
+        job.refuse_shards("--hidden relu")
+    supports: list[Support] = []
+
+    def check_bound(architecture: Architecture, rows: LabelledPoints, outcome: Outcome) -> None:
+        supports.append(
+            check(Finding.of(architecture, outcome), rows, job.deadline, None, job.cores)
+        )
+
+    def check_claim(least: int | None, parts: Mapping[int, Outcome]) -> Support:
+        claim = partial(width_claim, narrowest, data, least)
+        return certify(claim, _steps(parts), cert, job.deadline, job.cores)
+
+    layers = narrowest.without_skips()
+    bracket = WidthBracket(layers, data, job.deadline, check_bound, narrowest.has_skips)
+    asked = {"command": "width", "skip": narrowest.has_skips, **layers.fields()}
+    try:
+        if witness := contradiction(data, *range(data.outputs)):
+            return check_claim(None, {1: witness}).of("no", LeastSize(witnesses=(witness,)))
+        with job.searchers(asked, data, partial(_so_far, bracket)) as workers:
+            if not bracket.close(workers):
+                return COMPUTED.of("no", LeastSize())
+        support, is_quick = weakest(supports), len(data.points) <= _ROWS_QUICK_TO_RECHECK
+        if support.basis == "certified" and bracket.network and (cert or is_quick):
+            least, proofs = bracket.lower, bracket.refutations
+            below = {k: proofs[k] for k in proofs if k == least - 1 or not bracket.can_pad}
+            support = check_claim(least, {least: bracket.network, **below})
+    except Unfinished as reason:
+        return Answer.unknown(LeastSize.within(bracket), reason)
+    return support.of("yes", LeastSize.within(bracket))
+
+
+def least_width_of_circuit(
+    narrowest: Architecture, circuit: Circuit, job: Job
+) -> Answer[LeastSize]:
+    """The same for a function that is too large to list. Only its refutations are checked."""
+    from threshcap.solver.minimize.circuit_width import CircuitWidthBracket
+
+    job.refuse_shards("a function too large to list")
+    if narrowest.kind != PLAIN or narrowest.has_relu or narrowest.has_skips:
+        raise InputError(
+            "on a function too large to list, width needs plain threshold units and no --skip"
+        )
+
+    def check_bound(architecture: Architecture, rows: LabelledPoints, outcome: Outcome) -> None:
+        check(Finding.of(architecture, outcome), rows, job.deadline)
+
+    bracket = CircuitWidthBracket(narrowest, circuit, job.deadline, check_bound)
+    try:
+        with job.watching(partial(_so_far, bracket)):
+            bracket.close()
+    except Unfinished as reason:
+        return Answer.unknown(LeastSize.within(bracket), reason)
+    return COMPUTED.of("yes", LeastSize.within(bracket))
+
+
+def _so_far(bracket: "Bracket") -> str:
+    return f"the least width is {LeastSize.within(bracket)}"
+
+
+def _steps(parts: Mapping[int, Outcome]) -> Iterator[Step]:
+    for hidden, outcome in parts.items():
+        yield {"rule": "width", "width": hidden}
+        yield from steps_for(outcome)
