@@ -13,7 +13,7 @@ from threshcap.models.graphs.builder import Builder, Form, check_shape
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import COMPUTED, Answer
 from threshcap.proofs.checker.bounds.logarithms import log_above, log_below
-from threshcap.solver.gadgets.check import Check, Method, check_promise
+from threshcap.solver.gadgets.check import Method, PromiseCheck, check_promise
 from threshcap.solver.gadgets.injective_cuts import Cut
 from threshcap.solver.gadgets.set_enrichment import Enriched, enrich_set
 
@@ -25,7 +25,7 @@ _MAX_VALUES = 5_000_000
 
 def check_gadget(
     name: str, gadget: Gadget, deadline: Deadline, method: Method | None, seed: int
-) -> Answer[Check | None]:
+) -> Answer[PromiseCheck | None]:
     """Check the promise. A sample is no proof, so its verdict is unknown."""
     if gadget.doubt:
         return Answer.unknown(None, gadget.doubt)

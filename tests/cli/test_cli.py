@@ -74,7 +74,7 @@ def test_a_certificate_of_a_no_is_a_yes(cli):
     ("line", "cause"),
     [
         ("realize", "Missing argument"),
-        ("realise 0x6", "No such command"),
+        ("realise 0x6", "did you mean realize?"),
         ("realize missing.csv", "missing.csv: No such file"),
         ("realize 0x6 --arch 3-1", "has 3 inputs"),
         ("realize 0x6 --arch 2-2-2", "has 2 outputs"),

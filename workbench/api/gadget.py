@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from threshcap.api.gadget_recipes import Choices, build
 from threshcap.api.keywords import public
-from threshcap.api.options import GadgetOptions, PromiseCheck
+from threshcap.api.options import CheckMethod, GadgetOptions
 from threshcap.api.results import Pictured, Scene, announce
 from threshcap.api.settings import Settings
 from threshcap.models.base.deadline import Unfinished
@@ -41,7 +41,7 @@ class GadgetResult(Pictured):
     input_names: tuple[str, ...] = ()
     budget: tuple[int, ...] = ()
     promise: str | None = None
-    check: PromiseCheck | None = None
+    check: CheckMethod | None = None
     points: int | None = None
     lower: float | None = None
     dimension: int | None = None

@@ -21,7 +21,7 @@ Readout = Literal["and", "or", "majority"]
 Engine = Literal["auto", "sat", "milp"]
 Goal = Literal["weights", "errors"]
 Recipe = Literal["balanced", "general"]
-PromiseCheck = Literal["exhaustive", "sat", "sampling"]
+CheckMethod = Literal["exhaustive", "sat", "sampling"]
 
 _SEEDS = 0, 2**64 - 1
 
@@ -437,10 +437,8 @@ class GadgetOptions(PointOptions, TimeOption, NetworkExport, PlotOption, total=F
         int, Option("Fixes random functions, searches and samples.", "N", int, 0, _SEEDS)
     ]
     check: Annotated[
-        PromiseCheck | None,
-        Option(
-            "How to check the promise. Default: the first that is feasible.", None, PromiseCheck
-        ),
+        CheckMethod | None,
+        Option("How to check the promise. Default: the first that is feasible.", None, CheckMethod),
     ]
 
 
