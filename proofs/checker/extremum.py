@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 from .fields import Record, array, integer, record, require, within_limit
 from .inequality import Inequality
+from .inequality.claim import flattened
 from .inequality.sequences import integer_places, trees_in
 from .inequality.syntax import (
-    _TOKEN,
     MAX_CASES,
     MAX_DEPTH,
+    Comparison,
     Formula,
     Tree,
     parse_expression,
     parse_formulas,
+    substituted,
 )
 
 _OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
@@ -48,7 +50,7 @@ class Problem:
         self.variables = [_name(text) for text in array(claim.get("over"), "over")]
         self.assume = tuple(array(claim.get("assume"), "assume"))
         formulas = [own for text in self.assume for own in parse_formulas(text)]
-        sides = trees_in([part for own in formulas for part in own.comparisons])
+        sides = trees_in(_without_ranges(formulas))
         trees = [*map(_real, (*self.objective.walk(), *sides))]
         names = {tree.text for tree in trees if tree.head == "name"}
         require(len({*self.variables}) == len(self.variables) > 0, "name each variable once")
@@ -140,7 +142,7 @@ class Problem:
 
     def _meets(self, at: Mapping[str, str], comparison: str) -> str:
         """That a point meets the constraints, and the objective there compares so."""
-        reached = f"{_substituted(self.objective, at)} {comparison}"
+        reached = f"{substituted(self.objective.text, at)} {comparison}"
         return " and ".join(filter(None, [_conjunction(self.constraints, at), reached]))
 
     def _point(self, at: Any, *others: str) -> dict[str, str]:
@@ -162,8 +164,8 @@ class Problem:
 
     def _formulas(self, text: Any, *others: str) -> list[Formula]:
         formulas = [] if text == "" else parse_formulas(text)
-        for left, _, right in (part for own in formulas for part in own.comparisons):
-            self._expression(f"{left.text} - ({right.text})", *others)
+        for part in _without_ranges(formulas):
+            self._expression(f"{part.left.text} - ({part.right.text})", *others)
         return formulas
 
 
@@ -226,31 +228,16 @@ def _names(formula: Formula) -> set[str]:
     return {name for own in formula.comparisons for name in own.names()}
 
 
+def _without_ranges(formulas: list[Formula]) -> list[Comparison]:
+    parts = flattened(formulas)
+    require(not any(part.guards for part in parts), "an optimum cannot have 'for'")
+    return parts
+
+
 def _real(tree: Tree) -> Tree:
     require(not integer_places(tree), "an optimum cannot have sum, x[i], binomial or factorial")
     return tree
 
 
 def _conjunction(formulas: list[Formula], at: Mapping[str, str]) -> str:
-    def written(formula: Formula) -> str:
-        options = [
-            " and ".join(
-                f"{_substituted(left, at)} {relation} {_substituted(right, at)}"
-                for left, relation, right in alternative
-            )
-            for alternative in formula.alternatives
-        ]
-        return f"({' or '.join(options)})" if options[1:] else options[0]
-
-    return " and ".join(map(written, formulas))
-
-
-def _substituted(tree: Tree, at: Mapping[str, str]) -> str:
-    """The text with each variable replaced by its value. A name before "(" is a function."""
-
-    def replaced(token: Any) -> str:
-        name, rest = token["name"], tree.text[token.end() :].lstrip()
-        is_variable = name in at and not rest.startswith("(")
-        return str(token[0].replace(name, f"({at[name]})") if is_variable else token[0])
-
-    return _TOKEN.sub(replaced, tree.text)
+    return " and ".join(f"({f.at(at)})" if f.alternatives[1:] else f.at(at) for f in formulas)

@@ -65,7 +65,7 @@ def _signed_symbols(names: Sequence[str], formulas: Sequence[Formula]) -> dict[s
     """Symbols that know the signs which bounds such as 0 < a <= b give, so that roots simplify."""
     symbols = {name: sympy.Symbol(name, real=True) for name in names}
     comparisons = [part for own in formulas if not own.alternatives[1:] for part in own.comparisons]
-    for left, relation, right in comparisons * 3:
+    for left, relation, right, *_ in comparisons * 3:
         low, high = (left, right) if relation.startswith("<") else (right, left)
         if high.head == "name" and relation != "!=" and not symbols[high.text].is_positive:
             bound = expression(low, symbols)

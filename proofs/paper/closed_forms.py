@@ -37,7 +37,7 @@ class Form(NamedTuple):
     def applies(self, letters: Mapping[str, int]) -> bool:
         return all(
             _RELATIONS[relation](_value(left, letters), _value(right, letters))
-            for left, relation, right in (parse_comparisons(self.when) if self.when else ())
+            for left, relation, right, *_ in (parse_comparisons(self.when) if self.when else ())
         )
 
 

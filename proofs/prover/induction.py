@@ -41,7 +41,7 @@ class Sequences:
         each, facts = assumed(Context(self._claim.on_each))[0], list[Fact]()
         for place in range(length):
             renaming = {Symbol(name): value for name, value in self._row(place).items()}
-            facts += [Fact(substitute(poly, renaming), signs) for poly, signs in each]
+            facts += [Fact(substitute(poly, renaming), signs) for poly, signs, _ in each]
         whole = {term_symbol(name, k) for name in self._claim.integers for k in range(length)}
         return Branch(tuple(facts), self._claim.integers | whole)
 

@@ -1,7 +1,8 @@
 """Deciding a claim: the search for a proof and for a counterexample, at rising levels of effort."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import flint
@@ -12,39 +13,46 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, Undecided, Undefined
 from threshcap.proofs.checker.inequality.branch import Branch
-from threshcap.proofs.checker.inequality.claim import Claim, comparisons
+from threshcap.proofs.checker.inequality.claim import Claim, comparisons, flattened
 from threshcap.proofs.checker.inequality.expansion import Reader
-from threshcap.proofs.checker.inequality.facts import POSITIVE, evident_signs
+from threshcap.proofs.checker.inequality.facts import Fact, sign
+from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.obligations import (
-    MAX_BASES,
     Context,
     Goal,
+    Via,
     assumed,
-    formulas,
     goals,
-    stage,
+    starting_branch,
+    with_steps,
 )
-from threshcap.proofs.checker.inequality.points import holds_at, read_point
-from threshcap.proofs.checker.inequality.sequences import integer_places
-from threshcap.proofs.checker.inequality.syntax import Comparison, Tree
+from threshcap.proofs.checker.inequality.sequences import (
+    has_series,
+    integer_places,
+    sides_of,
+    trees_in,
+)
+from threshcap.proofs.checker.inequality.syntax import FOLDS, Comparison, Formula, Tree
 from threshcap.proofs.prover.base.real_numbers import BITS, written
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.setbacks import SETBACKS
 from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.bases import bases_for
 from threshcap.proofs.prover.counterexamples.finite_cases import unrollings
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
 from threshcap.proofs.prover.explain import plain, point_text, proof_lines, subgoal_text
-from threshcap.proofs.prover.induction import Sequences, term_symbol
+from threshcap.proofs.prover.induction import Sequences
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
+from threshcap.proofs.prover.witnesses import Witnesses
 
-__all__ = ["Answer", "decide"]
+__all__ = ["Answer", "GivenStep", "decide"]
 
 
 class Answer(NamedTuple):
     """A verdict, with the steps of its certificate and the lines of its proof.
 
     `point` meets the assumptions, and for a no it is the counterexample. In `marked_lines` each
-    formula stands between dollar signs.
+    formula stands between dollar signs. `notes` name the user's steps that failed.
     """
 
     verdict: Literal["yes", "no", "unknown"]
@@ -52,17 +60,27 @@ class Answer(NamedTuple):
     steps: Sequence[Step] = ()
     marked_lines: Sequence[str] = ()
     reason: str | None = None
+    notes: Sequence[str] = ()
 
     @property
     def lines(self) -> list[str]:
         return list(map(plain, self.marked_lines))
 
 
+class GivenStep(NamedTuple):
+    """A step from the user: as it was typed, as a certificate lists it, and as that is read."""
+
+    text: str
+    entry: str | Mapping[str, Any]
+    via: Via
+
+
 class _Proved(NamedTuple):
     """The fields of the step `goals`, and a proof for each goal that it opens."""
 
-    fields: dict[str, list[str]]
+    fields: dict[str, list[Any]]
     proofs: list[tuple[Goal, Proof]]
+    via: Sequence[GivenStep] = ()
 
 
 class _Found(Exception):
@@ -70,59 +88,68 @@ class _Found(Exception):
 
 
 def decide(
-    claim: Claim, hints: Sequence[str], deadline: Deadline, search: type[Refuter] = Refuter
+    claim: Claim,
+    hints: Sequence[str],
+    deadline: Deadline,
+    search: type[Refuter] = Refuter,
+    via: Sequence[GivenStep] = (),
 ) -> Answer:
     """Prove or refute a claim. `hints` are the user's invariants, for an induction.
 
-    `search` may have more tactics than the usual one.
+    `search` may have more tactics than the usual one. The steps `via` are proved first, and those
+    that fail are left out.
     """
     with flint.ctx.workprec(BITS), paced(deadline.check):
-        return _Decision(claim, deadline, search).answer(hints)
+        return _Decision(claim, deadline, search, via).answer(hints)
 
 
 class _Decision:
-    def __init__(self, claim: Claim, deadline: Deadline, search: type[Refuter]) -> None:
-        self._claim, self._deadline, self._kind_of_search = claim, deadline, search
-        self._is_discrete = any(map(integer_places, claim.trees))
-        self._example: dict[str, Any] | None = None
-        self._counterexample: dict[str, Any] | None = None
+    def __init__(
+        self, claim: Claim, deadline: Deadline, search: type[Refuter], via: Sequence[GivenStep]
+    ) -> None:
+        self._claim, self._deadline, self._kind_of_search, self._via = claim, deadline, search, via
+        self._is_discrete = any(map(integer_places, claim.trees)) or bool(claim.general)
+        self._found = Witnesses(claim, deadline)
         self._refuters: dict[object, Refuter] = {}
         self._sequences = Sequences(claim, deadline)
         self._obstacle = ""
+        self._bases: list[Formula] | None = None
+        self._failed_steps: dict[str, str] = {}
+        self._false_steps: set[str] = set()
 
     def answer(self, hints: Sequence[str]) -> Answer:
         try:
-            return self._answer(hints)
+            answer = self._answer(hints)
         except Unfinished as reason:
-            if self._counterexample is not None:
-                return self._no()
-            return Answer(
-                "unknown", reason="; so far, ".join(filter(None, [str(reason), self._obstacle]))
-            )
+            texts = filter(None, [str(reason), self._obstacle])
+            answer = self._no() or Answer("unknown", reason="; so far, ".join(texts))
+        notes = list(self._failed_steps.values())
+        if answer.reason:
+            answer = answer._replace(reason="; ".join(dict.fromkeys([answer.reason, *notes])))
+        return answer._replace(notes=notes)
 
-    def _no(self) -> Answer:
-        return Answer(
-            "no", self._counterexample, [{"rule": "point", "values": self._counterexample}]
-        )
+    def _no(self) -> Answer | None:
+        found = self._found.counterexample
+        return found and Answer("no", *found)
 
     def _answer(self, hints: Sequence[str]) -> Answer:
         with suppress(Undecided, Undefined):  # What is past a limit is refused before any search.
             list(goals(self._claim, comparisons(hints)))
         for level in LEVELS:
+            self._found.level = level
             if self._is_discrete:
                 self._explore_finite_cases(level)
             self._find_example(level)
             found = self._by_induction(hints, level) if self._claim.terms else self._directly(level)
-            if self._counterexample is not None:
-                return self._no()
-            if found and self._example is not None:
-                steps: list[Step] = [{"rule": "point", "values": self._example}]
-                steps.append(
-                    {"rule": "goals"} | {key: own for key, own in found.fields.items() if own}
-                )
+            if answer := self._no():
+                return answer
+            if found and (example := self._found.example):
+                fields = {key: entries for key, entries in found.fields.items() if entries}
+                steps = [*example.steps, {"rule": "goals"} | fields]
                 steps += [step for _, proof in found.proofs for step in proof.steps()]
-                lines = proof_lines(found.fields.get("invariant", []), found.proofs)
-                return Answer("yes", self._example, steps, lines)
+                via = [(step.entry, step.via) for step in found.via]
+                lines = proof_lines(found.fields.get("invariant", []), found.proofs, via)
+                return Answer("yes", example.point, steps, lines)
             if found:
                 self._obstacle = (
                     "the claim follows, but no point that meets the assumptions was found"
@@ -131,34 +158,11 @@ class _Decision:
             "unknown", reason=self._obstacle or "neither a proof nor a counterexample was found"
         )
 
-    def _judge(self, values: Values, length: int = 0) -> bool | None:
-        """Evaluate the claim at a point, and keep the first example and counterexample."""
-
-        def value(symbol: Symbol, name: str) -> Any:
-            return written(values.get(symbol, ONE), name, as_root=True)
-
-        point = {name: value(Symbol(name), name) for name in self._claim.parameters}
-        point |= {str(key): value(key, "x") for key in values if key.endswith("]")}
-        for name in self._claim.terms:
-            point[name] = [value(term_symbol(name, k), name) for k in range(length)]
-        self._deadline.check()
-        try:
-            holds = holds_at(self._claim, read_point(point))
-        except Undefined as error:
-            place = f" at {point_text(point)}, which the assumptions allow" if point else ""
-            advice = "; Euler's number is exp(1)" if "e" in point else ""
-            raise InputError(f"{error}{place}{advice}") from None
-        if holds and self._example is None:
-            self._example = point
-        if holds is False and self._counterexample is None:
-            self._counterexample = point
-        return holds
-
     def _refuter(self, length: int, ends: tuple[bool, ...]) -> Refuter:
         """A search that stops at a point where the claim's truth is one of `ends`."""
 
         def offer(values: Values) -> None:
-            if not self._is_discrete and self._judge(values, length) in ends:
+            if not self._is_discrete and self._found.judge(values, length) in ends:
                 raise _Found
 
         return self._refuters.setdefault(
@@ -183,7 +187,7 @@ class _Decision:
             state: State, point: Callable[[Values], Values], ends: tuple[bool, ...]
         ) -> None:
             def offer(values: Values) -> None:
-                if self._judge(point(values)) in ends:
+                if self._found.judge(point(values)) in ends:
                     raise _Found
 
             with suppress(_Found):
@@ -192,30 +196,42 @@ class _Decision:
                 )
 
         for unrolled in unrollings(self._claim, level):
-            if self._example is None:
+            if self._found.example is None:
                 explore(unrolled.allowed, unrolled.point, (True, False))
             for state in unrolled.failing:
-                if self._counterexample is not None:
+                if self._found.counterexample:
                     return
                 explore(state, unrolled.point, (False,))
+        claim = self._claim
+        if claim.sequences and (not self._found.example or has_series(claim.wanted)):
+            for case in claim.cases:
+                given = [part for part in case if not any(map(integer_places, trees_in([part])))]
+                for values in islice(self._samples(given, level), 2 + 4 * level):
+                    self._found.try_closed_forms(values)
 
     def _allowed(self, given: Sequence[Comparison]) -> State:
-        """The branch of the points that meet these assumptions."""
-        return State(Branch(tuple(assumed(Context(given))[0]), self._claim.integers), None)
+        """The branch of the points that meet these assumptions, but for those with a range."""
+        facts = (
+            Fact(poly, signs) for poly, signs, guards in assumed(Context(given))[0] if not guards
+        )
+        return State(Branch(tuple(facts), self._claim.integers), None)
 
     def _find_example(self, level: int) -> None:
-        if self._example is not None or self._counterexample is not None:
+        if self._found.example or self._found.counterexample:
             return
         try:
             cases = [self._claim.on_each] if self._claim.terms else self._claim.cases
             states = [self._allowed([*case, *self._claim.general]) for case in cases]
         except Undefined as error:
             raise InputError(f"the assumptions cannot be met: {error}") from None
+        if self._claim.general:  # Their instances may conflict too.
+            contexts = (Context([*case, *self._claim.general]) for case in cases)
+            states = [State(starting_branch(self._claim, context), None) for context in contexts]
         if self._claim.terms:
             is_empty = bool(Refuter(self._deadline).attempt(states[0], level))
             for length in range(1, 5):
                 with suppress(*SETBACKS):
-                    if self._example is None and not is_empty:
+                    if self._found.example is None and not is_empty:
                         state = self._sequences.unrolled(length)[0]
                         self._search(state, 0, length, (True, False))
         else:
@@ -228,29 +244,76 @@ class _Decision:
 
         Points where the claim is undefined are looked for even if a counterexample is known.
         """
-        if self._is_discrete and self._counterexample is not None:
+        if self._is_discrete and self._found.counterexample:
             return None
+        claim = self._claim
         try:
-            bases = self._bases()
-            wanted = list(goals(self._claim, (), bases))
+            if self._bases is None:
+                wider = with_steps(claim, [step.via for step in self._via])
+                self._bases = bases_for(claim, wider, self._deadline)
+            via = self._proved_steps(self._bases, level)
+            wanted = list(goals(claim, (), self._bases, [step.via for step in via]))
         except (Undecided, Undefined) as error:
             self._obstacle = f"no counterexample was found, and no proof was tried: {error}"
             self._sample(level)
             return None
-        sides = [side for own in self._claim.wanted for side in (own.left, own.right)]
-        proofs, squares = [], tuple(square for side in sides for square in _squares(side))
+        proofs, squares = [], _squares_in(claim.wanted)
         for goal in wanted:
-            if self._counterexample is not None and not goal.is_about_domain:
+            if self._found.counterexample and not goal.is_about_domain:
                 break
-            if proof := self._goal_proof(goal, squares, level):
-                proofs.append((goal, proof))
-            elif goal.is_about_domain:
+            if goal.via is not None:
+                proof = self._step_proof(via[goal.via], goal, level)
+            elif not (proof := self._goal_proof(goal, squares, level)) and goal.is_about_domain:
                 self._sample(level)
-        return (
-            _Proved({"bases": list(map(str, bases))}, proofs)
-            if len(proofs) == len(wanted)
-            else None
-        )
+            if proof:
+                proofs.append((goal, proof))
+        fields = {"bases": list(map(str, self._bases)), "via": [step.entry for step in via]}
+        return _Proved(fields, proofs, via) if len(proofs) == len(wanted) else None
+
+    def _proved_steps(self, bases: list[Formula], level: int) -> list[GivenStep]:
+        """The user's steps for which proofs are found, each with the help of those before it."""
+        proved = list[GivenStep]()
+        for step in (step for step in self._via if step.text not in self._false_steps):
+            self._failed_steps[step.text] = f"the step {step.text} could not be proved"
+            try:
+                every = goals(self._claim, (), bases, [s.via for s in (*proved, step)])
+                wanted = [goal for goal in every if goal.via == len(proved)]
+            except (Undecided, Undefined) as error:
+                self._failed_steps[step.text] = f"the step {step.text} cannot be used: {error}"
+                continue
+            if all(self._step_proof(step, goal, level) for goal in wanted):
+                proved.append(step)
+                del self._failed_steps[step.text]
+        return proved
+
+    def _step_proof(self, step: GivenStep, goal: Goal, level: int) -> Proof | None:
+        """A point of this branch refutes only the step."""
+
+        def offer(values: Values) -> None:
+            point = {x: values.get(x, ONE) for x in sorted(goal.branch.variables)}
+            is_plain = not self._is_discrete and all(map(str.isidentifier, point))
+            if is_plain and _is_in(goal.branch, point):
+                place = point_text({x: written(v, x, as_root=True) for x, v in point.items()})
+                fault = "is undefined" if goal.is_about_domain else "is false"
+                if not isinstance(step.entry, str):
+                    fault = f"needs {goal.text}, which {fault}"
+                self._failed_steps[step.text] = f"the step {step.text} {fault}" + (
+                    f" at {place}" if place else ""
+                )
+                self._false_steps.add(step.text)
+                raise _Found
+
+        refuter = self._refuters.setdefault(goal.branch, Refuter(self._deadline, offer))
+        with suppress(_Found):
+            if proof := refuter.attempt(
+                _state(goal, _squares_in(flattened(step.via.needs))), level
+            ):
+                return proof
+            left = subgoal_text(goal, refuter.unproved)
+            self._failed_steps[step.text] = f"in the step {step.text}, {left}".replace(
+                f"in the step {step.text}, {step.text}", f"the step {step.text}"
+            )
+        return None
 
     def _goal_proof(self, goal: Goal, squares: tuple[Poly, ...], level: int) -> Proof | None:
         """If no proof is found, even in time, the obstacle says which subgoal was left."""
@@ -264,58 +327,26 @@ class _Decision:
                 self._obstacle = subgoal_text(goal, unproved)
         return proof
 
-    def _bases(self) -> list[Comparison]:
-        """Signs, quickly proved, for the bases of variable powers that are not plainly positive."""
-        claim, found, zero = self._claim, list[Comparison](), Tree("number", "0")
-        powers = [own for own in claim.trees if own.head == "^" and any(own.parts[1].names())]
-        bases = {own.parts[0].text: own.parts[0] for own in reversed(powers)}
-        for base in bases.values():
-            names, inside = set(base.names()), list(base.walk())
-            if not names or not names <= {*claim.parameters} or any(map(integer_places, inside)):
-                continue
-            contexts = [Context([*case, *claim.general], found) for case in claim.cases]
-            positive = assumed(contexts[0])[1]
-            if (
-                len(contexts) == 1
-                and evident_signs(Reader(positive=positive).value(base), positive) == POSITIVE
-            ):
-                continue
-            for relation in (">", ">="):
-                bound = Comparison(base, relation, zero)
-                own = (
-                    g
-                    for c in contexts
-                    for g in stage(
-                        claim,
-                        "",
-                        c._replace(bases=[b for b in found if b.relation == ">"]),
-                        {},
-                        formulas([bound]),
-                    )
-                )
-                if all(Refuter(self._deadline).attempt(_state(goal), 0) for goal in own):
-                    found.append(bound)
-                    break
-        return found[:MAX_BASES]
+    def _samples(self, given: Sequence[Comparison], level: int) -> Iterator[Values]:
+        variables = list(map(Symbol, self._claim.parameters))
+        return Hunt(self._allowed(given), self._deadline, variables).samples(level)
 
     def _sample(self, level: int) -> None:
         """Try points that meet the assumptions, whatever the claim is."""
         for case in () if self._is_discrete else self._claim.cases:
-            hunt = Hunt(
-                self._allowed(case), self._deadline, list(map(Symbol, self._claim.parameters))
-            )
-            for values in hunt.samples(level):
+            for values in self._samples(case, level):
                 with suppress(*SETBACKS):
-                    self._judge(values)
+                    self._found.judge(values)
 
     def _by_induction(self, hints: Sequence[str], level: int) -> _Proved | None:
+        found = self._found
         for length in ((2, 3, 5, 8), (4, 13, 30, 120), (1200,))[level]:
             for values in self._sequences.samples(length, min(24, 4 + 1000 // length)):
                 with suppress(*SETBACKS):
-                    if self._counterexample is None:
-                        self._judge(values, length)
+                    if found.counterexample is None:
+                        found.judge(values, length)
         refuter = self._refuters.setdefault(None, Refuter(self._deadline, lambda _: None))
-        for invariant in self._invariants(hints, level) if self._counterexample is None else ():
+        for invariant in self._invariants(hints, level) if found.counterexample is None else ():
             with suppress(*SETBACKS):
                 proofs = []
                 for goal in goals(self._claim, comparisons(invariant)):
@@ -331,7 +362,7 @@ class _Decision:
         for length in range(1, 4 + level):
             with suppress(*SETBACKS):
                 for state in self._sequences.unrolled(length)[1:]:
-                    if self._counterexample is None:
+                    if found.counterexample is None:
                         self._search(state, min(level, 1), length, (False,))
         return None
 
@@ -348,14 +379,25 @@ class _Decision:
                 yield list(dict.fromkeys([*simple, *hints, *wanted]))
 
 
+def _is_in(branch: Branch, point: Values) -> bool:
+    with suppress(*SETBACKS):
+        is_whole = all(branch.is_integer(point[x]) for x in point if x in branch.integers)
+        return is_whole and all(sign(substitute(p, point)) in signs for p, signs in branch.facts)
+    return False
+
+
 def _state(goal: Goal, squares: tuple[Poly, ...] = ()) -> State:
     return State(goal.branch, len(goal.branch.facts) - 1, squares=squares)
 
 
-def _squares(tree: Tree) -> Iterator[Poly]:
+def _squares_in(wanted: Sequence[Comparison]) -> tuple[Poly, ...]:
     """The expressions that the text squares, as hints for a sum of squares."""
-    if tree.head == "^" and tree.parts[1].text in map(str, range(2, 40, 2)):
-        with suppress(*SETBACKS):
-            yield Reader().value(tree.parts[0]) ** (int(tree.parts[1].text) // 2)
-    for part in () if tree.head == "sum" else tree.parts:
-        yield from _squares(part)
+
+    def squares(tree: Tree) -> Iterator[Poly]:
+        if tree.head == "^" and tree.parts[1].text in map(str, range(2, 40, 2)):
+            with suppress(*SETBACKS):
+                yield Reader().value(tree.parts[0]) ** (int(tree.parts[1].text) // 2)
+        for part in () if tree.head in FOLDS else tree.parts:
+            yield from squares(part)
+
+    return tuple(square for side in sides_of(wanted) for square in squares(side))

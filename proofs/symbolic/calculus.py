@@ -15,7 +15,7 @@ from threshcap.proofs.symbolic.budget import TooSlow, budget
 from threshcap.proofs.symbolic.from_sympy import Translation
 from threshcap.proofs.symbolic.to_sympy import read
 
-__all__ = ["antiderivative", "closed_form", "stationary_points"]
+__all__ = ["antiderivative", "closed_form", "limit", "stationary_points"]
 
 Check = Callable[[], None]
 
@@ -48,6 +48,14 @@ def closed_form(text: str, positive: Iterable[str], check: Check) -> str | None:
     with suppress(*_FAILURES), budget(check, _CALLS):
         return _text(_generic(read(text, _positive_symbols(positive)).doit()))
     return None
+
+
+def limit(text: str, variable: str, check: Check) -> str:
+    """The limit as the variable grows, or "0" if none is found."""
+    symbols = _positive_symbols([variable])
+    with suppress(*_FAILURES), budget(check, _CALLS):
+        return _text(sympy.limit(read(text, symbols), symbols[variable], sympy.oo)) or "0"
+    return "0"
 
 
 def antiderivative(text: str, variable: str, positive: Iterable[str], check: Check) -> str | None:

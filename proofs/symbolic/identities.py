@@ -56,7 +56,7 @@ def _excess(branch: Branch, step: Mapping[str, Any]) -> Any:
 
 def _converted(poly: Poly) -> Any:
     def base(symbol: Symbol) -> Any:
-        if symbol.kind in ("sum", "radicand"):
+        if symbol.kind in ("denominator", "radicand"):
             return _converted(symbol.arguments[0])
         return sympy.Symbol(symbol)  # An identity treats a function's value as a variable.
 

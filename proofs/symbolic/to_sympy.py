@@ -51,6 +51,9 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "pi": lambda: sympy.pi,
     "ceil": sympy.ceiling,
     "exp": sympy.exp,
+    "cosh": lambda value: (sympy.exp(value) + sympy.exp(-value)) / 2,
+    "sinh": lambda value: (sympy.exp(value) - sympy.exp(-value)) / 2,
+    "tanh": lambda value: 1 - 2 / (sympy.exp(2 * value) + 1),
     "floor": sympy.floor,
     "ln": sympy.log,
     "log": sympy.log,
@@ -72,10 +75,15 @@ def expression(tree: Tree, symbols: Symbols | None = None) -> Any:
         return sympy.Rational(*number(tree.text).as_integer_ratio())
     if tree.head == "name":
         return (symbols or {}).get(tree.text, sympy.Symbol(tree.text, real=True))
-    if tree.head == "sum":
+    if tree.head == "∞":
+        return sympy.oo
+    if tree.head == "entry":
+        return sympy.Function(tree.parts[0].text, real=True)(expression(tree.parts[1], symbols))
+    if tree.head in ("sum", "prod"):
         index = sympy.Symbol(tree.parts[1].text, integer=True)
         term = expression(tree.parts[0], {**(symbols or {}), index.name: index})
-        return sympy.Sum(term, (index, *(expression(end, symbols) for end in tree.parts[2:])))
+        fold = sympy.Sum if tree.head == "sum" else sympy.Product
+        return fold(term, (index, *(expression(end, symbols) for end in tree.parts[2:])))
     require(tree.head in _OPERATIONS, f"{tree.head} is not supported here")
     return _OPERATIONS[tree.head](*(expression(part, symbols) for part in tree.parts))
 

@@ -15,7 +15,8 @@ from threshcap.proofs.checker import FORMAT, VERSION, check_steps
 from threshcap.proofs.checker.inequality.algebra import Symbol, constant
 from threshcap.proofs.checker.inequality.discrete_rules import LEMMAS
 from threshcap.proofs.checker.inequality.expansion import Reader, expression
-from threshcap.proofs.checker.inequality.interval_arithmetic import enclose, sign
+from threshcap.proofs.checker.inequality.facts import sign
+from threshcap.proofs.checker.inequality.interval_arithmetic import enclose
 from threshcap.proofs.checker.inequality.judge import Inequality
 from threshcap.proofs.checker.inequality.limits import derivative, limit_sign
 from threshcap.proofs.checker.inequality.sturm import count_roots
@@ -257,7 +258,7 @@ def test_each_rule_leaves_its_side_conditions_open():
     assert open_branches("x^y >= 0", [], GOALS | {"bases": ["x >= 0"]})[0] == "x < 0"
     assert len(open_branches("x > 0", [], assume=["x > 1 or x < -1"])) == 2
     assert len(open_branches("(x > 0 and y > 0) or x < 1", [])) == 2
-    assert "> 0 or >= 0" in fault("x^y > 0", [GOALS | {"bases": ["x < 0"]}])
+    assert "with 0" in fault("x^y > 0", [GOALS | {"bases": ["x < 1"]}])
 
 
 @pytest.mark.parametrize("name", LEMMAS)

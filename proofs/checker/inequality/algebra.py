@@ -34,16 +34,25 @@ class Undecided(Invalid):
     """A sign, a limit or a value could not be established."""
 
 
+# The kinds of symbol that bind an index. Their terms need be defined only in its range.
+BINDING = ("sum", "prod", "greatest", "least", "series", "convergence")
+# Stored proofs list things in the order of the symbols' texts, so these names must stay.
+_WRITTEN = {"denominator": "sum", "series": "sum"}
+
+
 class Symbol(str):
     """A variable, or a function of `arguments`. Its text identifies it.
 
     Beside the named functions there are these kinds:
 
-    - A "sum" is its argument, and has only negative integer exponents.
+    - A "denominator" is its argument, and has only negative integer exponents.
     - A "radicand" is its argument, and has only exponents between 0 and 1.
     - A "root" is the one zero of a polynomial in t between two rationals.
     - An "entry" has a sequence and an index. The sequence x is the variable "x[]".
-    - A "series" is a finite sum, with a term, an index and two limits.
+    - An "alternation" is (-1)^floor(u).
+    - A "sum", "prod", "greatest" or "least" has a term, an index and two limits.
+    - So has a "series", whose upper limit is the variable "∞". It is defined if it converges.
+    - A "convergence" has the arguments of a series. It is 1 if that converges, and otherwise 0.
     """
 
     kind: str
@@ -53,8 +62,10 @@ class Symbol(str):
         text = kind
         if kind == "entry" and arguments:
             text = f"{str(arguments[0]).removesuffix('[]')}[{arguments[1]}]"
+        elif kind == "alternation" and arguments:
+            text = f"(-1)^{grouped(arguments[0])}"
         elif arguments:
-            text = f"{'sum' if kind == 'series' else kind}({', '.join(map(str, arguments))})"
+            text = f"{_WRITTEN.get(kind, kind)}({', '.join(map(str, arguments))})"
         within_limit(len(text), MAX_SYMBOL_LENGTH, "characters in an expanded argument")
         symbol = super().__new__(cls, text)
         symbol.kind = kind if arguments or kind == "pi()" else "variable"
@@ -67,7 +78,7 @@ class Symbol(str):
             return frozenset([self])
         inner = () if self.kind == "root" else self.arguments
         found = frozenset().union(*(argument.variables for argument in inner))
-        return found - inner[1].variables if self.kind == "series" else found
+        return found - inner[1].variables if self.kind in BINDING else found
 
 
 Monomial = tuple[tuple[Symbol, Rational], ...]
@@ -144,9 +155,9 @@ class Poly:
         return None if self.powers else Fraction(self.terms.get((), 0))
 
     def all_powers(self) -> Iterator[tuple[Symbol, Rational]]:
-        """Each symbol with its exponent, also in arguments, innermost first. A series is opaque."""
+        """Each symbol with its exponent, also in arguments, innermost first. A fold is opaque."""
         for symbol in dict(self.powers):
-            if symbol.kind not in ("root", "series"):
+            if symbol.kind != "root" and symbol.kind not in BINDING:
                 for argument in symbol.arguments:
                     yield from argument.all_powers()
         yield from self.powers
@@ -171,6 +182,7 @@ def constant(value: Rational) -> Poly:
 ONE = constant(1)
 T = Symbol("t")
 PI = Symbol("pi()")
+INFINITY = Symbol("∞")
 ALWAYS_POSITIVE = ("exp", "factorial", "pi()")
 
 
@@ -185,7 +197,7 @@ def alone(symbol: Symbol, exponent: Rational = 1) -> Poly:
 
 def base_of(symbol: Symbol) -> Poly:
     """The expression that a power of this symbol raises."""
-    return symbol.arguments[0] if symbol.kind in ("sum", "radicand") else alone(symbol)
+    return symbol.arguments[0] if symbol.kind in ("denominator", "radicand") else alone(symbol)
 
 
 @lru_cache(maxsize=2**16)
@@ -198,9 +210,11 @@ def term(powers: Monomial) -> Poly:
     for symbol, exponent in sorted(exponents.items()):
         if symbol.kind != "exp":
             within_limit(abs(floor(exponent)), MAX_DEGREE, "for a degree")
-        if symbol.kind == "sum" and (exponent > 0 or exponent.denominator > 1):
+        if symbol.kind == "denominator" and (exponent > 0 or exponent.denominator > 1):
             factors.append(power(symbol.arguments[0], exponent))
             continue
+        if symbol.kind == "alternation":
+            exponent %= 2
         if symbol.kind == "radicand" and not 0 <= exponent < 1:
             factors.append(symbol.arguments[0] ** floor(exponent))
             exponent %= 1
@@ -259,14 +273,14 @@ def is_zero(poly: Poly) -> bool:
 
 
 def inverse(poly: Poly) -> Poly:
-    """The reciprocal. What is left after the common factor becomes a "sum" symbol."""
+    """The reciprocal. What is left after the common factor becomes a "denominator" symbol."""
     if not poly.terms:
         raise Undefined("division by zero")
     if common := common_factor(poly):
         return divided(inverse(divided(poly, common)), common)
     scale = content(poly) * (1 if poly.terms[max(poly.terms)] > 0 else -1)
     rest = poly * (1 / scale)
-    return (ONE if rest == ONE else alone(Symbol("sum", rest), -1)) * (1 / scale)
+    return (ONE if rest == ONE else alone(Symbol("denominator", rest), -1)) * (1 / scale)
 
 
 class _Factored(NamedTuple):
@@ -351,7 +365,7 @@ def log(poly: Poly, positive: Container[Symbol] = ()) -> Poly:
     for symbol, exponent in monomial:
         if symbol.kind == "exp":
             parts.append(symbol.arguments[0] * exponent)
-        elif symbol.kind in ("sum", "radicand"):
+        elif symbol.kind in ("denominator", "radicand"):
             parts.append(log(symbol.arguments[0], positive) * exponent)
         else:
             parts.append(alone(Symbol("log", alone(symbol))) * exponent)
@@ -388,11 +402,13 @@ def _term_text(monomial: Monomial, coefficient: Rational) -> str:
 def _power_text(symbol: Symbol, exponent: Rational) -> str:
     if symbol.kind == "exp":
         return _exponential_text(symbol.arguments[0] * exponent)
-    base = symbol.arguments[0] if symbol.kind in ("sum", "radicand") else None
+    base = symbol.arguments[0] if symbol.kind in ("denominator", "radicand") else None
     if exponent * 2 == 1:
         return f"sqrt({base or symbol})"
     text = grouped(base) if base else str(symbol)
-    return text if exponent == 1 else f"{text}^{grouped(constant(exponent))}"
+    if exponent == 1:
+        return text
+    return f"{f'({text})' if symbol.kind == 'alternation' else text}^{grouped(constant(exponent))}"
 
 
 def _exponential_text(argument: Poly) -> str:

@@ -8,10 +8,10 @@ from . import algebra
 from .algebra import MAX_DEGREE, ONE, Poly, alone, is_zero, total
 from .branch import Branch
 from .expansion import real_number, singularities
-from .facts import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Fact, fact
+from .facts import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Fact, fact, sign
 from .functions import substitute
-from .interval_arithmetic import sign
 from .limits import derivative
+from .rules import Rule
 from .sign_proofs import Span, checked_sign
 
 
@@ -41,8 +41,8 @@ def expand(branch: Branch, step: Record) -> list[Branch]:
     for entry in array(step.get("factors", []), "factors"):
         text, listed = array(entry, "an expression and its factors", 2)
         whole, powers = branch.expression(text), []
-        for own in array(listed, "factors"):
-            factor, exponent = array(own, "a factor", 2)
+        for pair in array(listed, "factors"):
+            factor, exponent = array(pair, "a factor", 2)
             integer(exponent, "an exponent", range(-MAX_DEGREE, MAX_DEGREE))
             powers.append((branch.expression(factor), exponent))
         logs[whole] = total(_log(branch, factor) * e for factor, e in powers)
@@ -103,3 +103,16 @@ def line(branch: Branch, step: Record) -> list[Branch]:
 def lacks_integers(span: Span) -> bool:
     low, high = (end and end.rational for end in (span.low, span.high))
     return isinstance(low, Fraction) and isinstance(high, Fraction) and high <= floor(low) + 1
+
+
+RULES = {
+    "tangent": Rule(tangent, {"at"}, "exp(u) >= 1 + u for all real u"),
+    "monotone": Rule(monotone, {"function", "fact", "left"}),
+    "expand": Rule(expand, {"factors"}),
+    "mean value": Rule(mean_value, {"fact", "variable", "from", "point"}, "the mean value theorem"),
+    "line": Rule(
+        line,
+        {"variable", "cuts", "at_cuts", "between"},
+        "Sturm's theorem, the mean value theorem and l'Hôpital's rule",
+    ),
+}

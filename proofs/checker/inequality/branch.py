@@ -1,21 +1,24 @@
 """A branch of a proof by contradiction: facts that some point is supposed to meet."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 from ..fields import integer, require
-from .algebra import Poly, Rational, Symbol, Undefined, alone, base_of, constant
+from .algebra import BINDING, Poly, Rational, Symbol, Undefined, alone, base_of, constant
 from .expansion import expression
 from .facts import (
     ANY,
     NONNEGATIVE,
     POSITIVE,
     Fact,
+    GeneralFact,
     Signs,
     domain,
     evident_signs,
+    has_undefined_constant,
     product_signs,
     sum_signs,
 )
@@ -26,37 +29,56 @@ NOTHING = Fact(constant(0), NONNEGATIVE)
 
 @dataclass(frozen=True)
 class Branch:
-    """The `general` facts hold for all integers in place of their variables "#i", "#j", ..."""
+    """Facts that are defined, and true, at the point. The indices of `general` are "#i", "#j", ...
+
+    A text enters a fact only through `expression`, or after its conditions. Neither sees a constant
+    that expanding has left undefined, so a fact with one is forgotten here, whatever made it.
+    """
 
     facts: tuple[Fact, ...]
     integers: frozenset[str]
-    general: tuple[Fact, ...] = ()
+    general: tuple[GeneralFact, ...] = ()
+
+    def __post_init__(self) -> None:
+        defined = (NOTHING if has_undefined_constant(fact.poly) else fact for fact in self.facts)
+        object.__setattr__(self, "facts", tuple(defined))
 
     def adding(self, *facts: Fact) -> "Branch":
         return replace(self, facts=self.facts + facts)
 
-    def keeping(self, kept: list[Fact], general: Iterable[Fact] = ()) -> "Branch":
+    def keeping(self, kept: list[Fact], general: Iterable[GeneralFact] = ()) -> "Branch":
         """Forget the other facts. The numbers of these stay the same."""
-        facts = tuple(own if own in kept else NOTHING for own in self.facts)
+        facts = tuple(fact if fact in kept else NOTHING for fact in self.facts)
         return replace(self, facts=facts, general=tuple(general))
 
     def rewritten(self, values: dict[Symbol, Poly], **knowledge: Any) -> "Branch":
         """Substitute equal values in every fact. One that can no longer be read is forgotten."""
 
-        def own(old: Fact) -> Fact:
-            try:
-                return Fact(substitute(old.poly, values, **knowledge), old.signs)
-            except Undefined:
-                return NOTHING
+        def rewrite(poly: Poly, signs: Signs) -> Fact:
+            return Fact(substitute(poly, values, **knowledge), signs)
 
-        return replace(self, facts=tuple(map(own, self.facts)))
+        facts, general = list(self.facts), list(self.general)
+        for place, fact in enumerate(facts):
+            facts[place] = NOTHING
+            with suppress(Undefined):
+                facts[place] = rewrite(*fact)
+        for place, (poly, signs, guards) in enumerate(general):
+            if guards:  # A range such as i <= n must keep up with the facts about n.
+                with suppress(Undefined):
+                    new = tuple(rewrite(*guard) for guard in guards)
+                    general[place] = GeneralFact(*rewrite(poly, signs), new)
+        return replace(self, facts=tuple(facts), general=tuple(general))
 
     def with_variable(self, name: Any, is_integer: bool) -> tuple["Branch", Symbol]:
         """Introduce a variable that no fact has."""
         x = self.symbol(name, ("variable",))
-        is_used = any(x in poly.variables for poly, _ in self.facts + self.general)
-        require(not is_used, "the variable is not new")
+        require(x not in self.variables, "the variable is not new")
         return replace(self, integers=self.integers | {x} if is_integer else self.integers - {x}), x
+
+    @property
+    def variables(self) -> set[Symbol]:
+        stated = (fact.poly.variables for fact in self.facts)
+        return set[Symbol]().union(*stated, *(fact.variables for fact in self.general))
 
     def fact(self, index: Any) -> Fact:
         return self.facts[integer(index, "a fact's number", range(len(self.facts)))]
@@ -65,8 +87,8 @@ class Branch:
     def _known(self) -> dict[Poly, list[tuple[Rational, Signs]]]:
         """What the facts state, or imply by being defined: the signs of p + c, listed under p."""
         known: dict[Poly, list[tuple[Rational, Signs]]] = {}
-        for own in self.facts:
-            for poly, signs in (own, *domain(own.poly)):
+        for fact in self.facts:
+            for poly, signs in (fact, *domain(fact.poly)):
                 shape, offset = without_constant(poly)
                 known.setdefault(shape, []).append((offset, signs))
         return known
@@ -76,8 +98,8 @@ class Branch:
         possible = ANY
         for side in (1, -1):
             shape, offset = without_constant(poly * side)
-            for own, signs in self._known.get(shape, []):
-                shifted = sum_signs([signs, evident_signs(constant(offset - own))])
+            for stated, signs in self._known.get(shape, []):
+                shifted = sum_signs([signs, evident_signs(constant(offset - stated))])
                 possible &= product_signs([shifted, frozenset([side])])
         return possible
 
@@ -101,19 +123,19 @@ class Branch:
     def is_integer(self, poly: Poly) -> bool:
         return self.is_whole(poly) and all(c.denominator == 1 for c in poly.terms.values())
 
-    def is_plain_series(self, symbol: Symbol) -> bool:
-        """Whether a series is defined, with integer limits, at every point."""
+    def is_plain_fold(self, symbol: Symbol) -> bool:
+        """Whether a fold is defined, with integer limits, at every point."""
         return is_total(alone(symbol)) and all(map(self.is_integer, symbol.arguments[2:]))
 
     def expression(self, text: Any, *also_defined: Poly) -> Poly:
         """Expand a text, which must be defined wherever the facts and `also_defined` are."""
         poly, fault = expression(text), "an expression might be undefined"
-        granted = {need for own in also_defined for need in domain(own)}
+        granted = {need for other in also_defined for need in domain(other)}
         for need in domain(poly):
             require(need in granted or self.signs_of(need.poly) <= need.signs, fault)
-        for symbol in series_in([poly]):
-            polys = [*also_defined, *(own.poly for own in self.facts)]
-            require(self.is_plain_series(symbol) or symbol in series_in(polys), fault)
+        for symbol in folds_in([poly]):
+            polys = [*also_defined, *(fact.poly for fact in self.facts)]
+            require(self.is_plain_fold(symbol) or symbol in folds_in(polys), fault)
         return poly
 
     def integer(self, text: Any) -> Poly:
@@ -135,7 +157,5 @@ def without_constant(poly: Poly) -> tuple[Poly, Rational]:
     return poly - offset, offset
 
 
-def series_in(polys: Iterable[Poly]) -> list[Symbol]:
-    return list(
-        dict.fromkeys(s for own in polys for s, _ in own.all_powers() if s.kind == "series")
-    )
+def folds_in(polys: Iterable[Poly], kinds: tuple[str, ...] = BINDING) -> list[Symbol]:
+    return list(dict.fromkeys(s for poly in polys for s, _ in poly.all_powers() if s.kind in kinds))

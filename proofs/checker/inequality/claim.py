@@ -5,7 +5,15 @@ from math import prod
 from typing import Any
 
 from ..fields import Record, array, record, require, within_limit
-from .sequences import check_names, general_indices, integer_places, reach, trees_in
+from .sequences import (
+    bound_names,
+    check_names,
+    check_range,
+    general_indices,
+    integer_places,
+    reach,
+    trees_in,
+)
 from .syntax import (
     MAX_CASES,
     Comparison,
@@ -28,42 +36,46 @@ class Claim:
 
     def __init__(self, claim: Record) -> None:
         fields = {"kind", "verdict", "statement", "assume", "integer", "induction"}
-        record(claim, "the claim", fields)
+        self.record = record(claim, "the claim", fields)
         self.conclusions = parse_formulas(claim.get("statement"))
         texts = array(claim.get("assume", []), "a list of comparisons")
-        self.assumptions = [own for text in texts for own in parse_formulas(text)]
+        self.assumptions = [formula for text in texts for formula in parse_formulas(text)]
         self.integers = frozenset(_names(claim.get("integer", [])))
         self.terms: list[str] = []
         self.start: dict[str, Tree] = {}
         self.step: dict[str, Tree] = {}
-        self.wanted, given = _flat(self.conclusions), _flat(self.assumptions)
+        self.wanted, given = flattened(self.conclusions), flattened(self.assumptions)
         self.trees = list(trees_in(self.wanted + given))
         if "induction" in claim:
             self._read_induction(claim["induction"])
         self.indices = general_indices(self.wanted, given)
-        names = {name for own in self.wanted + given for name in own.names()}
+        names = {name for part in self.wanted + given for name in part.names()}
         names |= {n for tree in (*self.start.values(), *self.step.values()) for n in tree.names()}
         self.parameters = sorted(names - {*self.terms, *self.start, *self.indices})
         self.sequences = sorted({tree.text for tree in self.trees if tree.head == "sequence"})
-        self.bound = {tree.parts[1].text for tree in self.trees if tree.head == "sum"}
+        self.bound = bound_names(self.trees)
         check_names(self.trees, set(self.parameters), self.integers | self.indices)
         for name in sorted(self.integers - self.indices - self.bound):
             require(name in self.parameters + self.terms, f"the integer {name} is not a variable")
+        require(not any(part.guards for part in self.wanted), "'for' belongs in an assumption")
         self._sort_assumptions(given)
-        for own in self.conclusions:
-            within_limit(prod(map(len, own.alternatives)), MAX_CASES, "cases of 'or'")
+        for formula in self.conclusions:
+            within_limit(prod(map(len, formula.alternatives)), MAX_CASES, "cases of 'or'")
 
     def _sort_assumptions(self, given: list[Comparison]) -> None:
-        self.general = [own for own in given if own.names() & self.indices]
-        self.reach = reach(trees_in(self.general), self.indices)
-        for own in self.assumptions:
-            is_general = any(part in self.general for part in own.comparisons)
+        self.general = [part for part in given if part.names() & self.indices]
+        self.reach = reach(self.general, self.indices)
+        for part in given:
+            if part.guards:
+                require(not self.terms, "an Induction cannot have 'for'")
+                check_range(part, self.indices)
+        for formula in self.assumptions:
+            is_general = any(part in self.general for part in formula.comparisons)
             fault = "an assumption on every index cannot have 'or'"
-            require(not (is_general and own.alternatives[1:]), fault)
-        plain = [own for own in self.assumptions if own.comparisons[0] not in self.general]
-        self.cases = cases_of(plain)
-        self.on_totals = [own for own in given if own.names() & self.start.keys()]
-        self.on_each = [own for own in given if own not in self.on_totals]
+            require(not (is_general and formula.alternatives[1:]), fault)
+        self.cases = cases_of([f for f in self.assumptions if f.comparisons[0] not in self.general])
+        self.on_totals = [part for part in given if part.names() & self.start.keys()]
+        self.on_each = [part for part in given if part not in self.on_totals]
         for part in self.wanted + self.on_totals:
             fault = f"{part} is about the whole sequence, so it cannot name a term"
             require(part.names().isdisjoint(self.terms), fault)
@@ -83,9 +95,9 @@ class Claim:
         used = {name for tree in self.start.values() for name in tree.names()}
         require(used.isdisjoint(self.start), "a start value cannot use an accumulator")
         updates = (
-            own for tree in (*self.start.values(), *self.step.values()) for own in tree.walk()
+            part for tree in (*self.start.values(), *self.step.values()) for part in tree.walk()
         )
-        has_or = any(own.alternatives[1:] for own in self.conclusions + self.assumptions)
+        has_or = any(formula.alternatives[1:] for formula in self.conclusions + self.assumptions)
         is_plain = not has_or and not any(map(integer_places, [*self.trees, *updates]))
         require(is_plain, "an Induction cannot have 'or', sum, x[i], binomial or factorial")
 
@@ -101,7 +113,7 @@ class Claim:
         if scopes:
             text += f" for {' and '.join(scopes)}"
         if self.assumptions:
-            is_unclear = any(starmap(_seem_to_share_bounds, pairwise(_flat(self.assumptions))))
+            is_unclear = any(starmap(_seem_to_share_bounds, pairwise(flattened(self.assumptions))))
             text += f" with {_joined(self.assumptions, ' and ' if is_unclear else ', ')}"
         if self.indices:
             text += f" for every integer {', '.join(sorted(self.indices))}"
@@ -117,29 +129,31 @@ class Claim:
         require(self.terms or not invariant, "only an induction has an invariant")
         allowed = {*self.parameters, *self.start}
         fault = "an invariant can name only accumulators and parameters"
-        require(all(own.names() <= allowed for own in invariant), fault)
+        require(all(part.names() <= allowed for part in invariant), fault)
         require(not any(map(integer_places, trees_in(invariant))), fault)
+        require(not any(part.guards for part in invariant), fault)
 
 
 def comparisons(texts: Any) -> list[Comparison]:
     return [
-        own for text in array(texts, "a list of comparisons") for own in parse_comparisons(text)
+        part for text in array(texts, "a list of comparisons") for part in parse_comparisons(text)
     ]
 
 
-def _flat(formulas: list[Formula]) -> list[Comparison]:
-    return [part for own in formulas for part in own.comparisons]
+def flattened(formulas: list[Formula]) -> list[Comparison]:
+    return [part for formula in formulas for part in formula.comparisons]
 
 
-def _joined(formulas: list[Formula], joint: str) -> str:
-    return joint.join(
-        f"({own})" if own.alternatives[1:] and formulas[1:] else str(own) for own in formulas
+def _joined(formulas: list[Formula], separator: str) -> str:
+    return separator.join(
+        f"({formula})" if formula.alternatives[1:] and formulas[1:] else str(formula)
+        for formula in formulas
     )
 
 
 def _seem_to_share_bounds(first: Comparison, second: Comparison) -> bool:
     """Whether a comma between the two could be misread, as in "a <= x, y <= b"."""
-    are_names = first.right.head == second.left.head == "name"
+    are_names = {first.right.head, second.left.head} <= {"name", "entry"}
     return are_names and first.right != second.left and first.relation[0] == second.relation[0]
 
 

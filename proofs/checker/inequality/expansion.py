@@ -10,6 +10,7 @@ from ..fields import Unreadable, array, rational, record, require, within_limit
 from ..heartbeat import beat
 from . import algebra
 from .algebra import (
+    INFINITY,
     ONE,
     PI,
     Poly,
@@ -22,15 +23,34 @@ from .algebra import (
     constant,
     total,
 )
-from .facts import NONNEGATIVE, NONZERO, POSITIVE, SIGNS, ZERO, Fact, Signs, evident_signs, fact
-from .functions import MAX_LENGTH, applied, hidden_variable, needs_a_term, series
-from .interval_arithmetic import sign
-from .sturm import count_roots, integral, sign_at
-from .syntax import Comparison, Tree, number, parse_expression
+from .facts import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    SIGNS,
+    ZERO,
+    Fact,
+    Signs,
+    evident_signs,
+    fact,
+    has_undefined_constant,
+    sign,
+)
+from .functions import (
+    EXTREMES,
+    MAX_LENGTH,
+    applied,
+    combined,
+    fold,
+    hidden_variable,
+    needs_a_term,
+)
+from .syntax import FOLDS, Comparison, Tree, number, parse_expression
 
 
 class Condition(NamedTuple):
-    """A fact that makes the text `source` defined. In a sum, it must hold throughout the `scope`.
+    """A fact that makes the text `source` defined. It must hold throughout the `scope`.
 
     It may be sufficient without being necessary: x^y asks for x > 0, but has a value at y = 2.
     """
@@ -41,7 +61,7 @@ class Condition(NamedTuple):
     scope: tuple[Fact, ...]
 
 
-def _entry(name: str, index: Poly) -> Poly:
+def entry_of(name: str, index: Poly) -> Poly:
     return applied("entry", alone(Symbol(f"{name}[]")), index)
 
 
@@ -49,7 +69,8 @@ class Reader:
     """Expands trees, and collects the `conditions` under which they are defined.
 
     A name stands for its entry in `values`, or else for a variable, which may be known `positive`.
-    `known` holds facts about the bases of powers, and `entry` gives the entries of sequences.
+    `known` holds the signs of bases of powers, and of `to - from` in sums, as they were written.
+    `entry` gives the entries of sequences.
     """
 
     def __init__(
@@ -57,16 +78,23 @@ class Reader:
         values: Mapping[str, Poly] | None = None,
         positive: Container[Symbol] = (),
         known: Container[Fact] = (),
-        entry: Callable[[str, Poly], Poly] = _entry,
+        entry: Callable[[str, Poly], Poly] = entry_of,
     ) -> None:
         self._values, self._positive, self._known = dict(values or {}), positive, known
         self._entry, self._terms_read = entry, 0
         self._scope: tuple[Fact, ...] = ()
+        self._is_writing_out = False
         self.conditions: list[Condition] = []
 
+    def guards(self, comparison: Comparison) -> tuple[Fact, ...]:
+        return tuple(map(self.fact, comparison.guards))
+
     def fact(self, comparison: Comparison) -> Fact:
-        difference = self.value(comparison.left) - self.value(comparison.right)
-        return fact(difference, SIGNS[comparison.relation])
+        self._scope = self.guards(comparison)
+        left = self.value(comparison.left)
+        if comparison.right.head == "∞" and comparison.relation == "<":
+            return Fact(algebra.exp(left), POSITIVE)  # It says only that the left side is defined.
+        return fact(left - self.value(comparison.right), SIGNS[comparison.relation])
 
     def value(self, tree: Tree) -> Poly:
         if tree.head == "number":
@@ -77,8 +105,9 @@ class Reader:
             return self._reciprocal(tree.parts[0], tree)
         if tree.head == "entry":
             return self._entry(tree.parts[0].text, self.value(tree.parts[1]))
-        if tree.head == "sum":
-            return self._sum(tree)
+        if tree.head in FOLDS:
+            return self._fold(tree)
+        require(tree.head != "∞", "∞ can stand only as the upper limit of a sum, or after <")
         parts = list(map(self.value, tree.parts))
         match tree.head:
             case "+":
@@ -91,6 +120,11 @@ class Reader:
                 return self._power(parts[0], [*parts, constant(Fraction(1, 2))][1], tree)
             case "exp":
                 return algebra.exp(parts[0])
+            case "cosh" | "sinh":
+                rising, falling = algebra.exp(parts[0]), algebra.exp(-parts[0])
+                return (rising + (falling if tree.head == "cosh" else -falling)) * Fraction(1, 2)
+            case "tanh":
+                return ONE - algebra.inverse(algebra.exp(parts[0] * 2) + 1) * 2
             case "ln" | "log" | "log2" | "log10":
                 parts += [constant(int(tree.head[3:]))] if tree.head[3:] else []
                 for part in parts:
@@ -110,21 +144,35 @@ class Reader:
                 return alone(PI)
         return reduce(lambda a, b: applied(tree.head, a, b), parts)
 
-    def _sum(self, tree: Tree) -> Poly:
-        """A sum of a fixed number of terms is written out."""
-        low, high = map(self.value, tree.parts[2:])
+    def _fold(self, tree: Tree) -> Poly:
+        kind = "series" if tree.head == "sum" and tree.parts[3].head == "∞" else tree.head
+        low = self.value(tree.parts[2])
+        high = alone(INFINITY) if kind == "series" else self.value(tree.parts[3])
+        if kind in EXTREMES:
+            self._need(high - low, NONNEGATIVE, tree)
         if (last := (high - low).rational) is not None:
             within_limit(floor(last) + 1, MAX_LENGTH, "terms in a sum")
-            return total(self._term(tree, low + place) for place in range(floor(last) + 1))
-        # The values of other names might hold a variable with the name of the index.
-        index = hidden_variable() if self._values else Symbol(tree.parts[1].text)
+            was_writing_out, self._is_writing_out = self._is_writing_out, True
+            terms = [self._term(tree, low + place) for place in range(floor(last) + 1)]
+            self._is_writing_out = was_writing_out
+            return combined(kind, terms)
+        if kind == "sum" and Fact(high - low, NEGATIVE) in self._known:
+            return constant(0)
+        index = Symbol(tree.parts[1].text)
+        if self._is_writing_out or any(index in old.variables for old in self._values.values()):
+            index = hidden_variable()
         outer, k = self._scope, alone(index)
-        self._scope += (Fact(k - low, NONNEGATIVE), Fact(high - k, NONNEGATIVE))
-        body = self._term(tree, k) if self._values else self.value(tree.parts[0])
+        self._scope += (Fact(k - low, NONNEGATIVE), Fact(high - k, NONNEGATIVE))[
+            : 1 if kind == "series" else 2
+        ]
+        body = self._term(tree, k)
         self._scope = outer
-        if needs_a_term(body, index, low, high):
+        if kind == "series":
+            self._need(fold("convergence", body, index, low, high), POSITIVE, tree)
+        may_be_empty = kind == "sum" and Fact(high - low, NONNEGATIVE) not in self._known
+        if may_be_empty and needs_a_term(body, index, low, high):
             self._need(high - low + 1, POSITIVE, tree, is_necessary=False)
-        return series(body, index, low, high, self._positive)
+        return fold(kind, body, index, low, high, self._positive)
 
     def _term(self, tree: Tree, place: Poly) -> Poly:
         beat()
@@ -155,9 +203,11 @@ class Reader:
             if exact.denominator > 1:
                 self._need(base, NONNEGATIVE, tree)
             return algebra.power(base, exact, self._positive)
+        if Fact(base, NEGATIVE) in self._known or (not base.variables and sign(base) < 0):
+            return self._power_of_negative(base, exponent, tree)
         is_zero = Fact(base, ZERO) in self._known
-        if not base.variables and sign(base) <= 0:
-            if exponent.variables or sign(base) < 0:
+        if not base.variables and not sign(base):
+            if exponent.variables:
                 raise Undecided(f"the base of {tree.text[:40]} is not positive")
             is_zero = True
         if is_zero:
@@ -166,6 +216,13 @@ class Reader:
         if Fact(base, POSITIVE) not in self._known:
             self._need(base, POSITIVE, tree, is_necessary=False)
         return algebra.exp(exponent * algebra.log(base, self._positive))
+
+    def _power_of_negative(self, base: Poly, exponent: Poly, tree: Tree) -> Poly:
+        if Fact(base, NEGATIVE) not in self._known:  # So that an assumption with it is left out.
+            self.conditions.append(Condition(Fact(-base, POSITIVE), tree.text, False, self._scope))
+        self._need(exponent - applied("floor", exponent), ZERO, tree)
+        size = algebra.exp(exponent * algebra.log(-base, self._positive))
+        return applied("alternation", exponent) * size
 
     def _need(self, value: Poly, signs: Signs, tree: Tree, is_necessary: bool = True) -> None:
         if not value.variables or algebra.is_zero(value):
@@ -180,19 +237,8 @@ class Reader:
 def expression(text: Any) -> Poly:
     """Expand a text of a proof. A step is judged by this form, not by the text."""
     poly = Reader().value(parse_expression(text))
-    _check_constants(poly)
+    require(not has_undefined_constant(poly), "an expression is undefined")
     return poly
-
-
-def _check_constants(poly: Poly) -> None:
-    """Expanding can leave an undefined constant, as sqrt(-exp(x)) leaves sqrt(-1)."""
-    for base, must_be_positive in singularities(poly).items():
-        allowed = POSITIVE if must_be_positive else NONZERO
-        require(base.variables or sign(base) in allowed, "an expression is undefined")
-    for symbol, _ in poly.all_powers():
-        if symbol.kind == "series":
-            for part in symbol.arguments:
-                _check_constants(part)
 
 
 def singularities(poly: Poly) -> dict[Poly, bool]:
@@ -216,6 +262,8 @@ def real_number(value: Any) -> Poly:
         result = expression(value)
         require(not result.variables, "a number cannot hold variables")
         return result
+    from .sturm import count_roots, integral, sign_at
+
     record(value, "a root", {"polynomial", "interval"})
     poly = expression(value.get("polynomial"))
     require(algebra.is_polynomial(poly) and len(poly.variables) == 1, "a root needs a polynomial")

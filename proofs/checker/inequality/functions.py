@@ -1,38 +1,39 @@
-"""Applying functions to expanded expressions, forming finite sums, and substituting.
+"""Applying functions to expanded expressions, forming sums and other folds, and substituting.
 
 Here factorial(u) is 1 for u < 1 and u*factorial(u - 1) otherwise, and binomial(u, k) is
 u*(u - 1)*...*(u - k + 1)/k! for a natural number k and otherwise 0. So both are defined everywhere.
-A series is defined where its term is, for each index in its range. Its limits are integers.
+A fold is defined where its term is, for each index in its range. Its limits are integers.
+`greatest` and `least` also need a term, and a series must converge.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial, reduce
 from itertools import count
 from math import comb, factorial, floor, prod
 
 from ..fields import within_limit
 from . import algebra
 from .algebra import (
+    BINDING,
     ONE,
     Poly,
     Rational,
     Symbol,
-    Undecided,
     Undefined,
     alone,
     constant,
     term,
     total,
 )
-from .facts import NONNEGATIVE, NONZERO, POSITIVE, Signs, domain, evident_signs
-from .interval_arithmetic import PRECISIONS, enclose, sign
+from .facts import NONNEGATIVE, NONZERO, POSITIVE, Signs, domain, evident_signs, sign
 
 MAX_LENGTH = 10_000
 MAX_EXPANDED_BINOMIAL = 50
 
-PIECEWISE = ("abs", "max", "min")
-DISCRETE = ("binomial", "entry", "factorial", "series")
+PIECEWISE = ("abs", "alternation", "max", "min")
+DISCRETE = ("binomial", "entry", "factorial", *BINDING)
+EXTREMES = {"greatest": "max", "least": "min"}
 
 _SERIAL_NUMBERS = count()
 
@@ -49,20 +50,27 @@ def pieces(symbol: Symbol) -> tuple[Poly, Poly, Poly]:
         return first, first, -first
     if symbol.kind == "factorial":
         return first - 1, first * applied("factorial", first - 1), ONE
-    if symbol.kind == "series":
+    if symbol.kind == "alternation":
+        return first - applied("floor", first * Fraction(1, 2)) * 2 - 1, -ONE, ONE
+    if symbol.kind in BINDING:
         index, low = min(symbol.arguments[1].variables), symbol.arguments[2]
-        return last - low, series(first, index, low, last - 1) + term_at(symbol, last), constant(0)
+        terms = [fold(symbol.kind, first, index, low, last - 1), term_at(symbol, last)]
+        if symbol.kind in EXTREMES:
+            return last - low - 1, combined(symbol.kind, terms), terms[1]
+        return last - low, combined(symbol.kind, terms), combined(symbol.kind, [])
     return (first - last if symbol.kind == "max" else last - first), first, last
 
 
 def applied(kind: str, *arguments: Poly) -> Poly:
-    """Apply abs, max, min, floor, factorial or binomial, or take an entry of a sequence."""
+    """Apply a piecewise function, floor, factorial or binomial, or take an entry of a sequence."""
     if kind == "binomial":
         return _binomial(*arguments)
     if kind == "factorial" and not arguments[0].variables:
         return constant(factorial(_natural(arguments[0])))
     if kind in DISCRETE:
         return alone(Symbol(kind, *arguments))
+    if kind == "alternation" and (shift := floor(arguments[0].terms.get((), 0))):
+        return applied(kind, arguments[0] - shift) * (-1 if shift % 2 else 1)
     if kind == "abs" and str(-arguments[0]) > str(arguments[0]):
         arguments = (-arguments[0],)
     symbol = Symbol(kind, *sorted(arguments, key=str))
@@ -71,11 +79,11 @@ def applied(kind: str, *arguments: Poly) -> Poly:
         return alone(symbol) if test.variables else above if sign(test) >= 0 else below
     if symbol.variables:
         return alone(symbol)
-    for bits in PRECISIONS:
-        high = enclose(arguments[0], {}, bits)[1]
-        if isinstance(high, Fraction) and sign(arguments[0] - floor(high)) >= 0:
-            return constant(floor(high))
-    raise Undecided("a floor could not be found")
+    if (exact := arguments[0].rational) is not None:
+        return constant(floor(exact))
+    from .interval_arithmetic import rounded_down
+
+    return constant(rounded_down(arguments[0]))
 
 
 def _natural(value: Poly) -> int:
@@ -99,51 +107,70 @@ def _binomial(top: Poly, bottom: Poly) -> Poly:
     return prod(((top - j) * Fraction(1, j + 1) for j in range(k)), start=ONE)
 
 
-def series(
-    body: Poly, index: Symbol, low: Poly, high: Poly, positive: Container[Symbol] = ()
-) -> Poly:
-    """The sum of `body` over low <= index <= high, term by term, with constant factors outside.
+def combined(kind: str, terms: Sequence[Poly]) -> Poly:
+    """The sum, product, greatest or least of some terms."""
+    if kind not in EXTREMES:
+        return total(terms) if kind == "sum" else prod(terms, start=ONE)
+    if not terms:
+        raise Undefined(f"{kind} needs a term")
+    return reduce(partial(applied, EXTREMES[kind]), dict.fromkeys(terms))
 
-    An empty sum is 0, but such a factor may be undefined then: see `needs_a_term`.
+
+def fold(
+    kind: str, body: Poly, index: Symbol, low: Poly, high: Poly, positive: Container[Symbol] = ()
+) -> Poly:
+    """Combine `body` over low <= index <= high. A fixed number of terms is written out.
+
+    A sum is taken term by term, with constant factors outside. An empty sum is 0, but such a
+    factor may be undefined then: see `needs_a_term`.
     """
     length = high - low + 1
     if length.rational is not None:
         within_limit(floor(length.rational), MAX_LENGTH, "terms in a sum")
         places = range(floor(length.rational))
-        return total(substitute(body, {index: low + place}) for place in places)
+        return combined(kind, [substitute(body, {index: low + place}) for place in places])
+    if kind != "sum":
+        return _bound(kind, body, index, low, high)
     if not evident_signs(length, positive) <= NONNEGATIVE:
         length = applied("max", length, constant(0))
     parts = []
     for monomial, c in body.terms.items():
         inner = term(tuple(power for power in monomial if index in power[0].variables))
         outer = term(tuple(power for power in monomial if index not in power[0].variables))
-        parts.append(outer * c * (length if inner == ONE else _series(inner, index, low, high)))
+        parts.append(
+            outer * c * (length if inner == ONE else _bound(kind, inner, index, low, high))
+        )
     return total(parts)
 
 
-def _series(body: Poly, index: Symbol, low: Poly, high: Poly) -> Poly:
-    """The index takes the first name that is free, so that equal sums are equal symbols."""
+summation = partial(fold, "sum")
+
+
+def _bound(kind: str, body: Poly, index: Symbol, low: Poly, high: Poly) -> Poly:
+    """The index takes the first name that is free, so that equal folds are equal symbols."""
     taken = (body.variables - {index}) | low.variables | high.variables
     names = (letter + "_" * marks for marks in count() for letter in "ijk")
-    name = alone(Symbol(next(own for own in names if own not in taken)))
-    return alone(Symbol("series", substitute(body, {index: name}), name, low, high))
+    name = alone(Symbol(next(name for name in names if name not in taken)))
+    return alone(Symbol(kind, substitute(body, {index: name}), name, low, high))
 
 
 def term_at(symbol: Symbol, place: Poly) -> Poly:
-    """The term of a series at an index."""
+    """The term of a fold at an index."""
     body, index, _, _ = symbol.arguments
     return substitute(body, {min(index.variables): place})
 
 
 def is_total(poly: Poly) -> bool:
-    """Whether an expression is plainly defined everywhere. Nested series never are."""
-    parts = [part for s, _ in poly.all_powers() if s.kind == "series" for part in s.arguments]
-    is_nested = any(s.kind == "series" for part in parts for s, _ in part.all_powers())
-    return not is_nested and not any(map(domain, [poly, *parts]))
+    """Whether an expression is plainly defined everywhere. Series and nested folds never are."""
+    folds = [s for s, _ in poly.all_powers() if s.kind in BINDING]
+    parts = [part for s in folds for part in s.arguments]
+    is_nested = any(s.kind in BINDING for part in parts for s, _ in part.all_powers())
+    is_finite = all(s.kind in ("sum", "prod") for s in folds)
+    return is_finite and not is_nested and not any(map(domain, [poly, *parts]))
 
 
 def needs_a_term(body: Poly, index: Symbol, low: Poly, high: Poly) -> bool:
-    """Whether `series` takes out a factor that only a term of the sum shows to be defined."""
+    """Whether `summation` takes out a factor that only a term of the sum shows to be defined."""
     outer = (Poly([((power,), 1)]) for power in body.powers if index not in power[0].variables)
     return (high - low).rational is None and not all(map(is_total, outer))
 
@@ -165,18 +192,18 @@ def substitute(
         return value
 
     def of_symbol(symbol: Symbol) -> Poly:
-        if symbol.kind == "series":
+        if symbol.kind in BINDING:
             index = hidden_variable()
             body, low, high = map(of_poly, (term_at(symbol, alone(index)), *symbol.arguments[2:]))
-            if needs_a_term(body, index, low, high):
+            if symbol.kind == "sum" and needs_a_term(body, index, low, high):
                 raise Undefined("a factor of a sum might be undefined")
-            return series(body, index, low, high, positive)
+            return fold(symbol.kind, body, index, low, high, positive)
         if symbol.kind == "log":
             if logs and symbol.arguments[0] in logs:
                 return logs[symbol.arguments[0]]
             return algebra.log(checked(of_poly(symbol.arguments[0]), POSITIVE), positive)
         arguments = list(map(of_poly, symbol.arguments))
-        is_wrapper = symbol.kind in ("sum", "radicand")
+        is_wrapper = symbol.kind in ("denominator", "radicand")
         return arguments[0] if is_wrapper else applied(symbol.kind, *arguments)
 
     @cache
@@ -187,7 +214,7 @@ def substitute(
             return alone(symbol, exponent)
         elif symbol.kind == "exp":
             return algebra.exp(of_poly(symbol.arguments[0]) * exponent)
-        elif logs and symbol.kind in ("sum", "radicand") and symbol.arguments[0] in logs:
+        elif logs and symbol.kind in ("denominator", "radicand") and symbol.arguments[0] in logs:
             return algebra.exp(logs[symbol.arguments[0]] * exponent)
         else:
             base = of_symbol(symbol)

@@ -7,7 +7,7 @@ separate so that each kind trusts only its own code, and no library.
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
-from math import inf
+from math import floor, inf
 
 from ..heartbeat import beat
 from .algebra import (
@@ -30,10 +30,8 @@ _LARGEST_EXPONENT = Fraction(2**14)
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
-def sign(value: Poly) -> int:
+def irrational_sign(value: Poly) -> int:
     """The sign of an expression without variables."""
-    if (exact := value.rational) is not None:
-        return (exact > 0) - (exact < 0)
     # Dividing by an exponential keeps the sign, and brings huge terms within reach.
     scales = set(map(exponential_part, value.terms))
     for bits in PRECISIONS:
@@ -46,6 +44,15 @@ def sign(value: Poly) -> int:
         if not top.terms or -gap < low <= high < gap:
             return 0
     raise Undecided("a constant is too close to 0 for its sign to be found")
+
+
+def rounded_down(value: Poly) -> int:
+    """The floor of an expression without variables."""
+    for bits in PRECISIONS:
+        high = enclose(value, {}, bits)[1]
+        if isinstance(high, Fraction) and irrational_sign(value - floor(high)) >= 0:
+            return floor(high)
+    raise Undecided("a floor could not be found")
 
 
 def enclose(poly: Poly, box: Mapping[Symbol, Interval], bits: int) -> Interval:
@@ -75,7 +82,7 @@ def _inner(symbol: Symbol, box: Mapping[Symbol, Interval], bits: int) -> Interva
         return _root(symbol, bits)
     if symbol.kind == "pi()":
         return _pi(bits)
-    if symbol.kind not in ("sum", "radicand", "exp", "log"):
+    if symbol.kind not in ("denominator", "radicand", "exp", "log"):
         raise Undecided(f"there is no enclosure for {symbol[:40]}")
     argument = enclose(symbol.arguments[0], box, bits)
     return _log(argument, bits) if symbol.kind == "log" else argument

@@ -1,31 +1,35 @@
-"""The judge of claims that an inequality holds wherever some assumptions do, or that it fails."""
+"""The judge of claims that an inequality holds wherever some assumptions do, or that it fails.
 
-from ..fields import Invalid, Record, record, require
+Soundness: if it concludes, some point meets the assumptions. For a yes the statement is defined and
+true at every such point, and for a no it is defined and false at that one.
+
+Trusted lemmas: those that the tables of rules name, and the `LEMMAS` of `discrete_rules`. A report
+lists the ones that its proof used.
+"""
+
+from collections.abc import Mapping
+
+from ..fields import Invalid, Record, array, record, require
 from .branch import Branch
 from .claim import Claim, comparisons
-from .discrete_rules import LEMMAS
-from .obligations import goals
-from .points import holds_at, read_point
-from .rules import apply
-
-# What each rule takes on trust.
-_TRUSTED = {
-    "largest": "among variables that a symmetry exchanges, any one may be taken as the largest",
-    "line": "Sturm's theorem, the mean value theorem and l'Hôpital's rule",
-    "mean value": "the mean value theorem",
-    "tangent": "exp(u) >= 1 + u for all real u",
-}
+from .obligations import Goal, goals
+from .points import Evaluation
+from .rules import apply, rule_named
+from .steps import read_step
+from .syntax import parse_formulas
 
 
 class Inequality:
-    def __init__(self, claim: Record) -> None:
-        self._claim = Claim(claim)
+    """`proved` holds the earlier claims of which the proof may use instances."""
+
+    def __init__(self, claim: Record, proved: Mapping[str, Claim] | None = None) -> None:
+        self.claim, self._proved = Claim(claim), proved or {}
         require(claim.get("verdict") in ("yes", "no"), "the verdict must be yes or no")
-        self._is_true = claim["verdict"] == "yes"
-        self._has_point = False
-        self._open: list[Branch] | None = None if self._is_true else []
+        self.is_true = claim["verdict"] == "yes"
+        self._has_point, self._has_goals = False, not self.is_true
+        self._open: list[Branch] = []
         self.lemmas: set[str] = set()
-        self.statement = f"{'' if self._is_true else 'it is false that '}{self._claim}"
+        self.statement = f"{'' if self.is_true else 'it is false that '}{self.claim}"
 
     @property
     def branch(self) -> Branch | None:
@@ -33,26 +37,37 @@ class Inequality:
         return self._open[-1] if self._open else None
 
     def take(self, step: Record) -> None:
-        if step["rule"] == "point":
-            values = record(step, "the step", {"rule", "values"}).get("values")
-            holds = holds_at(self._claim, read_point(values))
-            require(holds is not None, "the point does not meet the assumptions")
-            require(holds == self._is_true, "the point does not bear out the verdict")
-            self._has_point = True
-        elif step["rule"] == "goals":
-            require(self._open is None, "the goals are set once, and only for a yes")
-            record(step, "the step", {"rule", "invariant", "bases"})
-            invariant, bases = (comparisons(step.get(key, [])) for key in ("invariant", "bases"))
-            self._open = [goal.branch for goal in goals(self._claim, invariant, bases)][::-1]
+        if step["rule"] in ("point", "goals"):
+            opened = self._of_point(step) if step["rule"] == "point" else self._of_statement(step)
+            self._open += (goal.branch for goal in reversed(opened))
         elif self._open:
             self._open += reversed(apply(self._open.pop(), step))
-            if step["rule"] in _TRUSTED:
-                self.lemmas.add(_TRUSTED[step["rule"]])
+            if trusted := rule_named(step["rule"]).trusted:
+                self.lemmas.add(trusted)
             if step["rule"] == "lemma":
+                from .discrete_rules import LEMMAS
+
                 self.lemmas.add(LEMMAS[step["name"]].title)
         else:
             raise Invalid("there is no open goal")
 
+    def _of_point(self, step: Record) -> list[Goal]:
+        point = Evaluation(self.claim, record(step, "the step", {"rule", "values"}).get("values"))
+        require(point.meets_assumptions(), "the point does not meet the assumptions")
+        truth = point.truth()
+        require(truth in (None, self.is_true), "the point does not bear out the verdict")
+        self._has_point = True
+        return point.goals + (point.refutation() if truth is None and not self.is_true else [])
+
+    def _of_statement(self, step: Record) -> list[Goal]:
+        require(not self._has_goals, "the goals are set once, and only for a yes")
+        record(step, "the step", {"rule", "invariant", "bases", "via"})
+        texts, entries = (array(step.get(key, []), key) for key in ("bases", "via"))
+        bases = [formula for text in texts for formula in parse_formulas(text)]
+        via = [read_step(self.claim, entry, self._proved) for entry in entries]
+        self._has_goals = True
+        return list(goals(self.claim, comparisons(step.get("invariant", [])), bases, via))
+
     def conclude(self) -> None:
-        require(self._open == [], "a goal is left open")
+        require(self._has_goals and not self._open, "a goal is left open")
         require(self._has_point, "no point that meets the assumptions is given")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from . import algebra
 from .algebra import ONE, Monomial, Poly, Rational, Symbol, Undecided, Undefined, alone, term, total
+from .facts import sign
 from .functions import substitute
-from .interval_arithmetic import sign
 
 # An end of an interval. None is infinite.
 End = Poly | None
@@ -38,7 +38,7 @@ def derivative(poly: Poly, x: Symbol) -> Poly:
         for symbol, exponent in monomial:
             if x not in symbol.variables:
                 continue
-            if symbol.kind not in ("variable", "sum", "radicand", "exp", "log"):
+            if symbol.kind not in ("variable", "denominator", "radicand", "exp", "log"):
                 raise Undecided(f"{symbol.kind} has no derivative")
             inner = derivative(symbol.arguments[0], x) if symbol.arguments else ONE
             if symbol.kind == "log":
@@ -71,7 +71,7 @@ def _balanced(poly: Poly, t: Symbol) -> Poly:
     """Take the greatest exponential out of each sum: log(1 + e^u) is u + log(e^-u + 1)."""
 
     def of_power(symbol: Symbol, exponent: Rational) -> Poly:
-        if symbol.variables and symbol.kind in ("log", "sum", "radicand"):
+        if symbol.variables and symbol.kind in ("log", "denominator", "radicand"):
             argument = _balanced(symbol.arguments[0], t)
             for scale in sorted(map(algebra.exponential_part, argument.terms)):
                 rest = algebra.divided(argument, scale)
@@ -118,10 +118,10 @@ def _of_term(monomial: Monomial, t: Symbol, depth: int) -> _Growth:
         elif symbol.kind == "exp":
             exponents.append(symbol.arguments[0] * exponent)
         else:
-            own = _of_symbol(symbol, t, depth)
-            scale *= algebra.power(own.scale, exponent)
-            fast.add(own.order[0] * (1 if exponent > 0 else -1))
-            order = tuple(a + b * exponent for a, b in zip(order, own.order, strict=True))
+            factor = _of_symbol(symbol, t, depth)
+            scale *= algebra.power(factor.scale, exponent)
+            fast.add(factor.order[0] * (1 if exponent > 0 else -1))
+            order = tuple(a + b * exponent for a, b in zip(order, factor.order, strict=True))
     if exponents:
         inner = _growth(total(exponents), t, depth)
         if inner.order > _LOGARITHMIC:

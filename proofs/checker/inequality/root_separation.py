@@ -31,8 +31,8 @@ def _height(value: Poly) -> tuple[int, int]:
     scale, size = 1, 1
     for monomial, c in value.terms.items():
         factors = [(*_of_symbol(symbol), ceil(exponent)) for symbol, exponent in monomial]
-        scale = lcm(scale, c.denominator * prod(own**e for own, _, e in factors))
-        size += ceil(max(c, -c)) * prod(own**e for _, own, e in factors)
+        scale = lcm(scale, c.denominator * prod(multiplier**e for multiplier, _, e in factors))
+        size += ceil(max(c, -c)) * prod(bound**e for _, bound, e in factors)
     return scale, size
 
 

@@ -7,11 +7,12 @@ none is left.
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from importlib import import_module
 from math import ceil, floor, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..fields import Record, array, record, require
-from . import algebra, analytic_rules, discrete_rules
+from . import algebra
 from .algebra import ONE, Poly, Symbol, alone, is_zero, total
 from .branch import Branch
 from .facts import (
@@ -31,18 +32,36 @@ from .facts import (
     sum_signs,
 )
 from .functions import DISCRETE, PIECEWISE, pieces, substitute
+from .syntax import FOLDS
+
+
+class Rule(NamedTuple):
+    """A `function` of a branch and a step, the `fields` of the step, and what it takes on trust."""
+
+    function: Callable[[Branch, Record], list[Branch]]
+    fields: set[str]
+    trusted: str = ""
 
 
 def apply(branch: Branch, step: Record) -> list[Branch]:
-    require(step["rule"] in _RULES, "unknown rule")
-    rule, fields = _RULES[step["rule"]]
-    return rule(branch, record(step, "the step", {"rule", *fields}))
+    rule = rule_named(step["rule"])
+    return rule.function(branch, record(step, "the step", {"rule", *rule.fields}))
+
+
+def rule_named(name: str) -> Rule:
+    """The other modules of rules are loaded only for a proof that uses them."""
+    for module, names in _MODULES.items():
+        if name in names:
+            found: Rule = import_module(module, __package__).RULES[name]
+            return found
+    require(name in RULES, "unknown rule")
+    return RULES[name]
 
 
 def _product(branch: Branch, indices: Any) -> Fact:
     factors = Counter(map(branch.fact, array(indices, "a list of facts"))).items()
-    poly = prod((own.poly**times for own, times in factors), start=ONE)
-    return Fact(poly, product_signs(power_signs(own.signs, times) for own, times in factors))
+    poly = prod((factor.poly**times for factor, times in factors), start=ONE)
+    return Fact(poly, product_signs(power_signs(signs, times) for (_, signs), times in factors))
 
 
 def _term(branch: Branch, entry: Any) -> Fact:
@@ -77,7 +96,7 @@ def _cases(branch: Branch, step: Record) -> list[Branch]:
 
 
 def _unfold(branch: Branch, step: Record) -> list[Branch]:
-    symbol = branch.symbol(step.get("symbol"), (*PIECEWISE, "factorial", "series"))
+    symbol = branch.symbol(step.get("symbol"), (*PIECEWISE, "factorial", *FOLDS))
     test, above, below = pieces(symbol)
     return [
         branch.rewritten({symbol: above}).adding(fact(test, NONNEGATIVE)),
@@ -130,7 +149,7 @@ def is_symmetric(branch: Branch, kept: list[Fact], images: dict[Symbol, Symbol])
     if any((x in branch.integers) != (y in branch.integers) for x, y in images.items()):
         return False
     values = {x: alone(y) for x, y in images.items()}
-    before = {up_to_sign(*own) for own in kept}
+    before = {up_to_sign(poly, signs) for poly, signs in kept}
     return all(up_to_sign(substitute(poly, values), signs) in before for poly, signs in kept)
 
 
@@ -149,23 +168,22 @@ def _largest(branch: Branch, step: Record) -> list[Branch]:
     return [branch.keeping(kept).adding(*order)]
 
 
-# Each rule, and the fields of its step.
-_RULES: dict[str, tuple[Callable[[Branch, Record], list[Branch]], set[str]]] = {
-    "combine": (_combine, {"terms", "over", "gives"}),
-    "cases": (_cases, {"on", "relations"}),
-    "unfold": (_unfold, {"symbol"}),
-    "define": (_define, {"variable", "as"}),
-    "substitute": (_substitute, {"fact", "variable"}),
-    "round": (_round, {"fact"}),
-    "floor": (_floor, {"symbol"}),
-    "largest": (_largest, {"keep", "variable", "permutations"}),
-    "tangent": (analytic_rules.tangent, {"at"}),
-    "monotone": (analytic_rules.monotone, {"function", "fact", "left"}),
-    "expand": (analytic_rules.expand, {"factors"}),
-    "mean value": (analytic_rules.mean_value, {"fact", "variable", "from", "point"}),
-    "line": (analytic_rules.line, {"variable", "cuts", "at_cuts", "between"}),
-    "instance": (discrete_rules.instance, {"at"}),
-    "termwise": (discrete_rules.termwise, {"term", "index", "from", "to", "relation"}),
-    "induction": (discrete_rules.induction, {"variable", "keep"}),
-    "lemma": (discrete_rules.lemma, {"name", "at"}),
+RULES = {
+    "combine": Rule(_combine, {"terms", "over", "gives"}),
+    "cases": Rule(_cases, {"on", "relations"}),
+    "unfold": Rule(_unfold, {"symbol"}),
+    "define": Rule(_define, {"variable", "as"}),
+    "substitute": Rule(_substitute, {"fact", "variable"}),
+    "round": Rule(_round, {"fact"}),
+    "floor": Rule(_floor, {"symbol"}),
+    "largest": Rule(
+        _largest,
+        {"keep", "variable", "permutations"},
+        "among variables that a symmetry exchanges, any one may be taken as the largest",
+    ),
+}
+_MODULES = {
+    ".analytic_rules": ("tangent", "monotone", "expand", "mean value", "line"),
+    ".discrete_rules": ("instance", "termwise", "extreme", "induction", "lemma"),
+    ".series_rules": ("converges", "limit"),
 }

@@ -11,9 +11,9 @@ from ..fields import array, integer, record, require, within_limit
 from . import algebra
 from .algebra import ONE, Poly, Symbol, Undecided, alone, constant, is_zero
 from .expansion import expression, real_number, singularities
-from .facts import ANY, evident_signs
+from .facts import ANY, evident_signs, sign
 from .functions import DISCRETE, PIECEWISE, substitute
-from .interval_arithmetic import PRECISIONS, Interval, enclose, sign
+from .interval_arithmetic import PRECISIONS, Interval, enclose
 from .limits import End, derivative, limit_sign
 from .sturm import count_roots, integral
 
@@ -110,10 +110,10 @@ def checked_sign(poly: Poly, span: Span, why: Any, depth: int = 0) -> int:
     require(is_analytic(poly), "abs, min, max, floor and functions of integers are not smooth")
     needs = {base: kind for base, kind in singularities(poly).items() if base.variables}
     missing = [base for base in needs if base not in span.known]
-    for base, own in zip(
+    for base, reason in zip(
         missing, array(why.get("domain", []), "domain", len(missing)), strict=True
     ):
-        span = span.knowing(base, checked_sign(base, span, own, depth + 1))
+        span = span.knowing(base, checked_sign(base, span, reason, depth + 1))
     for base, must_be_positive in needs.items():
         allowed = (1,) if must_be_positive else (1, -1)
         require(span.known[base] in allowed, "the expression is undefined on the interval")
@@ -142,16 +142,16 @@ def _by_rule(poly: Poly, span: Span, why: Any, depth: int) -> int | None:
             parts = zip(
                 span.cut(points), array(why.get("parts"), "parts", len(points) + 1), strict=True
             )
-            signs = {checked_sign(poly, part, own, depth) for part, own in parts}
+            signs = {checked_sign(poly, part, reason, depth) for part, reason in parts}
             signs |= {span.sign_at(poly, point) for point in points}
             return min(signs) if len(signs) == 1 else None
         case "factors":
             above, below, result = list[Poly](), list[Poly](), 1
             for entry in array(why.get("factors"), "factors"):
-                text, exponent, own = array(entry, "a factor", 3)
+                text, exponent, reason = array(entry, "a factor", 3)
                 integer(exponent, "an exponent", range(-algebra.MAX_DEGREE, algebra.MAX_DEGREE))
                 factor = expression(text)
-                its_sign = checked_sign(factor, span, own, depth)
+                its_sign = checked_sign(factor, span, reason, depth)
                 require(its_sign, "a factor must not be 0")
                 (above if exponent > 0 else below).append(factor ** abs(exponent))
                 result *= its_sign ** abs(exponent)

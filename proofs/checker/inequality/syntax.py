@@ -1,7 +1,7 @@
 """The grammar of claims. Text becomes a tree as it stands: nothing is evaluated or simplified."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import product
 from math import prod
@@ -20,8 +20,15 @@ FUNCTIONS = {
     **dict.fromkeys(("max", "min"), (1, MAX_DEPTH)),
     "log": (1, 2),
 }
+# A fold combines the values of a term over a range of its index, as in sum(term, k, from, to).
+FOLDS = ("sum", "prod", "greatest", "least")
 # These are functions only before a parenthesis. Anywhere else they are variables.
-CALLS = {"binomial": (2, 2), "factorial": (1, 1), "pi": (0, 0), "sum": (4, 4)}
+CALLS = {
+    **dict.fromkeys(FOLDS, (4, 4)),
+    **dict.fromkeys(("cosh", "factorial", "sinh", "tanh"), (1, 1)),
+    "binomial": (2, 2),
+    "pi": (0, 0),
+}
 
 _TOKEN = re.compile(
     r"\s*+(?:(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
@@ -43,7 +50,7 @@ _SPELLINGS = {
 
 
 class Tree(NamedTuple):
-    """`head` is "number", "name", "+", "*", "^", "negate", "invert", "entry" or a function.
+    """`head` is "number", "name", "∞", "+", "*", "^", "negate", "invert", "entry" or a function.
 
     The parts of the entry x[i] are a tree with the head "sequence", and the index.
     """
@@ -58,10 +65,10 @@ class Tree(NamedTuple):
             yield from part.walk()
 
     def names(self) -> Iterator[str]:
-        """The variables, without the index that a sum binds."""
+        """The variables, without the index that a fold binds."""
         if self.head == "name":
             yield self.text
-        elif self.head == "sum":
+        elif self.head in FOLDS:
             term, index, low, high = self.parts
             yield from (name for name in term.names() if name != index.text)
             yield from (*low.names(), *high.names())
@@ -70,15 +77,25 @@ class Tree(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """With "for" and a `range`, it holds for all integers that meet that chain's `guards`."""
+
     left: Tree
     relation: str
     right: Tree
+    guards: tuple["Comparison", ...] = ()
+    range: str = ""
 
     def names(self) -> set[str]:
-        return {*self.left.names(), *self.right.names()}
+        return {*self.left.names(), *self.right.names()}.union(*map(Comparison.names, self.guards))
+
+    def at(self, values: Mapping[str, str]) -> str:
+        """The text, with values in place of some names."""
+        texts = (self.left.text, self.right.text, self.range)
+        left, right, limits = (substituted(text, values) if values else text for text in texts)
+        return f"{left} {self.relation} {right}" + f" for {limits}" * bool(limits)
 
     def __str__(self) -> str:
-        return f"{self.left.text} {self.relation} {self.right.text}"
+        return self.at({})
 
 
 class Formula(NamedTuple):
@@ -88,19 +105,22 @@ class Formula(NamedTuple):
 
     @property
     def comparisons(self) -> list[Comparison]:
-        return [own for alternative in self.alternatives for own in alternative]
+        return [part for alternative in self.alternatives for part in alternative]
+
+    def at(self, values: Mapping[str, str]) -> str:
+        texts = (" and ".join(part.at(values) for part in parts) for parts in self.alternatives)
+        pairs = zip(texts, self.alternatives, strict=True)
+        return " or ".join(f"({text})" if parts[1:] else text for text, parts in pairs)
 
     def __str__(self) -> str:
-        texts = (" and ".join(map(str, own)) for own in self.alternatives)
-        pairs = zip(texts, self.alternatives, strict=True)
-        return " or ".join(f"({text})" if own[1:] else text for text, own in pairs)
+        return self.at({})
 
 
 def cases_of(formulas: list[Formula]) -> list[tuple[Comparison, ...]]:
     """Each way to meet all the formulas: their disjunctive normal form."""
-    within_limit(prod(len(own.alternatives) for own in formulas), MAX_CASES, "cases of 'or'")
-    choices = product(*(own.alternatives for own in formulas))
-    return [tuple(own for alternative in choice for own in alternative) for choice in choices]
+    options = [formula.alternatives for formula in formulas]
+    within_limit(prod(map(len, options)), MAX_CASES, "cases of 'or'")
+    return [sum(choice, ()) for choice in product(*options)]
 
 
 def parse_expression(text: Any) -> Tree:
@@ -123,6 +143,19 @@ def parse_comparisons(text: Any) -> list[Comparison]:
     cases = cases_of(parse_formulas(text))
     require(len(cases) == 1, "'or' cannot be used here")
     return list(cases[0])
+
+
+def substituted(text: str, values: Mapping[str, str]) -> str:
+    """The text with each name replaced by its value. A name before "(" is a function."""
+
+    def replaced(token: re.Match[str]) -> str:
+        name = token["name"]
+        if name not in values or text[token.end() :].lstrip().startswith("("):
+            return token[0]
+        value = values[name]
+        return token[0].replace(name, value if value.isidentifier() else f"({value})")
+
+    return _TOKEN.sub(replaced, text)
 
 
 def number(text: str) -> Fraction:
@@ -148,11 +181,6 @@ class _Parser:
         word = self._tokens[place].group().lstrip() if place < len(self._tokens) else ""
         return _SPELLINGS.get(word, word)
 
-    def _at_bound_on_another(self, name: str, relation: str) -> bool:
-        comma, other, mark = (self._word(self._place + k) for k in range(3))
-        marks = (",", ">", ">=") if relation.startswith(">") else (",", "<", "<=")
-        return comma == "," and other.isidentifier() and other != name and mark in marks
-
     def accept(self, *words: str) -> str | None:
         word = self.next
         if word not in words:
@@ -169,7 +197,7 @@ class _Parser:
             return Invalid(f"expected {wanted} at the end")
         token = self._tokens[self._place]
         word = token.group().lstrip()
-        is_factor = (token.lastgroup != "mark" or word == "(") and word != "or"
+        is_factor = (token.lastgroup != "mark" or word == "(") and word not in ("or", "for", "if")
         advice = "; write * for a product" if is_factor else ""
         if word == "!":
             advice = "; write factorial(n) for n!"
@@ -203,7 +231,12 @@ class _Parser:
             depth += {"(": 1, ")": -1}.get(self._word(place), 0)
             place += 1
         if not (depth and self._word(place)):
-            return [Formula(((own,),)) for own in self._chain()]
+            chain = self._chain()
+            if self.accept("for"):
+                start, guards = self._place, tuple(self._chain())
+                text = self._tree("for", start).text
+                chain = [part._replace(guards=guards, range=text) for part in chain]
+            return [Formula(((part,),)) for part in chain]
         self._depth += 1
         within_limit(self._depth, MAX_DEPTH, "levels of nesting")
         self.expect("(")
@@ -215,18 +248,14 @@ class _Parser:
     def _chain(self) -> list[Comparison]:
         """Such as `0 < x <= 1`. `x, y > 0` bounds both variables."""
         lefts, chain = [self.sum()], list[Comparison]()
-        while lefts[-1].head == "name" and self.accept(","):
+        while lefts[-1].head in ("name", "entry") and self.accept(","):
             lefts.append(self.sum())
-        if self.next not in RELATIONS or (len(lefts) > 1 and lefts[-1].head != "name"):
+        if self.next not in RELATIONS or (lefts[1:] and lefts[-1].head not in ("name", "entry")):
             raise self.surprise("a comparison such as >=")
         while relation := self.accept(*RELATIONS):
             right = self.sum()
             chain += [Comparison(left, relation, right) for left in lefts]
             lefts = [right]
-        # In `0 < x, y < 1` some read two bounds and some four.
-        is_bound = len(chain) == 1 and not any(chain[0].left.names()) and right.head == "name"
-        if is_bound and self._at_bound_on_another(right.text, chain[0].relation):
-            raise Invalid("0 < x, y < 1 is ambiguous: write a chain for each, or join with 'and'")
         return chain
 
     def _tree(self, head: str, start: int, *parts: Tree) -> Tree:
@@ -266,6 +295,8 @@ class _Parser:
             inner = self.sum()
             self.expect(")")
             return self._tree("+", start, inner)
+        if self.accept("∞"):
+            return Tree(word, word)
         kind = self._tokens[start].lastgroup if word not in ("", "and") else "mark"
         if kind == "mark":
             raise self.surprise("a number, a variable or '('")
@@ -290,8 +321,9 @@ class _Parser:
         while parts and self.accept(","):
             parts.append(self.sum())
         self.expect(")")
-        if function == "sum":
-            require(len(parts) == 4 and parts[1].head == "name", "write sum(term, k, from, to)")
+        if function in FOLDS:
+            is_fold = len(parts) == 4 and parts[1].head == "name"
+            require(is_fold, f"write {function}(term, k, from, to)")
         least, most = (FUNCTIONS | CALLS)[function]
         require(len(parts) <= most, f"{function} has too many arguments")
         require(len(parts) >= least, f"{function} has too few arguments")

@@ -106,8 +106,9 @@ class Cloud:
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("exp", "radicand", "sum"), np.positive),
+    **dict.fromkeys(("exp", "radicand", "denominator"), np.positive),
     "abs": np.abs,
+    "alternation": lambda value: 1 - 2 * (np.floor(value + 1e-10) % 2),
     "floor": lambda value: np.floor(value + 1e-10),
     "log": np.log,
     "max": np.maximum,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
-from math import floor
+from math import floor, prod
 from typing import Any
 
 import flint
@@ -44,6 +44,7 @@ __all__ = [
 Ball = Any  # flint.arb
 
 BITS = 1024
+_TERMS = 200
 _X = Symbol("x")
 
 
@@ -87,14 +88,37 @@ def _inner(symbol: Symbol, values: Mapping[Symbol, Ball]) -> Ball:
         return low.union(high)
     if symbol.kind == "pi()":
         return flint.arb.pi()
-    if symbol.kind in DISCRETE:
+    if symbol.kind in ("sum", "series", "prod"):
+        return _folded(symbol, values)
+    if symbol.kind in DISCRETE and symbol.kind not in ("factorial", "binomial"):
         raise Stuck
     first, *others = (evaluate(argument, values) for argument in symbol.arguments)
+    if symbol.kind == "factorial":
+        return (first + 1).gamma() if first > 0 else ball(1)
+    if symbol.kind == "binomial":
+        return first.bin(k) if (k := round(midpoint(others[0]))) >= 0 else ball(0)
+    if symbol.kind == "alternation":
+        return ball(1 - 2 * (floor(midpoint(first) + Fraction(1, 2**64)) % 2))
     if symbol.kind == "floor":  # A ball around an integer most likely stands for it.
         return (first + ball(2) ** (-BITS // 2)).floor()
     if symbol.kind in ("log", "max", "min"):
         return getattr(first, symbol.kind)(*others)
     return abs(first) if symbol.kind == "abs" else first
+
+
+def _folded(symbol: Symbol, values: Mapping[Symbol, Ball]) -> Ball:
+    """A finite sum or product. For a series, a ball whose radius is only a guess at the tail."""
+    body, index, *limits = symbol.arguments
+    low = round(midpoint(evaluate(limits[0], values)))
+    is_series = symbol.kind == "series"
+    count = _TERMS if is_series else round(midpoint(evaluate(limits[1], values))) - low + 1
+    if count > _TERMS:
+        raise Stuck
+    terms = [evaluate(body, {**values, min(index.variables): ball(low + k)}) for k in range(count)]
+    if not is_series:
+        return sum(terms, ball(0)) if symbol.kind == "sum" else prod(terms, start=ball(1))
+    tail = abs(sum(terms[count // 2 :])) + abs(terms[-1])
+    return sum(terms) + flint.arb(0, 3) * tail
 
 
 @lru_cache(maxsize=1024)

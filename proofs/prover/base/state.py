@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
-from threshcap.proofs.checker.inequality.branch import Branch
-from threshcap.proofs.checker.inequality.facts import SIGNS, Fact, Signs
+from threshcap.proofs.checker.inequality.branch import Branch, folds_in
+from threshcap.proofs.checker.inequality.facts import POSITIVE, SIGNS, Fact, Signs
 from threshcap.proofs.checker.inequality.rules import apply
 
-__all__ = ["RELATION", "Move", "Proof", "State", "Term", "combination"]
+__all__ = ["RELATION", "Move", "Proof", "State", "Term", "combination", "sums_in"]
 
 RELATION = {signs: relation for relation, signs in SIGNS.items()}
+
+
+def sums_in(polys: Iterable[Poly]) -> list[Symbol]:
+    return folds_in(polys, ("sum",))
 
 
 class Term(NamedTuple):
@@ -89,7 +93,8 @@ class State:
         """The facts worth using, by number: not retired, not repeated and not constant."""
         first = {} if self.goal is None else {self.branch.facts[self.goal]: self.goal}
         for index, own in enumerate(self.branch.facts):
-            if index not in self.retired:
+            is_settled = own.signs == POSITIVE and folds_in([own.poly], ("convergence",))
+            if index not in self.retired and not is_settled:
                 first.setdefault(own, index)
         return {i: own for own, i in first.items() if own.poly.rational is None}
 
@@ -157,9 +162,7 @@ class State:
 
     def new_variable(self, *wishes: str) -> Symbol:
         """The first of these names that has not been used, or else one with a number."""
-        facts = self.branch.facts + self.branch.general
-        used = {x for poly, _ in facts for x in poly.variables}
-        used |= {x for x, _ in self.solved + self.names}
+        used = self.branch.variables | {x for x, _ in self.solved + self.names}
         used |= {Symbol(x.removesuffix("[]")) for x in used}
         numbered = (f"{wishes[0]}{number}" for number in count(1))
         return Symbol(next(name for name in chain(wishes, numbered) if name not in used))

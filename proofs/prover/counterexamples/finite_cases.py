@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
+from math import inf
 from typing import NamedTuple
 
 from threshcap.proofs.checker.heartbeat import beat
@@ -16,10 +17,9 @@ from threshcap.proofs.checker.inequality.algebra import (
 )
 from threshcap.proofs.checker.inequality.branch import Branch
 from threshcap.proofs.checker.inequality.claim import Claim
-from threshcap.proofs.checker.inequality.expansion import Reader
-from threshcap.proofs.checker.inequality.facts import Fact
-from threshcap.proofs.checker.inequality.interval_arithmetic import sign
-from threshcap.proofs.checker.inequality.sequences import integer_places
+from threshcap.proofs.checker.inequality.expansion import Reader, entry_of
+from threshcap.proofs.checker.inequality.facts import Fact, sign
+from threshcap.proofs.checker.inequality.sequences import has_series, integer_places, sides_of
 from threshcap.proofs.checker.inequality.syntax import Comparison
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
@@ -57,7 +57,8 @@ class Unrolled(NamedTuple):
 
 def unrollings(claim: Claim, level: int) -> Iterator[Unrolled]:
     """The claim at assignments of its integers that the assumptions allow, small ones first."""
-    places = (part for tree in claim.trees for part in integer_places(tree))
+    places = [part for tree in claim.trees for part in integer_places(tree)]
+    places += sides_of(guard for part in claim.general for guard in part.guards)
     names = sorted({name for part in places for name in part.names()} & {*claim.parameters})
     values = [*_VALUES[level], *_near_constants(claim)]
     ranks = islice(product(range(len(values)), repeat=len(names)), 20_000)
@@ -71,7 +72,7 @@ def unrollings(claim: Claim, level: int) -> Iterator[Unrolled]:
             if all(
                 _holds(own, fixed)
                 for own in case
-                if own.names() <= fixed.keys() and "[" not in str(own)
+                if own.names() <= fixed.keys() and "[" not in str(own) and not has_series([own])
             ):
                 count += 1
                 if count > _ASSIGNMENTS[level] * len(claim.cases):
@@ -93,10 +94,14 @@ def _holds(comparison: Comparison, values: dict[str, Poly]) -> bool:
 
 
 def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]) -> Unrolled:
-    used = set[int]()
+    finite = [part for part in (*case, *claim.general) if not has_series([part])]
+    bounds = sides_of(guard for part in finite for guard in part.guards)
+    ends = (Reader(fixed).value(bound).rational for bound in bounds)
+    used = {int(end) for end in ends if end is not None}
 
     def note(name: str, index: Poly) -> Poly:
-        used.add(int(index.rational or 0))
+        if index.rational is not None:
+            used.add(int(index.rational))
         return alone(Symbol(f"{name}__"))
 
     for own in [*claim.wanted, *case] if claim.sequences else ():
@@ -116,17 +121,26 @@ def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]
 
     facts = list[Fact]()
     span = range(low - claim.reach, min(high, low + _MAX_DISTINCT_ENTRIES) + claim.reach + 1)
-    for own in [*case, *claim.general]:
-        indices = sorted(own.names() & claim.indices)
-        for places in product(map(constant, span), repeat=len(indices)):
-            reader = Reader(fixed | dict(zip(indices, places, strict=True)), entry=entry)
-            result = reader.fact(own)
+    is_long = high - low >= _MAX_DISTINCT_ENTRIES
+    for part in finite:
+        indices = sorted(part.names() & claim.indices)
+        for places in product(span, repeat=len(indices)):
+            values = fixed | dict(zip(indices, map(constant, places), strict=True))
+            guards = Reader(values).guards(part)
+            if not all(poly.variables or sign(poly) in signs for poly, signs in guards):
+                continue
+            if guards and _last_entry(part, values) > (low + 1 if is_long else high):
+                continue  # A rule will give those entries.
+            reader = Reader(values, entry=entry)
+            result = reader.fact(part._replace(guards=()))
             facts += [*(condition.fact for condition in reader.conditions), result]
     allowed = Branch(tuple(dict.fromkeys(facts)), claim.integers)
     entries = {
         f"{name}[{i}]": variable(name, i) for name in claim.sequences for i in range(low, high + 1)
     }
     unrolled = Unrolled({Symbol(n): v for n, v in fixed.items()}, entries, State(allowed, None), [])
+    if has_series(claim.wanted):
+        return unrolled._replace(failing=[unrolled.allowed])
     reader = Reader(fixed, entry=entry)
     try:
         results = {own: reader.fact(own) for own in claim.wanted}
@@ -138,4 +152,18 @@ def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]
             [results[own].negated() for own in picks] for picks in product(*formula.alternatives)
         ]
     branches = (allowed.adding(*own) for own in denials)
-    return unrolled._replace(failing=[State(own, len(own.facts) - 1) for own in branches])
+    failing = [State(own, len(own.facts) - 1) for own in branches]
+    if is_long and any(part.guards for part in finite):  # A rule may lead to a failure.
+        failing.append(unrolled.allowed)
+    return unrolled._replace(failing=failing)
+
+
+def _last_entry(comparison: Comparison, values: dict[str, Poly]) -> float:
+    places = [-inf]
+
+    def note(name: str, index: Poly) -> Poly:
+        places.append(float(index.rational or 0))
+        return entry_of(name, index)
+
+    Reader(values, entry=note).fact(comparison._replace(guards=()))
+    return max(places)

@@ -14,9 +14,8 @@ import flint
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant, is_polynomial
-from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, Fact
+from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, Fact, sign
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
 from threshcap.proofs.prover.base.monte_carlo import cloud_of

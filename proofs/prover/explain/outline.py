@@ -27,7 +27,9 @@ _ROUTINE_RULES = (
 _MAX_SUBGOAL_LENGTH = 400
 
 
-def proof_lines(invariant: Sequence[str], proofs: Sequence[tuple[Goal, Proof]]) -> list[str]:
+def proof_lines(
+    invariant: Sequence[str], proofs: Sequence[tuple[Goal, Proof]], via: object = ()
+) -> list[str]:
     lines = []
     if invariant:
         kept = ", ".join(f"${text}$" for text in invariant)

@@ -52,7 +52,16 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
         case "instance":
             yield f"By assumption, {added}."
         case "termwise":
-            yield f"Summing over ${step['index']}$ gives {added}."
+            verb = "Multiplying" if "of" in step else "Summing"
+            yield f"{verb} over ${step['index']}$ gives {added}."
+        case "extreme" if "index" in step:
+            yield f"Choose an index ${step['index']}$ at which ${step['symbol']}$ is attained."
+        case "extreme":
+            yield f"By definition, {added}."
+        case "limit":
+            yield f"Letting ${step['index']}$ grow gives {added}."
+        case "converges":
+            yield "We compare the terms with those of a convergent series."
         case "induction":
             yield f"We use induction: take the least such ${step['variable']}$."
         case "lemma":

@@ -1,31 +1,57 @@
 """Abstraction: state what is known of each sum, entry and factorial, and make it a variable."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 from math import prod
 
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
-from threshcap.proofs.checker.inequality.branch import series_in
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
+from threshcap.proofs.checker.inequality.branch import folds_in
+from threshcap.proofs.checker.inequality.facts import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Fact,
+)
 from threshcap.proofs.checker.inequality.functions import (
     DISCRETE,
+    EXTREMES,
     hidden_variable,
-    series,
     substitute,
+    summation,
     term_at,
 )
-from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search
+from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases, facts_on_signs
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
+from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination, sums_in
 
-__all__ = ["assumed_terms", "by_abstraction", "summed", "with_lemma", "with_signs", "without_sums"]
+__all__ = [
+    "assumed_terms",
+    "by_abstraction",
+    "by_ranges",
+    "summed",
+    "with_lemma",
+    "with_signs",
+    "without_sums",
+]
 
 _MAX_INSTANCES = 24
+_TOTALS = ("sum", "prod", "series")
+_NAMES = {
+    "binomial": ("C",),
+    "factorial": ("F", "G", "H"),
+    "greatest": ("M",),
+    "least": ("m",),
+    "prod": ("P", "Q"),
+}
 
 
 def by_abstraction(search: Search, state: State) -> Proof:
-    state = _with_instances(with_signs(search, state, state.symbols("series")))
+    state = _with_extremes(search, with_signs(search, state, state.symbols("sum", "prod")))
+    state = _with_instances(search, state)
     for symbol in state.symbols("factorial"):
         state = state.do(combination([Term((), alone(symbol))], alone(symbol)))
     for symbol in state.symbols("binomial"):
@@ -43,16 +69,14 @@ def by_abstraction(search: Search, state: State) -> Proof:
 
 def _names_for(symbol: Symbol) -> tuple[str, ...]:
     if symbol.kind != "entry":
-        return {"series": ("S", "T", "U", "V"), "factorial": ("F", "G", "H")}.get(
-            symbol.kind, ("C",)
-        )
+        return _NAMES.get(symbol.kind, ("S", "T", "U", "V"))
     name, index = str(symbol.arguments[0]).removesuffix("[]"), str(symbol.arguments[1])
     return (f"{name}_{index}",) if index.isalnum() else ("u", "v", "w")
 
 
 def without_sums(state: State) -> State:
     """Retire the goal and every fact with a sum, for a lemma that needs neither."""
-    about_sums = [index for index, own in state.live.items() if series_in([own.poly])]
+    about_sums = [index for index, own in state.live.items() if folds_in([own.poly], _TOTALS)]
     return state.retiring(about_sums + ([] if state.goal is None else [state.goal]))
 
 
@@ -80,10 +104,12 @@ def summed(
     limits: tuple[Poly, ...],
     signs: frozenset[int],
     is_quick: bool = False,
+    kind: str = "sum",
 ) -> State:
     """Add the fact that a sum has these signs because each of its terms does, or raise `Stuck`."""
     k = state.new_variable("i", "k", "j")
     step = {"rule": "termwise", "term": str(substitute(term, {index: alone(k)})), "index": str(k)}
+    step |= {} if kind == "sum" else {"of": kind}
     move = state.move(
         step | {"from": str(limits[0]), "to": str(limits[1]), "relation": RELATION[signs]}
     )
@@ -101,17 +127,18 @@ def with_signs(search: Search, state: State, symbols: list[Symbol]) -> State:
         if state.find(alone(symbol), POSITIVE) is None and ("signed", symbol) not in state.tried:
             state = state.marked(("signed", symbol))
             term, limits = term_at(symbol, alone(k)), symbol.arguments[2:]
-            for side, signs in ((1, POSITIVE), (1, NONNEGATIVE), (-1, NONNEGATIVE)):
+            options = ((1, POSITIVE), (1, NONNEGATIVE), (-1, NONNEGATIVE))
+            for side, signs in options[: 2 if symbol.kind == "prod" else 3]:
                 with suppress(*SETBACKS):
-                    state = summed(search, state, term * side, k, limits, signs, is_quick=True)
+                    state = summed(search, state, term * side, k, limits, signs, True, symbol.kind)
                     break
     for limits in dict.fromkeys(symbol.arguments[2:] for symbol in symbols):
         terms = assumed_terms(state, k)
         factors = (*combinations(terms[:6], 2), *combinations(terms[:4], 3))
         for term in (*terms, *(prod(own, start=ONE) for own in factors)):
-            whole = series(term, k, limits[0], limits[1])
+            whole = summation(term, k, limits[0], limits[1])
             is_new = len(whole.terms) > 1 and ("summed", whole) not in state.tried
-            if is_new and set(series_in([whole])) <= set(symbols):
+            if is_new and set(sums_in([whole])) <= set(symbols):
                 with suppress(*SETBACKS):
                     state = state.marked(("summed", whole))
                     state = summed(search, state, term, k, limits, NONNEGATIVE, is_quick=True)
@@ -126,31 +153,110 @@ def _indices(poly: Poly) -> list[Symbol]:
 def assumed_terms(state: State, k: Symbol) -> list[Poly]:
     """What the assumptions on every index make nonnegative at k."""
     terms = []
-    for poly, signs in state.branch.general:
+    for poly, signs, _ in state.branch.general:
         if len(indices := _indices(poly)) == 1 and signs != NONZERO:
             term = substitute(poly, {indices[0]: alone(k)})
             terms += [term, -term] if signs == ZERO else [term]
     return terms
 
 
-def _with_instances(state: State) -> State:
-    """Add each assumption on every index, where it is about entries that the facts have."""
-    entries, places = set(state.symbols("entry")), list[dict[Symbol, Poly]]()
-    for poly, _ in state.branch.general:
-        options = [_places(poly, index, entries) for index in _indices(poly)]
-        for choice in product(*options):
-            place = dict(zip(_indices(poly), choice, strict=True))
-            if _entries(substitute(poly, place)) <= entries and place not in places:
-                places.append(place)
-    for place in places[:_MAX_INSTANCES]:
+def _with_extremes(search: Search, state: State) -> State:
+    """Name an index at which each greatest or least is attained, and compare other terms."""
+    symbols = [s for s in state.symbols(*EXTREMES) if ("attained", s) not in state.tried]
+    for symbol in symbols:
+        step = {
+            "rule": "extreme",
+            "symbol": str(symbol),
+            "index": str(state.new_variable("j", "l", "p")),
+        }
+        state = state.marked(("attained", symbol)).do(step)
+    entries = set(state.symbols("entry"))
+    attained = [alone(Symbol(m.step["index"])) for m in state.moves if "index" in m.step]
+    for symbol in symbols:
+        k, (low, high) = hidden_variable(), symbol.arguments[2:]
+        places = _places(term_at(symbol, alone(k)), k, entries)
+        for place in dict.fromkeys(places or [low, high, *attained[-len(symbols) :]]):
+            bounds = [Fact(place - low, NONNEGATIVE), Fact(high - place, NONNEGATIVE)]
+            with suppress(*SETBACKS):
+                step = {"rule": "extreme", "symbol": str(symbol), "at": [str(place)]}
+                state = _meeting(search, state, bounds).do(step)
+    return state
+
+
+def _meeting(search: Search, state: State, needs: Iterable[Fact]) -> State:
+    """Make some facts plain, or raise `Stuck`."""
+    for poly, signs in needs:
+        if not state.branch.signs_of(poly) <= signs:
+            if not (known := search.having(state, poly, signs)):
+                raise Stuck
+            state = known[0]
+    return state
+
+
+def _instances(state: State) -> list[tuple[dict[Symbol, Poly], list[Fact]]]:
+    """Indices at which an assumption is about entries that the facts have, with its guards there.
+
+    A recurrence is also followed back from an entry such as x[3].
+    """
+    entries, found = set(state.symbols("entry")), list[tuple[dict[Symbol, Poly], list[Fact]]]()
+    for _ in range(_MAX_INSTANCES):
+        count = len(entries)
+        for general in state.branch.general:
+            poly, indices = general.poly, sorted(x for x in general.variables if x.startswith("#"))
+            others = [alone(x) for x in state.variables if x in state.branch.integers]
+            options = [_places(poly, x, entries) if _entries(poly) else others for x in indices]
+            for choice in product(*options):
+                place = dict(zip(indices, choice, strict=True))
+                with suppress(*SETBACKS):
+                    guards = [Fact(substitute(p, place), signs) for p, signs in general.guards]
+                    if not all(state.branch.signs_of(p) & signs for p, signs in guards):
+                        continue
+                    new = _entries(substitute(poly, place))
+                    if guards and all(_is_before(entry, entries) for entry in new - entries):
+                        entries |= new
+                    if new <= entries and (place, guards) not in found:
+                        found.append((place, guards))
+        if len(entries) == count:
+            break
+    return sorted(found, key=lambda pair: sum(value.rational or 0 for value in pair[0].values()))
+
+
+def _is_before(entry: Symbol, entries: set[Symbol]) -> bool:
+    place, places = entry.arguments[1].rational, (other.arguments[1].rational for other in entries)
+    return place is not None and any(other is not None and place < other for other in places)
+
+
+def _with_instances(search: Search, state: State) -> State:
+    entries, made = set(state.symbols("entry")), []
+    for place, guards in _instances(state)[: _MAX_INSTANCES * 2]:
         with suppress(*SETBACKS):
-            at, count = {index[1:]: str(value) for index, value in place.items()}, state.last + 1
-            state = state.do({"rule": "instance", "at": at})
-            added = range(count, state.last + 1)
+            ready = _meeting(search, state, guards)
+            if ready is state and place in made:
+                continue
+            at = {index[1:]: str(value) for index, value in place.items()}
+            uses = (i for poly, _ in guards for i in facts_on_signs(ready, poly))
+            state = ready.do({"rule": "instance", "at": at}, uses)
+            made.append(place)
             state = state.retiring(
-                i for i in added if not _entries(state.branch.facts[i].poly) <= entries
+                i
+                for i in range(ready.last + 1, state.last + 1)
+                if not all(
+                    entry in entries or (guards and _is_before(entry, entries))
+                    for entry in _entries(state.branch.facts[i].poly)
+                )
             )
     return state
+
+
+def by_ranges(search: Search, state: State) -> Proof:
+    """Split on whether an entry is within the range of an assumption."""
+    for _, guards in _instances(state):
+        for poly, signs in guards:
+            if ("range", poly) not in state.tried and not search.having(state, poly, signs):
+                move = state.move(cases(poly, RELATION[signs], RELATION[ANY - signs]))
+                proofs = map(search.reduced, state.marked(("range", poly)).inside(move))
+                return Proof((*state.moves, move), tuple(proofs))
+    raise Stuck
 
 
 def _entries(poly: Poly) -> set[Symbol]:

@@ -90,7 +90,7 @@ def _rate(term: Poly, index: Poly) -> Poly | None:
 
 
 def _uses(state: State) -> Iterator[tuple[str, dict[str, Poly]]]:
-    for symbol in state.symbols("series"):
+    for symbol in state.symbols("sum"):
         body, index, low, high = symbol.arguments
         if body * index**2 == ONE:
             yield "basel", {"c": low, "d": high}

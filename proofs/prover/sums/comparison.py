@@ -7,18 +7,17 @@ from itertools import islice
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
-from threshcap.proofs.checker.inequality.branch import series_in
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import (
     hidden_variable,
-    series,
     substitute,
+    summation,
     term_at,
 )
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.prover.base.search import Search
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.base.state import Proof, State, sums_in
 from threshcap.proofs.prover.sums.abstraction import (
     assumed_terms,
     by_abstraction,
@@ -35,9 +34,9 @@ def _as_one_sum(poly: Poly, k: Symbol) -> tuple[Poly, Limits, Poly]:
     """An expression that is linear in sums with one range, as a term, that range and a rest."""
     terms, rest, ranges = [], [], set()
     for monomial, c in poly.terms.items():
-        sums = [power for power in monomial if series_in([alone(power[0])])]
+        sums = [power for power in monomial if sums_in([alone(power[0])])]
         factor = algebra.term(tuple(power for power in monomial if power not in sums)) * c
-        if len(sums) == 1 and sums[0][0].kind == "series" and sums[0][1] == 1:
+        if len(sums) == 1 and sums[0][0].kind == "sum" and sums[0][1] == 1:
             terms.append(term_at(sums[0][0], alone(k)) * factor)
             ranges.add(sums[0][0].arguments[2:])
         else:
@@ -53,7 +52,7 @@ def by_terms(search: Search, state: State) -> Proof:
         raise Stuck
     k = hidden_variable()
     term, limits, rest = _as_one_sum(-state.denial.poly, k)
-    if series_in([rest]):
+    if sums_in([rest]):
         raise Stuck
     shares = [*_distributions(state, k, limits), algebra.inverse(limits[1] - limits[0] + 1)]
     for own in dict.fromkeys([*(term + rest * share for share in shares), term]):
@@ -78,7 +77,7 @@ def _distributions(state: State, k: Symbol, limits: Limits) -> list[Poly]:
 def by_bounds_on_entries(search: Search, state: State) -> Proof:
     """In a sum of w(k)*x[k], replace x[k] by the bounds assumed for it."""
     k, start = hidden_variable(), state
-    for symbol in series_in([state.denial.poly] if state.denial else []):
+    for symbol in sums_in([state.denial.poly] if state.denial else []):
         term, limits = term_at(symbol, alone(k)), symbol.arguments[2:]
         entries = _entries(term, k)
         weight = term * algebra.inverse(alone(entries[0])) if entries else ONE
@@ -112,11 +111,11 @@ def by_jensen(search: Search, state: State) -> Proof:
 def _terms(state: State, k: Symbol) -> Iterator[tuple[Poly, Limits]]:
     """The terms of the goal's sums: all together, and then each, the longest first."""
     poly = state.denial.poly if state.denial else ONE
-    symbols = sorted(series_in([poly]), key=len, reverse=True)
+    symbols = sorted(sums_in([poly]), key=len, reverse=True)
     if len(symbols) > 1:
         with suppress(Stuck):
             term, limits, rest = _as_one_sum(poly, k)
-            if not series_in([rest]):
+            if not sums_in([rest]):
                 yield term, limits
     yield from ((term_at(own, alone(k)), own.arguments[2:]) for own in symbols)
 
@@ -126,8 +125,8 @@ def by_equal_totals(search: Search, state: State) -> Proof:
     k = hidden_variable()
     term, limits, _ = _as_one_sum(-state.denial.poly if state.denial else ONE, k)
     entries = _entries(term, k)
-    given = series_in(poly for poly, signs in state.live.values() if signs == ZERO)
-    totals = series_in(series(alone(entry), k, limits[0], limits[1]) for entry in entries)
+    given = sums_in(poly for poly, signs in state.live.values() if signs == ZERO)
+    totals = sums_in(summation(alone(entry), k, limits[0], limits[1]) for entry in entries)
     if len(entries) < 2 or not {*totals} <= {*given}:
         raise Stuck
     gap = term - _Shape(term, k).tangent([ONE] * len(entries))
@@ -164,11 +163,11 @@ def _by_tangent(
     if alone(shape.entries[0]) == weight:
         raise Stuck
     mass, *moments = (
-        series(own, k, limits[0], limits[1])
+        summation(own, k, limits[0], limits[1])
         for own in [weight, *(weight * alone(e) for e in shape.entries)]
     )
     mass = limits[1] - limits[0] + 1 if weight == ONE else mass
-    state = with_signs(search, state, series_in([mass, *moments]))
+    state = with_signs(search, state, sums_in([mass, *moments]))
     state, means = search.with_domain(state, algebra.inverse(mass)), []
     for entry, moment in zip(shape.entries, moments, strict=True):
         mean = state.new_variable(f"{str(entry.arguments[0]).removesuffix('[]')}_mean")

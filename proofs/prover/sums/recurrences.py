@@ -6,8 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
-from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
-from threshcap.proofs.checker.inequality.branch import series_in
+from threshcap.proofs.checker.inequality.algebra import BINDING, ONE, Poly, Symbol, alone
 from threshcap.proofs.checker.inequality.expansion import expression
 from threshcap.proofs.checker.inequality.facts import (
     ANY,
@@ -21,13 +20,14 @@ from threshcap.proofs.checker.inequality.facts import (
 from threshcap.proofs.checker.inequality.functions import (
     DISCRETE,
     hidden_variable,
-    series,
     substitute,
+    summation,
     term_at,
 )
+from threshcap.proofs.checker.inequality.syntax import FOLDS
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import RELATION, Proof, State
+from threshcap.proofs.prover.base.state import RELATION, Proof, State, sums_in
 from threshcap.proofs.prover.sums.abstraction import assumed_terms, by_abstraction, summed
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
@@ -50,16 +50,16 @@ def to_unfold(state: State) -> Symbol | None:
 
     An empty sum comes first.
     """
-    for symbol in state.symbols("series"):
+    for symbol in state.symbols("sum", "prod"):
         if state.branch.signs_of(symbol.arguments[3] - symbol.arguments[2]) == NEGATIVE:
             return symbol
-    for a, b in permutations(state.symbols("series", "factorial"), 2):
+    for a, b in permutations(state.symbols(*FOLDS, "factorial"), 2):
         shift = (a.arguments[-1] - b.arguments[-1]).rational
         is_alike = a.kind == b.kind and a.arguments[:-1] == b.arguments[:-1]
         if is_alike and shift is not None and 0 < shift <= _MAX_SHIFT:
             return a
     entries = set(state.symbols("entry"))
-    for symbol in state.symbols("series") if entries and to_unfold not in state.tried else ():
+    for symbol in state.symbols("sum", "prod") if entries and to_unfold not in state.tried else ():
         last = term_at(symbol, symbol.arguments[-1])
         if not entries.isdisjoint(dict(last.all_powers())):
             return symbol
@@ -72,9 +72,9 @@ def _counters(state: State) -> list[Symbol]:
     symbols = [s for s, _ in powers if s.kind in (*DISCRETE, "exp")]
     places = (
         part
-        for s in sorted(symbols, key=lambda own: own.kind != "series")
+        for s in sorted(symbols, key=lambda own: own.kind not in FOLDS)
         for part in s.arguments[::-1]
-        if s.kind != "series" or part is s.arguments[-1]
+        if s.kind not in BINDING or part is s.arguments[-1]
     )
     found = (x for part in places for x in sorted(part.variables) if x in state.branch.integers)
     return list(dict.fromkeys(found))
@@ -148,7 +148,7 @@ def _with_first_values(search: Search, state: State, offset: Poly, count: int) -
 
 def by_closed_form(search: Search, state: State) -> Proof:
     """Prove a sum's closed form, or an integral bound on it, by induction, and then use it."""
-    for symbol in state.symbols("series"):
+    for symbol in state.symbols("sum"):
         for value, signs in _estimates(search, state, symbol):
             with suppress(*SETBACKS):
                 own = search.with_domain(state.marked(by_closed_form), value)
@@ -158,7 +158,7 @@ def by_closed_form(search: Search, state: State) -> Proof:
 
 def by_cauchy_schwarz(search: Search, state: State) -> Proof:
     """Use the inequality on the sums of u*v, u^2 and v^2 in the facts, unless it is the goal."""
-    k, symbols = alone(hidden_variable()), state.symbols("series")[:_MAX_SUMS]
+    k, symbols = alone(hidden_variable()), state.symbols("sum")[:_MAX_SUMS]
     for mixed in symbols:
         low, high = limits = mixed.arguments[2:]
         sums = {term_at(own, k): alone(own) for own in symbols if own.arguments[2:] == limits}
@@ -175,14 +175,14 @@ def by_cauchy_schwarz(search: Search, state: State) -> Proof:
 def by_telescoping(search: Search, state: State) -> Proof:
     """Sum the assumptions that relate neighbouring entries, and cancel the shifted sums."""
     k, state = hidden_variable(), state.marked(by_telescoping)
-    symbols = state.symbols("series")
+    symbols = state.symbols("sum")
     for limits in dict.fromkeys(own.arguments[2:] for own in symbols):
         for term in assumed_terms(state, k):
-            sums = series_in([series(term, k, limits[0], limits[1])])
+            sums = sums_in([summation(term, k, limits[0], limits[1])])
             if _shifts(sums) and not {*sums}.isdisjoint(symbols):
                 with suppress(*SETBACKS):
                     state = summed(search, state, term, k, limits, NONNEGATIVE, is_quick=True)
-    if not (shifts := _shifts(state.symbols("series"))):
+    if not (shifts := _shifts(state.symbols("sum"))):
         raise Stuck
     return _through(search, state, *shifts)
 
@@ -204,7 +204,7 @@ def _through(search: Search, state: State, wanted: Fact, *others: Fact) -> Proof
     move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
     denied, granted = state.inside(move)
     rest = _through(search, granted, *others) if others else by_abstraction(search, granted)
-    about_sums = [index for index, own in state.live.items() if series_in([own.poly])]
+    about_sums = [index for index, own in state.live.items() if sums_in([own.poly])]
     lemma = by_induction(search, denied.retiring(about_sums).aiming_at(denied.last))
     return rest._replace(moves=state.after(move, lemma).moves + rest.moves)
 
@@ -212,7 +212,7 @@ def _through(search: Search, state: State, wanted: Fact, *others: Fact) -> Proof
 def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[Poly, Signs]]:
     """Expressions, each with the signs that the sum minus it may have."""
     body, index, low, high = symbol.arguments
-    if any(s.kind in ("entry", "series") for s, _ in body.all_powers()):
+    if any(s.kind in ("entry", "sum") for s, _ in body.all_powers()):
         return
     from threshcap.proofs.symbolic import calculus
 

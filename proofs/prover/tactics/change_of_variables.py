@@ -49,7 +49,7 @@ def _changes(state: State, poly: Poly) -> Iterator[Change]:
     variables = sorted(poly.variables, reverse=True)
     logs = [s for s, _ in poly.all_powers() if s.kind == "log" and len(s.variables) == 1]
     for symbol in dict(poly.all_powers()):
-        if len(symbol.variables) > 1 and symbol.kind in ("exp", "log", "radicand", "sum"):
+        if len(symbol.variables) > 1 and symbol.kind in ("exp", "log", "radicand", "denominator"):
             argument = symbol.arguments[0] - symbol.arguments[0].terms.get((), 0)
             yield from ([(x, argument)] for x in variables + logs if slope_in(argument, x))
     scales = [y for y in reversed(variables) if y in state.branch.positive]

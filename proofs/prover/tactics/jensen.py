@@ -74,7 +74,7 @@ def by_tangents_of_roots(search: Search, state: State) -> Proof:
 def _root(poly: Poly, symbol: Symbol) -> _Root:
     """Find the one power of a homogeneous radicand that the goal has."""
     u = symbol.arguments[0]
-    own = (symbol, Symbol("sum", u))
+    own = (symbol, Symbol("denominator", u))
     terms = [(m, c) for m, c in poly.terms.items() if symbol in dict(m)]
     exponents = {Fraction(sum(e for s, e in m if s in own)) for m, _ in terms}
     degrees = {sum(e for _, e in m) for m in u.terms}

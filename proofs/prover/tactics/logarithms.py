@@ -133,7 +133,9 @@ def _by_exponentials(poly: Poly) -> list[Poly]:
     for monomial, c in poly.terms.items():
         key = tuple(own for own in exponential_part(monomial) if own[0].variables)
         groups[key] = algebra.term(monomial) * c + groups.get(key, 0)
-    inner = (own.arguments[0] for own, _ in poly.powers if own.kind in ("sum", "radicand", "log"))
+    inner = (
+        own.arguments[0] for own, _ in poly.powers if own.kind in ("denominator", "radicand", "log")
+    )
     is_nested = any(s.kind == "exp" and s.variables for own in inner for s, _ in own.powers)
     return [] if is_nested else list(groups.values())
 

@@ -14,9 +14,8 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, constant
 from threshcap.proofs.checker.inequality.analytic_rules import lacks_integers
 from threshcap.proofs.checker.inequality.expansion import singularities
-from threshcap.proofs.checker.inequality.facts import Fact
+from threshcap.proofs.checker.inequality.facts import Fact, sign
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.checker.inequality.interval_arithmetic import sign
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import Span
 from threshcap.proofs.prover.base.flint_polynomials import factored

@@ -13,7 +13,8 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, constant, term
 from threshcap.proofs.checker.inequality.expansion import singularities
-from threshcap.proofs.checker.inequality.interval_arithmetic import PRECISIONS, sign
+from threshcap.proofs.checker.inequality.facts import sign
+from threshcap.proofs.checker.inequality.interval_arithmetic import PRECISIONS
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import Span
 from threshcap.proofs.prover.base.flint_polynomials import cleared, factored

@@ -1,0 +1,233 @@
+"""Series: convergence by comparison, and values and bounds as limits of partial sums."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import product
+
+from threshcap.models.evidence import Step
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
+from threshcap.proofs.checker.inequality.branch import folds_in
+from threshcap.proofs.checker.inequality.expansion import expression
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
+from threshcap.proofs.checker.inequality.functions import applied, substitute, term_at
+from threshcap.proofs.checker.inequality.series_rules import decays, with_partial_sums
+from threshcap.proofs.prover.base.real_numbers import evaluate, midpoint
+from threshcap.proofs.prover.base.search import Search
+from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
+from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.sums.abstraction import by_abstraction, with_lemma
+
+__all__ = ["by_convergence", "by_limits"]
+
+# How far past its first term a series is followed, at each level, before its tail is estimated.
+_HEADS = ((0, 3), (0, 3, 12, 50), (0, 3, 12, 50, 150))
+
+
+def by_convergence(search: Search, state: State) -> Proof:
+    """Compare the terms with ones that plainly fall fast enough, or with a known series."""
+    symbols = folds_in([state.denial.poly] if state.denial else [], ("convergence",))
+    if not symbols:
+        raise Stuck
+    n = state.new_variable("n", "k", "N")
+    term = term_at(symbols[0], alone(n))
+    step = {"rule": "converges", "fact": state.goal, "index": str(n)}
+    state = _with_rates(search, state, term, n)
+    for fields, start in product(_comparisons(state, term, n), ([], ["2"], ["20"])):
+        with suppress(*SETBACKS):
+            move = state.move(step | fields | ({"from": start} if start else {}))
+            cases = (_late(case) for case in state.inside(move))
+            return Proof((*state.moves, move), tuple(map(search.reduced, cases)))
+    raise Stuck
+
+
+def _comparisons(state: State, term: Poly, n: Symbol) -> Iterator[Step]:
+    half = term * Fraction(1, 2)  # Neighbouring terms of an alternating series nearly cancel.
+    is_alternating = any(symbol.kind == "alternation" for symbol, _ in term.powers)
+    for telescope in [Poly(), *[half] * is_alternating]:
+        rest = term - telescope + substitute(telescope, {n: alone(n) + 1})
+        below = algebra.denominator(rest)
+        sizes = [_size(state, rest, n), _size(state, algebra.divided(rest, below), n)]
+        sizes[1] *= _size(state, algebra.term(below), n)
+        guesses = [alone(n, power) * 10 for power in (-2, Fraction(-5, 4))]
+        plain = [size for size in sizes if decays(state.branch, size, n, 1)]
+        for bound in plain[:1] or guesses:
+            yield {"bound": str(bound)} | ({"telescope": str(telescope)} if telescope.terms else {})
+    for symbol, times in product(state.symbols("series"), ("1", "100")):
+        yield {"like": str(symbol), "times": times}
+
+
+def _size(state: State, poly: Poly, n: Symbol) -> Poly:
+    """The sum of the absolute values of the terms, supposing that what has n is positive."""
+    sizes = []
+    for monomial, c in poly.terms.items():
+        powers = [power for power in monomial if power[0].kind != "alternation"]
+        moving = algebra.term(tuple(power for power in powers if n in power[0].variables))
+        fixed = algebra.term(tuple(power for power in powers if n not in power[0].variables))
+        is_signed = state.branch.signs_of(fixed) <= NONNEGATIVE
+        sizes.append(moving * (fixed if is_signed else applied("abs", fixed)) * max(c, -c))
+    return total(sizes)
+
+
+def _with_rates(search: Search, state: State, poly: Poly, n: Symbol) -> State:
+    """State that the exponentials in n fall, or at least do not rise, where that is proved."""
+    for monomial in poly.terms:
+        exponents = (
+            s.arguments[0] * e for s, e in monomial if s.kind == "exp" and n in s.variables
+        )
+        rate = algebra.divided(total(exponents), ((n, 1),))
+        if rate.variables and n not in rate.variables:
+            known = search.showing(state, -rate, POSITIVE)
+            state = (known or search.showing(state, -rate, NONNEGATIVE) or (state,))[0]
+    return state
+
+
+def _late(state: State) -> State:
+    """Aim at the newest fact, which is about a late term or partial sum, and forget the series."""
+    infinite = (i for i, fact in state.live.items() if folds_in([fact.poly], ("series",)))
+    return state.retiring(infinite).aiming_at(state.last)
+
+
+def _passing_to_limit(
+    search: Search, state: State, value: Poly, relation: str, n: Symbol, error: Poly, start: Poly
+) -> State:
+    """Add that `value` has this relation to 0, or raise `Stuck`."""
+    state = _with_rates(search, state, error, n)
+    step = {"rule": "limit", "value": str(value), "relation": relation, "index": str(n)}
+    move = state.move(
+        step | {"from": [str(start)]} | ({"error": str(error)} if error.terms else {})
+    )
+    return state.after(move, search.reduced(_late(state.inside(move)[0])))
+
+
+def by_limits(search: Search, state: State) -> Proof:
+    """Find the value of each series, or else carry the goal over from the partial sums."""
+    symbols, start = folds_in([state.denial.poly] if state.denial else [], ("series",)), state
+    for symbol in symbols:
+        for method in (_with_classical_value, _with_geometric_value, _with_closed_form):
+            with suppress(*SETBACKS):
+                state = method(search, state, symbol)
+                break
+    if state is not start:
+        with suppress(*SETBACKS):
+            return by_abstraction(search, state)
+    if symbols:
+        with suppress(*SETBACKS):
+            return _by_partial_sums(search, start, symbols)
+    n = state.new_variable("n", "N")
+    for symbol in state.symbols("series"):  # A series of terms of one sign is beyond its first.
+        low = symbol.arguments[2]
+        with suppress(*SETBACKS):
+            rest = alone(symbol) - term_at(symbol, low)
+            state = _passing_to_limit(search, state, rest, ">=", n, Poly(), low)
+    return by_abstraction(search, state)
+
+
+def _with_classical_value(search: Search, state: State, symbol: Symbol) -> State:
+    n, low = state.new_variable("n", "N"), symbol.arguments[2]
+    term = term_at(symbol, alone(n))
+    if len(term.terms) != 1:
+        raise Stuck
+    powers = next(iter(term.terms))
+    exponents = (s.arguments[0] * e for s, e in powers if s.kind == "exp" and n in s.variables)
+    rate = algebra.divided(total(exponents), ((n, 1),))
+    exponential = algebra.exp(rate * alone(n)) * algebra.inverse(applied("factorial", alone(n)))
+    for name, known, values in (
+        ("basel value", alone(n, -2), {}),
+        ("exponential value", exponential, {"s": rate}),
+        (
+            "alternating exponential value",
+            exponential * applied("alternation", alone(n)),
+            {"s": rate},
+        ),
+    ):
+        scale = term * algebra.inverse(known)
+        if n not in scale.variables | rate.variables:
+            state = with_lemma(search, state, name, c=low, **values)
+            if scale == ONE:
+                return state
+            (classical,) = folds_in([state.branch.facts[-1].poly], ("series",))
+            value = alone(symbol) - alone(classical) * scale
+            return _passing_to_limit(search, state, value, "=", n, Poly(), low)
+    raise Stuck
+
+
+def _with_geometric_value(search: Search, state: State, symbol: Symbol) -> State:
+    n, low = state.new_variable("n", "N"), symbol.arguments[2]
+    following = term_at(symbol, alone(n) + 1)
+    ratio = following * algebra.inverse(term_at(symbol, alone(n)))
+    if n in ratio.variables:
+        raise Stuck
+    scale = algebra.inverse(ONE - ratio)
+    value = alone(symbol) - term_at(symbol, low) * scale
+    state = search.with_domain(state, value)
+    return _passing_to_limit(search, state, value, "=", n, following * scale, low)
+
+
+def _with_closed_form(search: Search, state: State, symbol: Symbol) -> State:
+    body, index, low, _ = symbol.arguments
+    if any(s.kind == "entry" for s, _ in body.all_powers()):
+        raise Stuck
+    from threshcap.proofs.symbolic import calculus
+
+    n, positive = state.new_variable("n", "N"), state.branch.positive
+    text = f"sum({body}, {index}, {low}, {n})"
+    if not (found := calculus.closed_form(text, positive, search.deadline.check)):
+        raise Stuck
+    partial = substitute(expression(found), {}, positive)
+    moving = Poly(item for item in partial.terms.items() if n in algebra.term(item[0]).variables)
+    value = partial - moving
+    if not any(s.kind in ("exp", "factorial") and n in s.variables for s, _ in moving.powers):
+        value += substitute(expression(calculus.limit(str(moving), n, search.deadline.check)), {})
+    error = value - partial
+    below = algebra.denominator(error)
+    if not decays(_with_rates(search, state, error, n).branch, error, n):
+        error = algebra.divided(error, below) * algebra.term(below)
+    state = search.with_domain(state, value)
+    return _passing_to_limit(search, state, alone(symbol) - value, "=", n, error, low)
+
+
+def _by_partial_sums(search: Search, state: State, symbols: list[Symbol]) -> Proof:
+    """Prove the goal for all late partial sums, perhaps with an estimate of the tail."""
+    assert state.denial
+    poly, signs = state.denial
+    value, n = -poly, state.new_variable("n", "N")
+    if 0 in signs:  # A strict bound survives the limit only with room to spare.
+        if poly.variables != {algebra.INFINITY}:
+            raise Stuck
+        room = midpoint(evaluate(value, {}))
+        value -= Fraction(1, 10 ** len(str(int(4 / room)))) if room > 0 else 0
+    relation = "=" if signs == NONZERO else ">="
+    heads = _HEADS[search.level] if relation == ">=" else (0,)
+    tails = [*_tails(search, value, symbols[0], n)]
+    # Numbers need only a long enough head. Otherwise each partial sum may well meet the bound.
+    is_numeric = value.variables == {algebra.INFINITY}
+    for error in [*tails, Poly()] if is_numeric else [Poly(), *tails]:
+        for head in heads if is_numeric else heads[:1]:
+            start = symbols[0].arguments[2] + head
+            with suppress(*SETBACKS):
+                if is_numeric and _fails_at(value, error, n, start):
+                    continue
+                reached = _passing_to_limit(search, state, value, relation, n, error, start)
+                return by_abstraction(search, reached)
+    raise Stuck
+
+
+def _fails_at(value: Poly, error: Poly, n: Symbol, place: Poly) -> bool:
+    rest = with_partial_sums(value, alone(n)) + error
+    return bool(evaluate(rest, {n: evaluate(place, {})}) < 0)
+
+
+def _tails(search: Search, value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:
+    """What to add for the terms after the nth: the next one or two, or an integral."""
+    weight, term = value.terms.get(((symbol, 1),), 0), term_at(symbol, alone(n))
+    if weight and not any(s.kind == "entry" for s, _ in term.all_powers()):
+        from threshcap.proofs.symbolic import calculus
+
+        if any(s.kind in ("exp", "factorial") for s, _ in term.powers):
+            yield substitute(term, {n: alone(n) + 1}) * weight * (2 if weight < 0 else 1)
+        elif text := calculus.antiderivative(str(term), n, (), search.deadline.check):
+            with suppress(*SETBACKS):
+                yield -substitute(expression(text), {n: alone(n) + int(weight > 0)}) * weight
+        yield alone(n, -1) * weight

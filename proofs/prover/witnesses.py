@@ -1,0 +1,166 @@
+"""Points that meet the assumptions: an example, and perhaps a counterexample.
+
+With a series, or a range without end, a point needs proofs, and a sequence may need a rule.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError
+from threshcap.models.evidence import Step
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, Undefined, alone
+from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.checker.inequality.expansion import Reader
+from threshcap.proofs.checker.inequality.facts import domain
+from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.obligations import Goal
+from threshcap.proofs.checker.inequality.points import Evaluation
+from threshcap.proofs.checker.inequality.sequences import has_series
+from threshcap.proofs.prover.base.real_numbers import ball_sign, evaluate, written
+from threshcap.proofs.prover.base.search import Values
+from threshcap.proofs.prover.base.setbacks import SETBACKS
+from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.explain import point_text
+from threshcap.proofs.prover.induction import term_symbol
+from threshcap.proofs.prover.strategy import Refuter
+
+__all__ = ["Witness", "Witnesses"]
+
+# Whole sequences, for assumptions that no sequence meets which is constant far out.
+_CLOSED_FORMS = ("2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
+# How many points may fail to be proved, at each level.
+_FAILURES = (6, 20, 60)
+
+
+class Witness(NamedTuple):
+    """The values of a step `point`, and that step with the proofs that it needs."""
+
+    point: dict[str, Any]
+    steps: list[Step]
+
+
+class Witnesses:
+    """Keeps the first `example` and the first `counterexample` among the points it is shown."""
+
+    def __init__(self, claim: Claim, deadline: Deadline) -> None:
+        self._claim, self._deadline = claim, deadline
+        self.example: Witness | None = None
+        self.counterexample: Witness | None = None
+        self.level = self._failures = 0
+        self._refuter = Refuter(deadline, lambda _: None)
+
+    def judge(self, values: Values, length: int = 0) -> bool | None:
+        """Whether the claim seems to hold at a point, or None if that fails the assumptions."""
+        point = self._written(values)
+        point |= {str(k): written(v, "x", as_root=True) for k, v in values.items() if k[-1] == "]"}
+        for name in self._claim.terms:
+            terms = (values.get(term_symbol(name, k), ONE) for k in range(length))
+            point[name] = [written(term, name, as_root=True) for term in terms]
+        if not any(part.guards for part in self._claim.general):
+            return self._judged(point)
+        truths = []
+        for candidate in (point, *self._continued(point, values)):
+            with suppress(*SETBACKS):
+                truths.append(self._judged(candidate))
+                if truths[-1] is False:
+                    return False
+        return any(truths) or None
+
+    def try_closed_forms(self, values: Values) -> None:
+        for rule in _CLOSED_FORMS if self._claim.sequences else ():
+            with suppress(*SETBACKS):
+                self._judged(
+                    self._written(values) | {f"{x}[i]": rule for x in self._claim.sequences}
+                )
+
+    def _written(self, values: Values) -> dict[str, Any]:
+        names = self._claim.parameters
+        return {x: written(values.get(Symbol(x), ONE), x, as_root=True) for x in names}
+
+    def _judged(self, point: dict[str, Any]) -> bool | None:
+        self._deadline.check()
+        evaluation = Evaluation(self._claim, point)
+        try:
+            if not evaluation.meets_assumptions():
+                return None
+            truth = evaluation.truth()
+            refutation = evaluation.refutation() if truth is None else []
+        except Undefined as error:
+            if self._witness(point, evaluation.goals) is None:
+                return None
+            place = f" at {point_text(point)}, which the assumptions allow" if point else ""
+            advice = "; Euler's number is exp(1)" if "e" in point else ""
+            raise InputError(f"{error}{place}{advice}") from None
+        if truth is False or (truth is None and _seem_provable(refutation)):
+            found = self.counterexample or self._witness(point, evaluation.goals + refutation)
+            self.counterexample = found
+            if found or truth is False:
+                return False if found else None
+        self.example = self.example or self._witness(point, evaluation.goals)
+        return True if self.example else None
+
+    def _witness(self, point: dict[str, Any], goals: Sequence[Goal]) -> Witness | None:
+        steps: list[Step] = [{"rule": "point", "values": point}]
+        for goal in goals:
+            is_spent = self._failures >= _FAILURES[self.level] or not _seem_provable([goal])
+            state = State(goal.branch, len(goal.branch.facts) - 1)
+            if is_spent or not (proof := self._refuter.attempt(state, min(self.level, 1))):
+                self._failures += not is_spent
+                return None
+            steps += proof.steps()
+        return Witness(point, steps)
+
+    def _continued(self, point: dict[str, Any], values: Values) -> Iterator[dict[str, Any]]:
+        """The point with rules that just meet the recurrences, after its first entries or all."""
+        rules = self._rules(values)
+        places = sorted({int(key.partition("[")[2][:-1]) for key in point if key[-1] == "]"})
+        late = tuple(f"[{place}]" for place in places[max(self._claim.reach, 1) :])
+        short = {key: value for key, value in point.items() if not key.endswith(late)}
+        for k in range(max(map(len, rules.values()), default=0)):
+            chosen = {f"{x}[i]": str(options[k % len(options)]) for x, options in rules.items()}
+            yield from (start | chosen for start in [short, *[point] * bool(late)])
+
+    def _rules(self, values: Values) -> dict[str, list[Poly]]:
+        """For each sequence, values for x[i] that an assumption suggests, from earlier entries."""
+        claim, i = self._claim, Symbol("i")
+        rules: dict[str, tuple[int, list[Poly]]] = {}
+        for part in claim.general:
+            indices = part.names() & claim.indices
+            if not part.guards or len(indices) > 1 or has_series([part]):
+                continue
+            known = {x: values.get(Symbol(x), ONE) for x in claim.parameters}
+            with suppress(*SETBACKS):
+                poly, signs = Reader(known | {min(indices): alone(i)}).fact(
+                    part._replace(guards=())
+                )
+                entries = {s for s, _ in poly.all_powers() if s.kind == "entry"}
+                shifts = {s: (s.arguments[1] - alone(i)).rational for s in sorted(entries)}
+                for last in (
+                    s for s in shifts if shifts[s] == max(c or 0 for c in shifts.values())
+                ):
+                    slope = algebra.divided(poly - substitute(poly, {last: Poly()}), ((last, 1),))
+                    if last in dict(slope.all_powers()) or not slope.terms:
+                        continue
+                    root = -substitute(poly, {last: Poly()}) * algebra.inverse(slope)
+                    root = substitute(root, {i: alone(i) - (shifts[last] or 0)})
+                    near = [root * Fraction(1, 2), root + 1, root - 1] if -1 not in signs else []
+                    name, rank = str(last.arguments[0])[:-2], len(entries) + (signs == {0}) * 9
+                    if rank > rules.get(name, (0,))[0]:
+                        rules[name] = rank, [root] if 0 in signs else near or [root + 1]
+                    break
+        return {name: options for name, (_, options) in rules.items()}
+
+
+def _seem_provable(goals: Sequence[Goal]) -> bool:
+    """False if rough values of its series meet all the facts of some goal."""
+    for goal in goals:
+        facts = goal.branch.facts
+        if all(poly.variables <= {algebra.INFINITY} and not domain(poly) for poly, _ in facts):
+            with suppress(*SETBACKS):
+                if all(ball_sign(evaluate(poly, {})) in signs for poly, signs in facts):
+                    return False
+    return True
