@@ -267,7 +267,10 @@ class _Decision:
                 self._sample(level)
             if proof:
                 proofs.append((goal, proof))
-        fields = {"bases": list(map(str, self._bases)), "via": [step.entry for step in via]}
+        fields: dict[str, list[Any]] = {
+            "bases": list(map(str, self._bases)),
+            "via": [step.entry for step in via],
+        }
         return _Proved(fields, proofs, via) if len(proofs) == len(wanted) else None
 
     def _proved_steps(self, bases: list[Formula], level: int) -> list[GivenStep]:

@@ -22,6 +22,7 @@ from threshcap.proofs.checker.inequality.limits import derivative, limit_sign
 from threshcap.proofs.checker.inequality.sturm import count_roots
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.prover.explain.formulas import fact_text, plain
+from threshcap.proofs.symbolic.to_sympy import read
 
 X = Symbol("x")
 GOALS = {"rule": "goals"}
@@ -261,7 +262,14 @@ def test_each_rule_leaves_its_side_conditions_open():
     assert "with 0" in fault("x^y > 0", [GOALS | {"bases": ["x < 1"]}])
 
 
-@pytest.mark.parametrize("name", LEMMAS)
+@pytest.mark.parametrize("name", [name for name in LEMMAS if name.endswith("value")])
+def test_the_values_of_series_agree_with_sympy(name):
+    ((left, _, right, *_),) = parse_comparisons(LEMMAS[name].conclusions)
+    values = {"c": sympy.Integer(3), "s": sympy.log(2)}
+    assert abs(sympy.N(read(f"{left.text} - {right.text}", values).doit())) < 1e-12
+
+
+@pytest.mark.parametrize("name", [name for name in LEMMAS if not name.endswith("value")])
 def test_the_named_lemmas_hold_at_small_values(name):
     premises, conclusions = map(parse_comparisons, LEMMAS[name][1:])
     names = sorted({name for own in conclusions for name in own.names()})

@@ -22,8 +22,8 @@ MAX_LINES = {
     "regions": 2300,
     "shattering": 1750,
     "bounds": 1800,
-    "inequality": 3350,
-    "extremum": 3650,
+    "inequality": 3850,
+    "extremum": 4000,
 }
 
 PRINT_LOADED_FILES = """

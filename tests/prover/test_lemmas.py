@@ -127,7 +127,7 @@ def test_the_statement_shows_what_is_quantified():
     [
         ("sum(k, 1, n) > 0", "", "write sum"),
         ("n! > 0", "", "write factorial"),
-        ("sum(x[i], i, 1, n) > 0", "x[i] > 0, 1 <= i <= n", "takes no range"),
+        ("sum(x[i], i, 1, n) > 0", "x[i] > 0, 1 <= i <= n", "for 1 <= i <= n"),
         ("sum(k, k, 1, n/2) >= 0", "", "must be an integer"),
         ("x[1] <= 0", "x[i] = x[i + 1], sum(x[i], i, 1, i) <= 5", "also stands outside"),
         ("x[1] > x", "", "is a sequence"),

@@ -15,7 +15,6 @@ from .claim import Claim, comparisons
 from .obligations import Goal, goals
 from .points import Evaluation
 from .rules import apply, rule_named
-from .steps import read_step
 from .syntax import parse_formulas
 
 
@@ -23,7 +22,7 @@ class Inequality:
     """`proved` holds the earlier claims of which the proof may use instances."""
 
     def __init__(self, claim: Record, proved: Mapping[str, Claim] | None = None) -> None:
-        self.claim, self._proved = Claim(claim), proved or {}
+        self.claim, self._proved = Claim(claim), {} if proved is None else proved
         require(claim.get("verdict") in ("yes", "no"), "the verdict must be yes or no")
         self.is_true = claim["verdict"] == "yes"
         self._has_point, self._has_goals = False, not self.is_true
@@ -64,7 +63,11 @@ class Inequality:
         record(step, "the step", {"rule", "invariant", "bases", "via"})
         texts, entries = (array(step.get(key, []), key) for key in ("bases", "via"))
         bases = [formula for text in texts for formula in parse_formulas(text)]
-        via = [read_step(self.claim, entry, self._proved) for entry in entries]
+        via = []
+        if entries:
+            from .steps import read_step
+
+            via = [read_step(self.claim, entry, self._proved) for entry in entries]
         self._has_goals = True
         return list(goals(self.claim, comparisons(step.get("invariant", [])), bases, via))
 

@@ -47,7 +47,7 @@ class _Sequences:
             rule = parse_expression(given[f"{name}[i]"]) if f"{name}[i]" in given else None
             places = sorted(entries)
             self.by_name[name] = _Sequence(places, [entries[place] for place in places], rule)
-        self._computed: dict[tuple[str, int], Poly] = {}
+        self._computed = {name: list[Poly]() for name in listed}
         self._definitions = {
             name: self._definition(name, sequence.rule)
             for name, sequence in self.by_name.items()
@@ -84,14 +84,12 @@ class _Sequences:
             raise Undecided("an index could not be found")
         if not rule or place <= places[-1]:
             return values[max(bisect_right(places, place) - 1, 0)]
+        computed = self._computed[name]
         within_limit(int(place) - places[-1], MAX_LENGTH, "entries from a rule")
-        for k in (
-            range(places[-1] + 1, int(place) + 1) if (name, place) not in self._computed else ()
-        ):
-            if (name, k) not in self._computed:
-                beat()
-                self._computed[name, k] = Reader({"i": constant(k)}, entry=self).value(rule)
-        return self._computed[name, int(place)]
+        while (k := places[-1] + len(computed) + 1) <= place:
+            beat()
+            computed.append(Reader({"i": constant(k)}, entry=self).value(rule))
+        return computed[int(place) - places[-1] - 1]
 
     @property
     def has_rules(self) -> bool:

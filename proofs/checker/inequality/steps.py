@@ -14,7 +14,8 @@ def read_step(claim: Claim, entry: Any, proved: Mapping[str, Claim]) -> Via:
     """A text, or the name of a `lemma` that is among those `proved`, with values for its names."""
     if type(entry) is not dict:
         return Via(parse_formulas(entry), parse_formulas(entry))
-    name, at = record(entry, "a step", {"lemma", "at"}).get("lemma"), entry.get("at")
+    record(entry, "a step", {"lemma", "at"})
+    name, at = entry.get("lemma", ""), entry.get("at", {})
     require(type(name) is str and name in proved, "no earlier claim of that name has been proved")
     lemma = proved[name]
     is_complete = type(at) is dict and at.keys() == {*lemma.parameters, *lemma.sequences}

@@ -178,8 +178,8 @@ def _with_extremes(search: Search, state: State) -> State:
         for place in dict.fromkeys(places or [low, high, *attained[-len(symbols) :]]):
             bounds = [Fact(place - low, NONNEGATIVE), Fact(high - place, NONNEGATIVE)]
             with suppress(*SETBACKS):
-                step = {"rule": "extreme", "symbol": str(symbol), "at": [str(place)]}
-                state = _meeting(search, state, bounds).do(step)
+                bounding = {"rule": "extreme", "symbol": str(symbol), "at": [str(place)]}
+                state = _meeting(search, state, bounds).do(bounding)
     return state
 
 

@@ -36,7 +36,7 @@ def by_convergence(search: Search, state: State) -> Proof:
     state = _with_rates(search, state, term, n)
     for fields, start in product(_comparisons(state, term, n), ([], ["2"], ["20"])):
         with suppress(*SETBACKS):
-            move = state.move(step | fields | ({"from": start} if start else {}))
+            move = state.move({**step, **fields, **({"from": start} if start else {})})
             cases = (_late(case) for case in state.inside(move))
             return Proof((*state.moves, move), tuple(map(search.reduced, cases)))
     raise Stuck
