@@ -1,11 +1,13 @@
 import json
 import math
+from itertools import count
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from threshcap.cli.main import main
+from threshcap.models.base.deadline import Deadline
 
 settings.register_profile(
     "seeded",
@@ -22,6 +24,24 @@ settings.load_profile("seeded")
 def no_progress_by_the_clock(monkeypatch):
     """What a run prints must not depend on how busy the machine is."""
     monkeypatch.setattr("threshcap.models.base.progress._QUIET_SECONDS", math.inf)
+
+
+@pytest.fixture
+def checks_allowed(monkeypatch):
+    """Give a time limit that ends after so many checks of the deadline, whatever the clock says."""
+
+    def time_limit(amount):
+        checks, reason = count(1), Deadline.reason
+
+        def counted(deadline):
+            if deadline.is_set and next(checks) > amount:
+                return "the time limit was reached"
+            return reason(deadline)
+
+        monkeypatch.setattr(Deadline, "reason", counted)
+        return 10**6
+
+    return time_limit
 
 
 class Run(NamedTuple):

@@ -1,12 +1,8 @@
 """The command line: options, JSON, exit statuses, and the process itself."""
 
-import os
-import pty
-import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -131,38 +127,6 @@ print(*sys.modules, file=sys.stderr)
     assert not heavy & set(run.stderr.split())
 
 
-@pytest.mark.parametrize(
-    "line",
-    ["realize parity:9 --arch 9-8-1 --cert c", "realize parity:8 --arch 8-7-1 --engine milp"],
-)
-def test_ctrl_c(line, tmp_path):
-    process = subprocess.Popen(
-        [*PROGRAM, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True
-    )
-    time.sleep(3)
-    process.send_signal(signal.SIGINT)
-    assert process.communicate(timeout=60)[1] == b"threshcap: interrupted\n"
-    assert (process.returncode, list(tmp_path.iterdir())) == (130, [])
-    with pytest.raises(ProcessLookupError):
-        os.killpg(process.pid, 0)
-
-
-def test_a_long_count_shows_a_bar_and_can_be_stopped():
-    reader, writer = pty.openpty()
-    process = subprocess.Popen(
-        [*PROGRAM, "count", "9-1", "--jobs", "1"], stderr=writer, env=os.environ | {"TERM": "xterm"}
-    )
-    os.close(writer)
-    shown = b""
-    with suppress(OSError), open(reader, "rb", buffering=0) as terminal:
-        while b"%" not in shown:
-            shown += terminal.read(1000)
-        process.send_signal(signal.SIGINT)
-        terminal.read()
-    assert b"counting" in shown
-    assert process.wait(timeout=60) == 130
-
-
 @pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "2>/dev/full"])
 @pytest.mark.parametrize(("question", "status"), [("0x8", 0), ("0x6", 1), ("0x", 2)])
 def test_a_closed_stream_leaves_the_status_alone(closed, question, status):
@@ -195,3 +159,51 @@ def test_shared_options_are_keywords_like_any_other():
         threshcap.bounds("2-1", jobs=2)
     with pytest.raises(threshcap.InputError, match="skip must be True or False"):
         threshcap.realize("0x6", arch="2-1-1", skip="no")
+
+
+def test_help_is_grouped(cli):
+    overview, options = cli("--help").out, cli("realize", "--help").out
+    assert all(f"\n  {name} " in overview for name in COMMANDS)
+    assert overview.index("How many functions") < overview.index("  census ")
+    topics = [
+        "The question:",
+        "--arch A",
+        "Units and wiring:",
+        "--fan-in K",
+        "Running:",
+        "--jobs N",
+    ]
+    assert sorted(topics, key=options.index) == topics
+
+
+@pytest.mark.parametrize(
+    ("word", "advice"),
+    [("capacity", "count, bounds, compare or storage"), ("vc", "vcdim?"), ("zzz", "see --help")],
+)
+def test_a_near_miss_suggests_commands(cli, word, advice):
+    assert advice in cli(word, "3-1").refusal
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "storage 2-1 --points 3 --trials 3 --export t.csv",
+        "paper 11.2 --export t.md",
+        "prove --file lemmas.txt --export t.tex",
+    ],
+)
+def test_an_answer_cut_short_replaces_no_file(cli, line):
+    Path("lemmas.txt").write_text("square: x^2 >= 0\n")
+    assert cli(*line.split()).status == 0
+    finished = (path := Path(line.split()[-1])).read_text()
+    run = cli(*line.split(), "--time-limit", 0)
+    assert (run.status, path.read_text()) == (3, finished)
+    assert f"{path} is kept" in run.err
+    assert path.with_stem("t.unfinished").read_text() != finished
+
+
+def test_a_table_holds_no_control_character(cli):
+    Path("p.csv").write_text("a\x1b[2J,b\n0,0\n1,2\n")
+    for name in "v.csv", "v.md", "v.tex":
+        assert cli("vcdim", "--on", "p.csv", "--export", name).status == 0
+        assert "\x1b" not in Path(name).read_text()

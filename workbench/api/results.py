@@ -1,6 +1,6 @@
 """What results share: a verdict and its basis, the cost of a long run, and a picture.
 
-Every other field of a result has a default, which it keeps if the question was not even read.
+Where an input can be too large to read in time, every other field of the result has a default.
 """
 
 from __future__ import annotations
