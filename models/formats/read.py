@@ -1,11 +1,12 @@
 """Choosing the reader for an input: a path, standard input, a literal or a Python object."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import FloatReading, cell_text, is_integer, is_sequence
 from threshcap.models.circuit import Circuit
@@ -30,7 +31,6 @@ from threshcap.models.formats.boolean.python_objects import (
     read_symbolic,
 )
 from threshcap.models.formats.file_types import binary_format, text_format
-from threshcap.models.formats.pacing import time_limited
 from threshcap.models.formats.table import Table
 from threshcap.models.formats.tables.arff import read_arff
 from threshcap.models.formats.tables.array_files import read_npy, read_npz, read_parquet
@@ -46,7 +46,7 @@ from threshcap.models.formats.text_files import content_of, statements, text_lin
 from threshcap.models.formats.truth_tables import can_list, listed, listed_if_small
 from threshcap.models.points import LabelledPoints, PointSet
 
-__all__ = ["Reading", "read_labelled", "read_points", "read_question"]
+__all__ = ["Reading", "read_labelled", "read_points", "read_question", "while_reading"]
 
 _SELECTING = ("label", "ignore", "columns", "skip_incomplete", "one_hot")
 _FLAGS = ("skip_incomplete", "one_hot", "each_class")
@@ -134,6 +134,15 @@ def _each(option: Any) -> list[Any]:
     return [] if option is None else [option]
 
 
+@contextmanager
+def while_reading() -> Iterator[None]:
+    """Say of a deadline that passes in this block that the input had not yet been read."""
+    try:
+        yield
+    except Unfinished as reason:
+        raise Unfinished(f"{reason} while reading the input") from None
+
+
 def read_question(
     source: Any, labels: Any, reading: Reading, inputs: int | None = None
 ) -> LabelledPoints | Circuit:
@@ -142,7 +151,7 @@ def read_question(
     `labels` is None unless they come apart from the points. A large function that reads just
     as many `inputs` as are wanted, and has others, is listed on those.
     """
-    with time_limited(reading.deadline):
+    with while_reading():
         data = _read_labelled(source, labels, reading)
         if reading.output is not None:
             data = data.only_output(reading.output)
@@ -157,13 +166,13 @@ def read_question(
 def read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints:
     """Read points with their labels. A large function is listed on the inputs that it reads."""
     data = read_question(source, labels, reading)
-    with time_limited(reading.deadline):
+    with while_reading():
         return listed(data, reading.deadline) if isinstance(data, Circuit) else data
 
 
 def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...]]:
     """Read points without labels, and notes on how they were understood."""
-    with time_limited(reading.deadline):
+    with while_reading():
         if not isinstance(source, str | os.PathLike):
             reading.refuse("a sequence", "header")
             table = array_table(source, None, reading.floats, reading.deadline)

@@ -90,7 +90,7 @@ def listed_if_small(circuit: Circuit, deadline: Deadline) -> LabelledPoints | Ci
     return replace(data, notes=circuit.notes, is_voting_rule=circuit.is_voting_rule)
 
 
-def listed(circuit: Circuit, deadline: Deadline | None = None) -> LabelledPoints:
+def listed(circuit: Circuit, deadline: Deadline) -> LabelledPoints:
     """Return a large circuit's truth tables on the inputs that it reads, if those are few."""
     trimmed, _ = circuit.trimmed()
     if trimmed.inputs > MAX_CUBE_INPUTS:
@@ -101,7 +101,7 @@ def listed(circuit: Circuit, deadline: Deadline | None = None) -> LabelledPoints
         )
     check_function_size(trimmed.inputs, len(trimmed.outputs))
     note = f"left out {plural(circuit.inputs - trimmed.inputs, 'input')} that no output reads"
-    data = listed_if_small(replace(trimmed, notes=(*circuit.notes, note)), deadline or Deadline())
+    data = listed_if_small(replace(trimmed, notes=(*circuit.notes, note)), deadline)
     assert isinstance(data, LabelledPoints)
     return data
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.python_values import is_integer
-from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.matching import default_order, simplified
 from threshcap.models.units import UnitKind
 
@@ -44,7 +43,6 @@ def attributes_of(graph: nx.DiGraph[Any], node: Hashable) -> Mapping[str, Any]:
 
     igraph and R write every number as a float, and an attribute that a node lacks as NaN or "".
     """
-    spend(10)
     given = {**graph.graph.get("node_default", {}), **graph.nodes[node]}
     for key in given.keys() & _READ:
         value = given[key]

@@ -11,8 +11,8 @@ from typing import Any
 import networkx as nx
 
 from threshcap.models.architecture import Architecture, check_connections
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.attributes import (
     attributes_of,
     check_attributes,
@@ -54,7 +54,9 @@ def network_of(graph: nx.DiGraph[int]) -> Network:
     return Network(Architecture.layered(map(len, ordered)), tuple(units), parts=tuple(parts))
 
 
-def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wiring:
+def wiring_of(
+    graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str], deadline: Deadline
+) -> Wiring:
     """Return the architecture of a user's acyclic graph, with notes on how it was read.
 
     Nodes that nothing feeds are the inputs. The outputs are the nodes marked `output`, or else
@@ -81,7 +83,7 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
         names[: len(usual_order)],
         *labels_of(graph, usual_order),
     )
-    graph, listed = in_step_order(graph, inputs)
+    graph, listed = in_step_order(graph, inputs, deadline)
     outputs, unused_notes = _outputs(graph, listed)
     ids = [graph.nodes[node].get("state_of", node) for node in outputs]
     outputs, output_notes = match(
@@ -91,7 +93,7 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
     place = {node: index for index, node in enumerate(dict.fromkeys([*inputs, *listed]))}
     order = []
     for node in nx.lexicographical_topological_sort(graph, key=place.__getitem__):
-        spend(len(graph.succ[node]))
+        deadline.spend(len(graph.succ[node]))
         order.append(node)
     used = {*inputs, *outputs}
     for node in reversed(order):
@@ -99,7 +101,7 @@ def wiring_of(graph: nx.Graph[Any], kind: UnitKind, names: Sequence[str]) -> Wir
             used.update(graph.pred[node])
     order = [node for node in order if node in used]
     number = {node: index for index, node in enumerate(order)}
-    units = _unit_specs(graph, number, len(inputs), kind)
+    units = _unit_specs(graph, number, len(inputs), kind, deadline)
     architecture = Architecture.listed(len(inputs), units, map(number.__getitem__, outputs))
     if inputs != usual_order and not is_unrolled(graph):
         _check_sharing(architecture, [usual_order.index(node) for node in inputs])
@@ -125,7 +127,7 @@ def _outputs(graph: nx.DiGraph[Any], listed: Sequence[Hashable]) -> tuple[list[A
 
 
 def _unit_specs(
-    graph: nx.DiGraph[Any], number: dict[Any, int], inputs: int, kind: UnitKind
+    graph: nx.DiGraph[Any], number: dict[Any, int], inputs: int, kind: UnitKind, deadline: Deadline
 ) -> list[UnitSpec]:
     """Return the sources, kind and sharing of each unit among the numbered nodes."""
     units: list[UnitSpec] = []
@@ -133,7 +135,7 @@ def _unit_specs(
     for node in list(number)[inputs:]:
         attributes = attributes_of(graph, node)
         sources = tuple(sorted(map(number.__getitem__, graph.predecessors(node))))
-        spend(len(sources))
+        deadline.spend(30 + len(sources))
         group, first = attributes.get("group"), number[node]
         if group is not None:
             first = first_of.setdefault(repr(group), first)

@@ -9,9 +9,9 @@ from typing import Any
 import networkx as nx
 
 from threshcap.models.architecture import check_connections
+from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import is_integer
-from threshcap.models.formats.pacing import spend
 from threshcap.models.graphs.attributes import (
     NAME_KEYS,
     attributes_of,
@@ -20,7 +20,7 @@ from threshcap.models.graphs.attributes import (
 )
 from threshcap.models.graphs.matching import default_order
 
-__all__ = ["copies_bits", "in_step_order", "is_unrolled", "unroll"]
+__all__ = ["copies_bits", "in_step_order", "is_unrolled", "unroll", "unrolled"]
 
 MAX_STEPS = 10_000
 _MAX_UNITS = 200_000
@@ -47,6 +47,11 @@ def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
     >>> list(unroll(nx.DiGraph([("a", "b"), ("b", "a")]), 2).edges)
     [('a', 'b@1'), ('b', 'a@1'), ('a@1', 'b@2'), ('b@1', 'a@2')]
     """
+    return unrolled(graph, steps, Deadline())
+
+
+def unrolled(graph: nx.DiGraph[Any], steps: int, deadline: Deadline) -> nx.DiGraph[Hashable]:
+    """`unroll`, within a time limit."""
     if not isinstance(graph, nx.DiGraph):
         raise InputError(f"a recurrent network is a networkx DiGraph, not {type_name(graph)}")
     if not is_integer(steps) or not 1 <= steps <= MAX_STEPS:
@@ -63,20 +68,21 @@ def unroll(graph: nx.DiGraph[Any], steps: int) -> nx.DiGraph[Hashable]:
     needed = [set(outputs or nodes)]
     while len(needed) < steps:
         needed.append({source for node in needed[-1] for source in graph.pred[node]})
-    unrolled: nx.DiGraph[Hashable] = nx.DiGraph(**graph.graph)
-    unrolled.graph.pop("node_default", None)
+    acyclic: nx.DiGraph[Hashable] = nx.DiGraph(**graph.graph)
+    acyclic.graph.pop("node_default", None)
     for node in nodes:
-        unrolled.add_node(node, **_names(graph, node))
+        acyclic.add_node(node, **_names(graph, node))
     for step, live in enumerate(reversed(needed), 1):
         for node in nodes:
             if node in live and graph.pred[node]:
-                _add_state(unrolled, graph, node, step)
+                deadline.spend(20 + len(graph.pred[node]))
+                _add_state(acyclic, graph, node, step)
             elif node in live and step == steps:
-                _add_copy(unrolled, node, step)
+                _add_copy(acyclic, node, step)
     are_numbered = len({str(attributes_of(graph, node).get("output")) for node in outputs}) > 1
     for number, node in enumerate(outputs or nodes, 1):
-        unrolled.nodes[f"{node}@{steps}"]["output"] = number if are_numbered else True
-    return unrolled
+        acyclic.nodes[f"{node}@{steps}"]["output"] = number if are_numbered else True
+    return acyclic
 
 
 def _names(graph: nx.DiGraph[Any], node: Hashable) -> dict[str, Any]:
@@ -94,25 +100,24 @@ def _check_names(nodes: Sequence[Hashable]) -> None:
 
 
 def _add_state(
-    unrolled: nx.DiGraph[Hashable], graph: nx.DiGraph[Any], node: Hashable, step: int
+    acyclic: nx.DiGraph[Hashable], graph: nx.DiGraph[Any], node: Hashable, step: int
 ) -> None:
     attributes = dict(attributes_of(graph, node))
     for key in ("output", "node", "layer"):
         attributes.pop(key, None)
     group = attributes.get("group")
     attributes["group"] = f"node {node}" if group is None else f"group {group!r}"
-    unrolled.add_nodes_from([(f"{node}@{step}", attributes)], step=step, state_of=str(node))
-    spend(len(graph.pred[node]))
+    acyclic.add_nodes_from([(f"{node}@{step}", attributes)], step=step, state_of=str(node))
     for source in graph.pred[node]:
         is_updated = step > 1 and graph.pred[source]
-        unrolled.add_edge(f"{source}@{step - 1}" if is_updated else source, f"{node}@{step}")
+        acyclic.add_edge(f"{source}@{step - 1}" if is_updated else source, f"{node}@{step}")
 
 
-def _add_copy(unrolled: nx.DiGraph[Hashable], node: Hashable, step: int) -> str:
+def _add_copy(acyclic: nx.DiGraph[Hashable], node: Hashable, step: int) -> str:
     """Add a unit that repeats an input bit at this step, and return its name."""
-    copy, names = f"{node}@{step}", _names(unrolled, node)
-    unrolled.add_node(copy, **names, **_COPY, step=step, state_of=str(node))
-    unrolled.add_edge(node, copy)
+    copy, names = f"{node}@{step}", _names(acyclic, node)
+    acyclic.add_node(copy, **names, **_COPY, step=step, state_of=str(node))
+    acyclic.add_edge(node, copy)
     return copy
 
 
@@ -129,7 +134,7 @@ def copies_bits(graph: nx.DiGraph[Any]) -> bool:
 
 
 def in_step_order(
-    graph: nx.DiGraph[Any], inputs: Sequence[Hashable]
+    graph: nx.DiGraph[Any], inputs: Sequence[Hashable], deadline: Deadline
 ) -> tuple[nx.DiGraph[Any], list[Any]]:
     """Return an equivalent graph and a list of its nodes in which every step pairs up alike.
 
@@ -147,7 +152,7 @@ def in_step_order(
         return graph, listed_nodes(graph)
     graph, held = graph.copy(), set(inputs)
     for node, (step, _) in list(states.items()):
-        spend(len(graph.pred[node]))
+        deadline.spend(len(graph.pred[node]))
         sources = sorted(
             (states[source][1] if source in states else rank.get(str(source), -1), source in held)
             for source in graph.pred[node]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ def difference(
     """
     if "labels" in claim:
         question = Question(claim)
+        reading = replace(reading, outputs=len(question.outputs))
         data = read_question(source, labels, reading, question.inputs)
         if isinstance(data, Circuit):
             differs = _in_circuit(claim, question, data, reading)
@@ -35,7 +37,9 @@ def difference(
         else:
             differs, notes = _in_labelled(claim, question, data), data.notes
     elif "points" in claim:
-        reading.refuse("a claim about points without labels", "positive", "negative", "output")
+        reading.refuse(
+            "a claim about points without labels", "positive", "negative", "each_class", "output"
+        )
         points, notes = read_points(source, reading)
         differs = _in_points(claim, points)
     else:

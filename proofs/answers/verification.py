@@ -32,9 +32,13 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The first `mistake` of a no, or the `claim` of a yes that the checker accepted."""
+    """A no's first `mistake` and all its `wrong_rows`, or the `claim` of a certified yes.
+
+    Rows are numbered as in the user's table.
+    """
 
     mistake: Mistake | None = None
+    wrong_rows: tuple[int, ...] = ()
     claim: dict[str, Any] | None = None
 
 
@@ -42,12 +46,18 @@ def check_network(network: Network, data: LabelledPoints, deadline: Deadline) ->
     """Evaluate a network on every labelled row, and have the checker confirm a yes."""
     architecture, points = network.architecture, data.points
     columns = [node - architecture.inputs for node in architecture.output_nodes]
+    is_wrong = np.zeros(data.labels.shape, dtype=bool)
     size = 1 + _VALUES_PER_BATCH // (architecture.inputs + len(network.units))
-    for start in range(0, len(points), size):
+    for batch in (slice(start, start + size) for start in range(0, len(points), size)):
         deadline.check()
-        values = network.activations(PointSet(points.rows[start : start + size], points.names))
-        for row, output in np.argwhere(data.labels[start : start + size] == 1 - values[:, columns]):
-            return COMPUTED.of("no", Evaluation(Mistake(data, start + int(row), int(output))))
+        values = network.activations(PointSet(points.rows_at(batch, deadline), points.names))
+        is_wrong[batch] = data.labels[batch] == 1 - values[:, columns]
+    if len(rows := np.flatnonzero(is_wrong.any(axis=1))):
+        numbers = rows + 1 if points.row_numbers is None else points.row_numbers[rows]
+        row = int(rows[numbers.argmin()])
+        mistake = Mistake(data, row, int(is_wrong[row].argmax()))
+        return COMPUTED.of("no", Evaluation(mistake, tuple(sorted(numbers.tolist()))))
+    network = network.without_ties(points)
     with paced(deadline.check):
         claim = realizability_claim(architecture, data, "yes")
     try:
@@ -63,6 +73,7 @@ def check_equivalence(network: Network, circuit: Circuit, deadline: Deadline) ->
 
     if network.architecture.has_relu:
         raise InputError("ReLU units cannot be checked against a function too large to list")
+    network = network.without_ties()
     wrong = wrong_rows(circuit, network, deadline)
     if not len(wrong):
         return COMPUTED.of("yes", Evaluation())

@@ -15,7 +15,7 @@ from support.reading import complaint, read, read_piped
 from threshcap.models import bulk_rows, circuit_simulation
 from threshcap.models.base import deadline
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.formats import pacing, table, text_files
+from threshcap.models.formats import table, text_files
 from threshcap.models.points import PointSet
 
 
@@ -144,7 +144,7 @@ def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
     graph = nx.complete_multipartite_graph(40, 40).to_directed()
     graph.remove_edges_from([edge for edge in graph.edges if edge[0] > edge[1]])
     nx.write_graphml(graph, tmp_path / "g.graphml")
-    monkeypatch.setattr(pacing, "STEPS_BETWEEN_CHECKS", 1000)
+    monkeypatch.setattr(deadline, "_STEPS_BETWEEN_CHECKS", 1000)
     for arch in graph, tmp_path / "g.graphml":
         assert threshcap.bounds(arch, time_limit=1e-6).verdict == "unknown"
 

@@ -12,9 +12,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from support import brute
+from support import TESTS, brute
 from support.reading import complaint
-from threshcap import Network, gadget
+from threshcap import Network, gadget, verify
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -91,6 +91,30 @@ def test_a_tie_goes_as_in_the_model(model, tmp_path):
         assert each.evaluate(points).ravel().tolist() == model.predict(points).tolist()
 
 
+def test_verify_names_the_wrong_rows(cli, tmp_path):
+    model = scaled(perceptron(5)).fit(POINTS, KINDS)
+    frame = pd.DataFrame(POINTS.astype(float), columns=list("abc")).assign(
+        kind=model.predict(POINTS)
+    )
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    answer = cli(
+        "verify", converted(model, tmp_path / "m.onnx"), "--against", "t.csv", "--json"
+    ).json
+    assert (answer["verdict"], answer["basis"]) == ("yes", "certified")
+    wrong = np.flatnonzero(model.predict(POINTS) != KINDS) + 1
+    assert verify(model, against=POINTS, labels=KINDS).wrong_rows == tuple(wrong) != ()
+    assert "the model's classes" in complaint(verify, model, against=POINTS, labels=SCORES > 0)
+    assert verify(model, against=POINTS, labels=SCORES > 0, positive=1).wrong_rows == tuple(wrong)
+
+
+def test_the_models_classes_say_which_label_is_1():
+    model = linear_model.Perceptron().fit([[-1], [1]], ["Yes", "no"])
+    model.intercept_[:] = 0
+    result = verify(model, against=[[-1, "Yes"], [0, "Yes"], ["1/1000", "no"]])
+    assert (result.verdict, result.basis) == ("yes", "certified")
+    assert verify(model, against=[[0, "no"], [1, "no"]]).wrong_rows == (1,)
+
+
 def test_a_scaler_is_applied_without_rounding():
     model = scaled(linear_model.LogisticRegression()).fit(POINTS[:, :1].astype(float), SCORES > 0)
     scaler, linear = model
@@ -157,3 +181,8 @@ def test_floats_in_json_are_exact_text(hidden, tmp_path):
             values = np.maximum(sums, 0) if hidden else (sums >= 0).astype(int).astype(object)
         for source in (document, tmp_path / "n.json"):
             assert np.array_equal(Network.load(source).evaluate(points), sums >= 0)
+
+
+def test_a_stored_strict_network():
+    network = Network.load(TESTS / "samples" / "strict.json")
+    assert (network.classes, network([0]), network([1])) == (("ash", "elm"), (0,), (1,))

@@ -21,8 +21,8 @@ def test_a_network_written_by_hand(cli):
     assert (run.status, "row 2 (a = 1, b = 0)" in run.out) == (1, True)
     assert "2 inputs" in cli("verify", "n.json", "--against", "0xe8").refusal
     assert "needs --against" in cli("verify", "n.json").refusal
-    Path("n.json").write_text('{"layers": [[{"weights": [1.5, 1], "bias": 0}]]}')
-    assert "weights are integers" in cli("verify", "n.json", "--against", "a & b").refusal
+    Path("n.json").write_text('{"layers": [[{"weights": [0.1, 0.2], "bias": -0.3}]]}')
+    assert cli("verify", "n.json", "--against", "a & b").status == 0
 
 
 def test_a_certificate_may_end_in_json(cli):

@@ -104,7 +104,7 @@ def census_lines(
 
 def _census(inputs: int, options: CensusOptions) -> CensusResult:
     inputs = whole_number("the number of inputs", inputs, 1, _MAX_INPUTS)
-    settings, hidden = Settings.of(options), options["hidden"]
+    settings, hidden = Settings.of(options), options["hidden"] or "threshold"
     if hidden == "relu" and inputs > _MAX_RELU_INPUTS:
         raise InputError(f"a census of ReLU units takes at most {_MAX_RELU_INPUTS} inputs")
     announce()

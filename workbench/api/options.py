@@ -47,6 +47,9 @@ class TableOptions(TypedDict, total=False):
     skip_incomplete: Annotated[
         bool, Option("Leave out the rows that lack a value.", None, bool, False)
     ]
+    one_hot: Annotated[
+        bool, Option("Read each column of text as 0/1 coordinates, one a value.", None, bool, False)
+    ]
     floats: Annotated[
         Floats | None,
         Option(
@@ -87,6 +90,7 @@ class LabelOptions(TableOptions, total=False):
         object,
         Option("The class to call 0, or several; other rows are left out.", "VALUE", list[str]),
     ]
+    each_class: Annotated[bool, Option("Give each class an output of its own.", None, bool, False)]
 
 
 # The kind of network. These become a `NetworkKind`.
@@ -137,7 +141,14 @@ class ReadoutOption(TypedDict, total=False):
 
 
 class HiddenOption(TypedDict, total=False):
-    hidden: Annotated[Hidden, Option("The kind of every hidden unit.", None, Hidden, "threshold")]
+    hidden: Annotated[
+        Hidden | None,
+        Option(
+            "The kind of every hidden unit. Default: threshold, or a model's or graph's own.",
+            None,
+            Hidden,
+        ),
+    ]
 
 
 class WiringOptions(ConnectionOptions, ReadoutOption, HiddenOption): ...
@@ -398,7 +409,7 @@ class StorageOptions(
     ]
 
 
-class CompareOptions(TimeOption, TableExport, PlotOption): ...
+class CompareOptions(HiddenOption, TimeOption, TableExport, PlotOption): ...
 
 
 class OptimizeOptions(TimeOption, CertOption, total=False):

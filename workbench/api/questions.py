@@ -14,8 +14,7 @@ from threshcap.models.base.errors import InputError, OutOfReach, out_of_reach, p
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
-from threshcap.models.formats.pacing import time_limited
-from threshcap.models.formats.read import Reading, read_points
+from threshcap.models.formats.read import Reading, read_points, while_reading
 from threshcap.models.formats.truth_tables import listed
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
@@ -30,7 +29,6 @@ __all__ = [
     "names_of",
     "on_inputs_read",
     "point_question",
-    "read_wiring",
 ]
 
 SEE_BOUNDS = "; `threshcap bounds` gives a rigorous interval at any size"
@@ -53,7 +51,7 @@ class NetworkKind:
     readout: Readout | None = None
     skip: bool = False
     steps: int | None = None
-    hidden: Hidden = "threshold"
+    hidden: Hidden | None = None
     deadline: Deadline = field(default_factory=Deadline)
 
     def __post_init__(self) -> None:
@@ -69,8 +67,7 @@ class NetworkKind:
     ) -> Wiring:
         """Read `arch` with all these options, and match it to any points and outputs' names."""
         names = () if points is None else (*points.names, *outputs)
-        with time_limited(self.deadline):
-            wiring = read_wiring(arch, self.unit, names, self.steps)
+        wiring = self.read(arch, names)
         if points is not None:
             _check_inputs(wiring.architecture, points.dimension)
             if wiring.needs_bits and (points.rows.min() < 0 or points.rows.max() > 1):
@@ -79,7 +76,7 @@ class NetworkKind:
 
     def wired(self, architecture: Architecture) -> Architecture:
         """Add to an architecture the readout, skips and hidden units that were asked for."""
-        has_relu = self.hidden == "relu" or architecture.has_relu
+        has_relu = self.hidden == "relu" if self.hidden else architecture.has_relu
         if self.readout:
             architecture = architecture.with_readout(self.readout)
         if self.skip:
@@ -87,47 +84,48 @@ class NetworkKind:
                 raise InputError("--skip needs widths; a graph has its own connections")
             architecture = architecture.with_skips()
         if not has_relu:
-            return architecture
+            return replace(architecture, has_relu=False) if architecture.has_relu else architecture
+        advice = "" if self.hidden else "; --hidden threshold replaces the model's ReLU units"
         if architecture.kind != PLAIN or architecture.readout:
             raise InputError(
                 "--hidden relu does not support --degree, --weights, --no-bias, --fan-in or "
-                "--readout"
+                f"--readout{advice}"
             )
         if len(architecture.widths or ()) != 3:
             raise InputError(
-                "--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip"
+                f"--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip{advice}"
             )
         return replace(architecture, has_relu=True)
 
+    def read(self, arch: Any, names: Sequence[str] = ()) -> Wiring:
+        """Read an architecture from widths, a graph or a file. A graph is unrolled for `steps`.
 
-def read_wiring(
-    arch: Any, kind: UnitKind = PLAIN, names: Sequence[str] = (), steps: int | None = None
-) -> Wiring:
-    """Read an architecture from widths, a graph or a file. A graph is unrolled for `steps`.
+        `names` are those of the data's inputs and outputs, which a graph's nodes may have too.
+        """
+        if _is_graph(arch):
+            from threshcap.models.formats.networks.graph_files import read_graphml
+            from threshcap.models.graphs.convert import wiring_of
+            from threshcap.models.graphs.unroll import unrolled
 
-    `names` are those of the data's inputs and outputs, which a graph's nodes may have too.
-    """
-    if _is_graph(arch):
-        from threshcap.models.formats.networks.graph_files import read_graphml
-        from threshcap.models.graphs.convert import wiring_of
-        from threshcap.models.graphs.unroll import unroll
-
-        graph = read_graphml(arch) if _file_name(arch) else arch
-        return wiring_of(graph if steps is None else unroll(graph, steps), kind, names)
-    if steps is not None:
-        raise InputError("--steps needs a graph as the architecture, such as a .graphml file")
-    if isinstance(arch, Architecture):
-        return Wiring(arch)
-    if _file_name(arch).endswith(".onnx"):
-        return Wiring(replace(read_onnx_layers(arch), kind=kind))
-    if isinstance(arch, str):
-        return Wiring(replace(Architecture.parse(arch), kind=kind))
-    if is_sequence(arch):
-        return Wiring(Architecture.layered(arch, kind))
-    raise InputError(
-        'an architecture is text such as "4-3-1", widths, a networkx DiGraph, '
-        "or a .graphml or .onnx file"
-    )
+            with while_reading():
+                graph = read_graphml(arch, self.deadline) if _file_name(arch) else arch
+                if self.steps is not None:
+                    graph = unrolled(graph, self.steps, self.deadline)
+                return wiring_of(graph, self.unit, names, self.deadline)
+        if self.steps is not None:
+            raise InputError("--steps needs a graph as the architecture, such as a .graphml file")
+        if isinstance(arch, Architecture):
+            return Wiring(arch)
+        if _file_name(arch).endswith(".onnx"):
+            return Wiring(replace(read_onnx_layers(arch, self.hidden), kind=self.unit))
+        if isinstance(arch, str):
+            return Wiring(replace(Architecture.parse(arch), kind=self.unit))
+        if is_sequence(arch):
+            return Wiring(Architecture.layered(arch, self.unit))
+        raise InputError(
+            'an architecture is text such as "4-3-1", widths, a networkx DiGraph, '
+            "or a .graphml or .onnx file"
+        )
 
 
 def _is_graph(arch: Any) -> bool:
@@ -138,9 +136,9 @@ def _file_name(arch: Any) -> str:
     return os.fspath(arch).lower() if isinstance(arch, str | os.PathLike) else ""
 
 
-def as_architecture(arch: Any, kind: UnitKind = PLAIN) -> Architecture:
+def as_architecture(arch: Any) -> Architecture:
     """Read an architecture that has no data to match."""
-    return read_wiring(arch, kind).architecture
+    return NetworkKind().read(arch).architecture
 
 
 def in_layers(architecture: Architecture) -> Architecture:
@@ -192,7 +190,7 @@ def point_question(
         reading.refuse_table_options("the cube; give the points with --on")
         return architecture, None, None
     if arch is not None and not _is_graph(arch):
-        arch = as_architecture(arch, kind.unit)
+        arch = kind.read(arch).architecture
         check_size(arch, False)
     points, notes = read_points(on, reading)
     wiring = kind.wiring((points.dimension, 1) if arch is None else arch, points)
@@ -209,8 +207,8 @@ def names_of(circuit: Circuit) -> LabelledPoints:
 
 def on_inputs_read(circuit: Circuit, kind: UnitKind, deadline: Deadline) -> LabelledPoints:
     """List the function on the inputs that it reads, or refuse if they are too many."""
-    with time_limited(deadline):
-        data = listed(circuit)
+    with while_reading():
+        data = listed(circuit, deadline)
     if not kind.allows([0]):
         raise InputError(f"with {kind}, the inputs that no output reads cannot be left out")
     return data

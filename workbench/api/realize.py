@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from threshcap.api.keywords import public
 from threshcap.api.options import RealizeOptions
-from threshcap.api.questions import NetworkKind, names_of, on_inputs_read, read_wiring
+from threshcap.api.questions import NetworkKind, names_of, on_inputs_read
 from threshcap.api.realize_result import RealizeResult, realize_result
 from threshcap.api.results import announce
 from threshcap.api.settings import Settings
@@ -52,7 +52,8 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     arch, engine, goal = options["arch"], options["engine"], options["minimize"]
     settings = Settings.of(options, (data, labels, arch), "network or encoding")
     job, files = settings.job, settings.files
-    question = read_question(data, labels, settings.reading)
+    outputs = None if arch is None else len(settings.network.read(arch).architecture.output_nodes)
+    question = read_question(data, labels, replace(settings.reading, outputs=outputs))
     if isinstance(question, Circuit) and _needs_table(question, arch, goal, settings):
         question = on_inputs_read(question, settings.network.unit, settings.deadline)
     rows = names_of(question) if isinstance(question, Circuit) else question
@@ -90,7 +91,7 @@ def _needs_table(circuit: Circuit, arch: Any, goal: str | None, settings: Settin
         return True
     if arch is None:
         return False
-    architecture = read_wiring(arch, kind.unit, steps=kind.steps).architecture
+    architecture = kind.read(arch).architecture
     is_trimmed = circuit.inputs > architecture.inputs == circuit.trimmed()[0].inputs
     return architecture.has_relu or is_trimmed
 

@@ -29,13 +29,14 @@ class VerifyResult(Result):
 
     `statement` is the claim in words, and `lemmas` the general facts that were taken on trust.
     `notes` say how the input of `against` was read. For a network, yes means that it gives
-    every label, and the `reason` of a no is a row at which it does not.
+    every label, and a no lists the `wrong_rows`, numbered from 1.
     """
 
     claim: Mapping[str, Any] | None = field(default=None, repr=False)
     statement: str | None = None
     lemmas: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    wrong_rows: tuple[int, ...] = ()
     _subject: str = field(default="certificate", repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -44,6 +45,7 @@ class VerifyResult(Result):
             "statement": self.statement,
             "lemmas": list(self.lemmas),
             "notes": list(self.notes),
+            "wrong_rows": list(self.wrong_rows),
         }
 
     def __str__(self) -> str:
@@ -66,7 +68,8 @@ def verify(cert: Any, *, labels: Any = None, **options: Unpack[VerifyOptions]) -
     """Check a certificate with the standard-library checker, which loads no solver.
 
     Args:
-        cert: The certificate's path. With `against`, also a `Network` or the path of a saved one.
+        cert: The certificate's path. With `against`, also a `Network`, or whatever
+            `Network.load` takes.
         against: An input that the claim must be about: the same points and labels, in any order.
             It is read as by `realize`. Of a function too large to list, some rows show a no.
         labels: The labels, if they come apart from the points of `against`.
@@ -124,6 +127,7 @@ def _verify_network(source: Any, against: Any, labels: Any, reading: Any) -> Ver
         statement=words if answer.verdict == "yes" else None,
         lemmas=answer.lemmas,
         notes=notes,
+        wrong_rows=answer.evidence.wrong_rows,
         _subject="network",
     )
 
@@ -135,9 +139,11 @@ def _reading(options: Mapping[str, Any], job: Job) -> Any:
 
 
 def _is_network(source: object) -> bool:
-    """Whether this is a `Network`, its JSON, or a file that begins as one and as no certificate."""
+    """Whether this is a `Network`, a trained model, or JSON that begins as no certificate."""
     if not isinstance(source, str | os.PathLike):
-        return isinstance(source, Mapping) or hasattr(source, "units")
+        return isinstance(source, Mapping) or hasattr(source, "units") or hasattr(source, "fit")
+    if os.fspath(source).lower().endswith(".onnx"):
+        return True
     if not os.path.isfile(source):  # A pipe can be read only once.
         return False
     with suppress(OSError), open(source, "rb") as file:

@@ -26,14 +26,18 @@ from threshcap.text.input_summary import shown_name
 
 __all__ = ["verify_network"]
 
-_COORDINATES_SHOWN = 20
+_COORDINATES_SHOWN = _ROWS_SHOWN = 20
 
 
 def verify_network(
     source: Any, against: Any, labels: Any, reading: Reading
 ) -> tuple[Answer[Evaluation], str, tuple[str, ...]]:
     """Return the answer, the same in words, and the notes on how the input was read."""
-    network = Network.load(source) if not isinstance(source, Network) else source
+    network = Network.load(source)
+    outputs = len(network.architecture.output_nodes)
+    reading = replace(
+        reading, outputs=outputs, categories=network.categories, model_classes=network.classes
+    )
     given = read_question(against, labels, reading, network.architecture.inputs)
     if isinstance(given, Circuit):
         # Labels that number the outputs show where the matching puts each of them.
@@ -49,7 +53,11 @@ def verify_network(
         rows = plural(int((data.labels != DONT_CARE).any(axis=1).sum()), "labelled row")
         notes = data.notes
     if mistake := answer.evidence.mistake:
-        return answer, _in_words(mistake, is_listed=not isinstance(given, Circuit)), notes
+        words = _in_words(mistake, is_listed=not isinstance(given, Circuit))
+        if wrong := answer.evidence.wrong_rows:
+            shown = ", ".join(map(str, wrong[:_ROWS_SHOWN])) + ", ..." * (len(wrong) > _ROWS_SHOWN)
+            words += f"; it is wrong on {len(wrong):,} of the {rows}: {shown}"
+        return answer, words, notes
     return answer, f"the network is right on all {rows} of the input", notes
 
 

@@ -20,8 +20,14 @@ _EXACT_IN_JSON = 2**53
 
 
 def shown_name(name: str) -> str:
-    """Quote a name that could be taken for part of a formula, or could steer a terminal."""
-    return name if name.isidentifier() else json.dumps(name, ensure_ascii=not name.isprintable())
+    """Quote a name that could be taken for part of a formula, or could steer a terminal.
+
+    >>> print(*map(shown_name, ["soil=loam", "a+b"]))
+    soil=loam "a+b"
+    """
+    column, sign, value = name.partition("=")
+    is_plain = column.isidentifier() and (not sign or (f"_{value}".isidentifier() and value))
+    return name if is_plain else json.dumps(name, ensure_ascii=not name.isprintable())
 
 
 def label_texts(classes: ClassNames | None) -> tuple[str, str]:
@@ -105,10 +111,7 @@ class InputSummary:
             parts.append(plural(self.dont_cares, "don't-care"))
         elif self.dont_cares is None:
             parts.append("with don't-cares")
-        notes = list(self.notes)
-        if len(notes) > _NOTES_SHOWN:  # Warnings first, as the last notes are left out.
-            notes.sort(key=lambda note: not note.startswith("warning"))
-        return "\n  ".join([f"input: {', '.join(parts)}", *abridged(notes, _NOTES_SHOWN)])
+        return "\n  ".join([f"input: {', '.join(parts)}", *abridged(self.notes, _NOTES_SHOWN)])
 
 
 def _listed(names: Sequence[str], noun: str) -> str:

@@ -128,17 +128,15 @@ def _dot_string(*lines: str) -> str:
     return " + ".join(f'"{chunk.translate(escapes)}"' for chunk in chunks)
 
 
-def read_graphml(path: str | os.PathLike[str], deadline: Deadline | None = None) -> Any:
+def read_graphml(path: str | os.PathLike[str], deadline: Deadline) -> Any:
     """Read a GraphML file as a networkx graph."""
     import networkx as nx
-
-    deadline = deadline or Deadline()
 
     def node_name(name: object) -> str:
         deadline.spend(10)  # networkx calls this for each node, and for each end of an edge.
         return str(name)
 
-    with content_of(path) as content:
+    with content_of(path, deadline=deadline) as content:
         try:
             graph = nx.read_graphml(PacedBytes(content, deadline), node_type=cast(type, node_name))
         except ParseError as error:

@@ -323,8 +323,8 @@ def _with_constant(operator: str, operands: list[Any]) -> Affine | None:
     """Arithmetic or a comparison between the point's values and a constant, on either side."""
     left, right = operands
     is_left = isinstance(left, Affine)
-    values: Affine
-    values, other = (left, right) if is_left else (right, left)
+    values: Affine = left if is_left else right
+    other = right if is_left else left
     if isinstance(other, Affine) or (operator == "Div" and not is_left):
         return None
     constant = rationals(other)
