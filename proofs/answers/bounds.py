@@ -194,8 +194,7 @@ def _proposals(
 ) -> Iterator[Proposal]:
     widths, degree = architecture.unrestricted_widths, architecture.kind.degree
     if widths is None:
-        layers = architecture.without_skips()
-        return on_wiring(layers, architecture.has_skips, points, MAX_RANK, deadline)
+        return on_wiring(architecture, points, MAX_RANK, deadline)
     if points is None:
         return on_cube(widths, degree, deadline)
     return on_points(widths, degree, points, MAX_RANK, deadline)

@@ -6,12 +6,13 @@ import hashlib
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.progress import Progress
 
@@ -23,10 +24,13 @@ __all__ = ["Job"]
 
 Describe = Callable[[], str]
 
+_ESTIMATE_SECONDS = 30  # Whatever is running then is cut off, be it the first sample.
+_SAMPLED = "the work was only sampled"
+
 
 class Cost(TypedDict, total=False):
     core_hours: float
-    core_hours_error: float
+    core_hours_error: float | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class Job:
         is_name = isinstance(self.checkpoint, str | os.PathLike) and os.fspath(self.checkpoint)
         if self.checkpoint is not None and not is_name:
             raise InputError("--checkpoint needs the name of a folder")
+        if self.estimate:
+            sooner = self.deadline.with_budget(_ESTIMATE_SECONDS, _SAMPLED, time.monotonic)
+            object.__setattr__(self, "deadline", sooner)
 
     @property
     def cores(self) -> int:
@@ -122,16 +129,19 @@ class Job:
                 yield Workers(
                     self.cores, self.deadline, shown.update, checkpoint, client, part, estimator
                 )
-            except Sampled:
-                self._note_cost(estimator)
+            except Unfinished as reason:
+                if estimator and (
+                    isinstance(reason, Sampled) or self.deadline.reason() == _SAMPLED
+                ):
+                    self._note_cost(*estimator.cost())
                 raise
-            if not is_search:  # A search that ends has its verdict's status, and no estimate.
-                self._note_cost(estimator)
+            # A search that ends has its verdict's status, and no estimate.
+            if estimator and not is_search:
+                self._note_cost(estimator.finished_seconds, 0)
 
-    def _note_cost(self, estimator: Any) -> None:
-        if estimator is not None:
-            self.cost["core_hours"] = estimator.seconds / 3600
-            self.cost["core_hours_error"] = estimator.error / 3600
+    def _note_cost(self, seconds: float, error: float | None) -> None:
+        self.cost["core_hours"] = seconds / 3600
+        self.cost["core_hours_error"] = None if error is None else error / 3600
 
     def _part(self) -> tuple[int, int]:
         match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", str(self.part or "1/1"))

@@ -42,7 +42,7 @@ def sample_capacity(
     architecture: Architecture, points: PointSet, seed: int, population: int | None, job: Job
 ) -> Answer[SampledCapacity | None]:
     from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.sampling.capacity import Runs, capacity_interval
+    from threshcap.solver.sampling.capacity import Runs
     from threshcap.solver.sampling.oracles import is_real_neuron
 
     distinct = Domain.distinct(points).points
@@ -53,17 +53,15 @@ def sample_capacity(
             f"--sample takes at most {MAX_SAMPLED_CELLS:,} points times outputs; "
             "`threshcap bounds` gives a rigorous interval at any size"
         )
-    stage = Runs(architecture, distinct, population, seed, decide).stage()
+    runs = Runs(architecture, distinct, population, seed, decide)
     try:
         listed = "cube" if points.is_cube else job.digest(points)
         asked = {"command": "count", **architecture.fields(), "points": listed, "seed": seed}
         with job.workers(asked, "sampling") as workers:
-            bits, low, high = capacity_interval(workers.all(stage))
+            outcomes = workers.all(runs.stage())
     except Unfinished as reason:
         return Answer.unknown(None, reason)
-    # An outcome is rounded to a billionth of a bit, so the interval must have room for that.
-    ends = floor(max(0, low - 1e-8) * 1000) / 1000, ceil((high + 1e-8) * 1000) / 1000
-    return SAMPLED.of("yes", SampledCapacity(bits, *ends, seed, population))
+    return SAMPLED.of("yes", SampledCapacity(*runs.interval(outcomes), seed, population))
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,7 @@ _Below = Callable[[tuple[int, ...], UnitKind, PointSet | None], Iterator[Proposa
 
 
 def on_wiring(
-    architecture: Architecture,
-    has_skips: bool,
-    points: PointSet | None,
-    max_rank: int,
-    deadline: Deadline,
+    architecture: Architecture, points: PointSet | None, max_rank: int, deadline: Deadline
 ) -> Iterator[Proposal]:
     """Yield the arguments for any architecture, on the points or else on the cube."""
 
@@ -46,6 +42,7 @@ def on_wiring(
             proposals = on_points(widths, kind.degree, on, max_rank, deadline)
         return (each for each in proposals if each.step["rule"] not in _UPPER_RULES)
 
+    has_skips, architecture = architecture.has_skips, architecture.without_skips()
     widths, kind = architecture.widths, architecture.kind
     yield Proposal("counting unit by unit", {"rule": "units"})
     if widths is None:

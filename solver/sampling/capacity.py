@@ -8,7 +8,7 @@ the estimate is scaled up to make up for the rest. So each run's estimate is unb
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import log, log2, sqrt
+from math import ceil, floor, log, log2, sqrt
 from statistics import fmean, stdev, variance
 
 import numpy as np
@@ -21,11 +21,12 @@ from threshcap.models.points import PointSet
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.sampling.oracles import Decide, open_oracle
 
-__all__ = ["RUNS", "Runs", "capacity_interval"]
+__all__ = ["RUNS", "Runs"]
 
 RUNS = 16
 
 _BITS_SCALE = 10**9  # A run's outcome is its estimate of the capacity, in billionths of a bit.
+_ROUNDING = 10 / _BITS_SCALE
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,19 @@ class Runs:
                     states = [states[index] for index in kept]
         return scale * sum(map(oracle.functions, states))
 
+    def interval(self, outcomes: Sequence[Sequence[int]]) -> tuple[float, float, float]:
+        """Return the estimated capacity, and a 95% interval rounded outwards to three places."""
+        bits = [outcome / _BITS_SCALE for (outcome,) in outcomes]
+        estimate, low, high = _mean_and_interval(bits)
+        # Thinning makes an estimate larger than the population, so a smaller one is exact.
+        # Otherwise the runs may agree only because all their labellings missed a rare kind.
+        is_exact = max(bits) <= log2(self.population) + _ROUNDING
+        unseen = 0 if is_exact else -log2(0.025) / (len(bits) * self.population)
+        low, high = low - unseen - _ROUNDING, high + unseen + _ROUNDING
+        most = len(self.points) * len(self.architecture.output_nodes)
+        low, high = floor(max(0, low) * 1000) / 1000, ceil(min(most, high) * 1000) / 1000
+        return min(most, estimate), low, high
+
     def _run(self, run: int, stop: Integers) -> list[int]:
         try:
             estimate = self.estimate(run, Deadline(stop=stop))
@@ -68,16 +82,15 @@ class Runs:
         return [round((log2(estimate.numerator) - log2(estimate.denominator)) * _BITS_SCALE)]
 
 
-def capacity_interval(outcomes: Sequence[Sequence[int]]) -> tuple[float, float, float]:
-    """Return log2 of the runs' mean estimate, and the ends of a 95% interval for the capacity.
+def _mean_and_interval(bits: Sequence[float]) -> tuple[float, float, float]:
+    """Return log2 of the runs' mean estimate, and a 95% interval from their spread.
 
     The estimates are skewed, and nearly log-normal. So the interval is the hull of two: Student's,
     on the relative error of the mean, and Cox's for the mean of a log-normal law.
     """
-    bits = [outcome / _BITS_SCALE for (outcome,) in outcomes]
-    runs, top = len(bits), max(bits)
-    relative = [2 ** (own - top) for own in bits]
-    estimate, quantile = top + log2(fmean(relative)), float(stdtrit(runs - 1, 0.975))
+    runs, largest = len(bits), max(bits)
+    relative = [2 ** (each - largest) for each in bits]
+    estimate, quantile = largest + log2(fmean(relative)), float(stdtrit(runs - 1, 0.975))
     student = quantile * stdev(relative) / fmean(relative) / sqrt(runs) / log(2)
     spread = variance(bits) * log(2) ** 2  # The variance of the natural logarithms.
     centre = fmean(bits) + spread / 2 / log(2)

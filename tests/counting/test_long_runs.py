@@ -1,6 +1,7 @@
 """Checkpoints, parts, clusters and estimates."""
 
 import errno
+import itertools
 import os
 import shutil
 import signal
@@ -187,7 +188,8 @@ def test_an_estimate_scales_up_its_sample(monkeypatch):
     stage = Stage("s", 5, lambda *_: [], (), lambda generator, _: generator.uniform(0, 200))
     with pytest.raises(cost_estimate.Sampled):
         Workers(1, Deadline(), estimator=estimator).all(stage)
-    assert 0 < abs(estimator.seconds - 100) < 4 * estimator.error < 10
+    seconds, error = estimator.cost()
+    assert 0 < abs(seconds - 100) < 4 * error < 10
 
 
 @pytest.mark.parametrize("question", [["count", "10-1"], ["census", 5], ["count", "--on", "t.csv"]])
@@ -197,6 +199,20 @@ def test_estimates(cli, monkeypatch, tmp_path, question):
     run = cli(*question, "--estimate", "--json")
     assert (run.status, run.json["verdict"], run.json.get("count")) == (0, "unknown", None)
     assert run.json["core_hours"] > 0 < run.json["core_hours_error"]
+
+
+@pytest.mark.parametrize("question", ["count 10-5-1 --sample", "realize parity:9 --arch 9-8-1"])
+def test_an_estimate_that_is_cut_off_is_a_lower_end(cli, monkeypatch, question):
+    with_budget = Deadline.with_budget
+
+    def after_some_checks(deadline, amount, reason, *meter):
+        if "sampled" in reason:
+            amount, meter = 5, [itertools.count().__next__]
+        return with_budget(deadline, amount, reason, *meter)
+
+    monkeypatch.setattr(Deadline, "with_budget", after_some_checks)
+    run = cli(*question.split(), "--estimate")
+    assert (run.status, "estimate: at least" in run.out) == (0, True)
 
 
 def test_a_short_count_is_simply_done(cli):

@@ -81,6 +81,11 @@ def test_the_interval_covers_the_truth_as_often_as_it_says(arch, options, seeds)
     assert max(r.bits_high - r.bits_low for r in results) < truth / 2
 
 
+def test_runs_that_all_agree_leave_room_for_what_they_missed():
+    result = count("3-2-1", sample=True, population=8, seed=2, jobs=1)
+    assert 7.9 < result.bits_low <= log2(254) < result.bits <= result.bits_high == 8
+
+
 def test_the_command(cli):
     answer = cli("count", "6-1", "--sample", "--seed", 3, "--population", 20, "--json").json
     assert (answer["count"], answer["basis"], answer["seed"]) == (None, "sampled", "3")

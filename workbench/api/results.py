@@ -97,7 +97,7 @@ class JobResult(Result):
     """The answer of a long run.
 
     With `estimate`, the whole work takes about `core_hours`, and `core_hours_error` is one
-    standard error.
+    standard error. If too little could be timed, that is None, and `core_hours` is a lower end.
     """
 
     core_hours: float | None = None
@@ -110,7 +110,9 @@ class JobResult(Result):
     def _status_lines(self) -> list[str]:
         if self.core_hours is None:
             return [f"unknown: {self.reason}"] if self.verdict == "unknown" else []
-        hours = f"{self.core_hours:.3g} +/- {self.core_hours_error:.2g} core-hours"
+        hours = f"at least {self.core_hours:.3g} core-hours"
+        if self.core_hours_error is not None:
+            hours = f"{self.core_hours:.3g} +/- {self.core_hours_error:.2g} core-hours"
         seconds = f" ({3600 * self.core_hours:.3g} s)" if self.core_hours < 0.25 else ""
         return [f"estimate: {hours}{seconds} on this machine"]
 
