@@ -22,7 +22,7 @@ _BYTES_PER_PROCESS = 2**21  # Less is checked before another process could start
 _POLL_SECONDS = 0.05
 
 
-class _Part(NamedTuple):
+class _PartialReport(NamedTuple):
     """A report on a file with so many `shards`, of which those numbered in `checked` were."""
 
     report: Report
@@ -36,7 +36,7 @@ def check_on_cores(path: str, heartbeat: Callable[[], None], jobs: int) -> Repor
     jobs = min(jobs, 1 + size // _BYTES_PER_PROCESS)
     if jobs == 1:
         return check_file(path, heartbeat)
-    others: list[Future[_Part]] = []
+    others: list[Future[_PartialReport]] = []
     folder = ""
     with ExitStack() as stack:
 
@@ -64,7 +64,9 @@ def check_on_cores(path: str, heartbeat: Callable[[], None], jobs: int) -> Repor
     return next(faulty, replace(first.report, lemmas=tuple(lemmas)))
 
 
-def _check_part(path: str, heartbeat: Callable[[], None], takes: Callable[[int], bool]) -> _Part:
+def _check_part(
+    path: str, heartbeat: Callable[[], None], takes: Callable[[int], bool]
+) -> _PartialReport:
     numbers, checked = count(), set()
 
     def skips(steps: int) -> bool:
@@ -72,10 +74,10 @@ def _check_part(path: str, heartbeat: Callable[[], None], takes: Callable[[int],
             checked.add(shard)
         return shard not in checked
 
-    return _Part(check_file(path, heartbeat, skips), next(numbers), checked)
+    return _PartialReport(check_file(path, heartbeat, skips), next(numbers), checked)
 
 
-def _help(path: str, folder: str) -> _Part:
+def _help(path: str, folder: str) -> _PartialReport:
     return _check_part(path, lambda: None, lambda shard: _reserves(folder, shard))
 
 

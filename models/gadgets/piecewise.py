@@ -12,7 +12,7 @@ from threshcap.models.base.numbers import parse_ratio
 from threshcap.models.gadgets.gadget import Gadget, Guarantee, Promise
 from threshcap.models.graphs.builder import Builder, Form
 
-__all__ = ["Interval", "piecewise"]
+__all__ = ["RealInterval", "piecewise"]
 
 MAX_INTERVALS = 1000
 
@@ -24,12 +24,12 @@ _INFINITIES = {"-inf": -inf, "inf": inf, "+inf": inf}
 
 
 @dataclass(frozen=True, order=True)
-class Interval:
+class RealInterval:
     start: _Cut
     end: _Cut
 
     @classmethod
-    def parse(cls, text: str) -> "Interval":
+    def parse(cls, text: str) -> "RealInterval":
         """Read "[0, 1/2)", "(-inf, 3]" or the single point "{2}"."""
         text = text.strip()
         is_point = text.startswith("{") and text.endswith("}")
@@ -52,7 +52,7 @@ class Interval:
         return self.start <= (x, False) and (x, True) <= self.end
 
 
-def piecewise(intervals: Sequence[Interval]) -> Gadget:
+def piecewise(intervals: Sequence[RealInterval]) -> Gadget:
     """Build the function that is 1 on the intervals, with a unit for each change of value."""
     if len(intervals) > MAX_INTERVALS:
         raise InputError(f"past the limit of {MAX_INTERVALS:,} intervals")

@@ -46,7 +46,7 @@ def vc_dimension(
 ) -> Answer[VcDimension]:
     """Without `points`, they are taken from the cube, or from all of real space."""
     space: Space = Domain.distinct(points).points if points else "real" if is_real else "cube"
-    interval = search.Interval(architecture, space)
+    interval = search.VcInterval(architecture, space)
 
     def so_far() -> str:
         return f"the VC dimension is from {interval.lower.size:,} to {interval.upper.size:,}"

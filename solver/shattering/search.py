@@ -26,14 +26,14 @@ from threshcap.solver.shattering.exhaustive import (
 from threshcap.solver.shattering.local_search import HillClimb
 from threshcap.solver.shattering.upper_bounds import upper_bounds
 
-__all__ = ["Interval", "evidence", "growth"]
+__all__ = ["VcInterval", "evidence", "growth"]
 
 _MAX_LISTED_POINTS = 1024
 _MAX_LISTED_WORDS = 2**20
 _MAX_CUBE_UNDER_REALS = 4
 
 
-class Interval:
+class VcInterval:
     """The best ends so far for an architecture with one output. Both are proved at every moment."""
 
     def __init__(self, architecture: Architecture, space: Space) -> None:

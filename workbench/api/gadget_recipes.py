@@ -17,7 +17,7 @@ from threshcap.models.gadgets.enrichment import Recipe, enrichment
 from threshcap.models.gadgets.gadget import Gadget
 from threshcap.models.gadgets.lift import lifting
 from threshcap.models.gadgets.multiplexing import multiplexer
-from threshcap.models.gadgets.piecewise import Interval, piecewise
+from threshcap.models.gadgets.piecewise import RealInterval, piecewise
 from threshcap.models.gadgets.stack import Selector, random_modules, stack
 from threshcap.models.gadgets.strong_stack import strong_stack
 from threshcap.models.graphs.builder import check_shape, random_unit
@@ -130,7 +130,7 @@ def _piecewise(_: Choices, *intervals: Any) -> Gadget:
     for text in intervals:
         if not isinstance(text, str):
             raise InputError(f'an interval is text such as "[0,1)", not {type_name(text)}')
-    return piecewise(list(map(Interval.parse, intervals)))
+    return piecewise(list(map(RealInterval.parse, intervals)))
 
 
 def _widths(arch: Any) -> tuple[int, ...]:

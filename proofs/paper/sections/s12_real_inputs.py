@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from threshcap.models.gadgets.piecewise import Interval, piecewise
+from threshcap.models.gadgets.piecewise import RealInterval, piecewise
 from threshcap.proofs.paper.checks import Cases, Chain
 from threshcap.proofs.paper.queries import Lab, Points, Shape
 from threshcap.proofs.paper.sections.s02_basics import POWER_BOUND
@@ -74,7 +74,7 @@ STATEMENTS = (
                 ),
                 Cases(
                     lambda lab, ones: (
-                        lab.keeps(piecewise(list(map(Interval.parse, ones.split())))),
+                        lab.keeps(piecewise(list(map(RealInterval.parse, ones.split())))),
                         "=",
                         True,
                     ),
