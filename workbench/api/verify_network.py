@@ -13,7 +13,7 @@ from threshcap.models.circuit import Circuit
 from threshcap.models.formats.read import Reading, read_question
 from threshcap.models.graphs.matching import match
 from threshcap.models.network import Network
-from threshcap.models.points import DONT_CARE, LabelledPoints, numbered, output_position
+from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered, output_position
 from threshcap.proofs.answers.answer import Answer
 from threshcap.proofs.answers.verification import (
     Evaluation,
@@ -75,7 +75,7 @@ def _in_network_order(network: Network, data: LabelledPoints, output: object) ->
     columns, notes = _columns("network's inputs", network.input_names, data.points.names)
     if columns != list(range(inputs)):
         rows, moved = data.points.rows[:, [*columns, -1]], [data.points.names[k] for k in columns]
-        points = replace(data.points, rows=rows, names=tuple(moved), is_cube=False)
+        points = PointSet(rows, tuple(moved), False, data.points.row_numbers)
         data = replace(data, points=points)
     if outputs == data.outputs:
         columns, more = _columns("network's outputs", network.output_names, data.output_names)

@@ -34,6 +34,7 @@ def main(arguments: Sequence[str], show: Callable[[str], object] = print) -> int
 
     with warnings.catch_warnings(action="default", category=UserWarning):
         warnings.showwarning = show_warning  # type: ignore[assignment]
+        warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles, not values.
         return _answer(arguments, show)
 
 
