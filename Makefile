@@ -6,10 +6,10 @@ SOURCES := models proofs solver workbench
 
 # A strict editable install is a tree of links under build/, which mypy and import-linter can
 # follow. It must be made again when a source file comes or goes.
-LAYOUT := $(shell find $(SOURCES) -name '*.py' | sort | cksum | cut -d' ' -f1)
+LAYOUT := $(shell find $(SOURCES) -name '*.py' -o -name '*.lean' | sort | cksum | cut -d' ' -f1)
 EDITABLE := --config-settings editable_mode=strict --editable
 
-.PHONY: demo install test test-all test-lowest lint format wheel-test reference errata atlas bench clean
+.PHONY: demo install test test-all test-lean test-lowest lint format wheel-test reference errata atlas bench clean
 
 demo: install
 	$(BIN)/threshcap realize "a ^ b ^ c" --arch 3-3-1
@@ -21,6 +21,10 @@ test: $(VENV)/dev-tools install
 
 test-all: $(VENV)/dev-tools install
 	$(BIN)/python -m pytest -n 2 -m ''
+
+# Needs `lean` on the path, in the version of proofs/lean/library/lean-toolchain.
+test-lean: $(VENV)/dev-tools install
+	THRESHCAP_REQUIRE_CONSUMERS=1 $(BIN)/python -m pytest tests/lean -m 'lean and not slow'
 
 # The oldest versions that pyproject.toml allows, in an environment of their own.
 # Old matplotlib makes a newer pyparsing print warnings.

@@ -1,7 +1,7 @@
 """The least width of one hidden layer."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -34,17 +34,25 @@ _ROWS_QUICK_TO_RECHECK = 32
 class LeastSize:
     """Proved bounds on a least size, and a `network` of the size `upper`.
 
-    If no size works, the bounds are None, and `witnesses` may say why.
+    If no size works, the bounds are None, and `witnesses` may say why. Once a width is settled,
+    `outcomes` holds the evidence for it, by width.
     """
 
     lower: int | None = None
     upper: int | None = None
     network: Network | None = None
     witnesses: tuple[Witness, ...] = ()
+    outcomes: Mapping[int, Outcome] = field(default_factory=dict)
 
     @classmethod
     def within(cls, bracket: "Bracket") -> Self:
         return cls(bracket.lower, bracket.upper, bracket.network)
+
+    def steps(self) -> Iterator[Step]:
+        """The lines of a settled width's certificate."""
+        for hidden, outcome in self.outcomes.items():
+            yield {"rule": "width", "width": hidden}
+            yield from steps_for(outcome)
 
     def __str__(self) -> str:
         return f"from {self.lower} to {self.upper:,}" if self.upper else f"at least {self.lower}"
@@ -66,27 +74,30 @@ def least_width(
             check(Finding.of(architecture, outcome), rows, job.deadline, None, job.cores)
         )
 
-    def check_claim(least: int | None, parts: Mapping[int, Outcome]) -> Support:
-        claim = partial(width_claim, narrowest, data, least)
-        return certify(claim, _steps(parts), cert, job.deadline, job.cores)
+    def check_claim(size: LeastSize) -> Support:
+        claim = partial(width_claim, narrowest, data, size.upper)
+        return certify(claim, size.steps(), cert, job.deadline, job.cores)
 
     layers = narrowest.without_skips()
     bracket = WidthBracket(layers, data, job.deadline, check_bound, narrowest.has_skips)
     asked = {"command": "width", "skip": narrowest.has_skips, **layers.fields()}
     try:
         if witness := contradiction(data, *range(data.outputs)):
-            return check_claim(None, {1: witness}).of("no", LeastSize(witnesses=(witness,)))
+            size = LeastSize(witnesses=(witness,), outcomes={1: witness})
+            return check_claim(size).of("no", size)
         with job.searchers(asked, data, partial(_so_far, bracket)) as workers:
             if not bracket.close(workers):
                 return COMPUTED.of("no", LeastSize())
         support, is_quick = weakest(supports), len(data.points) <= _ROWS_QUICK_TO_RECHECK
-        if support.basis == "certified" and bracket.network and (cert or is_quick):
-            least, proofs = bracket.lower, bracket.refutations
-            below = {k: proofs[k] for k in proofs if k == least - 1 or not bracket.can_pad}
-            support = check_claim(least, {least: bracket.network, **below})
+        least, proofs, network = bracket.lower, bracket.refutations, bracket.network
+        assert network is not None, "a closed bracket has a network"
+        below = {k: proofs[k] for k in proofs if k == least - 1 or not bracket.can_pad}
+        size = replace(LeastSize.within(bracket), outcomes={least: network, **below})
+        if support.basis == "certified" and (cert or is_quick):
+            support = check_claim(size)
     except Unfinished as reason:
         return Answer.unknown(LeastSize.within(bracket), reason)
-    return support.of("yes", LeastSize.within(bracket))
+    return support.of("yes", size)
 
 
 def least_width_of_circuit(
@@ -115,9 +126,3 @@ def least_width_of_circuit(
 
 def _so_far(bracket: "Bracket") -> str:
     return f"the least width is {LeastSize.within(bracket)}"
-
-
-def _steps(parts: Mapping[int, Outcome]) -> Iterator[Step]:
-    for hidden, outcome in parts.items():
-        yield {"rule": "width", "width": hidden}
-        yield from steps_for(outcome)

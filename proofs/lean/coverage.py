@@ -1,6 +1,7 @@
 """Which claims `library/Statement.lean` can state. Whatever is not listed here is refused."""
 
 from collections.abc import Mapping
+from math import comb
 from typing import Any, NoReturn
 
 from threshcap.models.base.errors import InputError
@@ -8,8 +9,12 @@ from threshcap.proofs.checker.question import PLAIN
 
 __all__ = ["refuse", "require_covered"]
 
-MAX_COUNTED_POINTS = {1: 32, 2: 16}  # By the number of layers of units.
-MAX_COORDINATES = 200_000
+MAX_CUBE_INPUTS = 16
+MAX_COORDINATES = 100_000
+
+_MAX_BRANCHES = 1_000_000
+_MAX_PAIRED_FUNCTIONS = 4000
+_MAX_PAIRED_POINTS = 20
 
 _QUESTION = {"kind", "architecture", "unit", "points"}
 _FIELDS = {
@@ -20,7 +25,7 @@ _FIELDS = {
 
 
 def refuse(what: str) -> NoReturn:
-    raise InputError(f"a .lean file cannot state a claim with {what}")
+    raise InputError(f"--export .lean does not cover {what}")
 
 
 def require_covered(claim: Mapping[str, Any]) -> None:
@@ -39,13 +44,24 @@ def require_covered(claim: Mapping[str, Any]) -> None:
         refuse(f"{len(hidden)} hidden layers; the limit is one")
     if outputs > 1:
         refuse(f"{outputs} outputs; the limit is one")
-    size = 2**inputs if type(claim["points"]) is dict else len(claim["points"])
-    if size * inputs > MAX_COORDINATES:
-        refuse(
-            f"{size:,} points of {inputs:,} coordinates; the limit is {MAX_COORDINATES:,} in all"
-        )
+    is_cube = type(claim["points"]) is dict
+    size = 2**inputs if is_cube else len(claim["points"])
+    if is_cube and inputs > MAX_CUBE_INPUTS:
+        refuse(f"a table of {inputs} inputs; the limit is {MAX_CUBE_INPUTS}")
+    if not is_cube and size * inputs > MAX_COORDINATES:
+        refuse(f"{size * inputs:,} coordinates in all; the limit is {MAX_COORDINATES:,}")
     if claim["kind"] == "count":
-        if hidden not in ([], [2]):
-            refuse(f"a count for width {hidden[0]}; it counts one neuron, or two hidden units")
-        if size > (most := MAX_COUNTED_POINTS[len(hidden) + 1]):
-            refuse(f"a count of this shape on {size:,} points; the limit is {most}")
+        _require_countable(hidden, inputs, size, is_cube)
+
+
+def _require_countable(hidden: list[int], inputs: int, size: int, is_cube: bool) -> None:
+    def regions(dimension: int) -> int:
+        """Cover's bound on the functions of a neuron. One dimension more bounds its tree."""
+        return 2 * sum(comb(size - 1, k) for k in range(min(size, dimension + 1)))
+
+    if hidden not in ([], [2]):
+        refuse(f"the count of a hidden layer of width {hidden[0]}, but only of width 2")
+    if hidden and (size > _MAX_PAIRED_POINTS or regions(inputs) > _MAX_PAIRED_FUNCTIONS):
+        refuse("so large a count for two hidden units; the limit is about that of 4-2-1")
+    if (inputs > 5) if is_cube else (regions(inputs + 1) > _MAX_BRANCHES):
+        refuse("so large a count for one neuron; the limit is about that of 5-1")

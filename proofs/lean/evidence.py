@@ -7,7 +7,6 @@ from math import lcm
 from typing import NamedTuple
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import Uncertified
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.fields import big_integers, rational
 from threshcap.proofs.checker.question import Question
@@ -18,7 +17,6 @@ from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Leaf
 __all__ = ["BY_KERNEL", "Evidence", "Proof", "count_evidence", "realizability_evidence"]
 
 BY_KERNEL = "by decide +kernel"
-MAX_BRANCHES = 1_000_000
 
 _STEPS_PER_THEOREM = 100
 _LEAVES_PER_DEFINITION = 64
@@ -61,12 +59,9 @@ def realizability_evidence(
 
 
 def count_evidence(question: Question, count: int, deadline: Deadline) -> Evidence:
-    """Grow the whole tree of one neuron anew. A certificate's leaves out the symmetric branches."""
-    points, leaves = question.points, list[Leaf]()
-    for leaf in ChamberTree([bias_first(point) for point in points]).branches(deadline):
-        leaves.append(leaf)
-        if len(leaves) > MAX_BRANCHES:
-            raise Uncertified(f"the count is past the limit of {MAX_BRANCHES:,} branches for Lean")
+    """Search for one neuron's whole tree. A certificate has only a part, and trusts symmetry."""
+    points = question.points
+    leaves = [*ChamberTree([*map(bias_first, points)]).branches(deadline)]
     functions = sum(leaf.weights is not None for leaf in leaves)
     work = (functions * len(points) + 4 * len(leaves)) * len(points[0])
     module, check, theorem = "Count", "countsNeuron", "count_of_neuron"

@@ -26,12 +26,13 @@ from threshcap.proofs.lean.statement import (
 
 __all__ = ["LeanFile", "lean_file", "lean_version"]
 
-MAX_KERNEL_WORK = 20_000
+MAX_KERNEL_WORK = 12_000  # About a minute, and under 2 GB.
 
 _IMPORT = re.compile(r"^import (\w+)\n", re.MULTILINE)
 _END_OF_STATEMENT = "/-! # The proof\n\nLean checks all that follows. You need not read it. -/"
 _OPTIONS = """\
 set_option Elab.async false  -- One theorem at a time, to bound the memory.
+set_option compiler.extract_closed false  -- It would compile each number apart.
 set_option maxRecDepth 100000
 set_option maxHeartbeats 0"""
 

@@ -5,11 +5,13 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Unpack
 
 from threshcap.api.files import warn_not_written
 from threshcap.api.keywords import public
+from threshcap.api.lean import LeanResult, check_statable, with_theorem
 from threshcap.api.options import CountOptions, FunctionLinesOptions, FunctionsOptions
 from threshcap.api.questions import SEE_BOUNDS, point_question
 from threshcap.api.results import JobResult, announce, architecture_json
@@ -20,6 +22,7 @@ from threshcap.models.base.errors import InputError, out_of_reach
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import Answer
+from threshcap.proofs.answers.claims import count_claim
 from threshcap.proofs.answers.counts import count_functions, list_functions
 from threshcap.proofs.answers.sampling import MAX_SAMPLED_CELLS, SampledCapacity, sample_capacity
 from threshcap.text.input_summary import InputSummary
@@ -30,7 +33,7 @@ __all__ = ["CountResult", "count", "function_lines", "functions"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class CountResult(JobResult):
+class CountResult(JobResult, LeanResult):
     """The answer of `count`: the verdict is yes once it is done, and `count` is None until then.
 
     `architecture` holds the widths, or is None for any other wiring. With `sample`, `count`
@@ -90,7 +93,9 @@ class CountResult(JobResult):
             return "\n".join([*lines, *self._status_lines()])
         functions = number_text(self.count) + (" functions" if self.count > 1 else " function")
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
-        return "\n".join([*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines()])
+        return "\n".join(
+            [*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines(), *self._lean_lines()]
+        )
 
     def _table(self, points: int) -> TextTable:
         """The answer as a table of one row."""
@@ -132,7 +137,7 @@ def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
         options["seed"],
         options["population"],
     )
-    settings = Settings.of(options, (arch, on))
+    settings = Settings.of(options, (arch, on), "table or theorem")
     job, files = settings.job, settings.files
     architecture, given, summary = point_question(arch, on, settings.network, settings.reading)
     points = given or PointSet.cube(architecture.inputs)
@@ -142,6 +147,8 @@ def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
         )
     if not sample and (seed is not None or population is not None):
         raise InputError("--seed and --population need --sample")
+    if files.theorem:
+        check_statable("count", options, CountOptions, architecture, points)
     announce(summary)
 
     answer: Answer[Any]
@@ -162,6 +169,9 @@ def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
         _architecture=architecture,
         _sample=answer.evidence if isinstance(answer.evidence, SampledCapacity) else None,
     )
+    if files.theorem:
+        claim = partial(count_claim, architecture, points, result.count or 0)
+        return with_theorem(result, files, claim, tuple, points.names)
     if files.export and result.bits is None:
         warn_not_written(files.export, "there is no count")
     elif files.export:

@@ -18,9 +18,12 @@ from threshcap.text.tables import TABLE_FORMATS, TextTable
 
 __all__ = ["Exports", "Files", "NothingToWrite", "warn_not_written"]
 
-Exports = Literal["table", "document", "network", "network or encoding"]
+Exports = Literal[
+    "table", "table or theorem", "document", "network", "network or theorem", "network or encoding"
+]
 
 _ENCODINGS = (".cnf", ".lrat", ".lp")
+_THEOREM = ".lean"
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -88,10 +91,15 @@ class Files:
         """`export`, if it asks for the question or its refutation rather than the network."""
         return self.export if self.format in _ENCODINGS else None
 
+    @property
+    def theorem(self) -> Path | None:
+        """`export`, if it asks for the answer as a Lean file."""
+        return self.export if self.format == _THEOREM else None
+
     def write_network(
         self, result: Result, network: Network | None, points: PointSet | None
     ) -> None:
-        if self.export is None or self.encoding:
+        if self.export is None or self.encoding or self.theorem:
             return
         from threshcap.models.formats.networks.by_suffix import write_network
 
@@ -138,13 +146,14 @@ def warn_not_written(path: Path, reason: str) -> None:
 
 
 def _suffixes(exports: Exports) -> Collection[str]:
-    if exports == "table":
-        return TABLE_FORMATS
+    theorem = [_THEOREM] * exports.endswith(("theorem", "encoding"))
+    if exports.startswith("table"):
+        return [*TABLE_FORMATS, *theorem]
     if exports == "document":
         return (".md", ".tex")
     from threshcap.models.formats.networks.by_suffix import NETWORK_FORMATS
 
-    return NETWORK_FORMATS if exports == "network" else [*NETWORK_FORMATS, *_ENCODINGS]
+    return [*NETWORK_FORMATS, *_ENCODINGS * exports.endswith("encoding"), *theorem]
 
 
 def _output_path(

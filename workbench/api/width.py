@@ -1,9 +1,11 @@
 """What is the least width of one hidden layer that computes these labels?"""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Unpack
 
 from threshcap.api.keywords import public
+from threshcap.api.lean import LeanResult, check_statable, with_theorem
 from threshcap.api.options import WidthOptions
 from threshcap.api.questions import names_of, on_inputs_read
 from threshcap.api.results import JobResult, Pictured, Scene, announce
@@ -14,6 +16,7 @@ from threshcap.models.evidence import Witness
 from threshcap.models.formats.read import read_question
 from threshcap.models.formats.truth_tables import can_list
 from threshcap.models.network import Network, named_after
+from threshcap.proofs.answers.claims import width_claim
 from threshcap.proofs.answers.width import LeastSize, least_width, least_width_of_circuit
 from threshcap.text.abridging import abridged
 from threshcap.text.equations import network_lines, witness_json, witness_lines
@@ -25,7 +28,7 @@ _MAX_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class WidthResult(JobResult, Pictured):
+class WidthResult(JobResult, Pictured, LeanResult):
     """The answer of `width`: the least width is proved to lie from `lower` to `upper`.
 
     They are equal for a yes. `network` has the width `upper`; both are None until one is found.
@@ -59,7 +62,8 @@ class WidthResult(JobResult, Pictured):
         for witness in self.witnesses:
             name = shown_name(self.input.outputs[witness.output])
             details += witness_lines(witness, name, None, self.input.label_texts(name))
-        return "\n  ".join([f"{self.input}\n{self._headline(self._narrowest)}", *abridged(details)])
+        text = "\n  ".join([f"{self.input}\n{self._headline(self._narrowest)}", *abridged(details)])
+        return "\n".join([text, *self._lean_lines()])
 
     def _headline(self, narrowest: Architecture) -> str:
         kind, readout = narrowest.kind, narrowest.readout
@@ -89,7 +93,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     >>> width("parity:3").upper
     3
     """
-    settings = Settings.of(options, (data, labels), "network")
+    settings = Settings.of(options, (data, labels), "network or theorem")
     job, files, kind = settings.job, settings.files, settings.network
     question = read_question(data, labels, settings.reading)
     if isinstance(question, Circuit) and can_list(question.trimmed()[0]):
@@ -100,6 +104,8 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     )
     if narrowest.readout:  # A fixed gate reads no input.
         narrowest = narrowest.without_skips()
+    if files.theorem:
+        check_statable("width", options, WidthOptions, narrowest, question)
     announce(summary := InputSummary.of(question))
 
     if isinstance(question, Circuit):
@@ -124,4 +130,5 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     result = replace(result, _scene=scene)
     files.write_network(result, result.network, rows.points)
     files.draw(result)
-    return result
+    claim = partial(width_claim, narrowest, rows, size.upper)
+    return with_theorem(result, files, claim, size.steps, summary.inputs, summary.outputs)
