@@ -1,7 +1,9 @@
 """Claims about networks, as the header of a certificate states them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import chain
 from math import gcd
 from typing import Any
 
@@ -9,6 +11,7 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.numbers import number_text
 from threshcap.models.points import LabelledPoints, PointSet
 from threshcap.proofs.checker.heartbeat import beating
+from threshcap.proofs.checker.question import Vector, Vectors
 
 __all__ = [
     "bounds_claim",
@@ -16,12 +19,14 @@ __all__ = [
     "gates_claim",
     "optimum_claim",
     "realizability_claim",
+    "separation_claim",
     "shattering_claim",
     "width_claim",
 ]
 
 _LARGE_TABLE = 50_000
 _LONG_BITS = 3300
+_CELLS_AT_ONCE, _LONG_CELLS_AT_ONCE = 2**14, 200
 
 
 def realizability_claim(
@@ -29,9 +34,11 @@ def realizability_claim(
     data: LabelledPoints,
     verdict: str,
     outputs: Sequence[str] | None = None,
+    as_text: bool = True,
 ) -> dict[str, Any]:
+    """Unless it is wanted `as_text`, for a file, the claim hands its points over as they are."""
     answer = {"verdict": verdict, "labels": data.label_strings()}
-    claim = _claim("realizability", architecture, data.points, answer)
+    claim = _claim("realizability", architecture, data.points, answer, as_text)
     return claim if outputs is None else claim | {"outputs": list(outputs)}
 
 
@@ -42,10 +49,19 @@ def optimum_claim(
     outputs: Sequence[str] | None,
     goal: str,
     least: int,
+    as_text: bool,
 ) -> dict[str, Any]:
     """The verdict, and the `least` sum of weights or number of errors."""
     optimum = {"kind": "optimum", "minimize": goal, "least": number_text(least)}
-    return realizability_claim(architecture, data, verdict, outputs) | optimum
+    return realizability_claim(architecture, data, verdict, outputs, as_text) | optimum
+
+
+def separation_claim(
+    data: LabelledPoints, verdict: str, on_plane: Sequence[int], as_text: bool
+) -> dict[str, Any]:
+    neuron = Architecture.layered([data.points.dimension, 1])
+    claim = realizability_claim(neuron, data, verdict, as_text=as_text)
+    return claim | {"kind": "separation", "on_plane": list(on_plane)}
 
 
 def width_claim(narrowest: Architecture, data: LabelledPoints, least: int | None) -> dict[str, Any]:
@@ -89,9 +105,35 @@ def shattering_claim(architecture: Architecture, points: PointSet) -> dict[str, 
 
 
 def _claim(
-    kind: str, architecture: Architecture, points: PointSet, answer: Mapping[str, Any]
+    kind: str,
+    architecture: Architecture,
+    points: PointSet,
+    answer: Mapping[str, Any],
+    as_text: bool = True,
 ) -> dict[str, Any]:
-    return {"kind": kind, **architecture.fields(), **answer, "points": _points_json(points)}
+    listed = _points_json(points) if as_text or points.is_cube else _HeldPoints(points)
+    return {"kind": kind, **architecture.fields(), **answer, "points": listed}
+
+
+class _HeldPoints(Vectors):
+    """Rows become tuples only as the checker asks for them, so a witness costs just its own."""
+
+    def __init__(self, points: PointSet) -> None:
+        self._points = points
+        self._row = cache(lambda row: tuple(points.rows_at(slice(row, row + 1))[0].tolist()))
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._row(row)
+
+    def __iter__(self) -> Iterator[Vector]:
+        points = self._points
+        may_be_long = points.rows.dtype == object
+        size = 1 + (_LONG_CELLS_AT_ONCE if may_be_long else _CELLS_AT_ONCE) // points.dimension
+        blocks = (points.rows_at(slice(k, k + size)) for k in range(0, len(points), size))
+        return map(tuple, chain.from_iterable(block.tolist() for block in beating(blocks)))
 
 
 def _points_json(points: PointSet) -> dict[str, int] | list[list[str]]:

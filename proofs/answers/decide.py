@@ -158,7 +158,7 @@ def check(
     architecture, verdict = finding.architecture, finding.verdict
     try:
         return certify(
-            lambda: realizability_claim(architecture, data, verdict, finding.outputs),
+            lambda: realizability_claim(architecture, data, verdict, finding.outputs, bool(path)),
             finding.steps(),
             path,
             deadline,

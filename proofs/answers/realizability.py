@@ -205,7 +205,14 @@ def _optimum(
 ) -> Support | None:
     """Have an optimum checked and its certificate written. None if it is past the checker."""
     claim = partial(
-        optimum_claim, finding.architecture, data, finding.verdict, finding.outputs, goal, least
+        optimum_claim,
+        finding.architecture,
+        data,
+        finding.verdict,
+        finding.outputs,
+        goal,
+        least,
+        bool(cert),
     )
     with suppress(Uncertified):
         return certify(claim, steps, cert, job.deadline.with_grace())

@@ -24,6 +24,13 @@ _KIND_FIELDS = {*PLAIN, "fan_in"}
 _NAMED_SETS = {"sign": range(-1, 2, 2), "ternary": range(-1, 2)}
 
 
+class Vectors(Sequence[Vector]):
+    """Points that a program in this process holds as vectors already. No file gives these.
+
+    They spare a large table the way through text. Going through them calls the heartbeat.
+    """
+
+
 def homogeneous(coordinates: Sequence[tuple[int, int]]) -> Vector:
     scale = lcm(*{q for _, q in coordinates})
     vector = (*[p * (scale // q) for p, q in coordinates], scale)
@@ -174,7 +181,9 @@ class Question:
         require(0 < distinct == len(self.outputs), "outputs must be distinct units")
         self.name = _in_words(self.inputs, wiring["units"], self.outputs)
 
-    def _read_points(self, value: Any) -> list[Vector]:
+    def _read_points(self, value: Any) -> Sequence[Vector]:
+        if isinstance(value, Vectors):
+            return value
         if type(value) is dict:
             cube = record(value, "points", {"cube"}).get("cube")
             within_limit(integer(cube, "cube", [self.inputs]), MAX_CUBE_INPUTS, "Boolean inputs")

@@ -28,6 +28,7 @@ __all__ = ["separate"]
 _ROWS_TO_PAIR = 256
 _WIDTHS_FOR_SIGNS_FIRST = range(16, 100)
 _MANY_COLUMNS, _MANY_VALUES = 50, 200_000
+_VERY_MANY_COLUMNS = 300
 _DENSE_PROGRAM = 20_000  # Nonzero entries.
 # One call of LAPACK cannot be interrupted, so its multiplications are limited.
 _MAX_MULTIPLICATIONS = 10**10
@@ -61,12 +62,8 @@ def _separate_by_reals(
 ) -> Unit | Dependency:
     if fires.all() or (kind.has_bias and not fires.any()):
         return Unit((0,) * (rows.shape[1] - 1), 0 if fires.all() else -1)
-    if kind.degree > 1:  # On 0/1 values x*x is x, and then only x gets a weight.
-        first_with: dict[tuple[int, ...], int] = {}
-        for k, column in enumerate(rows.T[:-1]):
-            deadline.check()
-            first_with.setdefault(tuple(column.tolist()), k)
-        kept = list(first_with.values())
+    kept = _useful_columns(rows, kind, deadline)
+    if kind.degree > 1 or len(kept) < rows.shape[1] - 1:
         outcome = _separate_by_reals(rows[:, [*kept, -1]], fires, replace(kind, degree=1), deadline)
         if isinstance(outcome, Unit):
             weights = dict(zip(kept, outcome.weights, strict=True))
@@ -79,6 +76,19 @@ def _separate_by_reals(
     first = np.concatenate([np.flatnonzero(side)[:_ROWS_TO_PAIR] for side in (fires, ~fires)])
     pairs = equal_sums(rows[first], fires[first], terms=2)
     return reduced({int(first[k]): factor for k, factor in pairs.items()}) if pairs else outcome
+
+
+def _useful_columns(rows: Integers, kind: UnitKind, deadline: Deadline) -> list[int]:
+    """Leave out a wide table's empty columns, and repeated monomials: on 0/1 values x*x is x."""
+    if kind.degree == 1:
+        width = rows.shape[1] - 1
+        used = np.flatnonzero(rows[:, :-1].any(axis=0)) if width > _MANY_COLUMNS else range(width)
+        return list(map(int, used)) or [0]
+    first_with: dict[tuple[int, ...], int] = {}
+    for k, column in enumerate(rows.T[:-1]):
+        deadline.check()
+        first_with.setdefault(tuple(column.tolist()), k)
+    return list(first_with.values())
 
 
 def _decide(rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | Dependency:
@@ -104,13 +114,14 @@ def _proposals(
 ) -> Iterator[WeightProposal]:
     """Yield a proposal in the user's axes, for simple weights; then one in isotropic axes.
 
-    With many weights and dense rows, Newton's method is far quicker, and comes first.
+    With many weights, and few or dense rows, Newton's method is far quicker, and comes first.
     """
     size, dimension = values.shape
+    is_wide = dimension >= max(size, _VERY_MANY_COLUMNS)
     if (
         kind.restriction == "real"
         and dimension >= _MANY_COLUMNS
-        and np.count_nonzero(values[: 4 * dimension]) > _DENSE_PROGRAM
+        and (is_wide or np.count_nonzero(values[: 4 * dimension]) > _DENSE_PROGRAM)
         and min(size, dimension) ** 3 <= 3 * _MAX_MULTIPLICATIONS
     ):
         with suppress(np.linalg.LinAlgError):

@@ -57,6 +57,7 @@ def test_more_monomials_than_rows():
 def test_too_many_weights_for_the_exact_search(monkeypatch):
     monkeypatch.setattr(branch_and_bound, "MAX_VARIABLES", 0)
     monkeypatch.setattr(integer_weights, "_MAX_LISTED", 0)
+    monkeypatch.setattr(integer_weights, "_MAX_ENUMERATED", 0)
     assert realize("a & b | c", weights="2..5").verdict == "yes"
     assert realize("a & b | c", weights="sign").verdict == "unknown"
     assert realize("a & b | c", minimize="weights").optimal is False

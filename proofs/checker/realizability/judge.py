@@ -10,16 +10,17 @@ docs/spec/certificates.md proves them, and docs/spec/relu.md those about ReLU un
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import repeat
 from math import lcm
-from operator import itemgetter, mul
+from operator import mul
 from typing import TYPE_CHECKING, Any
 
 from ..fields import Invalid, Record, array, big_integers, integers, rational, record, require
 from ..heartbeat import beating
-from ..question import Question, Unit, Vector
+from ..question import Question, Unit, Vector, Vectors
 from .finite_weights import exhaust
 from .premises import Premises
 from .resolution import Clauses
@@ -52,8 +53,8 @@ class Realizability:
         self._clauses = Clauses()
         self._values: dict[int, list[bool | Fraction]] = {}
         self._shared: dict[int, tuple[Vector, int]] = {}
-        self._features: tuple[Unit | None, list[Vector]] = None, []
-        self._sums: tuple[Vector | None, list[int]] = None, []
+        self._features: tuple[Unit | None, Sequence[Vector]] = None, []
+        self._sums: tuple[Vector | None, list[tuple[int, int]]] = None, []
         self._refuted_outputs: set[int] = set()
         self._cases: OpenCases | None = None
         which = "some" if self._verdict == "yes" else "no"
@@ -161,21 +162,23 @@ class Realizability:
         vectors = self._features[1]
         if self._sums[0] != parameters[:-1]:  # Neighbours often differ only in their bias.
             self._sums = parameters[:-1], self._weighted_sums(parameters[:-1], vectors)
-        pairs = zip(self._sums[1], map(itemgetter(-1), vectors), strict=True)
+        pairs = self._sums[1]
         if question.has_relu and node not in question.outputs:
             self._values[node] = [Fraction(max(0, s + bias * q), q * scale) for s, q in pairs]
         else:
             self._values[node] = [total + bias * q >= 0 for total, q in pairs]
 
-    def _weighted_sums(self, slopes: Vector, vectors: list[Vector]) -> list[int]:
+    def _weighted_sums(self, slopes: Vector, vectors: Sequence[Vector]) -> list[tuple[int, int]]:
+        """Each vector's sum without the bias, and its entry for the bias."""
         if vectors is not self._question.points or not self._question.is_cube:
-            return [sum(map(mul, slopes, vector)) for vector in beating(vectors)]
+            paced = vectors if isinstance(vectors, Vectors) else beating(vectors)
+            return [(sum(map(mul, slopes, vector)), vector[-1]) for vector in paced]
         sums = [0]
         for slope in slopes:  # Each input doubles the cube.
             sums += [total + slope for total in sums]
-        return sums
+        return list(zip(sums, repeat(1)))
 
-    def _features_of(self, unit: Unit, hidden: list[list[bool | Fraction]]) -> list[Any]:
+    def _features_of(self, unit: Unit, hidden: list[list[bool | Fraction]]) -> Sequence[Any]:
         """The unit's vector at each point, given the values of its hidden sources."""
         question = self._question
         if unit.degree == 1 and len(hidden) == len(unit.sources):
