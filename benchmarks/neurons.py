@@ -91,7 +91,9 @@ def large_tables(random):
         if draw is wide and not is_separable:
             peer, solve = "SciPy's nnls", least_squares_witness
         theirs, _ = cpu_of(partial(solve, points, labels))
-        yield Row(f"{name}, {'separable' if result else 'random labels'}", ours, peer, theirs, most_b)
+        yield Row(
+            f"{name}, {'separable' if result else 'random labels'}", ours, peer, theirs, most_b
+        )
 
 
 def weak_separation(random):

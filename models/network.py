@@ -20,7 +20,7 @@ from threshcap.models.base.matrices import Bits
 from threshcap.models.base.numbers import number_text
 from threshcap.models.base.python_values import FloatReading, is_sequence
 from threshcap.models.evaluation import Evaluator
-from threshcap.models.points import LabelledPoints, PointSet, numbered
+from threshcap.models.points import FloatPoints, LabelledPoints, PointSet, numbered
 from threshcap.models.units import Unit, UnitSpec
 
 if TYPE_CHECKING:
@@ -220,6 +220,8 @@ class Network:
 
     def activations(self, points: PointSet) -> Bits:
         """Return the value of every unit (columns) at every point (rows)."""
+        if isinstance(points.values, FloatPoints):
+            return self._evaluator.on_arrays([points.values.matrix], points.rows_at, all_units=True)
         return self._evaluator.on_rows(points.rows, all_units=True)
 
     def without_ties(self, points: PointSet | None = None) -> Network:

@@ -6,22 +6,24 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import gcd, lcm
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
-from threshcap.models.base.matrices import Bits, Indices, Integers, integer_array
+from threshcap.models.base.matrices import Bits, Floats, Indices, Integers, integer_array
 from threshcap.models.base.numbers import Ratio
-from threshcap.models.base.python_values import is_integer
+from threshcap.models.base.python_values import FloatReading, is_integer
+from threshcap.models.bulk_rows import bulk_rows
 
 __all__ = [
     "DONT_CARE",
     "MAX_CUBE_INPUTS",
     "TALL",
     "ClassNames",
+    "FloatPoints",
     "LabelledPoints",
     "PointSet",
     "check_cube_size",
@@ -79,6 +81,13 @@ def homogeneous(point: Sequence[Ratio]) -> list[int]:
     return row if divisor == 1 else [entry // divisor for entry in row]
 
 
+class FloatPoints(NamedTuple):
+    """Finite floats, a row for each point, and how to read them as exact numbers."""
+
+    matrix: Floats
+    reading: FloatReading | None
+
+
 @dataclass(frozen=True, eq=False)
 class PointSet:
     """Points in the user's order, duplicates included.
@@ -86,9 +95,12 @@ class PointSet:
     Each row of `rows` is one point in homogeneous form, so equal points have equal rows and
     the sign of w.x + b is that of (w, b).row. If the user's rows were skipped or sorted,
     `row_numbers` holds the number, from 1, that each row had in the user's table.
+
+    `values` are those rows, or floats that become rows on demand: many a question about a tall
+    table is settled by a few of them.
     """
 
-    rows: Integers
+    values: Integers | FloatPoints
     names: tuple[str, ...]
     is_cube: bool = False
     row_numbers: Indices | None = None
@@ -108,18 +120,27 @@ class PointSet:
         return cls(rows, tuple(names) or numbered("x", inputs), is_cube=True)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.values.matrix if isinstance(self.values, FloatPoints) else self.values)
+
+    @cached_property
+    def rows(self) -> Integers:
+        return self.rows_at(slice(None))
 
     def rows_at(self, chosen: Indices | slice, deadline: Deadline | None = None) -> Integers:
-        return self.rows[chosen]
+        """Return `rows[chosen]`, without converting the others."""
+        values = vars(self).get("rows", self.values)
+        if isinstance(values, FloatPoints):
+            return bulk_rows([values.matrix[chosen]], values.reading, deadline or Deadline())
+        rows: Integers = values[chosen]
+        return rows
 
     @property
     def dimension(self) -> int:
         return len(self.names)
 
     def point(self, row: int) -> tuple[Fraction, ...]:
-        *scaled, scale = self.rows[row].tolist()
-        return tuple(Fraction(entry, scale) for entry in scaled)
+        *scaled, scale = self.rows_at(slice(row, row + 1))[0].tolist()
+        return tuple(map(Fraction, scaled) if scale == 1 else (Fraction(x, scale) for x in scaled))
 
     def user_row(self, number: int) -> int:
         """The number in the user's table of the row with this number here. Both count from 1."""
@@ -130,12 +151,15 @@ class PointSet:
         """For each row, the index of the first row that holds the same point."""
         if self.is_cube:
             return np.arange(len(self))
+        if isinstance(rows := self.values, FloatPoints):
+            # Floats are equal when their bits are, once adding 0 has made -0 into 0.
+            rows = np.add(rows.matrix, 0, dtype=np.float64).view(np.int64)
         # Only rows with equal hashes are compared, which spares most of a large table.
-        _, group, sizes = np.unique(_row_hashes(self.rows), return_inverse=True, return_counts=True)
+        _, group, sizes = np.unique(_row_hashes(rows), return_inverse=True, return_counts=True)
         firsts = np.arange(len(self))
         seen: dict[object, int] = {}
         for index in np.flatnonzero(sizes[group] > 1).tolist():
-            row = self.rows[index]
+            row = rows[index]
             key = tuple(row) if row.dtype == object else row.tobytes()
             firsts[index] = seen.setdefault(key, index)
         return firsts

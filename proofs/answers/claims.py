@@ -9,7 +9,7 @@ from typing import Any
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.numbers import number_text
-from threshcap.models.points import LabelledPoints, PointSet
+from threshcap.models.points import FloatPoints, LabelledPoints, PointSet
 from threshcap.proofs.checker.heartbeat import beating
 from threshcap.proofs.checker.question import Vector, Vectors
 
@@ -130,7 +130,7 @@ class _HeldPoints(Vectors):
 
     def __iter__(self) -> Iterator[Vector]:
         points = self._points
-        may_be_long = points.rows.dtype == object
+        may_be_long = not isinstance(points.values, FloatPoints) and points.rows.dtype == object
         size = 1 + (_LONG_CELLS_AT_ONCE if may_be_long else _CELLS_AT_ONCE) // points.dimension
         blocks = (points.rows_at(slice(k, k + size)) for k in range(0, len(points), size))
         return map(tuple, chain.from_iterable(block.tolist() for block in beating(blocks)))

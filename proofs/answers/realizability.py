@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -16,11 +16,14 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.proofs.answers.answer import Answer, Basis, Support, Verdict
 from threshcap.proofs.answers.certify import certify
-from threshcap.proofs.answers.claims import optimum_claim
+from threshcap.proofs.answers.claims import optimum_claim, separation_claim
 from threshcap.proofs.answers.decide import Finding, check, decide, search
 from threshcap.proofs.answers.job import Job
 
-__all__ = ["Minimum", "Realization", "realize", "supported"]
+if TYPE_CHECKING:
+    from threshcap.solver.separability.weak import WeakSeparation
+
+__all__ = ["Minimum", "Realization", "realize", "separate_weakly", "supported"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,22 @@ def realize(
         finding = replace(finding, outputs=_verdicts_by_output(finding, data, job.deadline))
         answer = replace(answer, evidence=replace(answer.evidence, finding=finding))
     return _with_fewest_errors(answer, data, job, cert) if goal == "errors" else answer
+
+
+def separate_weakly(
+    data: LabelledPoints, job: Job, cert: Path | None
+) -> "Answer[WeakSeparation | None]":
+    """Is there a hyperplane with no row on its wrong side, and some row off it?"""
+    from threshcap.solver.separability.weak import find_weak_separation
+
+    try:
+        with job.watching(lambda: "no hyperplane or witness yet"):
+            found = find_weak_separation(data, job.deadline)
+        verdict: Literal["yes", "no"] = "yes" if found.plane else "no"
+        claim = partial(separation_claim, data, verdict, list(found.multipliers), bool(cert))
+        return certify(claim, found.steps(), cert, job.deadline.with_grace()).of(verdict, found)
+    except Unfinished as reason:
+        return Answer.unknown(None, reason)
 
 
 def supported(

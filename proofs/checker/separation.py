@@ -27,10 +27,12 @@ class Separation:
         is_yes = len(listed) < len(question.points) - question.labels[0].count("-")
         require(claim.get("verdict") == ("yes" if is_yes else "no"), "on_plane denies the verdict")
         self._needed = set(["unit"] * is_yes + ["witness"] * bool(listed))
-        self.statement = (
-            f"{'some' if is_yes else 'no'} hyperplane has no row on its wrong side and a row off "
-            f"it (weak separation), giving {question.task}"
-        ) + f"; and just the {len(listed)} rows in on_plane lie on every such hyperplane" * is_yes
+        self.statement = f"the labelled classes of {question.place} are " + (
+            "weakly separated: some hyperplane has no row on its wrong side and a row off it, and "
+            f"the number of rows that lie on every such hyperplane is {len(listed)}"
+            if is_yes
+            else "not even weakly separated: a hyperplane with no row on its wrong side holds all"
+        )
 
     def take(self, step: Record) -> None:
         require(step["rule"] in self._needed, "that step is unknown, needless or repeated")

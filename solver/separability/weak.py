@@ -4,6 +4,7 @@ By Goldman and Tucker's theorem each row either lies off some such hyperplane, o
 multiplier in a Farkas witness, which holds it on all of them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import gcd
 
@@ -11,13 +12,16 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Integers, exact_product, integer_array
+from threshcap.models.base.numbers import number_text
+from threshcap.models.evidence import Step
+from threshcap.models.network import unit_json
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.solver.separability.farkas import Dependency, reduced
 from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import common_scale
 
-__all__ = ["WeakSeparation", "separate_weakly"]
+__all__ = ["WeakSeparation", "find_weak_separation"]
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,15 @@ class WeakSeparation:
     plane: Unit | None
     multipliers: dict[int, int]
 
+    def steps(self) -> Iterator[Step]:
+        """Yield the lines of its certificate."""
+        if self.plane:
+            yield {"rule": "unit", **unit_json(self.plane)}
+        if factors := self.multipliers.values():
+            yield {"rule": "witness", "multipliers": list(map(number_text, factors))}
 
-def separate_weakly(data: LabelledPoints, deadline: Deadline) -> WeakSeparation:
+
+def find_weak_separation(data: LabelledPoints, deadline: Deadline) -> WeakSeparation:
     """Decide the labelled rows of the first output."""
     numbers = data.labelled_rows(0)
     rows, fires = data.points.rows_at(numbers, deadline), data.labels[numbers, 0] == 1

@@ -66,6 +66,7 @@ def test_planted_networks(weights, engine):
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_planted_neurons_and_their_least_weights(weights, monkeypatch):
     monkeypatch.setattr(integer_weights, "_MAX_LISTED", 0)
+    monkeypatch.setattr(integer_weights, "_MAX_ENUMERATED", 0)
     monkeypatch.setattr(integer_weights, "_PROPOSER_DELAY", 0)
     for bits in SCALES:
         random = Random(f"{weights} {bits}")
@@ -116,6 +117,7 @@ def test_inputs_on_which_cp_sat_is_wrong():
 @pytest.mark.parametrize("lie", ["INFEASIBLE", "OPTIMAL"])
 def test_answers_survive_solvers_that_lie(lie, monkeypatch):
     monkeypatch.setattr(cp_model.CpSolver, "solve", lambda *_: getattr(cp_model, lie))
+    monkeypatch.setattr(cp_model.CpSolver, "deterministic_time", 0)
     monkeypatch.setattr(pywraplp.Solver, "Solve", lambda _: pywraplp.Solver.INFEASIBLE)
     monkeypatch.setattr(integer_weights, "_MAX_LISTED", 0)
     monkeypatch.setattr(integer_weights, "_PROPOSER_DELAY", 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from threshcap import realize, verify
-from threshcap.solver.separability import branch_and_bound, separate
+from threshcap.solver.separability import branch_and_bound, integer_weights, separate
 
 VALUES = {"sign": (-1, 1), "ternary": (-1, 0, 1), "0..1": (0, 1), "1..3": (1, 2, 3)}
 
@@ -40,7 +40,9 @@ def fitting(points, labels, values, has_bias):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_finite_weights_against_brute_force(seed, tmp_path):
+def test_finite_weights_against_brute_force(seed, tmp_path, monkeypatch):
+    if seed % 5:
+        monkeypatch.setattr(integer_weights, "_MAX_ENUMERATED", 0)
     random = np.random.default_rng(seed)
     name, has_bias = list(VALUES)[seed % 4], bool(random.integers(2))
     points = random_points(random, random.integers(12, 30), 15 if len(VALUES[name]) == 2 else 10)
@@ -85,3 +87,46 @@ def test_wide_tables_need_no_linear_program(seed, monkeypatch):
     result = realize(points, labels, bias=seed % 2 == 0)
     assert result.basis == "certified"
     assert result or len(result.witnesses[0].positive + result.witnesses[0].negative) <= 142
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+@pytest.mark.parametrize("flips", [0, 1, 9000])
+def test_tall_tables(dtype, flips, tmp_path):
+    """Floats that were typed lie on the boundary, which their binary values would miss."""
+    random = np.random.default_rng(flips)
+    tenths = random.integers(-30, 31, (21_000, 3))
+    labels = (tenths @ [1, 1, -3] >= 3).astype(object)
+    labels[len(labels) - flips :] = 1 - labels[len(labels) - flips :]
+    labels[:50] = None
+    points = tenths if dtype is np.int64 else (tenths / 10).astype(dtype)
+    cert = tmp_path / "c.jsonl" if flips == 1 else None
+    result = realize(points, labels, cert=cert)
+    assert (bool(result), result.basis) == (not flips, "certified")
+    firsts = result._scene.data.points.first_equal_rows
+    assert len(set(firsts)) == len(np.unique(tenths, axis=0))
+    if result:
+        assert list(result.network.evaluate(points[50:]).ravel()) == list(labels[50:])
+    else:
+        for term in result.witnesses[0].positive:
+            assert term.point == tuple(Fraction(str(x)) for x in points[term.row - 1])
+            assert labels[term.row - 1] == 1
+        assert cert is None or verify(cert, against=points, labels=labels)
+
+
+def test_a_later_change_to_the_array_changes_no_answer():
+    points = np.random.default_rng(0).normal(size=(21_000, 2))
+    held = realize(points, points[:, 0] > 0)._scene.data.points
+    first, points[:] = Fraction(points[0, 0]), 0
+    assert held.point(0)[0] == first
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_enumeration_against_branch_and_bound(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    name = list(VALUES)[seed % 4]
+    points = random_points(random, random.integers(10, 24), 22 if len(VALUES[name]) == 2 else 14)
+    labels = noisy_labels(random, points, VALUES[name], random.integers(5))
+    quick = realize(points, labels, weights=name, bias=seed % 3 > 0)
+    monkeypatch.setattr(integer_weights, "_MAX_ENUMERATED", 0)
+    other = realize(points, labels, weights=name, bias=seed % 3 > 0)
+    assert (quick.verdict, quick.basis, other.basis) == (other.verdict, "certified", "certified")

@@ -278,6 +278,12 @@ class RealizeOptions(
         Goal | None,
         Option("Find the least integer weights, or the fewest rows to give up.", None, Goal),
     ]
+    weak: Annotated[
+        bool,
+        Option(
+            "Let rows lie on the hyperplane, as in quasi-complete separation.", None, bool, False
+        ),
+    ]
     engine: Annotated[
         Engine,
         Option(

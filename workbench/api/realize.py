@@ -37,6 +37,8 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
             Default: a neuron per output.
         minimize: "weights" for the least sum of absolute integer weights, or "errors" for the
             fewest rows to give up. The verdict stays that of the exact question.
+        weak: Ask instead whether some hyperplane has no row on its wrong side, and some row off
+            it. Logistic regression has a finite estimate exactly if there is none.
         engine: For hidden units, "sat" is complete. "milp" only finds; where it finds nothing
             for a finite set of weights, "sat" decides. "auto" runs both beside gradient descent.
         plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
@@ -59,6 +61,12 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     rows = names_of(question) if isinstance(question, Circuit) else question
     architecture, notes, _ = _matched(arch, settings.network, rows)
     summary = InputSummary.of(replace(question, notes=question.notes + notes))
+    if options["weak"]:
+        from threshcap.api.realize_weak import realize_weakly
+
+        if goal or options.get("start") is not None:
+            raise InputError(f"--weak takes no --{'minimize' if goal else 'start'}")
+        return realize_weakly(question, architecture, summary, settings)
     if files.encoding:
         from threshcap.api.encodings import check_encodable, write_encoding
 

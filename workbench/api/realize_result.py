@@ -39,6 +39,9 @@ class RealizeResult(JobResult, Pictured):
     errors even a no has a network. It is wrong on the rows `given_up`, and every network is wrong
     on at least `lower`. `optimum_basis` is "certified" if the checker accepted a proof of the
     optimum, and "computed" if it rests on an exact search.
+
+    With `weak`, the network is a hyperplane with no row on its wrong side. `on_plane` lists the
+    rows that lie on every such hyperplane: none if the separation is complete, and all for a no.
     """
 
     input: InputSummary | None = None
@@ -51,6 +54,7 @@ class RealizeResult(JobResult, Pictured):
     optimum_basis: Basis | None = None
     given_up: tuple[int, ...] | None = None
     lower: int | None = None
+    on_plane: tuple[int, ...] | None = None
     _architecture: Architecture | None = field(default=None, repr=False)
 
     @property
@@ -73,6 +77,7 @@ class RealizeResult(JobResult, Pictured):
             "errors": self.errors,
             "given_up": None if self.given_up is None else list(self.given_up),
             "lower": self.lower,
+            "on_plane": None if self.on_plane is None else list(self.on_plane),
         }
 
     def __str__(self) -> str:

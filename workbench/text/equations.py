@@ -11,7 +11,7 @@ from threshcap.models.network import Network, node_names, unit_terms
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.text.input_summary import InputSummary, shown_name
 
-__all__ = ["network_lines", "neuron_line", "witness_json", "witness_lines"]
+__all__ = ["network_lines", "neuron_line", "plane_line", "witness_json", "witness_lines"]
 
 _LINE_WIDTH = 96
 _MAX_WITNESS_LENGTH = 4000
@@ -20,6 +20,17 @@ _ROWS_SHOWN = 20
 
 def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
     return _rule(unit, spec, name, list(map(shown_name, summary.inputs)), summary.label_texts(name))
+
+
+def plane_line(unit: Unit, spec: UnitSpec, summary: InputSummary) -> str:
+    """Which label the only output has on each side of a hyperplane."""
+    name, terms = shown_name(summary.outputs[0]), unit_terms(unit, spec)
+    labels = summary.label_texts(name)
+    if not terms:
+        return f"{name} = {labels[unit.bias > 0]}  always"
+    total, threshold = _sum(terms, 1, list(map(shown_name, summary.inputs))), -int(unit.bias)
+    sides = f"{total} > {number_text(threshold)},  and {labels[0]}  where it is less"
+    return f"{name} = {labels[1]}  where  {sides}"
 
 
 def network_lines(network: Network, summary: InputSummary) -> list[str]:

@@ -14,7 +14,7 @@ from threshcap.models.base.numbers import Ratio, is_number, parse_ratio
 from threshcap.models.base.python_values import cell_text
 from threshcap.models.bulk_rows import BITS_PER_DIGIT, Factored, bulk_rows, check_total_size
 from threshcap.models.formats.table import Table, is_absent, is_missing
-from threshcap.models.points import MAX_CUBE_INPUTS, PointSet, homogeneous
+from threshcap.models.points import MAX_CUBE_INPUTS, TALL, FloatPoints, PointSet, homogeneous
 
 __all__ = ["point_set"]
 
@@ -30,6 +30,8 @@ def point_set(table: Table, columns: list[int], names: tuple[str, ...], advice: 
     """Read these columns as points. `advice` is added to the error about a column of text."""
     matrix = _as_matrix(table, columns)
     if matrix is not None:
+        if matrix.dtype.kind == "f" and TALL < len(matrix) != 2 ** len(columns):
+            return PointSet(FloatPoints(matrix.copy(), table.floats), names)
         rows = bulk_rows([matrix], table.floats, table.deadline)
         return PointSet(rows, names, _is_cube(rows))
     bulk = [_in_bulk(table, column) for column in columns]
