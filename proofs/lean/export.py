@@ -21,6 +21,7 @@ from threshcap.proofs.lean.statement import (
     Names,
     claim_definition,
     examples_definition,
+    in_every_ring,
     points_definition,
 )
 
@@ -135,7 +136,7 @@ def _width(claim: Mapping[str, Any], steps: Iterable[Step], deadline: Deadline) 
     )
     if least == 1:
         return _Theorem(in_words, formula, [evidence[1]], "⟨{}, by omega⟩")
-    proof = "⟨{},\n    fun _ _ less fits => {} (padding K (Nat.le_of_lt_succ less) fits)⟩"
+    proof = "⟨{}, fun _ _ less fits =>\n      {} (padding K (Nat.le_of_lt_succ less) fits)⟩"
     return _Theorem(in_words, formula, [evidence[least], evidence[least - 1]], proof)
 
 
@@ -149,8 +150,8 @@ def _conclusion(theorem: _Theorem, is_native: bool) -> Iterator[str]:
     names = ["checked"] if len(proofs) == 1 else ["checked.1", "checked.2"]
     conclusions = map(str.format, (proof.conclusion for proof in proofs), names)
     yield (
-        f"/-- {theorem.in_words}. `Claim` is defined at the top. -/\n"
-        f"theorem answer : Claim := fun K _ _ _ _ _ _ =>\n  {theorem.proof.format(*conclusions)}"
+        f"open Lean.Grind Std in\ntheorem answer :\n{in_every_ring(theorem.formula)} :=\n"
+        f"  show Claim from fun K _ _ _ _ _ _ =>\n    {theorem.proof.format(*conclusions)}"
     )
 
 

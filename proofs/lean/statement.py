@@ -9,7 +9,7 @@ from threshcap.models.base.numbers import readable_number
 from threshcap.proofs.checker.question import Question, Vector
 from threshcap.proofs.lean.terms import list_literal
 
-__all__ = ["Names", "claim_definition", "examples_definition", "points_definition"]
+__all__ = ["Names", "claim_definition", "examples_definition", "in_every_ring", "points_definition"]
 
 Names = tuple[Sequence[str], Sequence[str]]  # Of the inputs, and of the outputs.
 
@@ -19,12 +19,13 @@ _LONGEST_NAME = 60
 
 def claim_definition(in_words: str, formula: str) -> str:
     sentence = f"{in_words}, with weights in any linearly ordered commutative ring."
-    return (
-        "\n".join(wrap(f"/-- {sentence} -/", 100))
-        + "\ndef Claim : Prop :=\n"
-        + "  ∀ (K : Type) [CommRing K] [LE K] [LT K] [LawfulOrderLT K] [IsLinearOrder K] "
-        + f"[OrderedRing K],\n    {formula}"
-    )
+    comment = "\n".join(wrap(f"/-- {sentence} -/", 100))
+    return f"{comment}\ndef Claim : Prop :=\n{in_every_ring(formula)}"
+
+
+def in_every_ring(formula: str) -> str:
+    classes = "[CommRing K] [LE K] [LT K] [LawfulOrderLT K] [IsLinearOrder K] [OrderedRing K]"
+    return f"  ∀ (K : Type) {classes},\n    {formula}"
 
 
 def examples_definition(question: Question, names: Names) -> str:

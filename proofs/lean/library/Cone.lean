@@ -104,6 +104,7 @@ theorem homogeneous_pos (x : Point) : 0 < vec (homogeneous x) 0 := by
 /-- A vector, whether the neuron fires on it, and a multiplier. -/
 abbrev Term := Row × Nat
 
+/-- k·xs + ys. -/
 def addMultiple (k : Int) : List Int → List Int → List Int
   | [], ys => ys
   | x :: xs, [] => k * x :: addMultiple k xs []
@@ -129,7 +130,8 @@ theorem nonzero_iff {v} : nonzero v ↔ ∃ i, vec v i ≠ 0 := by
 /-- **Farkas's lemma**, the easy half. The neuron would fire on the signed sum, which is 0. -/
 theorem Cone.no_witness (C : Cone) {terms} (witness : isWitness terms)
     (sides : ∀ t ∈ terms, C.fires (vec t.1.1) ↔ t.1.2) : False := by
-  simp only [isWitness, Bool.and_eq_true, List.all_eq_true, Bool.not_eq_true', bne_iff_ne] at witness
+  simp only [isWitness, Bool.and_eq_true, List.all_eq_true, Bool.not_eq_true', bne_iff_ne]
+    at witness
   obtain ⟨⟨nonempty, proper⟩, cancels⟩ := witness
   suffices terms = [] ∨ C.fires (vec (signedSum terms)) from
     C.zero (C.congr (this.resolve_left (by simpa using nonempty))
@@ -159,6 +161,7 @@ def refutesNeuron (places : List (Nat × Nat)) (examples : Examples) : Bool :=
 variable {K : Type} [CommRing K]
 attribute [local instance] Ring.intCast
 
+/-- The weighted sum of a vector. -/
 def height : List K → Vec → K
   | [], _ => 0
   | w :: ws, v => (v 0 : K) * w + height ws fun i => v (i + 1)

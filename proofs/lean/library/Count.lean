@@ -23,8 +23,10 @@ def Branch.isValid (points : List (List Int)) : Branch → (depth table : Nat) �
   | deadEnd witness, depth, table => witness.all (·.1 < depth) &&
       isWitness (witness.filterMap fun (r, k) => points[r]?.map fun x => ((x, table.testBit r), k))
   | split firing silent, depth, table => depth < points.length &&
-      firing.isValid points (depth + 1) (table + 2 ^ depth) && silent.isValid points (depth + 1) table
+      firing.isValid points (depth + 1) (table + 2 ^ depth) &&
+      silent.isValid points (depth + 1) table
 
+/-- The tables at the leaves. -/
 def Branch.tables : Branch → (depth table : Nat) → List Nat
   | leaf _, _, table => [table]
   | deadEnd _, _, _ => []
@@ -37,8 +39,9 @@ def Weights.Gives (w : Weights) (points : List (List Int)) (table : Nat) : Prop 
 def Cone.Gives (C : Cone) (points : List (List Int)) (table : Nat) : Prop :=
   ∀ r x, points[r]? = some x → (C.fires (vec x) ↔ table.testBit r)
 
-theorem Weights.gives_sound {w : Weights} {table points start} (checked : w.gives table points start)
-    (r x) (found : points[r]? = some x) : w.fires x = table.testBit (start + r) := by
+theorem Weights.gives_sound {w : Weights} {table points start}
+    (checked : w.gives table points start) (r x) (found : points[r]? = some x) :
+    w.fires x = table.testBit (start + r) := by
   induction points generalizing start r with
   | nil => contradiction
   | cons y points ih =>
@@ -47,14 +50,16 @@ theorem Weights.gives_sound {w : Weights} {table points start} (checked : w.give
     | zero => cases found; exact eq_of_beq first
     | succ r => rw [ih rest r found, Nat.add_assoc, Nat.add_comm 1]
 
-/-- Those tables that begin with the `depth` bits of `start`, and that a neuron can give, are listed,
-each once. -/
+/-- Those tables that begin with the `depth` bits of `start`, and that a neuron can give, are
+listed, each once. -/
 structure Listing (points : List (List Int)) (depth start : Nat) (tables : List Nat) : Prop where
   distinct : tables.Nodup
   begins : ∀ t ∈ tables, t % 2 ^ depth = start
   sound : ∀ t ∈ tables, t < 2 ^ points.length ∧ ∃ w : Weights, w.Gives points t
-  complete : ∀ t < 2 ^ points.length, t % 2 ^ depth = start → ∀ C : Cone, C.Gives points t → t ∈ tables
+  complete : ∀ t < 2 ^ points.length, t % 2 ^ depth = start →
+    ∀ C : Cone, C.Gives points t → t ∈ tables
 
+/-- A valid tree lists the tables of its branch. -/
 theorem Branch.lists {points} (tree : Branch) {depth start} (short : start < 2 ^ depth)
     (valid : tree.isValid points depth start) :
     Listing points depth start (tree.tables depth start) := by
@@ -67,7 +72,8 @@ theorem Branch.lists {points} (tree : Branch) {depth start} (short : start < 2 ^
     · simpa using Weights.gives_sound gives r x found
     · simp [tables, ← begins, Nat.mod_eq_of_lt small]
   case deadEnd witness =>
-    refine ⟨.nil, nofun, nofun, fun t _ begins C gives => (C.no_witness valid.2 fun term mem => ?_).elim⟩
+    refine ⟨.nil, nofun, nofun, fun t _ begins C gives => ?_⟩
+    refine (C.no_witness valid.2 fun term mem => ?_).elim
     simp only [List.mem_filterMap, Option.map_eq_some_iff] at mem
     obtain ⟨place, mem, x, found, rfl⟩ := mem
     simp [gives _ _ found, ← begins, valid.1 place mem]
@@ -100,6 +106,7 @@ def countsNeuron (tree : Branch) (points : List Point) (count : Nat) : Bool :=
 
 variable (K : Type) [CommRing K] [LE K] [LT K] [LawfulOrderLT K] [IsLinearOrder K] [OrderedRing K]
 
+/-- One neuron has as many functions as a valid tree has leaves. -/
 theorem count_of_neuron {tree points count} (checked : countsNeuron tree points count) :
     howMany points (Separable K) = count := by
   obtain ⟨valid, length⟩ := Bool.and_eq_true_iff.1 checked

@@ -35,7 +35,8 @@ def Weights.neuron (K : Type) [CommRing K] (w : Weights) : Neuron K :=
 def separates (w : Weights) (examples : Examples) : Bool :=
   (rowsOf examples).all fun (x, label) => w.fires x == label
 
-def realizes (hidden : List Weights) (output : Weights) (width : Nat) (examples : Examples) : Bool :=
+def realizes (hidden : List Weights) (output : Weights) (width : Nat) (examples : Examples) :
+    Bool :=
   hidden.length == width &&
     (rowsOf examples).all fun (x, label) => output.fires (ofBits (hidden.map (·.fires x))) == label
 
@@ -50,7 +51,8 @@ theorem dot_cast (x w : List Int) :
       = (dot x w : K) := by
   induction x generalizing w with
   | nil => simp [dot, Ring.intCast_zero]
-  | cons c cs ih => cases w <;> simp [dot, ← ih, Ring.intCast_zero, Ring.intCast_add, Ring.intCast_mul]
+  | cons c cs ih =>
+    cases w <;> simp [dot, ← ih, Ring.intCast_zero, Ring.intCast_add, Ring.intCast_mul]
 
 variable [LE K]
 

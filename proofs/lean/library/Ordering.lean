@@ -17,6 +17,7 @@ def AtLeast : List (Prop × Prop) → Prop
   | [] => True
   | (a, b) :: rest => (b → a) ∧ ((a ↔ b) → AtLeast rest)
 
+/-- Among the good networks, one has the greatest string. -/
 theorem exists_greatest (string : List Cell) (good : Network → Prop) (some : ∃ N, good N) :
     ∃ N, good N ∧ ∀ M, good M → AtLeast (string.map fun c => (N.bit c, M.bit c)) := by
   induction string generalizing good with
@@ -64,6 +65,7 @@ def Symmetry.sends : Symmetry → Cell → Cell → Bool
 
 variable {P : Problem} {N : Network}
 
+/-- Two hidden units exchange their weights, and the output exchanges its weights on them. -/
 theorem swap_units {a b} (valid : (Symmetry.swap a b).isValid P) (oriented : Oriented P N) :
     ∃ M, Oriented P M ∧ ∀ c d, (Symmetry.swap a b).sends c d → (M.bit c ↔ N.bit d) := by
   simp only [Symmetry.isValid, Bool.and_eq_true, decide_eq_true_eq] at valid
@@ -98,6 +100,7 @@ theorem swap_units {a b} (valid : (Symmetry.swap a b).isValid P) (oriented : Ori
       · simp [image, vec, h, show ¬ exchange a b j < v.length by omega]
     · simp [Network.bit, sends]
 
+/-- Each hidden unit is composed with a map that keeps the labels. The output stays as it is. -/
 theorem map_inputs {map images} (valid : (Symmetry.inputs map images).isValid P)
     (oriented : Oriented P N) :
     ∃ M, Oriented P M ∧ ∀ c d, (Symmetry.inputs map images).sends c d → (M.bit c ↔ N.bit d) := by
@@ -114,7 +117,8 @@ theorem map_inputs {map images} (valid : (Symmetry.inputs map images).isValid P)
     refine C.after_iff _ i (Int.mul_ne_zero (by omega) entry) fun j => ?_
     simp only [image, vec, List.getD_eq_getElem?_getD, List.getElem?_map]
     cases w[j]? <;> simp
-  refine ⟨fun j => if j = 0 then N 0 else composed (N j), ⟨fun row mem => ?_, oriented.positive⟩, ?_⟩
+  refine ⟨fun j => if j = 0 then N 0 else composed (N j),
+    ⟨fun row mem => ?_, oriented.positive⟩, ?_⟩
   · simp only [Symmetry.isValid, Bool.and_eq_true, beq_iff_eq, List.all_eq_true] at valid
     rw [← List.map_fst_zip (Nat.le_of_eq valid.1), List.mem_map] at mem
     obtain ⟨⟨row, r⟩, mem, rfl⟩ := mem
@@ -145,6 +149,7 @@ def follows (s : Symmetry) (seen : List (Cell × Cell)) : List Cell → List (Ce
 def Network.Leads (N : Network) (pairs : List (Cell × Cell)) : Prop :=
   AtLeast (pairs.map fun (c, d) => (N.bit c, N.bit d))
 
+/-- A skipped cell agrees with its image, so it never decides the comparison. -/
 theorem leads_of_follows {s : Symmetry} {M : Network} {seen string pairs}
     (image : ∀ c d, s.sends c d → (M.bit c ↔ N.bit d)) (checked : follows s seen string pairs)
     (agree : ∀ pair ∈ seen, N.bit pair.1 ↔ N.bit pair.2)

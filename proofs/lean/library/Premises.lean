@@ -115,15 +115,15 @@ def order (number position : Nat) : Bool :=
       (isZero && imageIsOne ||
         supposed.has (.agree number (position + 1)) false && (isZero || imageIsOne))
 
-def Rule.forbids : Rule → Bool
-  | .link row bits => _root_.link S supposed row bits
-  | .threshold unit multipliers => _root_.threshold supposed unit multipliers
-  | .orient unit => _root_.orient S supposed unit
-  | .fall unit v w => _root_.fall supposed unit v w
-  | .slope high low => _root_.slope S supposed high low
-  | .differ unit v w => _root_.differ supposed unit v w
-  | .cut first second => _root_.cut S supposed first second
-  | .order number position => _root_.order S supposed number position
+def forbids : Rule → Bool
+  | .link row bits => link S supposed row bits
+  | .threshold unit multipliers => threshold supposed unit multipliers
+  | .orient unit => orient S supposed unit
+  | .fall unit v w => fall supposed unit v w
+  | .slope high low => slope S supposed high low
+  | .differ unit v w => differ supposed unit v w
+  | .cut first second => cut S supposed first second
+  | .order number position => order S supposed number position
 
 variable {S supposed} {N : Network} (leader : Leader S N) (truth : supposed.TrueOf S N)
 attribute [local simp] Fact.Holds Option.any_eq_true
@@ -169,7 +169,8 @@ theorem orient_sound {unit} : ¬ orient S supposed unit := by
   simp only [orient, Bool.and_eq_true, decide_eq_true_eq]
   rintro ⟨⟨hidden, inside⟩, negative⟩
   obtain ⟨j, rfl⟩ := Nat.exists_eq_add_one.2 hidden
-  refine absurd ((truth _ _ negative).1 ((N 0).congr (leader.positive j inside) fun i => ?_)) (by simp)
+  refine Bool.false_ne_true ((truth _ _ negative).1 ?_)
+  refine (N 0).congr (leader.positive j inside) fun i => ?_
   by_cases h : i < S.width + 1 <;> simp [vec, axis, h]
   omega
 
@@ -207,7 +208,7 @@ theorem order_sound {number position} : ¬ order S supposed number position := b
   grind only
 
 /-- What a rule forbids is not true of the supposed network. -/
-theorem Rule.sound : ∀ rule : Rule, ¬ rule.forbids S supposed
+theorem Rule.sound : ∀ rule : Rule, ¬ forbids S supposed rule
   | .link .. => link_sound leader truth
   | .threshold .. => threshold_sound truth
   | .orient .. => orient_sound leader truth

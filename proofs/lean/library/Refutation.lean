@@ -50,7 +50,7 @@ def propagates (known conflict : Nat) : List (Nat × Nat) → Nat → Bool
 
 def justifies (number : Nat) : Step → Bool
   | .premise rule literals => literals.all (R.clause number).testBit &&
-      rule.forbids R.toSetting (literals.map fun l => (R.fact (l / 2), l % 2 == 1))
+      forbids R.toSetting (literals.map fun l => (R.fact (l / 2), l % 2 == 1)) rule
   | .derive hints conflict => R.propagates number conflict hints (R.clause number)
 
 /-- The steps justify the clauses from `number` up to, but not including, `stop`. -/
@@ -67,7 +67,7 @@ def Satisfies (N : Network) (clause : Nat) : Prop := ∃ l, clause.testBit l ∧
 def Proved (count : Nat) : Prop :=
   ∀ N, Leader R.toSetting N → ∀ number < count, R.Satisfies N (R.clause number)
 
-/-- The refutation is about this question, its symmetries are valid, and its clause `last` is empty. -/
+/-- The refutation is about this question, its symmetries are valid, and clause `last` is empty. -/
 def settles (width : Nat) (examples : Examples) (last : Nat) : Bool :=
   R.width == width && R.rows == rowsOf examples && R.isValid && R.clause last == 0
 
@@ -83,6 +83,7 @@ theorem Satisfies.split {clause literal} (h : R.Satisfies N (withLiteral clause 
   simp only [Nat.testBit_or, Nat.one_shiftLeft, Nat.testBit_two_pow, Bool.or_eq_true] at mem
   exact mem.imp (⟨l, ·, holds⟩) fun same => by simp_all
 
+/-- Unit propagation is sound: each forced literal is true, unless a denied one is. -/
 theorem propagates_sound {known conflict hints denied}
     (earlier : ∀ number < known, R.Satisfies N (R.clause number))
     (checked : R.propagates known conflict hints denied) : R.Satisfies N denied := by

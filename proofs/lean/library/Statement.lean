@@ -12,7 +12,7 @@ def homogeneous (x : Point) : List Int :=
   let d : Nat := x.foldr (fun c d => c.den.lcm d) 1
   d :: x.map fun c => c.num * (d / c.den)
 
-/-- Weights and a bias from the ring `K`. A missing weight counts as 0. -/
+/-- Weights and a bias from the ring `K`. A missing weight counts as 0, and a spare one is idle. -/
 structure Neuron (K : Type) where
   bias : K
   weights : List K

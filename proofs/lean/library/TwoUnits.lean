@@ -28,7 +28,8 @@ theorem Oriented.and_or {rows N} (oriented : Oriented ⟨2, rows⟩ N) :
     have := @rises False True True True nofun id
     simp only [both]; clear both rises solves; grind only
   rcases kinds with h | h | h | h | h | h
-  · exact ⟨N 1, (N 1).negated, true, fun row mem x => by simp [solves row mem, h, Cone.negated_iff _ x]⟩
+  · exact ⟨N 1, (N 1).negated, true, fun row mem x => by
+      simp [solves row mem, h, Cone.negated_iff _ x]⟩
   · exact ⟨N 1, N 2, true, fun row mem _ => by simp [solves row mem, h]⟩
   · exact ⟨N 1, N 1, true, fun row mem _ => by simp [solves row mem, h]⟩
   · exact ⟨N 2, N 2, true, fun row mem _ => by simp [solves row mem, h]⟩
@@ -55,7 +56,8 @@ def markCombinations (tables : List Nat) (size : Nat) : Vector Bool size :=
       (marks.setIfInBounds (a &&& b) true).setIfInBounds (a ||| b) true
 
 theorem markCombinations_iff {tables size t} (small : t < size) :
-    (markCombinations tables size)[t] ↔ ∃ a ∈ tables, ∃ b ∈ tables, ∃ isAnd, combine isAnd a b = t := by
+    (markCombinations tables size)[t] ↔
+      ∃ a ∈ tables, ∃ b ∈ tables, ∃ isAnd, combine isAnd a b = t := by
   have fold (step : Vector Bool size → Nat → Vector Bool size) (adds : Nat → Prop)
       (each : ∀ marks a, (step marks a)[t] ↔ marks[t] ∨ adds a) (list : List Nat) (marks) :
       (list.foldl step marks)[t] ↔ marks[t] ∨ ∃ a ∈ list, adds a := by
@@ -70,6 +72,7 @@ def countsTwoUnits (tree : Branch) (points : List Point) (count : Nat) : Bool :=
 
 variable (K : Type) [CommRing K] [LE K] [LT K] [LawfulOrderLT K] [IsLinearOrder K] [OrderedRing K]
 
+/-- Two hidden units have as many functions as there are marks. -/
 theorem count_of_two_units {tree points count} (checked : countsTwoUnits tree points count) :
     howMany points (Realizable K 2) = count := by
   obtain ⟨valid, total⟩ := Bool.and_eq_true_iff.1 checked
@@ -85,7 +88,8 @@ theorem count_of_two_units {tree points count} (checked : countsTwoUnits tree po
     obtain ⟨a, smallA, givesA⟩ := A.has_table (points.map homogeneous)
     obtain ⟨b, smallB, givesB⟩ := B.has_table (points.map homogeneous)
     refine ⟨a, listing.complete a smallA (Nat.mod_one a) A givesA,
-      b, listing.complete b smallB (Nat.mod_one b) B givesB, isAnd, Nat.eq_of_testBit_eq fun r => ?_⟩
+      b, listing.complete b smallB (Nat.mod_one b) B givesB, isAnd, ?_⟩
+    refine Nat.eq_of_testBit_eq fun r => ?_
     rw [List.length_map] at smallA smallB
     by_cases inside : r < points.length
     · have found : (points.map homogeneous)[r]? = some (homogeneous points[r]) := by simp [inside]
