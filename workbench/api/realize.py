@@ -1,9 +1,11 @@
 """Can this architecture compute these labels?"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from threshcap.api.keywords import public
+from threshcap.api.lean import check_statable, with_theorem
 from threshcap.api.options import RealizeOptions
 from threshcap.api.questions import NetworkKind, names_of, on_inputs_read
 from threshcap.api.realize_result import RealizeResult, realize_result
@@ -15,6 +17,7 @@ from threshcap.models.formats.read import read_question
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.points import LabelledPoints
 from threshcap.proofs.answers import realizability
+from threshcap.proofs.answers.claims import realizability_claim
 from threshcap.text.input_summary import InputSummary
 
 __all__ = ["realize"]
@@ -61,6 +64,8 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     rows = names_of(question) if isinstance(question, Circuit) else question
     architecture, notes, _ = _matched(arch, settings.network, rows)
     summary = InputSummary.of(replace(question, notes=question.notes + notes))
+    if files.theorem:
+        check_statable("realizability", options, RealizeOptions, architecture, question)
     if options["weak"]:
         from threshcap.api.realize_weak import realize_weakly
 
@@ -89,7 +94,9 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
         write_encoding(files.encoding, answer, rows, settings.deadline)
     files.write_network(result, result.network, rows.points)
     files.draw(result)
-    return result
+    claim = partial(realizability_claim, architecture, rows, result.verdict)
+    steps = answer.evidence.finding.steps
+    return with_theorem(result, files, claim, steps, summary.inputs, summary.outputs)
 
 
 def _needs_table(circuit: Circuit, arch: Any, goal: str | None, settings: Settings) -> bool:

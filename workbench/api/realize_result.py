@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from threshcap.api.lean import LeanResult
 from threshcap.api.results import JobResult, Pictured, Scene, architecture_json
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import plural
@@ -28,7 +29,7 @@ _BY_EQUIVALENCE = "An exact test of equivalence covers all the points; the check
 
 
 @dataclass(frozen=True, kw_only=True)
-class RealizeResult(JobResult, Pictured):
+class RealizeResult(JobResult, Pictured, LeanResult):
     """The answer of `realize`.
 
     A yes has a `network`. A no has `witnesses`, unless it took a search, whose refutation may
@@ -88,7 +89,9 @@ class RealizeResult(JobResult, Pictured):
         if not summary.is_listed and (self.network or any(self.neurons or ())):
             details.append(f"  {_BY_EQUIVALENCE}")
         headline = self._headline(architecture)
-        return "\n".join([str(summary), headline, *details, *self._optimum(summary)])
+        return "\n".join(
+            [str(summary), headline, *details, *self._optimum(summary), *self._lean_lines()]
+        )
 
     def _headline(self, architecture: Architecture) -> str:
         if self.verdict == "unknown":
