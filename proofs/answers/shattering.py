@@ -17,7 +17,8 @@ from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.limits import QUICK
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.shattering import search
-from threshcap.solver.shattering.ends import Lower, Space, Upper
+from threshcap.solver.shattering.constructions import Lower, Space
+from threshcap.solver.shattering.upper_bounds import Upper
 
 __all__ = ["VcDimension", "vc_dimension"]
 

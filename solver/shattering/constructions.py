@@ -6,6 +6,7 @@ from functools import reduce
 from itertools import combinations, combinations_with_replacement, islice
 from math import comb
 from operator import xor
+from typing import Literal
 
 import networkx as nx
 import numpy as np
@@ -17,11 +18,27 @@ from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet, numbered
 from threshcap.models.units import UnitKind, UnitSpec
 from threshcap.solver.separability.linear_algebra import independent_columns
-from threshcap.solver.shattering.ends import Lower, Space
 
-__all__ = ["MAX_COORDINATES", "constructions", "feature_count"]
+__all__ = ["MAX_COORDINATES", "Lower", "Space", "constructions", "feature_count"]
 
 MAX_COORDINATES = 10**6  # A larger set is not listed.
+
+Space = PointSet | Literal["cube", "real"]  # Distinct points, or all of the cube or of real space.
+
+
+@dataclass(frozen=True)
+class Lower:
+    """A shattered set of `size` points. `points` is None if they are too many to list.
+
+    `step` is the certificate's one step for a construction. Without it, the certificate needs a
+    network for each labelling.
+    """
+
+    size: int
+    reason: str
+    points: PointSet | None = None
+    step: Step | None = None
+    is_cited: bool = False
 
 
 @dataclass(frozen=True)

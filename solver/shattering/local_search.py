@@ -16,7 +16,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.solver.counting.networks.any_wiring import Counter
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
-from threshcap.solver.shattering.ends import Space
+from threshcap.solver.shattering.constructions import Space
 
 __all__ = ["HillClimb"]
 

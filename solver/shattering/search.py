@@ -16,15 +16,14 @@ from threshcap.solver.counting.networks.any_wiring import Counter
 from threshcap.solver.counting.networks.certificate_steps import Settle, class_steps
 from threshcap.solver.counting.networks.direct import Everything
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
-from threshcap.solver.shattering.constructions import constructions
-from threshcap.solver.shattering.ends import Lower, Space, Upper
+from threshcap.solver.shattering.constructions import Lower, Space, constructions
 from threshcap.solver.shattering.exhaustive import (
     MAX_GROWTH_POINTS,
     growth_function,
     shattered_sets,
 )
 from threshcap.solver.shattering.local_search import HillClimb
-from threshcap.solver.shattering.upper_bounds import upper_bounds
+from threshcap.solver.shattering.upper_bounds import Upper, upper_bounds
 
 __all__ = ["VcInterval", "evidence", "growth"]
 

@@ -6,7 +6,7 @@ units' numbers of functions on m points is below 2^m.
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import comb
 from typing import NamedTuple
@@ -17,13 +17,21 @@ from flint import arb, fmpz_mat
 from threshcap.models.architecture import Architecture
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
-from threshcap.solver.shattering.constructions import MAX_COORDINATES, feature_count
-from threshcap.solver.shattering.ends import Space, Upper
+from threshcap.solver.shattering.constructions import MAX_COORDINATES, Space, feature_count
 
-__all__ = ["upper_bounds"]
+__all__ = ["Upper", "upper_bounds"]
 
 _MAX_EXACT_TERMS = 40
 _MAX_BOOLEAN_SOURCES = 200  # Past this, a unit's patterns outnumber any set in question.
+
+
+@dataclass(frozen=True)
+class Upper:
+    """No set of more than `size` points is shattered."""
+
+    size: int
+    reason: str
+    is_every_point: bool = False
 
 
 class _Block(NamedTuple):
