@@ -106,7 +106,7 @@ def test_vcdim(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_width(seed, tmp_path):
+def test_width(seed, tmp_path, checks_allowed):
     random = Random(seed)
     inputs, readout = random.choice([1, 2, 2]), random.choice([None, None, None, *wirings.GATES])
     outputs, skip = 1 if readout else random.choice([1, 1, 2]), random.random() < 0.4
@@ -125,7 +125,7 @@ def test_width(seed, tmp_path):
         family = network._replace(options=options).functions(points)
         least = tried if brute.fits(family, labels) else None
     # Past the widths that were tried, any answer may be right, and the search need not end.
-    options |= kind.options | {"jobs": 1, "time_limit": None if least else 0.3}
+    options |= kind.options | {"jobs": 1, "time_limit": None if least else checks_allowed(3000)}
     for result in with_and_without_certificate(width, tmp_path, points, rows_of(labels), **options):
         if least:
             assert (result.verdict, result.lower, result.upper) == ("yes", least, least)
