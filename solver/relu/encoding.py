@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind, UnitSpec
-from threshcap.solver.sat.formula import Formula, Tables, Vector
+from threshcap.solver.sat.formula import Cnf, Tables, Vector
 from threshcap.solver.sat.initial_lemmas import difference_lemmas
 
 __all__ = ["HOMOGENEOUS", "PieceEncoding", "Units"]
@@ -35,7 +35,7 @@ class PieceEncoding:
     def __init__(
         self, width: int, output: int, points: PointSet, labels: list[bool], origins: list[int]
     ) -> None:
-        self.formula = Formula()
+        self.formula = Cnf()
         self.width, self.points, self.labels = width, points, labels
         self._output, self._origins = output, origins
         self._node = points.dimension + width + output

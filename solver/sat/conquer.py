@@ -28,11 +28,11 @@ from threshcap.solver.runtime.stage import Tree
 from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.encoding import Encoding
-from threshcap.solver.sat.formula import Formula
+from threshcap.solver.sat.formula import Cnf
 from threshcap.solver.sat.lazy_solver import LazySolver
 from threshcap.solver.sat.lrat import ProofLog, declarations, premises
 
-__all__ = ["conquer"]
+__all__ = ["Cube", "ShardProofs", "conquer", "packed"]
 
 Cube = tuple[int, ...]
 
@@ -68,7 +68,7 @@ def conquer(
 
     In a checkpoint, the shards go under the `prefix` and the formula's digest.
     """
-    splitter, formula = _Splitter(encoding), encoding.formula
+    splitter, formula = _CubeSplitter(encoding), encoding.formula
 
     def children(cube: Cube, evidence: bytes) -> list[Cube]:
         contested = _report(evidence).contested
@@ -93,7 +93,7 @@ def conquer(
         return solver.network()
 
 
-class _Splitter:
+class _CubeSplitter:
     """Splits by the table of the leading unit, if any, and then by contested variables.
 
     That unit's weights are positive and sorted, so its tables are classes of threshold functions.
@@ -156,33 +156,51 @@ def _sorted_tables(patterns: list[tuple[int, ...]]) -> Bits:
     return np.frombuffer(b"".join(sorted(tables)), dtype=bool).reshape(len(tables), -1)
 
 
-class _Proofs:
-    """Keeps the shards' proofs in a temporary file, and notes a model if one turns up."""
+class ShardProofs:
+    """Keeps the `packed` steps that refute each cube in a temporary file."""
 
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self) -> None:
+        self._places: dict[Cube, tuple[int, int]] = {}
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        finalize(self, self._file.close)
+
+    def add(self, cube: Cube, steps: bytes) -> None:
+        start = self._file.tell()
+        self._places[cube] = start, self._file.write(steps)
+
+    def steps(self) -> Iterator[Step]:
+        for cube, (start, size) in sorted(self._places.items()):  # That is depth first.
+            self._file.seek(start)
+            lines = zlib.decompress(self._file.read(size)).splitlines(keepends=True)
+            yield {"rule": "shard", "assume": list(cube), "steps": lines}
+
+
+def packed(steps: Iterable[bytes]) -> bytes:
+    """Compress steps that are in JSON."""
+    return zlib.compress(b"\n".join([*steps, b""]), 1)
+
+
+class _Proofs:
+    """Collects the shards' proofs, and notes a model if one turns up."""
+
+    def __init__(self, formula: Cnf) -> None:
         self.model: list[int] = []
         self._formula = formula
         self._positions: dict[int, int] = {}
-        self._shards: dict[Cube, tuple[int, int]] = {}
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        finalize(self, self._file.close)
+        self._shards = ShardProofs()
 
     def add(self, cube: Cube, evidence: bytes) -> None:
         report = _report(evidence)
         self.model = self.model or report.model
         if not report.contested and not report.model:
             self._positions |= report.positions
-            start = self._file.tell()
-            self._shards[cube] = start, self._file.write(evidence.partition(b"\n")[2])
+            self._shards.add(cube, evidence.partition(b"\n")[2])
 
     def steps(self) -> Iterator[Step]:
         formula = self._formula
         yield from declarations(formula, (), range(1, len(formula.meanings)))
         yield from premises(formula, self._positions)
-        for cube, (start, size) in sorted(self._shards.items()):  # That is depth first.
-            self._file.seek(start)
-            lines = zlib.decompress(self._file.read(size)).splitlines(keepends=True)
-            yield {"rule": "shard", "assume": list(cube), "steps": lines}
+        yield from self._shards.steps()
 
 
 def _report(evidence: bytes) -> _Report:
@@ -222,8 +240,8 @@ def _solve_cube(pickled: bytes, cube: Cube, deadline: Deadline) -> Search[bytes]
         steps.append(msgspec.json.encode(step))
         if len(steps) % _STEPS_PER_SLICE == 0:
             yield
-    return _evidence(_Report([], [], positions), b"\n".join([*steps, b""]))
+    return _evidence(_Report([], [], positions), steps)
 
 
-def _evidence(report: _Report, steps: bytes = b"") -> bytes:
-    return msgspec.json.encode(report) + b"\n" + zlib.compress(steps, 1)
+def _evidence(report: _Report, steps: Iterable[bytes] = ()) -> bytes:
+    return msgspec.json.encode(report) + b"\n" + packed(steps)

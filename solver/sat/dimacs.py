@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, count
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
@@ -12,7 +12,7 @@ from threshcap.models.evidence import Step
 from threshcap.models.network import question_lines
 from threshcap.models.points import LabelledPoints
 
-__all__ = ["Clauses", "necessary_clauses", "refuted_clauses"]
+__all__ = ["DimacsFile", "necessary_clauses", "refuted_clauses"]
 
 _MAX_VALUES = 300_000
 _MEANINGS = {
@@ -26,7 +26,7 @@ _MEANINGS = {
 
 
 @dataclass
-class Clauses:
+class DimacsFile:
     """A CNF to export, numbered from 1 without gaps, and its `proof` as lines of LRAT."""
 
     comments: list[str]
@@ -44,7 +44,7 @@ class Clauses:
 
 def necessary_clauses(
     architecture: Architecture, data: LabelledPoints, deadline: Deadline
-) -> Clauses:
+) -> DimacsFile:
     """The CNF for a yes: the encoding that a search starts from, without symmetry breaking."""
     from threshcap.solver.sat.cuts import add_cuts
     from threshcap.solver.sat.encoding import Encoding
@@ -58,23 +58,23 @@ def necessary_clauses(
         "labels satisfies them. Not every satisfying assignment comes from a network.",
     ]
     if not len(origins):
-        return Clauses(comments)
+        return DimacsFile(comments)
     encoding = Encoding(architecture, distinct, origins)
     for _ in chain(encoding.build(), add_cuts(encoding)):
         deadline.check()
-    return Clauses(comments, encoding.formula.meanings[1:], encoding.formula.clauses)
+    return DimacsFile(comments, encoding.formula.meanings[1:], encoding.formula.clauses)
 
 
 def refuted_clauses(
     architecture: Architecture, data: LabelledPoints, evidence: Iterable[Step]
-) -> Clauses:
-    """The CNF for a no: the premises in `evidence`, which precede all derived clauses."""
+) -> DimacsFile:
+    """The CNF for a no: the premises in `evidence`, with the rest as their proof."""
     comments = [
         *question_lines(architecture, data),
         "The verdict is no. These are the clauses that its refutation uses, with the learned",
         "lemmas and the symmetry breaking. If any network fitted, they would be satisfiable.",
     ]
-    found = Clauses(comments)
+    found = DimacsFile(comments)
     variables: dict[int, int] = {}
     numbers: dict[int, int] = {}
 
@@ -82,12 +82,12 @@ def refuted_clauses(
         numbers[step["clause"]] = len(found.clauses) + 1
         return _renumbered(step["literals"], variables)
 
-    steps = _as_resolution(architecture, data, evidence)
+    steps = _as_resolution(architecture, data, _without_shards(evidence))
+    derivations = []
     for step in steps:
         if step["rule"] == "derive":
-            found.proof = _lrat(chain([step], steps), variables, numbers)
-            break
-        if step["rule"] == "variable":
+            derivations.append(step)
+        elif step["rule"] == "variable":
             found.meanings.append(step)
             variables[step["variable"]] = len(found.meanings)
         elif step["rule"] == "symmetry":
@@ -95,7 +95,36 @@ def refuted_clauses(
             comments.append(f"symmetry {step['symmetry']}: {json.dumps(fields)}")
         else:
             found.clauses.append(renamed(step))
+    found.proof = _lrat(derivations, variables, numbers)
     return found
+
+
+def _without_shards(evidence: Iterable[Step]) -> Iterator[Step]:
+    """Yield the steps with the branching search's shards joined into one derivation.
+
+    Each clause that a shard derives then also denies its cube, and needs no `assume` among its
+    hints. That is enough, since no hint of that search forces a literal of the cube.
+    """
+    numbers = count(-1, -1)  # Negative numbers are not in use.
+    refuted: list[tuple[list[int], int]] = []
+    for step in evidence:
+        if step["rule"] != "shard":
+            yield step
+            continue
+        cube, renamed, assumed = step["assume"], dict[int, int](), set[int]()
+        for line in map(json.loads, step["steps"]):
+            if line["rule"] == "assume":
+                assumed.add(line["clause"])
+                continue
+            last = renamed[line["clause"]] = next(numbers)
+            if line["rule"] == "derive":
+                line["literals"] = list({*line["literals"], *(-literal for literal in cube)})
+                line["hints"] = [renamed.get(k, k) for k in line["hints"] if k not in assumed]
+            yield line | {"clause": last}
+        while cube and refuted and refuted[-1][0] == [*cube[:-1], -cube[-1]]:
+            hints, cube, last = [refuted.pop()[1], last], cube[:-1], next(numbers)
+            yield {"rule": "derive", "clause": last, "literals": [-x for x in cube], "hints": hints}
+        refuted.append((cube, last))
 
 
 def _as_resolution(
@@ -133,7 +162,6 @@ def _lrat(
     steps: Iterable[Step], variables: dict[int, int], numbers: dict[int, int]
 ) -> Iterator[str]:
     for number, step in enumerate(steps, len(numbers) + 1):
-        assert step["rule"] == "derive", "a premise follows a derived clause"
         numbers[step["clause"]] = number
         hints = (numbers[hint] for hint in step["hints"])
         yield _line(number, *_renumbered(step["literals"], variables), 0, *hints, 0)

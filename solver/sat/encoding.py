@@ -13,7 +13,7 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind, UnitSpec
-from threshcap.solver.sat.formula import Formula, Tables, Vector
+from threshcap.solver.sat.formula import Cnf, Tables, Vector
 from threshcap.solver.sat.initial_lemmas import difference_lemmas, truth_table_lemmas
 
 __all__ = ["Encoding"]
@@ -46,7 +46,7 @@ class Encoding:
         all_have_wires: bool = False,
         axes: Sequence[int] = (),
     ) -> None:
-        self.formula = Formula()
+        self.formula = Cnf()
         self.architecture = architecture
         self.data = data
         self.axes = list(axes)

@@ -13,7 +13,7 @@ from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.units import UnitSpec
 
-__all__ = ["Formula", "Lemma", "Tables", "Vector"]
+__all__ = ["Cnf", "Lemma", "Tables", "Vector"]
 
 Vector = tuple[int, ...]
 
@@ -24,7 +24,7 @@ Lemma = Sequence[tuple[Vector, int]]
 _COUNTING = {"rule": "fan_in"}
 
 
-class Formula:
+class Cnf:
     """Variables and clauses, each with the fields that a certificate will show for it."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class Tables:
 
     def __init__(
         self,
-        formula: Formula,
+        formula: Cnf,
         spec: UnitSpec,
         nodes: list[int],
         shared: "Tables | None",
@@ -143,7 +143,7 @@ class Tables:
                 add([*map(neg, clause), *wires], reason)
 
 
-def _wire_variables(formula: Formula, node: int, spec: UnitSpec) -> list[int]:
+def _wire_variables(formula: Cnf, node: int, spec: UnitSpec) -> list[int]:
     """Make a variable for each weight of a unit being nonzero, and let at most its fan-in hold.
 
     The count is Sinz's sequential counter, whose clauses the checker can follow.

@@ -16,7 +16,7 @@ from threshcap.models.points import DONT_CARE
 from threshcap.models.units import Unit
 from threshcap.solver.sat.cadical import Cadical
 from threshcap.solver.sat.encoding import Encoding
-from threshcap.solver.sat.formula import Formula, Tables, Vector
+from threshcap.solver.sat.formula import Cnf, Tables, Vector
 from threshcap.solver.sat.lrat import read_refutation
 from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.integer_weights import Exhausted
@@ -34,7 +34,7 @@ class TheorySolver(ABC):
 
     def __init__(
         self,
-        formula: Formula,
+        formula: Cnf,
         deadline: Deadline,
         logs_proof: bool = True,
         fixed_slice: int | None = None,

@@ -10,7 +10,7 @@ import numpy as np
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.evidence import Refutation, Step
-from threshcap.solver.sat.formula import Formula
+from threshcap.solver.sat.formula import Cnf
 
 __all__ = ["ProofLog", "declarations", "premises", "read_refutation"]
 
@@ -73,12 +73,12 @@ class ProofLog:
         return starts
 
 
-def read_refutation(formula: Formula, log: BinaryIO, deadline: Deadline) -> Refutation:
+def read_refutation(formula: Cnf, log: BinaryIO, deadline: Deadline) -> Refutation:
     """The refutation of a formula in a log."""
     return Refutation(partial(_steps, formula, ProofLog(log, deadline)))
 
 
-def _steps(formula: Formula, log: ProofLog) -> Iterator[Step]:
+def _steps(formula: Cnf, log: ProofLog) -> Iterator[Step]:
     positions, derivations = log.trimmed()
     yield from declarations(formula, positions.values())
     yield from premises(formula, positions)
@@ -86,7 +86,7 @@ def _steps(formula: Formula, log: ProofLog) -> Iterator[Step]:
 
 
 def declarations(
-    formula: Formula, positions: Iterable[int], variables: Iterable[int] = ()
+    formula: Cnf, positions: Iterable[int], variables: Iterable[int] = ()
 ) -> Iterator[Step]:
     """Yield the steps that declare these variables, and all that these clauses mention."""
     used, fields = set(variables), []
@@ -100,7 +100,7 @@ def declarations(
         yield {"rule": "variable", "variable": variable, **formula.meanings[variable]}
 
 
-def premises(formula: Formula, positions: Mapping[int, int]) -> Iterator[Step]:
+def premises(formula: Cnf, positions: Mapping[int, int]) -> Iterator[Step]:
     """Yield the steps that state the clauses at these positions, under their numbers."""
     for number, position in positions.items():
         yield {**formula.reasons[position], "clause": number, "literals": formula.clauses[position]}

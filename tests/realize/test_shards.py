@@ -130,7 +130,9 @@ def test_stored_shards_of_a_truth_table_are_not_solved_again(tmp_path):
 def test_stored_shards_of_real_points_are_not_solved_again(tmp_path):
     shutil.copytree(TESTS / "samples" / "v1-checkpoint-points", tmp_path, dirs_exist_ok=True)
     points, labels = zip(*(((k, k * k % 101), k**3 % 7 % 2) for k in range(100)), strict=True)
-    assert not realize(points, labels, checkpoint=tmp_path, **PARITY | {"arch": "2-2-1"})
+    assert not realize(
+        points, labels, columns=[1, 2], checkpoint=tmp_path, **PARITY | {"arch": "2-2-1"}
+    )
     assert len(list(tmp_path.iterdir())) == 1
 
 
