@@ -1,4 +1,4 @@
-"""Python and NumPy values as sequences, text and exact ratios."""
+"""Python and NumPy values as sequences, and as the exact text of a cell."""
 
 from collections.abc import Mapping, Set
 from decimal import Decimal
@@ -8,13 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.numbers import Ratio, number_text, parse_ratio
+from threshcap.models.base.numbers import number_text
 
 __all__ = [
     "FloatReading",
     "cell_text",
     "check_flag",
-    "exact_ratio",
     "float_text",
     "is_integer",
     "is_sequence",
@@ -80,8 +79,3 @@ def cell_text(value: object, floats: FloatReading | None = None) -> str:
     if type(value).__name__ == "NAType":  # pandas's missing value, without importing pandas.
         return "<NA>"
     raise InputError(f"{quoted(value)} is neither a number nor text")
-
-
-def exact_ratio(value: object) -> Ratio:
-    """Return a Python number, or a number's text, as a numerator and a denominator."""
-    return parse_ratio(cell_text(value))

@@ -45,6 +45,11 @@ def test_declared_values_keep_their_order_and_two_numbers_stay_numbers():
     assert (data.output_names, truth_tables(data)) == (("k=r", "k=q", "k=p"), ["0", "1", "0"])
 
 
+def test_bins_are_categories():
+    frame = pd.DataFrame({"age": pd.cut([5, 25], [0, 18, 99]), "y": [0, 1]})
+    assert read(frame).points.names == ("age=(18, 99]",)
+
+
 @pytest.mark.parametrize("header", ["", "p,q,r,wins\n", "Boards\np,q,r,wins\n"])
 def test_a_table_of_only_words_loses_no_row(header):
     rows = [

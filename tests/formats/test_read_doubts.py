@@ -104,7 +104,16 @@ def test_doubtful_literals(text, other):
 
 
 def test_literals_without_doubt():
-    for text in ("a", "(e8)", "ab_ | cd_", "al | cy", "a ^ b ^ cin", "[0.5; .3,.7]", "[9; 1 200]"):
+    for text in (
+        "a",
+        "(2*a + b >= 1)",
+        "(e8)",
+        "ab_ | cd_",
+        "al | cy",
+        "a ^ b ^ cin",
+        "[0.5; .3,.7]",
+        "[9; 1 200]",
+    ):
         assert read(text).notes == ()
     assert truth_tables(read("[200/3%; 40,35,25]")) == ["00010001"]
 

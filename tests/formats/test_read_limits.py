@@ -146,7 +146,7 @@ def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
     nx.write_graphml(graph, tmp_path / "g.graphml")
     monkeypatch.setattr(deadline, "_STEPS_BETWEEN_CHECKS", 1000)
     for arch in graph, tmp_path / "g.graphml":
-        assert threshcap.bounds(arch, time_limit=1e-6).verdict == "unknown"
+        assert threshcap.bounds(arch, time_limit=0).verdict == "unknown"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait on a pipe")

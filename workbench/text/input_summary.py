@@ -25,8 +25,7 @@ def shown_name(name: str) -> str:
     >>> print(*map(shown_name, ["soil=loam", "a+b"]))
     soil=loam "a+b"
     """
-    column, sign, value = name.partition("=")
-    is_plain = column.isidentifier() and (not sign or (f"_{value}".isidentifier() and value))
+    is_plain = name.isidentifier() or re.fullmatch(r"[^\W\d][\w.-]*=[\w.-]*\w", name)
     return name if is_plain else json.dumps(name, ensure_ascii=not name.isprintable())
 
 

@@ -53,7 +53,11 @@ def is_written_formula(lines: Sequence[str]) -> bool:
     # Only operators may stand between operands, and bars alone between numbers make a table.
     is_broken = re.search(r"[\w)]\s++[\w(]", _WORD_OPERATOR.sub("&", text))
     has_bars_only = re.fullmatch(r"[-+.\w\s|]*+", _WORD_OPERATOR.sub("&", text))
-    if is_broken or re.search(r"[,;]|^[|<]", text) or (has_bars_only and re.search(r"\b\d", text)):
+    if (
+        is_broken
+        or re.search(r"[,;]|^[|<]|\|$", text)
+        or (has_bars_only and re.search(r"\b\d", text))
+    ):
         return False
     has_operator = _COMPARISON.search(text) or _OPERATOR.search(
         "".join(_WORD_OPERATOR.sub("&", text).split())

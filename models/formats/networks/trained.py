@@ -27,7 +27,7 @@ __all__ = ["Affine", "fitted_network", "is_fitted_model", "rationals"]
 _Activation = Literal["step", "relu", "odd"]
 _Rationals = NDArray[Any]
 
-_MAX_BITS = 2**31
+_MAX_BITS = 2**32
 _LINEAR_MODULES = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
 _OTHER_UNITS = "its hidden units are not all steps or all ReLUs, so it has no exact form here"
 
@@ -217,7 +217,9 @@ def fitted_network(model: Any) -> Network:
         raise InputError(f"the {type(last).__name__}: {error}") from None
     names = getattr((scalers or [last])[0], "feature_names_in_", ())
     classes = classes if len(classes) == 2 and len(values) == 1 else ()
-    return replace(network, input_names=tuple(map(str, names)), classes=classes)
+    return replace(
+        network, input_names=tuple(" ".join(name.split()) for name in names), classes=classes
+    )
 
 
 def _steps(model: Any) -> list[Any]:

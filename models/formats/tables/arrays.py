@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,14 @@ from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import FloatReading, cell_text, is_sequence
 from threshcap.models.formats.table import Column, Table, check_table_size
 
-__all__ = ["Categorical", "NamedColumns", "array_table", "named_columns", "named_table"]
+__all__ = [
+    "Categorical",
+    "NamedColumns",
+    "array_table",
+    "name_text",
+    "named_columns",
+    "named_table",
+]
 
 _EMPTY = "there are no points, or their rows are empty"
 
@@ -56,7 +63,7 @@ def array_table(points: Any, labels: Any, floats: FloatReading | None, deadline:
 
 def named_table(given: NamedColumns, floats: FloatReading | None, deadline: Deadline) -> Table:
     """Make a table, in which each column is an array if that holds it exactly, or else text."""
-    header = [_name_text(name) for name in given.names]
+    header = [name_text(name) for name in given.names]
     table = Table([], range(1, given.height + 1), header if any(header) else None, place="row")
     table.floats, table.matrix, table.deadline = floats, given.matrix, deadline
     table.has_integer_names = any(isinstance(name, Integral) for name in given.names)
@@ -74,7 +81,7 @@ def _is_pandas(value: object) -> bool:
     return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
 
 
-def _name_text(name: object) -> str:
+def name_text(name: object) -> str:
     parts = name if isinstance(name, tuple) else [name]
     return " ".join(str(part) for part in parts if part is not None).strip()
 
@@ -168,7 +175,9 @@ def _cells(rows: Any, width: int, deadline: Deadline) -> list[Any]:
 
 def _column(table: Table, column: int, values: Any) -> Column:
     if isinstance(values, Categorical):
-        texts = _texts(table, column, values.values)
+        is_plain = all(isinstance(each, Real | str | bytes | np.bool_) for each in values.values)
+        # pandas.cut makes intervals, which go by how they print.
+        texts = _texts(table, column, values.values if is_plain else list(map(str, values.values)))
         table.declared[column] = tuple(dict.fromkeys(texts))
         cells: list[str] = np.array([*texts, ""], dtype=object)[values.codes].tolist()
         return cells

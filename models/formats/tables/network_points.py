@@ -12,7 +12,12 @@ from threshcap.models.base.python_values import FloatReading, is_sequence
 from threshcap.models.bulk_rows import bulk_rows
 from threshcap.models.evaluation import Evaluator
 from threshcap.models.formats.table import Table
-from threshcap.models.formats.tables.arrays import NamedColumns, named_columns, named_table
+from threshcap.models.formats.tables.arrays import (
+    NamedColumns,
+    name_text,
+    named_columns,
+    named_table,
+)
 from threshcap.models.formats.tables.coordinates import point_set
 from threshcap.models.formats.tables.text_columns import one_hot
 from threshcap.models.network import Network, one_hot_names
@@ -34,6 +39,10 @@ def rows_of(points: Any, network: Network) -> NamedColumns:
 def one_point(point: Any, network: Network) -> NamedColumns:
     """The same for one point. A dict, or a row of a data frame, has names for its values."""
     names = None
+    if isinstance(point, Mapping):
+        known = network.input_names or numbered("x", network.architecture.inputs)
+        if not network.categories and (missing := [name for name in known if name not in point]):
+            raise InputError(f"the point has no coordinate {quoted(missing[0])}")
     if isinstance(point, Mapping) or hasattr(point, "to_dict"):
         names, point = [name for name, _ in point.items()], [value for _, value in point.items()]
     elif isinstance(point, np.void):
@@ -103,7 +112,7 @@ def _matched(given: NamedColumns, network: Network) -> tuple[list[int], list[Seq
     raw = (
         list(dict.fromkeys(column_of.get(name, name) for name in encoded)) if column_of else encoded
     )
-    names = [" ".join(str(name).split()) for name in given.names]
+    names = [" ".join(name_text(name).split()) for name in given.names]
     place = {name: column for column, name in enumerate(names)}
     for wanted in (raw, encoded):
         if place.keys() >= set(wanted):

@@ -33,7 +33,7 @@ _SPACED_DECIMAL_COMMAS = re.compile(
 _COMMENT = re.compile(r"\s*+#(?!N/A|[A-Z/0]+[!?]|#*+(?:[,;|]|\t.*\t))")
 _RULE = re.compile(r"(?=.*---)[-|:+\s]++")
 _QUOTED_CELL = re.compile(r'(^|[\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
-_BRACKETED_ROW = re.compile(r"[\[{(](\s*+[-+.\d][^][{}();]*+)[\]})]")
+_BRACKETED_ROW = re.compile(r"[\[{(](\s*+[-+.\d][-+./\deE,\s]*+)[\]})]")
 _NUMBER_START = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
 
 
