@@ -1,9 +1,11 @@
 """Statistical estimates: of a capacity, and of how often random labels can be fitted."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, floor
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -16,9 +18,11 @@ from threshcap.proofs.answers.job import Job
 
 __all__ = [
     "MAX_SAMPLED_CELLS",
+    "HalfLoad",
     "SampledCapacity",
     "StorageRow",
     "covers_share",
+    "free_weights",
     "sample_capacity",
     "sample_storage",
 ]
@@ -68,7 +72,7 @@ def sample_capacity(
 class StorageRow:
     """The trials on this many points. The share that fits is from `low` to `high`, at 95%.
 
-    `cover` is the share that Cover's formula gives, where it applies.
+    `load` is the points per weight. `cover` is the share by Cover's formula, where it applies.
     """
 
     points: int
@@ -78,6 +82,34 @@ class StorageRow:
     low: float
     high: float
     cover: float | None
+    load: float
+
+
+@dataclass(frozen=True)
+class HalfLoad:
+    """The points per weight at which half the trials fit. It is from `low` to `high`, at 95%.
+
+    Each is None if the sizes that were asked for do not show it.
+    """
+
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def of(cls, rows: Sequence[StorageRow]) -> Self:
+        """The share only falls with the load, so rows that are clear of 1/2 bound the crossing.
+
+        The estimate is on the straight line between two rows, if they have no unknown trials.
+        """
+        low = max((row.load for row in rows if row.low > 0.5), default=None)
+        high = min((row.load for row in rows if row.high < 0.5), default=None)
+        crossings = [row.load for row in rows if row.yes == row.no and not row.unknown]
+        for left, right in pairwise(rows):
+            above, below = left.yes - left.no, right.no - right.yes
+            if above > 0 and below > 0 and not (left.unknown or right.unknown):
+                crossings.append(left.load + (right.load - left.load) * above / (above + below))
+        return cls((crossings[0] + crossings[-1]) / 2 if crossings else None, low, high)
 
 
 def sample_storage(
@@ -121,7 +153,14 @@ def _row(architecture: Architecture, size: int, verdicts: list[int], trials: int
     unknown = trials - yes - no
     low, high = share_interval(yes, no, unknown)
     low, high = floor(low * 1000) / 1000, ceil(high * 1000) / 1000
-    return StorageRow(size, yes, no, unknown, low, high, covers_share(architecture, size))
+    load = size / free_weights(architecture)
+    return StorageRow(size, yes, no, unknown, low, high, covers_share(architecture, size), load)
+
+
+def free_weights(architecture: Architecture) -> int:
+    """Count the weights that can be chosen. Shared ones count once, and biases not at all."""
+    specs = (architecture.spec(group[0]) for group in architecture.weight_groups)
+    return sum(s.kind.weight_count(len(s.sources)) for s in specs if not s.kind.gate) or 1
 
 
 def covers_share(architecture: Architecture, size: int) -> float | None:

@@ -8,6 +8,7 @@ from math import comb
 import pytest
 
 from support import ROOT
+from support.consumers import library
 
 EXAMPLES = ROOT / "examples"
 LIT_DIGITS = {"c": "013456789", "e": "0268", "f": "045689"}
@@ -82,3 +83,13 @@ def test_lecturer(example):
     assert re.findall(r"^(yes|no): .*\(certified\)$", out, re.M) == ["yes", "yes", "no", "yes"]
     assert "y = 1  iff  a + b + c >= 2" in out
     assert "The submission is wrong at [(0, 0), (1, 1)]." in out
+
+
+def test_physicist(example, tmp_path):
+    library("matplotlib")
+    out, names = example("physicist")
+    assert (tmp_path / "binary_perceptron.png").stat().st_size
+    assert not any(row.unknown for curve in names["curves"].values() for row in curve.rows)
+    loads = list(map(float, re.findall(r"half fit at a load of ([\d.]+)", out)))
+    assert len(loads) == 3
+    assert all(0.7 < load < 1.1 for load in loads)

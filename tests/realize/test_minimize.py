@@ -70,9 +70,11 @@ def test_huge_least_weights():
     assert (result.optimum_basis, result.network.weight_sum > 2**40) == ("certified", True)
 
 
-def test_weights_that_are_not_proved_least():
+def test_weights_that_are_not_proved_least(checks_allowed):
     points = np.random.default_rng(0).integers(10**6, size=(60, 30))
-    result = realize(points, np.arange(60) % 3 == 0, minimize="weights", time_limit=1)
+    result = realize(
+        points, np.arange(60) % 3 == 0, minimize="weights", time_limit=checks_allowed(1500)
+    )
     assert (result.basis, result.optimal, result.optimum_basis) == ("certified", False, None)
     assert "best found, not proved least" in str(result)
     assert realize("0x6", minimize="weights").optimal is None
@@ -103,10 +105,10 @@ def test_fewest_errors(data, kind, widths):
     assert result.given_up == wrong([brute.evaluate(result.network.to_json(), p) for p in points])
 
 
-def test_a_time_out_gives_the_best_found_and_a_bound():
+def test_a_time_out_gives_the_best_found_and_a_bound(checks_allowed):
     generator = np.random.default_rng(0)
     points, labels = generator.integers(1000, size=(300, 6)), generator.integers(2, size=300)
-    result = realize(points, labels, minimize="errors", time_limit=4)
+    result = realize(points, labels, minimize="errors", time_limit=checks_allowed(40_000))
     assert (result.verdict, result.optimal) == ("no", False)
     assert 20 < result.lower < result.errors < 150
     assert (result.network.evaluate(points)[:, 0] != labels).sum() == result.errors

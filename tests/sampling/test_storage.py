@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy.stats import binom
 from threshcap import InputError, count, realize, storage
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Unfinished
-from threshcap.proofs.answers.sampling import _fits
+from threshcap.proofs.answers.sampling import HalfLoad, StorageRow, _fits
 from threshcap.solver.runtime import processes
 from threshcap.solver.sampling.storage import NO, UNKNOWN, YES, Trials, share_interval
 
@@ -65,6 +66,35 @@ def test_the_interval_covers_the_truth(share):
     assert share_interval(10, 15, 5) == (ends[10][0], ends[15][1])
 
 
+def test_the_interval_of_the_half_load_covers_the_truth():
+    """By Cover's formula, 3 weights and a bias fit half the labellings of 8 points."""
+    curves = [storage("3-1", points=range(4, 14), trials=25, seed=s, jobs=1) for s in range(4)]
+    for half in (curve.half_load for curve in curves):
+        assert half.low < min(8 / 3, half.estimate) <= max(8 / 3, half.estimate) < half.high
+    assert curves[0].to_json()["rows"][2]["load"] == 2
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([(90, 10), (70, 30), (10, 90)], (2 + 1 / 3, 2, 3)),
+        ([(90, 10), (50, 50), (50, 50), (45, 55)], (2.5, 1, None)),
+        ([(90, 10), (30, 30), (0, 90)], (None, 1, 3)),
+        ([(100, 0)], (None, 1, None)),
+    ],
+)
+def test_the_half_load_claims_no_more_than_the_rows_show(counts, expected):
+    rows = [
+        StorageRow(k, yes, no, 100 - yes - no, *share_interval(yes, no, 100 - yes - no), None, k)
+        for k, (yes, no) in enumerate(counts, 1)
+    ]
+    assert astuple(HalfLoad.of(rows)) == pytest.approx(expected)
+
+
+def test_a_fixed_readout_has_no_weights():
+    assert storage("2-3-1", points=3, trials=1, readout="majority").rows[0].load == 3 / 6
+
+
 def test_at_the_time_limit_no_trial_counts_as_no(cli):
     run = cli("storage", "2-2-1", "--points", "30", "--time-limit", 0, "--json")
     assert (run.status, run.json["basis"]) == (3, None)
@@ -88,7 +118,7 @@ def test_parts_and_processes_give_the_same_rows(tmp_path, monkeypatch):
 def test_files(cli, tmp_path):
     run = cli("storage", "2-1", "--points", "3,9", "--export", "t.csv", "--plot", "p.svg")
     assert run.status == 0
-    assert (tmp_path / "t.csv").read_text().splitlines()[1] == "3,100,0,0,0.963,1.000,1.000"
+    assert (tmp_path / "t.csv").read_text().splitlines()[1] == "3,1.500,100,0,0,0.963,1.000,1.000"
     assert "Cover's formula" in (tmp_path / "p.svg").read_text()
 
 

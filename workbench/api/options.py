@@ -406,7 +406,7 @@ class StorageOptions(
     trial_limit: Annotated[
         float,
         Option(
-            "Seconds by the clock for one question of a trial, after which it is unknown.",
+            "Seconds of work, not of the clock, after which a question of a trial is unknown.",
             "SECONDS",
             float,
             10,

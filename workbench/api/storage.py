@@ -11,7 +11,13 @@ from threshcap.api.settings import Settings
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.python_values import is_sequence
-from threshcap.proofs.answers.sampling import StorageRow, covers_share, sample_storage
+from threshcap.proofs.answers.sampling import (
+    HalfLoad,
+    StorageRow,
+    covers_share,
+    free_weights,
+    sample_storage,
+)
 from threshcap.text.tables import TextTable
 
 if TYPE_CHECKING:
@@ -37,24 +43,48 @@ class StorageResult(JobResult, Pictured):
     rows: tuple[StorageRow, ...] = ()
     _architecture: Architecture | None = field(default=None, repr=False)
 
+    @property
+    def half_load(self) -> HalfLoad:
+        """The points per weight at which half the trials fit: `estimate`, `low` and `high`."""
+        return HalfLoad.of(self.rows)
+
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             **architecture_json(self._architecture),
             "trials": self.trials,
             "seed": str(self.seed),
             "rows": list(map(asdict, self.rows)),
+            "half_load": asdict(self.half_load),
         }
 
     def __str__(self) -> str:
-        table = [self._title(), str(self._table())] if self.rows else []
+        table = [self._title(), str(self._table()), *self._remarks()] if self.rows else []
         return "\n".join([*table, *self._status_lines()])
+
+    def _remarks(self) -> list[str]:
+        half, lines = self.half_load, []
+        ends = [("at least", half.low), ("at most", half.high)]
+        limits = " and ".join(f"{words} {end:.3f}" for words, end in ends if end is not None)
+        if half.estimate is not None:
+            interval = f"95%: {limits}" if limits else "too few trials for an interval"
+            lines.append(
+                f"half fit at a load of {half.estimate:.3f} points per weight ({interval})"
+            )
+        elif limits:
+            lines.append(f"half fit at a load of {limits} points per weight (95%)")
+        if self.verdict == "yes" and any(row.unknown for row in self.rows):
+            lines.append("the unknown trials reached --trial-limit")
+        return lines
 
     def _picture(self) -> "Picture | None":
         from threshcap.pictures.storage_curve import storage_picture
 
         if not self.rows or self._architecture is None:
             return None
-        return storage_picture(self._title(), self.rows, self._cover_curve(self._architecture))
+        cover = self._cover_curve(self._architecture)
+        return storage_picture(
+            self._title(), self.rows, cover, self.half_load, free_weights(self._architecture)
+        )
 
     def _title(self) -> str:
         sample = f"{plural(self.trials, 'trial')}, seed {self.seed}"
@@ -68,9 +98,9 @@ class StorageResult(JobResult, Pictured):
         return [(size, share) for size, share in shares if share is not None]
 
     def _table(self) -> TextTable:
-        header = ["points", "yes", "no", "unknown", "95% low", "95% high", "Cover"]
+        header = ["points", "load", "yes", "no", "unknown", "95% low", "95% high", "Cover"]
         lines = [
-            [*map(str, (row.points, row.yes, row.no, row.unknown))]
+            [str(row.points), f"{row.load:.3f}", *map(str, (row.yes, row.no, row.unknown))]
             + [f"{x:.3f}" for x in (row.low, row.high, row.cover) if x is not None]
             for row in self.rows
         ]

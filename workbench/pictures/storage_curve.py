@@ -1,21 +1,38 @@
 """The storage curve: the share of random labellings that fit, against the number of points."""
 
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from threshcap.pictures.canvas import BLUE, GREY, Panel, Picture, legend_below
+from threshcap.proofs.answers.sampling import HalfLoad, StorageRow
 
 __all__ = ["storage_picture"]
 
 
-def storage_picture(title: str, rows: Sequence[Any], cover: Sequence[tuple[int, float]]) -> Picture:
-    return Picture(title, [Panel((6.8, 3.3), lambda axes, _: _draw(axes, rows, cover))])
+def storage_picture(
+    title: str,
+    rows: Sequence[StorageRow],
+    cover: Sequence[tuple[int, float]],
+    half: HalfLoad,
+    weights: int,
+) -> Picture:
+    def draw(axes: Axes, _scale: float) -> None:
+        if half.estimate is not None:
+            label = f"half fit at a load of {half.estimate:.2f}"
+            axes.axvline(half.estimate * weights, c=GREY, lw=1, ls="dashed", label=label)
+        _draw(axes, rows, cover)
+        loads = axes.secondary_xaxis(
+            "top", (lambda p: np.divide(p, weights), lambda load: np.multiply(load, weights))
+        )
+        loads.set_xlabel("load (points per weight)")
+
+    return Picture(title, [Panel((6.8, 3.7), draw)])
 
 
-def _draw(axes: Axes, rows: Sequence[Any], cover: Sequence[tuple[int, float]]) -> None:
+def _draw(axes: Axes, rows: Sequence[StorageRow], cover: Sequence[tuple[int, float]]) -> None:
     """Draw each row's interval and share, and the points of Cover's formula as a line."""
     if cover:
         axes.plot(*zip(*cover, strict=True), c=GREY, lw=1, label="Cover's formula")
@@ -31,4 +48,4 @@ def _draw(axes: Axes, rows: Sequence[Any], cover: Sequence[tuple[int, float]]) -
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(color="#e4e4e4")
     axes.set_axisbelow(True)
-    legend_below(axes, axes.get_legend_handles_labels()[0], 3)
+    legend_below(axes, axes.get_legend_handles_labels()[0], 2)
