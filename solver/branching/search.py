@@ -18,7 +18,7 @@ from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN
 from threshcap.solver.branching.output_gates import MAX_SOURCES, OutputGates
 from threshcap.solver.branching.shard import Layer, ShardOutcome, search_shard
-from threshcap.solver.runtime.stage import Tree
+from threshcap.solver.runtime.stage import ShardTree
 from threshcap.solver.runtime.time_slices import Entrant, Search, race, run_while
 from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.conquer import Cube, ShardProofs
@@ -145,7 +145,9 @@ class _Progress:
         formula = self._layer.gates.formula
         digest = hashlib.sha256(msgspec.json.encode([formula.meanings, formula.clauses]))
         search = partial(search_shard, self._layer)
-        tree = Tree(f"branching {digest.hexdigest()[:32]}", list(self._waiting), search, _children)
+        tree = ShardTree(
+            f"branching {digest.hexdigest()[:32]}", list(self._waiting), search, _children
+        )
         if estimator := workers.estimator:
             workers.run(partial(estimator.sample_tree, tree, _COST_WITH_CHECKING))
         with closing(workers.explore(tree, self._add)) as exploring:

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.base.errors import InputError, file_name
-from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
+from threshcap.solver.runtime.stage import Node, Outcome, ShardTree, Stage
 
 __all__ = ["Checkpoint", "recorded_question"]
 
@@ -75,7 +75,7 @@ class Checkpoint:
         """Append the outcome of a shard of the current stage."""
         self._append_to_stage({"shard": shard, "outcome": _encoded(outcome)})
 
-    def begin_tree(self, tree: Tree) -> Mapping[Node, Callable[[], bytes]]:
+    def begin_tree(self, tree: ShardTree) -> Mapping[Node, Callable[[], bytes]]:
         """Make this the stage to record, and return a reader for each node's saved evidence."""
         name = f"tree {tree.digest}"
         self._stage, self._is_declared = {"stage": name, "digest": tree.digest}, False

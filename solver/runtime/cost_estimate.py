@@ -11,7 +11,7 @@ import numpy as np
 
 from threshcap.models.base.deadline import Unfinished
 from threshcap.models.base.matrices import Integers
-from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
+from threshcap.solver.runtime.stage import Node, Outcome, ShardTree, Stage
 
 __all__ = ["Estimator", "Sampled"]
 
@@ -68,7 +68,7 @@ class Estimator:
                 return
         raise Sampled("the work was only sampled")
 
-    def sample_tree(self, tree: Tree, factor: float, stop: Integers) -> None:
+    def sample_tree(self, tree: ShardTree, factor: float, stop: Integers) -> None:
         """Time random paths from a root to a leaf, as Knuth does, and raise `Sampled`.
 
         A leaf counts `factor` times its time.

@@ -13,7 +13,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.time_slices import Search, finish, in_threads
 
-__all__ = ["Node", "Outcome", "Stage", "Tree"]
+__all__ = ["Node", "Outcome", "ShardTree", "Stage"]
 
 Outcome = list[int] | Integers  # An array is flat, of int64.
 Node = tuple[int, ...]
@@ -57,7 +57,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Tree:
+class ShardTree:
     """Shards that are the nodes of a tree, which grows as they run: a long one has children.
 
     `search(node, deadline)` gives a node's evidence, and must pickle. `children(node, evidence)`

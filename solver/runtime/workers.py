@@ -13,7 +13,7 @@ from threshcap.models.base.matrices import Integers
 from threshcap.solver.runtime.checkpoint import Checkpoint
 from threshcap.solver.runtime.cost_estimate import Estimator
 from threshcap.solver.runtime.processes import run_in_processes
-from threshcap.solver.runtime.stage import Node, Outcome, Stage, Tree
+from threshcap.solver.runtime.stage import Node, Outcome, ShardTree, Stage
 from threshcap.solver.runtime.time_slices import Search, finish, run_in_threads
 
 __all__ = ["Workers"]
@@ -103,7 +103,7 @@ class Workers:
             ) from None
 
     def explore(
-        self, tree: Tree, collect: Callable[[Node, bytes], object]
+        self, tree: ShardTree, collect: Callable[[Node, bytes], object]
     ) -> Generator[None, None, None]:
         """Hand each node of a tree and its evidence to `collect`, parents first, yielding often.
 

@@ -24,7 +24,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits
 from threshcap.models.evidence import Refutation, Step
 from threshcap.models.network import Network
-from threshcap.solver.runtime.stage import Tree
+from threshcap.solver.runtime.stage import ShardTree
 from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.encoding import Encoding
@@ -76,7 +76,7 @@ def conquer(
 
     digest = hashlib.sha256(msgspec.json.encode([formula.meanings, formula.clauses])).hexdigest()
     search = partial(_solve_cube, pickle.dumps(encoding))
-    tree = Tree(prefix + digest[:32], splitter.roots(), search, children)
+    tree = ShardTree(prefix + digest[:32], splitter.roots(), search, children)
     if estimator := workers.estimator:
         workers.run(partial(estimator.sample_tree, tree, _COST_WITH_CHECKING))
     proofs = _Proofs(formula)

@@ -83,11 +83,11 @@ def lifted(monomials, rule="layers"):
     return {"rule": rule, "monomials": monomials}
 
 
-def exhausted(inputs, rows):
-    """A claim that no weights of -99..99 without a bias give both labels to a point of ones."""
+def exhausted(inputs, rows, most=99):
+    """A claim that no bounded weights without a bias give both labels to a point of ones."""
     step = {"rule": "witness", "output": 0, "rows": list(range(1, rows + 1))}
     claim = {"points": [["1"] * inputs] * rows, "labels": ["1" + "0" * (rows - 1)]}
-    kind = RIGID | {"restriction": "-99..99"}
+    kind = RIGID | {"restriction": f"-{most}..{most}"}
     return realizing(step, architecture=[inputs, 1], unit=kind, **claim)
 
 
@@ -142,6 +142,7 @@ FORGED = [
         ),
     ),
     ("search of weights", exhausted(inputs=1, rows=2000)),
+    ("search of weights", exhausted(inputs=1, rows=2, most=10**7)),
     ("search of weights", exhausted(inputs=6, rows=99)),
     (
         "sources of a leading unit",

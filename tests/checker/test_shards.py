@@ -10,7 +10,7 @@ from support import TESTS
 from support.certificates import fault, header, load, save
 from threshcap import verify
 from threshcap.proofs import parallel_check
-from threshcap.proofs.checker.realizability.resolution import Clauses
+from threshcap.proofs.checker.realizability.resolution import ClauseDatabase
 
 UNFINISHED = "no complete refutation"
 
@@ -92,7 +92,7 @@ def test_relu_units_have_no_shards():
 
 @given(st.lists(st.lists(st.sampled_from([1, -1, 2, -2]), min_size=1, max_size=2), max_size=12))
 def test_an_accepted_cover_holds_every_assignment(cubes):
-    clauses = Clauses()
+    clauses = ClauseDatabase()
     for cube in cubes:
         clauses.rule_out(cube)
     cases = product((1, -1), (2, -2))

@@ -118,7 +118,7 @@ def test_a_full_disk(tmp_path, monkeypatch):
     assert count("8-1", checkpoint=tmp_path).count == EIGHT
 
 
-def test_killed_interrupted_and_timed_out(cli, tmp_path):
+def test_killed_interrupted_and_timed_out(cli, tmp_path, checks_allowed):
     question = ["count", "--on", str(SPARSE), "--checkpoint", str(tmp_path / "d"), "--jobs", "1"]
     (tmp_path / "d").mkdir()
     for stop in signal.SIGKILL, signal.SIGINT:
@@ -128,7 +128,7 @@ def test_killed_interrupted_and_timed_out(cli, tmp_path):
             time.sleep(0.01)
         process.send_signal(stop)
         assert process.wait() in (-signal.SIGKILL, 130)
-    assert cli(*question, "--time-limit", 0.05).status == 3
+    assert cli(*question, "--time-limit", checks_allowed(2)).status == 3
     assert cli(*question, "--json").json["count"] == str(VALUES["sets"][SPARSE.name])
     assert len(set(recorded(tmp_path / "d"))) == len(recorded(tmp_path / "d"))
 
@@ -236,10 +236,10 @@ def test_every_task_checks_its_workers_version(cluster):
             client.run(pretend, None)
 
 
-def test_a_scheduler_without_workers_is_named():
+def test_a_scheduler_without_workers_is_named(checks_allowed):
     options = {"dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
     with LocalCluster(n_workers=0, **options) as empty, pytest.warns(match="has no workers"):
-        result = count("5-1", scheduler=empty.scheduler_address, time_limit=3)
+        result = count("5-1", scheduler=empty.scheduler_address, time_limit=checks_allowed(60))
     assert result.verdict == "unknown"
     assert "has no workers" in result.reason
 

@@ -23,7 +23,7 @@ from ..heartbeat import beating
 from ..question import Question, Unit, Vector, Vectors
 from .finite_weights import exhaust
 from .premises import Premises
-from .resolution import Clauses
+from .resolution import ClauseDatabase
 from .witness import refute
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Realizability:
             from .relu import ReluPremises
 
             self._premises = ReluPremises(question, self.lemmas)
-        self._clauses = Clauses()
+        self._clauses = ClauseDatabase()
         self._values: dict[int, list[bool | Fraction]] = {}
         self._shared: dict[int, tuple[Vector, int]] = {}
         self._features: tuple[Unit | None, Sequence[Vector]] = None, []
@@ -110,7 +110,7 @@ class Realizability:
         self._open(OpenCases([unit.values] * size, [0] * size, 0, demand))
         self._refuted_outputs.add(output)
 
-    def _reason(self, step: Record, clauses: Clauses, cube: list[int]) -> None:
+    def _reason(self, step: Record, clauses: ClauseDatabase, cube: list[int]) -> None:
         """Take a step that declares a variable or adds a clause, supposing that `cube` holds."""
         if step["rule"] == "variable":
             self._premises.declare_variable(step)

@@ -5,14 +5,14 @@ from typing import Any
 from ..fields import Invalid, integer, integers, require
 
 
-class Clauses:
+class ClauseDatabase:
     def __init__(self) -> None:
         self._clauses: dict[int, frozenset[int]] = {}
         self._refuted_cubes: list[list[int]] = []
         self.has_empty_clause = False
 
-    def copy(self) -> "Clauses":
-        copied = Clauses()
+    def copy(self) -> "ClauseDatabase":
+        copied = ClauseDatabase()
         copied._clauses = self._clauses.copy()
         return copied
 
