@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any, NamedTuple
 
 from threshcap.models.architecture import Architecture
@@ -20,12 +21,14 @@ from threshcap.solver.milp.big_m import milp_search
 from threshcap.solver.milp.relu import relu_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.relu.search import MAX_PARAMETERS, piece_search
-from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race, run_while
 from threshcap.solver.sat.search import Sharding, no_sharding, sat_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
 
 __all__ = ["METHODS", "Instance", "Method", "decide_network", "network_search"]
+
+_DESCENT_SLICES_PER_ROW = 100
 
 
 class Instance(NamedTuple):
@@ -61,6 +64,14 @@ def _is_relu_layer(architecture: Architecture) -> bool:
     return architecture.has_relu and len(architecture.layer_widths) == 2
 
 
+def _is_decidable(architecture: Architecture) -> bool:
+    """Whether some search for it is complete."""
+    if not architecture.has_relu:
+        return True
+    width, *later = architecture.layer_widths
+    return later == [1] and width * (architecture.inputs + 1) <= MAX_PARAMETERS
+
+
 def _is_plain(architecture: Architecture) -> bool:
     """Whether all units are the paper's, each with weights of its own."""
     kinds = {spec.kind for spec in architecture.units}
@@ -88,7 +99,12 @@ def _tied_inputs(given: Instance) -> Search[Network]:
 
 
 def _descent(given: Instance) -> Search[Network]:
-    return descent_search(given.architecture, given.data, given.deadline)
+    """Where no search is sure to end, this one runs for a while unless a time limit says more."""
+    search = descent_search(given.architecture, given.data, given.deadline)
+    if _is_decidable(given.architecture) or given.deadline.is_set:
+        return search
+    slices, most = count(), _DESCENT_SLICES_PER_ROW * min(len(given.data.points), 200)
+    return run_while(search, lambda: next(slices) < most)
 
 
 def _sat(given: Instance) -> Search[Network | Refutation]:
@@ -131,7 +147,7 @@ METHODS = (
     ),
     # The tied question is far smaller, so it ends soon either way.
     Method("tied inputs", _has_thresholds, _tied_inputs, share=2),
-    Method("descent", _is_plain, _descent, share=0.3, delay=0.05),
+    Method("descent", lambda _: True, _descent, share=1, delay=0.02),
     Method("SAT on 3 units", _is_plain, partial(_narrower_sat, 3), "sat", share=0.25),
     Method("SAT on 6 units", _is_plain, partial(_narrower_sat, 6), "sat", share=0.25),
     Method("SAT", _has_thresholds, _sat, "sat"),
@@ -194,7 +210,7 @@ def network_search(
         # CP-SAT found nothing, which is no proof. The SAT search decides.
         outcome = yield from _sat(given)
     if outcome is None and architecture.has_relu and engine != "milp":
-        raise Unfinished(_why_undecided(architecture))
+        raise Unfinished(f"{_why_undecided(architecture)}; --time-limit allows a longer search")
     return outcome
 
 

@@ -1,146 +1,155 @@
-"""Gradient descent on a smoothed network, from many random starts at once.
+"""Finding networks of any kind and wiring by gradient descent.
 
-The smoothing sharpens as a run goes on, and rows that stay wrong gain weight in the loss. Once
-the true thresholds get every row right, the units' truth tables go to the exact fit.
+These searches are seeded and never read the clock. They yield at least every four steps.
 """
 
-from dataclasses import dataclass
-from itertools import cycle
-
-import networkx as nx
-import numpy as np
+from collections.abc import Callable, Iterator
+from itertools import count
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Floats
 from threshcap.models.network import Network
-from threshcap.models.points import DONT_CARE, LabelledPoints
+from threshcap.models.points import LabelledPoints
+from threshcap.solver.heuristics.exact_weights import exact_network, float_weights
+from threshcap.solver.heuristics.float_network import FloatNetwork, can_descend
+from threshcap.solver.heuristics.float_points import FloatPoints
+from threshcap.solver.heuristics.training import Fit, Recipe, Trainer, hidden_widths
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.separability.fit_network import fit_network
-from threshcap.solver.separability.scaling import scale_columns
 
-__all__ = ["descent_search"]
+__all__ = ["descent_search", "fewer_errors", "narrower_networks"]
 
-_MAX_STARTS = 32
-_VALUES_PER_STEP = 30_000
-_MAX_VALUES = 20_000_000
-_STEPS_PER_CHECK = 10
-_RATE = 0.03
-_EXTRA_EMPHASIS = 2
-# Each run's steps, its final sharpness, and the slope that is left to a saturated unit.
-_SCHEDULES = (
-    (900, 20, 0.02),
-    (900, 8, 0.1),
-    (3000, 20, 0.02),
-    (900, 20, 0.005),
-    (3000, 8, 0.1),
-    (9000, 100, 0.01),
+_RECIPES = (
+    Recipe(),
+    # Strong decay keeps the units soft, which leaves poor local minima.
+    Recipe(rate=0.4, decay=0.01, bump=5, forget=0.03, finite_rate=0.15, spare=0.3),
+    # Weak decay lets them grow sharp, for fine structure in few dimensions.
+    Recipe(decay=0.0005, bump=3, forget=0.01, leak=0.015, finite_rate=0.05, softness=1, cycles=10),
+    Recipe(rate=0.13, decay=0.001, bump=0.8, forget=0.007, margin=1.5, leak=0.04, spare=0.2),
 )
+# Where no network fits, the emphasis must stay small, or the outliers take over.
+_TOLERANT = Recipe(decay=0.0005, bump=0.1, forget=0.1, leak=0.003, cycles=3)
+_PATIENCE = 50  # The yields after which a network counts as hard to improve, and is made exact.
+_LONGER = 1.4  # How much longer the runs are in each round of the recipes.
+
+
+def _recipes(*first: Recipe) -> Iterator[Recipe]:
+    for turn in count():
+        for recipe in (*first, *_RECIPES):
+            yield recipe._replace(
+                steps=recipe.steps * _LONGER**turn, rows=recipe.rows * _LONGER**turn
+            )
 
 
 def descent_search(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    deadline: Deadline,
+    start: Network | None = None,
 ) -> Search[Network]:
-    """Search until a network is found. Gives up only if the question is too large to begin."""
-    rows, units = len(data.points), len(architecture.units)
-    if rows * (architecture.inputs + units) > _MAX_VALUES:
+    """Search until a network is found. Gives up only if the question is too large to begin.
+
+    A `start` has the same architecture, or wider hidden layers.
+    """
+    if not can_descend(architecture, len(data.points)):
         return None
-    generator = np.random.default_rng(0)
-    starts = min(_MAX_STARTS, 1 + _VALUES_PER_STEP // (rows * units))
-    points = _standardised(scale_columns(data.points.rows).values)
-    for steps, final_sharpness, leak in cycle(_SCHEDULES):
-        run = _Run(architecture, points, data, starts, generator)
-        for step in range(1, steps + 1):
-            run.descend(step, final_sharpness ** (step / steps), leak)
-            if step % _STEPS_PER_CHECK == 0 and (activations := run.check()) is not None:
-                if network := fit_network(architecture, data, activations, deadline):
-                    return network
-                break
-            yield
+    trainer = Trainer(FloatPoints(data, deadline), architecture)
+    warm = float_weights(trainer.network_of(start.architecture), start) if start else None
+    for turn, recipe in enumerate(_recipes()):
+        if (yield from trainer.attempt(recipe, None if turn % 2 else warm)) and trainer.best:
+            if network := exact_network(trainer.best):
+                return network
+            trainer.best = None
     return None
 
 
-def _standardised(points: Floats) -> Floats:
-    """The points transposed, and each coordinate scaled to mean 0 and variance 1."""
-    centred = points - points.mean(axis=0)
-    spread = centred.std(axis=0)
-    return np.asarray((centred / np.where(spread > 0, spread, 1)).T, dtype=np.float32)
+def fewer_errors(
+    architecture: Architecture,
+    data: LabelledPoints,
+    deadline: Deadline,
+    start: Network | None = None,
+) -> Iterator[Network | None]:
+    """Yield networks with ever fewer wrong rows, and None after each slice of work."""
+    if not can_descend(architecture, len(data.points)):
+        return
+    trainer = Trainer(FloatPoints(data, deadline), architecture)
+    trainer.best = float_weights(trainer.network_of(start.architecture), start) if start else None
+    shown, waited = trainer.best, 0
+    for turn, recipe in enumerate(_recipes(_TOLERANT)):
+        trainer.gives_up_rows = turn % 4 != 2
+        for _ in trainer.attempt(recipe, trainer.best if turn % 2 else None):
+            waited += 1
+            if trainer.best and trainer.best is not shown and waited >= _PATIENCE:
+                shown, waited = trainer.best, 0
+                yield exact_network(shown)
+            yield None
+        if trainer.best and not trainer.best.errors:
+            yield exact_network(trainer.best)
+            trainer.best = None
 
 
-@dataclass
-class _Level:
-    """Units that are evaluated together. Their last source, node -1, is the constant 1."""
+def narrower_networks(
+    narrowest: Architecture,
+    data: LabelledPoints,
+    deadline: Deadline,
+    bounds: Callable[[], tuple[int, Network | None]],
+    start: Network | None = None,
+) -> Iterator[Network | None]:
+    """Yield networks with an ever narrower hidden layer, and None after each slice of work.
 
-    nodes: list[int]
-    sources: list[int]
-    wired: Floats
-    weights: Floats
-    mean: Floats
-    variance: Floats
-
-
-class _Run:
-    """One descent from several random starts at once.
-
-    Arrays are indexed by start, node and row. Units take the values -1 and 1.
+    It doubles the width until a network fits, and then deletes one unit after another. `bounds`
+    gives the least width that is still possible, and the narrowest network that anyone has found.
+    A `start` need not fit the labels.
     """
+    trainer = Trainer(FloatPoints(data, deadline), narrowest)
+    fit = yield from _first_fit(trainer, bounds, start)
+    shown = None
+    while fit:
+        lower, known = bounds()
+        if known and _width(known) < _width(fit.network):
+            fit = shown = float_weights(trainer.network_of(known.architecture), known)
+        width = _width(fit.network)
+        is_urgent = not known or 3 * width < 2 * _width(known) or width <= lower
+        if fit is not shown and is_urgent:
+            yield exact_network(shown := fit)
+        if width <= lower:
+            return
+        trainer.aim(narrowest.with_hidden_width(width - 1))
+        for waited, _ in enumerate(_until_fitted(trainer, fit)):
+            yield exact_network(shown := fit) if waited == _PATIENCE and fit is not shown else None
+            if (known := bounds()[1]) and _width(known) < width:
+                break
+        else:
+            fit = trainer.best
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        points: Floats,
-        data: LabelledPoints,
-        starts: int,
-        generator: np.random.Generator,
-    ) -> None:
-        graph = architecture.graph
-        self._inputs = architecture.inputs
-        self._outputs = list(architecture.output_nodes)
-        signs = np.where(data.labels == DONT_CARE, 0, 2 * data.labels - 1)
-        self._targets = signs.T.astype(np.float32)
-        self._emphasis = np.tile(np.abs(self._targets), (starts, 1, 1))
-        self._values = np.ones((starts, len(graph) + 1, points.shape[1]), dtype=np.float32)
-        self._values[:, : self._inputs] = points
-        self._is_hidden = np.ones((len(graph) + 1, 1), dtype=bool)
-        self._is_hidden[self._outputs] = False
-        self._levels = []
-        for generation in list(nx.topological_generations(graph))[1:]:
-            nodes = sorted(generation)
-            sources = sorted({source for node in nodes for source in graph.predecessors(node)})
-            edges = [[graph.has_edge(source, node) for source in sources] + [1] for node in nodes]
-            wired = np.array(edges, dtype=np.float32)
-            noise = generator.standard_normal((starts, *wired.shape), dtype=np.float32)
-            weights = noise * wired / np.sqrt(wired.sum(axis=1, keepdims=True))
-            zeros = np.zeros_like(weights)
-            self._levels.append(_Level(nodes, [*sources, -1], wired, weights, zeros, zeros.copy()))
 
-    def descend(self, step: int, sharpness: float, leak: float) -> None:
-        """One step of Adam on the logistic loss."""
-        values, shown = self._values, []
-        for level in self._levels:
-            shown.append(values[:, level.sources])
-            values[:, level.nodes] = np.tanh((sharpness * level.weights) @ shown[-1])
-        slopes = np.zeros_like(values)
-        slopes[:, self._outputs] = (values[:, self._outputs] - self._targets) * self._emphasis
-        for level, read in zip(reversed(self._levels), reversed(shown), strict=True):
-            slope = slopes[:, level.nodes]
-            slope *= 1 + (leak - values[:, level.nodes] ** 2) * self._is_hidden[level.nodes]
-            if level is not self._levels[0]:
-                slopes[:, level.sources] += level.weights.transpose(0, 2, 1) @ slope
-            gradient = slope @ read.transpose(0, 2, 1) * level.wired
-            level.mean += 0.1 * (gradient - level.mean)
-            level.variance += 0.1 * (gradient**2 - level.variance)
-            level.weights -= _RATE * level.mean / (np.sqrt(level.variance / (1 - 0.9**step)) + 1e-8)
+def _width(network: Network | FloatNetwork) -> int:
+    return hidden_widths(network.architecture)[0]
 
-    def check(self) -> Bits | None:
-        """Return the units' values of a start that gets every row right with true thresholds.
 
-        If there is none, return None. Rows that are wrong gain weight in the loss.
-        """
-        values = self._values
-        for level in self._levels:
-            values[:, level.nodes] = np.copysign(1, level.weights @ values[:, level.sources])
-        wrong = values[:, self._outputs] * self._targets < 0
-        self._emphasis += _EXTRA_EMPHASIS * wrong
-        faultless = np.flatnonzero(~wrong.any(axis=(1, 2)))
-        return values[faultless[0], self._inputs : -1].T > 0 if len(faultless) else None
+def _until_fitted(trainer: Trainer, wider: Fit) -> Iterator[None]:
+    """Go on from a wider fit, and now and then afresh."""
+    for turn, recipe in enumerate(_recipes()):
+        if (yield from trainer.attempt(recipe, None if turn % 4 == 3 else wider)):
+            return
+
+
+def _first_fit(
+    trainer: Trainer, bounds: Callable[[], tuple[int, Network | None]], start: Network | None
+) -> Search[Fit]:
+    """Double the width, with ever longer runs, until a network fits or a known one is reached."""
+    narrowest, rows = trainer.target, trainer.rows
+    for recipe in _recipes():
+        width, steps = _width(start) if start else max(2, bounds()[0]), recipe.steps
+        while can_descend(architecture := narrowest.with_hidden_width(width), rows):
+            if (known := bounds()[1]) and _width(known) <= width:
+                return float_weights(trainer.network_of(known.architecture), known)
+            trainer.aim(architecture)
+            warm = float_weights(trainer.network_of(architecture), start) if start else None
+            if (yield from trainer.attempt(recipe._replace(steps=steps, spare=0, cycles=0), warm)):
+                return trainer.best
+            if width >= rows:
+                break
+            width, steps, start = 2 * width + (narrowest.readout == "majority"), steps * 1.2, None
+        if trainer.best is None:
+            return None
+    return None
