@@ -1,9 +1,9 @@
 """An algorithm portfolio for networks: which searches run, and their shares of the time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -26,9 +26,20 @@ from threshcap.solver.sat.search import Sharding, no_sharding, sat_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
 
-__all__ = ["METHODS", "Instance", "Method", "decide_network", "network_search"]
+__all__ = [
+    "METHODS",
+    "Instance",
+    "Method",
+    "decide_network",
+    "is_decidable",
+    "network_search",
+    "within_default_effort",
+]
+
+Result = TypeVar("Result")
 
 _DESCENT_SLICES_PER_ROW = 100
+_WEIGHTS_IN_REACH = 30  # Of the hidden units but one, for a complete search within seconds.
 
 
 class Instance(NamedTuple):
@@ -39,21 +50,27 @@ class Instance(NamedTuple):
     origins: Indices
     deadline: Deadline
     sharding: Sharding
+    start: Network | None
 
 
 class Method(NamedTuple):
     """A search, the architectures that it `takes`, and the `engine` that selects it beside "auto".
 
-    Its `share` of the time is relative to the others'. It starts once a search with a share of 1
-    has run for `delay` seconds. It may give up at once, if the points do not suit it.
+    Its `share` of the time is relative to the others', and may depend on the instance and on the
+    seconds that it has had. It starts once a search with a share of 1 has run for `delay` seconds.
+    It may give up at once, if the points do not suit it.
     """
 
     name: str
     takes: Callable[[Architecture], object]
     search: Callable[[Instance], Search[Any]]
     engine: str = "auto"
-    share: float = 1
+    share: float | Callable[[Instance, float], float] = 1
     delay: float = 0
+
+    def entrant(self, given: Instance) -> Entrant[Any]:
+        share = partial(self.share, given) if callable(self.share) else self.share
+        return Entrant(self.search(given), share, self.delay)
 
 
 def _has_thresholds(architecture: Architecture) -> bool:
@@ -64,7 +81,7 @@ def _is_relu_layer(architecture: Architecture) -> bool:
     return architecture.has_relu and len(architecture.layer_widths) == 2
 
 
-def _is_decidable(architecture: Architecture) -> bool:
+def is_decidable(architecture: Architecture) -> bool:
     """Whether some search for it is complete."""
     if not architecture.has_relu:
         return True
@@ -98,13 +115,33 @@ def _tied_inputs(given: Instance) -> Search[Network]:
     return tied_search(given.architecture, given.data, search)
 
 
+def within_default_effort(
+    descent: Search[Result], architecture: Architecture, data: LabelledPoints, deadline: Deadline
+) -> Search[Result]:
+    """Where no search is sure to end, a descent runs only for a while, or up to a time limit."""
+    if is_decidable(architecture) or deadline.is_set:
+        return descent
+    slices, most = count(), _DESCENT_SLICES_PER_ROW * min(len(data.points), 200)
+    return run_while(descent, lambda: next(slices) < most)
+
+
 def _descent(given: Instance) -> Search[Network]:
-    """Where no search is sure to end, this one runs for a while unless a time limit says more."""
-    search = descent_search(given.architecture, given.data, given.deadline)
-    if _is_decidable(given.architecture) or given.deadline.is_set:
-        return search
-    slices, most = count(), _DESCENT_SLICES_PER_ROW * min(len(given.data.points), 200)
-    return run_while(search, lambda: next(slices) < most)
+    question = given.architecture, given.data, given.deadline
+    return within_default_effort(descent_search(*question, given.start), *question)
+
+
+def _descent_share(given: Instance, seconds: float) -> float:
+    """The smaller the network, the sooner the time is better given to the complete searches."""
+    architecture = given.architecture
+    first, hidden = architecture.units[0], len(architecture.units) - len(architecture.output_nodes)
+    weights = max(1, hidden - 1) * max(hidden, first.kind.weight_count(len(first.sources)) + 1)
+    size = (
+        weights
+        / _WEIGHTS_IN_REACH
+        * (1 if first.kind == PLAIN and not architecture.has_relu else 2)
+    )
+    patience = size**3 * max(1, len(given.data.points) / 1000)
+    return max(0.05, min(4, max(0.3, size)) / (1 + seconds / patience))
 
 
 def _sat(given: Instance) -> Search[Network | Refutation]:
@@ -147,7 +184,7 @@ METHODS = (
     ),
     # The tied question is far smaller, so it ends soon either way.
     Method("tied inputs", _has_thresholds, _tied_inputs, share=2),
-    Method("descent", lambda _: True, _descent, share=1, delay=0.02),
+    Method("descent", lambda _: True, _descent, share=_descent_share, delay=0.02),
     Method("SAT on 3 units", _is_plain, partial(_narrower_sat, 3), "sat", share=0.25),
     Method("SAT on 6 units", _is_plain, partial(_narrower_sat, 6), "sat", share=0.25),
     Method("SAT", _has_thresholds, _sat, "sat"),
@@ -175,6 +212,7 @@ def decide_network(
     engine: str,
     deadline: Deadline,
     sharding: Sharding = no_sharding,
+    start: Network | None = None,
 ) -> Network | Witness | Refutation | None:
     """Find a network that computes the labels, or evidence that none does.
 
@@ -183,7 +221,7 @@ def decide_network(
     """
     if witness := contradiction(data, *range(data.outputs)):
         return witness
-    return finish(network_search(architecture, data, engine, deadline, sharding), deadline)
+    return finish(network_search(architecture, data, engine, deadline, sharding, start), deadline)
 
 
 def network_search(
@@ -192,10 +230,13 @@ def network_search(
     engine: str,
     deadline: Deadline,
     sharding: Sharding = no_sharding,
+    start: Network | None = None,
+    without: Container[str] = (),
 ) -> Search[Network | Refutation]:
     """Race the methods that take the architecture, as `engine` allows, for the first answer.
 
-    The labels must have no contradictory rows.
+    The labels must have no contradictory rows. The descent begins from any `start`, and the
+    methods named in `without` are left out.
     """
     methods = [m for m in METHODS if engine in ("auto", m.engine) and m.takes(architecture)]
     if not methods:
@@ -203,8 +244,8 @@ def network_search(
     distinct, origins = data.distinct()
     if not len(origins):
         return idle_network(architecture)
-    given = Instance(architecture, distinct, origins, deadline, sharding)
-    entrants = [Entrant(method.search(given), method.share, method.delay) for method in methods]
+    given = Instance(architecture, distinct, origins, deadline, sharding, start)
+    entrants = [method.entrant(given) for method in methods if method.name not in without]
     outcome: Network | Refutation | None = yield from race(entrants)
     if outcome is None and _is_finite(architecture):
         # CP-SAT found nothing, which is no proof. The SAT search decides.

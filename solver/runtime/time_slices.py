@@ -27,11 +27,12 @@ _GRACE_SECONDS = 0.3
 class Entrant(NamedTuple, Generic[Result]):
     """A search in a race, and its share of the time, relative to the others' shares.
 
-    It starts once a search with a share of 1 has run for `delay` seconds.
+    The share may be a function of the seconds that it has had. It starts once a search with a
+    share of 1 has run for `delay` seconds.
     """
 
     search: Search[Result]
-    share: float = 1
+    share: float | Callable[[float], float] = 1
     delay: float = 0
 
 
@@ -41,6 +42,7 @@ def race(
     """Interleave searches by their shares, and return the first result, or None if all give up."""
     shares = {entrant.search: entrant.share for entrant in entrants}
     spent = {entrant.search: entrant.delay for entrant in entrants}
+    used = dict.fromkeys(shares, 0.0)
     with ExitStack() as stack:
         for search in shares:
             stack.enter_context(closing(search))
@@ -49,7 +51,9 @@ def race(
             start = meter()
             try:
                 next(search)
-                spent[search] += (meter() - start) / shares[search]
+                seconds, share = meter() - start, shares[search]
+                used[search] += seconds
+                spent[search] += seconds / (share(used[search]) if callable(share) else share)
             except StopIteration as end:
                 result: Result | None = end.value
                 if result is not None:
