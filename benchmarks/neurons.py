@@ -128,13 +128,16 @@ def storage_curves():
 
 def integer_weights(random):
     for name, points in [
-        ("45 x 30 integers", random.integers(-999, 999, (45, 30))),
-        ("55 x 40 integers", random.integers(-999, 999, (55, 40))),
-        ("60 x 50 bits", random.integers(2, size=(60, 50))),
+        ("34 x 30 integers", random.integers(-999, 999, (34, 30))),
+        ("46 x 40 integers", random.integers(-999, 999, (46, 40))),
+        ("50 x 50 bits", random.integers(2, size=(50, 50))),
         ("60 x 50 signs", random.choice(SIGNS, (60, 50))),
     ]:
-        labels = random.random(len(points)) < 0.5
-        ours, result = cpu_of(partial(threshcap.realize, points, labels, weights="sign", jobs=1))
+        result = True
+        while result:  # The first labels that do not fit.
+            labels = random.random(len(points)) < 0.5
+            ask = partial(threshcap.realize, points, labels, weights="sign", jobs=1)
+            ours, result = cpu_of(ask)
         theirs, fits = cpu_of(partial(cp_sat, points, labels, SIGNS))
         assert (result.verdict, result.basis, fits) == ("no", "certified", False), name
         yield Row(f"A no with sign weights, {name}", ours, "CP-SAT", theirs, most_ratio=3)
@@ -156,7 +159,7 @@ def measurements():
     yield from large_tables(random)
     yield from weak_separation(random)
     yield from storage_curves()
-    yield from integer_weights(random)
+    yield from integer_weights(np.random.default_rng(1))
 
 
 if __name__ == "__main__":

@@ -145,4 +145,5 @@ def _over_one_denominator(numbers: Factored) -> tuple[Integers, float]:
     for row in np.flatnonzero(has_decimals).tolist():
         if (divisor := gcd(*rows[row])) > 1:
             rows[row] //= divisor
-    return integer_array(rows), float(bits.sum())
+    is_long = bits[~has_decimals].max(initial=0) > 63
+    return rows if is_long else integer_array(rows), float(bits.sum())

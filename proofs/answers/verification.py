@@ -65,7 +65,8 @@ def check_network(network: Network, data: LabelledPoints, deadline: Deadline) ->
     with paced(deadline.check):
         claim = realizability_claim(architecture, data, "yes")
     try:
-        return certify(claim, steps_for(network), None, deadline).of("yes", Evaluation(claim=claim))
+        held = realizability_claim(architecture, data, "yes", as_text=False)
+        return certify(held, steps_for(network), None, deadline).of("yes", Evaluation(claim=claim))
     except Uncertified:
         return COMPUTED.of("yes", Evaluation())
 

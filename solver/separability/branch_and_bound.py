@@ -82,6 +82,8 @@ def _points_for_floats(problem: WeightProblem) -> Integers | None:
     """Return the points on one scale, as short as can be, or None if floats are of no use."""
     if problem.rows.shape[1] - 1 not in _SIZES_FOR_FLOATS or not common_scale(problem.rows):
         return None
+    if problem.cap is not None and problem.kind.restriction == "sign":  # All have the same sum.
+        return None
     points = on_one_scale(problem.rows)
     if problem.kind.has_bias:
         if problem.fires.all() or not problem.fires.any():

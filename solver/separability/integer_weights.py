@@ -44,7 +44,8 @@ def fit_integers(
     problem, size = WeightProblem(rows, fires, kind, deadline), rows.shape[1] - 1
     values = kind.values
     listed = len(values or ()) ** min(size, 64)
-    if values and listed <= _MAX_LISTED and size < _MAX_LISTED.bit_length():
+    most = _MAX_LISTED // 20 if rows.dtype == object else _MAX_LISTED
+    if values and listed <= most and size < _MAX_LISTED.bit_length():
         return _try_all(_all_weights(values, size), problem)
     is_short = len(rows) <= _MAX_ROWS_ENUMERATED and listed <= _MAX_ENUMERATED
     if values and is_short and (outcome := _enumerate(values, problem)):
