@@ -29,14 +29,16 @@ def in_series(first: Network, second: Network) -> Network:
 def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
     """Return the network that has the outputs of `left`, and then those of `right`."""
     check_flag("share_inputs", share_inputs)
-    own, other = _wiring(left).inputs, _wiring(right).inputs
-    if share_inputs and own != other:
-        raise InputError(f"networks of {own} and {other} inputs cannot share them")
-    inputs = own if share_inputs else own + other
+    left_inputs, right_inputs = _wiring(left).inputs, _wiring(right).inputs
+    if share_inputs and left_inputs != right_inputs:
+        raise InputError(f"networks of {left_inputs} and {right_inputs} inputs cannot share them")
+    inputs = left_inputs if share_inputs else left_inputs + right_inputs
     if left.architecture.plain_widths and right.architecture.plain_widths:
         depth = max(len(left.widths), len(right.widths))
         return _layered_beside(inputs, _deepened(left, depth), _deepened(right, depth))
-    return _joined(inputs, left, right, range(inputs - other, inputs), keeps_first_outputs=True)
+    return _joined(
+        inputs, left, right, range(inputs - right_inputs, inputs), keeps_first_outputs=True
+    )
 
 
 def _wiring(network: object) -> Architecture:
@@ -65,10 +67,10 @@ def _layered_beside(inputs: int, left: Network, right: Network) -> Network:
     names = [by_layer(side.parts, side.widths) for side in (left, right)]
     layers = zip(widths, left.layers, right.layers, strict=False)
     units: list[Unit] = []
-    for fan_in, own, other in layers:
-        units += [Unit(u.weights + (0,) * (fan_in - len(u.weights)), u.bias) for u in own]
-        units += [Unit((0,) * (fan_in - len(u.weights)) + u.weights, u.bias) for u in other]
-    parts = tuple(part for own, other in zip(*names, strict=True) for part in own + other)
+    for fan_in, first, second in layers:
+        units += [Unit(u.weights + (0,) * (fan_in - len(u.weights)), u.bias) for u in first]
+        units += [Unit((0,) * (fan_in - len(u.weights)) + u.weights, u.bias) for u in second]
+    parts = tuple(part for first, second in zip(*names, strict=True) for part in first + second)
     return Network(Architecture.layered(widths), tuple(units), parts=parts)
 
 

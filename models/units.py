@@ -190,7 +190,9 @@ class UnitKind:
         self.check_lift(len(rows), rows.shape[1] - 1)
         is_short = magnitude(rows) ** self.degree < 2**62
         wide = rows.astype(np.int64 if is_short else object)
-        lifted = reduce(np.multiply, (wide[:, own] for own in _factors(self, rows.shape[1] - 1)))
+        lifted = reduce(
+            np.multiply, (wide[:, factor] for factor in _factors(self, rows.shape[1] - 1))
+        )
         return lifted if is_short else integer_array(lifted)
 
     def check_lift(self, points: int, fan_in: int) -> None:
@@ -207,7 +209,7 @@ class UnitKind:
 def _factors(kind: UnitKind, fan_in: int) -> Indices:
     """Row k holds each monomial's k-th factor. The scale, column -1, makes up the degree."""
     monomials = [*kind.monomials(fan_in), ()]
-    return np.array([own + (-1,) * (kind.degree - len(own)) for own in monomials]).T
+    return np.array([monomial + (-1,) * (kind.degree - len(monomial)) for monomial in monomials]).T
 
 
 PLAIN = UnitKind()

@@ -80,8 +80,8 @@ class Functions:
         for function in self._functions:
             is_allowed = function.inputs == inputs or (may_read_fewer and not self.names)
             if not function.names and not is_allowed:
-                own = plural(function.inputs, "input")
-                raise InputError(f"{function.label} has {own}, but the others have {inputs}")
+                size = plural(function.inputs, "input")
+                raise InputError(f"{function.label} has {size}, but the others have {inputs}")
 
     def points(self) -> Sequence[Point]:
         """Return the points of all the tables, or none if they lie in the cube."""
@@ -89,12 +89,12 @@ class Functions:
             return []
         found: set[tuple[Fraction, ...]] = set()
         for function in self._functions:
-            table, own = function.content, function.names
-            if isinstance(table, Network) or set(own or self.names) != set(self.names):
+            table, names = function.content, function.names
+            if isinstance(table, Network) or set(names or self.names) != set(self.names):
                 raise InputError(f"{function.label} must be a table with the others' columns")
             if len(table.points) > MAX_CASES:
                 raise InputError(f"{function.label} is past the limit of {MAX_CASES:,} points")
-            order = [own.index(name) for name in self.names] if own else range(function.inputs)
+            order = [names.index(name) for name in self.names] if names else range(function.inputs)
             rows = map(table.points.point, range(len(table.points)))
             found.update(tuple(row[k] for k in order) for row in rows)
         self.notes.append(f"The promise is about the tables' {plural(len(found), 'point')} alone.")
@@ -143,8 +143,8 @@ class Functions:
         for function in functions:
             table = function.content
             assert isinstance(table, LabelledPoints)
-            own = function.names or self.names or table.points.names
-            tables.append((table, [(self.names or own).index(name) for name in own]))
+            names = function.names or self.names or table.points.names
+            tables.append((table, [(self.names or names).index(name) for name in names]))
         return fit_clones(tables, len(self.names) or functions[0].inputs, self._deadline)
 
     def _read(self, source: Any, position: int) -> list[_Function]:
@@ -173,7 +173,7 @@ def _single_outputs(network: Network, label: str) -> list[Network]:
     if network.architecture.plain_widths is None:
         raise InputError(f"{label} is not a layered network of plain units")
     scaled = (unit.parameters for unit in network.units)
-    network = replace(network, units=tuple(Unit(own[:-1], own[-1]) for own in scaled))
+    network = replace(network, units=tuple(Unit(row[:-1], row[-1]) for row in scaled))
     if len(network.widths) == 2:
         return list(map(neuron, network.units))
     if network.widths[-1] > 1:

@@ -48,7 +48,7 @@ def dispatch(arguments: Sequence[str]) -> Reply | int:
 
 def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
-        cls=_Program,
+        cls=_GroupedCommands,
         add_completion=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
@@ -150,7 +150,7 @@ def _identity(path: str | None) -> tuple[int, int] | None:
     return None
 
 
-class _Program(TyperGroup):
+class _GroupedCommands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for question, commands in QUESTIONS.items():
             formatter.write(f"\n{question}\n")

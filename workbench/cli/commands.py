@@ -9,7 +9,7 @@ from threshcap.api.keywords import REQUIRED
 __all__ = ["QUESTIONS", "Command"]
 
 
-class Argument(NamedTuple):
+class Positional(NamedTuple):
     metavar: str
     help: str
     typed_as: Any = str
@@ -24,15 +24,17 @@ class Command(NamedTuple):
 
     name: str
     options: type
-    arguments: Sequence[Argument]
+    arguments: Sequence[Positional]
     help: str
     synonyms: str
     lines: str | None = None
 
 
-_SOURCE = Argument("INPUT", "A file, -, or a literal.")
-_SHAPE = Argument("[A]", "Widths, inputs first, or a graph. Default: one neuron.", str | None, None)
-_EXPRESSION = Argument("EXPR", "An expression, in the syntax of prove.")
+_SOURCE = Positional("INPUT", "A file, -, or a literal.")
+_SHAPE = Positional(
+    "[A]", "Widths, inputs first, or a graph. Default: one neuron.", str | None, None
+)
+_EXPRESSION = Positional("EXPR", "An expression, in the syntax of prove.")
 
 QUESTIONS = {
     "Can a network compute this, and which is the smallest?": [
@@ -113,7 +115,7 @@ QUESTIONS = {
         Command(
             "census",
             options.CensusLinesOptions,
-            [Argument("N", "The number of inputs, 1 to 5.", int)],
+            [Positional("N", "The number of inputs, 1 to 5.", int)],
             """Sort all functions of N inputs by least width.
 
             \b
@@ -127,7 +129,7 @@ QUESTIONS = {
         Command(
             "regions",
             options.RegionsOptions,
-            [Argument("NORMALS", "A table: a hyperplane a row.")],
+            [Positional("NORMALS", "A table: a hyperplane a row.")],
             """Count the regions that hyperplanes cut, exactly.
 
             \b
@@ -157,7 +159,7 @@ QUESTIONS = {
         Command(
             "compare",
             options.CompareOptions,
-            [Argument("A B ...", "Widths, inputs first.", list[str])],
+            [Positional("A B ...", "Widths, inputs first.", list[str])],
             """Set architectures side by side.
 
             \b
@@ -205,7 +207,7 @@ QUESTIONS = {
         Command(
             "storage",
             options.StorageOptions,
-            [Argument("A", "Widths, or a .graphml file.")],
+            [Positional("A", "Widths, or a .graphml file.")],
             """Find how often random labels on random points can be fitted.
 
             \b
@@ -220,7 +222,7 @@ QUESTIONS = {
         Command(
             "prove",
             options.ProveOptions,
-            [Argument("[CLAIM]", "A comparison, or several joined by commas.", str | None, None)],
+            [Positional("[CLAIM]", "A comparison, or several joined by commas.", str | None, None)],
             """Prove an inequality or an identity, or find a counterexample.
 
             \b
@@ -272,7 +274,7 @@ QUESTIONS = {
             "paper",
             options.PaperOptions,
             [
-                Argument(
+                Positional(
                     "[ID ...]",
                     "Statements to show in full. Default: a table of all.",
                     list[str] | None,
@@ -292,8 +294,8 @@ QUESTIONS = {
             "gadget",
             options.GadgetOptions,
             [
-                Argument("NAME", "One of the gadgets above."),
-                Argument("[ARGUMENT]...", "What that gadget takes.", list[str] | None, None),
+                Positional("NAME", "One of the gadgets above."),
+                Positional("[ARGUMENT]...", "What that gadget takes.", list[str] | None, None),
             ],
             """Build one of the paper's constructions, and check it.
 
@@ -326,7 +328,7 @@ QUESTIONS = {
         Command(
             "verify",
             options.VerifyOptions,
-            [Argument("CERT", "A file that --cert wrote, or a network.")],
+            [Positional("CERT", "A file that --cert wrote, or a network.")],
             """Check a certificate, with no solver.
 
             \b

@@ -34,17 +34,22 @@ def intervals_picture(title: str, intervals: Sequence[IntervalRow]) -> Picture:
 
 
 def _draw(axes: Axes, intervals: Sequence[IntervalRow]) -> None:
-    values = [x for own in intervals for x in (own.lower, own.upper, own.estimate) if x is not None]
+    values = [
+        x
+        for interval in intervals
+        for x in (interval.lower, interval.upper, interval.estimate)
+        if x is not None
+    ]
     least, most = min(values), max(values)
     is_log = least > 0 and (most > _LINEAR_RATIO * least or most > _LARGEST_IN_FULL)
     place = log10 if is_log else float  # Matplotlib's own scale overflows long before 10^290.
-    for row, own in enumerate(intervals):
-        ends = place(own.lower), place(own.upper)
+    for row, interval in enumerate(intervals):
+        ends = place(interval.lower), place(interval.upper)
         axes.plot(ends, (row, row), c=BLUE, lw=7, solid_capstyle="butt", marker="|", ms=11, mew=1.5)
-        if own.estimate is not None:
-            axes.plot(place(own.estimate), row + 0.33, "^", c=ORANGE, ms=5)
+        if interval.estimate is not None:
+            axes.plot(place(interval.estimate), row + 0.33, "^", c=ORANGE, ms=5)
     rows = range(len(intervals))
-    axes.set_yticks(rows, [fill(short_name(own.name, 72), 26) for own in intervals])
+    axes.set_yticks(rows, [fill(short_name(interval.name, 72), 26) for interval in intervals])
     axes.set_ylim(len(intervals) - 0.4, -0.6)
     right = axes.secondary_yaxis("right")
     right.set_yticks(rows, list(map(_ends_text, intervals)))
@@ -60,15 +65,15 @@ def _draw(axes: Axes, intervals: Sequence[IntervalRow]) -> None:
     axes.set_xlabel("capacity in bits, on a logarithmic scale" if is_log else "capacity in bits")
     axes.grid(axis="x", color="#e4e4e4")
     handles = [Line2D([], [], c=BLUE, lw=7, solid_capstyle="butt", label="proved interval")]
-    if any(own.estimate is not None for own in intervals):
+    if any(interval.estimate is not None for interval in intervals):
         label = "formula of Theorem 3.1, which is no bound"
         handles.append(Line2D([], [], ls="", marker="^", c=ORANGE, label=label))
     legend_below(axes, handles, 2)
 
 
-def _ends_text(own: IntervalRow) -> str:
-    ends = f"{_end_text(own.lower, 'lower')} to {_end_text(own.upper, 'upper')}"
-    return f"{ends} (cited)" if own.is_cited else ends
+def _ends_text(interval: IntervalRow) -> str:
+    ends = f"{_end_text(interval.lower, 'lower')} to {_end_text(interval.upper, 'upper')}"
+    return f"{ends} (cited)" if interval.is_cited else ends
 
 
 def _end_text(bits: float, side: Side) -> str:

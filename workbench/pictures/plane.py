@@ -72,7 +72,9 @@ class Plane:
         columns = zip(*points, strict=True)
         self._axes = list(map(_Axis.of, data.points.names, columns))
         self._places = np.array(list(map(self._place, points)))
-        self._spans = np.array([own.place(own.high) - own.place(own.low) for own in self._axes])
+        self._spans = np.array(
+            [scale.place(scale.high) - scale.place(scale.low) for scale in self._axes]
+        )
 
     def draw_points(self, axes: Axes, output: int) -> None:
         name, labels = short_name(self._data.output_names[output]), self._data.labels[:, output]
@@ -95,10 +97,10 @@ class Plane:
                     else f" {name} = {short_name(texts[label])}",
                     rasterized=len(labels) > _VECTOR_POINTS,
                 )
-        xlim, ylim = ((own.place(own.low), own.place(own.high)) for own in self._axes)
+        xlim, ylim = ((scale.place(scale.low), scale.place(scale.high)) for scale in self._axes)
         axes.set(xlim=xlim, ylim=ylim)
-        for own, axis in zip(self._axes, (axes.xaxis, axes.yaxis), strict=True):
-            axis.set_label_text(own.name)
+        for scale, axis in zip(self._axes, (axes.xaxis, axes.yaxis), strict=True):
+            axis.set_label_text(scale.name)
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
 
     def draw_network(self, axes: Axes, network: Network, node: int) -> list[Line2D | Patch]:

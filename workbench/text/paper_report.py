@@ -89,8 +89,13 @@ def _notes(review: Review) -> list[str]:
 def review_table(reviews: Sequence[Review]) -> TextTable:
     """Return a row for each statement, to export."""
     rows = [
-        (own.id, own.status, own.claim, "; ".join(filter(None, [_exception(own), *_notes(own)])))
-        for own in reviews
+        (
+            review.id,
+            review.status,
+            review.claim,
+            "; ".join(filter(None, [_exception(review), *_notes(review)])),
+        )
+        for review in reviews
     ]
     return TextTable(("id", "status", "claim", "notes"), rows)
 
