@@ -130,7 +130,7 @@ class Network:
            [0]])
     """
 
-    architecture: Architecture
+    architecture: Architecture = field(compare=False)
     units: tuple[Unit, ...]
     parts: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     input_names: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
@@ -140,6 +140,8 @@ class Network:
     )
     classes: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     is_strict: bool = field(default=False, repr=False, kw_only=True)
+    # Networks are equal if they are wired alike, whether that was given by layers or unit by unit.
+    _wiring: tuple[object, ...] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         architecture, units = self.architecture, self.units
@@ -158,6 +160,8 @@ class Network:
             if len(unit.weights) != (amount := spec.kind.weight_count(len(spec.sources))):
                 wanted = plural(amount, "weight")
                 raise InputError(f"units[{index}] needs {wanted}, not {len(unit.weights):,}")
+        ends = architecture.inputs, tuple(architecture.output_nodes)
+        object.__setattr__(self, "_wiring", (*ends, architecture.units, architecture.has_relu))
         if architecture.has_relu and any(unit.bias.denominator > 1 for unit in units):
             object.__setattr__(self, "units", _with_integer_biases(self.layers))
         sizes = len(units), architecture.inputs, len(architecture.output_nodes), 2

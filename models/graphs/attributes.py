@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -126,16 +127,19 @@ def check_attributes(graph: nx.DiGraph[Any]) -> None:
 
 
 def _check_groups(graph: nx.DiGraph[Any]) -> None:
-    """Refuse groups that only colour a drawing: they hold inputs, or just the layers."""
+    """Refuse groups that only colour a drawing: they hold inputs, or are just its full layers."""
     members = defaultdict[str, list[Hashable]](list)
     for node in graph:
         if (group := attributes_of(graph, node).get("group")) is not None:
             members[repr(group)].append(node)
     has_inputs = any(not graph.pred[node] for nodes in members.values() for node in nodes)
-    units = ([node for node in nodes if graph.pred[node]] for nodes in members.values())
-    shared = [{frozenset(graph.pred[node]) for node in nodes} for nodes in units if nodes[1:]]
+    is_shared = any(sum(bool(graph.pred[node]) for node in nodes) > 1 for nodes in members.values())
+    layers = list(map(frozenset, nx.topological_generations(graph)))
+    are_layers = set(map(frozenset, members.values())) <= set(layers) and all(
+        graph.pred[node].keys() == below for below, layer in pairwise(layers) for node in layer
+    )
     is_saved = all("node" in attributes for attributes in graph.nodes.values())
-    if shared and not is_saved and (has_inputs or all(len(sources) == 1 for sources in shared)):
+    if is_shared and not is_saved and (has_inputs or are_layers):
         raise InputError(
             "`group` may only colour the nodes, but would make units share their weights; delete "
             "it, or for sharing set it just on units, with different sources"

@@ -154,7 +154,7 @@ def _sharing_notes(architecture: Architecture, order: Sequence[Hashable]) -> lis
     """Say which units share their weights. `order` lists the nodes by number."""
     groups = [group for group in architecture.weight_groups if group[1:]]
     shown = [
-        " = ".join([*(quoted(order[n]) for n in group[:_SHOWN]), *["..."][: len(group) > _SHOWN]])
+        " = ".join(quoted(order[node]) for node in group[:_SHOWN]) + " = ..." * bool(group[_SHOWN:])
         for group in groups[:_SHOWN]
     ]
     more = "; ..." if len(groups) > _SHOWN else ""

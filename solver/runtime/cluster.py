@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import InputError, caution, quoted
+from threshcap.models.base.errors import InputError, quoted, warn
 from threshcap.models.base.extras import import_extra
 from threshcap.models.base.matrices import Integers
 
@@ -92,7 +92,11 @@ def run_on_cluster(
                 had_workers, has_workers = has_workers, bool(client.nthreads())
                 next_roll_call = time.monotonic() + _SECONDS_BETWEEN_ROLL_CALLS
                 if had_workers and not has_workers:
-                    caution(f"{_NO_WORKERS}; waiting for `dask worker {client.scheduler.address}`")
+                    warn(
+                        UserWarning(
+                            f"{_NO_WORKERS}; waiting for `dask worker {client.scheduler.address}`"
+                        )
+                    )
             deadline.check()
             with suppress(queue.Empty):
                 future = finished.get(timeout=_POLL_SECONDS)

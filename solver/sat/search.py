@@ -10,7 +10,7 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import caution
+from threshcap.models.base.errors import warn
 from threshcap.models.base.matrices import Indices
 from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
@@ -225,4 +225,4 @@ def _note_too_large(workers: Workers | None) -> None:
     if workers and workers.estimator:
         raise Unfinished(f"{fault}, so its cost cannot be estimated")
     if workers and (workers.checkpoint or workers.client):
-        caution(f"{fault}; it is solved here, on one core, and nothing is saved")
+        warn(UserWarning(f"{fault}; it is solved here, on one core, and nothing is saved"))

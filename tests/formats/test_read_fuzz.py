@@ -36,14 +36,14 @@ def check(reader, *arguments, **options):
         assert len(message.splitlines()) == 1
         assert len(message) < 1000
     elif isinstance(data, Circuit):
-        assert str(InputSummary.of_circuit(data)).startswith("input: ")
+        assert str(InputSummary.of(data)).startswith("input: ")
     elif isinstance(data, tuple):
         assert data[0].rows.shape == (len(data[0]), data[0].dimension + 1)
     else:
         assert data.labels.shape == (len(data.points), data.outputs)
         assert set(data.labels.ravel().tolist()) <= {-1, 0, 1}
         assert (data.points.rows[:, -1] > 0).all()
-        assert str(InputSummary.of_labelled(data)).startswith("input: ")
+        assert str(InputSummary.of(data)).startswith("input: ")
 
 
 def soup(pieces):

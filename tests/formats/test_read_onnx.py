@@ -79,7 +79,10 @@ def test_a_model_keeps_its_relu_units_and_others_are_refused(tmp_path):
 def test_on_the_command_line(cli, tmp_path):
     (tmp_path / "m.onnx").write_bytes(MODELS["gemm"])
     assert cli("realize", "0x8000", "--arch", "m.onnx", "--json").json["architecture"] == [4, 3, 1]
-    asked = [cli("bounds", "m.onnx", *flag, "--json").json for flag in ([], ["--hidden=threshold"])]
+    asked = [
+        cli("realize", "0x8000", "--arch", "m.onnx", *flag, "--json").json
+        for flag in ([], ["--hidden=threshold"])
+    ]
     assert [answer.get("hidden") for answer in asked] == ["relu", None]
     assert "--hidden threshold" in cli("count", "m.onnx", "--degree", 2).refusal
     assert "as the architecture" in cli("realize", "m.onnx").refusal

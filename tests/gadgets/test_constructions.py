@@ -250,7 +250,7 @@ def test_the_strong_stack_fills_its_architecture(arch):
 
 def test_every_function_of_a_line_with_two_marks():
     pieces = ["(-inf,-1/3)", "{-1/3}", "(-1/3,0.1)", "{0.1}", "(0.1,inf)"]
-    probes = [["-1e9"], ["-1/3"], ["0.0999999999999999999999"], ["0.1"], [0.1]]
+    probes = [["-1e9"], ["-1/3"], ["0.0999999999999999999999"], [0.1], [0.1 + 1e-17]]
     for pattern in brute.cube(5)[1:]:
         result = gadget("piecewise", *(p for p, bit in zip(pieces, pattern, strict=True) if bit))
         assert tuple(result.network.evaluate(probes)[:, 0]) == pattern
