@@ -12,8 +12,8 @@ from threshcap.models.gadgets.gadget import (
 )
 from threshcap.models.graphs.builder import (
     MAX_NODES,
+    AffineForm,
     Builder,
-    Form,
     check_shape,
 )
 from threshcap.models.network import Network
@@ -31,7 +31,7 @@ def gate(name: str, inputs: int) -> Gadget:
     sign, bias = {"and": (1, -inputs), "or": (1, -1), "nand": (-1, inputs - 1), "nor": (-1, 0)}[
         name
     ]
-    builder.add(Form(dict.fromkeys(range(inputs), sign), bias), name)
+    builder.add(AffineForm(dict.fromkeys(range(inputs), sign), bias), name)
     bit, value = GATES[name]
     case = Guarantee(0, condition(range(inputs), [bit] * inputs), value, otherwise=1 - value)
     promise = Promise(f"the output is {value} exactly when every input is {bit}", (case,))
@@ -44,7 +44,7 @@ def bitwise(inputs: int, is_negated: bool) -> Gadget:
     builder = Builder(inputs)
     for source in range(inputs):
         if is_negated:
-            builder.add(Form({source: -1}), "not")
+            builder.add(AffineForm({source: -1}), "not")
         else:
             builder.copy([source])
     cases = tuple(Guarantee(k, ((k, int(not is_negated)),), 1, otherwise=0) for k in range(inputs))
@@ -73,7 +73,7 @@ def clause(function: Network, bits: Sequence[int]) -> Gadget:
     for layer in hidden:
         values, carried = builder.place(layer, values), builder.copy(carried, "selector")
         builder.next_layer()
-    builder.add(Form.of(output_unit, values).when(carried, bits), "clause")
+    builder.add(AffineForm.of(output_unit, values).when(carried, bits), "clause")
     case = Guarantee(0, condition(selector, bits), Expected(data, (function,)), otherwise=0)
     statement = f"the output is the function where the selector is {_listed(bits)}, and 0 elsewhere"
     return Gadget(

@@ -16,7 +16,7 @@ from threshcap.models.gadgets.gadget import (
     condition,
     on_data,
 )
-from threshcap.models.graphs.builder import Builder, Form, check_shape, neuron
+from threshcap.models.graphs.builder import AffineForm, Builder, check_shape, neuron
 from threshcap.models.points import numbered
 from threshcap.models.units import Unit
 
@@ -48,7 +48,7 @@ def lifting(
     scale = lcm(*(value.denominator for value in solution))
     *weights, bias = (int(value * scale) for value in solution)
     builder = Builder(size + len(direction))
-    builder.add(Form(dict(enumerate(weights + [scale * w for w in direction])), bias), "lift")
+    builder.add(AffineForm(dict(enumerate(weights + [scale * w for w in direction])), bias), "lift")
     data = range(size, size + len(direction))
     cases = (
         Guarantee(0, condition(range(size), point), Expected(data, (neuron(unit),)))

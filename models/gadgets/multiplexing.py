@@ -14,8 +14,8 @@ from threshcap.models.gadgets.gadget import (
     on_data,
 )
 from threshcap.models.graphs.builder import (
+    AffineForm,
     Builder,
-    Form,
     any_of,
     distance,
     neuron,
@@ -38,7 +38,7 @@ def multiplexer(units: Sequence[Unit], points: Sequence[Point] = ()) -> Gadget:
     builder = Builder(inputs + size)
     cases = []
     for value, unit in enumerate(units):
-        form, misses = Form.of(unit, data), distance(selector, binary(value, size))
+        form, misses = AffineForm.of(unit, data), distance(selector, binary(value, size))
         builder.add(form.plus(-radius * form.reach, misses), "clause")
     builder.next_layer()
     builder.add(any_of(range(len(units))), "or")

@@ -10,7 +10,7 @@ from math import inf
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.numbers import parse_ratio
 from threshcap.models.gadgets.gadget import Gadget, Guarantee, Promise
-from threshcap.models.graphs.builder import Builder, Form
+from threshcap.models.graphs.builder import AffineForm, Builder
 
 __all__ = ["RealInterval", "piecewise"]
 
@@ -63,14 +63,16 @@ def piecewise(intervals: Sequence[RealInterval]) -> Gadget:
         else:
             cuts += [interval.start, interval.end]
     builder = Builder(1)
-    total = Form({}, int(bool(cuts) and cuts[0][0] == -inf) - 1)
+    total = AffineForm({}, int(bool(cuts) and cuts[0][0] == -inf) - 1)
     places = []
     for index, (place, is_above) in enumerate(cuts):
         if isinstance(place, Fraction):
             # A unit fires on its threshold, so x > c is built as 1 - [x <= c].
             sign = -1 if is_above else 1
-            step = builder.add(Form({0: sign * place.denominator}, -sign * place.numerator), "step")
-            total = total.plus(-1 if index % 2 else 1, Form({step: sign}, int(is_above)))
+            step = builder.add(
+                AffineForm({0: sign * place.denominator}, -sign * place.numerator), "step"
+            )
+            total = total.plus(-1 if index % 2 else 1, AffineForm({step: sign}, int(is_above)))
             places.append(place)
     builder.fill(1)
     builder.next_layer()

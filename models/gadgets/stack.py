@@ -9,7 +9,7 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.errors import InputError
 from threshcap.models.composition import fits_inside, widened
 from threshcap.models.gadgets.gadget import Expected, Gadget, Guarantee, Promise, binary, condition
-from threshcap.models.graphs.builder import Builder, Form, any_of, check_shape, random_unit
+from threshcap.models.graphs.builder import AffineForm, Builder, any_of, check_shape, random_unit
 from threshcap.models.network import Network
 from threshcap.models.points import numbered
 
@@ -65,13 +65,13 @@ def stack(
                 values[k] = builder.place(units, values[k])
             else:
                 code = (*binary(codes[k], len(bits)), *[1] * len(flag))
-                form = Form.of(units[0], values.pop(k)).when(bits + flag, code)
+                form = AffineForm.of(units[0], values.pop(k)).when(bits + flag, code)
                 results.append(builder.add(form, "clause"))
         if layer < count + 2:
             # The clauses still to come are those of the modules from layer - 2 on.
             kept = size if selector == "full" else max(codes[max(layer - 2, 0)].bit_length(), 1)
             if selector == "short" and (flag or bits[kept:]):
-                were_zero = Form({}).when(
+                were_zero = AffineForm({}).when(
                     flag + bits[kept:], [1] * len(flag) + [0] * len(bits[kept:])
                 )
                 flag = [builder.add(were_zero, "flag")]

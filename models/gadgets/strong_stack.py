@@ -8,7 +8,14 @@ from dataclasses import dataclass
 
 from threshcap.models.base.errors import InputError, plural
 from threshcap.models.gadgets.gadget import Expected, Gadget, Guarantee, Promise, binary, condition
-from threshcap.models.graphs.builder import Builder, Form, any_of, check_shape, distance, neuron
+from threshcap.models.graphs.builder import (
+    AffineForm,
+    Builder,
+    any_of,
+    check_shape,
+    distance,
+    neuron,
+)
 from threshcap.models.network import Network
 from threshcap.models.points import numbered
 from threshcap.models.stacking_plan import Plan
@@ -105,11 +112,11 @@ def _mode(plan: Plan, layer: int) -> tuple[int, ...]:
     return binary(layer - plan.first, plan.mode_bits)
 
 
-def _working_form(plan: Plan, layer: int, index: int, unit: Unit, below: _Layer) -> Form:
+def _working_form(plan: Plan, layer: int, index: int, unit: Unit, below: _Layer) -> AffineForm:
     size = plan.selector_bits(layer)
     selector, code = below.data[:size], binary(index, size)
     free_bits = below.data[size : size + plan.free_bits(layer)]
-    form = Form.of(unit, [*free_bits, *below.working[: plan.indicators(layer - 1)]])
+    form = AffineForm.of(unit, [*free_bits, *below.working[: plan.indicators(layer - 1)]])
     if layer == plan.last:
         return form.when([*selector, *below.mode], code + _mode(plan, layer))
     # Neighbouring modes differ in their lowest bit. In the next one the unit is an indicator.
@@ -117,11 +124,11 @@ def _working_form(plan: Plan, layer: int, index: int, unit: Unit, below: _Layer)
     return form.plus(form.reach, is_next_mode).plus(-2 * form.reach, distance(selector, code))
 
 
-def _accumulator_form(plan: Plan, layer: int, below: _Layer) -> Form:
+def _accumulator_form(plan: Plan, layer: int, below: _Layer) -> AffineForm:
     """Return the OR of the result so far and, in this layer's mode, its working units."""
     count = len(below.working)
     form = any_of(below.working).plus(-count, distance(below.mode, _mode(plan, layer)))
-    return form.plus(plan.mode_bits * count + 1, Form(dict.fromkeys(below.accumulator, 1)))
+    return form.plus(plan.mode_bits * count + 1, AffineForm(dict.fromkeys(below.accumulator, 1)))
 
 
 def _readings(plan: Plan, functions: dict[int, list[Unit]]) -> tuple[Guarantee, ...]:

@@ -15,7 +15,7 @@ from threshcap.models.graphs.convert import network_of
 from threshcap.models.network import Network
 from threshcap.models.units import Unit
 
-__all__ = ["Builder", "Form", "any_of", "check_shape", "distance", "neuron", "random_unit"]
+__all__ = ["AffineForm", "Builder", "any_of", "check_shape", "distance", "neuron", "random_unit"]
 
 MAX_NODES = 100_000
 # An edge costs far more time and memory than a weight in a tuple. Past this many edges, a unit
@@ -24,7 +24,7 @@ _MOST_EDGES = 100_000
 
 
 @dataclass(frozen=True)
-class Form:
+class AffineForm:
     """An affine form in the layer below: a weight for some of its positions, and a bias."""
 
     weights: Mapping[int, int]
@@ -41,26 +41,26 @@ class Form:
         """A strict bound on the form's absolute value wherever its sources are 0 or 1."""
         return 1 + abs(self.bias) + sum(map(abs, self.weights.values()))
 
-    def plus(self, factor: int, other: "Form") -> "Form":
+    def plus(self, factor: int, other: "AffineForm") -> "AffineForm":
         """Return this form plus `factor` times the other."""
         weights = Counter(self.weights)
         weights.update({source: factor * weight for source, weight in other.weights.items()})
-        return Form(weights, self.bias + factor * other.bias)
+        return AffineForm(weights, self.bias + factor * other.bias)
 
-    def when(self, sources: Iterable[int], bits: Iterable[int]) -> "Form":
+    def when(self, sources: Iterable[int], bits: Iterable[int]) -> "AffineForm":
         """Add a clause (Lemma 4.2): make the form negative unless the sources equal the bits."""
         return self.plus(-self.reach, distance(sources, bits))
 
 
-def distance(sources: Iterable[int], bits: Iterable[int]) -> Form:
+def distance(sources: Iterable[int], bits: Iterable[int]) -> AffineForm:
     """Return the form that counts the sources that differ from their bits: Hamming distance."""
     pairs = list(zip(sources, bits, strict=True))
-    return Form({source: 1 - 2 * bit for source, bit in pairs}, sum(bit for _, bit in pairs))
+    return AffineForm({source: 1 - 2 * bit for source, bit in pairs}, sum(bit for _, bit in pairs))
 
 
-def any_of(sources: Iterable[int]) -> Form:
+def any_of(sources: Iterable[int]) -> AffineForm:
     """Return the form of an OR gate. With no sources it never fires."""
-    return Form(dict.fromkeys(sources, 1), -1)
+    return AffineForm(dict.fromkeys(sources, 1), -1)
 
 
 def neuron(unit: Unit) -> Network:
@@ -95,7 +95,7 @@ class Builder:
         self._graph.add_nodes_from(self._layers[0], layer=0, part="input", bias=0)
         self._connections = self._edges = 0
 
-    def add(self, form: Form, part: str) -> int:
+    def add(self, form: AffineForm, part: str) -> int:
         """Add the unit that fires where `form` is at least 0, and return its position."""
         node, below, top = len(self._graph), self._layers[-2], self._layers[-1]
         top.append(node)
@@ -118,11 +118,11 @@ class Builder:
 
     def indicator(self, sources: Iterable[int], bits: Iterable[int]) -> int:
         """Add the unit that fires exactly where the sources equal the bits (Lemma 4.1)."""
-        return self.add(Form({}).when(sources, bits), "indicator")
+        return self.add(AffineForm({}).when(sources, bits), "indicator")
 
     def place(self, units: Iterable[Unit], sources: Sequence[int]) -> list[int]:
         """Add a layer of given units that read these sources, and return their positions."""
-        return [self.add(Form.of(unit, sources), "function") for unit in units]
+        return [self.add(AffineForm.of(unit, sources), "function") for unit in units]
 
     def fill(self, width: int) -> None:
         """Add units that stay 0, until the top layer has this width."""

@@ -9,7 +9,7 @@ from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import outward_float, outward_text, readable_number
 from threshcap.models.gadgets.enrichment import enrichment
 from threshcap.models.gadgets.gadget import Gadget, Promise
-from threshcap.models.graphs.builder import Builder, Form, check_shape
+from threshcap.models.graphs.builder import AffineForm, Builder, check_shape
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import COMPUTED, Answer
 from threshcap.proofs.checker.bounds.logarithms import log_above, log_below
@@ -62,7 +62,7 @@ def enriched_set(given: PointSet, width: int, seed: int, deadline: Deadline) -> 
         found, doubt = None, "the time limit was reached before an injective layer was found"
     builder = Builder(inputs)
     for cut in found.cuts if found else []:
-        builder.add(Form.of(cut.unit, range(inputs)), "cut")
+        builder.add(AffineForm.of(cut.unit, range(inputs)), "cut")
     builder.fill(width)
     promise = Promise(f"the layer is injective on the {size:,} points", (), injective_on=points)
     built = "Question 13.2", builder.network(), (inputs, width), promise, points.names
