@@ -3,20 +3,22 @@
 These searches are seeded and never read the clock. They yield at least every four steps.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.network import Network
-from threshcap.models.points import LabelledPoints
+from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.solver.heuristics.exact_weights import exact_network, float_weights
 from threshcap.solver.heuristics.float_network import FloatNetwork, can_descend
 from threshcap.solver.heuristics.float_points import FloatPoints
 from threshcap.solver.heuristics.training import Fit, Recipe, Trainer, hidden_widths
-from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.runtime.time_slices import Search, run_while
+from threshcap.solver.separability.weight_problem import WeightProblem
 
-__all__ = ["descent_search", "fewer_errors", "narrower_networks"]
+__all__ = ["descent_search", "fewer_errors", "narrower_networks", "neuron_weights"]
 
 _RECIPES = (
     Recipe(),
@@ -29,6 +31,7 @@ _RECIPES = (
 # Where no network fits, the emphasis must stay small, or the outliers take over.
 _TOLERANT = Recipe(decay=0.0005, bump=0.1, forget=0.1, leak=0.003, cycles=3)
 _PATIENCE = 50  # The yields after which a network counts as hard to improve, and is made exact.
+_SLICES_PER_VALUE = 10
 _LONGER = 1.4  # How much longer the runs are in each round of the recipes.
 
 
@@ -60,6 +63,22 @@ def descent_search(
                 return network
             trainer.best = None
     return None
+
+
+def neuron_weights(problem: WeightProblem) -> Search[Sequence[int]]:
+    """Search for one unit's weights from a finite set, for longer on a larger problem."""
+    rows, deadline = problem.rows, problem.deadline
+    neuron = Architecture.layered([rows.shape[1] - 1, 1], replace(problem.kind, degree=1))
+    points = PointSet(rows, numbered("x", neuron.inputs))
+    data = LabelledPoints(points, problem.fires.astype("int8")[:, None], ("y",))
+    slices = count(1)
+
+    def goes_on() -> bool:
+        deadline.spend(400 + rows.size // 300)
+        return next(slices) < _SLICES_PER_VALUE * rows.size
+
+    network = yield from run_while(descent_search(neuron, data, deadline), goes_on)
+    return network.units[0].weights if network else None
 
 
 def fewer_errors(

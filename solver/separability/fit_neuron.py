@@ -13,7 +13,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import TALL, LabelledPoints
 from threshcap.models.units import Unit, UnitKind, UnitSpec
 from threshcap.solver.separability.farkas import reduced, shortened
-from threshcap.solver.separability.integer_weights import Exhausted
+from threshcap.solver.separability.integer_weights import Exhausted, Finder
 from threshcap.solver.separability.separate import separate
 
 __all__ = ["contradiction", "evidence_on", "fit_neuron", "input_features", "labelled_features"]
@@ -58,7 +58,11 @@ def input_features(points: Integers, spec: UnitSpec, deadline: Deadline) -> Inte
 
 
 def fit_neuron(
-    data: LabelledPoints, output: int, spec: UnitSpec, deadline: Deadline
+    data: LabelledPoints,
+    output: int,
+    spec: UnitSpec,
+    deadline: Deadline,
+    finder: Finder | None = None,
 ) -> Unit | Witness | Refutation:
     """Return a unit that gives one output its labels, or evidence that none does."""
     points, kind = data.points, spec.kind
@@ -69,7 +73,8 @@ def fit_neuron(
     is_linear = kind.degree == 1 and not kind.values and len(spec.sources) == points.dimension
     if is_tall and is_linear and not points.is_cube:
         return _fit_by_samples(data, output, kind, deadline)
-    return _fit_rows(data, output, *labelled_features(data, output, spec, deadline), kind, deadline)
+    rows, features, fires = labelled_features(data, output, spec, deadline)
+    return _fit_rows(data, output, rows, features, fires, kind, deadline, finder)
 
 
 def _fit_by_samples(
@@ -100,8 +105,9 @@ def _fit_rows(
     fires: Bits,
     kind: UnitKind,
     deadline: Deadline,
+    finder: Finder | None = None,
 ) -> Unit | Witness | Refutation:
-    outcome = separate(features, fires, kind, deadline)
+    outcome = separate(features, fires, kind, deadline, finder)
     if isinstance(outcome, Unit):
         return outcome
     if isinstance(outcome, Exhausted) and (tree := outcome.tree):

@@ -1,9 +1,10 @@
 """One unit with integer weights, from a finite set or of the least absolute sum.
 
 Its bias is any real. Few weights are listed outright, and some more enumerated with pruning.
-Otherwise branch and bound decides, and CP-SAT proposes weights beside it.
+Otherwise branch and bound decides, and CP-SAT and any `Finder` propose weights beside it.
 """
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -17,14 +18,18 @@ from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.branch_and_bound import BranchingTree, branch_and_bound
 from threshcap.solver.separability.weight_problem import WeightProblem, on_one_scale
 
-__all__ = ["Exhausted", "fit_integers", "search_weights"]
+__all__ = ["Exhausted", "Finder", "fit_integers", "search_weights"]
 
 _MAX_LISTED = 20_000
 _MAX_ENUMERATED, _MAX_ROWS_ENUMERATED, _MAX_ENUMERATION_STEPS = 2**26, 64, 300_000
 _BLOCK = 256
 _PROPOSER_DELAY = 0.5
-_PROPOSER_SHARE = 0.3
+_PROPOSER_SHARE = 0.2
+_MANY_WEIGHTS = 200
 _FIRST_SECONDS = 0.5
+
+# A search that can only say yes. It comes from a layer above this one.
+Finder = Callable[[WeightProblem], Search[Sequence[int]]]
 
 
 class Exhausted(NamedTuple):
@@ -38,7 +43,7 @@ class Exhausted(NamedTuple):
 
 
 def fit_integers(
-    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline, finder: Finder | None = None
 ) -> Unit | Exhausted:
     """Return a unit with weights from the kind's finite set, or rows on which all of them fail."""
     problem, size = WeightProblem(rows, fires, kind, deadline), rows.shape[1] - 1
@@ -50,19 +55,34 @@ def fit_integers(
     is_short = len(rows) <= _MAX_ROWS_ENUMERATED and listed <= _MAX_ENUMERATED
     if values and is_short and (outcome := _enumerate(values, problem)):
         return outcome
-    proof = finish(search_weights(problem), deadline)
+    proof = finish(search_weights(problem, finder), deadline)
     if proof is None:
         raise Unfinished("CP-SAT found no weights, and there are too many for the exact search")
     return problem.best or Exhausted(sorted(problem.blamed), proof)
 
 
-def search_weights(problem: WeightProblem) -> Search[BranchingTree]:
+def search_weights(problem: WeightProblem, finder: Finder | None = None) -> Search[BranchingTree]:
     """Improve `problem.best` until it is solved, and return the tree of the exact search.
 
     The searches take turns by counted work, so a question always gets the same answer.
     """
-    proposer = Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY)
-    return race([Entrant(branch_and_bound(problem)), proposer], problem.deadline.work)
+    # With many weights the exact search is hopeless but for a few questions, and slow to start.
+    is_wide = finder is not None and problem.rows.shape[1] > _MANY_WEIGHTS
+    entrants = [
+        Entrant(branch_and_bound(problem), delay=_PROPOSER_DELAY * is_wide),
+        Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY * (2 if finder else 1)),
+    ]
+    if finder:
+        entrants.append(
+            Entrant(_offered(problem, finder), 2 if is_wide else _PROPOSER_SHARE, 0.005)
+        )
+    return race(entrants, problem.deadline.work)
+
+
+def _offered(problem: WeightProblem, finder: Finder) -> Search[BranchingTree]:
+    if weights := (yield from finder(problem)):
+        problem.offer(weights)
+    return BranchingTree([]) if problem.is_solved else None
 
 
 @lru_cache(8)

@@ -22,6 +22,7 @@ from threshcap.models.evidence import Bound, Refutation, Split, Term, Witness
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.separability.fit_neuron import fit_neuron
+from threshcap.solver.separability.integer_weights import Finder
 
 __all__ = ["Member", "class_members", "fit_neurons", "has_many_tables"]
 
@@ -94,7 +95,10 @@ def has_many_tables(architecture: Architecture, data: LabelledPoints) -> bool:
 
 
 def fit_neurons(
-    architecture: Architecture, data: LabelledPoints, deadline: Deadline
+    architecture: Architecture,
+    data: LabelledPoints,
+    deadline: Deadline,
+    finder: Finder | None = None,
 ) -> Iterator[Unit | Witness | Refutation]:
     """Decide each output of separate neurons in turn."""
     if has_many_tables(architecture, data):
@@ -103,7 +107,7 @@ def fit_neurons(
     is_table = data.points.is_cube and architecture.plain_widths is not None
     for output, node in enumerate(architecture.output_nodes):
         deadline.check()
-        outcome = fit_neuron(data, output, architecture.spec(node), deadline)
+        outcome = fit_neuron(data, output, architecture.spec(node), deadline, finder)
         is_long = isinstance(outcome, Witness) and len(outcome.positive + outcome.negative) > 4
         if is_long and is_table and DONT_CARE not in data.labels[:, output]:
             with suppress(Unfinished):

@@ -17,7 +17,7 @@ from threshcap.solver.separability.farkas import (
     equal_sums,
     reduced,
 )
-from threshcap.solver.separability.integer_weights import Exhausted, fit_integers
+from threshcap.solver.separability.integer_weights import Exhausted, Finder, fit_integers
 from threshcap.solver.separability.linear_programs import WeightProposal, maximise_margin
 from threshcap.solver.separability.regression import hinge_proposals
 from threshcap.solver.separability.rounding import Rounder
@@ -36,7 +36,7 @@ _SVD_COST = 10
 
 
 def separate(
-    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline
+    rows: Integers, fires: Bits, kind: UnitKind, deadline: Deadline, finder: Finder | None = None
 ) -> Unit | Dependency | Exhausted:
     """Return a unit with small integer weights that fires on just the marked rows, or evidence.
 
@@ -48,12 +48,12 @@ def separate(
     size, width = rows.shape
     if kind.restriction == "sign" and width in _WIDTHS_FOR_SIGNS_FIRST and 0 < size < 2 * width:
         # Real weights nearly always fit so few rows. Where they fail, a tree ends at one split.
-        found = fit_integers(rows, fires, kind, deadline)
+        found = fit_integers(rows, fires, kind, deadline, finder)
         if isinstance(found, Unit) or any(islice(found.tree or (), 3, None)):
             return found
     outcome = _separate_by_reals(rows, fires, kind.relaxed, deadline)
     if isinstance(outcome, Unit) and not kind.allows(outcome.weights):
-        return found or fit_integers(rows, fires, kind, deadline)
+        return found or fit_integers(rows, fires, kind, deadline, finder)
     return outcome
 
 
