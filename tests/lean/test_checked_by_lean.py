@@ -139,7 +139,7 @@ def test_each_kind_is_accepted_until_it_is_altered(kind, lean, exported):
         assert old in text
         status, output = lean(text.replace(old, new))
         assert status == 1
-        assert re.search("is false|[Tt]ype mismatch", output), output
+        assert re.search("Tactic `(native_)?decide`|[Tt]ype mismatch", output), output
 
 
 def grid_with_mirrors(random):
@@ -168,7 +168,7 @@ def table_with_dont_cares(random):
 def test_seeded_widths(draw, axioms, lean, exported):
     points, labels = draw(Random(axioms))
     result, text = exported(threshcap.width, points, labels)
-    assert result.width > 1
+    assert result.upper > 1
     assert lean(text) == (0, axioms)
 
 
