@@ -89,10 +89,13 @@ class Architecture:
     def without_skips(self) -> Architecture:
         return replace(self, widths=self.skip_widths, skip_widths=None) if self.has_skips else self
 
+    def with_widths(self, widths: tuple[int, ...]) -> Architecture:
+        """Return layers of these widths, with the same kinds and any skip connections."""
+        return replace(self, skip_widths=widths) if self.has_skips else replace(self, widths=widths)
+
     def with_hidden_width(self, width: int) -> Architecture:
         """Return the same inputs, outputs and kinds, with one hidden layer of this width."""
-        widths = self.inputs, width, len(self.output_nodes)
-        return replace(self, skip_widths=widths) if self.has_skips else replace(self, widths=widths)
+        return self.with_widths((self.inputs, width, len(self.output_nodes)))
 
     def with_readout(self, gate: str) -> Architecture:
         """Return the same wiring, with its one output unit fixed to be this gate of its sources."""

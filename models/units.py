@@ -129,6 +129,12 @@ class UnitKind:
         return range(int(interval[1]), int(interval[2]) + 1)
 
     @property
+    def idle_weight(self) -> int:
+        """The allowed weight that is nearest to 0."""
+        values = self.values or range(1)
+        return 0 if 0 in values else min(values[-1], values[0], key=abs)
+
+    @property
     def relaxed(self) -> Self:
         """The narrowest kind with real weights that computes all that this kind does."""
         if self.values is None:

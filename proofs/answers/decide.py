@@ -117,15 +117,27 @@ def search(
     engine: str = "auto",
     workers: "Workers | None" = None,
     every_output: bool = False,
+    start: Network | None = None,
 ) -> Finding:
     """Search, in shards if there are `workers`. Raises `Unfinished` at the deadline.
 
-    Separate neurons are fitted up to the first no, unless `every_output` is wanted.
+    Separate neurons are fitted up to the first no, unless `every_output` is wanted. A `start`
+    that computes the labels is the answer, and any other is where the descent begins.
     """
+    if start and start.architecture == architecture:
+        from threshcap.solver.heuristics.exact_weights import simplified
+
+        if network := simplified(start, data, deadline):
+            if not architecture.is_separate_neurons:
+                return Finding(architecture, network)
+            units = (
+                network.units[node - architecture.inputs] for node in architecture.output_nodes
+            )
+            return Finding.by_output(architecture, dict(enumerate(units)), None)
     if not architecture.is_separate_neurons:
         from threshcap.solver.portfolio import decide_network
 
-        outcome = decide_network(architecture, data, engine, deadline, lambda: workers)
+        outcome = decide_network(architecture, data, engine, deadline, lambda: workers, start)
         return Finding.of(architecture, outcome)
     from threshcap.solver.separability.many_functions import fit_neurons
 

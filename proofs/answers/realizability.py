@@ -21,6 +21,7 @@ from threshcap.proofs.answers.decide import Finding, check, decide, search
 from threshcap.proofs.answers.job import Job
 
 if TYPE_CHECKING:
+    from threshcap.solver.minimize.errors import ErrorBracket
     from threshcap.solver.separability.weak import WeakSeparation
 
 __all__ = ["Minimum", "Realization", "realize", "separate_weakly", "supported"]
@@ -53,14 +54,23 @@ def realize(
     engine: str,
     goal: Literal["weights", "errors"] | None,
     may_shard: bool,
+    start: Network | None = None,
 ) -> Answer[Realization]:
     """Decide the exact question, and then minimize the `goal`, if there is one."""
     _refuse_conflicts(architecture, job, engine, goal)
     asked = {"command": "realize", **architecture.fields()}
+    bracket = None
+    if goal == "errors":
+        from threshcap.solver.minimize.errors import ErrorBracket
+
+        bracket = ErrorBracket(architecture, data, job.deadline, start)
     try:
-        with job.searchers(asked, data, lambda: "no network or refutation yet") as workers:
-            usable = workers if may_shard else None
-            finding = search(architecture, data, job.deadline, engine, usable, every_output=True)
+        with job.searchers(asked, data, partial(_so_far, bracket)) as workers:
+            if bracket and engine == "auto" and not architecture.is_separate_neurons:
+                finding = Finding.of(architecture, bracket.decide())
+            else:
+                usable = workers if may_shard else None
+                finding = search(architecture, data, job.deadline, engine, usable, True, start)
         if goal == "weights" and (finding.network or finding.units_by_node):
             answer = _with_least_weights(finding, data, job, cert)
         else:
@@ -71,7 +81,13 @@ def realize(
         finding = answer.evidence.finding
         finding = replace(finding, outputs=_verdicts_by_output(finding, data, job.deadline))
         answer = replace(answer, evidence=replace(answer.evidence, finding=finding))
-    return _with_fewest_errors(answer, data, job, cert) if goal == "errors" else answer
+    return _with_fewest_errors(answer, bracket, data, job, cert) if bracket else answer
+
+
+def _so_far(bracket: "ErrorBracket | None") -> str:
+    if bracket is None:
+        return "no network or refutation yet"
+    return f"{bracket.lower} to {plural(bracket.upper or 0, 'error')}"
 
 
 def separate_weakly(
@@ -100,15 +116,8 @@ def supported(
 
 
 def _refuse_conflicts(architecture: Architecture, job: Job, engine: str, goal: str | None) -> None:
-    if architecture.has_relu and goal:
-        from threshcap.solver.relu.search import MAX_PARAMETERS
-
-        width, *later = architecture.layer_widths
-        if goal == "weights" or later != [1] or width * (architecture.inputs + 1) > MAX_PARAMETERS:
-            raise InputError(
-                "with --hidden relu, --minimize takes only errors, for one hidden layer, one "
-                f"output and at most {MAX_PARAMETERS:,} hidden weights and biases"
-            )
+    if architecture.has_relu and goal == "weights":
+        raise InputError("with --hidden relu, --minimize takes only errors")
     if architecture.has_relu or goal:
         job.refuse_shards("--minimize" if goal else "--hidden relu")
     if engine == "milp":
@@ -185,21 +194,23 @@ def _lowered(
 
 
 def _with_fewest_errors(
-    exact: Answer[Realization], data: LabelledPoints, job: Job, cert: Path | None
+    exact: Answer[Realization],
+    bracket: "ErrorBracket",
+    data: LabelledPoints,
+    job: Job,
+    cert: Path | None,
 ) -> Answer[Realization]:
     """Add the network with the fewest errors to the answer to the exact question."""
     finding = exact.evidence.finding
     if finding.network:
         minimum = Minimum(exact.basis, finding.network, given_up=(), lower=0)
         return replace(exact, evidence=Realization(finding, minimum))
-    from threshcap.solver.minimize.errors import ErrorBracket
-
     architecture, is_refuted = finding.architecture, exact.verdict == "no"
-    bracket = ErrorBracket(architecture, data, int(is_refuted), job.deadline)
+    bracket.lower = int(is_refuted)
     reason, support = exact.reason, None
     try:
         if is_refuted:
-            with job.watching(lambda: f"{bracket.lower} to {plural(bracket.upper or 0, 'error')}"):
+            with job.watching(partial(_so_far, bracket)):
                 bracket.close()
         if is_refuted and architecture.is_separate_neurons and bracket.network:
             steps = chain(steps_for(bracket.network), bracket.proof())

@@ -1,5 +1,6 @@
 """Between the floating-point weights of a descent and exact networks with small integer weights."""
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import compress
@@ -8,22 +9,25 @@ from operator import mul
 import numpy as np
 
 from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Floats, Integers
 from threshcap.models.network import Network
-from threshcap.models.points import DONT_CARE, LabelledPoints
+from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import Unit
-from threshcap.solver.heuristics.float_network import FloatLayer, FloatNetwork
+from threshcap.solver.heuristics.float_network import FloatLayer, FloatNetwork, can_descend
+from threshcap.solver.heuristics.float_points import FloatPoints
 from threshcap.solver.heuristics.training import Fit
 from threshcap.solver.separability.fit_network import demands, fit_network, wrong_rows
 from threshcap.solver.separability.weight_problem import with_bias
 
-__all__ = ["exact_network", "float_weights"]
+__all__ = ["exact_network", "float_weights", "simplified"]
 
 # Past these, linear programs would take much longer than the descent did.
 _MAX_REFITTED_WEIGHTS = 1500
 _MAX_REFITTED_PRODUCTS = 3_000_000
 _PRECISIONS = (*range(1, 13), 14, 16, 20, 26)  # In bits.
 _SHARPNESS = 8
+_LONG_WEIGHT = 2**16
 
 
 def exact_network(fit: Fit) -> Network | None:
@@ -63,12 +67,27 @@ def exact_network(fit: Fit) -> Network | None:
     return None
 
 
+def simplified(network: Network, data: LabelledPoints, deadline: Deadline) -> Network | None:
+    """Return the network if it computes the labels, with smaller weights if its own are long."""
+    if not _is_right(network, data):
+        return None
+    architecture = network.architecture
+    is_short = all(abs(weight) < _LONG_WEIGHT for unit in network.units for weight in unit.weights)
+    if is_short or not can_descend(architecture, len(data.points)):
+        return network
+    with suppress(Unfinished):
+        fit = float_weights(FloatNetwork(architecture, FloatPoints(data, deadline)), network)
+        if not fit.errors and (smaller := exact_network(fit)):
+            return min(network, smaller, key=lambda each: each.weight_sum)
+    return network
+
+
 def _is_right(network: Network, data: LabelledPoints) -> bool:
     """Test ever larger blocks of rows, since a coarse rounding fails early."""
     first = 0
     while first < len(data.points):
         rows = slice(first, first := 4 * first + 256)
-        points = replace(data.points, rows=data.points.rows[rows], is_cube=False)
+        points = PointSet(data.points.rows[rows], data.points.names)
         part = replace(data, points=points, labels=data.labels[rows])
         if wrong_rows(network.architecture, part, network.activations(points)).any():
             return False

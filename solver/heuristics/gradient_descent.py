@@ -91,11 +91,13 @@ def fewer_errors(
     if not can_descend(architecture, len(data.points)):
         return
     trainer = Trainer(FloatPoints(data, deadline), architecture)
-    trainer.best = float_weights(trainer.network_of(start.architecture), start) if start else None
-    shown, waited = trainer.best, 0
+    warm = float_weights(trainer.network_of(start.architecture), start) if start else None
+    shown, waited = None, 0
     for turn, recipe in enumerate(_recipes(_TOLERANT)):
         trainer.gives_up_rows = turn % 4 != 2
-        for _ in trainer.attempt(recipe, trainer.best if turn % 2 else None):
+        for _ in trainer.attempt(
+            recipe, (trainer.best or warm) if turn % 2 != bool(start) else None
+        ):
             waited += 1
             if trainer.best and trainer.best is not shown and waited >= _PATIENCE:
                 shown, waited = trainer.best, 0
@@ -103,7 +105,7 @@ def fewer_errors(
             yield None
         if trainer.best and not trainer.best.errors:
             yield exact_network(trainer.best)
-            trainer.best = None
+            trainer.aim(architecture)  # Floating point has misled.
 
 
 def narrower_networks(

@@ -1,7 +1,6 @@
 """Training many starts of a network by Adam, while hidden units are added and deleted."""
 
 from collections.abc import Generator
-from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
@@ -68,8 +67,7 @@ def _with_hidden_widths(architecture: Architecture, hidden: tuple[int, ...]) -> 
     if not hidden:
         return architecture
     widths = architecture.inputs, *hidden, len(architecture.output_nodes)
-    layers = replace(architecture.without_skips(), widths=widths)
-    return layers.with_skips() if architecture.has_skips else layers
+    return architecture.with_widths(widths)
 
 
 class Trainer:

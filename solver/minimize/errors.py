@@ -4,23 +4,27 @@ A conflict is a set of rows that no neuron fits. Every answer gives up a row of 
 """
 
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits
 from threshcap.models.evidence import Bound, Refutation, Split, Step, Witness, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit
+from threshcap.solver.heuristics.gradient_descent import fewer_errors
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.minimize.hitting_sets import HittingSets, propose_hitting_set
+from threshcap.solver.portfolio import is_decidable, network_search, within_default_effort
 from threshcap.solver.relu.search import tolerant_piece_search
-from threshcap.solver.runtime.time_slices import Search, finish, race
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.sat.search import tolerant_search
 from threshcap.solver.separability.fit_network import idle_network, wrong_rows
-from threshcap.solver.separability.fit_neuron import evidence_on, input_features
+from threshcap.solver.separability.fit_neuron import contradiction, evidence_on, input_features
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.regression import logistic_margins
 from threshcap.solver.separability.separate import separate
@@ -28,6 +32,8 @@ from threshcap.solver.separability.separate import separate
 __all__ = ["ErrorBracket"]
 
 _GREEDY_ROUNDS = 10
+_ROWS_TO_DESCEND = 250
+_BRIEF_SLICES = 300
 
 
 class ErrorBracket(Bracket):
@@ -37,21 +43,70 @@ class ErrorBracket(Bracket):
     """
 
     def __init__(
-        self, architecture: Architecture, data: LabelledPoints, lower: int, deadline: Deadline
+        self,
+        architecture: Architecture,
+        data: LabelledPoints,
+        deadline: Deadline,
+        start: Network | None = None,
     ) -> None:
-        super().__init__(lower)
+        super().__init__(lower=0)
         self.given_up: list[int] = []
         self._architecture, self._data, self._deadline = architecture, data, deadline
         self._neurons: _Neurons | None = None
         self._tree: list[Split | Bound] = []
         self._offer(idle_network(architecture))
+        if start and start.architecture == architecture:
+            self._offer(start)
+        self._better_networks = fewer_errors(architecture, data, deadline, start)
+
+    def decide(self) -> Network | Witness | Refutation | None:
+        """Decide whether a network has no errors. That may not end, so lower `upper` too."""
+        architecture, data, deadline = self._architecture, self._data, self._deadline
+        if witness := contradiction(data, *range(data.outputs)):
+            return witness
+        if self.upper == 0:
+            return self.network
+        entrants: list[Entrant[Any]] = [Entrant(self._descent(), delay=0.02)]
+        exact = network_search(architecture, data, "auto", deadline, without={"descent"})
+        try:
+            return finish(race([Entrant(exact), *entrants]), deadline)
+        except Unfinished:  # For ReLU units, the exact searches may give up long before the limit.
+            if network := finish(self._descent(), deadline):
+                return network
+            raise
 
     def close(self) -> None:
         """Search until the bounds meet."""
         if self._architecture.is_separate_neurons:
             self._hit_conflicts()
-        else:
-            finish(race(self._entrants(descent_share=1)), self._deadline)
+        elif is_decidable(self._architecture):
+            entrants: list[Entrant[Any]] = [
+                Entrant(self._climb()),
+                Entrant(self._descent(), delay=0.02),
+            ]
+            finish(race(entrants), self._deadline)
+        elif not finish(self._descent(), self._deadline):
+            raise Unfinished("for ReLU units, the fewest errors are proved only for one output")
+
+    def _descent(self) -> Search[Network]:
+        """Lower `upper` by gradient descent, and return the network if it meets `lower`."""
+
+        def search() -> Search[Network]:
+            for network in self._better_networks:
+                if network:
+                    self._offer(network)
+                if self.lower == self.upper:
+                    return self.network
+                yield
+            return None
+
+        return within_default_effort(search(), self._architecture, self._data, self._deadline)
+
+    def _descend_briefly(self) -> None:
+        """On many rows, a moment of descent finds a better neuron than many linear programs do."""
+        if len(self._data.points) >= _ROWS_TO_DESCEND:
+            for _ in islice(self._descent(), _BRIEF_SLICES):
+                self._deadline.check()
 
     def _offer(self, network: Network) -> None:
         wrong = wrong_rows(self._architecture, self._data, network.activations(self._data.points))
@@ -87,11 +142,13 @@ class ErrorBracket(Bracket):
     def _hit_conflicts(self) -> None:
         """Alternate between the cheapest rows that hit all known conflicts, and new conflicts."""
         neurons = self._neurons = _Neurons(self._architecture, self._data, self._deadline)
+        self._descend_briefly()
         self._offer(neurons.fit_greedily(neurons.margins < 0))
         self._pack_conflicts(neurons)
         while self.lower != self.upper:
             for _ in range(_GREEDY_ROUNDS):
                 self._offer(neurons.fit_greedily(neurons.greedy_hitting_set()))
+            self._descend_briefly()
             self._take_back(neurons)
             if (dropped := self._cheapest_hits(neurons)) is not None:
                 self._offer(neurons.fit_greedily(dropped))

@@ -99,9 +99,7 @@ def idle_network(architecture: Architecture) -> Network:
     """Return a network whose biases are 0, and whose weights are as near to 0 as allowed."""
     units = []
     for spec in architecture.units:
-        values = spec.kind.values or range(1)
-        weight = 0 if 0 in values else min(values[-1], values[0], key=abs)
-        idle = Unit((weight,) * spec.kind.weight_count(len(spec.sources)), 0)
+        idle = Unit((spec.kind.idle_weight,) * spec.kind.weight_count(len(spec.sources)), 0)
         units.append(spec.kind.fixed_unit(len(spec.sources)) or idle)
     return Network(architecture, tuple(units))
 

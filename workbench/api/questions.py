@@ -10,14 +10,16 @@ import numpy as np
 from threshcap.api.options import Hidden, Readout
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, OutOfReach, out_of_reach, plural
+from threshcap.models.base.errors import InputError, OutOfReach, caution, out_of_reach, plural
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
 from threshcap.models.formats.read import Reading, read_points, while_reading
 from threshcap.models.formats.truth_tables import listed
 from threshcap.models.graphs.matching import Wiring
+from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
+from threshcap.models.recasting import Misfit, recast
 from threshcap.models.units import PLAIN, UnitKind
 from threshcap.text.input_summary import InputSummary
 
@@ -29,6 +31,7 @@ __all__ = [
     "names_of",
     "on_inputs_read",
     "point_question",
+    "read_start",
 ]
 
 SEE_BOUNDS = "; `threshcap bounds` gives a rigorous interval at any size"
@@ -53,6 +56,7 @@ class NetworkKind:
     steps: int | None = None
     hidden: Hidden | None = None
     deadline: Deadline = field(default_factory=Deadline)
+    takes_deep_relu: bool = False
 
     def __post_init__(self) -> None:
         _ = self.unit  # Refuses a bad degree or set of weights.
@@ -91,9 +95,14 @@ class NetworkKind:
                 "--hidden relu does not support --degree, --weights, --no-bias, --fan-in or "
                 f"--readout{advice}"
             )
-        if len(architecture.widths or ()) != 3:
+        if len(architecture.widths or ()) < 3:
             raise InputError(
-                f"--hidden relu needs one hidden layer, as in --arch 3-2-1, and no --skip{advice}"
+                f"--hidden relu needs hidden layers, as in --arch 3-2-1, and no --skip{advice}"
+            )
+        if len(architecture.layer_widths) > 2 and not self.takes_deep_relu:
+            raise InputError(
+                "only realize and verify take more than one hidden layer of ReLU units; "
+                "--hidden threshold asks about threshold units in these layers"
             )
         return replace(architecture, has_relu=True)
 
@@ -196,6 +205,30 @@ def point_question(
     wiring = kind.wiring((points.dimension, 1) if arch is None else arch, points)
     check_size(architecture := in_layers(wiring.architecture), False)
     return architecture, points, InputSummary.of_points(points, notes + wiring.notes)
+
+
+def read_start(
+    source: Any, architecture: Architecture, question: LabelledPoints | Circuit
+) -> Network | None:
+    """Read `--start` as a network of the architecture, perhaps wider. Warn if it cannot be one."""
+    if source is None:
+        return None
+    if isinstance(question, Circuit):
+        raise InputError("--start needs a function that is small enough to list")
+    network = Network.load(source)
+    inputs, outputs = network.architecture.inputs, len(network.architecture.output_nodes)
+    if (inputs, outputs) != (question.points.dimension, question.outputs):
+        raise InputError(
+            f"--start: the network has {plural(inputs, 'input')} and {plural(outputs, 'output')}, "
+            f"but the input has {question.points.dimension:,} and {question.outputs:,}"
+        )
+    if network.architecture.has_hidden_units and not architecture.has_hidden_units:
+        raise InputError(f"--start: the network is {network.architecture}; give an --arch for it")
+    try:
+        return recast(network, architecture, question)
+    except Misfit as reason:
+        caution(f"--start is not used: {reason}")
+        return None
 
 
 def names_of(circuit: Circuit) -> LabelledPoints:

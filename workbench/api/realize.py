@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from threshcap.api.keywords import public
 from threshcap.api.lean import check_statable, with_theorem
 from threshcap.api.options import RealizeOptions
-from threshcap.api.questions import NetworkKind, names_of, on_inputs_read
+from threshcap.api.questions import NetworkKind, names_of, on_inputs_read, read_start
 from threshcap.api.realize_result import RealizeResult, realize_result
 from threshcap.api.results import announce
 from threshcap.api.settings import Settings
@@ -55,14 +55,16 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
     """
     arch, engine, goal = options["arch"], options["engine"], options["minimize"]
-    settings = Settings.of(options, (data, labels, arch), "network or encoding")
+    settings = Settings.of(
+        options, (data, labels, arch, options.get("start")), "network or encoding"
+    )
     job, files = settings.job, settings.files
     outputs = None if arch is None else len(settings.network.read(arch).architecture.output_nodes)
     question = read_question(data, labels, replace(settings.reading, outputs=outputs))
     if isinstance(question, Circuit) and _needs_table(question, arch, goal, settings):
         question = on_inputs_read(question, settings.network.unit, settings.deadline)
     rows = names_of(question) if isinstance(question, Circuit) else question
-    architecture, notes, _ = _matched(arch, settings.network, rows)
+    architecture, notes, _ = _matched(arch, replace(settings.network, takes_deep_relu=True), rows)
     summary = InputSummary.of(replace(question, notes=question.notes + notes))
     if files.theorem:
         check_statable("realizability", options, RealizeOptions, architecture, question)
@@ -77,6 +79,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
 
         job.refuse_shards(f"--export {files.format}")
         check_encodable(files.encoding, architecture, rows)
+    start = read_start(options.get("start"), architecture, question)
     announce(summary)
 
     if isinstance(question, Circuit):
@@ -87,7 +90,9 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
             files.warn_no_certificate()
     else:
         may_shard = not files.encoding  # LRAT has no shards.
-        answer = realizability.realize(architecture, rows, job, files.cert, engine, goal, may_shard)
+        answer = realizability.realize(
+            architecture, rows, job, files.cert, engine, goal, may_shard, start
+        )
 
     result = realize_result(answer, rows, summary, job)
     if files.encoding:
