@@ -1,12 +1,13 @@
 """Claims about the least width of one hidden layer: a network, and refutations below it.
 
 Soundness: if `conclude` returns, then for a yes the claimed width gives the labels and no smaller
-one does, and for a no, no width does. It trusts the lemmas of realizability, and padding if some
-smaller width has no refutation. docs/spec/certificates.md proves them.
+one does, and for a no, no width does. It trusts the lemmas of realizability, padding if some
+smaller width has no refutation, and copies for `every width`. docs/spec/count.md proves those two.
 """
 
 from typing import Any
 
+from .every_width import EveryWidth
 from .fields import Invalid, Record, integer, record, require
 from .question import PLAIN, Question
 from .realizability.judge import QUESTION_FIELDS, Realizability
@@ -17,7 +18,7 @@ _CLAIM_FIELDS = {"kind", "verdict", "width", "skip", "hidden", *QUESTION_FIELDS}
 
 
 class Width:
-    """Checks that `architecture` has the least width. A claim that none works gives width 1."""
+    """Checks that `architecture` has the least width. A claim that none works gives any width."""
 
     def __init__(self, claim: Record) -> None:
         record(claim, "the claim", _CLAIM_FIELDS)
@@ -30,7 +31,7 @@ class Width:
         least = self._width if self._verdict == "yes" else None
         require(claim.get("width") == least and type(claim.get("width")) is type(least), "no width")
         self.lemmas: set[str] = set()
-        self._judge: Realizability | None = None
+        self._judge: Realizability | EveryWidth | None = None
         self._settled: set[int] = set()
         task, layer = question.task, f"one hidden layer{question.kind_text}"
         if "skip" in claim:
@@ -49,14 +50,27 @@ class Width:
             self._settled.add(width)
             verdict = self._verdict if width == self._width else "no"
             self._judge = Realizability(self._asked(width) | {"verdict": verdict})
+        elif step["rule"] == "every width" and self._verdict == "no" and self._judge is None:
+            self._judge = EveryWidth(self._claim, self._question, step)
+            self._settled.add(self._width)
+        elif self._judge is None:
+            raise Invalid("a width must come first")
         else:
-            if self._judge is None:
-                raise Invalid("a width must come first")
             # Above hidden units, a witness is one point with both labels, whatever the width.
+            is_general = step["rule"] == "witness" or isinstance(self._judge, EveryWidth)
             require(
-                self._verdict == "yes" or step["rule"] == "witness", "that covers one width only"
+                self._verdict == "yes" or is_general or self._is_widest,
+                "that covers one width only",
             )
             self._judge.take(step)
+
+    @property
+    def _is_widest(self) -> bool:
+        """Whether the outputs' fan-in lets them read no more hidden units than these."""
+        question = self._question
+        output = question.units[question.outputs[0]]
+        can_ignore = 0 in (output.values or [0])
+        return can_ignore and self._width >= len(question.outputs) * output.fan_in
 
     def conclude(self) -> None:
         self._close_part()
@@ -65,6 +79,8 @@ class Width:
         can_idle = unit.has_bias or not unit.values or 0 in unit.values
         if "readout" in self._claim:  # AND and OR take a copy of a unit, and majority a constant.
             can_idle = unit.has_bias or self._claim["readout"] != "majority"
+        if self._verdict == "no" and self._is_widest:
+            self.lemmas.add(PADDING)
         if self._verdict == "yes" and len(self._settled) < self._width:
             require(can_idle, "units that cannot idle need a refutation of each smaller width")
             require(self._width - 1 in self._settled, "no refutation of one unit less")

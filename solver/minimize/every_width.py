@@ -4,30 +4,95 @@ The layer may hold any number of copies of each function of one unit. So the lab
 reach if an output cannot give them even when it reads all those functions.
 """
 
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import combinations, islice, pairwise, product
+from typing import Self
 
 import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import OutOfReach
-from threshcap.models.base.matrices import Bits, Integers, integer_array
-from threshcap.models.points import DONT_CARE, LabelledPoints
-from threshcap.models.units import Unit, UnitKind
+from threshcap.models.base.matrices import Bits, Indices, Integers, integer_array
+from threshcap.models.base.numbers import number_text
+from threshcap.models.evidence import Step
+from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
+from threshcap.models.units import UnitKind
 from threshcap.solver.runtime.time_slices import Search
+from threshcap.solver.separability.farkas import Dependency
 from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import on_one_scale
 
-__all__ = ["rule_out_every_width"]
+__all__ = ["Obstacle", "rule_out_every_width"]
 
 _MAX_FEATURES = 20_000
 _CONE = UnitKind(restriction="nonnegative", has_bias=False)
 
 
+@dataclass(frozen=True)
+class Obstacle:
+    """Labels that no width gives: at each of some points, one output's.
+
+    Under an AND or an OR, one unit would need them all. Otherwise no weight can raise the sum of
+    their margins times the `multipliers`.
+    """
+
+    points: PointSet
+    outputs: list[int]
+    multipliers: list[int] | None = None
+
+    @classmethod
+    def of_unit(cls, points: PointSet) -> Self:
+        return cls(points, [0] * len(points))
+
+    def steps(
+        self,
+        kind: UnitKind,
+        data: LabelledPoints,
+        settle: Callable[[Architecture, LabelledPoints], tuple[str, Iterable[Step]]],
+        deadline: Deadline,
+    ) -> Iterator[Step]:
+        """The evidence about all the `data`. `settle` gives the steps that refute one unit."""
+        points = list(map(tuple, data.points.rows.tolist()))
+        numbers = {(points[r], k): int(r) for k in {*self.outputs} for r in data.labelled_rows(k)}
+        rows = [
+            numbers[tuple(x), k]
+            for x, k in zip(self.points.rows.tolist(), self.outputs, strict=True)
+        ]
+        step = {"rule": "every width", "rows": [row + 1 for row in rows], "outputs": self.outputs}
+        if self.multipliers is None:
+            impossible = ["".join(map(str, data.labels[rows, 0].tolist()))]
+            yield step
+        else:
+            impossible = self._impossible_prefixes(kind, deadline)
+            yield step | {"multipliers": list(map(number_text, self.multipliers))}
+        neuron = Architecture.layered((self.points.dimension, 1), kind)
+        for labels in impossible:
+            first = PointSet(self.points.rows[: len(labels)], self.points.names)
+            column = np.array([[int(label)] for label in labels], dtype=np.int8)
+            yield {"rule": "no such unit", "labels": labels}
+            yield from settle(neuron, LabelledPoints(first, column, ("y",)))[1]
+
+    def _impossible_prefixes(self, kind: UnitKind, deadline: Deadline) -> list[str]:
+        """The shortest labels of the first few points that no hidden unit gives."""
+        from threshcap.solver.counting.base.domain import Domain
+        from threshcap.solver.counting.neuron.listing import unit_tables
+
+        domain, size = Domain.distinct(self.points), len(self.points)
+        labels = (
+            f"{domain.on_rows(t):0{size}b}"[::-1] for t in unit_tables(domain, kind, deadline)
+        )
+        possible = {text[:end] for text in labels for end in range(size + 1)}
+        return sorted(
+            {text + bit for text in possible if len(text) < size for bit in "01"} - possible
+        )
+
+
 def rule_out_every_width(
     narrowest: Architecture, data: LabelledPoints, has_skips: bool, deadline: Deadline
-) -> Search[bool]:
-    """Return False if no width gives the distinct points their labels, and otherwise give up."""
+) -> Search[Obstacle]:
+    """Find why no width gives the distinct points their labels, or give up."""
     from threshcap.solver.counting.base.domain import Domain
     from threshcap.solver.counting.neuron.listing import unit_tables
 
@@ -49,9 +114,7 @@ def rule_out_every_width(
         return None
     hidden = [np.column_stack(list(map(domain.values, sorted(each)))) for each in products]
     if narrowest.readout:
-        rows = data.labelled_rows(0)
-        fits = _gate_fits(narrowest.readout, hidden[0][rows], data.labels[rows, 0] == 1, deadline)
-        return None if fits else False
+        return _under_gate(narrowest.readout, hidden[0], data, deadline)
     copied, skips = hidden[-1].astype(np.int64), np.zeros((domain.size, 0), dtype=np.int64)
     if has_skips:
         skips = on_one_scale(kind.lift(data.points.rows))
@@ -65,15 +128,16 @@ def rule_out_every_width(
     together = 1 if values[0] <= 0 <= values[-1] else min(2, data.outputs)
     for outputs in combinations(range(data.outputs), together):
         yield
-        if not _outputs_fit(kind, skips, copied, data.labels[:, outputs], deadline):
-            return False
+        if found := _refute_outputs(kind, skips, copied, data.labels[:, outputs], deadline):
+            columns, rows = np.nonzero(data.labels[:, outputs].T != DONT_CARE)
+            return _obstacle(data.points, rows, np.array(outputs)[columns], found)
     return None
 
 
-def _outputs_fit(
+def _refute_outputs(
     kind: UnitKind, skips: Integers, copied: Integers, labels: Integers, deadline: Deadline
-) -> bool:
-    """Whether outputs can give the labels, if each feature is `copied` any real number of times.
+) -> Dependency | None:
+    """Why outputs cannot give the labels, if each feature is `copied` any real number of times.
 
     The weights on all copies add up to a mixture of the least and the greatest allowed weight.
     So the unknowns are the numbers of copies with each of those, for each output.
@@ -91,7 +155,7 @@ def _outputs_fit(
     once = [(copies == k).astype(np.int64) for k in range(skips.shape[1]) if kind.values]
     equal = [row for a, b in pairwise(once) for row in (a - b, b - a)]
     rows = labels.T.ravel() != DONT_CARE
-    return _cone_fits(
+    return _refute_cone(
         np.vstack([features[rows], *equal]),
         np.append(labels.T.ravel()[rows] == 1, np.ones(len(equal), dtype=bool)),
         np.array([copies >= skips.shape[1], *once[:1]], dtype=np.int64),
@@ -99,20 +163,39 @@ def _outputs_fit(
     )
 
 
-def _gate_fits(gate: str, hidden: Bits, fires: Bits, deadline: Deadline) -> bool:
-    """Whether a fixed gate of some of the columns, with repeats, fires on just the marked rows."""
+def _under_gate(
+    gate: str, hidden: Bits, data: LabelledPoints, deadline: Deadline
+) -> Obstacle | None:
+    """Why no fixed gate of some of the columns, with repeats, gives the labels."""
+    rows = data.labelled_rows(0)
+    hidden, fires = hidden[rows], data.labels[rows, 0] == 1
     if gate == "majority":  # It is silent where the silent units are at least as many.
         some_unit = np.ones((1, hidden.shape[1]), dtype=np.int64)
-        return _cone_fits(np.where(hidden, -1, 1), ~fires, some_unit, deadline)
+        found = _refute_cone(np.where(hidden, -1, 1), ~fires, some_unit, deadline)
+        return _obstacle(data.points, rows, np.zeros_like(rows), found) if found else None
     if gate == "and":
         hidden, fires = ~hidden, ~fires
     usable = hidden[:, ~hidden[~fires].any(axis=0)]
-    return bool(usable.shape[1]) and bool(usable[fires].any(axis=1).all())
+    unreached = rows[fires & ~usable.any(axis=1)]
+    if usable.shape[1] and not len(unreached):
+        return None
+    needed = np.append(rows[~fires], unreached[:1])
+    return Obstacle.of_unit(PointSet(data.points.rows[needed], data.points.names))
 
 
-def _cone_fits(features: Integers, fires: Bits, positive: Integers, deadline: Deadline) -> bool:
-    """Whether some w >= 0 has w.x >= 0 on just the marked rows, and w.p > 0 for each `positive`."""
+def _refute_cone(
+    features: Integers, fires: Bits, positive: Integers, deadline: Deadline
+) -> Dependency | None:
+    """Why no w >= 0 has w.x >= 0 on just the marked rows, and w.p > 0 for each `positive`."""
     rows = np.vstack([features, -positive])
     rows = integer_array(np.column_stack([rows, np.ones(len(rows), dtype=np.int64)]))
     fires = np.append(fires, np.zeros(len(positive), dtype=bool))
-    return isinstance(separate(rows, fires, _CONE, deadline), Unit)
+    outcome = separate(rows, fires, _CONE, deadline)
+    return outcome if isinstance(outcome, dict) else None
+
+
+def _obstacle(points: PointSet, rows: Indices, outputs: Indices, found: Dependency) -> Obstacle:
+    """The labels in a dependency, whose first inequalities are about these rows and outputs."""
+    used = [k for k in found if k < len(rows)]
+    chosen = PointSet(points.rows[rows[used]], points.names)
+    return Obstacle(chosen, outputs[used].tolist(), [abs(found[k]) for k in used])
