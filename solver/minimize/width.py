@@ -17,8 +17,8 @@ from threshcap.solver.heuristics.constructions import direct_search
 from threshcap.solver.heuristics.covers import two_level_network
 from threshcap.solver.heuristics.decision_list import peeled_network
 from threshcap.solver.minimize.bracket import Bracket
-from threshcap.solver.minimize.every_width import rule_out_every_width
-from threshcap.solver.portfolio import decide_network, network_search
+from threshcap.solver.minimize.every_width import Obstacle, rule_out_every_width
+from threshcap.solver.portfolio import network_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.runtime.workers import Workers
@@ -49,6 +49,7 @@ class WidthBracket(Bracket):
     ) -> None:
         super().__init__(lower=1)
         self.refutations: dict[int, Refutation] = {}
+        self.obstacle: Obstacle | None = None  # Why no width works, unless that is the fan-in.
         self._narrowest, self._kind, self._readout = narrowest, narrowest.kind, narrowest.readout
         self._data, self._deadline, self._check = data, deadline, check
         self._has_skips = has_skips
@@ -90,8 +91,7 @@ class WidthBracket(Bracket):
         if can_peel and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
             entrants[1] = Entrant(self._peel_and_descend(distinct), share=1, delay=0.1)
         if not self._kind.is_free and len(distinct.points):
-            every = rule_out_every_width(self._narrowest, distinct, self._has_skips, self._deadline)
-            entrants.append(Entrant(every, delay=0.1))
+            entrants.append(Entrant(self._rule_out_every_width(distinct), delay=0.1))
         return bool(finish(race(entrants), self._deadline))
 
     def _climb(self) -> Search[bool]:
@@ -100,6 +100,15 @@ class WidthBracket(Bracket):
         while self.lower != self.upper and self.lower <= useful:
             yield from self._attempt(self.lower)
         return self.lower == self.upper
+
+    def _rule_out_every_width(self, data: LabelledPoints) -> Search[bool]:
+        found = yield from rule_out_every_width(
+            self._narrowest, data, self._has_skips, self._deadline
+        )
+        if found is None:
+            return None
+        self.obstacle = found
+        return False
 
     def _cover(self, data: LabelledPoints, widest: int) -> Search[bool]:
         """Record a network of implicants, if it is the narrowest so far."""
@@ -118,10 +127,7 @@ class WidthBracket(Bracket):
                 self._record(outcome, outcome.widths[1])
         elif outcome is not None:
             # One unit would have to tell this row from all those with the other label.
-            neuron = Architecture.layered([data.points.dimension, 1], self._kind)
-            refutation = decide_network(neuron, outcome, "sat", self._deadline)
-            assert isinstance(refutation, Witness | Refutation)
-            self._check(neuron, outcome, refutation)
+            self.obstacle = Obstacle.of_unit(outcome.points)
             return False
         return (yield from self._descend())
 
