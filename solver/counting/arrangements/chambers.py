@@ -32,7 +32,7 @@ from threshcap.solver.counting.arrangements.restrictions import (
 from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS, walk
 from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
 from threshcap.solver.counting.base.limits import is_one_off
-from threshcap.solver.runtime.child_process import call_apart
+from threshcap.solver.runtime.processes import call_apart
 from threshcap.solver.runtime.compiling import is_sooner_uncompiled
 from threshcap.solver.runtime.workers import Workers
 
