@@ -105,7 +105,7 @@ def restriction_cost(normals: Normals, most: float, workers: Workers) -> float:
     if reading > most:
         return inf
     words: float = 1 + (max(norm_bits(normals)) * min(rank, 12) / 400) ** 1.5
-    per_region = (1 + min(rank, 12) / 4) * words / 2e6
+    per_region = (1 + min(rank, 12) / 4) * words / 6e6
     regions = count_chambers_up_to(min(_MAX_REGIONS, int(most / per_region)), normals, workers)
     if regions is None:
         return inf
@@ -281,8 +281,10 @@ def census_steps(
 def _class_cost(counter: FunctionCounter, domain: Domain, most: float) -> float:
     """Each class may need a run of SAT, so this is the last resort."""
     values = domain.size * len(counter.architecture.output_nodes)
-    is_network = len(counter.architecture.plain_widths or ()) != 2
-    return min(LONG_CHECK, 2**values / 100) if is_network and values <= MAX_VALUES else inf
+    if values > MAX_VALUES or len(counter.architecture.plain_widths or ()) == 2:
+        return inf
+    symmetries = domain.symmetries if counter.kind.is_free else 1
+    return min(LONG_CHECK, (1 << values) / symmetries / 10)
 
 
 def _texts(numbers: Iterable[int]) -> list[str]:
