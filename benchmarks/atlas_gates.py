@@ -30,8 +30,8 @@ def section() -> str:
         tables.setdefault(sizes, []).append(table)
         functions[sizes] += entry.functions
     rows = [
-        (*map(str, sizes), f"{functions[sizes]:,}", str(len(own)), " ".join(own))
-        for sizes, own in sorted(tables.items())
+        (*map(str, sizes), f"{functions[sizes]:,}", str(len(members)), " ".join(members))
+        for sizes, members in sorted(tables.items())
     ]
     header = "Any fan-in", "Fan-in 3", "Functions", "NPN classes", "A function of each class"
     return "\n".join([INTRODUCTION, TextTable(header, rows).markdown()])

@@ -22,14 +22,14 @@ from threshcap.solver.counting.base.npn_classes import NpnClasses, least_even_ma
 from threshcap.solver.counting.networks.backward import WIDEST, Covers
 from threshcap.solver.counting.networks.census import ReluCensus, ThresholdCensus
 from threshcap.solver.counting.networks.class_steps import Settle, class_steps
-from threshcap.solver.counting.networks.families import Family
+from threshcap.solver.counting.networks.families import FunctionFamily
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.one_output import CoveredClasses
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
 from threshcap.solver.counting.neuron.count import count_unit_up_to
 from threshcap.solver.counting.neuron.listing import fit_unit, unit_classes
-from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = [
@@ -62,7 +62,7 @@ class CountEvidence(NamedTuple):
 
     name: str
     cost: Callable[[FunctionCounter, Domain, float], float]
-    steps: Callable[[FunctionCounter, Domain, Callable[[], Family], Settle], Iterable[Step]]
+    steps: Callable[[FunctionCounter, Domain, Callable[[], FunctionFamily], Settle], Iterable[Step]]
     counts_classes: bool
 
 
@@ -85,7 +85,7 @@ def _tree_cost(counter: FunctionCounter, domain: Domain, most: float) -> float:
 
 def tree_steps(inputs: int, deadline: Deadline) -> Iterator[Step]:
     """The evidence for one unit on the cube: a tree whose branches end in weights or a witness."""
-    cone = Cone.of(inputs + 1)
+    cone = SortedCone.of(inputs + 1)
     numbers = ((cone.points[:, 1:] > 0) << np.arange(inputs)).sum(axis=1) + 1
     choices = dict(enumerate(numbers.tolist(), 1))
     choices |= {-decision: -number for decision, number in choices.items()}
@@ -223,7 +223,9 @@ def _covers_cost(counter: FunctionCounter, domain: Domain, most: float) -> float
     return cost + classes * (5e-5 + 1e-4 * (width > 2) * pow(5.0, width - 3)) + (tables**2 / 1e6)
 
 
-def _covers_steps(counter: FunctionCounter, domain: Domain, family: Family) -> Iterator[Step]:
+def _covers_steps(
+    counter: FunctionCounter, domain: Domain, family: FunctionFamily
+) -> Iterator[Step]:
     if isinstance(family, CoveredClasses) and family.domain.points.is_cube == domain.points.is_cube:
         covers = family.covers
     else:

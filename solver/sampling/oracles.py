@@ -21,7 +21,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered
 from threshcap.models.units import PLAIN
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Node
-from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.time_slices import finish
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.lazy_solver import LazySolver
@@ -58,7 +58,7 @@ def open_oracle(
     """Open the quickest oracle for distinct points. Cell k is `order[k]` of the flat labels."""
     outputs, kind = len(architecture.output_nodes), architecture.kind
     if is_real_neuron(architecture) and points.is_cube and kind == PLAIN:
-        cone = Cone.of(points.dimension + 1)
+        cone = SortedCone.of(points.dimension + 1)
         tree = cone.tree()
         yield Oracle(len(cone.points), tree.root(), tree.children, partial(_orbit_size, cone))
         return
@@ -80,7 +80,7 @@ def open_oracle(
         yield _Completer(_by_assumptions(encoding, solver, deadline), order).oracle()
 
 
-def _orbit_size(cone: Cone, leaf: Node) -> int:
+def _orbit_size(cone: SortedCone, leaf: Node) -> int:
     """Count the images of a function with sorted weights under permutation and negation.
 
     Variables with equal Chow parameters are interchangeable, and those with 0 are idle.

@@ -12,7 +12,7 @@ from threshcap import count
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.neuron import cube, cube_kernel, cube_tableau
 from threshcap.solver.counting.neuron.cube_tableau import COLUMNS, ENTRY_LIMIT, LANES, pivot
-from threshcap.solver.counting.neuron.sorted_cone import Cone
+from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.checkpoint import Checkpoint, recorded_question
 from threshcap.solver.runtime.compiling import kernel
 
@@ -72,7 +72,7 @@ def test_a_pivot_is_exact_for_every_denominator_that_it_accepts():
 
 def test_ten_inputs_against_exact_integers():
     """Random subtrees, by the kernel and by the big-integer tree that writes certificates."""
-    ten, cone = cube.Cube.of(10), Cone.of(11)
+    ten, cone = cube.Cube.of(10), SortedCone.of(11)
     generator, tree, shards = np.random.default_rng(0), cone.tree(), ten.shards(GO_ON)
     for _ in range(12):
         parts = shards
@@ -84,8 +84,8 @@ def test_ten_inputs_against_exact_integers():
             if branch.weights is not None:
                 signs = [1 if branch.table >> k & 1 else -1 for k in range(len(cone.points))]
                 chow = [*(cone.settled_sum + signs @ cone.points), 0]
-                walls = sum(int(chow[k] == chow[k + 1]) << k for k in range(11))
-                expected += cube._orbit_size(walls, 11)
+                facets = sum(int(chow[k] == chow[k + 1]) << k for k in range(11))
+                expected += cube._orbit_size(facets, 11)
         assert ten.count(parts, 0, GO_ON)[0] == expected > 0
 
 

@@ -14,7 +14,7 @@ from support import TESTS
 from threshcap import count, regions
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.arrangements import chambers, decomposition
-from threshcap.solver.counting.arrangements.decomposition import Piece, TwoSum, decompose
+from threshcap.solver.counting.arrangements.decomposition import Subarrangement, TwoSum, decompose
 
 
 def cross_polytope(dimension):
@@ -57,7 +57,7 @@ def test_a_product_of_lines_in_general_position():
     assert regions(planes, affine=True).count == prod(1 + n + comb(n, 2) for n in sizes)
 
 
-def test_a_chain_of_joints():
+def test_a_chain_of_basepoints():
     """The acyclic orientations of a ladder of 40 squares."""
     edges = [(k, k + 2) for k in range(80)] + [(k, k + 1) for k in range(0, 82, 2)]
     planes = [[(k == a) - (k == b) for k in range(82)] for a, b in edges]
@@ -75,15 +75,15 @@ def test_against_whitneys_formula_and_all_separations(rows):
         assert regions(rows).count == sum((-1) ** (len(s) - rank(s)) for s in subsets(rows))
         factors = decompose(rows, True, Deadline())
     if len(factors) == 1:
-        has_joint = any(
+        has_basepoint = any(
             rank(side) + rank([row for row in rows if row not in side]) == rank(rows) + 1
             for side in subsets(rows)
             if 2 <= len(side) <= len(rows) - 2
         )
-        assert isinstance(factors[0], TwoSum if has_joint else Piece)
+        assert isinstance(factors[0], TwoSum if has_basepoint else Subarrangement)
 
 
-def test_a_joint_that_exists_only_modulo_the_prime_is_not_used(monkeypatch):
+def test_a_basepoint_that_exists_only_modulo_the_prime_is_not_used(monkeypatch):
     monkeypatch.setattr(decomposition, "SHORT_WORK", 0)
     rows = [*np.eye(3, dtype=int).tolist(), [1, 1, decomposition._PRIME], [1, 2, 1], [1, 2, 3]]
     assert regions(rows).count == sum((-1) ** (len(s) - rank(s)) for s in subsets(rows))

@@ -13,7 +13,7 @@ from support.recurrent import recurrent_functions
 from threshcap import InputError, convolution, count, functions, verify
 from threshcap.models.base.errors import OutOfReach
 from threshcap.solver.counting.base import distinct_rows
-from threshcap.solver.counting.networks import behaviours, methods, unit_by_unit
+from threshcap.solver.counting.networks import methods, unit_by_unit, unit_plan
 
 KINDS = st.sampled_from(
     [
@@ -188,7 +188,7 @@ def test_many_batches(monkeypatch):
 def test_a_list_for_each_choice_of_sources(tmp_path_factory, wiring, points):
     expected = brute.network_functions(*wiring, tuple(points))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(behaviours, "_MAX_ROWS", len(set(points)))
+        patch.setattr(unit_plan, "_MAX_ROWS", len(set(points)))
         path = tmp_path_factory.mktemp("count") / "c" if len(wiring[1]) == 1 else None
         assert count(marked_graph(*wiring), on=points, cert=path).count == len(expected)
 

@@ -16,7 +16,7 @@ from threshcap.solver.counting.arrangements.decomposition import (
     SHORT_WORK,
     Factor,
     Normals,
-    Piece,
+    Subarrangement,
     TwoSum,
     check_size,
     decompose,
@@ -32,8 +32,8 @@ from threshcap.solver.counting.arrangements.restrictions import (
 from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS, walk
 from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
 from threshcap.solver.counting.base.limits import is_one_off
-from threshcap.solver.runtime.processes import call_apart
 from threshcap.solver.runtime.compiling import is_sooner_uncompiled
+from threshcap.solver.runtime.processes import call_apart
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["count_chambers", "count_chambers_up_to", "distinct_planes", "most_chambers"]
@@ -63,13 +63,13 @@ def count_chambers(normals: Normals, workers: Workers) -> int:
     @cache
     def count(factor: Factor) -> int:
         workers.deadline.check()
-        if isinstance(factor, Piece):
+        if isinstance(factor, Subarrangement):
             is_one_of_many = prefix and factor.most_work < SHORT_WORK
             return _count_piece(factor, prefix, workers.quiet if is_one_of_many else workers)
-        with_joint = 2 * prod(prod(map(count, part)) // 2 for part in factor.parts)
-        if factor.on_added_joint is None:
-            return with_joint
-        return with_joint - prod(map(count, factor.on_added_joint))
+        with_basepoint = 2 * prod(prod(map(count, part)) // 2 for part in factor.parts)
+        if factor.on_added_basepoint is None:
+            return with_basepoint
+        return with_basepoint - prod(map(count, factor.on_added_basepoint))
 
     return prod(map(count, factors))
 
@@ -108,7 +108,7 @@ def _primes(start: int = 0x3381_D5C7_9A2B_64F1) -> Iterator[int]:
     return (n for n in range(start, 2**62, 2) if fmpz(n).is_prime())
 
 
-def _count_piece(piece: Piece, prefix: str, workers: Workers) -> int:
+def _count_piece(piece: Subarrangement, prefix: str, workers: Workers) -> int:
     """Count modulo enough primes to pass Hadamard's bound, with new ones if the first misleads."""
     small, rank = piece.small, piece.rank
     if rank == 1:
@@ -131,7 +131,7 @@ def _count_piece(piece: Piece, prefix: str, workers: Workers) -> int:
 
 
 def _count_by_best_method(
-    piece: Piece, restrictions: Restrictions, prefix: str, workers: Workers
+    piece: Subarrangement, restrictions: Restrictions, prefix: str, workers: Workers
 ) -> int:
     """Count by orbits of flats if there are enough symmetries, or else by restrictions."""
     size, rank = restrictions.normals.shape

@@ -1,9 +1,9 @@
 """Direct sums and 2-sums: splitting a central arrangement into pieces that are counted apart.
 
-Parts that span independent subspaces multiply their counts. So do parts that share only one
-normal, the *joint*: on either side of its plane the arrangement is a product. The joint need not
-be one of the planes. Then it is added, and the chambers that it cuts in two are taken off again.
-Grids of boxes and cross-polytopes are of these two kinds. docs/spec/arrangements.md has the proofs.
+Parts that span independent subspaces multiply their counts. So do parts that share only one normal,
+the *basepoint*: on either side of its plane the arrangement is a product. The basepoint need not be
+one of the planes. Then it is added, and the chambers that it cuts in two are taken off again. Grids
+of boxes and cross-polytopes are of these two kinds. docs/spec/arrangements.md has the proofs.
 """
 
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ __all__ = [
     "SHORT_WORK",
     "Factor",
     "Normals",
-    "Piece",
+    "Subarrangement",
     "TwoSum",
     "check_size",
     "decompose",
@@ -41,7 +41,7 @@ _PRIME = 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Subarrangement:
     """Planes that are counted together. `small` holds them rescaled, which may hide symmetries."""
 
     given: Normals
@@ -56,18 +56,18 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class TwoSum:
-    """`parts` that each include the joint, and if it was added, the arrangement on its plane."""
+    """`parts` that each include the basepoint; and if it was added, the arrangement on it."""
 
     parts: list[list["Factor"]]
-    on_added_joint: list["Factor"] | None
+    on_added_basepoint: list["Factor"] | None
 
 
-Factor = Piece | TwoSum
+Factor = Subarrangement | TwoSum
 
 
-def decompose(normals: Normals, seeks_joints: bool, deadline: Deadline) -> list[Factor]:
+def decompose(normals: Normals, seeks_basepoints: bool, deadline: Deadline) -> list[Factor]:
     """Return factors whose counts multiply to that of the arrangement. No normal may be zero."""
-    return _Splitter(_MAX_SPLITS if seeks_joints else 0, deadline).factors(normals, 0)
+    return _Decomposer(_MAX_SPLITS if seeks_basepoints else 0, deadline).factors(normals, 0)
 
 
 def distinct_planes(normals: Normals) -> Normals:
@@ -91,7 +91,7 @@ def check_size(words: int) -> None:
         raise OutOfReach("there are too many points, dimensions or digits")
 
 
-class _Splitter:
+class _Decomposer:
     """Splits arrangements within a budget, and gives equal pieces one shared factor."""
 
     def __init__(self, splits: int, deadline: Deadline) -> None:
@@ -118,7 +118,9 @@ class _Splitter:
         key = tuple(map(tuple, views[1]))
         if depth and key in self._known:
             return self._known[key]
-        piece = Piece(given, min(views, key=lambda view: max(norm_bits(view))), len(in_basis[0]))
+        piece = Subarrangement(
+            given, min(views, key=lambda view: max(norm_bits(view))), len(in_basis[0])
+        )
         two_sum = None
         if piece.most_work >= SHORT_WORK and self._splits > 0 and depth < _MAX_DEPTH:
             two_sum = self._two_sum(given, in_basis, depth)
@@ -126,21 +128,21 @@ class _Splitter:
         return self._known[key]
 
     def _two_sum(self, given: Normals, in_basis: Normals, depth: int) -> TwoSum | None:
-        joint = _propose_joint(in_basis, self._deadline)
-        if joint is None:
+        basepoint = _propose_basepoint(in_basis, self._deadline)
+        if basepoint is None:
             return None
-        on_joint = _restricted(in_basis, joint)
-        groups = [members for _, members in _components(on_joint)]
+        on_basepoint = _restricted(in_basis, basepoint)
+        groups = [members for _, members in _components(on_basepoint)]
         if len(groups) < 2:  # The prime misled.
             return None
         self._splits -= 1
         basis = [
             given[next(k for k, row in enumerate(in_basis) if row[axis])]
-            for axis in range(len(joint))
+            for axis in range(len(basepoint))
         ]
-        normal = list(map(int, (fmpz_mat([joint]) * fmpz_mat(basis)).entries()))
+        normal = list(map(int, (fmpz_mat([basepoint]) * fmpz_mat(basis)).entries()))
         parts = [self.factors([normal, *(given[k] for k in group)], depth + 1) for group in groups]
-        if not all(map(any, on_joint)):
+        if not all(map(any, on_basepoint)):
             return TwoSum(parts, None)
         return TwoSum(parts, self.factors(_restricted(given, normal), depth + 1))
 
@@ -165,15 +167,15 @@ def _restricted(normals: Normals, plane: list[int]) -> Normals:
     return [[row[k] * plane[lead] - plane[k] * row[lead] for k in others] for row in normals]
 
 
-def _propose_joint(in_basis: Normals, deadline: Deadline) -> list[int] | None:
-    """Return the joint of a fairly even 2-separation, found modulo a prime, or None if none is.
+def _propose_basepoint(in_basis: Normals, deadline: Deadline) -> list[int] | None:
+    """Return the basepoint of a fairly even 2-separation, found modulo a prime, or None if none is.
 
-    The joint is some normal's part along the axes of one side. This is the closure method of
+    The basepoint is some normal's part along the axes of one side. This is the closure method of
     Cunningham and Edmonds, from each entry that could link the two sides.
     """
     residues = (np.array(in_basis, dtype=object) % _PRIME).astype(np.int64)
     rank, uses = residues.shape[1], (residues != 0).astype(np.float32)
-    joint, smaller_side = None, 0
+    basepoint, smaller_side = None, 0
     for row, axis in _linking_entries(residues):
         deadline.check()
         # An axis on this side draws in each normal that is not in proportion to `row` along it,
@@ -190,11 +192,13 @@ def _propose_joint(in_basis: Normals, deadline: Deadline) -> list[int] | None:
         for block in nx.topological_sort(blocks.reverse()):
             side |= blocks.nodes[block]["members"]
             if (size := min(len(side), rank - 1 - len(side))) > smaller_side:
-                joint = [x if k == axis or k in side else 0 for k, x in enumerate(in_basis[row])]
+                basepoint = [
+                    x if k == axis or k in side else 0 for k, x in enumerate(in_basis[row])
+                ]
                 smaller_side = size
         if smaller_side >= rank // 3:
             break
-    return joint
+    return basepoint
 
 
 def _linking_entries(matrix: Integers) -> Iterator[tuple[int, int]]:

@@ -163,8 +163,8 @@ def _contract(
         for j in range(size if lead >= 0 else 0):
             pivot, factor = vectors[member, lead], vectors[j, lead]
             for k in range(rank if factor and j != member else 0):
-                own, other = vectors[j, k], vectors[member, k]
-                vectors[j, k] = cross_modulo(own, pivot, other, factor, prime, inverse)
+                entry, other = vectors[j, k], vectors[member, k]
+                vectors[j, k] = cross_modulo(entry, pivot, other, factor, prime, inverse)
         vectors[member, :] = 0
     for j in range(size):
         leads[j] = _lead(vectors, j)

@@ -103,8 +103,8 @@ def _restrict(
         factor = vectors[level, j, lead]
         for k in range(dimension - 1):
             source = k + (k >= lead)
-            own, other = vectors[level, j, source], vectors[level, plane, source]
-            vectors[level + 1, j, k] = cross_modulo(own, pivot, other, factor, prime, inverse)
+            entry, other = vectors[level, j, source], vectors[level, plane, source]
+            vectors[level + 1, j, k] = cross_modulo(entry, pivot, other, factor, prime, inverse)
 
 
 @inlined
@@ -259,8 +259,8 @@ def _are_dependent(
             for lower in range(row + 1, count):
                 pivot, factor = scratch[row, lead], scratch[lower, lead]
                 for k in range(width if factor else 0):
-                    own, other = scratch[lower, k], scratch[row, k]
-                    scratch[lower, k] = cross_modulo(own, pivot, other, factor, prime, inverse)
+                    entry, other = scratch[lower, k], scratch[row, k]
+                    scratch[lower, k] = cross_modulo(entry, pivot, other, factor, prime, inverse)
         else:
             return False
     return True

@@ -15,7 +15,7 @@ from threshcap.models.units import PLAIN
 from threshcap.solver.counting.base.domain import Domain, Function
 from threshcap.solver.counting.base.limits import QUICK
 from threshcap.solver.counting.networks.backward import Assembler
-from threshcap.solver.counting.networks.families import Family
+from threshcap.solver.counting.networks.families import FunctionFamily
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.one_output import OneOutputSearch
 from threshcap.solver.counting.networks.small_orbits import Orbits
@@ -28,7 +28,7 @@ Settle = Callable[[Architecture, LabelledPoints], tuple[str, Iterable[Step]]]
 
 
 def class_steps(
-    domain: Domain, family: Family, counter: FunctionCounter, settle: Settle
+    domain: Domain, family: FunctionFamily, counter: FunctionCounter, settle: Settle
 ) -> Iterator[Step]:
     """The evidence for a network: each class of functions, with a network or a refutation.
 

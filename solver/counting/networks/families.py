@@ -21,13 +21,13 @@ from threshcap.solver.counting.neuron.listing import (
 )
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["Bottleneck", "Decide", "Everything", "Family", "Listed", "OneLayer"]
+__all__ = ["Bottleneck", "Decide", "Everything", "FunctionFamily", "Listed", "OneLayer"]
 
 # A network for the labels, or None once it is proved that there is none.
 Decide = Callable[[Architecture, LabelledPoints], Network | None]
 
 
-class Family(Protocol):
+class FunctionFamily(Protocol):
     """A set of functions on one domain, which can be counted, listed and searched."""
 
     @property
@@ -63,7 +63,7 @@ class Bottleneck:
     """
 
     domain: Domain
-    below: Family
+    below: FunctionFamily
     outputs: int
 
     @property

@@ -16,7 +16,7 @@ from threshcap.solver.counting.networks.families import (
     Bottleneck,
     Decide,
     Everything,
-    Family,
+    FunctionFamily,
     Listed,
     OneLayer,
 )
@@ -74,7 +74,7 @@ class FunctionCounter:
         """The number of functions on the domain."""
         return self._by_first_method(domain, lambda family: family.size)
 
-    def family(self, domain: Domain) -> Family:
+    def family(self, domain: Domain) -> FunctionFamily:
         """The functions on the domain."""
         return self._by_first_method(domain, lambda family: family)
 
@@ -83,7 +83,7 @@ class FunctionCounter:
         widths = domain.points.dimension, *layers
         return replace(self, architecture=Architecture.layered(widths, self.kind))
 
-    def _by_first_method(self, domain: Domain, use: Callable[[Family], Result]) -> Result:
+    def _by_first_method(self, domain: Domain, use: Callable[[FunctionFamily], Result]) -> Result:
         refusal = OutOfReach(f"points times outputs is over {MAX_VALUES}")
         for method in METHODS:
             if method.applies(self, domain):
@@ -99,14 +99,14 @@ class CountingMethod(NamedTuple):
 
     name: str
     applies: Callable[[FunctionCounter, Domain], bool]
-    run: Callable[[FunctionCounter, Domain], Family]
+    run: Callable[[FunctionCounter, Domain], FunctionFamily]
 
 
 def _is_one_layer(counter: FunctionCounter, domain: Domain) -> bool:
     return len(counter.layers) == 1
 
 
-def _one_layer(counter: FunctionCounter, domain: Domain) -> Family:
+def _one_layer(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     kind, limits = counter.kind, counter.limits
     if most := limits.layer_count:
         raised = limits._replace(unit_tables=most, cube_tables=2 * most)
@@ -122,7 +122,7 @@ def _has_bottleneck(counter: FunctionCounter, domain: Domain) -> bool:
     return counter.kind.is_free and 1 in counter.layers[:-1]
 
 
-def _bottleneck(counter: FunctionCounter, domain: Domain) -> Family:
+def _bottleneck(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     layers = counter.layers
     below = counter.with_layers(domain, layers[: layers.index(1) + 1]).family(domain)
     return below if layers[-1] == 1 else Bottleneck(domain, below, layers[-1])
@@ -135,7 +135,7 @@ def _is_wide_enough(counter: FunctionCounter, domain: Domain) -> bool:
     return is_free and layers[0] >= steps and min(layers[1:]) >= min(steps, layers[-1])
 
 
-def _everything(counter: FunctionCounter, domain: Domain) -> Family:
+def _everything(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     if (bits := domain.size * counter.layers[-1]) > _MAX_BITS:
         raise OutOfReach(f"it computes all 2^{bits:,} functions")
     return Everything(domain, counter.layers[-1])
@@ -146,15 +146,15 @@ def _has_one_free_output(counter: FunctionCounter, domain: Domain) -> bool:
     return counter.kind.is_free and 1 < len(layers) <= _MAX_LAYERS and layers[-1] == 1 and is_small
 
 
-def _forwards(counter: FunctionCounter, domain: Domain) -> Family:
+def _forwards(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     return counter.search.forwards(domain, counter.layers)
 
 
-def _backwards(counter: FunctionCounter, domain: Domain) -> Family:
+def _backwards(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     return counter.search.backwards(domain, counter.layers)
 
 
-def _layer_by_layer(counter: FunctionCounter, domain: Domain) -> Family:
+def _layer_by_layer(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     layers, kind, limits = counter.layers, counter.kind, counter.limits
     if len(layers) > _MAX_LAYERS:
         raise OutOfReach(f"it has more than {_MAX_LAYERS} layers")
@@ -170,7 +170,7 @@ def _has_irregular_units(counter: FunctionCounter, domain: Domain) -> bool:
     return not is_regular and not counter.architecture.has_relu
 
 
-def _unit_by_unit(counter: FunctionCounter, domain: Domain) -> Family:
+def _unit_by_unit(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     return UnitByUnit(counter.architecture, domain, counter.workers, counter.limits)
 
 
@@ -178,7 +178,7 @@ def _has_few_values(counter: FunctionCounter, domain: Domain) -> bool:
     return domain.size * len(counter.architecture.output_nodes) <= MAX_VALUES
 
 
-def _class_by_class(counter: FunctionCounter, domain: Domain) -> Family:
+def _class_by_class(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     """Decide a function of each class. That asks nothing else of the units, so it serves ReLU."""
     architecture = counter.architecture
     if architecture.inputs != domain.points.dimension:  # A box has become a cube.
@@ -208,12 +208,14 @@ def _has_few_open_classes(counter: FunctionCounter, domain: Domain) -> bool:
 
 
 def _briefly(
-    run: Callable[[FunctionCounter, Domain], Family], counter: FunctionCounter, domain: Domain
-) -> Family:
+    run: Callable[[FunctionCounter, Domain], FunctionFamily],
+    counter: FunctionCounter,
+    domain: Domain,
+) -> FunctionFamily:
     return run(replace(counter, limits=QUICK) if counter.limits == FULL else counter, domain)
 
 
-def _shallow_functions(counter: FunctionCounter, domain: Domain) -> Family:
+def _shallow_functions(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     """The functions of one plain hidden layer within the wiring, if they are quick to find."""
     if width := _shallow_width(counter.architecture):
         shallow = Architecture.layered((domain.points.dimension, width, 1))

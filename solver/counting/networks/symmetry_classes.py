@@ -16,7 +16,7 @@ from threshcap.models.base.matrices import Integers
 from threshcap.models.units import PLAIN, UnitKind
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed, unsigned
 from threshcap.solver.counting.base.npn_classes import NpnClasses, representatives
-from threshcap.solver.counting.networks.families import Everything, Family, OneLayer
+from threshcap.solver.counting.networks.families import Everything, FunctionFamily, OneLayer
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.neuron.cube import MAX_INPUTS, count_cube_classes
 from threshcap.solver.counting.neuron.sorted_cone import threshold_classes
@@ -96,7 +96,7 @@ def list_classes(
     return listed()
 
 
-def _family(counter: FunctionCounter, domain: Domain) -> Family:
+def _family(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
     is_neuron = counter.kind == PLAIN and counter.layers[:1] == (1,)
     most = MAX_INPUTS if is_neuron else WORD_BITS.bit_length() - 1
     if domain.symmetric_inputs > most:
@@ -104,7 +104,7 @@ def _family(counter: FunctionCounter, domain: Domain) -> Family:
     return counter.family(domain)
 
 
-def _is_plain_neuron(family: Family) -> bool:
+def _is_plain_neuron(family: FunctionFamily) -> bool:
     return isinstance(family, OneLayer) and family.kind == PLAIN
 
 
@@ -120,7 +120,7 @@ def _neuron_classes(
             yield from ((table, size // 2), (dual, size // 2))
 
 
-def _classes_met(family: Family, domain: Domain, deadline: Deadline) -> NpnClasses:
+def _classes_met(family: FunctionFamily, domain: Domain, deadline: Deadline) -> NpnClasses:
     """The NPN classes in which the family has a function."""
     if isinstance(family, NpnClasses):
         return family

@@ -21,8 +21,13 @@ from threshcap.models.units import Unit
 from threshcap.solver.counting.base.distinct_rows import DistinctRows, as_records
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, Function
 from threshcap.solver.counting.base.limits import Limits
-from threshcap.solver.counting.networks.behaviours import Behaviours
-from threshcap.solver.counting.networks.unit_plan import TOO_MANY, WORK_PER_STATE, Case, Plan
+from threshcap.solver.counting.networks.unit_plan import (
+    TOO_MANY,
+    WORK_PER_STATE,
+    Behaviours,
+    StateGroup,
+    UnitPlan,
+)
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = ["UnitByUnit"]
@@ -47,14 +52,14 @@ class UnitByUnit:
         if architecture.output_nodes[-1] - architecture.inputs >= _MAX_UNITS:
             raise OutOfReach(f"it has over {_MAX_UNITS:,} units")
         self._architecture = architecture
-        plan = Plan(architecture, domain, workers, limits)
+        plan = UnitPlan(architecture, domain, workers, limits)
         links = nx.Graph(architecture.graph.subgraph(plan.groups))
         links.add_edges_from((node, group[0]) for node, group in plan.groups.items())
         # A unit on which no output depends joins the part of some output.
         for nodes in list(nx.connected_components(links)):
             if nodes.isdisjoint(plan.outputs):
                 links.add_edge(min(nodes), min(plan.outputs))
-        self._parts = [_Part(plan, sorted(nodes)) for nodes in nx.connected_components(links)]
+        self._parts = [_Subnetwork(plan, sorted(nodes)) for nodes in nx.connected_components(links)]
 
     @property
     def size(self) -> int:
@@ -78,14 +83,14 @@ class UnitByUnit:
         return Network(self._architecture, tuple(units[node] for node in sorted(units)))
 
 
-class _Part:
+class _Subnetwork:
     """The search over some units that depend on no others.
 
     A state is a row of words: the tables of the units in `_kept`, then the behaviours of the groups
     in `_open`, each named by its first unit. `states` maps each final state to its index.
     """
 
-    def __init__(self, plan: Plan, nodes: Sequence[int]) -> None:
+    def __init__(self, plan: UnitPlan, nodes: Sequence[int]) -> None:
         self._plan = plan
         self._kept: list[int] = []
         self._open: list[int] = []
@@ -143,7 +148,7 @@ class _Part:
         return states
 
     def _extensions(
-        self, node: int, rows: Integers, case: Case, kept: list[int], still_open: list[int]
+        self, node: int, rows: Integers, case: StateGroup, kept: list[int], still_open: list[int]
     ) -> Iterator[tuple[Integers, Indices]]:
         """Batches of new states, each with its parent's index times 2^32 plus the behaviour."""
         plan, group = self._plan, self._plan.groups[node]
@@ -161,7 +166,7 @@ class _Part:
             known[node] = table = _evaluate(fires, [known[n] for n in case.sources])
             origins = parents << 32 | choice[:, :, 0].astype(np.int64)
             columns = [*(known[n] for n in kept), *(chosen[n] for n in still_open)] or [choice]
-            spread = [np.broadcast_to(own, (*origins.shape, own.shape[2])) for own in columns]
+            spread = [np.broadcast_to(part, (*origins.shape, part.shape[2])) for part in columns]
             states = np.concatenate(spread, axis=2)
             # Of units that can be negated or exchanged, one arrangement is enough.
             is_wanted = np.ones(origins.shape, dtype=bool)
@@ -191,6 +196,6 @@ def _evaluate(fires: Integers, sources: Sequence[Integers]) -> Integers:
     for source in sources:
         cells = [cell & ~source for cell in cells] + [cell & source for cell in cells]
     table: Integers = cells[0] & fires[0]
-    for cell, own in zip(cells[1:], fires[1:], strict=True):
-        table |= cell & own
+    for cell, where in zip(cells[1:], fires[1:], strict=True):
+        table |= cell & where
     return table

@@ -180,9 +180,9 @@ def _restore(tableau: _Tableau, held: Sequence[Constraint]) -> _Tableau | dict[i
             return tableau
         slopes = [sum(map(mul, violated.vector, edge)) for edge in edges]
         ways = [
-            (-len(edges) - 1 if own is None else own.rank, j)
-            for j, (own, slope) in enumerate(zip(tight, slopes, strict=True))
-            if slope > 0 or (slope and own is None)
+            (-len(edges) - 1 if bound is None else bound.rank, j)
+            for j, (bound, slope) in enumerate(zip(tight, slopes, strict=True))
+            if slope > 0 or (slope and bound is None)
         ]
         if not ways:
             terms = {c.decision: -s for c, s in zip(tight, slopes, strict=True) if c and s}
@@ -202,10 +202,10 @@ def _pivot(
     pivot = abs(slopes[column])
     edge = edges[column] if slopes[column] > 0 else [-x for x in edges[column]]
     *edges, vertex = (
-        [(x * pivot - y * slope) // denominator for x, y in zip(own, edge, strict=True)]
+        [(x * pivot - y * slope) // denominator for x, y in zip(vector, edge, strict=True)]
         if slope or pivot != denominator
-        else own
-        for own, slope in zip([*edges, vertex], [*slopes, slack], strict=True)
+        else vector
+        for vector, slope in zip([*edges, vertex], [*slopes, slack], strict=True)
     )
     edges[column] = edge
     return _Tableau(vertex, edges, [*tight[:column], entering, *tight[column + 1 :]], pivot)

@@ -21,7 +21,7 @@ from threshcap.solver.counting.base.limits import is_one_off
 from threshcap.solver.counting.neuron.cube_kernel import tally_chambers
 from threshcap.solver.counting.neuron.cube_shards import implied_bitsets, split_cone
 from threshcap.solver.counting.neuron.cube_tableau import ENTRY_LIMIT
-from threshcap.solver.counting.neuron.sorted_cone import Cone, threshold_classes
+from threshcap.solver.counting.neuron.sorted_cone import SortedCone, threshold_classes
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 
@@ -77,7 +77,7 @@ def _check_reach(inputs: int, workers: Workers) -> None:
 class Cube:
     """The sorted cone in m = n + 1 variables, as the kernels read it.
 
-    Row p of `forms` is point p in the variables u. A chamber meets the wall u_i = 0 when two Chow
+    Row p of `forms` is point p in the variables u. A chamber meets the facet u_i = 0 when two Chow
     parameters are equal, which is when `gaps[i]` and its positive points' `gap_steps` add up to 0.
     """
 
@@ -90,7 +90,7 @@ class Cube:
     def of(cls, inputs: int) -> Self:
         m = inputs + 1
         assert _entry_bound(m) < ENTRY_LIMIT, "int16 would not hold the tableau exactly"
-        cone = Cone.of(m)
+        cone = SortedCone.of(m)
         # A point that turns positive adds twice its coordinates to the Chow parameters.
         units = np.array([4] * inputs + [2])
         gaps = -np.diff(cone.settled_sum - cone.points.sum(axis=0), append=0)
@@ -122,12 +122,14 @@ class Cube:
         return split_cone(self.forms, self.implied, start[start >= 0], most_open, stop)
 
     def count(self, shards: Integers, index: int, stop: Integers) -> list[int]:
-        """Count a shard's functions, and those of one input fewer, which meet the wall w_m = 0."""
+        """Count a shard's functions, and those of one input fewer, which meet the facet w_m = 0."""
         m, tally = len(self.gaps), self._tally(shards[index], stop).items()
         return [
-            sum(chambers * _orbit_size(walls, m) for walls, chambers in tally),
+            sum(chambers * _orbit_size(facets, m) for facets, chambers in tally),
             sum(
-                chambers * _orbit_size(walls, m - 1) for walls, chambers in tally if walls >> m - 1
+                chambers * _orbit_size(facets, m - 1)
+                for facets, chambers in tally
+                if facets >> m - 1
             ),
         ]
 
@@ -138,15 +140,15 @@ class Cube:
         """
         m, tally = len(self.gaps), self._tally(shards[index], stop).items()
         return [
-            sum(chambers * _orbit_size(walls, m) for walls, chambers in tally),
-            sum(chambers * (m - (walls % 2 ** (m - 1)).bit_count()) for walls, chambers in tally),
-            sum(chambers for walls, chambers in tally if walls >> m - 1),
+            sum(chambers * _orbit_size(facets, m) for facets, chambers in tally),
+            sum(chambers * (m - (facets % 2 ** (m - 1)).bit_count()) for facets, chambers in tally),
+            sum(chambers for facets, chambers in tally if facets >> m - 1),
         ]
 
     def _tally(self, shard: Integers, stop: Integers) -> dict[int, int]:
-        """How many of a shard's chambers meet each mask of the cone's walls."""
+        """How many of a shard's chambers meet each mask of the cone's facets."""
         tally = tally_chambers(self.forms, self.gaps, self.gap_steps, shard[shard >= 0], stop)
-        return {walls: int(tally[walls]) for walls in tally.nonzero()[0].tolist()}
+        return {facets: int(tally[facets]) for facets in tally.nonzero()[0].tolist()}
 
     def seconds(self, shards: Integers, generator: Random, stop: Integers) -> float:
         """Guess the CPU seconds of all the shards from a random one."""
@@ -165,15 +167,15 @@ def _entry_bound(m: int) -> int:
 
 
 @cache
-def _orbit_size(walls: int, m: int) -> int:
-    """Return the size of the orbit of a chamber that meets a mask of walls.
+def _orbit_size(facets: int, m: int) -> int:
+    """Return the size of the orbit of a chamber that meets a mask of facets.
 
-    It is fixed by permuting the variables in a run of walls, and by negating those in a last run.
+    It is fixed by permuting the variables in a run of facets, and by negating those in a last run.
     """
     stabiliser, run = 1, 0
     for i in range(m):
         run += 1
         stabiliser *= run
-        if not walls >> i & 1:
+        if not facets >> i & 1:
             run = 0
     return (factorial(m) << m) // (stabiliser << run)

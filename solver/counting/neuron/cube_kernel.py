@@ -30,9 +30,9 @@ from threshcap.solver.counting.neuron.cube_tableau import (
     signs,
 )
 from threshcap.solver.counting.neuron.cube_walkers import (
+    FACETS,
     NO_CHAMBER,
     WALKERS,
-    WALLS,
     Walkers,
     assign,
     new_walkers,
@@ -55,14 +55,14 @@ _FIRST_DENOMINATOR = 2  # The first columns are the forms 2 * u_i.
 def tally_chambers(
     forms: Integers, gaps: Integers, gap_steps: Integers, decisions: Integers, stop: Integers
 ) -> Integers:
-    """Count the chambers that agree with some decisions, by the mask of the walls that they meet.
+    """Count the chambers that agree with some decisions, by the mask of the facets that they meet.
 
     Point p is the form `forms[p] . u`, and decision 2*p + s makes it positive if s is 1, or else
-    negative. A chamber meets wall i if `gaps[i]` and the `gap_steps[p, i]` of its positive points
+    negative. A chamber meets facet i if `gaps[i]` and the `gap_steps[p, i]` of its positive points
     add up to 0.
     """
     points, m = forms.shape
-    assert m <= COLUMNS <= WALLS, "the cube does not fit the tableau"
+    assert m <= COLUMNS <= FACETS, "the cube does not fit the tableau"
     # Every level decides a new point, and a spare block lets `_pack` write whole vectors.
     levels, stride = points + 1, (points // LANES + 2) * LANES
     cells = aligned_zeros(levels * (LABELS + 1) * stride, np.int16)
@@ -71,9 +71,9 @@ def tally_chambers(
     decided, is_positive = decisions // 2, decisions % 2 == 1
     root[LABELS, decided] = np.where(is_positive, POSITIVE, NEGATIVE)
 
-    steps_by_label = np.zeros((points + 1, WALLS), dtype=np.int32)
+    steps_by_label = np.zeros((points + 1, FACETS), dtype=np.int32)
     steps_by_label[1:, :m] = gap_steps
-    gaps_by_level = np.ones((levels, WALLS), dtype=np.int32)  # Spare lanes never reach 0.
+    gaps_by_level = np.ones((levels, FACETS), dtype=np.int32)  # Spare lanes never reach 0.
     gaps_by_level[0, :m] = gaps + gap_steps[decided[is_positive]].sum(axis=0)
     walkers = new_walkers(_PIVOTS_BEFORE_BLAND)
     _search(cells, stride, points, gaps_by_level.ravel(), steps_by_label.ravel(), walkers, stop)
@@ -91,7 +91,7 @@ def _search(
     stop: Integers,
 ) -> None:
     """Split the tableau at level 0, depth first, and hand its small parts to the walkers."""
-    height, levels = (LABELS + 1) * stride, len(gaps) // WALLS
+    height, levels = (LABELS + 1) * stride, len(gaps) // FACETS
     # For each level: its number of rows, its denominator, and the row just decided.
     stack = np.empty((levels, 3), dtype=np.int64)
     stack[0] = points, _FIRST_DENOMINATOR, -1
@@ -103,7 +103,7 @@ def _search(
         if not denominator:
             level -= 1
             continue
-        own_gaps = load(gaps, level * WALLS)
+        own_gaps = load(gaps, level * FACETS)
         size, own_gaps = _pack(cells, base, stride, size, own_gaps, gap_steps)
         row = _branching_row(cells, base, stride, size) if size > LANES else -1
         if row < 0:
@@ -117,8 +117,8 @@ def _search(
             for j in range(LABELS + 1):
                 store(cells, block + height + j * stride, load(cells, block + j * stride))
         label = base + LABELS * stride + row
-        store(gaps, level * WALLS, own_gaps)
-        store(gaps, (level + 1) * WALLS, own_gaps + load(gap_steps, read(cells, label) * WALLS))
+        store(gaps, level * FACETS, own_gaps)
+        store(gaps, (level + 1) * FACETS, own_gaps + load(gap_steps, read(cells, label) * FACETS))
         cells[label], cells[label + height] = NEGATIVE, POSITIVE
         stack[level] = stack[level + 1] = size, denominator, row
         level += 1
@@ -164,11 +164,11 @@ def _pivot_on_largest(
     best = 0
     for j in range(COLUMNS):
         best = max(best, sign * read(cells, base + row + j * stride) * LANES + COLUMNS - j)
-    column, own = COLUMNS - best % LANES, base + row - row % LANES
+    column, home = COLUMNS - best % LANES, base + row - row % LANES
     for block in range(base, base + size, LANES):
-        if block != own:
+        if block != home:
             pivot(cells, block, block, stride, base + row, 0, column, sign, denominator)
-    return pivot(cells, own, own, stride, base + row, 1 << row % LANES, column, sign, denominator)
+    return pivot(cells, home, home, stride, base + row, 1 << row % LANES, column, sign, denominator)
 
 
 @inlined
@@ -182,7 +182,7 @@ def _pack(
         forced_positive = (load(cells, block + LABELS * stride) > 0) & ~found.falling
         while forced_positive:
             label = read(cells, block + LABELS * stride + trailing_zeros(forced_positive))
-            gaps = gaps + load(gap_steps, label * WALLS)
+            gaps = gaps + load(gap_steps, label * FACETS)
             forced_positive &= forced_positive - 1
         mixed = found.rising & found.falling
         for j in range(LABELS + 1):

@@ -41,10 +41,10 @@ from threshcap.solver.runtime.compiling import (
     trailing_zeros,
 )
 
-__all__ = ["NO_CHAMBER", "WALKERS", "WALLS", "Walkers", "assign", "new_walkers", "run"]
+__all__ = ["FACETS", "NO_CHAMBER", "WALKERS", "Walkers", "assign", "new_walkers", "run"]
 
 WALKERS = 4
-WALLS = 16  # The lanes of a vector of int32: one for each wall of the cone, and some to spare.
+FACETS = 16  # The lanes of a vector of int32: one for each facet of the cone, and some to spare.
 
 NO_CHAMBER = 2**COLUMNS  # The tally's last entry takes the steps that found nothing.
 
@@ -52,7 +52,7 @@ _IDLE = -1
 _DEPTH = LANES + 1  # A child has fewer open rows than its parent.
 _BEST_COLUMNS = (LABELS + 1) * LANES
 _FRAME = _BEST_COLUMNS + LANES
-_SUPPORT, _MINUS, _TARGET, _WALL_TEST = 0, WALLS, 2 * WALLS, 3 * WALLS
+_SUPPORT, _MINUS, _TARGET, _FACET_TEST = 0, FACETS, 2 * FACETS, 3 * FACETS
 
 _NODE = np.dtype(
     [
@@ -72,10 +72,10 @@ class Walkers(NamedTuple):
 
     cells: Cells  # a tableau for each node
     nodes: NDArray[Any]
-    tops: Integers  # each walker's current node
-    wall_tests: Cells
-    untallied: Integers  # the walls that each walker's last chamber meets
-    tally: Integers  # chambers, by the mask of the walls that they meet
+    current: Integers  # each walker's current node
+    facet_tests: Cells
+    untallied: Integers  # the facets that each walker's last chamber meets
+    tally: Integers  # chambers, by the mask of the facets that they meet
     patience: int  # pivots in a row before Bland's rule takes over
 
 
@@ -84,8 +84,8 @@ def new_walkers(patience: int) -> Walkers:
     return Walkers(
         cells=aligned_zeros(WALKERS * _DEPTH * _FRAME, np.int16),
         nodes=np.zeros(WALKERS * _DEPTH, dtype=_NODE),
-        tops=np.full(WALKERS, _IDLE, dtype=np.int64),
-        wall_tests=aligned_zeros(WALKERS * _WALL_TEST, np.int32),
+        current=np.full(WALKERS, _IDLE, dtype=np.int64),
+        facet_tests=aligned_zeros(WALKERS * _FACET_TEST, np.int32),
         untallied=np.full(WALKERS, NO_CHAMBER, dtype=np.int64),
         tally=np.zeros(NO_CHAMBER + 1, dtype=np.int64),
         patience=patience,
@@ -104,7 +104,7 @@ def assign(
     gap_steps: Cells,
 ) -> None:
     """Give an idle walker the first block of a feasible tableau, whose rows all have both signs."""
-    root, test = walker * _DEPTH, walker * _WALL_TEST
+    root, test = walker * _DEPTH, walker * _FACET_TEST
     for j in range(COLUMNS):
         store(walkers.cells, root * _FRAME + j * LANES, load(cells, base + j * stride))
     found = signs(cells, base, stride)
@@ -114,19 +114,19 @@ def assign(
     node.open, node.bound, node.denominator = labels > 0, labels < 0, denominator
     node.wanted = found.above
     node.pivots, node.violated, node.previous = 0, 0, _IDLE
-    walkers.tops[walker] = root if node.open else _IDLE
+    walkers.current[walker] = root if node.open else _IDLE
 
     # A positive row adds -1, 0 or 1 to each gap, so a gap at a leaf is a count of bits.
     support = minus = gaps * 0
     rows = node.open
     while rows:
         row, rows = trailing_zeros(rows), rows & rows - 1
-        steps = load(gap_steps, read(cells, base + LABELS * stride + row) * WALLS)
+        steps = load(gap_steps, read(cells, base + LABELS * stride + row) * FACETS)
         support, minus = support | (steps & 1) << row, minus | (steps >> 1 & 1) << row
-    store(walkers.wall_tests, test + _SUPPORT, support)
-    store(walkers.wall_tests, test + _MINUS, minus)
-    store(walkers.wall_tests, test + _TARGET, popcounts(minus) - gaps)
-    walkers.untallied[walker] = _walls_met(walkers, walker, found.above)
+    store(walkers.facet_tests, test + _SUPPORT, support)
+    store(walkers.facet_tests, test + _MINUS, minus)
+    store(walkers.facet_tests, test + _TARGET, popcounts(minus) - gaps)
+    walkers.untallied[walker] = _facets_met(walkers, walker, found.above)
 
 
 @inlined
@@ -134,27 +134,27 @@ def run(walkers: Walkers, first: int, count: int) -> int:
     """Let `count` walkers from `first` on take turns, and return the first that is idle."""
     while True:
         for walker in range(first, first + count):
-            top = read(walkers.tops, walker)
+            here = read(walkers.current, walker)
             walkers.tally[np.uintp(read(walkers.untallied, walker))] += 1
-            if top < 0:
+            if here < 0:
                 walkers.untallied[walker] = NO_CHAMBER
                 return walker
-            walkers.tops[np.uintp(walker)] = _step(walkers, walker, top)
+            walkers.current[np.uintp(walker)] = _step(walkers, walker, here)
 
 
 @inlined
-def _step(walkers: Walkers, walker: int, top: int) -> int:
+def _step(walkers: Walkers, walker: int, here: int) -> int:
     """Pivot once, on a violated constraint or else an open row. Return the next node."""
-    cells, node = walkers.cells, walkers.nodes[top]
+    cells, node = walkers.cells, walkers.nodes[here]
     violated, denominator, pivots = node.violated, node.denominator, node.pivots
     row = 63 - leading_zeros(choose(violated, violated, node.open))
     lane = 1 << row
     still_open, bound = node.open & ~lane, node.bound | lane
     wanted = node.wanted ^ node.open & lane
     siblings = choose(violated, 0, still_open)
-    child = top + (siblings != 0)
+    child = here + (siblings != 0)
     assert 0 <= child < (walker + 1) * _DEPTH, "a walker's stack is full"
-    source, target = top * _FRAME, child * _FRAME
+    source, target = here * _FRAME, child * _FRAME
 
     if pivots < walkers.patience and can_divide_by(denominator):
         column, sign = read(cells, source + _BEST_COLUMNS + row), 2 * (wanted >> row & 1) - 1
@@ -173,7 +173,7 @@ def _step(walkers: Walkers, walker: int, top: int) -> int:
         denominator = restore_by_bland(cells, target, LANES, LANES, denominator)
         found = signs(cells, target, LANES)
     store(cells, target + _BEST_COLUMNS, found.best_columns)
-    previous = choose(siblings, top, node.previous)
+    previous = choose(siblings, here, node.previous)
     node.open, node.bound = siblings, bound
 
     violated = (wanted ^ found.above) & bound
@@ -184,15 +184,15 @@ def _step(walkers: Walkers, walker: int, top: int) -> int:
     node.denominator, node.previous = denominator, previous
     node.pivots = choose(violated, pivots + 1, 0)
     # The tally waits for the next turn: a store to an address not yet known can stall all loads.
-    walls = _walls_met(walkers, walker, found.above)
-    walkers.untallied[np.uintp(walker)] = choose(violated, NO_CHAMBER, walls)
+    facets = _facets_met(walkers, walker, found.above)
+    walkers.untallied[np.uintp(walker)] = choose(violated, NO_CHAMBER, facets)
     is_alive = choose(violated & ~mixed, 0, violated | still_open & mixed)
     return choose(is_alive, child, previous)
 
 
 @inlined
-def _walls_met(walkers: Walkers, walker: int, positive: int) -> int:
-    """Return the mask of the walls that a chamber meets, given its positive rows."""
-    tests, test = walkers.wall_tests, walker * _WALL_TEST
+def _facets_met(walkers: Walkers, walker: int, positive: int) -> int:
+    """Return the mask of the facets that a chamber meets, given its positive rows."""
+    tests, test = walkers.facet_tests, walker * _FACET_TEST
     raising = (load(tests, test + _MINUS) ^ positive) & load(tests, test + _SUPPORT)
     return popcounts(raising) == load(tests, test + _TARGET)

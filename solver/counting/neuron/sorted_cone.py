@@ -18,11 +18,11 @@ from threshcap.models.points import PointSet
 from threshcap.solver.counting.base.domain import table_of
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
 
-__all__ = ["Cone", "threshold_classes"]
+__all__ = ["SortedCone", "threshold_classes"]
 
 
 @dataclass(frozen=True)
-class Cone:
+class SortedCone:
     """The `points` with x_1 = 1 whose planes cut the cone, and the sum of those that do not.
 
     `effects[p, s]` holds two sets of points: those that putting p on side s settles, and those
@@ -62,7 +62,7 @@ def threshold_classes(inputs: int, deadline: Deadline) -> Iterator[tuple[int, in
     be the bias. The table is increasing, has sorted weights, and fires on at most half the points.
     """
     m, signs = inputs + 1, 2 * PointSet.cube(inputs).rows - 1
-    for leaf in Cone.of(m).tree().branches(deadline):
+    for leaf in SortedCone.of(m).tree().branches(deadline):
         if leaf.weights is not None:
             # A small step into the cone's interior removes all ties.
             weights = np.cumsum(m * m * np.array(leaf.weights[::-1]) + 1)[::-1]
@@ -76,7 +76,7 @@ def threshold_classes(inputs: int, deadline: Deadline) -> Iterator[tuple[int, in
 
 
 def _effects(points: Integers) -> Bits:
-    """Return `Cone.effects`: what follows from each decision by dominance."""
+    """Return `SortedCone.effects`: what follows from each decision by dominance."""
     sums = points.cumsum(axis=1)
     # At [p, q]: whether, all over the cone, w.q >= w.p; and w.q >= -w.p.
     above, mirrored = (np.all(sums >= sign * sums[:, None], axis=2) for sign in (1, -1))
