@@ -16,6 +16,7 @@ from .realizability.judge import Realizability
 COPIES = "copies (if no hidden unit raises a weighted sum of the outputs' margins, no layer does)"
 
 MAX_TABLES = 10**6
+MAX_PRODUCTS = 10**8
 
 
 class EveryWidth:
@@ -90,7 +91,7 @@ class EveryWidth:
         require(not unit.has_bias or not any(totals(signed)), "a bias can raise the sum")
         products = [tables := self._tables()]  # Entry k has those of up to k + 1 hidden units.
         for _ in range(unit.degree - 1):
-            within_limit(len(products[-1]) * len(tables), 100 * MAX_TABLES, "products of units")
+            within_limit(len(products[-1]) * len(tables), MAX_PRODUCTS, "products of units")
             products.append({tuple(map(min, a, b)) for a in beating(products[-1]) for b in tables})
         gains, fixed = [], Fraction(0)
         for size in range(unit.degree + 1 if "skip" in self._claim else 1):
