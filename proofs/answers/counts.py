@@ -3,26 +3,31 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import comb
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import OutOfReach, Uncertified
+from threshcap.models.base.errors import InputError, OutOfReach, Uncertified
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import COMPUTED, Answer, Support
 from threshcap.proofs.answers.certify import certify
-from threshcap.proofs.answers.claims import count_claim
+from threshcap.proofs.answers.claims import census_claim, count_claim, regions_claim
 from threshcap.proofs.answers.decide import decide, settle
 from threshcap.proofs.answers.job import Job
 
 if TYPE_CHECKING:
+    from threshcap.solver.counting.base.domain import Domain
+    from threshcap.solver.counting.evidence import CountEvidence
+    from threshcap.solver.counting.networks.families import FunctionFamily
+    from threshcap.solver.counting.networks.symmetry_classes import Symmetry
     from threshcap.solver.counting.networks.census import ReluCensus, ThresholdCensus
     from threshcap.solver.counting.networks.methods import FunctionCounter
 
 __all__ = [
+    "FunctionCount",
     "Regions",
     "count_functions",
     "count_regions",
@@ -33,11 +38,8 @@ __all__ = [
 
 _CELLS_PER_BLOCK = 20_000
 _MAX_WEIGHTS_FOR_SAT = 20
-
-# Up to these sizes a count is checked even if no certificate was asked for.
-_CHECKED_CUBE_INPUTS = 5
-_CHECKED_POINTS = 12
-_CHECKED_VALUES = 8
+_CHECKED_CENSUS_INPUTS = 4  # One less for ReLU units.
+_CHECKED_CELLS = 20_000  # A larger table is slow even to state in a claim.
 
 # Up to these sizes it is worth loading the counting kernels, which takes about a second.
 _QUICK_POINTS = 512
@@ -46,52 +48,79 @@ _QUICK_UNITS = 100
 _QUICK_FUNCTIONS_OF_A_UNIT = 10**6
 
 
+class FunctionCount(NamedTuple):
+    """The number of functions, and that of their classes if a symmetry was given."""
+
+    functions: int
+    classes: int | None = None
+
+
 def count_functions(
-    architecture: Architecture, points: PointSet, job: Job, cert: Path | None
-) -> Answer[int | None]:
+    architecture: Architecture,
+    points: PointSet,
+    job: Job,
+    cert: Path | None,
+    symmetry: "Symmetry | None" = None,
+) -> Answer[FunctionCount | None]:
     """Count the functions on the points. Raises `OutOfReach` if no method can."""
-    from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.counting.networks.certificate_steps import check_reach
     from threshcap.solver.counting.networks.methods import FunctionCounter
+    from threshcap.solver.counting.networks.symmetry_classes import count_classes
 
     try:
         listed = "cube" if points.is_cube else job.digest(points)
-        with job.workers(
-            {"command": "count", **architecture.fields(), "points": listed}
-        ) as workers:
-            if cert:
-                check_reach(Domain.distinct(points), architecture, workers.quiet)
+        asked = {"command": "count", **architecture.fields(), "points": listed}
+        with job.workers(asked | ({"classes": True} if symmetry else {})) as workers:
             counter = FunctionCounter(architecture, workers, partial(decide, deadline=job.deadline))
-            total = counter.count(counter.domain(points))
-            return _check_count(counter, points, total, cert).of("yes", total)
+            check = _CountCheck(counter, points, cert, symmetry)
+            if symmetry:
+                family, *numbers = count_classes(counter, symmetry)
+            else:
+                family, *numbers = counter.counted(check.domain)
+            found = FunctionCount(*numbers)
+            return check.support(family, found).of("yes", found)
     except Unfinished as reason:
         return Answer.unknown(None, reason)
 
 
 def list_functions(
-    architecture: Architecture, points: PointSet, missing: bool, job: Job
+    architecture: Architecture,
+    points: PointSet,
+    missing: bool,
+    job: Job,
+    symmetry: "Symmetry | None" = None,
 ) -> Iterator[tuple[int, ...]]:
     """Find the functions' classes now, and go through their members, or the `missing`, lazily.
 
-    A list has no verdict, so both steps raise `Unfinished` at the deadline.
+    With a symmetry it gives a table and the size of each class. Where that is quick, the checker
+    confirms the length of the finished list. A list has no verdict, so both steps raise
+    `Unfinished` at the deadline.
     """
     from threshcap.solver.counting.networks.families import Everything
     from threshcap.solver.counting.networks.methods import FunctionCounter
+    from threshcap.solver.counting.networks.symmetry_classes import list_classes
 
     with job.workers({}) as workers:
         counter = FunctionCounter(architecture, workers, partial(decide, deadline=job.deadline))
-        domain = counter.domain(points)
-        family = counter.family(domain)
-        if _is_quick_to_check(architecture, points):
-            _check_count(counter, points, family.size, None)
+        check = _CountCheck(replace(counter, workers=workers.quiet), points)
+        domain, classes = check.domain, None
+        if symmetry:
+            family, classes = list_classes(counter, symmetry, missing)
+        else:
+            family = counter.family(domain)
     everything = Everything(domain, len(architecture.output_nodes))
-    candidates = family if not missing else () if family == everything else everything
 
-    def listed() -> Iterator[tuple[int, ...]]:
-        for function in candidates:
+    def members() -> Iterator[tuple[int, ...]]:
+        for function in family if not missing else () if family == everything else everything:
             job.deadline.check()
             if not missing or function not in family:
                 yield tuple(map(domain.on_rows, function))
+
+    def listed() -> Iterator[tuple[int, ...]]:
+        total = 0
+        for entry in classes or members():
+            total += entry[1] if classes else 1
+            yield entry
+        check.support(family, FunctionCount(everything.size - total if missing else total))
 
     return listed()
 
@@ -119,38 +148,74 @@ def quick_count(
     limits = QUICK if is_easy_for_sat else QUICK._replace(orbits=0)
     with Job(deadline).workers({}) as workers, suppress(OutOfReach):
         counter = FunctionCounter(architecture, workers, partial(decide, deadline=deadline), limits)
-        total = counter.count(counter.domain(points))
-        return total, _check_count(counter, points, total, None)
+        check = _CountCheck(counter, points)
+        family, total = counter.counted(check.domain)
+        return total, check.support(family, FunctionCount(total))
     return None
 
 
-def _check_count(
-    counter: "FunctionCounter", points: PointSet, total: int, cert: Path | None
-) -> Support:
-    """Have the count checked, if a certificate is asked for or that is quick."""
-    from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.counting.networks.certificate_steps import count_steps
+class _CountCheck:
+    """Has a count checked, if that is quick or a certificate is wanted.
 
-    architecture, workers = counter.architecture, counter.workers
-    if not cert and not _is_quick_to_check(architecture, points):
-        return COMPUTED
-    local = replace(counter, workers=replace(workers.quiet, on_progress=workers.on_progress))
-    try:
-        settling = partial(settle, deadline=workers.deadline)
-        steps = count_steps(Domain.distinct(points), local, settling)
-        return certify(count_claim(architecture, points, total), steps, cert, workers.deadline)
-    except (Uncertified, OutOfReach):
-        if cert:
-            raise
-        return COMPUTED
+    It refuses a certificate that is out of reach at once, before the count is made on `domain`.
+    """
+
+    def __init__(
+        self,
+        counter: "FunctionCounter",
+        points: PointSet,
+        cert: Path | None = None,
+        symmetry: "Symmetry | None" = None,
+    ) -> None:
+        self.domain = counter.domain(points)
+        workers = replace(counter.workers.quiet, on_progress=counter.workers.on_progress)
+        self._counter, self._points = replace(counter, workers=workers), points
+        self._cert, self._symmetry = cert, symmetry
+        if cert and not self._evidence:
+            raise _too_large_to_certify("this count" + " with --classes" * bool(symmetry))
+
+    def support(self, family: "FunctionFamily", found: FunctionCount) -> Support:
+        """What the count rests on. The `family` helps to find the evidence."""
+        if not self._evidence:
+            return COMPUTED
+        counter, domain, deadline = self._counter, self._distinct, self._counter.workers.deadline
+        claim = count_claim(counter.architecture, self._points, found.functions)
+        if self._symmetry:
+            claim["classes"] = {self._symmetry: str(found.classes)}
+        try:
+            steps = self._evidence.steps(
+                counter,
+                domain,
+                lambda: family if domain is self.domain else counter.family(domain),
+                partial(settle, deadline=deadline),
+            )
+            return certify(claim, steps, self._cert, deadline)
+        except (Uncertified, OutOfReach):
+            if self._cert:
+                raise
+            return COMPUTED
+
+    @cached_property
+    def _distinct(self) -> "Domain":
+        """The points as the checker sees them: it does not take a box for a cube."""
+        is_box = self.domain.points.is_cube and not self._points.is_cube
+        return self.domain.distinct(self._points) if is_box else self.domain
+
+    @cached_property
+    def _evidence(self) -> "CountEvidence | None":
+        from threshcap.solver.counting.evidence import LONG_CHECK, QUICK_CHECK, cheapest_evidence
+
+        if not self._cert and self._points.rows.size > _CHECKED_CELLS:
+            return None
+        most = LONG_CHECK if self._cert else QUICK_CHECK
+        return cheapest_evidence(self._counter, self._distinct, most, bool(self._symmetry))
 
 
-def _is_quick_to_check(architecture: Architecture, points: PointSet) -> bool:
-    if len(architecture.plain_widths or ()) == 2:
-        return len(points) <= (2**_CHECKED_CUBE_INPUTS if points.is_cube else _CHECKED_POINTS)
-    if len(points) * len(architecture.output_nodes) > _CHECKED_VALUES:
-        return False
-    return _is_small(architecture, len(points)) and _weights(architecture) <= _MAX_WEIGHTS_FOR_SAT
+def _too_large_to_certify(subject: str) -> InputError:
+    return InputError(
+        f"--cert covers only what the checker can confirm in minutes, and not {subject}; "
+        "a count without it is still exact"
+    )
 
 
 def _weights(architecture: Architecture) -> int:
@@ -168,17 +233,21 @@ def _is_small(architecture: Architecture, points: int) -> bool:
 
 
 def take_census(
-    inputs: int, has_relu: bool, job: Job
+    inputs: int, has_relu: bool, job: Job, cert: Path | None = None
 ) -> "Answer[ThresholdCensus | ReluCensus | None]":
     """Find the least width of each class of Boolean functions."""
+    from threshcap.solver.counting.evidence import census_steps
     from threshcap.solver.counting.networks.census import ReluCensus, ThresholdCensus
 
-    method = ReluCensus if has_relu else ThresholdCensus
+    method, deadline = ReluCensus if has_relu else ThresholdCensus, job.deadline
     try:
         with job.workers({"command": "census", "inputs": inputs}) as workers:
-            return COMPUTED.of(
-                "yes", method(inputs, workers, partial(decide, deadline=job.deadline))
-            )
+            census = method(inputs, workers, partial(decide, deadline=deadline))
+            if not cert and inputs > _CHECKED_CENSUS_INPUTS - has_relu:
+                return COMPUTED.of("yes", census)
+            steps = census_steps(census, workers, partial(settle, deadline=deadline))
+            claim = census_claim(inputs, has_relu, census.tallies())
+            return certify(claim, steps, cert, deadline).of("yes", census)
     except Unfinished as reason:
         return Answer.unknown(None, reason)
 
@@ -192,23 +261,31 @@ class Regions:
     count: int | None
 
 
-def count_regions(table: PointSet, is_affine: bool, job: Job) -> Answer[Regions]:
+def count_regions(table: PointSet, is_affine: bool, job: Job, cert: Path | None = None) -> Answer[Regions]:
     """Each row is a nonzero normal, followed by an offset if the arrangement `is_affine`."""
-    from threshcap.solver.counting.arrangements.chambers import count_chambers
+    from threshcap.solver.counting.arrangements.chambers import count_chambers, most_chambers
+    from threshcap.solver.counting.evidence import LONG_CHECK, QUICK_CHECK, restriction_cost
 
     planes = _distinct_planes(table, job.deadline)
     hyperplanes = len(planes)
     # One dimension up, with a plane at infinity, each affine region appears on both its sides.
     if is_affine:
         planes.append([0] * (table.dimension - 1) + [1])
-    bound = 2 * sum(comb(len(planes) - 1, k) for k in range(table.dimension)) >> is_affine
+    bound = most_chambers(planes) >> is_affine
     try:
         asked = {"command": "regions", "affine": is_affine, "points": job.digest(table)}
         with job.workers(asked) as workers:
+            most = LONG_CHECK if cert else QUICK_CHECK
+            is_short = cert or table.rows.size <= _CHECKED_CELLS
+            is_checked = is_short and restriction_cost(planes, most, workers) <= most
+            if cert and not is_checked:
+                raise _too_large_to_certify("so many regions")
             count = count_chambers(planes, workers) >> is_affine
+        claim = partial(regions_claim, table, is_affine, count)
+        support = certify(claim, (), cert, job.deadline) if is_checked else COMPUTED
     except Unfinished as reason:
         return Answer.unknown(Regions(hyperplanes, bound, None), reason)
-    return COMPUTED.of("yes", Regions(hyperplanes, bound, count))
+    return support.of("yes", Regions(hyperplanes, bound, count))
 
 
 def _distinct_planes(table: PointSet, deadline: Deadline) -> list[list[int]]:

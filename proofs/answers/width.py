@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Unfinished
-from threshcap.models.base.errors import InputError
+from threshcap.models.base.errors import InputError, Uncertified
 from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Refutation, Step, Witness, steps_for
 from threshcap.models.network import Network
@@ -17,7 +17,7 @@ from threshcap.models.units import PLAIN
 from threshcap.proofs.answers.answer import COMPUTED, Answer, Support, weakest
 from threshcap.proofs.answers.certify import certify
 from threshcap.proofs.answers.claims import width_claim
-from threshcap.proofs.answers.decide import Finding, check
+from threshcap.proofs.answers.decide import Finding, check, settle
 from threshcap.proofs.answers.job import Job
 
 if TYPE_CHECKING:
@@ -78,6 +78,19 @@ def least_width(
         claim = partial(width_claim, narrowest, data, size.upper)
         return certify(claim, size.steps(), cert, job.deadline, job.cores)
 
+    def check_no_width() -> Support:
+        claim, widest = width_claim(narrowest, data, None), bracket.lower - 1
+        if bracket.obstacle:
+            settling = partial(settle, deadline=job.deadline)
+            steps = bracket.obstacle.steps(narrowest.kind, data, settling, job.deadline)
+        else:  # The outputs' fan-in lets them read no more units than were refuted.
+            claim["architecture"] = layers.with_hidden_width(widest).to_json()
+            steps = _steps({widest: bracket.refutations[widest]})
+        try:
+            return certify(claim, steps, cert, job.deadline, job.cores)
+        except Uncertified as reason:
+            return Support("computed", reason=str(reason))
+
     layers = narrowest.without_skips()
     bracket = WidthBracket(layers, data, job.deadline, check_bound, narrowest.has_skips)
     asked = {"command": "width", "skip": narrowest.has_skips, **layers.fields()}
@@ -87,7 +100,7 @@ def least_width(
             return check_claim(size).of("no", size)
         with job.searchers(asked, data, partial(_so_far, bracket)) as workers:
             if not bracket.close(workers):
-                return COMPUTED.of("no", LeastSize())
+                return check_no_width().of("no", LeastSize())
         support, is_quick = weakest(supports), len(data.points) <= _ROWS_QUICK_TO_RECHECK
         least, proofs, network = bracket.lower, bracket.refutations, bracket.network
         assert network is not None, "a closed bracket has a network"

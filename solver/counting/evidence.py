@@ -15,7 +15,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.numbers import number_text
 from threshcap.models.evidence import Step
 from threshcap.models.units import PLAIN, UnitKind
-from threshcap.solver.counting.arrangements.chambers import count_chambers_up_to
+from threshcap.solver.counting.arrangements.chambers import count_chambers_up_to, most_chambers
 from threshcap.solver.counting.arrangements.decomposition import Normals, norm_bits
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.npn_classes import NpnClasses, least_even_maps
@@ -47,10 +47,10 @@ QUICK_CHECK = 0.2  # What a count spends unasked.
 LONG_CHECK = 300.0  # What it may spend for a certificate.
 
 _MAX_REGIONS = 2 * 10**7
-_MAX_RANK = 200
 _MAX_HELD = 5 * 10**7  # Tables in the checker's memory.
 _MAX_UNIT_TABLES = 200_000
 _TREE_COSTS = {6: 0.1, 7: 3.0, 8: 200.0}  # By inputs.
+_FEW_VALUES, _FEW_WEIGHTS = 8, 20
 _CLASSES_PER_BLOCK = 256
 
 
@@ -101,12 +101,13 @@ def tree_steps(inputs: int, deadline: Deadline) -> Iterator[Step]:
 def restriction_cost(normals: Normals, most: float, workers: Workers) -> float:
     """What it costs the checker to count the regions of these distinct central hyperplanes."""
     size, rank = len(normals), min(len(normals), len(normals[0]))
-    reading = size * len(normals[0]) * (2 + min(rank, _MAX_RANK) / 4) / 10**6
+    reading = size * len(normals[0]) * (2 + min(rank, 32) / 4) / 10**6
     if reading > most:
         return inf
     words: float = 1 + (max(norm_bits(normals)) * min(rank, 12) / 400) ** 1.5
     per_region = (1 + min(rank, 12) / 4) * words / 6e6
-    regions = count_chambers_up_to(min(_MAX_REGIONS, int(most / per_region)), normals, workers)
+    limit, bound = min(_MAX_REGIONS, int(most / per_region)), most_chambers(normals)
+    regions = bound if bound <= limit else count_chambers_up_to(limit, normals, workers)
     if regions is None:
         return inf
     # Unless all lie in a plane, each is restricted to all before it, however many then coincide.
@@ -226,7 +227,7 @@ def _covers_cost(counter: FunctionCounter, domain: Domain, most: float) -> float
 def _covers_steps(
     counter: FunctionCounter, domain: Domain, family: FunctionFamily
 ) -> Iterator[Step]:
-    if isinstance(family, CoveredClasses) and family.domain.points.is_cube == domain.points.is_cube:
+    if isinstance(family, CoveredClasses):
         covers = family.covers
     else:
         covers = counter.search.covers(domain, counter.layers, NpnClasses.everything(domain).tables)
@@ -285,8 +286,12 @@ def _class_cost(counter: FunctionCounter, domain: Domain, most: float) -> float:
     values = domain.size * len(counter.architecture.output_nodes)
     if values > MAX_VALUES or len(counter.architecture.plain_widths or ()) == 2:
         return inf
+    is_small = values <= _FEW_VALUES and sum(counter.layers) <= _FEW_WEIGHTS
+    units = counter.architecture.units if is_small else ()
+    if 0 < sum(unit.kind.weight_count(len(unit.sources)) for unit in units) <= _FEW_WEIGHTS:
+        return QUICK_CHECK
     symmetries = domain.symmetries if counter.kind.is_free else 1
-    return min(LONG_CHECK, (1 << values) / symmetries / 10)
+    return min(LONG_CHECK, 1 + (1 << values) / symmetries / 10)
 
 
 def _texts(numbers: Iterable[int]) -> list[str]:

@@ -14,7 +14,7 @@ from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Integers
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet, numbered
-from threshcap.solver.counting.networks.any_wiring import Counter
+from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.shattering.constructions import Space
 
@@ -29,7 +29,7 @@ _SPREAD = 30  # The standard deviation of a real point's integer coordinates.
 
 
 class HillClimb:
-    def __init__(self, counter: Counter, space: Space) -> None:
+    def __init__(self, counter: FunctionCounter, space: Space) -> None:
         self._architecture, self._space = counter.architecture, space
         self._inputs = counter.architecture.inputs
         self._decide = counter.decide

@@ -12,9 +12,9 @@ from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.limits import FULL
-from threshcap.solver.counting.networks.any_wiring import Counter
-from threshcap.solver.counting.networks.certificate_steps import Settle, class_steps
-from threshcap.solver.counting.networks.direct import Everything
+from threshcap.solver.counting.networks.methods import FunctionCounter
+from threshcap.solver.counting.networks.class_steps import Settle, class_steps
+from threshcap.solver.counting.networks.families import Everything
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.shattering.constructions import Lower, Space, constructions
 from threshcap.solver.shattering.exhaustive import (
@@ -46,7 +46,7 @@ class VcInterval:
     def is_exact(self) -> bool:
         return self.lower.size == self.upper.size
 
-    def narrow(self, counter: Counter) -> None:
+    def narrow(self, counter: FunctionCounter) -> None:
         """Search exhaustively if the functions can be listed, and otherwise by hill climbing."""
         if self.is_exact:
             return
@@ -64,7 +64,7 @@ class VcInterval:
             for found in HillClimb(counter, space).shattered_sets(*sizes):
                 self._take(Lower(len(found), "a search found a set with every labelling", found))
 
-    def _exhaust(self, counter: Counter, points: PointSet) -> Iterator[Lower | Upper]:
+    def _exhaust(self, counter: FunctionCounter, points: PointSet) -> Iterator[Lower | Upper]:
         domain = counter.domain(points)
         family = counter.family(domain)
         size = family.size
@@ -89,7 +89,7 @@ class VcInterval:
         assert self.lower.size <= self.upper.size, "the ends have crossed"
 
 
-def growth(counter: Counter, space: Space) -> list[int]:
+def growth(counter: FunctionCounter, space: Space) -> list[int]:
     """The most labellings of any 1, 2, ... points. Raises `OutOfReach` if they are too many.
 
     Over real points it is Cover's formula for one free unit, up to twice its VC dimension.
@@ -112,7 +112,7 @@ def growth(counter: Counter, space: Space) -> list[int]:
     return growth_function(tables, domain.size, counter.workers.deadline)
 
 
-def evidence(lower: Lower, counter: Counter, settle: Settle) -> tuple[PointSet, Iterable[Step]]:
+def evidence(lower: Lower, counter: FunctionCounter, settle: Settle) -> tuple[PointSet, Iterable[Step]]:
     """The shattered points, and the steps that prove it. Raises `OutOfReach` if too many."""
     if lower.size == 0:
         raise OutOfReach("no point is known to be shattered")

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 from threshcap.api.files import warn_not_written
 from threshcap.api.keywords import public
 from threshcap.api.lean import LeanResult, check_statable, with_theorem
-from threshcap.api.options import CountOptions, FunctionLinesOptions, FunctionsOptions
+from threshcap.api.options import CountOptions, FunctionLinesOptions, FunctionsOptions, Symmetry
 from threshcap.api.questions import SEE_BOUNDS, point_question
 from threshcap.api.results import JobResult, announce, architecture_json
 from threshcap.api.settings import Settings
@@ -23,7 +23,7 @@ from threshcap.models.base.numbers import number_text
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import Answer
 from threshcap.proofs.answers.claims import count_claim
-from threshcap.proofs.answers.counts import count_functions, list_functions
+from threshcap.proofs.answers.counts import FunctionCount, count_functions, list_functions
 from threshcap.proofs.answers.sampling import MAX_SAMPLED_CELLS, SampledCapacity, sample_capacity
 from threshcap.text.input_summary import InputSummary
 from threshcap.text.notation import row_labels, table_literal
@@ -36,13 +36,16 @@ __all__ = ["CountResult", "count", "function_lines", "functions"]
 class CountResult(JobResult, LeanResult):
     """The answer of `count`: the verdict is yes once it is done, and `count` is None until then.
 
-    `architecture` holds the widths, or is None for any other wiring. With `sample`, `count`
-    stays None, and the capacity is from `bits_low` to `bits_high`, with 95% confidence.
+    `architecture` holds the widths, or is None for any other wiring. `classes` counts the classes
+    under the `symmetry` asked for. With `sample`, `count` stays None, and the capacity is from
+    `bits_low` to `bits_high`, with 95% confidence.
     """
 
     architecture: tuple[int, ...] | None = None
     input: InputSummary | None = None
     count: int | None = None
+    classes: int | None = None
+    symmetry: Symmetry | None = None
     _architecture: Architecture | None = None
     _sample: SampledCapacity | None = None
 
@@ -66,10 +69,12 @@ class CountResult(JobResult, LeanResult):
         if sample := self._sample:
             sampled = {"bits_low": sample.low, "bits_high": sample.high}
             sampled |= {"seed": str(sample.seed), "population": sample.population}
+        classes = {"classes": self.classes and str(self.classes), "symmetry": self.symmetry}
         return super().to_json() | {
             "input": self.input and self.input.to_json(),
             **architecture_json(self._architecture),
             "count": self.count and number_text(self.count),
+            **(classes if self.symmetry else {}),
             "bits": self.bits,
             **sampled,
         }
@@ -92,6 +97,8 @@ class CountResult(JobResult, LeanResult):
         if self.count is None:
             return "\n".join([*lines, *self._status_lines()])
         functions = number_text(self.count) + (" functions" if self.count > 1 else " function")
+        if self.symmetry:
+            place += f", in {self.classes} {self.symmetry.upper()} class{'es' * (self.classes != 1)}"
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
         return "\n".join(
             [*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines(), *self._lean_lines()]
@@ -102,6 +109,8 @@ class CountResult(JobResult, LeanResult):
         cells = {"architecture": str(self._architecture), "points": str(points)}
         if self.count is not None:
             cells["count"] = number_text(self.count)
+        if self.symmetry:
+            cells[f"{self.symmetry.upper()} classes"] = str(self.classes)
         cells |= {"bits": f"{self.bits:.6f}", "basis": str(self.basis)}
         if sample := self._sample:
             cells |= {
@@ -149,6 +158,8 @@ def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
         raise InputError("--seed and --population need --sample")
     if files.theorem:
         check_statable("count", options, CountOptions, architecture, points)
+    if (symmetry := _symmetry(options)) and sample:
+        raise InputError("--sample estimates no classes; leave out --classes")
     announce(summary)
 
     answer: Answer[Any]
@@ -158,14 +169,17 @@ def count(arch: Any = None, **options: Unpack[CountOptions]) -> CountResult:
         can_sample = len(points) * len(architecture.output_nodes) <= MAX_SAMPLED_CELLS
         advice = "; --sample estimates its capacity" * can_sample + SEE_BOUNDS
         with out_of_reach(architecture, advice):
-            answer = count_functions(architecture, points, job, files.cert)
+            answer = count_functions(architecture, points, job, files.cert, symmetry)
 
+    found = answer.evidence if isinstance(answer.evidence, FunctionCount) else None
     result = CountResult(
         **answer.headline,
         **job.cost,
         architecture=architecture.widths,
         input=summary,
-        count=answer.evidence if isinstance(answer.evidence, int) else None,
+        count=found.functions if found else None,
+        classes=found.classes if found else None,
+        symmetry=symmetry,
         _architecture=architecture,
         _sample=answer.evidence if isinstance(answer.evidence, SampledCapacity) else None,
     )
@@ -185,7 +199,8 @@ def functions(arch: Any = None, **options: Unpack[FunctionsOptions]) -> Iterator
 
     A function is one truth table for each output: an integer whose bit i is the value at point i
     of the cube, or at row i + 1 of `on`, not counting any rows that `skip_incomplete` leaves out.
-    A network's classes are found first, as by `count`.
+    A network's classes are found first, as by `count`. With `classes`, each item is instead one
+    function's table and the size of its class.
 
     Args:
         time_limit: Seconds by the clock, after which `TimeoutError` is raised.
@@ -206,7 +221,11 @@ def function_lines(
     found, points = _functions(arch, options)
     is_cube = options["on"] is None
     write, size = (table_literal, points.dimension) if is_cube else (row_labels, len(points))
-    rows = ([write(table, size) for table in each] for each in islice(found, options["limit"]))
+    found = islice(found, options["limit"])
+    if options["classes"]:
+        classes = ({"table": write(table, size), "functions": str(n)} for table, n in found)
+        return (json.dumps(each) if as_json else " ".join(each.values()) for each in classes)
+    rows = ([write(table, size) for table in each] for each in found)
     return map(json.dumps if as_json else " ".join, rows)
 
 
@@ -218,13 +237,19 @@ def _functions(arch: Any, options: FunctionsOptions) -> tuple[Iterator[tuple[int
         )
         points = given or PointSet.cube(architecture.inputs)
         with out_of_reach(architecture, SEE_BOUNDS):
-            found = list_functions(architecture, points, options["missing"], settings.job)
+            found = list_functions(architecture, points, options["missing"], settings.job, _symmetry(options))
 
     def listed() -> Iterator[tuple[int, ...]]:
         with _timing_out():
             yield from found
 
     return listed(), points
+
+
+def _symmetry(options: CountOptions | FunctionsOptions) -> Symmetry | None:
+    if options["classes"] and options["on"] is not None:
+        raise InputError("--classes takes the symmetries of the cube; leave out --on")
+    return options["classes"]
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def regions(normals: Any, **options: Unpack[RegionsOptions]) -> RegionsResult:
     >>> regions([[1, 0, 0], [0, 1, 0], [1, 1, -1]], affine=True).count
     7
     """
-    settings, affine = Settings.of(options), options["affine"]
+    settings, affine = Settings.of(options, (normals,)), options["affine"]
     table, notes = read_points(normals, settings.reading)
     dimension = table.dimension - affine
     if not dimension:
@@ -66,10 +66,12 @@ def regions(normals: Any, **options: Unpack[RegionsOptions]) -> RegionsResult:
         raise InputError(
             f"row {table.user_row(number + 1)} has a zero normal, so it is no hyperplane"
         )
+    if settings.files.cert and settings.job.estimate:
+        raise InputError("--estimate writes no certificate; leave out --cert")
     announce()
 
     with out_of_reach("this arrangement"):
-        answer = count_regions(table, affine, settings.job)
+        answer = count_regions(table, affine, settings.job, settings.files.cert)
 
     found = answer.evidence
     if repeats := len(table) - found.hyperplanes:

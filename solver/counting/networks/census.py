@@ -8,6 +8,7 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.matrices import Integers
 from threshcap.models.network import Network
 from threshcap.models.units import PLAIN
 from threshcap.solver.counting.base.domain import Domain
@@ -17,18 +18,30 @@ from threshcap.solver.counting.networks.families import Decide
 from threshcap.solver.counting.networks.one_output import OneOutputSearch
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["Census", "ReluCensus", "ThresholdCensus"]
+__all__ = ["ReluCensus", "ThresholdCensus"]
 
 
-class ThresholdCensus:
-    """Finds the least width of each NPN class, by the backward search and then by `decide`.
+class _Census:
+    """`tables`, `sizes` and `widths` hold each NPN class's representative, size and least width."""
 
-    `tables`, `sizes` and `widths` hold each class's representative, size and least width.
-    """
+    widths: Integers
 
-    def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
+    def __init__(self, inputs: int) -> None:
         self.domain = domain = Domain.cube(inputs)
         self.tables, self.sizes = representatives(NpnClasses.everything(domain).tables, domain)
+
+    def tallies(self) -> dict[int, tuple[int, int]]:
+        """For each least width, the numbers of functions and of classes."""
+        sizes = {k: self.sizes[self.widths == k] for k in np.unique(self.widths).tolist()}
+        return {width: (int(each.sum()), len(each)) for width, each in sizes.items()}
+
+
+class ThresholdCensus(_Census):
+    """Finds the least width of each class, by the backward search and then by `decide`."""
+
+    def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
+        super().__init__(inputs)
+        domain = self.domain
         search = OneOutputSearch(PLAIN, workers, decide)
         self.covers = search.covers(domain, (WIDEST, 1), self.tables)
         self.covers.settle(domain, workers, decide)
@@ -46,12 +59,12 @@ class ThresholdCensus:
             yield table, int(self.sizes[index]), width, network
 
 
-class ReluCensus:
+class ReluCensus(_Census):
     """The same for a layer of ReLU units, by deciding each class at one width after another."""
 
     def __init__(self, inputs: int, workers: Workers, decide: Decide) -> None:
-        self.domain = domain = Domain.cube(inputs)
-        self.tables, self.sizes = representatives(NpnClasses.everything(domain).tables, domain)
+        super().__init__(inputs)
+        domain = self.domain
         self._networks: list[Network] = []
         for table in workers.tracked(self.tables.tolist()):
             found = (decide(self.architecture(k), domain.labelled((table,))) for k in count(1))
@@ -66,6 +79,3 @@ class ReluCensus:
         """Each class's table, size, width and network, the narrowest first."""
         columns = self.tables.tolist(), self.sizes.tolist(), self.widths.tolist(), self._networks
         return iter(sorted(zip(*columns, strict=True), key=lambda row: row[2]))
-
-
-Census = ThresholdCensus

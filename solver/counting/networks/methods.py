@@ -72,7 +72,11 @@ class FunctionCounter:
 
     def count(self, domain: Domain) -> int:
         """The number of functions on the domain."""
-        return self._by_first_method(domain, lambda family: family.size)
+        return self.counted(domain)[1]
+
+    def counted(self, domain: Domain) -> tuple[FunctionFamily, int]:
+        """The functions on the domain, by the first method that can count them, and their number."""
+        return self._by_first_method(domain, lambda family: (family, family.size))
 
     def family(self, domain: Domain) -> FunctionFamily:
         """The functions on the domain."""

@@ -21,7 +21,7 @@ from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.neuron.cube import MAX_INPUTS, count_cube_classes
 from threshcap.solver.counting.neuron.sorted_cone import threshold_classes
 
-__all__ = ["Symmetry", "check_symmetric", "count_classes", "list_classes"]
+__all__ = ["Symmetry", "count_classes", "list_classes"]
 
 Symmetry = Literal["np", "npn"]
 
@@ -29,7 +29,7 @@ _MAX_SORTED = 2 * 10**7  # Functions that are sorted into classes one by one.
 _MOST_INPUTS_OF_ALL = 5
 
 
-def check_symmetric(architecture: Architecture, symmetry: Symmetry) -> None:
+def _check_symmetric(architecture: Architecture, symmetry: Symmetry) -> None:
     """Raise `InputError` unless a change of weights turns each function into any of its class."""
     output, *others = architecture.output_nodes
     if others:
@@ -60,30 +60,30 @@ def _can_negate(kind: UnitKind) -> bool:
     return is_symmetric and kind.has_bias and kind.gate is None
 
 
-def count_classes(counter: FunctionCounter, symmetry: Symmetry) -> tuple[int, int]:
-    """The numbers of functions and of their classes."""
+def count_classes(counter: FunctionCounter, symmetry: Symmetry) -> tuple[FunctionFamily, int, int]:
+    """The functions, their number, and that of their classes."""
     domain = Domain.cube(counter.architecture.inputs)
-    family = _family(counter, domain)
+    family = _family(counter, domain, symmetry)
     if _is_plain_neuron(family):
         functions, classes, self_dual = count_cube_classes(domain.symmetric_inputs, counter.workers)
-        return functions, classes if symmetry == "npn" else 2 * classes - self_dual
+        return family, functions, classes if symmetry == "npn" else 2 * classes - self_dual
     tables, sizes = _split(_classes_met(family, domain, counter.workers.deadline), symmetry)
     if not isinstance(family, NpnClasses | Everything):
         words = counter.workers.quiet.tracked(tables.tolist())
         sizes = sizes[[(unsigned(word),) in family for word in words]]
-    return int(sizes.sum()), len(sizes)
+    return family, int(sizes.sum()), len(sizes)
 
 
 def list_classes(
     counter: FunctionCounter, symmetry: Symmetry, missing: bool
-) -> Iterator[tuple[int, int]]:
-    """Find the classes now, and go through a table and the size of each, or of each `missing`."""
+) -> tuple[FunctionFamily, Iterator[tuple[int, int]]]:
+    """The functions; and lazily a table and the size of each class, or of each `missing` one."""
     domain, deadline = Domain.cube(counter.architecture.inputs), counter.workers.deadline
     if missing and domain.symmetric_inputs > _MOST_INPUTS_OF_ALL:
         raise OutOfReach(f"missing classes are listed for up to {_MOST_INPUTS_OF_ALL} inputs")
-    family = _family(counter, domain)
+    family = _family(counter, domain, symmetry)
     if _is_plain_neuron(family) and not missing:
-        return _neuron_classes(domain, symmetry, deadline)
+        return family, _neuron_classes(domain, symmetry, deadline)
     among = Everything(domain, 1) if missing else family
     tables, sizes = _split(_classes_met(among, domain, deadline), symmetry)
 
@@ -93,10 +93,11 @@ def list_classes(
             if ((table := unsigned(int(word)),) in family) != missing:
                 yield table, int(size)
 
-    return listed()
+    return family, listed()
 
 
-def _family(counter: FunctionCounter, domain: Domain) -> FunctionFamily:
+def _family(counter: FunctionCounter, domain: Domain, symmetry: Symmetry) -> FunctionFamily:
+    _check_symmetric(counter.architecture, symmetry)
     is_neuron = counter.kind == PLAIN and counter.layers[:1] == (1,)
     most = MAX_INPUTS if is_neuron else WORD_BITS.bit_length() - 1
     if domain.symmetric_inputs > most:
