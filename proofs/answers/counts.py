@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from math import comb
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,10 +20,10 @@ from threshcap.proofs.answers.job import Job
 if TYPE_CHECKING:
     from threshcap.solver.counting.base.domain import Domain
     from threshcap.solver.counting.evidence import CountEvidence
-    from threshcap.solver.counting.networks.families import FunctionFamily
-    from threshcap.solver.counting.networks.symmetry_classes import Symmetry
     from threshcap.solver.counting.networks.census import ReluCensus, ThresholdCensus
+    from threshcap.solver.counting.networks.families import FunctionFamily
     from threshcap.solver.counting.networks.methods import FunctionCounter
+    from threshcap.solver.counting.networks.symmetry_classes import Symmetry
 
 __all__ = [
     "FunctionCount",
@@ -261,7 +260,9 @@ class Regions:
     count: int | None
 
 
-def count_regions(table: PointSet, is_affine: bool, job: Job, cert: Path | None = None) -> Answer[Regions]:
+def count_regions(
+    table: PointSet, is_affine: bool, job: Job, cert: Path | None = None
+) -> Answer[Regions]:
     """Each row is a nonzero normal, followed by an offset if the arrangement `is_affine`."""
     from threshcap.solver.counting.arrangements.chambers import count_chambers, most_chambers
     from threshcap.solver.counting.evidence import LONG_CHECK, QUICK_CHECK, restriction_cost

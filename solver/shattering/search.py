@@ -12,9 +12,9 @@ from threshcap.models.evidence import Step
 from threshcap.models.points import PointSet
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.limits import FULL
-from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.class_steps import Settle, class_steps
 from threshcap.solver.counting.networks.families import Everything
+from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.shattering.constructions import Lower, Space, constructions
 from threshcap.solver.shattering.exhaustive import (
@@ -112,7 +112,9 @@ def growth(counter: FunctionCounter, space: Space) -> list[int]:
     return growth_function(tables, domain.size, counter.workers.deadline)
 
 
-def evidence(lower: Lower, counter: FunctionCounter, settle: Settle) -> tuple[PointSet, Iterable[Step]]:
+def evidence(
+    lower: Lower, counter: FunctionCounter, settle: Settle
+) -> tuple[PointSet, Iterable[Step]]:
     """The shattered points, and the steps that prove it. Raises `OutOfReach` if too many."""
     if lower.size == 0:
         raise OutOfReach("no point is known to be shattered")

@@ -57,7 +57,9 @@ def test_the_classes_partition_the_functions(arch, options, symmetries, missing)
 
 def test_five_inputs_agree_with_the_census_of_four():
     assert count("5-2-1", classes="npn").classes == 63 + 13725
-    assert count("4-3-1", classes="npn").classes == sum(census(4).widths[w].classes for w in (1, 2, 3))
+    assert count("4-3-1", classes="npn").classes == sum(
+        census(4).widths[w].classes for w in (1, 2, 3)
+    )
 
 
 def test_a_long_list_is_lazy():

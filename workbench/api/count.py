@@ -98,7 +98,9 @@ class CountResult(JobResult, LeanResult):
             return "\n".join([*lines, *self._status_lines()])
         functions = number_text(self.count) + (" functions" if self.count > 1 else " function")
         if self.symmetry:
-            place += f", in {self.classes} {self.symmetry.upper()} class{'es' * (self.classes != 1)}"
+            place += (
+                f", in {self.classes} {self.symmetry.upper()} class{'es' * (self.classes != 1)}"
+            )
         lines.append(f"{shape} computes {functions} on {place} ({self.basis})")
         return "\n".join(
             [*lines, f"capacity: {self.bits:.6f} bits", *self._status_lines(), *self._lean_lines()]
@@ -237,7 +239,9 @@ def _functions(arch: Any, options: FunctionsOptions) -> tuple[Iterator[tuple[int
         )
         points = given or PointSet.cube(architecture.inputs)
         with out_of_reach(architecture, SEE_BOUNDS):
-            found = list_functions(architecture, points, options["missing"], settings.job, _symmetry(options))
+            found = list_functions(
+                architecture, points, options["missing"], settings.job, _symmetry(options)
+            )
 
     def listed() -> Iterator[tuple[int, ...]]:
         with _timing_out():
