@@ -56,9 +56,9 @@ RELU_SHAPES = "2-1-1 2-2-1 3-1-1 3-2-1 3-3-1 4-1-1 4-2-1 4-3-1"
 
 RELU_TEXT = """## ReLU beside threshold units
 
-From `count`, with and without [`--hidden relu`](../guide/unit-kinds-and-wirings.md#relu); every count
-is `certified`. Section 13.4 conjectures that the formula holds for ReLU units too. The last column
-is their capacity over that of threshold units. Sizes this small cannot settle the conjecture.
+From `count`, with and without [`--hidden relu`](../guide/unit-kinds-and-wirings.md#relu); all are
+`certified`. Section 13.4 conjectures that the formula holds for ReLU units too. The last column is
+their capacity over that of threshold units. Sizes this small cannot settle the conjecture.
 """
 
 POPULATIONS = {"6-3-1": 32, "7-2-1": 48, "11-1": 2048}

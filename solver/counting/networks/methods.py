@@ -75,7 +75,7 @@ class FunctionCounter:
         return self.counted(domain)[1]
 
     def counted(self, domain: Domain) -> tuple[FunctionFamily, int]:
-        """The functions on the domain, by the first method that can count them, and their number."""
+        """The functions on the domain, by the first method that counts them, and their number."""
         return self._by_first_method(domain, lambda family: (family, family.size))
 
     def family(self, domain: Domain) -> FunctionFamily:
