@@ -36,12 +36,12 @@ def difference(
             notes = data.notes if differs else (*data.notes, _SOME_ROWS_NOTE)
         else:
             differs, notes = _in_labelled(claim, question, data), data.notes
-    elif "points" in claim:
+    elif "points" in claim or "hyperplanes" in claim:
         reading.refuse(
             "a claim about points without labels", "positive", "negative", "each_class", "output"
         )
         points, notes = read_points(source, reading)
-        differs = _in_points(claim, points)
+        differs = (_in_points if "points" in claim else _in_hyperplanes)(claim, points)
     else:
         raise InputError("--against does not apply: this claim is not about any points")
     return differs, notes
@@ -60,6 +60,11 @@ def _in_points(claim: Mapping[str, Any], points: PointSet) -> str | None:
     else:
         is_same = given == set(Points(claim["points"], inputs).distinct)
     return None if is_same else "the points differ"
+
+
+def _in_hyperplanes(claim: Mapping[str, Any], rows: PointSet) -> str | None:
+    claimed = Points(claim["hyperplanes"], len(claim["hyperplanes"][0])).distinct
+    return None if set(claimed) == set(map(tuple, rows.rows.tolist())) else "the hyperplanes differ"
 
 
 def _in_sizes(question: Question, inputs: int, outputs: int) -> str | None:

@@ -15,10 +15,12 @@ from threshcap.proofs.checker.question import Vector, Vectors
 
 __all__ = [
     "bounds_claim",
+    "census_claim",
     "count_claim",
     "gates_claim",
     "optimum_claim",
     "realizability_claim",
+    "regions_claim",
     "separation_claim",
     "shattering_claim",
     "width_claim",
@@ -98,6 +100,20 @@ def bounds_claim(architecture: Architecture, points: PointSet | None) -> dict[st
 
 def count_claim(architecture: Architecture, points: PointSet, count: int) -> dict[str, Any]:
     return _claim("count", architecture, points, {"count": number_text(count)})
+
+
+def census_claim(
+    inputs: int, has_relu: bool, tallies: Mapping[int, tuple[int, int]]
+) -> dict[str, Any]:
+    """For each least width, the numbers of functions and of NPN classes."""
+    widths = {str(k): {"functions": str(f), "classes": str(c)} for k, (f, c) in tallies.items()}
+    hidden = {"hidden": "relu"} if has_relu else {}
+    return {"kind": "census", "inputs": inputs, **hidden, "widths": widths}
+
+
+def regions_claim(rows: PointSet, is_affine: bool, count: int) -> dict[str, Any]:
+    answer = {"affine": is_affine, "count": number_text(count)}
+    return {"kind": "regions", **answer, "hyperplanes": _points_json(replace(rows, is_cube=False))}
 
 
 def shattering_claim(architecture: Architecture, points: PointSet) -> dict[str, Any]:

@@ -107,14 +107,15 @@ def _census(inputs: int, options: CensusOptions) -> CensusResult:
     settings, hidden = Settings.of(options), options["hidden"] or "threshold"
     if hidden == "relu" and inputs > _MAX_RELU_INPUTS:
         raise InputError(f"a census of ReLU units takes at most {_MAX_RELU_INPUTS} inputs")
+    if settings.files.cert and settings.job.estimate:
+        raise InputError("--estimate writes no certificate; leave out --cert")
     announce()
 
-    answer = take_census(inputs, hidden == "relu", settings.job)
+    answer = take_census(inputs, hidden == "relu", settings.job, settings.files.cert)
 
     widths = None
     if found := answer.evidence:
-        sizes = {k: found.sizes[found.widths == k] for k in sorted(set(found.widths.tolist()))}
-        widths = immutabledict({k: Tally(int(each.sum()), len(each)) for k, each in sizes.items()})
+        widths = immutabledict({k: Tally(*tally) for k, tally in found.tallies().items()})
     result = CensusResult(
         **answer.headline,
         **settings.job.cost,

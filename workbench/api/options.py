@@ -18,6 +18,7 @@ Columns = str | int | Sequence[str | int] | None
 Floats = Literal["binary", "decimal"]
 Hidden = Literal["threshold", "relu"]
 Readout = Literal["and", "or", "majority"]
+Symmetry = Literal["np", "npn"]
 Engine = Literal["auto", "sat", "milp"]
 Goal = Literal["weights", "errors"]
 Recipe = Literal["balanced", "general"]
@@ -316,8 +317,20 @@ class SynthesizeOptions(
     ]
 
 
+class ClassesOption(TypedDict, total=False):
+    classes: Annotated[
+        Symmetry | None,
+        Option(
+            "Take functions up to negating and permuting inputs; with npn, negating the output too.",
+            None,
+            Symmetry,
+        ),
+    ]
+
+
 class CountOptions(
     OnOption,
+    ClassesOption,
     UnitOptions,
     WiringOptions,
     TableExport,
@@ -343,7 +356,7 @@ class CountOptions(
 
 
 class FunctionsOptions(
-    OnOption, UnitOptions, WiringOptions, PointOptions, ThreadOptions, total=False
+    OnOption, ClassesOption, UnitOptions, WiringOptions, PointOptions, ThreadOptions, total=False
 ):
     missing: Annotated[
         bool, Option("Give instead the functions that it cannot compute.", None, bool, False)
@@ -370,14 +383,14 @@ class VcdimOptions(
     ]
 
 
-class CensusOptions(HiddenOption, LongRunOptions, TableExport): ...
+class CensusOptions(HiddenOption, LongRunOptions, CertOption, TableExport): ...
 
 
 class CensusLinesOptions(CensusOptions, total=False):
     list: Annotated[bool, Option("Also give each class, with a network.", None, bool, False)]
 
 
-class RegionsOptions(TableOptions, LongRunOptions, total=False):
+class RegionsOptions(TableOptions, LongRunOptions, CertOption, total=False):
     affine: Annotated[
         bool, Option("Take each row as (a, b), the hyperplane a.x + b = 0.", None, bool, False)
     ]
