@@ -85,7 +85,7 @@ def least_width(
             steps = bracket.obstacle.steps(narrowest.kind, data, settling, job.deadline)
         else:  # The outputs' fan-in lets them read no more units than were refuted.
             claim["architecture"] = layers.with_hidden_width(widest).to_json()
-            steps = _steps({widest: bracket.refutations[widest]})
+            steps = LeastSize(outcomes={widest: bracket.refutations[widest]}).steps()
         try:
             return certify(claim, steps, cert, job.deadline, job.cores)
         except Uncertified as reason:

@@ -66,7 +66,8 @@ class EveryWidth:
         require(factors and min(factors) > 0, "multipliers must be positive")
         signed = [Fraction(m if f else -m) for m, f in zip(factors, self._fires, strict=True)]
         if readout:  # A majority fires if more units fire than not.
-            gains = [2 * sum(compress(signed, table)) - sum(signed) for table in self._tables()]
+            half = sum(signed, Fraction(0)) / 2
+            gains = [2 * sum(compress(signed, table), -half) for table in self._tables()]
             fixed, is_strict = Fraction(0), any(self._fires)
         else:
             (gains, fixed), is_strict = self._gains(signed), not all(self._fires)

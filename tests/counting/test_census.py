@@ -40,5 +40,5 @@ def test_census_from_the_command_line(cli, tmp_path):
     assert [entry["width"] for entry in answer["list"]] == [1, 1, 1, 2]
     assert (tmp_path / "t.csv").read_text().splitlines()[1:] == ["1,14,3", "2,2,1"]
     assert cli("census", 1, "--list").out.count("0b") == 2
-    assert "1 to 5 inputs" in cli("census", 6).refusal
+    assert "from 1 to 5" in cli("census", 6).refusal
     assert cli("census", 5, "--time-limit", 0, "--list").status == 3

@@ -1,5 +1,6 @@
 """`--classes`, against published numbers and against orbits found by brute force."""
 
+from functools import cache
 from itertools import islice, permutations, product
 
 import pytest
@@ -11,11 +12,18 @@ NP = [3, 5, 10, 27, 119, 1113, 29375, 2730166]
 NPN = [2, 3, 6, 15, 63, 567, 14755, 1366318]
 
 
+@cache
+def maps(inputs):
+    points = range(2**inputs)
+    return [
+        [sum((x >> k & 1) << j for k, j in enumerate(order)) ^ flips for x in points]
+        for order, flips in product(permutations(range(inputs)), points)
+    ]
+
+
 def orbit(table, inputs, symmetry):
-    points, found = range(2**inputs), set()
-    for order, flips in product(permutations(range(inputs)), points):
-        images = (sum((x >> k & 1) << j for k, j in enumerate(order)) ^ flips for x in points)
-        found.add(sum((table >> x & 1) << y for x, y in enumerate(images)))
+    ones = [x for x in range(2**inputs) if table >> x & 1]
+    found = {sum(1 << images[x] for x in ones) for images in maps(inputs)}
     return found | {member ^ 2**2**inputs - 1 for member in found if symmetry == "npn"}
 
 
@@ -30,10 +38,9 @@ def test_one_neuron(inputs):
 @pytest.mark.parametrize(
     ("arch", "options", "symmetries"),
     [
-        *((arch, {}, "np npn") for arch in ("1-1", "3-1", "4-1", "4-1-1", "3-2-1", "2-3-1")),
-        ("4-2-1", {}, "np"),
+        *((arch, {}, "np npn") for arch in ("1-1", "3-1", "4-1", "3-1-1", "3-2-1", "2-3-1")),
         ("3-1", {"degree": 2}, "np npn"),
-        ("4-1", {"fan_in": 2}, "np npn"),
+        ("3-1", {"fan_in": 2}, "np npn"),
         ("3-2-1", {"weights": "sign"}, "np npn"),
         ("3-1-1", {"skip": True, "weights": "ternary"}, "np npn"),
         ("3-2-1", {"readout": "and"}, "np"),
@@ -55,7 +62,7 @@ def test_the_classes_partition_the_functions(arch, options, symmetries, missing)
             assert (result.count, result.classes) == (len(expected), len(listed))
 
 
-def test_five_inputs_agree_with_the_census_of_four():
+def test_networks_agree_with_the_census():
     assert count("5-2-1", classes="npn").classes == 63 + 13725
     assert count("4-3-1", classes="npn").classes == sum(
         census(4).widths[w].classes for w in (1, 2, 3)

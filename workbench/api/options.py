@@ -321,7 +321,7 @@ class ClassesOption(TypedDict, total=False):
     classes: Annotated[
         Symmetry | None,
         Option(
-            "Take functions up to negating and permuting inputs; with npn, negating the output too.",
+            "Take functions up to negating and permuting inputs; npn also negates them.",
             None,
             Symmetry,
         ),

@@ -1,22 +1,24 @@
-"""Claims of exact numbers: of an architecture's functions, by least width too, and of regions.
+"""Claims that an architecture computes exactly so many functions on some points.
 
-Soundness: if a judge here concludes, its claim's numbers are right for all real weights. That rests
-on the lemmas that it names, which docs/spec/count.md proves: negation, sorted weights, deletion and
-restriction, composition, nearest units and classes; and on those of any inner proofs.
+Soundness: if `conclude` returns, that is their number for all allowed weights, and so is any number
+of classes. It trusts the lemmas that its evidence names: negation, sorted weights, deletion and
+restriction, composition, nearest units, classes, and those of realizability. docs/spec/count.md
+proves the first six.
 """
 
 from collections import Counter
 from typing import Any, Protocol
 
-from ..fields import Record, array, big_integer, integer, rational, record, require
+from ..fields import Record, big_integer, record, require
 from ..heartbeat import beating
-from ..question import Question, homogeneous
-from ..width import Width
+from ..question import Question
 from .arrangement import RESTRICTION, count_regions
+from .census import Census as Census
 from .classes import FunctionClasses
 from .composition import COMPOSITION, composed_classes, count_tuples
 from .covers import NEAREST, ClassList, CoverSearch
-from .tables import Tally, UnitLists, cube_symmetries
+from .regions import RegionCount as RegionCount
+from .tables import Tally, UnitLists
 from .tree import NEGATION, CubeTree, SetTree
 
 _COUNT_FIELDS = {"kind", "architecture", "unit", "hidden", "readout", "points", "count", "classes"}
@@ -149,90 +151,3 @@ class _Covering:
     def tally(self) -> Tally:
         self._list.conclude()
         return self._tally
-
-
-class Census:
-    """Checks how many functions of the cube, and NPN classes, have each least width."""
-
-    def __init__(self, claim: Record) -> None:
-        self._claim = record(claim, "the claim", {"kind", "inputs", "hidden", "widths"})
-        self._inputs = inputs = integer(claim.get("inputs"), "inputs", range(1, 2**63))
-        self._list = ClassList(cube_symmetries(inputs))
-        self._asked = {key: claim[key] for key in claim.keys() & {"hidden"}}
-        self._asked["points"] = {"cube": inputs}
-        question = Question(self._asked | {"architecture": [inputs, 1, 1]}, labelled=False)
-        self._units = UnitLists(question)
-        self._covers = CoverSearch(self._units)
-        self._judge: Width | None = None
-        self._tallies: dict[int, Tally] = {}
-        self.lemmas = {NEGATION, COMPOSITION}
-        self.statement = (
-            f"the functions of {inputs} inputs have the claim's numbers of functions and"
-            f" NPN classes at each least width of one hidden layer{question.kind_text}"
-        )
-
-    def take(self, step: Record) -> None:
-        if step["rule"] not in ("cover", "least width"):
-            (self._judge or self._units).take(step)
-            return
-        self._close_proof()
-        table, tally = self._list.add(step)
-        if step["rule"] == "cover":
-            require("hidden" not in self._asked, "a cover has threshold units")
-            width = self._covers.width(step, table)
-            require(not self._covers.exists(table, width - 1), "the class has a narrower cover")
-            self.lemmas |= {RESTRICTION, NEAREST}
-        else:
-            width = integer(step.get("width"), "the width")
-            labels = [f"{table:0{2**self._inputs}b}"[::-1]]
-            claim = {"architecture": [self._inputs, width, 1], "labels": labels, "width": width}
-            self._judge = Width(self._asked | claim | {"verdict": "yes"})
-        self._tallies.setdefault(width, Counter()).update(tally)
-
-    def conclude(self) -> None:
-        self._close_proof()
-        self._list.conclude()
-        widths = {
-            str(width): {"functions": str(tally["functions"]), "classes": str(tally["npn"])}
-            for width, tally in self._tallies.items()
-        }
-        require(self._claim.get("widths") == widths, "the evidence counts otherwise")
-
-    def _close_proof(self) -> None:
-        if self._judge is not None:
-            self._judge.conclude()
-            self.lemmas |= self._judge.lemmas
-        self._judge = None
-
-
-class RegionCount:
-    """Checks the number of regions of an arrangement by counting them. It takes no steps."""
-
-    def __init__(self, claim: Record) -> None:
-        record(claim, "the claim", {"kind", "hyperplanes", "affine", "count"})
-        rows, self._is_affine = array(claim.get("hyperplanes"), "hyperplanes"), claim.get("affine")
-        require(rows and type(self._is_affine) is bool, "hyperplanes or affine is missing")
-        size = len(array(rows[0], "a hyperplane"))
-        self._planes = [
-            homogeneous([rational(text) for text in array(row, "a hyperplane", size)])[:-1]
-            for row in beating(rows)
-        ]
-        dimension = size - bool(self._is_affine)
-        require(all(any(plane[:dimension]) for plane in self._planes), "a normal is zero")
-        self._count = big_integer(claim.get("count"), "the count")
-        self.lemmas = {RESTRICTION}
-        self.statement = (
-            f"the {len(rows)} listed {'affine' if self._is_affine else 'central'} hyperplanes cut"
-            f" the space of dimension {dimension} into exactly {claim['count']} regions"
-        )
-
-    def take(self, step: Record) -> None:
-        require(False, "this claim takes no steps")
-
-    def conclude(self) -> None:
-        planes, count = self._planes, self._count
-        if (
-            self._is_affine
-        ):  # One dimension up, each region is on both sides of the plane at infinity.
-            planes, count = [*planes, (*[0] * (len(planes[0]) - 1), 1)], 2 * count
-        require(count_regions(planes) == count, "the evidence counts otherwise")

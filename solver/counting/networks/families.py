@@ -1,18 +1,20 @@
 """Families of functions: what a method of counting returns, and those that need no search."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Protocol
 
 from threshcap.models.architecture import Architecture
+from threshcap.models.base.errors import OutOfReach
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.counting.base.domain import Domain, Function
-from threshcap.solver.counting.base.npn_classes import NpnClasses
-from threshcap.solver.counting.neuron.count import count_unit
+from threshcap.solver.counting.base.limits import QUICK
+from threshcap.solver.counting.neuron.count import count_listable, count_unit
 from threshcap.solver.counting.neuron.listing import (
     fit_unit,
     has_quick_classes,
@@ -132,13 +134,18 @@ class OneLayer:
 
     def _fits(self, table: int) -> bool:
         """Whether one unit computes the table."""
-        if self._classes:
-            return (table,) in self._classes
+        if self._listed is not None:
+            return (table,) in self._listed
         fires = self.domain.values(table)
         return fit_unit(self.domain.points, fires, self.kind, self.workers.deadline) is not None
 
     @cached_property
-    def _classes(self) -> NpnClasses | None:
-        """One unit's classes of functions, if they are quick to list."""
-        is_quick = has_quick_classes(self.domain, self.kind)
-        return unit_classes(self.domain, self.kind, self.workers.deadline) if is_quick else None
+    def _listed(self) -> FunctionFamily | None:
+        """One unit's functions, if they are quick to list."""
+        domain, kind, deadline = self.domain, self.kind, self.workers.deadline
+        if has_quick_classes(domain, kind):
+            return unit_classes(domain, kind, deadline)
+        with suppress(OutOfReach):
+            count_listable(domain, kind, self.workers, QUICK)
+            return Listed(frozenset((table,) for table in unit_tables(domain, kind, deadline)))
+        return None
