@@ -28,7 +28,7 @@ SIX_INPUTS = [
 ]
 
 ESTIMATED = [("0x6513270e269e0d37f2a74de452e6b438", "7-5-1"), ("parity:7", "7-6-1")]
-SHARDED = "parity:6", "6-4-2-1"
+SHARDED = "0x96696996699696696996966996e92996", "7-5-1"  # Parity with a few labels flipped.
 
 
 def beside_z3(scratch):

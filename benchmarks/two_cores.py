@@ -8,7 +8,7 @@ from hard_searches import SHARDED
 import threshcap
 
 TARGET = 1.7
-TRIALS = 200
+TRIALS = 150
 
 
 def measurements(scratch):
