@@ -1,6 +1,6 @@
 """Searching for a network or a refutation, and having the checker confirm what was found."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,9 @@ from threshcap.proofs.answers.certify import certify
 from threshcap.proofs.answers.claims import realizability_claim
 
 if TYPE_CHECKING:
+    from threshcap.solver.runtime.time_slices import Search
     from threshcap.solver.runtime.workers import Workers
+    from threshcap.solver.separability.weight_problem import WeightProblem
 
 __all__ = ["Finding", "check", "decide", "search", "settle"]
 
@@ -144,7 +146,7 @@ def search(
     outcomes: dict[int, Unit | Witness | Refutation] = {}
     reason = None
     try:
-        for output, found in enumerate(fit_neurons(architecture, data, deadline)):
+        for output, found in enumerate(fit_neurons(architecture, data, deadline, _descend)):
             outcomes[output] = found
             if not every_output and not isinstance(found, Unit):
                 break
@@ -153,6 +155,12 @@ def search(
             raise
         reason = str(timeout)
     return Finding.by_output(architecture, outcomes, reason)
+
+
+def _descend(problem: "WeightProblem") -> "Search[Sequence[int]]":
+    from threshcap.solver.heuristics.gradient_descent import neuron_weights  # Seldom needed.
+
+    return neuron_weights(problem)
 
 
 def check(

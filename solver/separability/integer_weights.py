@@ -23,9 +23,9 @@ __all__ = ["Exhausted", "Finder", "fit_integers", "search_weights"]
 _MAX_LISTED = 20_000
 _MAX_ENUMERATED, _MAX_ROWS_ENUMERATED, _MAX_ENUMERATION_STEPS = 2**26, 64, 300_000
 _BLOCK = 256
-_PROPOSER_DELAY = 0.5
+_PROPOSER_DELAY = 0.8
 _PROPOSER_SHARE = 0.2
-_MANY_WEIGHTS = 200
+_MANY_WEIGHTS, _FINDER_START = 64, 0.2
 _FIRST_SECONDS = 0.5
 
 # A search that can only say yes. It comes from a layer above this one.
@@ -66,17 +66,14 @@ def search_weights(problem: WeightProblem, finder: Finder | None = None) -> Sear
 
     The searches take turns by counted work, so a question always gets the same answer.
     """
-    # With many weights the exact search is hopeless but for a few questions, and slow to start.
-    is_wide = finder is not None and problem.rows.shape[1] > _MANY_WEIGHTS
-    entrants = [
-        Entrant(branch_and_bound(problem), delay=_PROPOSER_DELAY * is_wide),
-        Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY * (2 if finder else 1)),
-    ]
-    if finder:
-        entrants.append(
-            Entrant(_offered(problem, finder), 2 if is_wide else _PROPOSER_SHARE, 0.005)
-        )
-    return race(entrants, problem.deadline.work)
+    exact = Entrant(branch_and_bound(problem))
+    entrants = [Entrant(_propose(problem), _PROPOSER_SHARE, _PROPOSER_DELAY)]
+    if finder and problem.rows.shape[1] > _MANY_WEIGHTS:  # The exact search seldom ends there.
+        exact = exact._replace(delay=_FINDER_START)
+        entrants.append(Entrant(_offered(problem, finder), share=2))
+    elif finder:
+        entrants.append(Entrant(_offered(problem, finder), _PROPOSER_SHARE, _FINDER_START / 10))
+    return race([exact, *entrants], problem.deadline.work)
 
 
 def _offered(problem: WeightProblem, finder: Finder) -> Search[BranchingTree]:

@@ -130,3 +130,10 @@ def test_enumeration_against_branch_and_bound(seed, monkeypatch):
     monkeypatch.setattr(integer_weights, "_MAX_ENUMERATED", 0)
     other = realize(points, labels, weights=name, bias=seed % 3 > 0)
     assert (quick.verdict, quick.basis, other.basis) == (other.verdict, "certified", "certified")
+
+
+def test_a_large_binary_perceptron():
+    random = np.random.default_rng(0)
+    points, labels = random.choice((-1, 1), (150, 301)), random.integers(2, size=150)
+    result = realize(points, labels, weights="sign", bias=False)
+    assert (result.verdict, result.basis, result.network.weight_sum) == ("yes", "certified", 301)

@@ -59,7 +59,9 @@ def plane_picture(
             extras = plane.draw_network(axes, network, network.architecture.output_nodes[output])
         elif spec and neurons and (unit := neurons[output]):
             alone = Network(Architecture.listed(2, [spec], [2]), (unit,))
-            extras = plane.draw_network(axes, alone, 2)
+            # A hyperplane of weak separation has rows of both classes on it, and must stay there.
+            is_weak = alone.activations(data.points)[data.labels[:, output] == 0].any()
+            extras = plane.draw_network(axes, alone, 2, is_centred=not is_weak)
         plane.draw_points(axes, output)
         # A best effort shows where it is wrong; the witness would only be in the way.
         if network:

@@ -103,7 +103,9 @@ class Plane:
             axis.set_label_text(scale.name)
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
 
-    def draw_network(self, axes: Axes, network: Network, node: int) -> list[Line2D | Patch]:
+    def draw_network(
+        self, axes: Axes, network: Network, node: int, is_centred: bool = True
+    ) -> list[Line2D | Patch]:
         """Shade where the node fires, and draw the boundaries of the units that feed it."""
         architecture = network.architecture
         work = sum(len(unit.weights) + 1 for unit in network.units)
@@ -112,7 +114,7 @@ class Plane:
         scale = lcm(*(value.denominator for value in across + up))
         columns = ([int(value * scale) for value in values] for values in (up, across))
         rows = np.array([(x, y, scale) for y, x in product(*columns)], dtype=object)
-        sums = exact_sums(self._centred(network), rows)
+        sums = exact_sums(self._centred(network) if is_centred else network, rows)
         mesh = [list(map(a.place, v)) for a, v in zip(self._axes, (across, up), strict=True)]
 
         def reads_only_inputs(unit: int) -> bool:
@@ -124,7 +126,7 @@ class Plane:
         axes.contourf(*mesh, shade, [-2, -1e-300, 2], colors=[ORANGE, BLUE], alpha=0.13)
         handles: list[Line2D | Patch] = [
             Patch(color=BLUE, alpha=0.2, lw=0, label="network gives 1"),
-            Line2D([], [], c="#333333", lw=1, label="threshold, moved midway"),
+            Line2D([], [], c="#333333", lw=1, label="threshold" + ", moved midway" * is_centred),
         ]
         hidden = [n for n in sums if reads_only_inputs(n) and n not in architecture.output_nodes]
         names = node_names(architecture, network.input_names, network.output_names)
