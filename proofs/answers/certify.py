@@ -108,6 +108,8 @@ def _write(path: Path, header: Step, steps: Iterable[Step], compress: bool) -> N
 
 def _json_pieces(value: object) -> Iterator[str]:
     """Yield JSON text, a list one entry at a time, so that writing a large table can be stopped."""
+    if hasattr(value, "to_json"):  # Points that are held as vectors.
+        value = value.to_json()
     if isinstance(value, dict) and value:
         for position, (key, entry) in enumerate(value.items()):
             yield ("," if position else "{") + _encode(key) + ":"

@@ -38,7 +38,7 @@ def realizability_claim(
     outputs: Sequence[str] | None = None,
     as_text: bool = True,
 ) -> dict[str, Any]:
-    """Unless it is wanted `as_text`, for a file, the claim hands its points over as they are."""
+    """Unless they are wanted `as_text`, the points are held as vectors, which only `certify` takes."""
     answer = {"verdict": verdict, "labels": data.label_strings()}
     claim = _claim("realizability", architecture, data.points, answer, as_text)
     return claim if outputs is None else claim | {"outputs": list(outputs)}
@@ -51,18 +51,15 @@ def optimum_claim(
     outputs: Sequence[str] | None,
     goal: str,
     least: int,
-    as_text: bool,
 ) -> dict[str, Any]:
     """The verdict, and the `least` sum of weights or number of errors."""
     optimum = {"kind": "optimum", "minimize": goal, "least": number_text(least)}
-    return realizability_claim(architecture, data, verdict, outputs, as_text) | optimum
+    return realizability_claim(architecture, data, verdict, outputs, as_text=False) | optimum
 
 
-def separation_claim(
-    data: LabelledPoints, verdict: str, on_plane: Sequence[int], as_text: bool
-) -> dict[str, Any]:
+def separation_claim(data: LabelledPoints, verdict: str, on_plane: Sequence[int]) -> dict[str, Any]:
     neuron = Architecture.layered([data.points.dimension, 1])
-    claim = realizability_claim(neuron, data, verdict, as_text=as_text)
+    claim = realizability_claim(neuron, data, verdict, as_text=False)
     return claim | {"kind": "separation", "on_plane": list(on_plane)}
 
 
@@ -137,6 +134,9 @@ class _HeldPoints(Vectors):
     def __init__(self, points: PointSet) -> None:
         self._points = points
         self._row = cache(lambda row: tuple(points.rows_at(slice(row, row + 1))[0].tolist()))
+
+    def to_json(self) -> object:
+        return _points_json(self._points)
 
     def __len__(self) -> int:
         return len(self._points)

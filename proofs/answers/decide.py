@@ -178,7 +178,9 @@ def check(
     architecture, verdict = finding.architecture, finding.verdict
     try:
         return certify(
-            lambda: realizability_claim(architecture, data, verdict, finding.outputs, bool(path)),
+            lambda: realizability_claim(
+                architecture, data, verdict, finding.outputs, as_text=False
+            ),
             finding.steps(),
             path,
             deadline,

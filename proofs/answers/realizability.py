@@ -100,7 +100,7 @@ def separate_weakly(
         with job.watching(lambda: "no hyperplane or witness yet"):
             found = find_weak_separation(data, job.deadline)
         verdict: Literal["yes", "no"] = "yes" if found.plane else "no"
-        claim = partial(separation_claim, data, verdict, list(found.multipliers), bool(cert))
+        claim = partial(separation_claim, data, verdict, list(found.multipliers))
         return certify(claim, found.steps(), cert, job.deadline.with_grace()).of(verdict, found)
     except Unfinished as reason:
         return Answer.unknown(None, reason)
@@ -235,14 +235,7 @@ def _optimum(
 ) -> Support | None:
     """Have an optimum checked and its certificate written. None if it is past the checker."""
     claim = partial(
-        optimum_claim,
-        finding.architecture,
-        data,
-        finding.verdict,
-        finding.outputs,
-        goal,
-        least,
-        bool(cert),
+        optimum_claim, finding.architecture, data, finding.verdict, finding.outputs, goal, least
     )
     with suppress(Uncertified):
         return certify(claim, steps, cert, job.deadline.with_grace())

@@ -7,6 +7,7 @@ Floating point solves what nodes it can, and the exact simplex method the rest.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from heapq import heappop, heappush
 from itertools import count
@@ -72,10 +73,10 @@ def branch_and_bound(problem: WeightProblem) -> Search[BranchingTree]:
     exact = _ExactRelaxation(problem)
     if exact.variables > MAX_VARIABLES:
         return None
-    points = _points_for_floats(problem)
-    if points is None:
-        return (yield from _exact_search(problem, exact, exact.ranges(), is_root=True))
-    return (yield from _FloatSearch(problem, exact, points).run())
+    if (points := _points_for_floats(problem)) is not None:
+        with suppress(np.linalg.LinAlgError):  # Rounding let a basis become singular.
+            return (yield from _FloatSearch(problem, exact, points).run())
+    return (yield from _exact_search(problem, exact, exact.ranges(), is_root=True))
 
 
 def _points_for_floats(problem: WeightProblem) -> Integers | None:
@@ -149,13 +150,13 @@ class _FloatSearch:
         places, nodes = self._unclosed(places, nodes)
         keys = nodes.objective
         if self._problem.cap is None:
-            keys = keys + _DEPTH_BONUS * np.log1p((nodes.high - nodes.low) / self._values.step).sum(
-                axis=1
-            )
+            freedom = np.log1p((nodes.high - nodes.low) / self._values.step).sum(axis=1)
+            keys = keys + _DEPTH_BONUS * freedom
         for entry in zip(keys.tolist(), self._numbers, places, *nodes, strict=False):
             heappush(self._open, entry)
 
     def _expand(self, places: list[list[Any]], nodes: Nodes) -> Iterator[None]:
+        """Split each node on a fractional weight. Solve it again if its rows or cap are stale."""
         if not places:
             return
         problem, relaxation, step = self._problem, self._relaxation, self._values.step
@@ -172,9 +173,8 @@ class _FloatSearch:
         if problem.is_solved:
             return
         parents, children, sides = [], [], []
-        for k, (place, column) in enumerate(
-            zip(places, gains.argmax(axis=1).tolist(), strict=True)
-        ):
+        columns = gains.argmax(axis=1).tolist()
+        for k, (place, column) in enumerate(zip(places, columns, strict=True)):
             is_whole = not is_fractional[k, column]
             is_stale = (k == 0 or is_whole) and relaxation.add_violated(vertices[k])
             if is_stale or (is_whole and cap != problem.cap):
@@ -194,9 +194,8 @@ class _FloatSearch:
             low, high = nodes.low[parents], nodes.high[parents]
             for child, column, below in sides:
                 high[child, column], low[child + 1, column] = below, below + step
-            self._keep(
-                children, relaxation.solve(low, high, nodes.basis[parents], inverses[parents])
-            )
+            solved = relaxation.solve(low, high, nodes.basis[parents], inverses[parents])
+            self._keep(children, solved)
 
 
 class _ExactRelaxation:

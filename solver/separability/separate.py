@@ -153,12 +153,7 @@ def _round(weights: Floats, scaled: Scaled, fires: Bits, rounder: Rounder) -> Un
         return None
     is_integral = not any(scaled.exponents) and np.abs(weights - weights.round()).max() < 1e-4
     vertex = rounder.unit([round(weight) for weight in weights.tolist()]) if is_integral else None
-    is_large = len(weights) >= _MANY_COLUMNS and scaled.values.size > _MANY_VALUES
-    if (
-        not vertex
-        and is_large
-        and fires.any()
-        and (short := scaled.short_direction(weights, fires))
-    ):
+    is_large = len(weights) >= _MANY_COLUMNS and scaled.values.size > _MANY_VALUES and fires.any()
+    if not vertex and is_large and (short := scaled.short_direction(weights, fires)):
         vertex = rounder.unit(short)
     return vertex or rounder.smallest(scaled.exact_direction(weights))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from threshcap import realize, verify
+from threshcap.proofs.answers import certify
 from threshcap.solver.separability import branch_and_bound, integer_weights, separate
 
 VALUES = {"sign": (-1, 1), "ternary": (-1, 0, 1), "0..1": (0, 1), "1..3": (1, 2, 3)}
@@ -137,3 +138,9 @@ def test_a_large_binary_perceptron():
     points, labels = random.choice((-1, 1), (150, 301)), random.integers(2, size=150)
     result = realize(points, labels, weights="sign", bias=False)
     assert (result.verdict, result.basis, result.network.weight_sum) == ("yes", "certified", 301)
+
+
+def test_points_that_are_held_as_vectors_reach_other_processes(monkeypatch):
+    """Shards are checked from a file, even if the user wants none."""
+    monkeypatch.setattr(certify, "_look_for_shards", lambda steps: (True, steps))
+    assert realize([["1/2"], [1], [2]], [0, 1, 0], jobs=2).basis == "certified"
