@@ -38,7 +38,7 @@ def realizability_claim(
     outputs: Sequence[str] | None = None,
     as_text: bool = True,
 ) -> dict[str, Any]:
-    """Unless they are wanted `as_text`, the points are held as vectors, which only `certify` takes."""
+    """Unless wanted `as_text`, the points are held as vectors, which only `certify` takes."""
     answer = {"verdict": verdict, "labels": data.label_strings()}
     claim = _claim("realizability", architecture, data.points, answer, as_text)
     return claim if outputs is None else claim | {"outputs": list(outputs)}

@@ -1,5 +1,9 @@
 """Certificates of the least weights and the fewest errors."""
 
+from itertools import product
+from operator import mul
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 
@@ -163,3 +167,27 @@ def test_a_tree_refutes_finite_weights():
 )
 def test_forged_trees_for_finite_weights(records, reason):
     assert reason in fault(records)
+
+
+def test_trying_all_weights_against_brute_force():
+    """Coordinates near powers of 256 fill the bytes that each demand has in the packed integer."""
+    random, seen = Random(0), set()
+    for _ in range(600):
+        low, has_bias, size = random.randint(-2, 1), random.random() < 0.5, random.choice([1, 127])
+        values, size = range(low, low + random.randint(1, 3)), size << random.choice([0, 1, 8, 57])
+        rows = [[random.randint(-size, size) for _ in range(3)] for _ in range(4)]
+        fits = False
+        for weights in product(values, repeat=3):
+            *on, off, other = (sum(map(mul, weights, row)) for row in rows)
+            fits |= min(on) > max(off, other) if has_bias else min(on) >= 0 > max(off, other)
+        kind = {"degree": 1, "restriction": f"{low}..{values[-1]}", "has_bias": has_bias}
+        points = [list(map(str, row)) for row in rows]
+        first = finite("1100", architecture=[3, 1], unit=kind, points=points)
+        assert (fault([first, OPENING | {"rows": [1, 2, 3, 4]}]) is None) == (not fits)
+        seen.add(fits)
+    assert seen == {False, True}
+
+
+def test_too_many_values_to_try():
+    with pytest.raises(Unreadable, match="search of weights"):
+        fault([finite(restriction="-999999..999999"), OPENING | {"rows": [1, 2, 3, 4]}])
