@@ -7,7 +7,7 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit
-from threshcap.models.evidence import Refutation, Term, Witness, steps_for
+from threshcap.models.evidence import Refutation, Step, Term, Witness, steps_for
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
 from threshcap.solver.implicit.equivalence import OutOfEffort
@@ -85,6 +85,12 @@ def _moved(evidence: Witness | Refutation, output: int, earlier: int) -> Witness
 
     if isinstance(evidence, Witness):
         return Witness(output, side(evidence.positive), side(evidence.negative))
-    (step,) = steps_for(evidence)
-    moved = {**step, "output": output, "rows": [row + earlier for row in step["rows"]]}
-    return Refutation(lambda: iter([moved]))
+
+    def moved(step: Step) -> Step:
+        if step["rule"] == "bound":
+            return {**step, "demands": [[row + earlier for row in d] for d in step["demands"]]}
+        if "rows" in step:
+            step = {**step, "rows": [row + earlier for row in step["rows"]]}
+        return {**step, "output": output} if step["rule"] == "witness" else step
+
+    return Refutation(lambda: map(moved, steps_for(evidence)))

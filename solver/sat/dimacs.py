@@ -142,8 +142,9 @@ def _as_resolution(
     else:
         return
     node, labels = architecture.output_nodes[step["output"]], data.labels[:, step["output"]]
+    rows = step.get("rows") or (data.labelled_rows(step["output"]) + 1).tolist()  # Of a tree.
     # Equal points share a variable, so that contradictory rows need no lemma.
-    firsts = {row: int(data.points.first_equal_rows[row - 1]) + 1 for row in step["rows"]}
+    firsts = {row: int(data.points.first_equal_rows[row - 1]) + 1 for row in rows}
     for row in sorted(set(firsts.values())):
         yield {"rule": "variable", "variable": row, "means": "fires", "node": node, "row": row}
     literals = list(dict.fromkeys(v if labels[row - 1] else -v for row, v in firsts.items()))

@@ -144,3 +144,14 @@ def test_points_that_are_held_as_vectors_reach_other_processes(monkeypatch):
     """Shards are checked from a file, even if the user wants none."""
     monkeypatch.setattr(certify, "_look_for_shards", lambda steps: (True, steps))
     assert realize([["1/2"], [1], [2]], [0, 1, 0], jobs=2).basis == "certified"
+
+
+def test_a_tree_in_an_export_and_in_a_large_function(tmp_path):
+    random = np.random.default_rng(1)
+    points, labels = random.integers(2, size=(40, 30)), random.integers(2, size=40)
+    assert not realize(points, labels, weights="sign", export=tmp_path / "no.lrat")
+    assert (tmp_path / "no.lrat").read_text()
+    cubes = [f"{''.join(map(str, row))} {y}{1 - y}" for row, y in zip(points, labels, strict=True)]
+    (tmp_path / "f.pla").write_text("\n".join([".i 30", ".o 2", ".type fr", *cubes, ".e"]))
+    result = realize(tmp_path / "f.pla", weights="sign", cert=tmp_path / "c")
+    assert (result.outputs, result.basis) == (("no", "no"), "certified")
