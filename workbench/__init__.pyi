@@ -7,9 +7,9 @@ from .api.compare import compare as compare
 from .api.count import CountResult as CountResult
 from .api.count import count as count
 from .api.count import functions as functions
+from .api.extremum import ExtremumResult as ExtremumResult
 from .api.extremum import maximize as maximize
 from .api.extremum import minimize as minimize
-from .api.extremum_result import ExtremumResult as ExtremumResult
 from .api.gadget import GadgetResult as GadgetResult
 from .api.gadget import gadget as gadget
 from .api.optimize import OptimizeResult as OptimizeResult

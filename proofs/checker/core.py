@@ -49,6 +49,7 @@ KINDS = {
     "shattering": (".shattering", "Shattering"),
     "bounds": (".bounds", "Bounds"),
     "inequality": (".inequality", "Inequality"),
+    "lemmas": (".lemma_file", "LemmaFile"),
     "extremum": (".extremum", "Extremum"),
 }
 

@@ -15,7 +15,7 @@ from threshcap.proofs.optima.lemmas import lemma_sets
 from threshcap.proofs.optima.program import Program
 from threshcap.proofs.optima.proposal import NoProposal, Proposer
 from threshcap.proofs.optima.samples import Samples
-from threshcap.proofs.prover.prove import Answer, decide
+from threshcap.proofs.prover.prove import Decision, decide
 from threshcap.proofs.symbolic.budget import attempt, budget, is_from_sympy, unbudgeted
 
 __all__ = ["Derivation", "Underived", "derive"]
@@ -30,7 +30,7 @@ class Derivation(NamedTuple):
     """The `domain`, `cases` and `cover` of a claim, and the proof of each of its obligations."""
 
     fields: dict[str, Any]
-    proofs: Sequence[tuple[Obligation, Answer]]
+    proofs: Sequence[tuple[Obligation, Decision]]
 
     @property
     def steps(self) -> list[Step]:
@@ -43,7 +43,7 @@ class Underived(Exception):
 
 class _Failure(NamedTuple):
     obligation: Obligation
-    answer: Answer
+    answer: Decision
 
 
 def derive(problem: Problem, deadline: Deadline) -> Derivation:
@@ -62,7 +62,7 @@ class _Search:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline.or_budget(DEFAULT_SECONDS)
         self._check = self._deadline.check
-        self._proofs: dict[tuple[str, tuple[str, ...]], Answer] = {}
+        self._proofs: dict[tuple[str, tuple[str, ...]], Decision] = {}
 
     def derivation(self) -> Derivation:
         problem, example = self._problem, self._example()
@@ -141,18 +141,18 @@ class _Search:
                 self._proofs[own[2:]] = answer
         return None
 
-    def _decided(self, obligation: Obligation, deadline: Deadline) -> Answer:
+    def _decided(self, obligation: Obligation, deadline: Deadline) -> Decision:
         try:
             return decide(Claim(obligation.claim), [], deadline, climber(self._problem.variables))
         except (InputError, Unreadable) as error:  # The fault is in our proposal.
-            return Answer("unknown", reason=str(error))
+            return Decision("unknown", reason=str(error))
 
     def _for_a_try(self, seconds: float) -> Deadline:
         # The process's time, since a try may spend most of its own in a solver's thread.
         return self._deadline.with_budget(seconds, "the try ran out of time", time.process_time)
 
 
-def _doubt(obligation: Obligation, answer: Answer) -> str:
+def _doubt(obligation: Obligation, answer: Decision) -> str:
     if answer.verdict == "no":
         return "each optimum that sympy proposed was refuted"
     given = f" for {' and '.join(obligation.assume)}" if obligation.assume else ""

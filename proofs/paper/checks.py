@@ -90,15 +90,13 @@ class ForAll:
 
     def run(self, lab: Lab) -> Finding:
         induction = self.sums and self.sums.arguments()
-        result, identities = lab.prove(
+        result = lab.prove(
             self.claim, assume=self.assume, integer=self.integer, induction=induction
         )
         if result.verdict == "yes":
             evidence = (f"{result.statement} ({result.basis})", *(f"  {x}" for x in result.proof))
-            if doubted := [own.place for own in identities if not own.holds]:
-                return Finding("unknown", (*evidence, f"  sympy does not confirm {doubted[0]}"))
-            if count := len(identities):
-                noun = "its identity" if count == 1 else f"its {count} identities"
+            if count := result.sympy_identities:
+                noun = "one identity" if count == 1 else f"{count} identities"
                 evidence += (f"  sympy confirms {noun}, by expanding anew.",)
             if self.is_contrary:
                 return Finding("refuted", evidence, f"on the contrary, {result.statement}")

@@ -1,15 +1,11 @@
 """The counts, bounds and proofs that checks ask for, cached for one run."""
 
-import json
 from collections.abc import Callable
 from math import ceil, floor
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.gadgets.gadget import Gadget
-from threshcap.proofs.symbolic.identities import Identity, identities
 from threshcap.solver.gadgets.check import check_promise
 
 __all__ = ["Lab", "Points", "Shape"]
@@ -62,13 +58,8 @@ class Lab:
         lower = max((own.bits for own in usable if own.side == "lower"), default=0)
         return floor(lower), ceil(min(own.bits for own in usable if own.side == "upper"))
 
-    def prove(self, claim: str, **options: Any) -> tuple[Any, list[Identity]]:
-        """Return the answer, and what sympy makes of each identity in its proof."""
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "proof.jsonl")
-            answer = self._decided("prove", claim, cert=path, **options)
-            header, *steps = map(json.loads, path.read_bytes().splitlines())
-        return answer, list(identities(header["claim"], steps)) if answer else []
+    def prove(self, claim: str, **options: Any) -> Any:
+        return self._decided("prove", claim, **options)
 
     def optimize(self, **letters: Any) -> Any:
         return self._answer("optimize", **letters)

@@ -45,14 +45,15 @@ from threshcap.proofs.prover.induction import Sequences
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
 from threshcap.proofs.prover.witnesses import Witnesses
 
-__all__ = ["Answer", "GivenStep", "decide"]
+__all__ = ["Decision", "GivenStep", "decide"]
 
 
-class Answer(NamedTuple):
+class Decision(NamedTuple):
     """A verdict, with the steps of its certificate and the lines of its proof.
 
     `point` meets the assumptions, and for a no it is the counterexample. In `marked_lines` each
     formula stands between dollar signs. `notes` name the user's steps that failed.
+    `identities` holds each step `combine` of the proof, with the branch that it applies to.
     """
 
     verdict: Literal["yes", "no", "unknown"]
@@ -61,6 +62,7 @@ class Answer(NamedTuple):
     marked_lines: Sequence[str] = ()
     reason: str | None = None
     notes: Sequence[str] = ()
+    identities: Sequence[tuple[Branch, Step]] = ()
 
     @property
     def lines(self) -> list[str]:
@@ -93,17 +95,17 @@ def decide(
     deadline: Deadline,
     search: type[Refuter] = Refuter,
     via: Sequence[GivenStep] = (),
-) -> Answer:
+) -> Decision:
     """Prove or refute a claim. `hints` are the user's invariants, for an induction.
 
     `search` may have more tactics than the usual one. The steps `via` are proved first, and those
     that fail are left out.
     """
     with flint.ctx.workprec(BITS), paced(deadline.check):
-        return _Decision(claim, deadline, search, via).answer(hints)
+        return _Prover(claim, deadline, search, via).answer(hints)
 
 
-class _Decision:
+class _Prover:
     def __init__(
         self, claim: Claim, deadline: Deadline, search: type[Refuter], via: Sequence[GivenStep]
     ) -> None:
@@ -117,22 +119,22 @@ class _Decision:
         self._failed_steps: dict[str, str] = {}
         self._false_steps: set[str] = set()
 
-    def answer(self, hints: Sequence[str]) -> Answer:
+    def answer(self, hints: Sequence[str]) -> Decision:
         try:
             answer = self._answer(hints)
         except Unfinished as reason:
             texts = filter(None, [str(reason), self._obstacle])
-            answer = self._no() or Answer("unknown", reason="; so far, ".join(texts))
+            answer = self._no() or Decision("unknown", reason="; so far, ".join(texts))
         notes = list(self._failed_steps.values())
         if answer.reason:
             answer = answer._replace(reason="; ".join(dict.fromkeys([answer.reason, *notes])))
         return answer._replace(notes=notes)
 
-    def _no(self) -> Answer | None:
+    def _no(self) -> Decision | None:
         found = self._found.counterexample
-        return found and Answer("no", *found)
+        return found and Decision("no", *found)
 
-    def _answer(self, hints: Sequence[str]) -> Answer:
+    def _answer(self, hints: Sequence[str]) -> Decision:
         with suppress(Undecided, Undefined):  # What is past a limit is refused before any search.
             list(goals(self._claim, comparisons(hints)))
         for level in LEVELS:
@@ -146,15 +148,17 @@ class _Decision:
             if found and (example := self._found.example):
                 fields = {key: entries for key, entries in found.fields.items() if entries}
                 steps = [*example.steps, {"rule": "goals"} | fields]
-                steps += [step for _, proof in found.proofs for step in proof.steps()]
+                moves = [move for _, proof in found.proofs for move in proof.all_moves()]
+                steps += [move.step for move in moves]
+                sums = [(m.before.branch, m.step) for m in moves if m.step["rule"] == "combine"]
                 via = [(step.entry, step.via) for step in found.via]
                 lines = proof_lines(found.fields.get("invariant", []), found.proofs, via)
-                return Answer("yes", example.point, steps, lines)
+                return Decision("yes", example.point, steps, lines, identities=sums)
             if found:
                 self._obstacle = (
                     "the claim follows, but no point that meets the assumptions was found"
                 )
-        return Answer(
+        return Decision(
             "unknown", reason=self._obstacle or "neither a proof nor a counterexample was found"
         )
 

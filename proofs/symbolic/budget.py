@@ -6,8 +6,9 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sympy.ntheory.multinomial import multinomial_coefficients
 
@@ -16,8 +17,7 @@ __all__ = ["TooSlow", "attempt", "budget", "is_from_sympy", "unbudgeted"]
 Value = TypeVar("Value")
 
 _CALLS_BETWEEN_CHECKS = 2_000
-_MAX_TERMS = 100_000
-_MULTINOMIAL = multinomial_coefficients.__code__
+_MAX_LINES_OF_AN_EXPANSION = 1_500_000
 
 
 class TooSlow(Exception):
@@ -36,13 +36,9 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
     """
     made, due = 0, _CALLS_BETWEEN_CHECKS
 
-    def trace(frame: FrameType, event: str, argument: object) -> None:
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
         nonlocal made, due
         made += 1
-        if frame.f_code is _MULTINOMIAL:  # Its loop makes no calls, so it could not be stopped.
-            terms, power = frame.f_locals["m"], frame.f_locals["n"]
-            if terms and math.comb(terms + power - 1, power) > _MAX_TERMS:
-                raise _Stop(TooSlow())
         if made >= due and _may_raise_in(frame):
             due = made + _CALLS_BETWEEN_CHECKS
             try:
@@ -51,6 +47,8 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
                 raise _Stop(error) from None
             if made > calls:
                 raise _Stop(TooSlow())
+        # The loop of this function makes no calls, so its lines are counted.
+        return _line_counter() if frame.f_code is multinomial_coefficients.__code__ else None
 
     previous = sys.gettrace()
     sys.settrace(trace)
@@ -60,6 +58,17 @@ def budget(check: Callable[[], None], calls: float = math.inf) -> Iterator[None]
         raise stop.args[0] from None
     finally:
         sys.settrace(previous)
+
+
+def _line_counter() -> Any:
+    lines = count()
+
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
+        if next(lines) > _MAX_LINES_OF_AN_EXPANSION:
+            raise _Stop(TooSlow())
+        return trace
+
+    return trace
 
 
 def attempt(work: Callable[[], Value], check: Callable[[], None], calls: float) -> Value | None:

@@ -83,5 +83,9 @@ def _generic(value: Any) -> Any:
 def _text(value: Any) -> str | None:
     """The text, unless the value has a function that claims lack, or is still a sum."""
     with suppress(InputError):
-        return None if value.has(sympy.Sum) else Translation().text(value)
+        return (
+            None
+            if value.has(sympy.Sum, sympy.Product, sympy.oo, -sympy.oo)
+            else Translation().text(value)
+        )
     return None

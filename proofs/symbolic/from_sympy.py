@@ -70,15 +70,18 @@ class Translation:
             return "exp(1)"
         if value is sympy.pi:
             return "pi()"
-        if isinstance(value, sympy.Sum):
-            return self._sum(value, depth)
+        if value in (sympy.oo, -sympy.oo):
+            return "∞" if value > 0 else "-∞"
+        if isinstance(value, sympy.Sum | sympy.Product):
+            name = "sum" if isinstance(value, sympy.Sum) else "prod"
+            return self._fold(name, value.function, value.limits, depth)
+        if type(value).__name__ in ("greatest", "least") and len(value.args) == 4:
+            return self._fold(type(value).__name__, value.args[0], [value.args[1:]], depth)
         if isinstance(value, sympy.Indexed) and len(value.indices) == 1:
             return self._entry(value, depth)
         function = _function_name(value)
         if not (function or isinstance(value, sympy.Add | sympy.Mul | sympy.Pow)):
-            name = type(value).__name__
-            advice = "; state it with threshcap.Induction" if name == "Product" else ""
-            raise InputError(f"sympy's {quoted(name)} is not supported{advice}")
+            raise InputError(f"sympy's {quoted(type(value).__name__)} is not supported")
         parts = [self._number(part, depth + 1) for part in value.args]
         if function:
             return f"{function}({', '.join(parts)})"
@@ -88,13 +91,13 @@ class Translation:
         shown = (part if _is_bare(own, value) else f"({part})" for part, own in pairs)
         return ("*" if value.is_Mul else "^").join(shown)
 
-    def _sum(self, value: Any, depth: int) -> str:
+    def _fold(self, name: str, term: Any, ranges: Any, depth: int) -> str:
         """What its index is declared to be is no assumption, since the limits give its range."""
         outer = dict(self.symbols)
-        text = self._number(value.function, depth + 1)
-        for index, *ends in value.limits:
-            limits = ", ".join(self._number(own, depth + 1) for own in (index, *ends))
-            text = f"sum({text}, {limits})"
+        text = self._number(term, depth + 1)
+        for index, *ends in ranges:
+            limits = ", ".join(self._number(end, depth + 1) for end in (index, *ends))
+            text = f"{name}({text}, {limits})"
             if str(index) not in outer:
                 del self.symbols[str(index)]
         return text

@@ -1,57 +1,106 @@
-"""A second opinion on a proof that the checker has accepted: sympy expands its identities anew."""
+"""A second opinion on a proof: sympy works out its identities anew, and the claim's expansion."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import sympy
 
-from threshcap.proofs.checker.inequality import Inequality
+from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.inequality.algebra import Poly, Symbol
 from threshcap.proofs.checker.inequality.branch import Branch
 from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.expansion import expression as expanded
-from threshcap.proofs.symbolic.to_sympy import expression
+from threshcap.proofs.checker.inequality.sequences import integer_places, trees_in
+from threshcap.proofs.checker.inequality.syntax import Comparison
+from threshcap.proofs.symbolic.budget import attempt
+from threshcap.proofs.symbolic.to_sympy import expression, read
 
-__all__ = ["Identity", "identities"]
+__all__ = ["opinions"]
 
+Step = Mapping[str, Any]
 
-class Identity(NamedTuple):
-    place: str
-    holds: bool
-
-
-def identities(claim: dict[str, Any], steps: Sequence[dict[str, Any]]) -> Iterator[Identity]:
-    """Test the equations that a claim asserts outright, and the sum in each `combine` step."""
-    question = Claim(claim)
-    is_restricted = any(own.relation == "=" for own in question.on_each)
-    is_outright = not (is_restricted or question.terms or question.integers)
-    for formula in question.conclusions if is_outright else ():
-        first, *others = formula.comparisons
-        if first.relation == "=" and not others:
-            difference = expression(first.left) - expression(first.right)
-            yield Identity(str(first), any(map(_is_zero, _pieces(difference))))
-    judge = Inequality(claim)
-    for line, step in enumerate(steps, 2):
-        if step["rule"] == "combine" and judge.branch:
-            yield Identity(f"line {line} of the certificate", _is_zero(_excess(judge.branch, step)))
-        judge.take(step)
+_CALLS = 400_000
+_DIGITS = 60
 
 
-def _excess(branch: Branch, step: Mapping[str, Any]) -> Any:
-    """The terms of a step, less what they should give. Nothing is multiplied out yet."""
+def opinions(
+    claim: Claim,
+    point: Mapping[str, Any] | None,
+    combinations: Iterable[tuple[Branch, Step]],
+    check: Callable[[], None],
+) -> Iterator[tuple[str, bool | None]]:
+    """Each identity's name, and whether it holds, or None if sympy cannot tell within its budget.
 
-    def facts(numbers: Sequence[int]) -> Any:
-        return sympy.Mul(*(_converted(branch.facts[own].poly) for own in numbers))
+    The identities are that each comparison of the statement equals its expanded form, and the sum
+    in each `combine` step. `point` is one at which the statement is defined.
+    """
+    for part in claim.wanted:
+        if not any(map(integer_places, trees_in([part]))) and part.right.head != "∞":
+            work = partial(_expansion_holds, part, point or {})
+            yield f"the expanded form of {part}", attempt(work, check, _CALLS)
+    for branch, step in combinations:
+        yield f"the step {step}", attempt(partial(_sum_holds, branch, step), check, _CALLS)
 
-    def field(entry: Mapping[str, Any], key: str, default: str) -> Any:
-        return _converted(expanded(entry.get(key, default)))
 
-    terms = (
-        field(own, "times", "1") * field(own, "square", "1") ** 2 * facts(own.get("facts", []))
-        for own in step["terms"]
-    )
-    return sympy.Add(*terms) - field(step, "gives", "0") * facts(step.get("over", []))
+def _expansion_holds(comparison: Comparison, point: Mapping[str, Any]) -> bool | None:
+    try:
+        reader = Reader()
+        poly = reader.value(comparison.left) - reader.value(comparison.right)
+        excess = expression(comparison.left) - expression(comparison.right) - read(str(poly))
+        if _is_zero(excess):
+            return True
+        texts = {name: text for name, text in point.items() if isinstance(text, str)}
+        values = {read(name): read(text) for name, text in texts.items() if name.isidentifier()}
+    except (Invalid, Unreadable):
+        return None
+    is_comparable = all(condition.is_necessary for condition in reader.conditions)
+    has_jumps = excess.has(sympy.floor, sympy.ceiling)  # Rounding errors could move those.
+    return False if is_comparable and not has_jumps and _differs_at(excess, values) else None
+
+
+def _sum_holds(branch: Branch, step: Step) -> bool | None:
+    """Whether the terms of a step add up to what they should give."""
+
+    def facts(numbers: Sequence[int]) -> list[Poly]:
+        return [branch.facts[number].poly for number in numbers]
+
+    products = [
+        [expanded(term.get("times", "1")), *[expanded(term.get("square", "1"))] * 2]
+        + facts(term.get("facts", []))
+        for term in step["terms"]
+    ]
+    products.append([-expanded(step.get("gives", "0")), *facts(step.get("over", []))])
+    powers = {power for factors in products for poly in factors for power in poly.all_powers()}
+    kinds = {symbol.kind for symbol, _ in powers}
+    is_related = not kinds.isdisjoint(("root", "alternation"))  # sympy is not told their equations.
+    if not is_related and all(
+        e > 0 and e.denominator == 1 and s.kind != "radicand" for s, e in powers
+    ):
+        return _is_zero_polynomial(products, sorted({symbol for symbol, _ in powers}))
+    excess = sympy.Add(*(sympy.Mul(*map(_converted, factors)) for factors in products))
+    if _is_zero(excess):
+        return True
+    symbols = sorted(excess.free_symbols, key=str)
+    values = {symbol: sympy.Rational(7 + k * k, 11) for k, symbol in enumerate(symbols)}
+    return False if not is_related and _differs_at(excess, values) else None
+
+
+def _is_zero_polynomial(products: list[list[Poly]], symbols: list[Symbol]) -> bool:
+    """sympy's sparse polynomials are far quicker than its expressions."""
+    ring = sympy.ring([sympy.Dummy() for _ in symbols or "x"], sympy.QQ)[0]
+
+    def converted(poly: Poly) -> Any:
+        rows = ((dict(monomial), c) for monomial, c in poly.terms.items())
+        return ring.from_dict(
+            {
+                tuple(int(row.get(s, 0)) for s in symbols) or (0,): sympy.QQ(*c.as_integer_ratio())
+                for row, c in rows
+            }
+        )
+
+    return not ring.add(*(ring.mul(*map(converted, factors)) for factors in products))
 
 
 def _converted(poly: Poly) -> Any:
@@ -68,12 +117,19 @@ def _converted(poly: Poly) -> Any:
     )
 
 
-def _pieces(value: Any) -> Iterator[Any]:
-    """Each way to resolve min and max. Which one the assumptions force is for the checker."""
-    kinks = list(value.atoms(sympy.Min, sympy.Max))
-    for choice in product(*(own.args for own in kinks)):
-        yield value.xreplace(dict(zip(kinks, choice, strict=True)))
-
-
 def _is_zero(value: Any) -> bool:
-    return bool(sympy.expand(value) == 0 or sympy.simplify(value) == 0)
+    if value == 0 or sympy.expand(sympy.numer(sympy.together(value))) == 0:
+        return True
+    return bool(sympy.expand(sympy.numer(sympy.together(sympy.expand(value)))) == 0)
+
+
+def _differs_at(value: Any, point: Mapping[Any, Any]) -> bool:
+    """Whether it is clearly a real number other than 0 there, with no complex number on the way."""
+    roots = (power.base for power in value.atoms(sympy.Pow) if not power.exp.is_Integer)
+    inner = [*roots, *(log.args[0] for log in value.atoms(sympy.log))]
+    if not value.free_symbols <= point.keys() or not all(x.subs(point).is_positive for x in inner):
+        return False
+    terms = [term.subs(point).evalf(_DIGITS) for term in sympy.Add.make_args(value)]
+    if not all(term.is_Number and term.is_finite for term in terms):
+        return False
+    return bool(abs(sum(terms)) * 10 ** (_DIGITS // 2) > sum(map(abs, terms)) + 1)

@@ -1,7 +1,7 @@
 """Which widths maximise, or minimise, the capacity formula for a budget?"""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -16,7 +16,7 @@ from threshcap.solver.extremal.branch_and_bound import Problem, solve
 from threshcap.text.notation import shape_text
 
 if TYPE_CHECKING:
-    from threshcap.api.extremum_result import ExtremumResult
+    from threshcap.api.extremum import ExtremumResult
 
 __all__ = ["ClosedForm", "OptimizeResult", "optimize"]
 
@@ -137,9 +137,7 @@ def optimize(**options: Unpack[OptimizeOptions]) -> "OptimizeResult | ExtremumRe
         "outputs": _amount("outputs", options["outputs"], least=1),
     }
     if any(map(_is_letter, amounts.values())):
-        from threshcap.api.optimize_letters import derived
-
-        return derived(amounts, depth, options["minimize"], options)
+        return _with_letters(amounts, options)
     if options["cert"] is not None:
         raise InputError("--cert needs letters, as in --nodes N: only that answer is certified")
     deadline, budget = Deadline(options["time_limit"]), amounts[unit]
@@ -164,6 +162,43 @@ def optimize(**options: Unpack[OptimizeOptions]) -> "OptimizeResult | ExtremumRe
         minimize=problem.minimize,
         closed_form=_closed_form(problem),
     )
+
+
+def _with_letters(amounts: dict[str, Any], options: OptimizeOptions) -> "ExtremumResult":
+    """`amounts` has the budget, "inputs" and "outputs": each a number, a name, a symbol or None."""
+    from threshcap.api.extremum import solved
+    from threshcap.api.settings import Settings
+    from threshcap.proofs.answers.extrema import MAX_VARIABLES
+    from threshcap.proofs.optima.architectures import width_problem
+    from threshcap.proofs.reading.questions import StatedProblem
+    from threshcap.proofs.reading.texts import ClaimTexts
+
+    settings, depth = Settings.of(options), options["depth"]
+    symbols = {value.name: value for value in amounts.values() if hasattr(value, "free_symbols")}
+    given = {option: getattr(value, "name", value) for option, value in amounts.items()}
+    for option, name in given.items():
+        if isinstance(name, str):
+            ClaimTexts().expression(f"--{option}", name)
+    if depth is None:
+        raise InputError("with a letter in place of a number, --depth must be given")
+    free = depth - (given["inputs"] is not None) - (given["outputs"] is not None)
+    if not free:
+        raise InputError("--depth 2 with --inputs and --outputs leaves no width to choose")
+    if free > MAX_VARIABLES:
+        raise InputError(f"with letters, --depth is past the limit of {MAX_VARIABLES} free layers")
+    expression, over, assume, scope = width_problem(
+        given["nodes"] if "nodes" in given else given["connections"],
+        depth,
+        inputs=given["inputs"],
+        outputs=given["outputs"],
+        counts_nodes="nodes" in given,
+        minimize=options["minimize"],
+    )
+    record = {"kind": "extremum", "seek": "minimum" if options["minimize"] else "maximum"}
+    problem = {**record, "expression": expression, "over": over, "assume": assume}
+    result = solved(StatedProblem(problem, symbols), settings, scope)
+    note = f"this answer covers only {scope}; give numbers for more outputs than inputs"
+    return replace(result, notes=(note,)) if scope and result.cases else result
 
 
 def _is_letter(value: Any) -> bool:

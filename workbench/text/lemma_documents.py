@@ -29,18 +29,23 @@ _LAST_LATIN_LETTER = "\N{LATIN SMALL LETTER Y WITH DIAERESIS}"
 class Passage(NamedTuple):
     """A claim with the `lines` of its proof, or of why it has none.
 
-    In the `statement` and the lines, each formula stands between dollar signs.
+    In the `statement` and the lines, each formula stands between dollar signs. `names` holds the
+    claim's variables, and its sequences as "x[]".
     """
 
     name: str | None
     verdict: str
     statement: str
     lines: Sequence[str]
+    names: Sequence[str] = ()
 
 
-def _typeset(line: str, quote: Callable[[str], str]) -> str:
+def _typeset(line: str, passage: Passage, quote: Callable[[str], str]) -> str:
     parts = line.strip().split("$")
-    formulas = (formula_latex(part) if place % 2 else None for place, part in enumerate(parts))
+    formulas = (
+        formula_latex(part, passage.names) if place % 2 else None
+        for place, part in enumerate(parts)
+    )
     return "".join(
         f"${formula.strip()}$" if formula else quote(part)
         for part, formula in zip(parts, formulas, strict=True)
@@ -68,9 +73,9 @@ def _latex_lines(passage: Passage) -> Iterator[str]:
     environment = _TITLES[passage.verdict].lower().replace(" ", "")
     name = f"[{{{_portable(passage.name)}}}]" if passage.name else ""
     yield rf"\begin{{{environment}}}{name}"
-    yield _typeset(passage.statement, _portable)
+    yield _typeset(passage.statement, passage, _portable)
     yield rf"\end{{{environment}}}"
-    first, *rest = (_typeset(line, _portable) for line in passage.lines)
+    first, *rest = (_typeset(line, passage, _portable) for line in passage.lines)
     steps = [
         rf"\step{{{_depth(line)}}}{{{text}}}"
         for line, text in zip(passage.lines[1:], rest, strict=True)
@@ -82,22 +87,22 @@ def _latex_lines(passage: Passage) -> Iterator[str]:
 
 
 def _latex(passages: Sequence[Passage]) -> str:
-    blocks = ("\n".join(_latex_lines(own)) for own in passages)
+    blocks = ("\n".join(_latex_lines(passage)) for passage in passages)
     return "\n".join([_PREAMBLE, "\n\n".join(blocks), "", r"\end{document}", ""])
 
 
 def _markdown_lines(number: int, passage: Passage) -> Iterator[str]:
     name = f" ({markdown_text(passage.name)})" if passage.name else ""
     yield from (f"## {_TITLES[passage.verdict]} {number}{name}", "")
-    yield from (_typeset(passage.statement, markdown_text), "")
+    yield from (_typeset(passage.statement, passage, markdown_text), "")
     if passage.verdict == "yes":
         yield from ("*Proof.*", "")
     for line in passage.lines:
-        yield f"{'  ' * _depth(line)}- {_typeset(line, markdown_text)}"
+        yield f"{'  ' * _depth(line)}- {_typeset(line, passage, markdown_text)}"
 
 
 def _markdown(passages: Sequence[Passage]) -> str:
-    blocks = ("\n".join(_markdown_lines(*own)) for own in enumerate(passages, 1))
+    blocks = ("\n".join(_markdown_lines(*pair)) for pair in enumerate(passages, 1))
     return "\n\n".join(blocks) + "\n"
 
 

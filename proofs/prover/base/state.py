@@ -1,6 +1,6 @@
 """A proof under construction. The checker's own rules make every move."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
@@ -59,11 +59,17 @@ class Proof(NamedTuple):
     moves: tuple[Move, ...]
     cases: tuple["Proof", ...] = ()
 
-    def steps(self) -> list[Step]:
-        steps = []
+    def all_moves(self) -> Iterator[Move]:
+        """In the order of the certificate."""
         for move in self.moves:
-            steps += [move.step, *(step for lemma in move.lemmas for step in lemma.steps())]
-        return steps + [step for case in self.cases for step in case.steps()]
+            yield move
+            for lemma in move.lemmas:
+                yield from lemma.all_moves()
+        for case in self.cases:
+            yield from case.all_moves()
+
+    def steps(self) -> list[Step]:
+        return [move.step for move in self.all_moves()]
 
 
 @dataclass(frozen=True)

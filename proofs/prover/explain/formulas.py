@@ -42,12 +42,20 @@ def point_text(point: Mapping[str, Any], mark: str = "") -> str:
     texts = [
         f"{mark}{name}{mark} = {number_text(value, mark)}"
         if isinstance(value, dict)
-        else f"{mark}{name} = {number_text(value)}{mark}"
+        else f"{mark}{name} = {number_text(value)}{mark}" + _extent(name, point)
         for name, value in point.items()
     ]
     if len(texts) > _MAX_SHOWN_VALUES:
         texts[_MAX_SHOWN_VALUES - 2 : -1] = ["..."]
     return ", ".join(texts)
+
+
+def _extent(name: str, point: Mapping[str, Any]) -> str:
+    """Where the rule for a sequence applies."""
+    if not name.endswith("[i]"):
+        return ""
+    is_listed = any(key != name and key.startswith(name[:-2]) for key in point)
+    return " for all later i" if is_listed else " for all i"
 
 
 def number_text(value: Any, mark: str = "") -> str:

@@ -1,8 +1,10 @@
 """A claim as the statement of a lemma."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from threshcap.proofs.checker.inequality.claim import Claim
+from threshcap.proofs.checker.inequality.obligations import formulas
 from threshcap.proofs.checker.inequality.syntax import Formula
 from threshcap.proofs.prover.explain.formulas import listed
 
@@ -17,11 +19,16 @@ def statement_line(claim: Claim) -> str:
     wholes = [name for name in claim.parameters if name in claim.integers]
     kinds = (("real", reals), ("integers", wholes), ("real sequences", claim.sequences))
     scope = listed(f"all {kind} {_names(names)}" for kind, names in kinds if names)
-    general = [own for own in claim.assumptions if own.comparisons[0] in claim.general]
-    others = [own for own in claim.assumptions if own not in general]
+    general = [formula for formula in claim.assumptions if formula.comparisons[0] in claim.general]
+    others = [formula for formula in claim.assumptions if formula not in general]
     given = [_joined(others)] if others else []
-    if general:
-        given.append(f"{_joined(general)} for every integer {_names(sorted(claim.indices))}")
+    for limits, run in groupby(general, lambda formula: formula.comparisons[0].range):
+        parts = [formula.comparisons[0] for formula in run]
+        indices = sorted({name for part in parts for name in part.names()} & claim.indices)
+        text = _joined(formulas(part._replace(guards=(), range="") for part in parts))
+        given.append(
+            f"{text} for every integer {_names(indices)}" + f" with ${limits}$" * bool(limits)
+        )
     conclusion = f"have {_joined(claim.conclusions)}."
     if not scope:
         return f"If {given[0]}, we {conclusion}" if given else f"We {conclusion}"
@@ -32,5 +39,5 @@ def _names(names: Iterable[str]) -> str:
     return ", ".join(f"${name}$" for name in names)
 
 
-def _joined(formulas: list[Formula]) -> str:
-    return f"${' and '.join(f'({own})' for own in formulas)}$"
+def _joined(parts: list[Formula]) -> str:
+    return f"${' and '.join(f'({formula})' for formula in parts)}$"

@@ -1,0 +1,1 @@
+"""Reading claims as people write them, into the exact texts that the checker takes."""
