@@ -16,6 +16,7 @@ from threshcap.proofs.checker.inequality.claim import Claim
 from threshcap.proofs.checker.inequality.obligations import with_steps
 from threshcap.proofs.checker.inequality.steps import read_step
 from threshcap.proofs.prover.prove import Decision, GivenStep, decide
+from threshcap.proofs.prover.witnesses import smaller_counterexample
 from threshcap.proofs.reading.doubts import Doubt, one_sided_reading
 from threshcap.proofs.reading.questions import StatedClaim
 from threshcap.proofs.reading.texts import blaming
@@ -126,7 +127,7 @@ def _confirm_yes(stated: StatedClaim, deadline: Deadline) -> None:
 
 def _confirmed_no(stated: StatedClaim, decision: Decision, deadline: Deadline) -> Decision:
     """A no stands if it does with more assumed too, or if the assumptions exclude that."""
-    record = dict(stated.claim.record)
+    claim, record = stated.claim, dict(stated.claim.record)
     for doubt in stated.doubts_of_a_no:
         if is_excluded(record["assume"], record["integer"], doubt, deadline):
             continue
@@ -137,8 +138,15 @@ def _confirmed_no(stated: StatedClaim, decision: Decision, deadline: Deadline) -
             rival = Decision("unknown")
         if rival.verdict != "no":
             raise InputError(doubt.advice)
-        if len(rival.steps) == len(decision.steps) == 1 and not stated.claim.sequences:
+        if len(rival.steps) == len(decision.steps) == 1 and not claim.sequences:
             decision = rival._replace(notes=decision.notes)  # Its point serves both readings.
+    if (
+        decision.point
+        and len(decision.steps) == 1
+        and not (stated.doubts_of_a_no and claim.sequences)
+    ):
+        point = smaller_counterexample(Claim(record), decision.point, deadline)
+        decision = decision._replace(point=point, steps=[{"rule": "point", "values": point}])
     return decision
 
 

@@ -40,7 +40,7 @@ from threshcap.proofs.prover.base.state import Proof, State
 from threshcap.proofs.prover.bases import bases_for
 from threshcap.proofs.prover.counterexamples.finite_cases import unrollings
 from threshcap.proofs.prover.counterexamples.sampling import Hunt
-from threshcap.proofs.prover.explain import plain, point_text, proof_lines, subgoal_text
+from threshcap.proofs.prover.explain import plain, point_text, proof_lines, pruned, subgoal_text
 from threshcap.proofs.prover.induction import Sequences
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
 from threshcap.proofs.prover.witnesses import Witnesses
@@ -148,11 +148,12 @@ class _Prover:
             if found and (example := self._found.example):
                 fields = {key: entries for key, entries in found.fields.items() if entries}
                 steps = [*example.steps, {"rule": "goals"} | fields]
-                moves = [move for _, proof in found.proofs for move in proof.all_moves()]
+                proofs = [(goal, pruned(proof)) for goal, proof in found.proofs]
+                moves = [move for _, proof in proofs for move in proof.all_moves()]
                 steps += [move.step for move in moves]
                 sums = [(m.before.branch, m.step) for m in moves if m.step["rule"] == "combine"]
                 via = [(step.entry, step.via) for step in found.via]
-                lines = proof_lines(found.fields.get("invariant", []), found.proofs, via)
+                lines = proof_lines(found.fields.get("invariant", []), proofs, via)
                 return Decision("yes", example.point, steps, lines, identities=sums)
             if found:
                 self._obstacle = (
@@ -331,7 +332,9 @@ class _Prover:
             proof = self._search(_state(goal, squares), level, 0, ends)
         finally:
             if proof is None and (unproved or not level):
-                self._obstacle = subgoal_text(goal, unproved)
+                self._obstacle = subgoal_text(
+                    goal, list(filter(_seems_true, sorted(unproved, key=_size)[:8]))
+                )
         return proof
 
     def _samples(self, given: Sequence[Comparison], level: int) -> Iterator[Values]:
@@ -384,6 +387,18 @@ class _Prover:
                 yield list(dict.fromkeys([*simple, *hints]))
             if not with_products:
                 yield list(dict.fromkeys([*simple, *hints, *wanted]))
+
+
+def _size(state: State) -> int:
+    return sum(len(str(fact.poly)) for fact in state.live.values())
+
+
+def _seems_true(state: State) -> bool:
+    """Whether sampling finds no point in the branch of a subgoal."""
+    brief = Deadline().with_budget(0.02, "")  # The search's own time may be up.
+    with paced(brief.check), suppress(Unfinished, *SETBACKS):
+        return next(Hunt(state, brief).points(0), None) is None
+    return True
 
 
 def _is_in(branch: Branch, point: Values) -> bool:

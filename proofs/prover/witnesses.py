@@ -3,14 +3,17 @@
 With a series, or a range without end, a point needs proofs, and a sequence may need a rule.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from math import ceil, floor
 from typing import Any, NamedTuple
 
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
+from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, Undefined, alone
 from threshcap.proofs.checker.inequality.claim import Claim
@@ -28,12 +31,14 @@ from threshcap.proofs.prover.explain import point_text
 from threshcap.proofs.prover.induction import term_symbol
 from threshcap.proofs.prover.strategy import Refuter
 
-__all__ = ["Witness", "Witnesses"]
+__all__ = ["Witness", "Witnesses", "smaller_counterexample"]
 
 # Whole sequences, for assumptions that no sequence meets which is constant far out.
 _CLOSED_FORMS = ("2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
 # How many points may fail to be proved, at each level.
 _FAILURES = (6, 20, 60)
+_MAX_SHRUNK_VALUES = 16
+_SECONDS_FOR_SHRINKING = 0.5
 
 
 class Witness(NamedTuple):
@@ -153,6 +158,45 @@ class Witnesses:
                         rules[name] = rank, [root] if 0 in signs else near or [root + 1]
                     break
         return {name: options for name, (_, options) in rules.items()}
+
+
+def smaller_counterexample(
+    claim: Claim, point: dict[str, Any], deadline: Deadline
+) -> dict[str, Any]:
+    """Make each rational value in turn as short as it can be, while the claim still fails."""
+
+    def fails(values: dict[str, Any]) -> bool:
+        with suppress(*SETBACKS):
+            evaluation = Evaluation(claim, values)
+            is_allowed = evaluation.meets_assumptions() and not evaluation.goals
+            return is_allowed and evaluation.truth() is False
+        return False
+
+    brief = deadline.with_budget(_SECONDS_FOR_SHRINKING, "")
+    with suppress(Unfinished), paced(brief.check):
+        for name in [*point, *point] if len(point) <= _MAX_SHRUNK_VALUES else ():
+            if isinstance(point[name], str) and re.fullmatch(
+                r"-?\d{1,300}(/\d{1,300})?", point[name]
+            ):
+                options = (point | {name: text} for text in _shorter(Fraction(point[name])))
+                point = next(filter(fails, options), point)
+    return point
+
+
+def _shorter(value: Fraction) -> list[str]:
+    """Numbers with fewer digits: small ones, and roundings of this one."""
+    options = {Fraction(k, 2) for k in range(-4, 7)}
+    magnitude = len(str(abs(value.numerator))) - len(str(value.denominator))
+    for digits in range(-1, 8):
+        unit = Fraction(10) ** (magnitude - digits)
+        options |= {floor(value / unit) * unit, ceil(value / unit) * unit}
+
+    def length(number: Fraction) -> int:
+        parts = (abs(number.numerator), number.denominator)
+        return sum(len(str(part).rstrip("0")) * 4 + len(str(part)) for part in parts)
+
+    shorter = (number for number in options if length(number) < length(value))
+    return list(map(str, sorted(shorter, key=lambda number: (length(number), abs(number)))))
 
 
 def _seem_provable(goals: Sequence[Goal]) -> bool:

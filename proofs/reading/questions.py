@@ -243,7 +243,7 @@ def _ranges_in_order(claim: Claim, from_sympy: list[str]) -> Iterator[tuple[dict
 
     def needs(tree: Tree, scope: list[str]) -> Iterator[tuple[dict[str, Any], str]]:
         if tree.head in ("sum", "prod"):
-            term, index, low, high = (part.text for part in tree.parts)
+            index, low, high = (part.text for part in tree.parts[1:])
             if high != "∞" and any(tree.text in text for text in from_sympy):
                 bound = f"{high} >= ({low}) - 1"
                 names = {
@@ -254,7 +254,7 @@ def _ranges_in_order(claim: Claim, from_sympy: list[str]) -> Iterator[tuple[dict
                 integers = sorted(names & (claim.integers | claim.bound))
                 record = {"kind": "inequality", "statement": bound, "assume": plain + scope}
                 message = (
-                    f"sympy inverts a range from {low} to {high} if it runs backwards, whereas here it "
+                    f"sympy inverts a range from {low} to {high} that runs backwards, but here it "
                     f"is empty; assume that {high} >= {low} - 1, or give the claim as text"
                 )
                 yield record | {"integer": integers}, message

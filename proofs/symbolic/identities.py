@@ -67,8 +67,10 @@ def _sum_holds(branch: Branch, step: Step) -> bool | None:
         return [branch.facts[number].poly for number in numbers]
 
     products = [
-        [expanded(term.get("times", "1")), *[expanded(term.get("square", "1"))] * 2]
-        + facts(term.get("facts", []))
+        [
+            *map(expanded, [term.get("times", "1"), *[term.get("square", "1")] * 2]),
+            *facts(term.get("facts", [])),
+        ]
         for term in step["terms"]
     ]
     products.append([-expanded(step.get("gives", "0")), *facts(step.get("over", []))])

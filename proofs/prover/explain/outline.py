@@ -1,15 +1,18 @@
 """The outline of a proof: its goals, lemmas and cases, without the steps that nothing uses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
+from typing import Any
 
 from threshcap.proofs.checker.inequality.algebra import is_zero
-from threshcap.proofs.checker.inequality.expansion import expression
+from threshcap.proofs.checker.inequality.branch import folds_in
 from threshcap.proofs.checker.inequality.facts import evident_signs
-from threshcap.proofs.checker.inequality.obligations import Goal
+from threshcap.proofs.checker.inequality.obligations import Goal, Via
+from threshcap.proofs.checker.inequality.syntax import FOLDS
 from threshcap.proofs.prover.base.state import Move, Proof, State
 from threshcap.proofs.prover.explain.formulas import fact_text, indented, listed, plain
 from threshcap.proofs.prover.explain.steps import case_heading, step_lines, unfolding
+from threshcap.proofs.prover.explain.usage import cited, mirror, needed
 
 __all__ = ["proof_lines", "subgoal_text"]
 
@@ -18,6 +21,7 @@ _ROUTINE_RULES = (
     "cases",
     "combine",
     "define",
+    "extreme",
     "instance",
     "lemma",
     "round",
@@ -28,26 +32,62 @@ _MAX_SUBGOAL_LENGTH = 400
 
 
 def proof_lines(
-    invariant: Sequence[str], proofs: Sequence[tuple[Goal, Proof]], via: object = ()
+    invariant: Sequence[str],
+    proofs: Sequence[tuple[Goal, Proof]],
+    via: Sequence[tuple[str | Mapping[str, Any], Via]] = (),
 ) -> list[str]:
+    """`via` has the entry and the reading of each intermediate step."""
     lines = []
     if invariant:
         kept = ", ".join(f"${text}$" for text in invariant)
         lines.append(f"By induction on the length, with the invariant {kept}.")
-    shown = [own for own in proofs if not (_is_side_condition(own[0]) and _is_routine(own[1]))]
-    for goal, proof in shown:
-        wanted = f"${goal.text}$ is defined" if goal.is_about_domain else f"${goal.text}$"
-        denial = listed(map(fact_text, goal.branch.facts[-goal.denials :]))
-        opening = f"{_STAGES[goal.stage]}, " if invariant else ""
-        if goal.case:
-            opening += f"If {listed(f'${own}$' for own in goal.case)}, then "
-        if remark := _remark(goal, proof):
-            lines.append(f"{opening}{wanted}: {remark}.")
-        elif len(shown) == 1 and not opening and not _is_side_condition(goal):
-            lines += [f"Suppose not, so that {denial}.", *_lines(proof)]
-        else:
-            lines += [f"{opening}{wanted}. For suppose that {denial}.", *indented(_lines(proof))]
-    return lines or ["It is among the assumptions."]
+    shown = [(goal, proof) for goal, proof in proofs if not _is_left_out(goal, proof)]
+    is_alone = len(shown) == 1 and not via
+
+    def of_goals(step: int | None, is_base: bool = False) -> Iterator[str]:
+        for goal, proof in shown:
+            if goal.via == step and (goal.stage == "base") == is_base:
+                stage = f"{_STAGES[goal.stage]}, " if invariant else ""
+                yield from _goal_lines(goal, proof, stage, is_alone)
+
+    lines += of_goals(None, is_base=True)
+    for place, (entry, step) in enumerate(via):
+        lines += of_goals(place)
+        if not isinstance(entry, str):
+            values = [f"${x} = {value}$" for x, value in entry["at"].items() if x != value]
+            name = entry["lemma"].replace("$", "") + f" with {listed(values)}" * bool(values)
+            lines.append(f"By {name}, {listed(f'${formula}$' for formula in step.gives)}.")
+    return [*lines, *of_goals(None)] or ["It is among the assumptions."]
+
+
+def _goal_lines(goal: Goal, proof: Proof, opening: str, is_alone: bool) -> list[str]:
+    wanted = f"${goal.text}$ is defined" if goal.is_about_domain else f"${goal.text}$"
+    denial = listed(map(fact_text, goal.branch.facts[-goal.denials :]))
+    if goal.case:
+        opening += f"If {listed(f'${part}$' for part in goal.case)}, then "
+    if _is_about_convergence(goal):
+        return [f"{opening}${goal.text}$ converges.", *indented(_lines(proof))]
+    if remark := _remark(goal, proof):
+        return [f"{opening}{wanted}: {remark}."]
+    if is_alone and not opening and not _is_side_condition(goal):
+        return [f"Suppose not, so that {denial}.", *_lines(proof)]
+    return [f"{opening}{wanted}. For suppose that {denial}.", *indented(_lines(proof))]
+
+
+def _is_about_convergence(goal: Goal) -> bool:
+    return bool(folds_in([goal.branch.facts[-1].poly], ("convergence",)))
+
+
+def _is_left_out(goal: Goal, proof: Proof) -> bool:
+    """Whether a paper would not mention the goal, such as that 1/n is defined."""
+    left, _, right = goal.text.partition(" = ")
+    if (goal.via is not None and left == right) or goal.text.endswith("< ∞"):
+        return not goal.is_about_domain
+    rules = {move.step["rule"] for move in proof.all_moves()}
+    is_about_exponent = "^" in goal.text and rules <= {"floor", "round", "cases", "combine"}
+    return _is_side_condition(goal) and (
+        _is_routine(proof) or ("floor" in rules and is_about_exponent)
+    )
 
 
 def subgoal_text(goal: Goal, unproved: Sequence[State]) -> str:
@@ -55,6 +95,8 @@ def subgoal_text(goal: Goal, unproved: Sequence[State]) -> str:
     wanted = f"{goal.text} could not be proved"
     if goal.is_about_domain:
         wanted = f"{goal.text} could not be shown to be defined at every allowed point"
+    if _is_about_convergence(goal):
+        wanted = f"{goal.text} could not be shown to converge"
     if goal.case:
         wanted += f" where {listed(map(str, goal.case))}"
     texts = [
@@ -67,14 +109,16 @@ def subgoal_text(goal: Goal, unproved: Sequence[State]) -> str:
 
 
 def _subgoal(state: State) -> str:
+    """With every fact that is linked to it by variables, in a form that `prove` reads."""
     denial = state.live[state.goal or 0]
-    variables = denial.poly.variables
-    given = [
-        fact_text(own)
-        for own in state.live.values()
-        if own != denial and own.poly.variables <= variables
-    ]
+    variables, others = denial.poly.variables, [f for f in state.live.values() if f != denial]
+    for _ in others:
+        linked = [fact for fact in others if fact.poly.variables & variables]
+        variables = variables.union(*(fact.poly.variables for fact in linked))
+    given = [fact_text(fact) for fact in others if fact.poly.variables <= variables]
     given += [f"{x} {meaning}" for x, meaning in state.names if x in variables]
+    if integers := sorted(variables & state.branch.integers):
+        given.append(f"integer {', '.join(integers)}")
     return plain(fact_text(denial.negated()) + (f" with {', '.join(given)}" if given else ""))
 
 
@@ -84,7 +128,7 @@ def _is_side_condition(goal: Goal) -> bool:
 
 def _is_routine(proof: Proof) -> bool:
     """Whether a paper would leave the proof out: it only adds and multiplies known signs."""
-    moves = [move for move, _ in _needed(proof)]
+    moves = [move for move, _ in needed(proof)]
     if len(moves) == 1 and moves[0].step["rule"] == "line":
         return all("derivative" not in line for line in _lines(proof))
     identities = [move.step["terms"] for move in moves if move.step["rule"] == "combine"]
@@ -112,53 +156,18 @@ def _remark(goal: Goal, proof: Proof) -> str | None:
     return f"term by term, {fact_text(denial.negated())}"
 
 
-def _cited(proof: Proof) -> frozenset[int]:
-    """The facts that a proof rests on."""
-    first, later = _needed(proof)[0]
-    return later | _cited_by(first)
-
-
-def _cited_by(move: Move) -> set[int]:
-    step, facts = move.step, move.before.branch.facts
-    cited = {index for term in step.get("terms", []) for index in term.get("facts", [])}
-    cited |= {*step.get("over", []), *step.get("at_cuts", []), step.get("fact", -1), *move.uses}
-    cited |= {reason[0] for reason in step.get("between", []) if reason}
-    if step["rule"] == "induction":
-        cited |= {*step["keep"]}
-    if step["rule"] == "cases":
-        on = expression(step["on"])
-        cited |= {index for index, own in enumerate(facts) if own.poly == on}
-    return cited | {index for lemma in move.lemmas for index in _cited(lemma) if index < len(facts)}
-
-
-def _needed(proof: Proof) -> list[tuple[Move, frozenset[int]]]:
-    """The moves that add or change a fact which is cited later, each with the facts so cited."""
-    cited = frozenset(index for case in proof.cases for index in _cited(case))
-    needed: list[tuple[Move, frozenset[int]]] = []
-    for move in reversed(proof.moves):
-        if needed and move.step["rule"] != "largest":
-            pairs = enumerate(zip_longest(move.before.branch.facts, move.after[-1].facts))
-            if not any(old != new and index in cited for index, (old, new) in pairs):
-                continue
-        if needed and move.step["rule"] == "largest" and max(cited) <= move.before.last:
-            continue
-        needed.insert(0, (move, cited))
-        cited |= _cited_by(move)
-    return needed
-
-
 def _lines(proof: Proof) -> Iterator[str]:
-    needed, previous, lines = _needed(proof), None, list[str]()
-    for (move, cited), following in zip_longest(needed, needed[1:]):
+    moves, previous, lines = needed(proof), None, list[str]()
+    for (move, later), following in zip_longest(moves, moves[1:]):
         # The line that substitutes an equation states it.
         is_solved = following and following[0].step["rule"] == "substitute"
         if not (
             is_solved
             and move.step["rule"] in ("cases", "combine")
             and following[0].step["fact"] > move.before.last
-            and all(map(_is_routine, move.lemmas))
+            and all(_goes_without_saying(move, lemma) for lemma in move.lemmas)
         ):
-            lines += [*_lemma_lines(move), *step_lines(move, previous, cited)]
+            lines += [*_lemma_lines(move), *step_lines(move, previous, later)]
         previous = move
     for is_definition, run in groupby(lines, key=lambda line: line.startswith("Let ")):
         if is_definition:
@@ -171,20 +180,26 @@ def _lines(proof: Proof) -> Iterator[str]:
 def _case_lines(proof: Proof) -> Iterator[str]:
     """The cases of a proof. Of an induction or a last term, those plainly empty are left out."""
     move, cases = proof.moves[-1], list(enumerate(proof.cases))
-    is_recursion = move.step["rule"] == "induction" or move.step.get("symbol", "").startswith(
-        ("sum", "factorial")
-    )
-    if is_recursion:
-        cases = [
-            own for own in cases if move.before.goal in _cited(own[1]) or not _is_routine(own[1])
-        ] or cases
-    for place, case in cases:
+    unfolded = move.step.get("symbol", "").partition("(")[0]
+    if move.step["rule"] == "induction" or unfolded in (*FOLDS, "factorial"):
+        cases = [pair for pair in cases if not _goes_without_saying(move, pair[1])] or cases
+    if move.step["rule"] == "converges":
+        rules = {inner.step["rule"] for _, case in cases for inner in case.all_moves()}
+        cases = [] if rules <= {*_ROUTINE_RULES, "unfold"} else cases
+    for count, (place, case) in enumerate(cases):
+        mirrors = (mirror(move.after[earlier], move.after[place]) for earlier, _ in cases[:count])
+        lines = list(_lines(case))
         if len(cases) == 1 and move.step["rule"] == "unfold":
-            yield f"Write {unfolding(move, place)}."
-            yield from _lines(case)
+            yield from (f"Write {unfolding(move, place)}.", *lines)
+        elif lines[1:] and (words := next(filter(None, mirrors), None)):
+            yield f"{case_heading(move, place)} as before, {words}."
         else:
-            yield case_heading(move, place)
-            yield from indented(_lines(case))
+            yield from (case_heading(move, place), *indented(lines))
+
+
+def _goes_without_saying(move: Move, proof: Proof) -> bool:
+    """Whether a branch of a move is empty for a routine reason, whatever the claim says."""
+    return move.before.goal not in cited(proof) and _is_routine(proof)
 
 
 def _lemma_lines(move: Move) -> Iterator[str]:
@@ -199,10 +214,12 @@ def _lemma_lines(move: Move) -> Iterator[str]:
         is_term = step["rule"] == "termwise" and branch is move.after[0]
         if is_term:
             opening = f"For each ${step['index']}$ from ${step['from']}$ to ${step['to']}$ we have"
-        if not _is_routine(lemma):
+        if step["rule"] == "limit":
+            opening = f"For all ${step['index']} >= {step['from'][0]}$ we have"
+        if not _goes_without_saying(move, lemma):
             yield f"{opening} {claimed}. For suppose that {fact_text(denial)}."
             yield from indented(_lines(lemma))
-        elif is_term:
+        elif is_term or step["rule"] == "limit":
             yield f"{opening} {claimed}."
         elif step["rule"] == "cases" and len(denial.poly.terms) > 1:
             yield f"Clearly {claimed}."

@@ -55,19 +55,29 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
             verb = "Multiplying" if "of" in step else "Summing"
             yield f"{verb} over ${step['index']}$ gives {added}."
         case "extreme" if "index" in step:
-            yield f"Choose an index ${step['index']}$ at which ${step['symbol']}$ is attained."
+            yield f"Choose ${step['index']}$ in the range with {fact_text(after[-1])}."
         case "extreme":
             yield f"By definition, {added}."
         case "limit":
             yield f"Letting ${step['index']}$ grow gives {added}."
         case "converges":
-            yield "We compare the terms with those of a convergent series."
+            yield _comparison_test(move)
         case "induction":
             yield f"We use induction: take the least such ${step['variable']}$."
         case "lemma":
             yield f"By {LEMMAS[step['name']].title}, {added}."
         case "line":
             yield from line_lines(step, facts)
+
+
+def _comparison_test(move: Move) -> str:
+    step, n = move.step, move.step["index"]
+    if "like" in step:
+        return (
+            f"Its terms are in the end at most ${step['times']}$ times those of ${step['like']}$."
+        )
+    apart = f", but for the differences of ${step['telescope']}$," if "telescope" in step else ""
+    return f"For large ${n}$, its term at ${n}${apart} is at most ${step['bound']}$ in size."
 
 
 def _source(move: Move, previous: Move | None, index: int, joint: str) -> str:
