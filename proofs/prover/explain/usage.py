@@ -71,35 +71,47 @@ def pruned(proof: Proof) -> Proof:
     cases = tuple(map(pruned, proof.cases))
     if split.step["rule"] in ("cases", "unfold"):
         for place, case in sorted(enumerate(cases), key=lambda pair: len(pair[1].steps())):
-            if cited(case).isdisjoint(_changed(split, place)):
-                with suppress(*SETBACKS):  # It may rely on the case for a plain sign.
-                    rest = _replayed(case, split.before.branch, split.before.last + 1)
+            if split.step["rule"] == "cases" or cited(case).isdisjoint(_changed(split, place)):
+                with suppress(*SETBACKS):
+                    rest = _replayed(case, split.before.branch, {split.before.last + 1})
                     return rest._replace(moves=(*earlier, *rest.moves))
     return Proof(moves, cases)
 
 
-def _replayed(proof: Proof, branch: Branch, gone: int) -> Proof:
-    """The same proof in a branch that lacks one fact. The checker's rules may refuse it."""
+def _replayed(proof: Proof, branch: Branch, gone: set[int]) -> Proof:
+    """The proof in a branch that lacks some facts, without the moves that name those.
+
+    Raises `Stuck` if it needs them, unless the checker's rules refuse it first.
+    """
 
     def renumbered(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
             return {name: renumbered(entry, name) for name, entry in value.items()}
         if key == "between":
-            return [pair and [renumbered(pair[0], "fact"), pair[1]] for pair in value]
+            return [pair and [renumbered(pair[0]), pair[1]] for pair in value]
         if isinstance(value, list | tuple) and key != "factors":
-            return [renumbered(entry, key) for entry in value if entry != gone or key != "keep"]
-        return value - (value > gone) if type(value) is int else value
+            return [renumbered(entry) for entry in value if key != "keep" or entry not in gone]
+        if type(value) is int and value in gone:
+            raise Stuck
+        return value - sum(index < value for index in gone) if type(value) is int else value
 
     def each(proofs: tuple[Proof, ...], branches: list[Branch]) -> tuple[Proof, ...]:
         return tuple(_replayed(p, b, gone) for p, b in zip(proofs, branches, strict=False))
 
     moves, after = [], [branch]
     for move in proof.moves:
-        step: Step = renumbered(dict(move.step))
-        goal = None if move.before.goal == gone else renumbered(move.before.goal)
+        try:
+            step: Step = renumbered(dict(move.step))
+        except Stuck:
+            if move is proof.moves[-1]:
+                raise
+            gone = gone | {*range(move.before.last + 1, len(move.after[-1].facts))}
+            continue
+        goal = None if move.before.goal in gone else renumbered(move.before.goal)
         before = replace(move.before, branch=after[-1], goal=goal)
         after = apply(before.branch, step)
-        if len(after) != len(move.after):
+        added = [len(new.facts) - len(before.branch.facts) for new in after]
+        if added != [len(old.facts) - len(move.before.branch.facts) for old in move.after]:
             raise Stuck
         uses = tuple(renumbered(move.uses, "keep"))
         moves.append(Move(step, before, after, each(move.lemmas, after), uses))
