@@ -81,6 +81,14 @@ def test_files_as_people_save_them(written, encoding):
         ("a: x > 0 if x > 1 if x > 2", "once in a line"),
         ("a: x > 0 if x", "line 1: the assumptions"),
         ("a: 1 > 2; b: 2 > 1", "give each claim a line"),
+        ("x^2 < 0; second: y^2 >= 0", "give each claim a line"),
+        ("for n >= 2: n^2 >= 4", "give each claim a line"),
+        ("a: n^2 >= n  if  n >= 0\n    integer n\nb: n^2 >= n", "line 2: an indented line"),
+        ("a: x + y > 0  if  x > 0\n    y > 0", "line 2: an indented line"),
+        ("a: n^2 >= n\ninteger n", "line 2: no later claim has n"),
+        ("via 1 > 0", "must follow the claim"),
+        ("a: 1 > 0\n  via b(x = 1)\nb: x = x", "line 2: no earlier claim"),
+        ("a: x = x\nb: 1 > 0\n  via a(y = 1)", "give a value once to each of x"),
         ("a:", "the claim is empty"),
         ("a: x > 0 if integer n", "the integer n is not a variable"),
         ("a: 1 > 0\nb: 1/x != 0", "line 2: 1/x is undefined at x = 0"),
@@ -94,7 +102,7 @@ def test_a_fault_is_named_with_its_line(written, text, cause):
 
 
 @pytest.mark.parametrize(
-    "options", [{"claim": "1 > 0"}, {"assume": "x > 0"}, {"cert": "c.jsonl"}, {"export": "a.csv"}]
+    "options", [{"claim": "1 > 0"}, {"assume": "x > 0"}, {"via": "1 > 0"}, {"export": "a.csv"}]
 )
 def test_what_does_not_go_with_a_file(written, options):
     with pytest.raises(InputError):
@@ -123,12 +131,20 @@ def test_the_input_is_not_overwritten(tmp_path):
         ("sum(k + 1, k, 1, n)", r"\sum_{k=1}^{n} (k + 1)"),
         ("pi*pi()*e*exp(1)", r"\mathit{pi}\,\pi\,e\,\mathrm{e}"),
         ("1e3^x", r"(1 \cdot 10^{3})^{x}"),
-        ("x > 1 or x < 0, y != 0", r"(x > 1\ \text{or}\ x < 0),\ y \ne 0"),
-        ("a != b, b != c", r"a \ne b,\ b \ne c"),
+        ("x > 1 or x < 0, y != 0", r"(x > 1\ \text{or}\ x < 0)\ \text{and}\ y \ne 0"),
+        ("a != b, b != c", r"a \ne b\ \text{and}\ b \ne c"),
+        ("0 < x and y < 1", r"0 < x\ \text{and}\ y < 1"),
+        ("sum(k, k, 1, n) + 1", r"\left(\sum_{k=1}^{n} k\right) + 1"),
     ],
 )
 def test_typesetting_keeps_the_meaning(text, latex):
     assert formula_latex(text) == latex
+
+
+def test_names_that_would_look_alike_are_spelled_out():
+    names = ("x1", "x[]", "mu", "μ", "n1")
+    latex = formula_latex("x1 + x[1] + mu + μ + n1", names)
+    assert latex == r"\mathit{x1} + x_{1} + \mathit{mu} + \mathit{u03BC} + n_{1}"
 
 
 def test_only_what_is_proved_is_exported_as_a_lemma(written, tmp_path):

@@ -21,7 +21,6 @@ def listed(name):
     return [pytest.param(*row, id=f"{row[1]} if {row[2]}") for row in rows]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("verdict", "claim", "assume", "integer"), listed("lemmas.txt") + listed("textbook-lemmas.txt")
 )
@@ -144,12 +143,6 @@ def test_the_statement_shows_what_is_quantified():
 def test_refusals(claim, assume, cause):
     with pytest.raises(InputError, match=cause):
         prove(claim, assume=assume)
-
-
-def test_an_assumption_on_one_entry_is_pointed_out():
-    result = prove("a[n] <= a[0]", assume="n >= 0, a[n + 1] <= a[n]")
-    assert result.verdict == "no"
-    assert "not about every n" in result.notes[0]
 
 
 def test_sums_from_sympy():

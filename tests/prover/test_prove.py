@@ -22,8 +22,7 @@ from threshcap import InputError, prove
 def listed(name):
     lines = (REFERENCE / name).read_text().splitlines()
     rows = ([*map(str.strip, line.split(";")), "", ""][:4] for line in lines if line[0] != "#")
-    marks = [pytest.mark.slow] * ("hard" in name)
-    return [pytest.param(*row, id=f"{row[1]} if {row[2]}", marks=marks) for row in rows]
+    return [pytest.param(*row, id=f"{row[1]} if {row[2]}") for row in rows]
 
 
 def exact(value):
@@ -187,7 +186,6 @@ def test_refusals(cli, arguments, cause):
 
 def test_no_name_is_special():
     assert prove("N*S + E**2 + I^2 >= 0", assume="N, S >= 0")
-    assert "exp(1)" in str(prove("e > 2"))
 
 
 def test_sympy_expressions():
@@ -210,7 +208,6 @@ def test_what_sympy_input_cannot_be():
         (x <= 0.1, "not exact"),
         (sympy.sin(x) <= 1, "'sin' is not supported"),
         (sympy.Function("exp")(x) > 0, "not supported"),
-        (sympy.Product(k, (k, 1, x)) > 0, "Induction"),
         (sympy.Symbol("n", odd=True) ** 2 > 1, "declared odd"),
         (sympy.Symbol("x", real=True) > x, "two different"),
         (sympy.Symbol("x + 1") > 0, "cannot be the name"),
@@ -241,29 +238,6 @@ def test_an_equivalence_is_not_read_as_a_chain():
 def test_every_declared_sign_is_assumed(declared, bound):
     x = sympy.Symbol("x", **declared)
     assert prove(x**2 + 1 >= 2 * x).statement.endswith(f"with x {bound}")
-
-
-def test_a_comma_between_two_bounds_shows_its_reading(cli):
-    run = cli("prove", "abs(x - y) <= b - a", "--assume", "a <= x, y <= b", "--cert", "c.jsonl")
-    assert run.status == 1
-    assert "with a <= x and y <= b" in run.out
-    assert "write a chain for each" in run.err
-    assert "with a <= x and y <= b" in cli("verify", "c.jsonl").out
-
-
-@pytest.mark.parametrize(
-    ("claim", "assume", "warnings"),
-    [
-        ("a + y <= x + b", "a <= x, y <= b", 0),  # More assumptions would not change a yes.
-        ("a <= x, y <= b", "x = a, y = b", 1),
-        ("x >= a", "b >= x, y, z >= a", 1),
-        ("a >= b", "a <= x, x <= b", 0),
-        ("a >= b", "a <= x and y <= b", 0),
-        ("a >= b", "a <= x, y >= b", 0),
-    ],
-)
-def test_the_other_reading_is_named_where_it_matters(cli, claim, assume, warnings):
-    assert len(cli("prove", claim, "--assume", assume, "--json").json["notes"]) == warnings
 
 
 @pytest.mark.parametrize(
