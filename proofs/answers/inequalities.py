@@ -83,7 +83,7 @@ def _decided(stated: StatedClaim, earlier: Mapping[str, Settled], deadline: Dead
         if _glance(record, deadline).verdict != "yes":
             raise InputError(message)
     proved = {name: s.stated.claim for name, s in earlier.items() if s.decision.verdict == "yes"}
-    via, notes = [], []
+    via, notes = list[GivenStep](), []
     for text, entry in stated.via.items():
         try:
             step = GivenStep(text, entry, read_step(stated.claim, entry, proved))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from math import ceil, floor
 from typing import Any, NamedTuple
 
@@ -15,7 +16,14 @@ from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
 from threshcap.proofs.checker.heartbeat import paced
 from threshcap.proofs.checker.inequality import algebra
-from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, Undefined, alone
+from threshcap.proofs.checker.inequality.algebra import (
+    ONE,
+    Poly,
+    Symbol,
+    Undecided,
+    Undefined,
+    alone,
+)
 from threshcap.proofs.checker.inequality.claim import Claim
 from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.facts import domain
@@ -58,6 +66,11 @@ class Witnesses:
         self.level = self._failures = 0
         self._refuter = Refuter(deadline, lambda _: None)
 
+    @cached_property
+    def _truncated(self) -> Claim:
+        statement = re.sub(r",\s*+∞", ", 5", self._claim.record["statement"])
+        return Claim({**self._claim.record, "statement": statement})
+
     def judge(self, values: Values, length: int = 0) -> bool | None:
         """Whether the claim seems to hold at a point, or None if that fails the assumptions."""
         point = self._written(values)
@@ -94,6 +107,9 @@ class Witnesses:
                 return None
             truth = evaluation.truth()
             refutation = evaluation.refutation() if truth is None else []
+            if truth is None:  # A first term may be undefined.
+                with suppress(Undecided):
+                    Evaluation(self._truncated, point).truth()
         except Undefined as error:
             if self._witness(point, evaluation.goals) is None:
                 return None

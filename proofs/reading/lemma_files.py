@@ -17,6 +17,8 @@ MAX_CLAIMS = 1_000
 
 _IF = re.compile(r"(?:,\s*+)?\bif\b", re.IGNORECASE)
 _LET = re.compile(r"let\s++\w++\s*+(?:\([^()]*+\))?\s*+:?=[^:]*+")
+_COMPARISON = re.compile(r"[\w)\]]\s*+(?:[<>=!]?=|[<>≤≥≠])\s*+[-+\w(.\N{MINUS SIGN}]")
+_TAG = re.compile(r"</?[a-z]++>")
 _VIA = re.compile(r"via\s++(.++)")
 _INSTANCE = re.compile(r"(?P<name>[^<>=≤≥≠]+?)\s*+(?P<values>\(\s*+(?:\w++\s*+=(?!=).*)?\))?")
 
@@ -76,7 +78,7 @@ class _LemmaReader:
         self, line: str, integers: list[str], indent: int, default_name: str, place: str
     ) -> None:
         name, _, text = line.rpartition(":")
-        if re.search("[<>=≤≥≠]", name):  # It would go unchecked.
+        if _COMPARISON.search(_TAG.sub("", name)):  # It would go unchecked.
             raise InputError("a comparison stands before the last colon; give each claim a line")
         name = " ".join(name.split()) or default_name
         if name in self.claims:

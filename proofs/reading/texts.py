@@ -157,9 +157,10 @@ class Definitions:
 
 
 def _applied(definition: _Definition, arguments: list[str], taken: set[str]) -> str:
-    for argument in arguments:
+    for place, argument in enumerate(arguments):
         with blaming(f"the argument {quoted(argument)}"):
-            parse_expression(argument)
+            tree = parse_expression(argument)
+        arguments[place] = (tree.parts[0] if tree.head == "+" and not tree.parts[1:] else tree).text
     values, body = dict(zip(definition.parameters, arguments, strict=True)), definition.body
     taken = taken | words_in(*arguments)
     for index in sorted(bound_names(body.walk()) & taken):

@@ -15,7 +15,7 @@ MAX_LINES = {
     "realizability": 1500,  # 200 of them are loaded only for ReLU units or finite weights.
     "optimum": 1500,
     "separation": 650,
-    "width": 1400,
+    "width": 1600,
     "gates": 1550,
     "count": 2350,
     "census": 2450,
@@ -23,6 +23,7 @@ MAX_LINES = {
     "shattering": 1750,
     "bounds": 1800,
     "inequality": 3850,
+    "lemmas": 4100,
     "extremum": 4000,
 }
 

@@ -131,7 +131,7 @@ def test_an_expression_keeps_its_value(text):
 
 
 def meaning(claim):
-    """The facts of each way to meet the statement and the assumptions, and the kinds of variable."""
+    """The facts of each way to meet the statement and the assumptions, and the variables."""
 
     def cases(formulas):
         choices = product(*(formula.alternatives for formula in formulas))

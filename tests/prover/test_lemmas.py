@@ -26,7 +26,7 @@ def listed(name):
 )
 def test_listed_lemmas(monkeypatch, verdict, claim, assume, integer):
     if verdict == "open":
-        monkeypatch.setattr("threshcap.api.prove.DEFAULT_SECONDS", 2)
+        monkeypatch.setattr("threshcap.proofs.answers.inequalities.DEFAULT_SECONDS", 2)
     found = prove(claim, assume=assume, integer=integer).verdict
     assert found != "no" if verdict == "open" else found == verdict
 

@@ -148,7 +148,7 @@ def test_unknown_writes_no_certificate(cli, tmp_path):
 
 
 def test_the_default_effort_ends(monkeypatch):
-    monkeypatch.setattr("threshcap.api.prove.DEFAULT_SECONDS", 0.2)
+    monkeypatch.setattr("threshcap.proofs.answers.inequalities.DEFAULT_SECONDS", 0.2)
     result = prove("a^5 + b^5 != c^5", assume="a, b, c > 0", integer="a, b, c")
     assert (result.verdict, result.basis) == ("unknown", None)
     assert "default effort" in result.reason

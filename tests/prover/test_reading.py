@@ -27,7 +27,6 @@ from threshcap import InputError, maximize, minimize, optimize, prove
         ("x[n] <= 4/(n+1)", "x[1] <= 2, x[i+1] <= x[i]/2 + 1/(i+2)^2, n >= 1", "for j >= 1"),
         ("a[n] <= a[0]", "n >= 0, a[n + 1] <= a[n]", "for i >= 0"),
         ("x[1] >= 0", "x[j] >= 0, 1 <= j <= n", "for 1 <= i <= n"),
-        ("x[1] >= 0", "x[i + 1] = x[i]^2", "for i >= 1"),
         ("x[1] >= 0", "x[i] >= 0 for i >= 1 and i <= 5", "one chain"),
         ("x[1] <= x[2]", "x[i] <= x[j] for 1 <= i, j <= 5", "ambiguous"),
         ("x[1] <= 5", "x[i] <= n for 1 <= i <= n", "an index or a fixed number"),
@@ -72,7 +71,6 @@ def test_refusals(claim, assume, advice):
         ("e > 1/2", "0 < e < 1", "no"),
         ("e^2 >= 0", "", "yes"),
         ("x[1] >= 0", "x[i] >= 0 for i = n, n >= 1", "no"),
-        ("x[1] >= 0", "x[i + 1] = x[i]^2 for i > -oo", "yes"),
         ("x[1] >= 0", "x[i + 1] = x[i]^2 for i >= 1", "no"),
         ("x[n] <= x[n - 1]", "x[i + 1] <= x[i]", "yes"),
         ("a[n] <= a[0]", "n >= 0, a[n + 1] <= a[n] for all n >= 0", "yes"),
@@ -88,6 +86,12 @@ def test_refusals(claim, assume, advice):
 )
 def test_what_has_one_answer_gets_it(claim, assume, verdict):
     assert prove(claim, assume=assume).verdict == verdict
+
+
+def test_a_recurrence_says_where_it_begins():
+    with pytest.raises(InputError, match="for i >= 1"):
+        prove("x[1] >= 0", assume="x[i + 1] = x[i]^2", via="x[1] = x[0]^2")
+    assert prove("x[1] >= 0", assume="x[i + 1] = x[i]^2 for i > -oo", via="x[1] = x[0]^2")
 
 
 def test_a_counterexample_serves_both_readings():

@@ -476,6 +476,12 @@ class ProveOptions(AssumeOption, TimeOption, CertOption, total=False):
     integer: Annotated[
         Any, Option("Variables that are integers. The others are real.", "NAMES", list[str], ())
     ]
+    via: Annotated[
+        Any, Option("A comparison to prove first, and then to use.", "STEP", list[str], ())
+    ]
+    let: Annotated[
+        Any, Option("A definition, as in 'f(x) = x*log(x)'.", "DEFINITION", list[str], ())
+    ]
     induction: Annotated[
         Any, Option("Makes the claim one about the accumulators of every sequence.", typed_as=None)
     ]

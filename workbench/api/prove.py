@@ -171,7 +171,11 @@ class ProveResult(Result):
         lines = proof if self.verdict == "yes" else self._failure("$")
         return [
             Passage(
-                self.name, self.verdict, statement, lines or ["By exact evaluation."], self._names
+                self.name,
+                self.verdict,
+                statement,
+                lines or ["The checker has refuted it."],
+                self._names,
             )
         ]
 

@@ -234,7 +234,9 @@ QUESTIONS = {
               threshcap prove --file lemmas.txt --export lemmas.tex
 
             The functions are abs, min, max, floor, ceil, sqrt, exp, log (natural), log2, log10,
-            factorial, binomial, pi() and sum(term, k, from, to). x[i] is an entry of a sequence.
+            sinh, cosh, tanh, factorial, binomial and pi(). sum, prod, greatest and least take
+            (term, k, from, to), and a sum may run to oo. x[i] is an entry of a sequence, and an
+            assumption may have a range: "x[i + 1] <= x[i]/2 for i >= 1".
             """,
             synonyms="lemma inequality check",
         ),

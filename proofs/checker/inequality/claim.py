@@ -115,8 +115,9 @@ class Claim:
         if self.assumptions:
             is_unclear = any(starmap(_seem_to_share_bounds, pairwise(flattened(self.assumptions))))
             text += f" with {_joined(self.assumptions, ' and ' if is_unclear else ', ')}"
-        if self.indices:
-            text += f" for every integer {', '.join(sorted(self.indices))}"
+        if indices := ", ".join(sorted(self.indices)):
+            is_ranged = all(part.guards for part in self.general)
+            text += f" (integer {indices})" if is_ranged else f" for every integer {indices}"
         if self.terms:
             start, step = (
                 ", ".join(f"{name} = {tree.text}" for name, tree in trees.items())

@@ -73,9 +73,8 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
 def _comparison_test(move: Move) -> str:
     step, n = move.step, move.step["index"]
     if "like" in step:
-        return (
-            f"Its terms are in the end at most ${step['times']}$ times those of ${step['like']}$."
-        )
+        times = f"${step['times']}$ times " * (step["times"] != "1")
+        return f"Its terms are in the end at most {times}those of ${step['like']}$ in size."
     apart = f", but for the differences of ${step['telescope']}$," if "telescope" in step else ""
     return f"For large ${n}$, its term at ${n}${apart} is at most ${step['bound']}$ in size."
 

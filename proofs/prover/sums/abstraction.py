@@ -32,6 +32,7 @@ __all__ = [
     "assumed_terms",
     "by_abstraction",
     "by_ranges",
+    "entries_in",
     "summed",
     "with_lemma",
     "with_signs",
@@ -204,14 +205,14 @@ def _instances(state: State) -> list[tuple[dict[Symbol, Poly], list[Fact]]]:
         for general in state.branch.general:
             poly, indices = general.poly, sorted(x for x in general.variables if x.startswith("#"))
             others = [alone(x) for x in state.variables if x in state.branch.integers]
-            options = [_places(poly, x, entries) if _entries(poly) else others for x in indices]
+            options = [_places(poly, x, entries) if entries_in(poly) else others for x in indices]
             for choice in product(*options):
                 place = dict(zip(indices, choice, strict=True))
                 with suppress(*SETBACKS):
                     guards = [Fact(substitute(p, place), signs) for p, signs in general.guards]
                     if not all(state.branch.signs_of(p) & signs for p, signs in guards):
                         continue
-                    new = _entries(substitute(poly, place))
+                    new = entries_in(substitute(poly, place))
                     if guards and all(_is_before(entry, entries) for entry in new - entries):
                         entries |= new
                     if new <= entries and (place, guards) not in found:
@@ -242,7 +243,7 @@ def _with_instances(search: Search, state: State) -> State:
                 for i in range(ready.last + 1, state.last + 1)
                 if not all(
                     entry in entries or (guards and _is_before(entry, entries))
-                    for entry in _entries(state.branch.facts[i].poly)
+                    for entry in entries_in(state.branch.facts[i].poly)
                 )
             )
     return state
@@ -259,7 +260,7 @@ def by_ranges(search: Search, state: State) -> Proof:
     raise Stuck
 
 
-def _entries(poly: Poly) -> set[Symbol]:
+def entries_in(poly: Poly) -> set[Symbol]:
     return {symbol for symbol, _ in poly.all_powers() if symbol.kind == "entry"}
 
 
@@ -267,7 +268,7 @@ def _places(poly: Poly, index: Symbol, entries: set[Symbol]) -> list[Poly]:
     """The values of an index at which one of the expression's entries is among `entries`."""
     found = (
         wanted.arguments[1] - own.arguments[1] + alone(index)
-        for own in sorted(_entries(poly))
+        for own in sorted(entries_in(poly))
         for wanted in sorted(entries)
         if index in own.variables and own.arguments[0] == wanted.arguments[0]
     )

@@ -24,6 +24,7 @@ from threshcap.proofs.prover.sums.recurrences import (
     by_closed_form,
     by_first_values,
     by_induction,
+    by_signs_of_entries,
     by_telescoping,
     to_unfold,
 )
@@ -53,7 +54,7 @@ def by_discrete_methods(search: Search, state: State) -> Proof:
     elif "abstraction only" not in state.tried and state.guesses < NO_MORE_GUESSES:
         methods += [_by_terms_either_way, by_equal_totals, by_known_series, _by_empty_range]
         methods += [by_telescoping, by_cauchy_schwarz, by_bounds_on_entries, by_jensen]
-        methods += [by_induction, by_stirling, by_closed_form, by_first_values]
+        methods += [by_induction, by_signs_of_entries, by_stirling, by_closed_form, by_first_values]
     elif by_induction in state.tried and state.guesses < NO_MORE_GUESSES:
         methods.append(by_power_bound)
     if state.guesses < NO_MORE_GUESSES:

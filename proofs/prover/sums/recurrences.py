@@ -28,7 +28,12 @@ from threshcap.proofs.checker.inequality.syntax import FOLDS
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import RELATION, Proof, State, sums_in
-from threshcap.proofs.prover.sums.abstraction import assumed_terms, by_abstraction, summed
+from threshcap.proofs.prover.sums.abstraction import (
+    assumed_terms,
+    by_abstraction,
+    entries_in,
+    summed,
+)
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
 __all__ = [
@@ -36,6 +41,7 @@ __all__ = [
     "by_closed_form",
     "by_first_values",
     "by_induction",
+    "by_signs_of_entries",
     "by_telescoping",
     "to_unfold",
 ]
@@ -185,6 +191,18 @@ def by_telescoping(search: Search, state: State) -> Proof:
     if not (shifts := _shifts(state.symbols("sum"))):
         raise Stuck
     return _through(search, state, *shifts)
+
+
+def by_signs_of_entries(search: Search, state: State) -> Proof:
+    """Prove by induction that the entries of a recurrence are positive, and then use that."""
+    is_recurrent = any(
+        len(entries_in(fact.poly)) > 1 for fact in state.branch.general if fact.guards
+    )
+    entries = (s for s in state.symbols("entry") if is_recurrent and s.arguments[1].variables)
+    for entry, signs in product(sorted(entries, key=len)[:1], (POSITIVE, NONNEGATIVE)):
+        with suppress(*SETBACKS):
+            return _through(search, state.marked(by_signs_of_entries), Fact(alone(entry), signs))
+    raise Stuck
 
 
 def _shifts(symbols: list[Symbol]) -> list[Fact]:

@@ -10,14 +10,14 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.branch import folds_in
 from threshcap.proofs.checker.inequality.expansion import expression
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import applied, substitute, term_at
 from threshcap.proofs.checker.inequality.series_rules import decays, with_partial_sums
 from threshcap.proofs.prover.base.real_numbers import evaluate, midpoint
 from threshcap.proofs.prover.base.search import Search
 from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
 from threshcap.proofs.prover.base.state import Proof, State
-from threshcap.proofs.prover.sums.abstraction import by_abstraction, with_lemma
+from threshcap.proofs.prover.sums.abstraction import by_abstraction, entries_in, with_lemma
 
 __all__ = ["by_convergence", "by_limits"]
 
@@ -52,7 +52,7 @@ def _comparisons(state: State, term: Poly, n: Symbol) -> Iterator[Step]:
         sizes[1] *= _size(state, algebra.term(below), n)
         guesses = [alone(n, power) * 10 for power in (-2, Fraction(-5, 4))]
         plain = [size for size in sizes if decays(state.branch, size, n, 1)]
-        for bound in plain[:1] or guesses:
+        for bound in plain[:1] or ([] if entries_in(term) and state.symbols("series") else guesses):
             yield {"bound": str(bound)} | ({"telescope": str(telescope)} if telescope.terms else {})
     for symbol, times in product(state.symbols("series"), ("1", "100")):
         yield {"like": str(symbol), "times": times}
@@ -167,7 +167,7 @@ def _with_geometric_value(search: Search, state: State, symbol: Symbol) -> State
 
 def _with_closed_form(search: Search, state: State, symbol: Symbol) -> State:
     body, index, low, _ = symbol.arguments
-    if any(s.kind == "entry" for s, _ in body.all_powers()):
+    if entries_in(body):
         raise Stuck
     from threshcap.proofs.symbolic import calculus
 
@@ -193,6 +193,14 @@ def _by_partial_sums(search: Search, state: State, symbols: list[Symbol]) -> Pro
     assert state.denial
     poly, signs = state.denial
     value, n = -poly, state.new_variable("n", "N")
+    for known, known_signs in state.live.values():  # Compare with a series that is bounded.
+        if known != poly and folds_in([known], ("series",)) and () in known.terms:
+            scale = Fraction(value.terms.get((), 0), known.terms[()])
+            if scale > 0 or (scale and known_signs == ZERO):
+                with suppress(*SETBACKS):
+                    rest, low = value - known * scale, symbols[0].arguments[2]
+                    reached = _passing_to_limit(search, state, rest, ">=", n, Poly(), low)
+                    return by_abstraction(search, reached)
     if 0 in signs:  # A strict bound survives the limit only with room to spare.
         if poly.variables != {algebra.INFINITY}:
             raise Stuck
@@ -222,7 +230,7 @@ def _fails_at(value: Poly, error: Poly, n: Symbol, place: Poly) -> bool:
 def _tails(search: Search, value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:
     """What to add for the terms after the nth: the next one or two, or an integral."""
     weight, term = value.terms.get(((symbol, 1),), 0), term_at(symbol, alone(n))
-    if weight and not any(s.kind == "entry" for s, _ in term.all_powers()):
+    if weight and not entries_in(term):
         from threshcap.proofs.symbolic import calculus
 
         if any(s.kind in ("exp", "factorial") for s, _ in term.powers):
