@@ -60,7 +60,7 @@ def _require_countable(hidden: list[int], inputs: int, size: int, is_cube: bool)
         return 2 * sum(comb(size - 1, k) for k in range(min(size, dimension + 1)))
 
     if hidden not in ([], [2]):
-        refuse(f"the count of a hidden layer of width {hidden[0]}, but only of width 2")
+        refuse(f"a count with a hidden layer of width {hidden[0]}; the width must be 2")
     if hidden and (size > _MAX_PAIRED_POINTS or regions(inputs) > _MAX_PAIRED_FUNCTIONS):
         refuse("so large a count for two hidden units; the limit is about that of 4-2-1")
     if (inputs > 5) if is_cube else (regions(inputs + 1) > _MAX_BRANCHES):

@@ -14,7 +14,7 @@ from threshcap.proofs.lean.refutation import Transcript, transcribe
 from threshcap.proofs.lean.terms import Data, Signed, Variant, bias_first, term, words
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Leaf
 
-__all__ = ["BY_KERNEL", "Evidence", "Proof", "count_evidence", "realizability_evidence"]
+__all__ = ["BY_KERNEL", "Evidence", "LeanProof", "count_evidence", "realizability_evidence"]
 
 BY_KERNEL = "by decide +kernel"
 
@@ -23,7 +23,7 @@ _LEAVES_PER_DEFINITION = 64
 _HINTS_PER_WORK = 4
 
 
-class Proof(NamedTuple):
+class LeanProof(NamedTuple):
     """Declarations, a Boolean `check` of them, and a `conclusion` with `{}` for its proof."""
 
     declarations: list[str]
@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
 
     module: str
     work: int
-    proof: Callable[[bool], Proof]
+    proof: Callable[[bool], LeanProof]
 
 
 def realizability_evidence(
@@ -69,14 +69,16 @@ def count_evidence(question: Question, count: int, deadline: Deadline) -> Eviden
         module, check, theorem = "TwoUnits", "countsTwoUnits", "count_of_two_units"
         work += functions**2 * 2 ** len(points)
 
-    def proof(is_native: bool) -> Proof:
+    def proof(is_native: bool) -> LeanProof:
         if is_native:
             lines = ("split " * len(leaf.path) + words(_end(leaf)) for leaf in leaves)
             tree = _parsed(chain([str(len(points))], lines))
         else:
             tree = term(_nested(iter(leaves)))
         conclusion = f"{theorem} K {{}}"
-        return Proof([f"def tree : Branch := {tree}"], f"{check} tree points {count}", conclusion)
+        return LeanProof(
+            [f"def tree : Branch := {tree}"], f"{check} tree points {count}", conclusion
+        )
 
     return Evidence(module, work, proof)
 
@@ -102,9 +104,9 @@ def _parsed(lines: Iterable[str]) -> str:
 def _plain(
     module: str, work: int, declared: str, data: Data, check: str, conclusion: str
 ) -> Evidence:
-    def proof(is_native: bool) -> Proof:
+    def proof(is_native: bool) -> LeanProof:
         value = _parsed([words(data)]) if is_native else term(data)
-        return Proof([f"def {declared} :=\n  {value}"], check, conclusion)
+        return LeanProof([f"def {declared} :=\n  {value}"], check, conclusion)
 
     return Evidence(module, work, proof)
 
@@ -129,7 +131,9 @@ def _witness(question: Question, step: Step, work: int) -> Evidence:
     (labels,), rows = question.labels, [row - 1 for row in step["rows"]]
     places = [row - labels.count("-", 0, row) for row in rows]
     if len(question.units) > 1:
-        proof = Proof([], "clash {} {} examples".format(*places), "not_realizable_of_clash K {} _")
+        proof = LeanProof(
+            [], "clash {} {} examples".format(*places), "not_realizable_of_clash K {} _"
+        )
         return Evidence("Evaluation", work, lambda _: proof)
     # The certificate's multipliers are for the points, and ours for their integer multiples.
     scales = [question.points[row][-1] for row in rows]
@@ -141,12 +145,12 @@ def _witness(question: Question, step: Step, work: int) -> Evidence:
     return _plain("Cone", work + len(rows) * len(labels), declared, terms, check, conclusion)
 
 
-def _refutation(question: Question, transcript: Transcript, is_native: bool) -> Proof:
+def _refutation(question: Question, transcript: Transcript, is_native: bool) -> LeanProof:
     width, steps = len(question.units) - 1, transcript.steps
     if is_native:
         parts = transcript.string, transcript.comparisons, transcript.facts, steps
         lines = chain.from_iterable([str(len(part)), *map(words, part)] for part in parts)
-        return Proof(
+        return LeanProof(
             [f"def transcript : Transcript := {_parsed(lines)}"],
             f"transcript.refutes {width} examples",
             "not_realizable_of_transcript K {}",
@@ -169,7 +173,7 @@ def _refutation(question: Question, transcript: Transcript, is_native: bool) -> 
             f"  proved{start}.more steps{start} ({BY_KERNEL})",
         ]
     check = f"refutation.settles {width} examples {len(steps) - 1}"
-    return Proof(declarations, check, f"proved{len(steps)}.not_realizable K {{}}")
+    return LeanProof(declarations, check, f"proved{len(steps)}.not_realizable K {{}}")
 
 
 def _lookup(name: str, kind: str, items: list[Data]) -> list[str]:
