@@ -42,6 +42,7 @@ def statement(path):
         ("width parity:3 --readout and", "--readout"),
         ("count 3-2", "2 outputs"),
         ("count 3-3-1", "width 3"),
+        ("count 3-1 --classes npn", "--classes"),
         ("count 3-1 --sample", "--sample"),
         ("count 6-1", "that of 5-1"),
         ("count 5-2-1", "that of 4-2-1"),
