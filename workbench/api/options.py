@@ -216,6 +216,7 @@ class TableExport(TypedDict, total=False):
 
 
 _WRITE_NETWORK = "Write the network as .json, .graphml, .dot, .onnx, .v or .blif"
+_WRITE_THEOREM = "or the answer as a .lean theorem"
 
 
 class ModuleOption(TypedDict, total=False):
@@ -228,11 +229,23 @@ class NetworkExport(ModuleOption, total=False):
     export: Annotated[Destination, Option(f"{_WRITE_NETWORK}.", "FILE")]
 
 
+class WidthExport(ModuleOption, total=False):
+    export: Annotated[Destination, Option(f"{_WRITE_NETWORK}, {_WRITE_THEOREM}.", "FILE")]
+
+
+class CountExport(TypedDict, total=False):
+    export: Annotated[
+        Destination, Option(f"Write the table as .csv, .md or .tex, {_WRITE_THEOREM}.", "FILE")
+    ]
+
+
 class EncodingExport(ModuleOption, total=False):
     export: Annotated[
         Destination,
         Option(
-            f"{_WRITE_NETWORK}, the question as .cnf or .lp, or its refutation as .lrat.", "FILE"
+            f"{_WRITE_NETWORK}, the question as .cnf or .lp, its refutation as .lrat, "
+            f"{_WRITE_THEOREM}.",
+            "FILE",
         ),
     ]
 
@@ -301,7 +314,7 @@ class WidthOptions(
     LabelOptions,
     LongRunOptions,
     CertOption,
-    NetworkExport,
+    WidthExport,
     PlotOption,
 ): ...
 
@@ -333,7 +346,7 @@ class CountOptions(
     ClassesOption,
     UnitOptions,
     WiringOptions,
-    TableExport,
+    CountExport,
     PointOptions,
     LongRunOptions,
     CertOption,
