@@ -14,6 +14,7 @@ from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN
+from threshcap.solver.branching.search import branching_beside_sat, head_start, suits_branching
 from threshcap.solver.heuristics.constructions import direct_search, sawtooth_search
 from threshcap.solver.heuristics.gradient_descent import descent_search
 from threshcap.solver.heuristics.tied_inputs import tied_search
@@ -51,6 +52,7 @@ class Instance(NamedTuple):
     deadline: Deadline
     sharding: Sharding
     start: Network | None
+    has_branching: bool  # Whether the search that branches on hyperplanes runs, with SAT beside it.
 
 
 class Method(NamedTuple):
@@ -145,7 +147,17 @@ def _descent_share(given: Instance, seconds: float) -> float:
 
 
 def _sat(given: Instance) -> Search[Network | Refutation]:
-    return sat_search(given.architecture, given.data, given.origins, given.deadline, given.sharding)
+    return None if given.has_branching else (yield from sat_search(*given[:5]))
+
+
+def _branching_share(given: Instance, seconds: float) -> float:
+    """Low while the descent may still make its kernel needless, and then high for a second."""
+    start = head_start(given.data)
+    return 0.5 if seconds < start else 4 if seconds < start + 1 else 1
+
+
+def _branching(given: Instance) -> Search[Network | Refutation]:
+    return (yield from branching_beside_sat(*given[:5])) if given.has_branching else None
 
 
 def _narrower_sat(cap: int, given: Instance) -> Search[Network]:
@@ -187,6 +199,7 @@ METHODS = (
     Method("descent", lambda _: True, _descent, share=_descent_share, delay=0.02),
     Method("SAT on 3 units", _is_plain, partial(_narrower_sat, 3), "sat", share=0.25),
     Method("SAT on 6 units", _is_plain, partial(_narrower_sat, 6), "sat", share=0.25),
+    Method("branching", _has_thresholds, _branching, share=_branching_share),
     Method("SAT", _has_thresholds, _sat, "sat"),
     *(
         Method(
@@ -244,7 +257,10 @@ def network_search(
     distinct, origins = data.distinct()
     if not len(origins):
         return idle_network(architecture)
-    given = Instance(architecture, distinct, origins, deadline, sharding, start)
+    branches = (
+        engine == "auto" and "branching" not in without and suits_branching(architecture, distinct)
+    )
+    given = Instance(architecture, distinct, origins, deadline, sharding, start, branches)
     entrants = [method.entrant(given) for method in methods if method.name not in without]
     outcome: Network | Refutation | None = yield from race(entrants)
     if outcome is None and _is_finite(architecture):

@@ -12,6 +12,7 @@ lines named below.
 """
 
 from functools import partial
+from itertools import chain, repeat
 from math import inf, sqrt
 
 import numpy as np
@@ -54,7 +55,8 @@ class Hyperplanes:
         self.states: Floats = np.tile(np.eye(2 * dimension + 4, dimension), (len(sides), 1, 1))
         self._support = np.empty(dimension + 1, np.int64)
         # About how many microseconds a call takes in plain Python.
-        self._work, self._spent = len(sides) * dimension * (size + 150 * dimension) // 2, 0
+        self._work, self._spent = len(sides) * dimension * (size + 100 * dimension), 0
+        self._efforts = chain([4], repeat(1))  # The first fit starts from no rows.
         self._is_compiled, self._deadline = False, deadline
 
     def weights(self) -> list[list[float]]:
@@ -78,7 +80,7 @@ class Hyperplanes:
         arguments = *self._given, self.states, self._support
         if self._is_compiled:
             unit, row, length = _examine(*arguments)
-        elif is_sooner_uncompiled(_examine, self._work):
+        elif is_sooner_uncompiled(_examine, self._work * next(self._efforts)):
             unit, row, length = map(int, interpreted(_examine)(*arguments))
         else:  # Compiling takes seconds, which must not delay a time limit or Ctrl-C.
             first_call = partial(_examine, *arguments)

@@ -27,14 +27,13 @@ from threshcap.solver.sat.search import Sharding, resumes_first_version, sat_sea
 from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.scaling import isotropic, scale_columns
 
-__all__ = ["branching_beside_sat", "branching_search", "suits_branching"]
+__all__ = ["branching_beside_sat", "head_start", "suits_branching"]
 
 _MAX_INPUTS, _MAX_CELLS = 100, 10**6
 _DENSE_GRID = 8  # The grid through the points has at most so many places for each.
 _FEW_VALUES = 8
 _SAT_SHARE, _SAT_SHARE_IF_CLOSE = 0.1, 0.3
-# SAT starts alone, so that an easy question never waits for numba. These are seconds.
-_HEAD_START, _HEAD_START_PER_CELL = 0.06, 5e-6
+_HEAD_START, _HEAD_START_PER_CELL = 0.06, 3e-6
 _SLICES_BEFORE_WORKERS = 1000  # About a second, in which other processes could hardly start.
 _COST_WITH_CHECKING = 1.5
 
@@ -61,6 +60,11 @@ def _value_counts(rows: Integers) -> list[int]:
     return [len(np.unique(column)) for column in scale_columns(rows).values.T]
 
 
+def head_start(data: LabelledPoints) -> float:
+    """The seconds for which SAT runs alone, so that an easy question never waits for numba."""
+    return _HEAD_START + _HEAD_START_PER_CELL * data.points.rows.size
+
+
 def branching_beside_sat(
     architecture: Architecture,
     data: LabelledPoints,
@@ -81,10 +85,9 @@ def branching_beside_sat(
     def sat_workers() -> Workers | None:
         return sharding() if has_given_up or resumes_first_version(sharding()) else None
 
-    rows = data.points.rows
-    is_close = architecture.inputs == 2 or max(_value_counts(rows)) <= _FEW_VALUES
+    is_close = architecture.inputs == 2 or max(_value_counts(data.points.rows)) <= _FEW_VALUES
     share = _SAT_SHARE_IF_CLOSE if is_close else _SAT_SHARE
-    delay = (_HEAD_START + _HEAD_START_PER_CELL * rows.size) / share
+    delay = head_start(data) / share
     sat = sat_search(architecture, data, origins, deadline, sat_workers)
     return race([Entrant(sat, share), Entrant(branching(), delay=delay)])
 
