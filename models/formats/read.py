@@ -20,6 +20,7 @@ from threshcap.models.formats.boolean.iwls import (
     read_truth,
 )
 from threshcap.models.formats.boolean.literals import (
+    check_not_functions,
     check_not_hex,
     looks_like_literal,
     read_literal,
@@ -202,6 +203,8 @@ def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints
     if labels is None and are_table_literals(source):
         reading.refuse_table_options("a list of truth tables")
         return read_table_literals(source, reading.deadline)
+    if labels is None:
+        check_not_functions(source)
     is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
     if not is_function and not isinstance(source, str | os.PathLike):
         reading.refuse("a sequence", "header")

@@ -278,3 +278,12 @@ def test_reading_imports_no_optional_library():
         "print({'onnx', 'pandas', 'sympy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "functions", [["[3; 2,1,1]", "[2; 1,1,1]"], ("a & b", "a | b"), ["parity:3", "0xe8"]]
+)
+def test_a_list_of_functions_is_no_truth_table(functions):
+    with pytest.raises(threshcap.InputError, match="a function or the name of a class"):
+        threshcap.realize(functions)
+    assert threshcap.realize(["red oak", "elm"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
@@ -10,7 +11,13 @@ from threshcap.models.formats.boolean.expression import read_expression
 from threshcap.models.formats.boolean.iwls import TABLE_LITERAL, binary_digits, label_matrix
 from threshcap.models.points import LabelledPoints, numbered
 
-__all__ = ["check_not_hex", "is_written_formula", "looks_like_literal", "read_literal"]
+__all__ = [
+    "check_not_functions",
+    "check_not_hex",
+    "is_written_formula",
+    "looks_like_literal",
+    "read_literal",
+]
 
 _FAMILIES: dict[str, Callable[[CircuitBuilder, list[int]], int]] = {
     "parity": CircuitBuilder.parity,
@@ -41,6 +48,16 @@ def looks_like_literal(text: str) -> bool:
         or _OPERATOR.search(text)
         or re.fullmatch(r"[A-Za-z][0-9]*|[0-9]+", text)
     )
+
+
+def check_not_functions(values: Any) -> None:
+    """Refuse a flat list of formulas or rules, which would be read as the names of two classes."""
+    if isinstance(values, list | tuple) and all(isinstance(text, str) for text in values):
+        for text in filter(lambda text: is_written_formula([text]), dict.fromkeys(values)):
+            raise InputError(
+                f"{quoted(text)} may be a function or the name of a class; ask about one function "
+                "at a time, join them with & or |, or give a truth table as 0s and 1s"
+            )
 
 
 def is_written_formula(lines: Sequence[str]) -> bool:
