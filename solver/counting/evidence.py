@@ -27,7 +27,7 @@ from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.one_output import CoveredClasses
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
-from threshcap.solver.counting.neuron.count import count_unit_up_to
+from threshcap.solver.counting.neuron.count import count_unit, count_unit_up_to
 from threshcap.solver.counting.neuron.listing import fit_unit, unit_classes
 from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.workers import Workers
@@ -49,7 +49,7 @@ LONG_CHECK = 300.0  # What it may spend for a certificate.
 _MAX_REGIONS = 2 * 10**7
 _MAX_HELD = 5 * 10**7  # Tables in the checker's memory.
 _MAX_UNIT_TABLES = 200_000
-_TREE_COSTS = {6: 0.1, 7: 3.0, 8: 200.0}  # By inputs.
+_TREE_COSTS = {6: 0.1, 7: 1.0, 8: 100.0}  # By inputs.
 _FEW_VALUES, _FEW_WEIGHTS = 8, 20
 _CLASSES_PER_BLOCK = 256
 
@@ -127,7 +127,9 @@ def _listed_tables(counter: FunctionCounter, domain: Domain, most: float) -> tup
     kind, inputs = counter.kind, domain.symmetric_inputs
     if inputs > WIDEST or len(counter.architecture.unrestricted_widths or ()) < 3:
         return 0, inf
-    per_table = 1e-6 if inputs and kind == PLAIN else (20 + domain.size) * 2e-5
+    if inputs and kind == PLAIN:
+        return _gates(kind, inputs), _gates(kind, inputs) / 1e6
+    per_table = (20 + domain.size) * 2e-5
     limit = min(_MAX_UNIT_TABLES, int(2 * most / per_table))
     functions = count_unit_up_to(limit, domain, kind, counter.workers)
     return (0, inf) if functions is None else (functions // 2, functions // 2 * per_table)
@@ -180,7 +182,7 @@ def _widest_gate(kind: UnitKind) -> int:
 @cache
 def _gates(kind: UnitKind, width: int) -> int:
     """The even tables of a unit with so many sources."""
-    return unit_classes(Domain.cube(width), kind, Deadline()).size // 2
+    return count_unit(Domain.cube(width), kind, Workers(1, Deadline())) // 2
 
 
 def _composition_steps(counter: FunctionCounter, domain: Domain) -> Iterator[Step]:
@@ -283,13 +285,16 @@ def census_steps(
 
 def _class_cost(counter: FunctionCounter, domain: Domain, most: float) -> float:
     """Each class may need a run of SAT, so this is the last resort."""
-    values = domain.size * len(counter.architecture.output_nodes)
-    if values > MAX_VALUES or len(counter.architecture.plain_widths or ()) == 2:
+    architecture = counter.architecture
+    values = domain.size * len(architecture.output_nodes)
+    if values > MAX_VALUES or len(architecture.plain_widths or ()) == 2:
         return inf
-    is_small = values <= _FEW_VALUES and sum(counter.layers) <= _FEW_WEIGHTS
-    units = counter.architecture.units if is_small else ()
-    if 0 < sum(unit.kind.weight_count(len(unit.sources)) for unit in units) <= _FEW_WEIGHTS:
-        return QUICK_CHECK
+    if values <= _FEW_VALUES and sum(counter.layers) <= _FEW_WEIGHTS:
+        units = architecture.units
+        weights = sum(unit.kind.weight_count(len(unit.sources)) for unit in units)
+        is_slow_to_refute = architecture.has_hidden_units and any(u.kind.values for u in units)
+        if weights <= _FEW_WEIGHTS and values <= _FEW_VALUES >> is_slow_to_refute:
+            return QUICK_CHECK
     symmetries = domain.symmetries if counter.kind.is_free else 1
     return min(LONG_CHECK, 1 + (1 << values) / symmetries / 10)
 

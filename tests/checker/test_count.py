@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from support import REFERENCE, TESTS, VALUES, brute
 from support.answers import point_sets
 from support.certificates import fault, header, load
-from threshcap import count, verify
+from threshcap import InputError, count, functions, regions, verify
+from threshcap.proofs.answers.certify import EvidenceRejected
+from threshcap.solver.counting.networks.families import OneLayer
 
 GRID = REFERENCE / "sets" / "grid3x3.csv"
 NAMES = ["cube", "set", "classes"]
@@ -26,11 +28,8 @@ def first(records, rule, **fields):
     "arch",
     [
         *(f"{n}-1" for n in range(1, 8)),
-        *["2-2-3", "3-2-2-1", "2-1-2"],
-        *(
-            pytest.param(a, marks=pytest.mark.slow)
-            for a in ("8-1", "4-2-1", "4-2-2-1", "4-3-1", "3-2-2")
-        ),
+        *["2-2-3", "3-2-2-1", "2-1-2", "4-2-1", "4-2-2-1", "4-3-1", "4-4-1", "3-2-2", "3-3-2"],
+        *(pytest.param(a, marks=pytest.mark.slow) for a in ("8-1", "4-3-2-1", "5-2-1", "5-4-1")),
     ],
 )
 def test_on_the_cube(arch, tmp_path):
@@ -47,6 +46,44 @@ def test_on_sets(tmp_path_factory, points, widths):
     result = verify(path, against=points[::-1])
     assert result.verdict == "yes"
     assert int(result.claim["count"]) == len(brute.layered_functions(widths, points))
+
+
+def test_a_box_is_checked_as_a_set(tmp_path):
+    box = [[2 * x - 1 for x in point] for point in brute.cube(3)]
+    for arch in "3-1", "3-2-1", "3-3-1":
+        assert count(arch, on=box, cert=tmp_path / "c").count == count(arch).count
+
+
+def test_what_is_quick_to_check_is_checked_unasked():
+    easy = [count(arch) for arch in ("6-1", "4-2-2-1", "4-3-1", "3-2-3")]
+    easy += [count("3-1-1", skip=True), count(on=GRID, degree=2), count("2-2-1", on=GRID)]
+    assert {result.basis for result in easy} == {"certified"}
+    assert count("3-3-3").basis == "computed"
+
+
+def test_a_list_of_the_wrong_length_is_a_bug(monkeypatch):
+    monkeypatch.setattr(OneLayer, "__contains__", lambda *_: True)
+    with pytest.raises(EvidenceRejected):
+        list(functions("2-1", missing=True))
+
+
+@pytest.mark.parametrize("hidden", ["threshold", "relu"])
+def test_a_census(hidden, cli):
+    run = cli("census", 3, "--hidden", hidden, "--cert", "c", "--json")
+    assert run.json["basis"] == "certified"
+    assert verify("c").claim["widths"] == run.json["widths"]
+    assert "--estimate" in cli("census", 3, "--estimate", "--cert", "c").refusal
+
+
+def test_regions(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("1,0,0\n0,1,0\n1,1,-0.5\n2,2,-1\n")
+    (tmp_path / "b.csv").write_text("1,0,0\n0,1,0\n1,1,0\n")
+    assert cli("regions", "a.csv", "--affine", "--cert", "c", "--json").json["basis"] == "certified"
+    assert verify("c", against="a.csv").claim["count"] == "7"
+    assert cli("verify", "c", "--against", "b.csv").status == 1
+    assert cli("regions", "a.csv", "--cert", "a.csv").status == 2
+    with pytest.raises(InputError, match="--cert covers only"):
+        regions([[int(j == k) for j in range(30)] for k in range(30)], cert="d")
 
 
 def test_against_other_points(cli):

@@ -53,8 +53,8 @@ class OneOutputSearch:
     def forwards(self, domain: Domain, layers: Layers) -> NpnClasses:
         """Apply each gate to every choice of first-layer units."""
         widest = 2 if domain.symmetric_inputs > WIDEST else _WIDEST_DEEP_GATE
-        if domain.size <= MAX_VALUES:  # The classes are few, unless a set gives them no symmetry.
-            widest = 2 if is_one_off(self._workers) and not domain.symmetric_inputs else 0
+        if domain.size <= MAX_VALUES:  # The classes are then few, so search backwards.
+            widest = 2 if is_one_off(self._workers) else 0
         if layers[0] > widest:
             raise OutOfReach("its first layer is too wide to compose")
         units = self._units(domain)
