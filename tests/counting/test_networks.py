@@ -187,10 +187,10 @@ def test_listing_is_lazy():
     assert not realize(f"0x{next(functions('6-1', missing=True))[0]:016x}")
 
 
-def test_listing_from_the_command_line(cli, tmp_path):
+def test_listing_from_the_command_line(cli, tmp_path, checks_allowed):
     assert cli("functions", "3-2-1", "--missing").out == "0x69\n0x96\n"
     assert len(cli("functions", "2-2-2", "--limit", 7, "--jobs", 1).out.splitlines()) == 7
-    assert cli("functions", "8-1", "--time-limit", 0.1).status == 3
+    assert cli("functions", "8-1", "--time-limit", checks_allowed(500)).status == 3
     (tmp_path / "line.csv").write_text("x,name\n0,a\n2,b\n1,c\n")
     run = cli("functions", "--on", "line.csv", "--label", "name", "--missing", "--json")
     assert sorted(run.out.splitlines()) == ['["001"]', '["110"]']

@@ -79,8 +79,8 @@ def test_general_position_meets_theorem_2_6(size, dimension):
     assert count(on=points).count == expected
 
 
-def test_a_time_limit_gives_no_count():
-    result = count("9-1", time_limit=0.05)
+def test_a_time_limit_gives_no_count(checks_allowed):
+    result = count("9-1", time_limit=checks_allowed(2))
     assert (result.verdict, result.count, result.bits) == ("unknown", None, None)
 
 

@@ -39,7 +39,6 @@ from threshcap.solver.runtime.workers import Workers
 __all__ = ["count_chambers", "count_chambers_up_to", "distinct_planes", "most_chambers"]
 
 _LONG_WORK = 10**12  # Some hours of one core.
-_WORK_PER_SIGN_VECTOR = 3  # Microseconds, for each dimension.
 _MAX_WORK = 10**17
 _MAX_PLANES_FOR_SYMMETRY = 1024
 _FEWEST_SYMMETRIES = 100
@@ -113,8 +112,8 @@ def _count_piece(piece: Subarrangement, prefix: str, workers: Workers) -> int:
     small, rank = piece.small, piece.rank
     if rank == 1:
         return 2
-    most = sum(comb(len(small) - 1, k) for k in range(rank))
-    if is_one_off(workers) and is_sooner_uncompiled(walk, _WORK_PER_SIGN_VECTOR * rank * most):
+    flats = sum(comb(len(small), k) for k in range(rank - 1))  # Listing restricts to each of them.
+    if is_one_off(workers) and is_sooner_uncompiled(walk, flats * len(small) * rank):
         return 2 * sum(1 for _ in sign_vectors(small, workers.deadline))
     extra = sum(sorted(norm_bits(small))[-rank:]) // (2 * PRIME_BITS)
     check_size(extra * len(small) * len(small[0]))

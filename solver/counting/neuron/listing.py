@@ -66,9 +66,14 @@ def unit_tables(domain: Domain, kind: UnitKind, deadline: Deadline) -> Iterator[
 
 
 def _suits_restriction(domain: Domain, kind: UnitKind) -> bool:
-    """Whether to list by restriction, which holds all the tables, and not by the slower tree."""
+    """Whether to list by restriction, which holds all the tables, rather than by the tree.
+
+    The tree is the quicker where the points are few for their dimension.
+    """
     inputs = domain.points.dimension
-    return kind.weight_count(inputs) <= 2 or kind.most_functions(domain.size, inputs) <= _MAX_HELD
+    weights = kind.weight_count(inputs)
+    is_held = weights <= 2 or kind.most_functions(domain.size, inputs) <= _MAX_HELD
+    return is_held and domain.size >= 2 * weights
 
 
 def fit_unit(points: PointSet, fires: Bits, kind: UnitKind, deadline: Deadline) -> Unit | None:
