@@ -46,7 +46,7 @@ def test_the_two_kernels_agree(inputs):
 
 def test_several_outputs():
     result = count("5-3", jobs=1)
-    assert (result.count, result.basis) == (VALUES["cube"]["5"] ** 3, "computed")
+    assert (result.count, result.basis) == (VALUES["cube"]["5"] ** 3, "certified")
     assert result.bits == pytest.approx(3 * log2(VALUES["cube"]["5"]))
 
 

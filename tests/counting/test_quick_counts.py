@@ -21,7 +21,8 @@ from threshcap import bounds, compare, convolution, verify
 )
 def test_the_interval_closes_on_the_count(arch, options, expected):
     result = bounds(arch, **options)
-    assert (result.count, result.basis) == (expected, "computed")
+    is_checked = isinstance(arch, str | None) and "weights" not in options
+    assert (result.count, result.basis) == (expected, "certified" if is_checked else "computed")
     assert result.lower <= log2(expected) <= result.upper < result.lower + 2e-6
 
 
@@ -47,7 +48,7 @@ def test_a_time_limit_leaves_the_arguments():
 def test_small_architectures_are_decided(cli):
     answer = cli("compare", "4-2-1", "4-3-1", "--json").json
     assert [row["exceeds"] for row in answer["rows"]] == [[], [1]]
-    assert (answer["basis"], answer["rows"][0]["count"]) == ("computed", "41614")
+    assert (answer["basis"], answer["rows"][0]["count"]) == ("certified", "41614")
 
 
 def test_equal_counts_are_decided_too():

@@ -57,7 +57,7 @@ def test_a_product_of_lines_in_general_position():
     assert regions(planes, affine=True).count == prod(1 + n + comb(n, 2) for n in sizes)
 
 
-def test_a_chain_of_basepoints(checks_allowed):
+def test_a_chain_of_basepoints():
     """The acyclic orientations of a ladder of 40 squares."""
     edges = [(k, k + 2) for k in range(80)] + [(k, k + 1) for k in range(0, 82, 2)]
     planes = [[(k == a) - (k == b) for k in range(82)] for a, b in edges]
@@ -107,7 +107,7 @@ def test_the_stages_of_a_two_sum_resume(tmp_path):
     assert len(set(shards)) == len(shards) > 1
 
 
-def test_a_long_elimination_runs_in_another_process(monkeypatch):
+def test_a_long_elimination_runs_in_another_process(monkeypatch, checks_allowed):
     monkeypatch.setattr(chambers, "_QUICK_ELIMINATION", 0)
     assert count(on=cross_polytope(20)).count == 6972520226
     assert count(on=cross_polytope(20), time_limit=checks_allowed(3)).verdict == "unknown"

@@ -211,7 +211,7 @@ def test_the_command_line(cli, tmp_path):
     assert "2-1-1 with skip connections computes 16 functions" in run.out
     assert (tmp_path / "t.csv").read_text().splitlines() == [
         "architecture,points,count,bits,basis",
-        "2-1-1 with skip connections,4,16,4.000000,computed",
+        "2-1-1 with skip connections,4,16,4.000000,certified",
     ]
     run = cli("count", "3-2-1", "--time-limit", 0, "--export", "none.csv")
     assert (run.status, "none.csv was not written" in run.err) == (3, True)
