@@ -29,11 +29,10 @@ INTRODUCTION = """# Atlas
 Exact numbers of functions on the Boolean cube. `make atlas` computes them and rewrites this page.
 
 A count is `certified` if the checker accepted a [certificate](../spec/count.md) for it, and
-`computed` if it is beyond their reach. That of `census 5` covers 5-3-1, 5-4-1 and 5-5-1.
-The capacity is log2 of the count. The formula is
-the cubic one of Theorem 3.1, which gives the capacity up to constant factors for wide layers; none
-of these is wide enough for its hypothesis. The row for 10-1 adds up a
-[stored run](ten-inputs/README.md).
+`computed` if it is beyond their reach. That of `census 5` covers 5-3-1, 5-4-1 and 5-5-1. The
+capacity is log2 of the count. The formula is the cubic one of Theorem 3.1, which gives the capacity
+up to constant factors for wide layers; none of these is wide enough for its hypothesis. The
+row for 10-1 adds up a [stored run](ten-inputs/README.md).
 """
 
 

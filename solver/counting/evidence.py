@@ -215,15 +215,17 @@ def _covers_cost(counter: FunctionCounter, domain: Domain, most: float) -> float
     layers = counter.architecture.plain_widths or ()
     if len(layers) != 3 or layers[2] != 1 or domain.size > 2**WIDEST:
         return inf
-    width, (tables, cost) = layers[1], _listed_tables(counter, domain, most)
-    classes = (1 << domain.size) / domain.symmetries
-    if domain.symmetric_inputs:  # So many units cover every function of the cube.
-        width = min(width, domain.symmetric_inputs)
-        return cost + classes * (3e-4 if width <= 3 else 2e-4) + tables / 5e4
+    # As many units as a cube has inputs cover all its functions.
+    width = min(layers[1], domain.symmetric_inputs or layers[1])
     if width > WIDEST:
         return inf
+    tables, cost = _listed_tables(counter, domain, most)
+    cost += _gates(PLAIN, width) / 3e4
+    classes = (1 << domain.size) / domain.symmetries
+    if domain.symmetric_inputs:
+        return cost + classes * 3e-4
     # At worst no class has a cover, and each is searched under every gate.
-    return cost + classes * (5e-5 + 1e-4 * (width > 2) * pow(5.0, width - 3)) + (tables**2 / 1e6)
+    return cost + classes * (5e-5 + 1e-4 * (width > 2) * pow(5.0, width - 3)) + tables**2 / 1e6
 
 
 def _covers_steps(

@@ -13,11 +13,9 @@ from ..fields import Record, big_integer, record, require
 from ..heartbeat import beating
 from ..question import Question
 from .arrangement import RESTRICTION, count_regions
-from .census import Census as Census
 from .classes import FunctionClasses
 from .composition import COMPOSITION, composed_classes, count_tuples
 from .covers import NEAREST, ClassList, CoverSearch
-from .regions import RegionCount as RegionCount
 from .tables import Tally, UnitLists
 from .tree import NEGATION, CubeTree, SetTree
 
