@@ -1,6 +1,8 @@
 """The judge of claims about the maximum or minimum of an expression, in cases of its parameters.
 
-Such a claim is reduced to inequalities, which the steps prove one after another.
+Soundness: if it concludes, the cases cover all parameters for which the assumptions can be met, and
+in each the optimum is as stated. The claim is reduced to inequalities, which the steps prove one
+after another, so the trusted lemmas are those of the kind `inequality`.
 """
 
 from collections.abc import Generator, Iterator, Mapping
@@ -49,7 +51,7 @@ class Problem:
         self.objective = parse_expression(claim.get("expression"))
         self.variables = [_name(text) for text in array(claim.get("over"), "over")]
         self.assume = tuple(array(claim.get("assume"), "assume"))
-        formulas = [own for text in self.assume for own in parse_formulas(text)]
+        formulas = [formula for text in self.assume for formula in parse_formulas(text)]
         sides = trees_in(_without_ranges(formulas))
         trees = [*map(_real, (*self.objective.walk(), *sides))]
         names = {tree.text for tree in trees if tree.head == "name"}
@@ -57,8 +59,8 @@ class Problem:
         for name in self.variables:
             require(name in names, f"{name} is in neither the expression nor the assumptions")
         self.parameters = sorted(names - {*self.variables})
-        self.constraints = [own for own in formulas if _names(own) & {*self.variables}]
-        self.given = [own for own in formulas if own not in self.constraints]
+        self.constraints = [formula for formula in formulas if _names(formula) & {*self.variables}]
+        self.given = [formula for formula in formulas if formula not in self.constraints]
 
     def __str__(self) -> str:
         assumptions = _conjunction([*self.constraints, *self.given], {})
@@ -88,7 +90,7 @@ class Problem:
                 yield Obligation("cover", None, " and ".join(when), known)
             return
         text, *branches = array(tree, "a comparison and two branches", 3)
-        tests = [part for own in self._formulas(text) for part in own.comparisons]
+        tests = flattened(self._formulas(text))
         require(len(tests) == 1, "a cover must split on one comparison")
         outcomes = str(tests[0]), str(tests[0]._replace(relation=_OPPOSITE[tests[0].relation]))
         yield Obligation("cover", None, " or ".join(outcomes), known)
@@ -110,7 +112,7 @@ class Problem:
             require(t not in self.parameters, "the variable of a path cannot be a parameter")
             starts = ["1", *map(self._expression, array(path.get("from"), "from"))]
             rate = self._expression(path.get("rate"))
-            constants = " and ".join([f"{rate} > 0", *(f"{own} = {own}" for own in starts[1:])])
+            constants = " and ".join([f"{rate} > 0", *(f"{text} = {text}" for text in starts[1:])])
             yield Obligation("constants", place, constants, known)
             goal = f"{sign}({rate})*{t}" if is_unbounded else f"{value} - {sign}({rate})/{t}"
             statement = self._meets(self._point(path.get("at"), t), f"{above}= {goal}")
@@ -135,7 +137,7 @@ class Problem:
         given = self._formulas(lemma.get("given", ""), *self.variables, *values)
         shows = self._formulas(lemma.get("shows"), *self.variables, *values)
         yield Obligation("lemma", place, _conjunction(shows, {}), (*known, *map(str, given)))
-        premises = [*(f"{own} = {own}" for own in values.values()), _conjunction(given, values)]
+        premises = [*(f"{text} = {text}" for text in values.values()), _conjunction(given, values)]
         if statement := " and ".join(filter(None, premises)):
             yield Obligation("lemma", place, statement, known)
         return _conjunction(shows, values)
@@ -159,7 +161,9 @@ class Problem:
 
     def _conditions(self, text: Any) -> list[str]:
         formulas = self._formulas(text)
-        require(not any(own.alternatives[1:] for own in formulas), "a case cannot have 'or'")
+        require(
+            not any(formula.alternatives[1:] for formula in formulas), "a case cannot have 'or'"
+        )
         return list(map(str, formulas))
 
     def _formulas(self, text: Any, *others: str) -> list[Formula]:
@@ -225,7 +229,7 @@ def _name(text: Any) -> str:
 
 
 def _names(formula: Formula) -> set[str]:
-    return {name for own in formula.comparisons for name in own.names()}
+    return {name for part in formula.comparisons for name in part.names()}
 
 
 def _without_ranges(formulas: list[Formula]) -> list[Comparison]:

@@ -130,9 +130,8 @@ class Claim:
         require(self.terms or not invariant, "only an induction has an invariant")
         allowed = {*self.parameters, *self.start}
         fault = "an invariant can name only accumulators and parameters"
-        require(all(part.names() <= allowed for part in invariant), fault)
-        require(not any(map(integer_places, trees_in(invariant))), fault)
-        require(not any(part.guards for part in invariant), fault)
+        is_plain = all(part.names() <= allowed and not part.guards for part in invariant)
+        require(is_plain and not any(map(integer_places, trees_in(invariant))), fault)
 
 
 def comparisons(texts: Any) -> list[Comparison]:

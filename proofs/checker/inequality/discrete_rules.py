@@ -141,7 +141,7 @@ def extreme(branch: Branch, step: Record) -> list[Branch]:
 def _holds_earlier(general: GeneralFact, n: Symbol) -> bool:
     """Whether it has n only in guards such as i <= n, so that it still holds for a lower n."""
     return n not in general.poly.variables and all(
-        n not in poly.variables or (signs <= NONNEGATIVE and _rises_with(poly, n))
+        n not in poly.variables or (signs in (POSITIVE, NONNEGATIVE) and _rises_with(poly, n))
         for poly, signs in general.guards
     )
 

@@ -159,12 +159,12 @@ class Reader:
         if kind == "sum" and Fact(high - low, NEGATIVE) in self._known:
             return constant(0)
         index = Symbol(tree.parts[1].text)
-        if self._is_writing_out or any(index in old.variables for old in self._values.values()):
+        is_taken = any(index in value.variables for value in self._values.values())
+        if self._is_writing_out or is_taken or index in self._positive:
             index = hidden_variable()
         outer, k = self._scope, alone(index)
-        self._scope += (Fact(k - low, NONNEGATIVE), Fact(high - k, NONNEGATIVE))[
-            : 1 if kind == "series" else 2
-        ]
+        gaps = [k - low] if kind == "series" else [k - low, high - k]
+        self._scope += tuple(Fact(gap, NONNEGATIVE) for gap in gaps)
         body = self._term(tree, k)
         self._scope = outer
         if kind == "series":
