@@ -15,7 +15,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import Unit
 from threshcap.solver.heuristics.float_network import FloatLayer, FloatNetwork, can_descend
-from threshcap.solver.heuristics.float_points import FloatPoints
+from threshcap.solver.heuristics.scaled_points import ScaledPoints
 from threshcap.solver.heuristics.training import Fit
 from threshcap.solver.separability.fit_network import demands, fit_network, wrong_rows
 from threshcap.solver.separability.weight_problem import with_bias
@@ -76,7 +76,7 @@ def simplified(network: Network, data: LabelledPoints, deadline: Deadline) -> Ne
     if is_short or not can_descend(architecture, len(data.points)):
         return network
     with suppress(Unfinished):
-        fit = float_weights(FloatNetwork(architecture, FloatPoints(data, deadline)), network)
+        fit = float_weights(FloatNetwork(architecture, ScaledPoints(data, deadline)), network)
         if not fit.errors and (smaller := exact_network(fit)):
             return min(network, smaller, key=lambda each: each.weight_sum)
     return network
@@ -87,7 +87,7 @@ def _is_right(network: Network, data: LabelledPoints) -> bool:
     first = 0
     while first < len(data.points):
         rows = slice(first, first := 4 * first + 256)
-        points = PointSet(data.points.rows[rows], data.points.names)
+        points = PointSet(data.points.rows_at(rows), data.points.names)
         part = replace(data, points=points, labels=data.labels[rows])
         if wrong_rows(network.architecture, part, network.activations(points)).any():
             return False

@@ -13,7 +13,7 @@ import numpy as np
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.models.units import UnitKind, UnitSpec
-from threshcap.solver.heuristics.float_points import FloatPoints, InputTerms
+from threshcap.solver.heuristics.scaled_points import InputTerms, ScaledPoints
 
 __all__ = ["Batch", "FloatLayer", "FloatNetwork", "can_descend", "joined"]
 
@@ -103,7 +103,7 @@ class FloatNetwork:
     weights `one` is 1 and `gap` is 0. Each weight equals the one at its place in `leaders`.
     """
 
-    def __init__(self, architecture: Architecture, points: FloatPoints) -> None:
+    def __init__(self, architecture: Architecture, points: ScaledPoints) -> None:
         self.architecture, self.points = architecture, points
         self.layers = self._layers()
         self.size = self.layers[-1].end

@@ -13,7 +13,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.solver.heuristics.exact_weights import exact_network, float_weights
 from threshcap.solver.heuristics.float_network import FloatNetwork, can_descend
-from threshcap.solver.heuristics.float_points import FloatPoints
+from threshcap.solver.heuristics.scaled_points import ScaledPoints
 from threshcap.solver.heuristics.training import Fit, Recipe, Trainer, hidden_widths
 from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.separability.weight_problem import WeightProblem
@@ -55,7 +55,7 @@ def descent_search(
     """
     if not can_descend(architecture, len(data.points)):
         return None
-    trainer = Trainer(FloatPoints(data, deadline), architecture)
+    trainer = Trainer(ScaledPoints(data, deadline), architecture)
     warm = float_weights(trainer.network_of(start.architecture), start) if start else None
     for turn, recipe in enumerate(_recipes()):
         if (yield from trainer.attempt(recipe, None if turn % 2 else warm)) and trainer.best:
@@ -90,7 +90,7 @@ def fewer_errors(
     """Yield networks with ever fewer wrong rows, and None after each slice of work."""
     if not can_descend(architecture, len(data.points)):
         return
-    trainer = Trainer(FloatPoints(data, deadline), architecture)
+    trainer = Trainer(ScaledPoints(data, deadline), architecture)
     warm = float_weights(trainer.network_of(start.architecture), start) if start else None
     shown, waited = None, 0
     for turn, recipe in enumerate(_recipes(_TOLERANT)):
@@ -121,7 +121,7 @@ def narrower_networks(
     gives the least width that is still possible, and the narrowest network that anyone has found.
     A `start` need not fit the labels.
     """
-    trainer = Trainer(FloatPoints(data, deadline), narrowest)
+    trainer = Trainer(ScaledPoints(data, deadline), narrowest)
     fit = yield from _first_fit(trainer, bounds, start)
     shown = None
     while fit:

@@ -9,8 +9,8 @@ import numpy as np
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Bits, Floats, Indices
 from threshcap.solver.heuristics.float_network import Batch, FloatLayer, FloatNetwork
-from threshcap.solver.heuristics.float_points import FloatPoints
 from threshcap.solver.heuristics.noisy_units import Loss, loss_gradient
+from threshcap.solver.heuristics.scaled_points import ScaledPoints
 
 __all__ = ["Fit", "Recipe", "Trainer", "hidden_widths"]
 
@@ -77,7 +77,7 @@ class Trainer:
     wrong. It is seeded and never reads the clock, and it yields every four steps.
     """
 
-    def __init__(self, points: FloatPoints, target: Architecture) -> None:
+    def __init__(self, points: ScaledPoints, target: Architecture) -> None:
         self.best: Fit | None = None
         self.target, self.gives_up_rows = target, False
         self._points, self.rows = points, len(points.data.points)

@@ -10,7 +10,7 @@ from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.separability.scaling import scale_columns
 
-__all__ = ["FloatPoints", "InputTerms"]
+__all__ = ["InputTerms", "ScaledPoints"]
 
 _MAX_WHITENED = 300
 _MAX_EXPONENT = 20
@@ -31,7 +31,7 @@ class InputTerms(NamedTuple):
     basis: Floats
 
 
-class FloatPoints:
+class ScaledPoints:
     """The labels as `signs`, by output and row, and the terms that networks of any width share."""
 
     def __init__(self, data: LabelledPoints, deadline: Deadline) -> None:
