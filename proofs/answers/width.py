@@ -59,7 +59,11 @@ class LeastSize:
 
 
 def least_width(
-    narrowest: Architecture, data: LabelledPoints, job: Job, cert: Path | None
+    narrowest: Architecture,
+    data: LabelledPoints,
+    job: Job,
+    cert: Path | None,
+    start: Network | None = None,
 ) -> Answer[LeastSize]:
     """`narrowest` is the architecture of width 1. Each bound is checked as it is found."""
     from threshcap.solver.minimize.width import WidthBracket
@@ -92,7 +96,7 @@ def least_width(
             return Support("computed", reason=str(reason))
 
     layers = narrowest.without_skips()
-    bracket = WidthBracket(layers, data, job.deadline, check_bound, narrowest.has_skips)
+    bracket = WidthBracket(narrowest, data, job.deadline, check_bound, start)
     asked = {"command": "width", "skip": narrowest.has_skips, **layers.fields()}
     try:
         if witness := contradiction(data, *range(data.outputs)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from math import ceil
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,10 @@ _MAX_STARTS = 16
 _STEPS_PER_CHECK = 4
 _MOMENTUM, _MEMORY = 0.85, 0.99
 _SPARSITY = 4
+_MANY_WEIGHTS, _MANY_UNITS = 40, 25
+_NEAR_MISS = 0.01  # The share of wrong rows that sharper units may mend.
 _MAX_SPARE_UNITS = 8
+_WIDE = 50  # A layer of so many units gains nothing by starting with a few more.
 _MAX_DELETIONS_TRIED = 16
 _STAGE = 0.35  # The part of a run's steps that is spent at each width above the wanted one.
 
@@ -97,7 +101,8 @@ class Trainer:
     def attempt(self, recipe: Recipe, start: Fit | None = None) -> Training:
         """Train from random weights, or from a `start` that is no narrower than the target."""
         wanted = hidden_widths(self.target)
-        wider = tuple(w + min(_MAX_SPARE_UNITS, ceil(w * recipe.spare)) for w in wanted)
+        spare = [min(_MAX_SPARE_UNITS, ceil(w * recipe.spare)) * (w < _WIDE) for w in wanted]
+        wider = tuple(map(add, wanted, spare))
         values = min(self.rows, recipe.rows) * len(self.target.units)
         starts = int(np.clip(_VALUES_PER_STEP // values, 1, _MAX_STARTS))
         if start:
@@ -117,11 +122,25 @@ class Trainer:
                 yield
             if (yield from self._train(recipe, int(recipe.steps))):
                 return True
+            if self._fewest <= max(3, _NEAR_MISS * self.rows) and (
+                yield from self._sharpen(recipe)
+            ):
+                return True
         return False
+
+    def _sharpen(self, recipe: Recipe) -> Training:
+        """Try letting real weights grow fifty times larger, so that the steps become finer."""
+        weights, emphasis, steps = self._weights, self._emphasis, int(recipe.steps * 0.75)
+        self._weights, self._emphasis = weights.copy(), emphasis.copy()
+        fits = yield from self._train(recipe._replace(decay=-8 / steps, leak=0), steps)
+        self._weights, self._emphasis = weights, emphasis
+        return fits
 
     def _train(self, recipe: Recipe, steps: int) -> Training:
         """Descend on batches of rows: all of them, or else the hardest and some random ones."""
         network, adam = self._network, _Adam(self._network, self._weights, recipe)
+        leak = recipe.leak * min(1, _MANY_UNITS / len(self.target.units)) ** 2
+        self._fewest = self.rows
         is_whole = self.rows <= 1.5 * recipe.rows
         period = steps if is_whole else _STEPS_PER_CHECK * ceil(self.rows / recipe.rows / 2 + 1)
         for first in range(0, steps, period):
@@ -141,9 +160,7 @@ class Trainer:
                     emphasis *= 1 - recipe.forget
                     emphasis += recipe.bump * marks + recipe.forget
                     noise, softness = 0.25 / 100**phase, (recipe.softness * (1 - phase)) ** 2
-                    loss = Loss(
-                        self._kept(emphasis), recipe.leak * marks, recipe.margin, noise, softness
-                    )
+                    loss = Loss(self._kept(emphasis), leak * marks, recipe.margin, noise, softness)
                     adam.enter(phase)
                 adam.step(loss_gradient(network, self._weights, batch, loss))
             self._emphasis[..., self._batch_rows] = emphasis
@@ -158,6 +175,7 @@ class Trainer:
             return wrong
         errors = wrong.sum(axis=(1, 2))
         fewest = int(errors.min())
+        self._fewest = min(self._fewest, fewest)
         if (not self.best or fewest < self.best.errors) and network.architecture == self.target:
             self.best = Fit(network, weights[errors.argmin()].copy(), fewest)
         return wrong if fewest else None
@@ -268,6 +286,12 @@ class _Adam:
                 layer.matrix(self._rates)[:] = rate * layer.matrix(network.one)
                 layer.matrix(self._rates)[:, 0] = 0.3 * recipe.finite_rate
                 layer.matrix(self._decays)[:] = 0
+            else:  # Adam moves every weight, so a unit with very many would overshoot.
+                slower = min(
+                    1, _MANY_WEIGHTS / layer.matrix(network.free).sum(axis=1).max(initial=1)
+                )
+                layer.matrix(self._rates)[:] *= slower
+                layer.matrix(self._decays)[:] *= slower if recipe.decay > 0 else 1
         counts = np.add.reduceat(network.free, self._segments).repeat(self._lengths)
         self._factors = self._rates * np.sqrt(counts / (1 - _MEMORY)) * (1 - _MOMENTUM)
         self._decays *= network.free

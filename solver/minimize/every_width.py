@@ -90,7 +90,7 @@ class Obstacle:
 
 
 def rule_out_every_width(
-    narrowest: Architecture, data: LabelledPoints, has_skips: bool, deadline: Deadline
+    narrowest: Architecture, data: LabelledPoints, deadline: Deadline
 ) -> Search[Obstacle]:
     """Find why no width gives the distinct points their labels, or give up."""
     from threshcap.solver.counting.base.domain import Domain
@@ -116,7 +116,7 @@ def rule_out_every_width(
     if narrowest.readout:
         return _under_gate(narrowest.readout, hidden[0], data, deadline)
     copied, skips = hidden[-1].astype(np.int64), np.zeros((domain.size, 0), dtype=np.int64)
-    if has_skips:
+    if narrowest.has_skips:
         skips = on_one_scale(kind.lift(data.points.rows))
         degrees = enumerate(map(len, kind.monomials(narrowest.inputs)))
         mixed = [(k, hidden[-1 - degree]) for k, degree in degrees if degree < kind.degree]

@@ -1,14 +1,13 @@
 """The least width of one hidden layer."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import compress
 from math import inf
 
 import numpy as np
 
 from threshcap.models.architecture import MAX_CONNECTIONS, Architecture
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
@@ -16,9 +15,11 @@ from threshcap.models.units import Unit
 from threshcap.solver.heuristics.constructions import direct_search
 from threshcap.solver.heuristics.covers import two_level_network
 from threshcap.solver.heuristics.decision_list import peeled_network
+from threshcap.solver.heuristics.exact_weights import simplified
+from threshcap.solver.heuristics.gradient_descent import narrower_networks
 from threshcap.solver.minimize.bracket import Bracket
 from threshcap.solver.minimize.every_width import Obstacle, rule_out_every_width
-from threshcap.solver.portfolio import network_search
+from threshcap.solver.portfolio import network_search, within_default_effort
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.runtime.workers import Workers
@@ -35,8 +36,8 @@ _COVER_SHARE = 5
 class WidthBracket(Bracket):
     """Bounds on the least width, for labels with no contradictory rows.
 
-    `narrowest` has the widths for width 1; with `has_skips`, the outputs also read the inputs.
-    `check` is called on each network and refutation before it counts.
+    `narrowest` is the architecture of width 1, and a `start` has it at any width. `check` is called
+    on each network and refutation before it counts.
     """
 
     def __init__(
@@ -45,14 +46,14 @@ class WidthBracket(Bracket):
         data: LabelledPoints,
         deadline: Deadline,
         check: Callable[[Architecture, LabelledPoints, Outcome], object],
-        has_skips: bool = False,
+        start: Network | None = None,
     ) -> None:
         super().__init__(lower=1)
         self.refutations: dict[int, Refutation] = {}
         self.obstacle: Obstacle | None = None  # Why no width works, unless that is the fan-in.
         self._narrowest, self._kind, self._readout = narrowest, narrowest.kind, narrowest.readout
         self._data, self._deadline, self._check = data, deadline, check
-        self._has_skips = has_skips
+        self._start = start
 
     @property
     def can_pad(self) -> bool:
@@ -61,38 +62,85 @@ class WidthBracket(Bracket):
             return self._kind.has_bias or self._readout != "majority"
         return self._kind.can_idle
 
-    def architecture(self, width: int) -> Architecture:
-        layers = replace(
-            self._narrowest, widths=(self._narrowest.inputs, width, self._data.outputs)
-        )
-        return layers.with_skips() if self._has_skips else layers
-
     def close(self, workers: Workers) -> bool:
         """Search until the bounds meet and return True, or return False if no width can work."""
-        self._workers = workers
-        distinct, _ = self._data.distinct()
-        has_relu, covering = self._narrowest.has_relu, list[Entrant[bool]]()
-        if (self._narrowest.plain_widths or has_relu) and len(distinct.points):
-            inputs, outputs = distinct.points.dimension, distinct.outputs
-            widest = min(len(distinct.points) + outputs, MAX_CONNECTIONS // (inputs + outputs))
-            if not has_relu and np.isin(distinct.points.rows, (0, 1)).all():
-                covering.append(Entrant(self._cover(distinct, widest), _COVER_SHARE))
-                widest = min(widest, inputs * outputs)  # A longer sweep loses to the cover.
-            search = direct_search((inputs, max(1, widest), outputs), distinct, self._deadline)
-            if has_relu:
-                search = direct_relu_search(
-                    self.architecture(max(1, widest)), distinct, self._deadline
-                )
-            if network := finish(search, self._deadline):
-                self._record(network, widest)
-        entrants = self._entrants(descent_share=0.5) + covering
+        self._workers, narrowest, deadline = workers, self._narrowest, self._deadline
+        data, _ = self._data.distinct()
+        if self._start and (network := simplified(self._start, data, deadline)):
+            self._offer(network)
+        entrants = [Entrant(self._climb())]
+        if not len(data.points):
+            return bool(finish(race(entrants), deadline))
+        narrower = narrower_networks(
+            narrowest,
+            data,
+            deadline,
+            lambda: (self.lower, self.network),
+            None if self.network else self._start,
+        )
+        is_plain = narrowest.without_skips().plain_widths is not None
+        has_bits = is_plain and bool(np.isin(data.points.rows, (0, 1)).all())
+        if is_plain or narrowest.has_relu:
+            self._construct(data, has_bits)
+        entrants.append(Entrant(self._offer_all(narrower), self._descent_share, delay=0.02))
+        if has_bits:
+            entrants.append(Entrant(self._cover(data), _COVER_SHARE))
         can_drop_skips = self._kind.degree == 1 and self._kind.allows([0])
-        can_peel = self.can_pad and not has_relu and (can_drop_skips or not self._has_skips)
-        if can_peel and 0 < len(distinct.points) <= _MAX_PEELED_ROWS:
-            entrants[1] = Entrant(self._peel_and_descend(distinct), share=1, delay=0.1)
-        if not self._kind.is_free and len(distinct.points):
-            entrants.append(Entrant(self._rule_out_every_width(distinct), delay=0.1))
-        return bool(finish(race(entrants), self._deadline))
+        can_peel = self.can_pad and (can_drop_skips or not narrowest.has_skips)
+        if (
+            can_peel
+            and not is_plain
+            and not narrowest.has_relu
+            and len(data.points) <= _MAX_PEELED_ROWS
+        ):
+            entrants.append(Entrant(self._peel(data), delay=0.1))
+        if not self._kind.is_free:
+            entrants.append(Entrant(self._rule_out_every_width(data), delay=0.1))
+        try:
+            return bool(finish(race(entrants), deadline))
+        except Unfinished:  # For ReLU units, the exact searches may give up long before the limit.
+            undecided = narrowest.with_hidden_width(self.lower)
+            finish(
+                within_default_effort(self._offer_all(narrower), undecided, data, deadline),
+                deadline,
+            )
+            if self.lower == self.upper:
+                return True
+            raise
+
+    def _construct(self, data: LabelledPoints, has_bits: bool) -> None:
+        inputs, outputs, widest = data.points.dimension, data.outputs, self._widest(data)
+        if self._narrowest.has_relu:
+            layer = self._narrowest.with_hidden_width(widest)
+            search = direct_relu_search(layer, data, self._deadline)
+        else:  # On bits, a longer sweep loses to the cover.
+            widest = min(widest, inputs * outputs) if has_bits else widest
+            search = direct_search((inputs, widest, outputs), data, self._deadline)
+        self._offer(finish(search, self._deadline))
+
+    def _widest(self, data: LabelledPoints) -> int:
+        """The most hidden units that a construction may usefully take."""
+        most = MAX_CONNECTIONS // (data.points.dimension + data.outputs)
+        return self.upper or max(1, min(len(data.points) + data.outputs, most))
+
+    def _descent_share(self, seconds: float) -> float:
+        """Once only one width is open, its refutation is ever more likely to be what is missing."""
+        return 1 / (1 + 2 * seconds) + 0.05 if self.lower + 1 == self.upper else 2
+
+    def _offer_all(self, networks: Iterator[Network | None]) -> Search[bool]:
+        for network in networks:
+            self._offer(network)
+            yield
+        return None
+
+    def _offer(self, network: Network | None) -> None:
+        """Keep the network if it is the narrowest so far."""
+        if network is None:
+            return
+        network = self._trimmed(network)
+        if (width := len(network.units) - self._data.outputs) < (self.upper or inf):
+            self._check(network.architecture, self._data, network)
+            self.network, self.upper = network, width
 
     def _climb(self) -> Search[bool]:
         """Raise the lower bound. Return False once it passes what the outputs' fan-in can read."""
@@ -102,34 +150,28 @@ class WidthBracket(Bracket):
         return self.lower == self.upper
 
     def _rule_out_every_width(self, data: LabelledPoints) -> Search[bool]:
-        found = yield from rule_out_every_width(
-            self._narrowest, data, self._has_skips, self._deadline
-        )
+        found = yield from rule_out_every_width(self._narrowest, data, self._deadline)
         if found is None:
             return None
         self.obstacle = found
         return False
 
-    def _cover(self, data: LabelledPoints, widest: int) -> Search[bool]:
-        """Record a network of implicants, if it is the narrowest so far."""
-        network = yield from two_level_network(data, self.upper or widest)
-        if network and network.widths[1] < (self.upper or inf):
-            self._record(network, network.widths[1])
+    def _cover(self, data: LabelledPoints) -> Search[bool]:
+        self._offer((yield from two_level_network(data, self._widest(data))))
         return None
 
-    def _peel_and_descend(self, data: LabelledPoints) -> Search[bool]:
-        """Descend from a greedy network. Returns False if no width suits an AND or an OR."""
+    def _peel(self, data: LabelledPoints) -> Search[bool]:
+        """Offer a greedy network. Returns False if no width suits an AND or an OR."""
+        layers = self._narrowest.without_skips()
         outcome = yield from peeled_network(
-            self._narrowest, data, self._one_unit, self._deadline, self.upper or inf
+            layers, data, self._one_unit, self._deadline, self.upper or inf
         )
-        if isinstance(outcome, Network):
-            if self.upper is None or outcome.widths[1] < self.upper:
-                self._record(outcome, outcome.widths[1])
-        elif outcome is not None:
+        if isinstance(outcome, LabelledPoints):
             # One unit would have to tell this row from all those with the other label.
             self.obstacle = Obstacle.of_unit(outcome.points)
             return False
-        return (yield from self._descend())
+        self._offer(outcome)
+        return None
 
     def _one_unit(self, data: LabelledPoints) -> Search[Unit]:
         """Find a hidden unit with these labels, or give up if there is none."""
@@ -143,17 +185,16 @@ class WidthBracket(Bracket):
         return unit if isinstance(unit, Unit) else None
 
     def _search(self, k: int) -> Search[Network | Refutation]:
+        architecture, sharding = self._narrowest.with_hidden_width(k), self._sharding(k)
         return network_search(
-            self.architecture(k), self._data, "auto", self._deadline, self._sharding(k)
+            architecture, self._data, "auto", self._deadline, sharding, without={"descent"}
         )
 
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):
-            network = self._trimmed(outcome)
-            self._check(network.architecture, self._data, network)
-            self.network, self.upper = network, len(network.units) - self._data.outputs
+            self._offer(outcome)
         else:
-            self._check(self.architecture(k), self._data, outcome)
+            self._check(self._narrowest.with_hidden_width(k), self._data, outcome)
             self.refutations[k], self.lower = outcome, k + 1
 
     def _trimmed(self, network: Network) -> Network:
@@ -163,9 +204,11 @@ class WidthBracket(Bracket):
         hidden, outputs = network.units[: -self._data.outputs], network.units[-self._data.outputs :]
         used = [any(unit.weights[k] for unit in outputs) for k in range(-len(hidden), 0)]
         used[0] |= not any(used)
-        idle_skips = (0,) * self._narrowest.inputs * self._has_skips
-        tops = []
+        idle_skips = (0,) * self._narrowest.inputs * self._narrowest.has_skips
+        readers = []
         for unit in outputs:
             skips, weights = unit.weights[: -len(hidden)], unit.weights[-len(hidden) :]
-            tops.append(Unit((*(skips or idle_skips), *compress(weights, used)), unit.bias))
-        return Network(self.architecture(sum(used)), (*compress(hidden, used), *tops))
+            readers.append(Unit((*(skips or idle_skips), *compress(weights, used)), unit.bias))
+        return Network(
+            self._narrowest.with_hidden_width(sum(used)), (*compress(hidden, used), *readers)
+        )

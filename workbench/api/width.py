@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from threshcap.api.keywords import public
 from threshcap.api.lean import LeanResult, check_statable, with_theorem
 from threshcap.api.options import WidthOptions
-from threshcap.api.questions import names_of, on_inputs_read
+from threshcap.api.questions import names_of, on_inputs_read, read_start
 from threshcap.api.results import JobResult, Pictured, Scene, announce
 from threshcap.api.settings import Settings
 from threshcap.models.architecture import Architecture
@@ -93,7 +93,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     >>> width("parity:3").upper
     3
     """
-    settings = Settings.of(options, (data, labels), "network or theorem")
+    settings = Settings.of(options, (data, labels, options.get("start")), "network or theorem")
     job, files, kind = settings.job, settings.files, settings.network
     question = read_question(data, labels, settings.reading)
     if isinstance(question, Circuit) and can_list(question.trimmed()[0]):
@@ -106,6 +106,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
         narrowest = narrowest.without_skips()
     if files.theorem:
         check_statable("width", options, WidthOptions, narrowest, question)
+    start = read_start(options.get("start"), narrowest, question)
     announce(summary := InputSummary.of(question))
 
     if isinstance(question, Circuit):
@@ -113,7 +114,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
         if answer.verdict == "yes":
             files.warn_no_certificate()
     else:
-        answer = least_width(narrowest, question, job, files.cert)
+        answer = least_width(narrowest, question, job, files.cert, start)
 
     size = answer.evidence
     result = WidthResult(
