@@ -10,11 +10,9 @@ from traceback import walk_stack
 
 __all__ = [
     "InputError",
-    "InputWarning",
     "OutOfReach",
     "Uncertified",
     "as_text",
-    "caution",
     "file_name",
     "out_of_reach",
     "plural",
@@ -36,10 +34,6 @@ class Uncertified(InputError):
     """The evidence is past the checker's limits, or there is none. The message says which."""
 
 
-class InputWarning(UserWarning):
-    """The input has another sensible reading, which may have another answer."""
-
-
 @contextmanager
 def out_of_reach(subject: object, advice: str = "") -> Iterator[None]:
     """Turn `OutOfReach` into a refusal that names the subject and gives advice."""
@@ -54,12 +48,6 @@ def warn(warning: Warning) -> None:
     modules = (str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(sys._getframe()))
     own_frames = takewhile(lambda module: module.partition(".")[0] == "threshcap", modules)
     warnings.warn(warning, stacklevel=len(list(own_frames)) + 1)
-
-
-def caution(message: str) -> str:
-    """Issue an `InputWarning`, and return it as a note for the answer."""
-    warn(InputWarning(message))
-    return f"warning: {message}"
 
 
 def as_text(value: object) -> str:

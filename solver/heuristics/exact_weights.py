@@ -41,13 +41,25 @@ def exact_network(fit: Fit) -> Network | None:
         fires[:, np.array(layer.nodes) - architecture.inputs] = values[layer][0].T > 0
     is_small = network.free.sum() <= min(_MAX_REFITTED_WEIGHTS, _MAX_REFITTED_PRODUCTS / len(fires))
     is_real = not any(layer.kind.values for layer in network.layers)
-    if (
-        is_small
-        and is_real
-        and not architecture.has_relu
-        and (found := _refitted(fit, data, fires))
-    ):
-        return found
+    refitted = (
+        _refitted(fit, data, fires) if is_small and is_real and not architecture.has_relu else None
+    )
+    if refitted and _is_short(refitted):
+        return refitted
+    return _lightest(refitted, _rounded(fit, data, fires))
+
+
+def _is_short(network: Network) -> bool:
+    return all(abs(weight) < _LONG_WEIGHT for unit in network.units for weight in unit.weights)
+
+
+def _lightest(*networks: Network | None) -> Network | None:
+    return min(filter(None, networks), key=lambda network: network.weight_sum, default=None)
+
+
+def _rounded(fit: Fit, data: LabelledPoints, fires: Bits) -> Network | None:
+    """Round the weights as coarsely as the labels allow."""
+    architecture, points = fit.network.architecture, fit.network.points
     if (bounded := _bounded_units(fit, data, fires)) is None:
         return None
     for bits in _PRECISIONS:
@@ -72,13 +84,11 @@ def simplified(network: Network, data: LabelledPoints, deadline: Deadline) -> Ne
     if not _is_right(network, data):
         return None
     architecture = network.architecture
-    is_short = all(abs(weight) < _LONG_WEIGHT for unit in network.units for weight in unit.weights)
-    if is_short or not can_descend(architecture, len(data.points)):
+    if _is_short(network) or not can_descend(architecture, len(data.points)):
         return network
     with suppress(Unfinished):
         fit = float_weights(FloatNetwork(architecture, ScaledPoints(data, deadline)), network)
-        if not fit.errors and (smaller := exact_network(fit)):
-            return min(network, smaller, key=lambda each: each.weight_sum)
+        return _lightest(network, None if fit.errors else exact_network(fit))
     return network
 
 

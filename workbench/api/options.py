@@ -203,6 +203,17 @@ class LongRunOptions(ThreadOptions, total=False):
 # Which files to write. These become `Files`.
 
 
+class StartOption(TypedDict, total=False):
+    start: Annotated[
+        Any,
+        Option(
+            "A network to begin from, as .json or .onnx. If it fits the input and the options, the "
+            "answer is never worse.",
+            "NETWORK",
+        ),
+    ]
+
+
 class CertOption(TypedDict, total=False):
     cert: Annotated[Destination, Option("Write a certificate; .gz compresses it.", "FILE")]
 
@@ -279,6 +290,7 @@ class RealizeOptions(
     UnitOptions,
     WiringOptions,
     LabelOptions,
+    StartOption,
     LongRunOptions,
     CertOption,
     EncodingExport,
@@ -312,6 +324,7 @@ class WidthOptions(
     ReadoutOption,
     HiddenOption,
     LabelOptions,
+    StartOption,
     LongRunOptions,
     CertOption,
     WidthExport,

@@ -10,7 +10,7 @@ import numpy as np
 from threshcap.api.options import Hidden, Readout
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, OutOfReach, caution, out_of_reach, plural
+from threshcap.models.base.errors import InputError, OutOfReach, out_of_reach, plural, warn
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
@@ -227,7 +227,7 @@ def read_start(
     try:
         return recast(network, architecture, question)
     except Misfit as reason:
-        caution(f"--start is not used: {reason}")
+        warn(UserWarning(f"--start is not used: {reason}"))
         return None
 
 

@@ -55,9 +55,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     (Term(row=2, multiplier=2, point=(Fraction(1, 1),)),)
     """
     arch, engine, goal = options["arch"], options["engine"], options["minimize"]
-    settings = Settings.of(
-        options, (data, labels, arch, options.get("start")), "network or encoding"
-    )
+    settings = Settings.of(options, (data, labels, arch, options["start"]), "network or encoding")
     job, files = settings.job, settings.files
     outputs = None if arch is None else len(settings.network.read(arch).architecture.output_nodes)
     question = read_question(data, labels, replace(settings.reading, outputs=outputs))
@@ -71,7 +69,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     if options["weak"]:
         from threshcap.api.realize_weak import realize_weakly
 
-        if goal or options.get("start") is not None:
+        if goal or options["start"] is not None:
             raise InputError(f"--weak takes no --{'minimize' if goal else 'start'}")
         return realize_weakly(question, architecture, summary, settings)
     if files.encoding:
@@ -79,7 +77,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
 
         job.refuse_shards(f"--export {files.format}")
         check_encodable(files.encoding, architecture, rows)
-    start = read_start(options.get("start"), architecture, question)
+    start = read_start(options["start"], architecture, question)
     announce(summary)
 
     if isinstance(question, Circuit):

@@ -93,7 +93,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
     >>> width("parity:3").upper
     3
     """
-    settings = Settings.of(options, (data, labels, options.get("start")), "network or theorem")
+    settings = Settings.of(options, (data, labels, options["start"]), "network or theorem")
     job, files, kind = settings.job, settings.files, settings.network
     question = read_question(data, labels, settings.reading)
     if isinstance(question, Circuit) and can_list(question.trimmed()[0]):
@@ -106,7 +106,7 @@ def width(data: Any, labels: Any = None, **options: Unpack[WidthOptions]) -> Wid
         narrowest = narrowest.without_skips()
     if files.theorem:
         check_statable("width", options, WidthOptions, narrowest, question)
-    start = read_start(options.get("start"), narrowest, question)
+    start = read_start(options["start"], narrowest, question)
     announce(summary := InputSummary.of(question))
 
     if isinstance(question, Circuit):

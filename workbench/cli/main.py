@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from threshcap.api.results import on_question_read
 from threshcap.models.base.deadline import interruptible
-from threshcap.models.base.errors import InputError, InputWarning
+from threshcap.models.base.errors import InputError
 
 __all__ = ["main", "run"]
 
@@ -29,8 +29,8 @@ _SECONDS_TO_UNWIND = 0.6
 def main(arguments: Sequence[str], show: Callable[[str], object] = print) -> int:
     """Run one command line, and return its exit status. Only an answer of no gives 1."""
 
-    def show_warning(message: Warning | str, category: type[Warning], *_: object) -> None:
-        _note(f"warning: {message}" if category is InputWarning else str(message))
+    def show_warning(message: Warning | str, *_: object) -> None:
+        _note(str(message))
 
     with warnings.catch_warnings(action="default", category=UserWarning):
         warnings.showwarning = show_warning  # type: ignore[assignment]
