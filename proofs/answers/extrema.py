@@ -7,7 +7,7 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.proofs.answers.answer import Answer
 from threshcap.proofs.answers.certify import certify
-from threshcap.proofs.answers.inequalities import confirmed_by_sympy, is_excluded
+from threshcap.proofs.answers.inequalities import confirmed_by_sympy, is_excluded, require_proved
 from threshcap.proofs.checker.extremum import Problem
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.claim import Claim
@@ -43,6 +43,7 @@ def optimized(stated: StatedProblem, cert: Path | None, deadline: Deadline) -> A
     problem = checked_problem(stated)
     try:
         deadline.check()
+        require_proved(stated.provisos, deadline)
         with blaming("the problem", (Unreadable,)):
             derivation = derive(problem, deadline)
         cases = tuple(derivation.fields["cases"])

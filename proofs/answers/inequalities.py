@@ -27,6 +27,7 @@ __all__ = [
     "certify_file",
     "confirmed_by_sympy",
     "is_excluded",
+    "require_proved",
     "settle_claim",
     "settle_file",
 ]
@@ -79,9 +80,7 @@ def settle_claim(
 
 
 def _decided(stated: StatedClaim, earlier: Mapping[str, Settled], deadline: Deadline) -> Decision:
-    for record, message in stated.provisos:
-        if _glance(record, deadline).verdict != "yes":
-            raise InputError(message)
+    require_proved(stated.provisos, deadline)
     proved = {name: s.stated.claim for name, s in earlier.items() if s.decision.verdict == "yes"}
     via, notes = list[GivenStep](), []
     for text, entry in stated.via.items():
@@ -98,6 +97,12 @@ def _decided(stated: StatedClaim, earlier: Mapping[str, Settled], deadline: Dead
         decision = _confirmed_no(stated, decision, deadline)
     reason = decision.reason and "; ".join([decision.reason, *notes])
     return decision._replace(reason=reason, notes=[*notes, *decision.notes])
+
+
+def require_proved(provisos: Iterable[tuple[dict[str, Any], str]], deadline: Deadline) -> None:
+    for record, message in provisos:
+        if _glance(record, deadline).verdict != "yes":
+            raise InputError(message)
 
 
 def _glance(record: Mapping[str, Any], deadline: Deadline) -> Decision:
@@ -129,6 +134,8 @@ def _confirmed_no(stated: StatedClaim, decision: Decision, deadline: Deadline) -
     """A no stands if it does with more assumed too, or if the assumptions exclude that."""
     claim, record = stated.claim, dict(stated.claim.record)
     for doubt in stated.doubts_of_a_no:
+        if not doubt.extra:
+            raise InputError(doubt.advice)
         if is_excluded(record["assume"], record["integer"], doubt, deadline):
             continue
         record["assume"] = [*record["assume"], *doubt.extra]

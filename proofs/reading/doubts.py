@@ -23,9 +23,11 @@ from threshcap.proofs.checker.inequality.syntax import (
     FOLDS,
     FUNCTIONS,
     Comparison,
+    Formula,
     Tree,
     parse_comparisons,
     parse_expression,
+    parse_formulas,
 )
 from threshcap.proofs.reading.texts import comparisons_in, fresh_name, words_in
 
@@ -35,6 +37,7 @@ __all__ = [
     "constant_doubts",
     "implied_integers",
     "index_doubts",
+    "odd_roots",
     "one_sided_reading",
     "refuse_lookalikes",
     "shared_bounds",
@@ -73,7 +76,10 @@ _BREAK = re.compile(r"(\w\s*+)?[(\[]|[)\],]|\b(?:and|or|for)\b")
 
 
 class Doubt(NamedTuple):
-    """The other reading has these comparisons too. `advice` says how to ask for each."""
+    """The other reading has these comparisons too. `advice` says how to ask for each.
+
+    With no `extra`, the other reading is so much likelier that it is not even tried.
+    """
 
     extra: list[str]
     advice: str
@@ -323,7 +329,7 @@ def index_doubts(claim: Claim) -> Iterator[Doubt]:
             limits = f"{i} >= {lows[0]}" if lows and not highs else limits
             general = part.at({t: i})
             yield Doubt(
-                [f"{general} for {limits}"],
+                [f"{general} for {limits}"] * any(t in other.names() for other in claim.wanted),
                 f"{quoted(str(part))} is about one {t}; write '{general} for {limits}' if it holds "
                 f"for all those, or else '{general} for {i} = {t}'",
             )
@@ -340,6 +346,27 @@ def _bounds_on(name: str, given: list[Comparison]) -> tuple[list[str], list[str]
             lows += [low.text + " + 1" * is_strict] * (high.text == name)
             highs += [high.text + " - 1" * is_strict] * (low.text == name)
     return lows, highs
+
+
+def odd_roots(assume: Sequence[str]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Assuming x^(1/3) <= 1 excludes negative x. Each claim here says that the rest does so too."""
+    formulas = [formula for text in assume for formula in parse_formulas(text)]
+    plain = [f for f in formulas if not any(map(integer_places, trees_in(f.comparisons)))]
+    plain = [formula for formula in plain if not formula.comparisons[0].guards]
+
+    def roots(formula: Formula) -> list[Tree]:
+        powers = (tree for tree in trees_in(formula.comparisons) if tree.head == "^")
+        degrees = ((tree, (_exact(tree.parts[1]) or 0).denominator) for tree in powers)
+        return [tree for tree, degree in degrees if degree % 2 and degree > 1]
+
+    others = [str(formula) for formula in plain if not roots(formula)]
+    for root in dict.fromkeys(root for formula in plain for root in roots(formula)):
+        base = root.parts[0].text
+        advice = (
+            f"{quoted(root.text)} is undefined here for a negative base; assume {base} >= 0, or "
+            "else give the real root a name, as in u^3 = x"
+        )
+        yield {"statement": f"{base} >= 0", "assume": others}, advice
 
 
 def one_sided_reading(claim: Claim) -> tuple[list[str], str] | None:

@@ -97,6 +97,7 @@ class StatedProblem:
     record: dict[str, Any]
     symbols: Mapping[str, Any]
     doubts_of_a_no: Sequence[Doubt] = ()
+    provisos: Sequence[tuple[dict[str, Any], str]] = ()
 
 
 def read_definitions(let: Any) -> Definitions:
@@ -160,7 +161,7 @@ def read_claim(
         raise InputError("an Induction takes an invariant, and no steps")
     reals = {*stated.parameters} - symbols - stated.integers
     of_a_no += [*doubts.constant_doubts(stated.trees, reals), *doubts.index_doubts(stated)]
-    provisos = list(_ranges_in_order(stated, texts.from_sympy))
+    provisos = [*_ranges_in_order(stated, texts.from_sympy), *doubts.odd_roots(given)]
     return StatedClaim(stated, invariant, steps, of_a_no, of_a_yes, provisos)
 
 
@@ -294,4 +295,6 @@ def read_problem(seek: str, expression: Any, over: Any, assume: Any) -> StatedPr
             raise InputError(f"{whole[0]} is declared an integer, but optima are over real values")
         given += texts.declared.assumptions
     record = {"kind": "extremum", "seek": seek, "expression": objective, "over": variables}
-    return StatedProblem(record | {"assume": given}, symbols, of_a_no)
+    return StatedProblem(
+        record | {"assume": given}, symbols, of_a_no, list(doubts.odd_roots(given))
+    )

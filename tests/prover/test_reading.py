@@ -37,6 +37,8 @@ from threshcap import InputError, maximize, minimize, optimize, prove
         ("x^2 + y^2 <= 2", "0 <= abs(x), abs(y) <= 1", "write a chain for each"),
         ("x < 1", "(0 < x, y < 1) or x = 0", "ambiguous"),
         ("a <= x, y <= b", "x = a, y = b", "write a chain for each"),
+        ("x[1] <= x[2]", "x[i] <= x[j], i <= j", "is about one i"),
+        ("x >= 0", "x^(1/3) <= 1", "assume x >= 0"),
         ("a != c", "a != b != c", "all differ"),
         ("x^2 + y^2 >= 2*xy", "", "runs together x and y"),
         ("logx <= x - 1", "x > 0", "runs together log and x"),
