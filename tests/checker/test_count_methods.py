@@ -18,6 +18,7 @@ from threshcap.proofs.checker import Unreadable
 from threshcap.proofs.checker.count import composition
 from threshcap.proofs.checker.count.arrangement import count_regions
 from threshcap.proofs.checker.count.tables import CubeSymmetries
+from threshcap.solver.counting.arrangements.decomposition import count_plainly
 from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.evidence import EVIDENCE
@@ -58,7 +59,7 @@ def random_points(seed, size, dimension, spread=3):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_regions_by_three_methods(seed):
+def test_regions_by_four_methods(seed):
     generator = random.Random(seed)
     dimension, spread = generator.randint(1, 6), generator.choice([1, 1, 2, 10**30])
     rows = ([generator.randint(-spread, spread) for _ in range(dimension)] for _ in range(9))
@@ -66,7 +67,7 @@ def test_regions_by_three_methods(seed):
     leaves = ChamberTree(normals, strict=True).branches(Deadline(), [-1])
     expected = sorted(leaf.table for leaf in leaves if leaf.weights is not None)
     assert sorted(sign_vectors(normals, Deadline())) == expected
-    assert count_regions(normals) == 2 * len(expected)
+    assert count_regions(normals) == count_plainly(normals, Deadline()) == 2 * len(expected)
 
 
 @pytest.mark.parametrize("inputs", range(1, 6))

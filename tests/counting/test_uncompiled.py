@@ -21,6 +21,7 @@ for arch in "6-1", "3-2-1", "2-2-2", "3-2-2-1":
     t.count(arch)
 t.count("3-1-1", skip=True), t.count("3-2-1", readout="and"), t.count(t.convolution(4, window=2))
 t.count("2-2-1", on=plane), t.count("2-1", on=plane, degree=2), t.count("5-1", classes="np")
+t.count("4-1", degree=2)
 t.vcdim("3-2-1"), t.census(3), t.regions(plane[1:]), list(t.functions("4-1"))
 """
 

@@ -12,7 +12,6 @@ from support.answers import graph_of, point_sets
 from support.recurrent import recurrent_functions
 from threshcap import InputError, convolution, count, functions, verify
 from threshcap.models.base.errors import OutOfReach
-from threshcap.solver.counting.base import distinct_rows
 from threshcap.solver.counting.networks import methods, unit_by_unit, unit_plan
 
 KINDS = st.sampled_from(
@@ -177,7 +176,7 @@ def test_more_points_than_a_word_holds():
 
 def test_many_batches(monkeypatch):
     monkeypatch.setattr(unit_by_unit, "_WORDS_PER_BATCH", 100)
-    monkeypatch.setattr(distinct_rows, "_CACHE_BITS", 3)
+    monkeypatch.setattr(unit_by_unit, "_CACHE_BITS", 3)
     assert count(convolution(4, 2)).count == 330
     assert count(recurrent([[0, 1], [0, 1]]), steps=2).count == 74
     assert count("3-2-1", readout="and").count == 246

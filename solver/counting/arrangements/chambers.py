@@ -19,6 +19,7 @@ from threshcap.solver.counting.arrangements.decomposition import (
     Subarrangement,
     TwoSum,
     check_size,
+    count_plainly,
     decompose,
     distinct_planes,
     norm_bits,
@@ -30,7 +31,6 @@ from threshcap.solver.counting.arrangements.restrictions import (
     UnluckyPrime,
 )
 from threshcap.solver.counting.arrangements.restrictions_kernel import PRIME_BITS, walk
-from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
 from threshcap.solver.counting.base.limits import is_one_off
 from threshcap.solver.runtime.compiling import is_sooner_uncompiled
 from threshcap.solver.runtime.processes import call_apart
@@ -89,9 +89,11 @@ def count_chambers_up_to(limit: int, normals: Normals, workers: Workers) -> int 
         size = min(len(normals), size + 1 + size // 8)
 
 
-def most_chambers(normals: Normals) -> int:
+def most_chambers(normals: Normals, rank: int | None = None) -> int:
     """Theorem 2.6's bound, which planes in general position attain."""
-    return 2 * sum(comb(len(normals) - 1, k) for k in range(min(len(normals[0]), len(normals))))
+    return 2 * sum(
+        comb(len(normals) - 1, k) for k in range(min(rank or len(normals[0]), len(normals)))
+    )
 
 
 def _elimination_cost(normals: Normals) -> int:
@@ -112,9 +114,8 @@ def _count_piece(piece: Subarrangement, prefix: str, workers: Workers) -> int:
     small, rank = piece.small, piece.rank
     if rank == 1:
         return 2
-    flats = sum(comb(len(small), k) for k in range(rank - 1))  # Listing restricts to each of them.
-    if is_one_off(workers) and is_sooner_uncompiled(walk, flats * len(small) * rank):
-        return 2 * sum(1 for _ in sign_vectors(small, workers.deadline))
+    if is_one_off(workers) and is_sooner_uncompiled(walk, 2 * most_chambers(small, rank)):
+        return count_plainly(small, workers.deadline)
     extra = sum(sorted(norm_bits(small))[-rank:]) // (2 * PRIME_BITS)
     check_size(extra * len(small) * len(small[0]))
     hadamard = isqrt(prod(sorted(sum(x * x for x in normal) for normal in small)[-rank:]))

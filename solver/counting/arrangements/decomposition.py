@@ -25,6 +25,7 @@ __all__ = [
     "Subarrangement",
     "TwoSum",
     "check_size",
+    "count_plainly",
     "decompose",
     "distinct_planes",
     "norm_bits",
@@ -70,6 +71,30 @@ def decompose(normals: Normals, seeks_basepoints: bool, deadline: Deadline) -> l
     return _Decomposer(_MAX_SPLITS if seeks_basepoints else 0, deadline).factors(normals, 0)
 
 
+def count_plainly(normals: Normals, deadline: Deadline) -> int:
+    """Count the chambers of a small arrangement by deletion and restriction, with no kernel."""
+
+    def count(planes: Normals) -> int:
+        deadline.spend(len(planes) ** 2)
+        if len(planes) <= 2 or len(planes[0]) == 2:
+            return 2 * len(planes)
+        chambers, first_used = 1, len(planes[0])
+        for k, plane in enumerate(planes):
+            if any(plane[:first_used]):  # It is independent of those before.
+                chambers, first_used = 2 * chambers, plane.index(next(filter(None, plane)))
+            else:
+                chambers += count(distinct_planes(_restricted(planes[:k], plane)))
+        return chambers
+
+    return count(distinct_planes([row[::-1] for row in _in_basis(normals)]))
+
+
+def _in_basis(normals: Normals) -> Normals:
+    """Return a common multiple of the normals' coordinates in the first basis among them."""
+    echelon, _, rank = fmpz_mat(normals).transpose().rref()
+    return [list(map(int, row[:rank])) for row in echelon.transpose().tolist()]
+
+
 def distinct_planes(normals: Normals) -> Normals:
     """Return one primitive normal for each plane, in order of appearance. None may be zero."""
     planes = {}
@@ -102,9 +127,7 @@ class _Decomposer:
         self._deadline.check()
         normals = distinct_planes(normals)
         check_size(len(normals) * min(len(normals), len(normals[0])) ** 2)
-        echelon, _, rank = fmpz_mat(normals).transpose().rref()
-        in_basis = [list(map(int, row[:rank])) for row in echelon.transpose().tolist()]
-        found = []
+        in_basis, found = _in_basis(normals), []
         for axes, members in _components(in_basis):
             given = [normals[k] for k in members]
             coordinates = [[in_basis[k][axis] for axis in axes] for k in members]

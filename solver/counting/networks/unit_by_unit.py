@@ -18,7 +18,6 @@ from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Indices, Integers
 from threshcap.models.network import Network
 from threshcap.models.units import Unit
-from threshcap.solver.counting.base.distinct_rows import DistinctRows, as_records
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain, Function
 from threshcap.solver.counting.base.limits import Limits
 from threshcap.solver.counting.networks.unit_plan import (
@@ -27,6 +26,7 @@ from threshcap.solver.counting.networks.unit_plan import (
     Behaviours,
     StateGroup,
     UnitPlan,
+    as_records,
 )
 from threshcap.solver.runtime.workers import Workers
 
@@ -35,6 +35,7 @@ __all__ = ["UnitByUnit"]
 _MAX_UNITS = 2000
 _MAX_STATES = 2_000_000
 _MAX_STATE_WORDS = 3 * 10**7
+_CACHE_BITS = 18
 _WORDS_PER_BATCH = 2**17
 
 
@@ -130,7 +131,7 @@ class _Subnetwork:
         groups = sorted({*self._open, plan.groups[node][0]})
         still_open = [n for n in groups if _ends_after(node, plan.groups[n])]
         width = max(1, len(kept) * plan.words + len(still_open))
-        found, cases = DistinctRows(width), list[Behaviours]()
+        found, cases = _DistinctRows(width), list[Behaviours]()
         case_of = np.zeros(len(rows), dtype=np.int64)
         for case in plan.cases(node, self._columns(rows)[0], len(rows), width):
             case_of[case.states] = len(cases)
@@ -184,6 +185,39 @@ class _Subnetwork:
         words, start = self._plan.words, len(self._kept) * self._plan.words
         tables = {n: rows[..., k * words : (k + 1) * words] for k, n in enumerate(self._kept)}
         return tables, {n: rows[..., k : k + 1] for k, n in enumerate(self._open, start)}
+
+
+class _DistinctRows:
+    """A set of rows of words, each with a number that says where it came from.
+
+    Most rows are repeats, which a cache of recent rows drops in bulk before the dictionary.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._origins: dict[bytes, int] = {}
+        self._bits = max(1, _CACHE_BITS - width.bit_length() + 1)
+        self._cache: Integers | None = None
+        self._factors = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | 1
+
+    def __len__(self) -> int:
+        return len(self._origins)
+
+    def add(self, rows: Integers, origins: Indices) -> None:
+        slots = (rows @ self._factors >> WORD_BITS - self._bits).astype(np.intp)
+        if self._cache is not None:
+            is_new = (self._cache.take(slots, axis=0) != rows).any(axis=1)
+            rows, origins, slots = rows[is_new], origins[is_new], slots[is_new]
+        self._origins.update(zip(as_records(rows).tolist(), origins.tolist(), strict=True))
+        if self._cache is not None:
+            as_records(self._cache)[slots] = as_records(rows)
+        elif len(rows) and origins[0] > 0:  # A single batch needs no cache.
+            self._cache = np.tile(rows[0], (1 << self._bits, 1))
+
+    def arrays(self) -> tuple[Integers, Indices]:
+        """The rows, and where each came from."""
+        rows = np.frombuffer(b"".join(self._origins), dtype="<u8").reshape(-1, self._width)
+        return rows, np.fromiter(self._origins.values(), np.intp)
 
 
 def _ends_after(node: int, nodes: Sequence[int]) -> bool:

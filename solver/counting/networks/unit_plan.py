@@ -12,14 +12,13 @@ from threshcap.models.base.errors import OutOfReach
 from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.points import PointSet, numbered
 from threshcap.models.units import Unit, UnitKind, UnitSpec
-from threshcap.solver.counting.base.distinct_rows import as_records
 from threshcap.solver.counting.base.domain import WORD_BITS, Domain
 from threshcap.solver.counting.base.limits import Limits
 from threshcap.solver.counting.neuron.count import count_listable
 from threshcap.solver.counting.neuron.listing import fit_unit, projected, unit_tables
 from threshcap.solver.runtime.workers import Workers
 
-__all__ = ["TOO_MANY", "WORK_PER_STATE", "Behaviours", "StateGroup", "UnitPlan"]
+__all__ = ["TOO_MANY", "WORK_PER_STATE", "Behaviours", "StateGroup", "UnitPlan", "as_records"]
 
 # Work is counted in operations on words.
 WORK_PER_STATE = 400
@@ -208,3 +207,8 @@ class UnitPlan:
         """Whether it is no output, and neither it nor any of its readers shares weights."""
         is_unshared = all(len(self.groups[unit]) == 1 for unit in (node, *self.readers[node]))
         return is_unshared and node not in self.outputs
+
+
+def as_records(rows: Integers) -> Integers:
+    """Each row as a single item, whose value in Python is its bytes."""
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 8}").ravel()
