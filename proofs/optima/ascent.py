@@ -1,16 +1,25 @@
-"""A tactic for bounds: move a variable uphill, to a wall or to a peak, and refute what is left.
+"""The prover's search, with more tactics for the bound of an optimum.
 
 If g(x) > 0 denies the bound, and g(B) - g(x) is a product of factors that are not negative, then
 g(B) > 0 too. That has one variable less. The steps are identities, which the checker already knows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
-from math import prod
+from math import comb, lcm, prod
 from typing import NamedTuple
 
-from threshcap.proofs.checker.inequality.algebra import Poly, Symbol, alone, power, total
+from threshcap.proofs.checker.inequality.algebra import (
+    Monomial,
+    Poly,
+    Symbol,
+    alone,
+    constant,
+    power,
+    total,
+)
 from threshcap.proofs.checker.inequality.facts import (
     ANY,
     NONNEGATIVE,
@@ -23,14 +32,17 @@ from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
 from threshcap.proofs.prover.base.search import Search, cases
-from threshcap.proofs.prover.base.setbacks import Stuck
-from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.strategy import Refuter
+from threshcap.proofs.prover.table import TACTICS, Tactic, inserted
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.elimination import without_variable
 
-__all__ = ["Ascent"]
+__all__ = ["climber"]
 
 _MAX_DEGREE = 6
+
+_MAX_POWER = 12
 
 
 class _Wall(NamedTuple):
@@ -64,8 +76,8 @@ class Ascent(NamedTuple):
                 if known := self._known(state, rise, signs):
                     return self._moved(known[0], Term((wall.fact, known[1])))
         for poly in self._watersheds(state, terms, walls):
-            if poly.variables and (self.x, poly) not in state.tried:
-                return self._split(state.marked((self.x, poly)), poly)
+            if poly.variables and not state.has_tried(Ascent, self.x, poly):
+                return self._split(state.marked(Ascent, self.x, poly), poly)
         if len(terms) == 3:
             return self._at_vertex(state, terms)
         return self._at_peak(state, terms)
@@ -153,3 +165,52 @@ class Ascent(NamedTuple):
         if not result.variables and (proof := rewriting.contradiction(after)):
             return proof
         return self.search.reduced(without_variable(after, self.x))
+
+
+def by_raising(search: Search, state: State) -> Proof:
+    """From large > small >= 0 follows large^k > small^k, by the binomial theorem."""
+    if state.goal is None or not state.denial or state.denial.signs & NONZERO != POSITIVE:
+        raise Stuck
+    poly = state.denial.poly
+    radicals = sorted(set(map(_radical, poly.terms)))
+    power = lcm(*(e.denominator for own in radicals for _, e in own))
+    if len(radicals) != 2 or power > _MAX_POWER:
+        raise Stuck
+    for radical in radicals:
+        small = -Poly(item for item in poly.terms.items() if _radical(item[0]) == radical)
+        if known := search.having(state, small, NONNEGATIVE):
+            terms = [
+                Term((state.goal,) * j + (known[1],) * (power - j), constant(comb(power, j)))
+                for j in range(1, power + 1)
+            ]
+            step = combination(terms, (poly + small) ** power - small**power)
+            return search.reduced(known[0].do(step).superseding(state.goal))
+    raise Stuck
+
+
+def _radical(monomial: Monomial) -> Monomial:
+    return tuple((symbol, e % 1) for symbol, e in monomial if e % 1 and symbol.kind != "exp")
+
+
+def climber(variables: Collection[str]) -> type[Refuter]:
+    """A search that is told which names are variables. It leaves the parameters in place."""
+
+    def by_ascent(search: Search, state: State) -> Proof:
+        moving = [x for x in state.variables if x in variables]
+        for x in moving:
+            with suppress(*SETBACKS):
+                return Ascent(search, x, moving == [x]).of(state)
+        raise Stuck
+
+    class Climber(Refuter):
+        tactics = inserted(
+            TACTICS, Tactic("raising", by_raising), Tactic("ascent", by_ascent), after="identity"
+        )
+
+        def refute(self, state: State) -> Proof:
+            for index, x, slope in rewriting.solvable(state):
+                if x in variables and slope.rational is not None:
+                    return self.refute(rewriting.substituted(state, index, x))
+            return super().refute(state)
+
+    return Climber

@@ -1,8 +1,13 @@
-"""Deriving an optimum: propose cases, have them proved, and learn from each counterexample."""
+"""Deriving an optimum: propose cases, have them proved, and learn from each counterexample.
+
+Each is proved for new variables in place of that point, which keeps its radicals out of the proof.
+"""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import sympy
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError
@@ -10,20 +15,23 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.extremum import Obligation, Problem
 from threshcap.proofs.checker.fields import Unreadable
 from threshcap.proofs.checker.inequality.claim import Claim
-from threshcap.proofs.optima.climber import climber
-from threshcap.proofs.optima.lemmas import lemma_sets
+from threshcap.proofs.optima.ascent import climber
 from threshcap.proofs.optima.program import Program
 from threshcap.proofs.optima.proposal import NoProposal, Proposer
 from threshcap.proofs.optima.samples import Samples
 from threshcap.proofs.prover.prove import Decision, decide
 from threshcap.proofs.symbolic.budget import attempt, budget, is_from_sympy, unbudgeted
+from threshcap.proofs.symbolic.printing import written
+from threshcap.proofs.symbolic.to_sympy import read
 
-__all__ = ["Derivation", "Underived", "derive"]
+__all__ = ["Underived", "derive"]
 
 DEFAULT_SECONDS = 60
 _SECONDS_PER_TRY = (1.5, 6, float("inf"))
 _MAX_PROPOSALS = 25
 _CALLS_FOR_LEMMAS = 2_000_000
+
+Lemma = dict[str, Any]
 
 
 class Derivation(NamedTuple):
@@ -157,3 +165,39 @@ def _doubt(obligation: Obligation, answer: Decision) -> str:
         return "each optimum that sympy proposed was refuted"
     given = f" for {' and '.join(obligation.assume)}" if obligation.assume else ""
     return f"it remains to prove {obligation.statement}{given} ({answer.reason})"
+
+
+def lemma_sets(program: Program, case: Mapping[str, Any]) -> Iterator[list[Lemma]]:
+    """Yield lists of lemmas, from any one of which the bound of a case might follow."""
+    objective = program.objective
+    if "at" not in case or objective.has(sympy.Min, sympy.Max, sympy.Abs):
+        return
+    mark = "_" * max(map(len, program.symbols))  # So that no name is taken.
+    twins = {x: sympy.Symbol(f"{x}{mark}", **x.assumptions0) for x in program.variables}
+    at = {x: read(case["at"][x.name], program.symbols) for x in program.variables}
+
+    def lemma(term: Any, bound: Any, *given: str) -> Lemma:
+        used = [x for x in program.variables if bound.has(twins[x])]
+        signs = [f"{twins[x]} > 0" for x in used if x.is_nonnegative and at[x] != 0]
+        return {
+            "let": {twins[x].name: case["at"][x.name] for x in used},
+            "given": " and ".join([*signs, *given]),
+            "shows": f"{written(term)} <= {written(bound)}",
+        }
+
+    slopes = [objective.diff(x) for x in program.variables]
+    if all(sympy.simplify(own.xreplace(at)) == 0 for own in slopes):
+        tops = (sympy.together(own.xreplace(twins)).as_numer_denom()[0] for own in slopes)
+        reached = {"shows": f"{written(objective.xreplace(at))} = {program.sign}*({case['value']})"}
+        stationary = (f"{written(own)} = 0" for own in tops if own != 0)
+        yield [lemma(objective, objective.xreplace(twins), *stationary), reached]
+    terms: dict[Any, Any] = {}
+    for term in sympy.Add.make_args(objective):
+        own = frozenset(term.free_symbols & {*program.variables})
+        terms[own] = terms.get(own, 0) + term
+    if all(len(own) <= 1 for own in terms):
+        curved = [(x, term) for own, term in terms.items() for x in own if term.diff(x).has(x)]
+        yield [
+            lemma(term, term.xreplace(twins) + term.diff(x).xreplace(twins) * (x - twins[x]))
+            for x, term in curved
+        ]

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from threshcap.proofs.optima.candidates import Candidate, Finder
-from threshcap.proofs.optima.floats import (
+from threshcap.proofs.optima.candidates import Candidate, Finder, coefficients, timed
+from threshcap.proofs.optima.program import (
     Condition,
     Floats,
     Mask,
+    Piece,
     Points,
+    Program,
     all_hold,
+    any_holds,
     evaluate,
     is_close,
 )
-from threshcap.proofs.optima.paths import coefficients, timed
-from threshcap.proofs.optima.program import Piece, Program, any_holds
-from threshcap.proofs.optima.regions import Regions, boundaries
-from threshcap.proofs.optima.samples import Samples
+from threshcap.proofs.optima.samples import Regions, Samples, boundaries
 from threshcap.proofs.symbolic.budget import attempt
 from threshcap.proofs.symbolic.printing import condition_text, size, tidy, tidy_by_signs, written
 

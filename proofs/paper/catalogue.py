@@ -8,13 +8,11 @@ from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.paper.sections import (
     s01_03_main_results,
     s02_basics,
-    s04_threshold_maps,
-    s05_upper_bounds,
+    s04_05_maps_and_upper_bounds,
     s06_07_sets,
     s08_09_enrichment,
     s10_deep_networks,
-    s11_extremal,
-    s12_real_inputs,
+    s11_12_extremal_and_real,
     s13_other_models,
 )
 from threshcap.proofs.paper.statement import Statement
@@ -24,13 +22,11 @@ __all__ = ["STATEMENTS", "select"]
 _SECTIONS = (
     s02_basics,
     s01_03_main_results,
-    s04_threshold_maps,
-    s05_upper_bounds,
+    s04_05_maps_and_upper_bounds,
     s06_07_sets,
     s08_09_enrichment,
     s10_deep_networks,
-    s11_extremal,
-    s12_real_inputs,
+    s11_12_extremal_and_real,
     s13_other_models,
 )
 STATEMENTS: tuple[Statement, ...] = (

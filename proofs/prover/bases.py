@@ -10,8 +10,7 @@ from threshcap.proofs.checker.inequality.facts import NEGATIVE, POSITIVE, eviden
 from threshcap.proofs.checker.inequality.obligations import MAX_BASES, Context, assumed, goals
 from threshcap.proofs.checker.inequality.sequences import integer_places, is_integer, trees_in
 from threshcap.proofs.checker.inequality.syntax import Formula, Tree, parse_formulas
-from threshcap.proofs.prover.base.setbacks import SETBACKS
-from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.base.state import SETBACKS, State
 from threshcap.proofs.prover.strategy import Refuter
 
 __all__ = ["bases_for"]

@@ -15,11 +15,10 @@ from threshcap.proofs.checker.inequality.facts import Fact
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.obligations import Context, assumed, formulas, stage
 from threshcap.proofs.checker.inequality.syntax import Tree
-from threshcap.proofs.prover.base.real_numbers import ball_sign, evaluate
+from threshcap.proofs.prover.base.exact import ball_sign, evaluate
 from threshcap.proofs.prover.base.search import Values
-from threshcap.proofs.prover.base.setbacks import SETBACKS
-from threshcap.proofs.prover.base.state import State
-from threshcap.proofs.prover.counterexamples.sampling import Hunt
+from threshcap.proofs.prover.base.state import SETBACKS, State
+from threshcap.proofs.prover.sampling import Hunt
 from threshcap.proofs.prover.strategy import Refuter
 
 __all__ = ["Sequences", "term_symbol"]

@@ -33,15 +33,14 @@ from threshcap.proofs.checker.inequality.sequences import (
     trees_in,
 )
 from threshcap.proofs.checker.inequality.syntax import FOLDS, Comparison, Formula, Tree
-from threshcap.proofs.prover.base.real_numbers import BITS, written
+from threshcap.proofs.prover.base.exact import BITS, written
 from threshcap.proofs.prover.base.search import Values
-from threshcap.proofs.prover.base.setbacks import SETBACKS
-from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State
 from threshcap.proofs.prover.bases import bases_for
-from threshcap.proofs.prover.counterexamples.finite_cases import unrollings
-from threshcap.proofs.prover.counterexamples.sampling import Hunt
 from threshcap.proofs.prover.explain import plain, point_text, proof_lines, pruned, subgoal_text
+from threshcap.proofs.prover.finite_cases import unrollings
 from threshcap.proofs.prover.induction import Sequences
+from threshcap.proofs.prover.sampling import Hunt
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
 from threshcap.proofs.prover.witnesses import Witnesses
 

@@ -1,62 +1,50 @@
-"""Proof by contradiction: which tactic is tried when, to show that a branch has no point.
+"""Proof by contradiction: the search that shows that a branch has no point.
 
 A branch is simplified, searched for a counterexample, split into cases until it is smooth and
-free of denominators, and then handed to each tactic in turn. A tactic raises `Stuck` if it fails.
+free of denominators, and then handed to each of the tactics in `table.py`.
+A tactic raises `Stuck` if it fails.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from math import floor
+from typing import ClassVar
 
 from threshcap.proofs.checker.inequality.algebra import (
     ONE,
     Poly,
     Symbol,
     alone,
-    denominator,
     is_polynomial,
 )
 from threshcap.proofs.checker.inequality.facts import NONZERO
 from threshcap.proofs.checker.inequality.functions import DISCRETE, PIECEWISE, substitute
 from threshcap.proofs.checker.inequality.sign_proofs import is_analytic
+from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.monte_carlo import has_points
-from threshcap.proofs.prover.base.real_numbers import approximate
 from threshcap.proofs.prover.base.search import (
-    NO_MORE_GUESSES,
     Search,
     Values,
     cases,
-    has_functions,
 )
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State
-from threshcap.proofs.prover.counterexamples.sampling import Hunt
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck
+from threshcap.proofs.prover.sampling import Hunt
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
-from threshcap.proofs.prover.sums.methods import by_discrete_methods
+from threshcap.proofs.prover.sums.recurrences import (
+    to_unfold,
+)
+from threshcap.proofs.prover.sums.series import by_convergence, by_limits
+from threshcap.proofs.prover.table import DISCRETE_TACTICS, TACTICS, Forms, Tactic
 from threshcap.proofs.prover.tactics import rewriting
-from threshcap.proofs.prover.tactics.by_identity import by_identity
-from threshcap.proofs.prover.tactics.change_of_variables import (
-    by_change_of_variables,
-    by_naming_logarithms,
-    by_naming_powers,
+from threshcap.proofs.prover.tactics.algebraic import (
+    by_either_sign,
+    by_identity,
+    without_denominators,
 )
-from threshcap.proofs.prover.tactics.denominators import by_division, without_denominators
-from threshcap.proofs.prover.tactics.elimination import by_projection
-from threshcap.proofs.prover.tactics.exp_and_log import (
-    by_halving_tangent,
-    by_means,
-    by_tangents,
-    functions_bounded,
-)
-from threshcap.proofs.prover.tactics.jensen import by_tangents_of_roots
-from threshcap.proofs.prover.tactics.logarithms import by_logarithm_of_a_sum, in_normal_form
-from threshcap.proofs.prover.tactics.mean_value import by_monotonicity
-from threshcap.proofs.prover.tactics.radicals import by_squaring
-from threshcap.proofs.prover.tactics.residues import by_residues, by_small_floors
-from threshcap.proofs.prover.univariate.cover import Line
+from threshcap.proofs.prover.tactics.logarithms import by_normal_form
+from threshcap.proofs.prover.univariate import Line
 
 __all__ = ["LEVELS", "Refuter"]
 
@@ -68,12 +56,13 @@ _LINEAR = REACHES[0]._replace(degrees=1)
 _EVIDENT = REACHES[0]._replace(degrees=0)
 _SIGN_ATTEMPTS = 40
 _MAX_OFFERS = 30
-# How many moves that may lose something can follow each other, at each level.
-_GUESSES = (4, 5, 6)
 
 
 class Refuter(Search):
-    """The search with all its tactics."""
+    """The search with all its tactics. Another table switches some off, or adds more."""
+
+    tactics: ClassVar[Sequence[Tactic]] = TACTICS
+    discrete_tactics: ClassVar[Sequence[Tactic]] = DISCRETE_TACTICS
 
     def refute(self, state: State) -> Proof:
         """Prove that no point meets the facts, or raise `Stuck`. Points found are offered."""
@@ -84,7 +73,7 @@ class Refuter(Search):
             if state.symbols(*DISCRETE):
                 if self.offer is not None:
                     return self.reduced(state)
-                return by_discrete_methods(self, state)
+                return self._refute_discrete(state)
             if not (simpler := rewriting.simplified(state)):
                 break
             state = simpler
@@ -108,6 +97,32 @@ class Refuter(Search):
                     break
                 state = simpler
 
+    def _by_first(self, tactics: Sequence[Tactic], forms: Forms) -> Proof | None:
+        for tactic in tactics:
+            if tactic.is_quick or not forms.written.is_lemma:
+                with suppress(*SETBACKS):
+                    if state := tactic.takes(forms):
+                        return tactic.run(self, state)
+        return None
+
+    def _refute_discrete(self, state: State) -> Proof:
+        if proof := rewriting.out_of_bounds(state):
+            return proof
+        moves = (rewriting.rounded, rewriting.equated, rewriting.integer_solved)
+        if simpler := next(filter(None, (move(state) for move in moves)), None):
+            return self.refute(simpler)
+        if state.symbols("convergence"):
+            return by_convergence(self, state)
+        if state.symbols("series") and not state.has_tried(by_limits):
+            with suppress(*SETBACKS):
+                return by_limits(self, state.marked(by_limits))
+        if symbol := to_unfold(state):
+            return self.fork(state.marked(to_unfold), {"rule": "unfold", "symbol": str(symbol)})
+        untried = [tactic for tactic in self.discrete_tactics if not state.has_tried(tactic.run)]
+        if proof := self._by_first(untried, Forms(self, state, state)):
+            return proof
+        raise Stuck
+
     def _refute_piecewise(self, state: State, symbol: Symbol) -> Proof:
         """Split on an abs, min or max, unless the linear facts already conflict."""
         if proof := self._by_linear_facts(state):
@@ -124,17 +139,18 @@ class Refuter(Search):
         if proof := self._hunt(state):
             return proof
         if state.goal in state.live and state.live[state.goal].signs == NONZERO:
-            return self._by_either_sign(state, state.goal)
+            return by_either_sign(self, state, state.goal)
         cleared = without_denominators(self, state)
         if isinstance(cleared, Proof):
             return cleared
         # Clearing can make an equation solvable, or cancel a variable. Then start again, once.
         lost_a_variable = len(_goal_variables(cleared)) < len(_goal_variables(state))
-        if (lost_a_variable or rewriting.simplified(cleared)) and "restart" not in state.tried:
-            return self.refute(cleared.marked("restart"))
-        for tactic in self._tactics(state, cleared):
-            with suppress(*SETBACKS):
-                return tactic()
+        if (lost_a_variable or rewriting.simplified(cleared)) and not state.has_tried(
+            without_denominators
+        ):
+            return self.refute(cleared.marked(without_denominators))
+        if proof := self._by_first(self.tactics, Forms(self, state, cleared)):
+            return proof
         if not state.is_lemma and state.denial:
             self.unproved.append(state)
         raise Stuck
@@ -142,66 +158,6 @@ class Refuter(Search):
     @property
     def _is_first_branch(self) -> bool:
         return self.depth <= 1
-
-    def _tactics(self, written: State, state: State) -> Iterator[Callable[[], Proof]]:
-        """The tactics, the cheapest first. `state` is the one `written`, without denominators."""
-        if not state.is_lemma:
-            yield partial(by_residues, self, state)
-        yield partial(by_identity, self, state, REACHES[0])
-        if state.is_lemma:
-            return
-        ordered = rewriting.ordered(state)
-        if ordered:
-            yield partial(by_identity, self, ordered, REACHES[0])
-        may_guess = state.guesses < _GUESSES[self.level]
-        yield partial(by_naming_powers, self, state)
-        if may_guess:
-            yield partial(by_tangents_of_roots, self, written)
-        if state.symbols("exp", "log"):
-            yield partial(self._by_normal_form, written)
-            yield partial(by_naming_logarithms, self, written)
-        yield partial(by_squaring, self, state)
-        is_transcendental = any(has_functions(poly) for poly, _ in state.live.values())
-        if is_transcendental:
-            yield partial(by_halving_tangent, self, state)
-            yield partial(by_means, self, state)
-            yield partial(by_projection, self, state)
-        if may_guess and state.symbols("exp", "log", "radicand"):
-            yield partial(by_change_of_variables, self, written)
-        if is_transcendental:
-            state = functions_bounded(self, state)
-            yield partial(by_identity, self, state, REACHES[0])
-            if may_guess:
-                yield partial(by_logarithm_of_a_sum, self, written)
-                yield partial(by_monotonicity, self, written)
-            if by_tangents not in state.tried and state.guesses < NO_MORE_GUESSES:
-                yield partial(by_tangents, self, state)
-        elif (
-            may_guess
-            and not ordered
-            and (denominator(written.denial.poly) if written.denial else ())
-        ):
-            yield partial(by_monotonicity, self, written)
-        if self.level > 0 and not state.symbols("exp", "log") and state.symbols("radicand"):
-            yield partial(self._by_normal_form, written)
-        if self.level > 0:
-            yield partial(by_identity, self, state, REACHES[self.level])
-            if ordered:
-                yield partial(by_identity, self, ordered, REACHES[self.level])
-        if self.level == 1:
-            yield partial(by_projection, self, state)
-        yield partial(by_division, self, ordered or state)
-        yield partial(by_small_floors, self, state)
-        for index, (poly, signs) in state.live.items():
-            if signs == NONZERO and state.branch.is_whole(poly):
-                yield partial(self._by_either_sign, state, index)
-                break
-
-    def _by_normal_form(self, state: State) -> Proof:
-        """Take logs, expand them and cancel factors, and start again."""
-        if ("normal", state.denial) in state.tried or not (normal := in_normal_form(self, state)):
-            raise Stuck
-        return self.reduced(normal.marked(("normal", normal.denial)))
 
     def _by_linear_facts(self, state: State) -> Proof | None:
         """Refute the linear facts alone, by Farkas's lemma."""
@@ -212,10 +168,6 @@ class Refuter(Search):
         with suppress(*SETBACKS):
             return by_identity(self, linear, _LINEAR, may_split=False)
         return None
-
-    def _by_either_sign(self, state: State, index: int) -> Proof:
-        """Split a fact p != 0 into the cases p < 0 and p > 0."""
-        return self.fork(state, cases(state.live[index].poly, "<", ">"), superseding=index)
 
     def _in_one_variable(self, state: State) -> Proof | None:
         """If the goal has one variable, refute the facts that have no other, by their signs."""
@@ -235,7 +187,7 @@ class Refuter(Search):
                 return by_identity(self, state, _EVIDENT, may_split=False)
         if state.denial and _has_variable_power(state.denial.poly) and not state.is_lemma:
             with suppress(*SETBACKS):
-                return self._by_normal_form(state)
+                return by_normal_form(self, state)
         with suppress(*SETBACKS):
             return state.close(line.refutation(_SIGN_ATTEMPTS * 5**self.level))
         plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}

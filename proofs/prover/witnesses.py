@@ -31,10 +31,9 @@ from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.obligations import Goal
 from threshcap.proofs.checker.inequality.points import Evaluation
 from threshcap.proofs.checker.inequality.sequences import has_series
-from threshcap.proofs.prover.base.real_numbers import ball_sign, evaluate, written
+from threshcap.proofs.prover.base.exact import ball_sign, evaluate, written
 from threshcap.proofs.prover.base.search import Values
-from threshcap.proofs.prover.base.setbacks import SETBACKS
-from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.base.state import SETBACKS, State
 from threshcap.proofs.prover.explain import point_text
 from threshcap.proofs.prover.induction import term_symbol
 from threshcap.proofs.prover.strategy import Refuter

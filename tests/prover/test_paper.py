@@ -10,10 +10,9 @@ import threshcap
 from support import ROOT
 from threshcap import InputError, paper
 from threshcap.proofs.paper import catalogue
-from threshcap.proofs.paper.checks import Cases, ForAll, Optimum
+from threshcap.proofs.paper.checks import Cases, ForAll, Lab, Optimum
 from threshcap.proofs.paper.closed_forms import FORMS, Goal
-from threshcap.proofs.paper.queries import Lab
-from threshcap.proofs.paper.sections import s04_threshold_maps
+from threshcap.proofs.paper.sections import s04_05_maps_and_upper_bounds as maps
 from threshcap.proofs.paper.statement import Statement, checked, cited, proved, refuted
 from threshcap.proofs.symbolic import identities
 from threshcap.text.paper_report import errata_page
@@ -194,12 +193,12 @@ def test_a_wrong_count_fails(monkeypatch):
 
 
 def test_a_wrong_gadget_fails(monkeypatch):
-    build = s04_threshold_maps.equality
+    build = maps.equality
 
     def flipped(bits):
         return replace(build(bits), network=build([1 - bit for bit in bits]).network)
 
-    monkeypatch.setattr(s04_threshold_maps, "equality", flipped)
+    monkeypatch.setattr(maps, "equality", flipped)
     assert having(paper("4.1"), "refuted") == {"4.1"}
 
 

@@ -169,7 +169,7 @@ def _with_letters(amounts: dict[str, Any], options: OptimizeOptions) -> "Extremu
     from threshcap.api.extremum import solved
     from threshcap.api.settings import Settings
     from threshcap.proofs.answers.extrema import MAX_VARIABLES
-    from threshcap.proofs.optima.architectures import width_problem
+    from threshcap.proofs.paper.closed_forms import width_problem
     from threshcap.proofs.reading.questions import StatedProblem
     from threshcap.proofs.reading.texts import ClaimTexts
 

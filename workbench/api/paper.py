@@ -13,8 +13,8 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.answers.answer import Basis, Verdict
 from threshcap.proofs.paper import catalogue
-from threshcap.proofs.paper.queries import Lab
-from threshcap.proofs.paper.review import Review, Reviewer
+from threshcap.proofs.paper.checks import Lab
+from threshcap.proofs.paper.statement import Review, Reviewer
 from threshcap.text.paper_report import CAUTION, NOTATION, full_text, overview, review_table, tally
 from threshcap.text.tables import TextTable
 

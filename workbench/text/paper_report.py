@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from textwrap import fill
 
-from threshcap.proofs.paper.review import PartReview, Review
+from threshcap.proofs.paper.statement import PartReview, Review
 from threshcap.text.tables import TextTable
 
 __all__ = ["CAUTION", "NOTATION", "errata_page", "full_text", "overview", "review_table", "tally"]

@@ -6,10 +6,13 @@ from threshcap.models.capacity_formula import connections, estimate
 from threshcap.proofs.paper.checks import Cases, ForAll, Optimum, Sums
 from threshcap.proofs.paper.closed_forms import Goal
 from threshcap.proofs.paper.sections.s02_basics import LAST_FORM, MIDDLE_FORM
-from threshcap.proofs.paper.sections.s05_upper_bounds import ONE_MORE_OUTPUT, UPPER_BOUND
+from threshcap.proofs.paper.sections.s04_05_maps_and_upper_bounds import (
+    ONE_MORE_OUTPUT,
+    UPPER_BOUND,
+)
 from threshcap.proofs.paper.sections.s06_07_sets import SET_LOWER, SET_THEOREM
 from threshcap.proofs.paper.sections.s08_09_enrichment import ENRICHMENT, ONE_HIDDEN_LAYER
-from threshcap.proofs.paper.sections.s11_extremal import FIXED_INPUTS, MOST_FOR_NODES
+from threshcap.proofs.paper.sections.s11_12_extremal_and_real import FIXED_INPUTS, MOST_FOR_NODES
 from threshcap.proofs.paper.sections.shared import (
     HYPOTHESIS,
     LAYERS,

@@ -10,8 +10,7 @@ from flint import arb
 from threshcap.models.composition import widened
 from threshcap.models.gadgets.enrichment import enrichment
 from threshcap.models.gadgets.stack import random_modules
-from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Sums
-from threshcap.proofs.paper.queries import Lab, Points, Shape
+from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Lab, Points, Shape, Sums
 from threshcap.proofs.paper.sections.s06_07_sets import CUBE_LOWER
 from threshcap.proofs.paper.sections.shared import (
     SETS,

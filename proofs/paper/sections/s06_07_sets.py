@@ -6,8 +6,7 @@ from random import Random
 
 from threshcap.models.gadgets.lift import lifting
 from threshcap.models.units import Unit
-from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Sums
-from threshcap.proofs.paper.queries import Lab, Points
+from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Points, Sums
 from threshcap.proofs.paper.sections.shared import (
     CUBE_SETS,
     FEW_SETS,

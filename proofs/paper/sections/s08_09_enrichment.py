@@ -7,8 +7,7 @@ from random import Random
 
 from threshcap.models.gadgets.enrichment import enrichment, general_block
 from threshcap.models.gadgets.multiplexing import multiplexer
-from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll
-from threshcap.proofs.paper.queries import Lab, Shape
+from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Shape
 from threshcap.proofs.paper.sections.s02_basics import POWER_BOUND
 from threshcap.proofs.paper.sections.s06_07_sets import SET_LOWER
 from threshcap.proofs.paper.sections.shared import (

@@ -8,8 +8,7 @@ from flint import arb
 from threshcap.models.capacity_formula import estimate, hypothesis_fault
 from threshcap.models.gadgets.stack import Selector, random_modules, stack
 from threshcap.models.graphs.builder import neuron
-from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll
-from threshcap.proofs.paper.queries import Lab, Points, Shape
+from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Points, Shape
 from threshcap.proofs.paper.sections.shared import (
     CUBE_SETS,
     HYPOTHESIS,

@@ -5,8 +5,7 @@ from math import comb
 from random import Random
 
 from threshcap.models.gadgets.multiplexing import multiplexer
-from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Sums
-from threshcap.proofs.paper.queries import Lab
+from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Sums
 from threshcap.proofs.paper.sections.s02_basics import BINOMIAL_SUM, POWER_BOUND
 from threshcap.proofs.paper.sections.shared import (
     LAYERS,

@@ -12,8 +12,7 @@ from threshcap.models.capacity_formula import estimate, hypothesis_fault
 from threshcap.models.gadgets.gadget import binary
 from threshcap.models.network import Network
 from threshcap.models.units import Unit
-from threshcap.proofs.paper.checks import Cases, Chain, Family, Sums
-from threshcap.proofs.paper.queries import Lab, Points, Shape
+from threshcap.proofs.paper.checks import Cases, Chain, Family, Lab, Points, Shape, Sums
 from threshcap.proofs.paper.statement import Part, checked, cited
 
 __all__ = [

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from threshcap.proofs.checker.heartbeat import beat
 from threshcap.proofs.checker.inequality.algebra import Poly, Rational, Symbol, alone, divided
 from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, Fact
-from threshcap.proofs.prover.base.real_numbers import approximate
-from threshcap.proofs.prover.base.setbacks import Stuck
+from threshcap.proofs.prover.base.exact import approximate
+from threshcap.proofs.prover.base.state import Stuck
 
 __all__ = ["Cloud", "Estimate", "cloud_of", "has_points", "slope_in", "without_functions"]
 

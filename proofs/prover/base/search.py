@@ -18,8 +18,15 @@ from threshcap.proofs.checker.inequality.facts import (
     evident_signs,
 )
 from threshcap.proofs.checker.inequality.functions import DISCRETE
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination
+from threshcap.proofs.prover.base.state import (
+    RELATION,
+    SETBACKS,
+    Proof,
+    State,
+    Stuck,
+    Term,
+    combination,
+)
 
 __all__ = [
     "NO_MORE_GUESSES",

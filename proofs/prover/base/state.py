@@ -1,20 +1,41 @@
 """A proof under construction. The checker's own rules make every move."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from itertools import chain, count
 from typing import Any, NamedTuple
 
 from threshcap.models.evidence import Step
+from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
 from threshcap.proofs.checker.inequality.branch import Branch, folds_in
 from threshcap.proofs.checker.inequality.facts import POSITIVE, SIGNS, Fact, Signs
 from threshcap.proofs.checker.inequality.rules import apply
 
-__all__ = ["RELATION", "Move", "Proof", "State", "Term", "combination", "sums_in"]
+__all__ = [
+    "RELATION",
+    "SETBACKS",
+    "Move",
+    "Proof",
+    "Scope",
+    "State",
+    "Stuck",
+    "Term",
+    "combination",
+    "sums_in",
+]
 
 RELATION = {signs: relation for relation, signs in SIGNS.items()}
+
+
+class Stuck(Exception):
+    """A tactic found no proof."""
+
+
+# The checker may refuse a move that floats proposed.
+SETBACKS = (Stuck, Invalid, Unreadable)
 
 
 def sums_in(polys: Iterable[Poly]) -> list[Symbol]:
@@ -72,6 +93,21 @@ class Proof(NamedTuple):
         return [move.step for move in self.all_moves()]
 
 
+class Mark(NamedTuple):
+    """Says that a tactic has been used: on some expressions, or else on the branch as a whole."""
+
+    tactic: Callable[..., object]
+    subject: tuple[object, ...]
+
+
+class Scope(Enum):
+    """Which of the tactics for sums, sequences and factorials a subgoal may use."""
+
+    EVERYTHING = auto()
+    ABSTRACTION = auto()  # For one term of a sum, or the step of an induction.
+    STIRLING = auto()  # Binomial coefficients have been written as factorials for that formula.
+
+
 @dataclass(frozen=True)
 class State:
     """A branch, with what the search knows about it.
@@ -87,7 +123,8 @@ class State:
     goal: int | None
     retired: frozenset[int] = frozenset()
     solved: tuple[tuple[Symbol, Poly], ...] = ()
-    tried: frozenset[object] = frozenset()
+    tried: frozenset[Mark] = frozenset()
+    scope: Scope = Scope.EVERYTHING
     squares: tuple[Poly, ...] = ()
     is_lemma: bool = False
     guesses: int = 0
@@ -178,5 +215,11 @@ class State:
         state = self.do({"rule": "define", "variable": str(x), "as": str(value)})
         return replace(state, names=(*self.names, (x, f"= {value}")))
 
-    def marked(self, mark: object) -> "State":
-        return replace(self, tried=self.tried | {mark})
+    def marked(self, tactic: Callable[..., object], *subject: object) -> "State":
+        return replace(self, tried=self.tried | {Mark(tactic, subject)})
+
+    def has_tried(self, tactic: Callable[..., object], *subject: object) -> bool:
+        return Mark(tactic, subject) in self.tried
+
+    def within(self, scope: Scope) -> "State":
+        return replace(self, scope=scope)

@@ -14,8 +14,7 @@ from threshcap.proofs.checker.inequality.facts import NONZERO, ZERO, domain
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.rules import apply
 from threshcap.proofs.prover.base.search import facts_on_signs
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Move, Proof
+from threshcap.proofs.prover.base.state import SETBACKS, Move, Proof, Stuck
 
 __all__ = ["cited", "mirror", "needed", "pruned"]
 

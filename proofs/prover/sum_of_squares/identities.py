@@ -1,19 +1,24 @@
 """The search for a Positivstellensatz identity: terms, none negative, that add up to 0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations
 from typing import NamedTuple
 
 from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
-from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO
-from threshcap.proofs.prover.base.flint_polynomials import Flat, Ring, cleared
-from threshcap.proofs.prover.base.setbacks import Stuck
-from threshcap.proofs.prover.base.state import State, Term
+from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, Fact
+from threshcap.proofs.prover.base.exact import Flat, Ring, cleared, fraction, ratio, reduced_rows
+from threshcap.proofs.prover.base.state import State, Stuck, Term
 from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Coordinates, Piece
 
-__all__ = ["REACHES", "Reach", "identities", "ring_of"]
+__all__ = ["REACHES", "Reach", "central_point", "identities", "ring_of"]
+
+_MAX_COLUMNS = 12_000
+_MAX_ITERATIONS = 20_000
+_PIVOT_ROW = "pivot"
 
 
 class Reach(NamedTuple):
@@ -81,14 +86,13 @@ def _as_written(
     inequalities: dict[int, Flat], goal: int, squares: list[Flat], deadline: Deadline
 ) -> list[Piece] | None:
     """An identity from the facts and the claim's own squares, however large those are."""
-    from threshcap.proofs.prover.sum_of_squares.lp import by_linear_program
 
     context = inequalities[goal].context()
     one = context.constant(1)
     blocks = [Block(poly, (index,), [one], index == goal) for index, poly in inequalities.items()]
     halves = [[e // 2 for e in key] for key in inequalities[goal].monoms()]
     squares = [one, *squares, *(context.term(1, key) for key in halves)]
-    return by_linear_program(
+    return _by_linear_program(
         Cone(blocks + [Block(one, (), [s], False) for s in squares], []), deadline
     )
 
@@ -106,13 +110,12 @@ def _search(
 ) -> Iterator[list[Piece]]:
     if pieces := coordinates.evident():
         yield pieces
-    from threshcap.proofs.prover.sum_of_squares.lp import by_linear_program
 
     with suppress(Stuck):
         for degree in coordinates.degrees()[: reach.degrees]:
             for pivot in pivots:
                 if cone := coordinates.cone(degree, pivot, reach.monomials, deadline):
-                    pieces = by_linear_program(cone, deadline)
+                    pieces = _by_linear_program(cone, deadline)
                     if not pieces and reach.unknowns:
                         from threshcap.proofs.prover.sum_of_squares.sdp import (
                             by_semidefinite_program,
@@ -128,3 +131,71 @@ def _term(ring: Ring, piece: Piece, factor: Flat) -> Term:
     scale = algebra.content(square)
     square *= (1 if len(str(square)) <= len(str(-square)) else -1) / scale
     return Term(piece.facts, ring.poly(piece.times) * scale**2, square)
+
+
+def _by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
+    """Find an identity whose squares are of monomials and binomials, and make it exact.
+
+    A vertex of the program has few terms, so these identities are the easiest to read.
+    """
+    from threshcap.solver.separability.linear_programs import glop, is_solved  # Slow to load.
+
+    entries: list[tuple[Flat, Piece, float, bool]] = []
+    pairs = sum(len(block.basis) ** 2 for block in cone.blocks)
+    for block in cone.blocks:
+        squares = list(block.basis)
+        if pairs < _MAX_COLUMNS and not block.is_pivot:
+            squares += [a + b * s for a, b in combinations(block.basis, 2) for s in (-1, 1)]
+        for square in squares:
+            piece = Piece(block.facts, square**0, square)
+            entries.append((block.weight * square**2, piece, len(square), block.is_pivot))
+    entries += [
+        (poly * s, piece._replace(times=piece.times * s), 0.1, False)
+        for poly, piece in cone.free
+        for s in (1, -1)
+    ]
+    solver = glop(iterations=_MAX_ITERATIONS)
+    rows = {_PIVOT_ROW: solver.Constraint(1, 1)}
+    columns, variables = [], []
+    for poly, _, cost, is_pivot in entries:
+        deadline.check()
+        column, scale = dict(poly.terms()), max(map(abs, poly.coeffs()))
+        if is_pivot:
+            column[_PIVOT_ROW] = scale
+        variable = solver.NumVar(0, solver.infinity(), "")
+        solver.Objective().SetCoefficient(variable, cost)
+        for key, c in column.items():
+            if key not in rows:
+                rows[key] = solver.Constraint(0, 0)
+            rows[key].SetCoefficient(variable, float(fraction(c / scale)))
+        columns.append(column)
+        variables.append(variable)
+    if not is_solved(solver, sum(map(len, columns)), deadline):
+        return None
+    # Plain monomials come last, to take up what was too small for floating point to see.
+    support = [j for j, variable in enumerate(variables) if variable.solution_value() > 0]
+    support.sort(key=lambda j: -variables[j].solution_value())
+    for chosen in (support, support + [j for j, c in enumerate(columns) if len(c) == 1][:600]):
+        reduced = reduced_rows([*(columns[j] for j in chosen), {_PIVOT_ROW: ratio(1)}])
+        if len(chosen) not in reduced and all(row[-1] >= 0 for row in reduced.values()):
+            found = [(entries[chosen[place]][1], row[-1]) for place, row in reduced.items()]
+            return [piece._replace(times=piece.times * c) for piece, c in found if c]
+    return None
+
+
+def central_point(facts: Sequence[Fact], variables: Sequence[Symbol]) -> list[Fraction] | None:
+    """A point that meets linear facts with as much room as there is, up to 1."""
+    from threshcap.solver.separability.linear_programs import glop
+
+    solver = glop(iterations=_MAX_ITERATIONS)
+    values = {x: solver.NumVar(-solver.infinity(), solver.infinity(), "") for x in variables}
+    room = solver.NumVar(0, 1, "")
+    for poly, signs in facts:
+        scale = max(abs(Fraction(c)) for c in poly.terms.values())
+        terms = poly.terms.items()
+        value = solver.Sum([float(c / scale) * (values[m[0][0]] if m else 1) for m, c in terms])
+        solver.Add(value == 0 if signs == ZERO else value >= room)
+    solver.Maximize(room)
+    if solver.Solve() != solver.OPTIMAL:
+        return None
+    return [Fraction(value.solution_value()) for value in values.values()]

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.proofs.prover.base.flint_polynomials import Flat, fraction, ratio, reduced_rows
-from threshcap.proofs.prover.base.real_numbers import simplest
+from threshcap.proofs.prover.base.exact import Flat, fraction, ratio, reduced_rows, simplest
 from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Piece
 
 __all__ = ["by_semidefinite_program"]

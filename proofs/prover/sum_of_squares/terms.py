@@ -12,8 +12,8 @@ from math import comb, prod
 from typing import Any, NamedTuple
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.proofs.prover.base.flint_polynomials import Flat
-from threshcap.proofs.prover.base.setbacks import Stuck
+from threshcap.proofs.prover.base.exact import Flat
+from threshcap.proofs.prover.base.state import Stuck
 
 __all__ = ["Block", "Cone", "Coordinates", "Piece"]
 

@@ -25,8 +25,17 @@ from threshcap.proofs.checker.inequality.functions import (
     term_at,
 )
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases, facts_on_signs
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import RELATION, Proof, State, Term, combination, sums_in
+from threshcap.proofs.prover.base.state import (
+    RELATION,
+    SETBACKS,
+    Proof,
+    Scope,
+    State,
+    Stuck,
+    Term,
+    combination,
+    sums_in,
+)
 
 __all__ = [
     "assumed_terms",
@@ -114,7 +123,7 @@ def summed(
     move = state.move(
         step | {"from": str(limits[0]), "to": str(limits[1]), "relation": RELATION[signs]}
     )
-    proofs, plain = list[Proof](), without_sums(state).marked("abstraction only")
+    proofs, plain = list[Proof](), without_sums(state).within(Scope.ABSTRACTION)
     for own in reversed(plain.inside(move)[:-1]):  # That the sum is not empty is the easier.
         inner = replace(own, goal=own.last, guesses=NO_MORE_GUESSES if is_quick else own.guesses)
         proofs.insert(0, search.reduced(inner, 0 if is_quick else None))
@@ -125,8 +134,8 @@ def with_signs(search: Search, state: State, symbols: list[Symbol]) -> State:
     """Add the signs of sums that their terms show, and the sums of the assumptions on entries."""
     k, count = hidden_variable(), len(search.unproved)
     for symbol in symbols:
-        if state.find(alone(symbol), POSITIVE) is None and ("signed", symbol) not in state.tried:
-            state = state.marked(("signed", symbol))
+        if state.find(alone(symbol), POSITIVE) is None and not state.has_tried(with_signs, symbol):
+            state = state.marked(with_signs, symbol)
             term, limits = term_at(symbol, alone(k)), symbol.arguments[2:]
             options = ((1, POSITIVE), (1, NONNEGATIVE), (-1, NONNEGATIVE))
             for side, signs in options[: 2 if symbol.kind == "prod" else 3]:
@@ -138,10 +147,10 @@ def with_signs(search: Search, state: State, symbols: list[Symbol]) -> State:
         factors = (*combinations(terms[:6], 2), *combinations(terms[:4], 3))
         for term in (*terms, *(prod(own, start=ONE) for own in factors)):
             whole = summation(term, k, limits[0], limits[1])
-            is_new = len(whole.terms) > 1 and ("summed", whole) not in state.tried
+            is_new = len(whole.terms) > 1 and not state.has_tried(summed, whole)
             if is_new and set(sums_in([whole])) <= set(symbols):
                 with suppress(*SETBACKS):
-                    state = state.marked(("summed", whole))
+                    state = state.marked(summed, whole)
                     state = summed(search, state, term, k, limits, NONNEGATIVE, is_quick=True)
     del search.unproved[count:]
     return state
@@ -163,14 +172,14 @@ def assumed_terms(state: State, k: Symbol) -> list[Poly]:
 
 def _with_extremes(search: Search, state: State) -> State:
     """Name an index at which each greatest or least is attained, and compare other terms."""
-    symbols = [s for s in state.symbols(*EXTREMES) if ("attained", s) not in state.tried]
+    symbols = [s for s in state.symbols(*EXTREMES) if not state.has_tried(_with_extremes, s)]
     for symbol in symbols:
         step = {
             "rule": "extreme",
             "symbol": str(symbol),
             "index": str(state.new_variable("j", "l", "p")),
         }
-        state = state.marked(("attained", symbol)).do(step)
+        state = state.marked(_with_extremes, symbol).do(step)
     entries = set(state.symbols("entry"))
     attained = [alone(Symbol(m.step["index"])) for m in state.moves if "index" in m.step]
     for symbol in symbols:
@@ -253,9 +262,9 @@ def by_ranges(search: Search, state: State) -> Proof:
     """Split on whether an entry is within the range of an assumption."""
     for _, guards in _instances(state):
         for poly, signs in guards:
-            if ("range", poly) not in state.tried and not search.having(state, poly, signs):
+            if not state.has_tried(by_ranges, poly) and not search.having(state, poly, signs):
                 move = state.move(cases(poly, RELATION[signs], RELATION[ANY - signs]))
-                proofs = map(search.reduced, state.marked(("range", poly)).inside(move))
+                proofs = map(search.reduced, state.marked(by_ranges, poly).inside(move))
                 return Proof((*state.moves, move), tuple(proofs))
     raise Stuck
 

@@ -9,8 +9,7 @@ from threshcap.proofs.checker.inequality.facts import NONNEGATIVE
 from threshcap.proofs.checker.inequality.functions import applied
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search, cases
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, Scope, State, Stuck
 from threshcap.proofs.prover.sums.abstraction import by_abstraction, with_lemma
 
 __all__ = ["by_factorials", "by_known_series", "by_power_bound", "by_stirling"]
@@ -45,7 +44,7 @@ def _replaced(search: Search, state: State, symbol: Symbol, lemma: str) -> Proof
 def by_stirling(search: Search, state: State) -> Proof:
     """Enclose each factorial by Robbins's bounds."""
     if state.symbols("binomial"):
-        return by_factorials(search, state.marked("stirling only"))
+        return by_factorials(search, state.within(Scope.STIRLING))
     if not (symbols := state.symbols("factorial")):
         raise Stuck
     for symbol in symbols:

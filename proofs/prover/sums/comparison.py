@@ -7,7 +7,7 @@ from itertools import islice
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, ZERO
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import (
     hidden_variable,
     substitute,
@@ -15,9 +15,8 @@ from threshcap.proofs.checker.inequality.functions import (
     term_at,
 )
 from threshcap.proofs.checker.inequality.limits import derivative
-from threshcap.proofs.prover.base.search import Search
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State, sums_in
+from threshcap.proofs.prover.base.search import Search, cases
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, sums_in
 from threshcap.proofs.prover.sums.abstraction import (
     assumed_terms,
     by_abstraction,
@@ -25,7 +24,13 @@ from threshcap.proofs.prover.sums.abstraction import (
     with_signs,
 )
 
-__all__ = ["by_bounds_on_entries", "by_equal_totals", "by_jensen", "by_terms"]
+__all__ = [
+    "by_bounds_on_entries",
+    "by_equal_totals",
+    "by_jensen",
+    "by_terms",
+    "by_terms_either_way",
+]
 
 Limits = tuple[Poly, ...]
 
@@ -180,3 +185,12 @@ def _by_tangent(
         with suppress(*SETBACKS):
             return by_abstraction(search, summed(search, state, gap * side, k, limits, NONNEGATIVE))
     raise Stuck
+
+
+def by_terms_either_way(search: Search, state: State) -> Proof:
+    """An equation between sums is two inequalities."""
+    if state.goal is None or not state.denial or state.denial.signs != NONZERO:
+        return by_terms(search, state)
+    move = state.move(cases(state.denial.poly, "<", ">"))
+    proofs = (by_terms(search, own.superseding(state.goal)) for own in state.inside(move))
+    return Proof((*state.moves, move), tuple(proofs))

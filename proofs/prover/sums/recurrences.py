@@ -26,8 +26,15 @@ from threshcap.proofs.checker.inequality.functions import (
 )
 from threshcap.proofs.checker.inequality.syntax import FOLDS
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import RELATION, Proof, State, sums_in
+from threshcap.proofs.prover.base.state import (
+    RELATION,
+    SETBACKS,
+    Proof,
+    Scope,
+    State,
+    Stuck,
+    sums_in,
+)
 from threshcap.proofs.prover.sums.abstraction import (
     assumed_terms,
     by_abstraction,
@@ -39,6 +46,7 @@ from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 __all__ = [
     "by_cauchy_schwarz",
     "by_closed_form",
+    "by_empty_range",
     "by_first_values",
     "by_induction",
     "by_signs_of_entries",
@@ -65,7 +73,9 @@ def to_unfold(state: State) -> Symbol | None:
         if is_alike and shift is not None and 0 < shift <= _MAX_SHIFT:
             return a
     entries = set(state.symbols("entry"))
-    for symbol in state.symbols("sum", "prod") if entries and to_unfold not in state.tried else ():
+    for symbol in (
+        state.symbols("sum", "prod") if entries and not state.has_tried(to_unfold) else ()
+    ):
         last = term_at(symbol, symbol.arguments[-1])
         if not entries.isdisjoint(dict(last.all_powers())):
             return symbol
@@ -107,16 +117,16 @@ def _on(search: Search, state: State, n: Symbol) -> Proof:
     shifts = {index: (state.live[index].poly - alone(n)).rational for index in kept}
     kept.sort(key=lambda index: (shifts[index] is None, shifts[index] or 0))
     move = state.move({"rule": "induction", "variable": str(n), "keep": [*kept, state.goal]})
-    fresh = frozenset(mark for mark in state.tried if not isinstance(mark, tuple))
-    *earlier, step = replace(state, tried=fresh | {by_induction}).inside(move)
-    proofs = [search.reduced(step.marked("abstraction only"))]  # The step is likeliest to fail.
+    fresh = frozenset(mark for mark in state.tried if not mark.subject)
+    *earlier, step = replace(state, tried=fresh).marked(by_induction).inside(move)
+    proofs = [search.reduced(step.within(Scope.ABSTRACTION))]  # The step is likeliest to fail.
     return Proof((*state.moves, move), (*(_base_case(search, own) for own in earlier), *proofs))
 
 
 def _base_case(search: Search, state: State) -> Proof:
     """Most such cases are empty whatever the goal says."""
     with suppress(*SETBACKS):
-        alone_case = state.aiming_at(state.last).marked("abstraction only")
+        alone_case = state.aiming_at(state.last).within(Scope.ABSTRACTION)
         return out_of_bounds(state) or search.reduced(
             replace(alone_case, guesses=NO_MORE_GUESSES), 0
         )
@@ -251,3 +261,13 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
                     ends = [substitute(integral, {k: e + shift}, positive) for e in (start, high)]
                     value = ends[1] - ends[0] + (term_at(symbol, low) if start == low else 0)
                     yield from ((value, signs) for signs in (ANY - POSITIVE, NONNEGATIVE))
+
+
+def by_empty_range(search: Search, state: State) -> Proof:
+    """Set apart the case that a sum has no terms, if the facts allow it."""
+    for low, high in dict.fromkeys(own.arguments[2:] for own in state.symbols("sum", "prod")):
+        if not search.having(state, high - low, NONNEGATIVE):
+            move = state.move(cases(high - low, "<", ">="))
+            proofs = map(search.reduced, state.marked(by_empty_range).inside(move))
+            return Proof((*state.moves, move), tuple(proofs))
+    raise Stuck

@@ -13,10 +13,9 @@ from threshcap.proofs.checker.inequality.expansion import expression
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import applied, substitute, term_at
 from threshcap.proofs.checker.inequality.series_rules import decays, with_partial_sums
-from threshcap.proofs.prover.base.real_numbers import evaluate, midpoint
+from threshcap.proofs.prover.base.exact import evaluate, midpoint
 from threshcap.proofs.prover.base.search import Search
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck
 from threshcap.proofs.prover.sums.abstraction import by_abstraction, entries_in, with_lemma
 
 __all__ = ["by_convergence", "by_limits"]

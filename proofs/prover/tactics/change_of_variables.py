@@ -1,23 +1,28 @@
-"""Changes of variables that leave the goal with fewer of them, or with a lower degree."""
+"""Changes of variables that leave the goal with fewer of them, a lower degree, or no floor."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 from math import gcd
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
-from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE
-from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, ZERO
+from threshcap.proofs.checker.inequality.functions import applied, substitute
 from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
-from threshcap.proofs.prover.base.search import Search, has_functions
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.base.search import Search, cases, has_functions
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
 from threshcap.proofs.prover.tactics.logarithms import in_normal_form
 
-__all__ = ["by_change_of_variables", "by_naming_logarithms", "by_naming_powers"]
+__all__ = [
+    "by_change_of_variables",
+    "by_naming_logarithms",
+    "by_naming_powers",
+    "by_residues",
+    "by_small_floors",
+]
 
 # Each symbol that goes, with the expression, linear in it, that becomes a new variable.
 Change = list[tuple[Symbol, Poly]]
@@ -27,6 +32,9 @@ _MAX_VARIABLES = 5
 _MAX_TERMS = 40
 _LEAST_NAMED_DEGREE = 8
 _SIMPLE_BOUNDS = tuple(map(Fraction, ("-1", "-1/2", "0", "1/2", "1", "2")))
+
+_MAX_MODULUS = 12
+_MAX_FLOORS = 2
 
 
 def by_change_of_variables(search: Search, state: State) -> Proof:
@@ -171,3 +179,48 @@ def by_naming_powers(search: Search, state: State) -> Proof:
     if state is start:
         raise Stuck
     return search.reduced(state)
+
+
+def by_residues(search: Search, state: State) -> Proof:
+    """Write n = m*q + r, for the least m that makes the terms with q integers in some floor."""
+    for symbol in state.symbols("floor"):
+        argument = symbol.arguments[0]
+        for n in sorted(argument.variables) if state.branch.is_whole(argument) else ():
+            moduli = (m for m in range(1, _MAX_MODULUS + 1) if _clears(argument, n, m))
+            if (modulus := next(moduli, 1)) > 1 and not state.has_tried(by_residues, n, modulus):
+                state = state.marked(by_residues, n, modulus)
+                q, quotient = (
+                    state.new_variable("q", "p"),
+                    applied("floor", alone(n) * Fraction(1, modulus)),
+                )
+                state = state.do({"rule": "floor", "symbol": str(quotient)}).defining(q, quotient)
+                state = state.do(
+                    {"rule": "substitute", "fact": state.last, "variable": str(quotient)}
+                )
+                return _by_remainder(search, state, alone(n) - alone(q) * modulus, modulus - 1)
+    raise Stuck
+
+
+def by_small_floors(search: Search, state: State) -> Proof:
+    """Try the values 0, -1 and 1 of a floor one by one: there its real bounds say least."""
+    for symbol, value in product(state.symbols("floor")[:_MAX_FLOORS], (0, -1, 1)):
+        gap = alone(symbol) - value
+        if not state.has_tried(by_small_floors, gap) and state.branch.signs_of(gap) > ZERO:
+            return search.fork(state.marked(by_small_floors, gap), cases(gap, "<", "=", ">"))
+    raise Stuck
+
+
+def _clears(argument: Poly, n: Symbol, modulus: int) -> bool:
+    """Whether adding the modulus to n changes the argument by an integer polynomial."""
+    change = substitute(argument, {n: alone(n) + modulus}) - argument
+    return all(c.denominator == 1 for c in change.terms.values())
+
+
+def _by_remainder(search: Search, state: State, remainder: Poly, most: int) -> Proof:
+    """A case for each value from `most` down to 0."""
+    if not most:
+        return search.reduced(state)
+    move = state.move(cases(remainder - most, ">=", "<"))
+    top, rest = state.inside(move)
+    proofs = search.reduced(top), _by_remainder(search, rest, remainder, most - 1)
+    return Proof((*state.moves, move), proofs)

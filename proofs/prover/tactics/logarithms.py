@@ -18,13 +18,12 @@ from threshcap.proofs.checker.inequality.algebra import (
 )
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.flint_polynomials import factored
+from threshcap.proofs.prover.base.exact import factored
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
 
-__all__ = ["by_logarithm_of_a_sum", "cancelled", "expanded", "in_normal_form"]
+__all__ = ["by_logarithm_of_a_sum", "by_normal_form", "cancelled", "expanded", "in_normal_form"]
 
 _MAX_TERMS = 60
 _MAX_EXPONENT = 12
@@ -145,7 +144,7 @@ def _logarithms_taken(search: Search, state: State) -> State | None:
     start = state
     for index, (poly, _) in start.live.items():
         groups = _by_exponentials(poly)
-        if len(groups) == 2 and ("exponentiated", poly) not in state.tried:
+        if len(groups) == 2 and not state.has_tried(_exponentiated, poly):
             state = _in_logarithms(search, state, index, groups[0]) or state
     return None if state is start else state
 
@@ -166,7 +165,7 @@ def _in_logarithms(search: Search, state: State, index: int, first: Poly) -> Sta
 def by_logarithm_of_a_sum(search: Search, state: State) -> Proof:
     """Take logs of a goal that compares one exponential with a sum of several."""
     groups = _by_exponentials(state.denial.poly) if state.denial else []
-    if state.goal is None or len(groups) != 3 or by_logarithm_of_a_sum in state.tried:
+    if state.goal is None or len(groups) != 3 or state.has_tried(by_logarithm_of_a_sum):
         raise Stuck
     marked = replace(state.marked(by_logarithm_of_a_sum), guesses=state.guesses + 1)
     for group in sorted(groups, key=lambda own: len(own.terms)):
@@ -201,4 +200,13 @@ def _exponentiated(_: Search, state: State) -> State | None:
     left = Poly(item for item in poly.terms.items() if item[1] > 0)
     step = {"rule": "monotone", "function": "exp", "fact": goal, "left": str(left)}
     state = state.do(step).superseding(goal)
-    return state.marked(("exponentiated", state.branch.facts[-1].poly))
+    return state.marked(_exponentiated, state.branch.facts[-1].poly)
+
+
+def by_normal_form(search: Search, state: State) -> Proof:
+    """Take logs, expand them and cancel factors, and start again."""
+    if state.has_tried(by_normal_form, state.denial) or not (
+        normal := in_normal_form(search, state)
+    ):
+        raise Stuck
+    return search.reduced(normal.marked(by_normal_form, normal.denial))

@@ -16,8 +16,8 @@ from threshcap.proofs.checker.inequality.facts import (
     evident_signs,
 )
 from threshcap.proofs.checker.inequality.rules import is_symmetric
+from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.monte_carlo import slope_in
-from threshcap.proofs.prover.base.real_numbers import approximate
 from threshcap.proofs.prover.base.search import cases, facts_on_signs
 from threshcap.proofs.prover.base.state import Proof, State, Term, combination
 from threshcap.proofs.prover.sum_of_squares.identities import ring_of
@@ -25,6 +25,7 @@ from threshcap.proofs.prover.sum_of_squares.identities import ring_of
 __all__ = [
     "contradiction",
     "equated",
+    "integer_solved",
     "is_linear",
     "ordered",
     "out_of_bounds",
@@ -172,8 +173,10 @@ def rounded(state: State, is_eager: bool = False) -> State | None:
 def _floors_bounded(state: State) -> State | None:
     for poly, _ in state.live.values():
         for symbol, _ in poly.all_powers():
-            if symbol.kind == "floor" and symbol not in state.tried:
-                return state.marked(symbol).do({"rule": "floor", "symbol": str(symbol)})
+            if symbol.kind == "floor" and not state.has_tried(_floors_bounded, symbol):
+                return state.marked(_floors_bounded, symbol).do(
+                    {"rule": "floor", "symbol": str(symbol)}
+                )
     return None
 
 
@@ -212,3 +215,13 @@ def ordered(state: State) -> State | None:
             step = {"rule": "largest", "keep": list(kept), "variable": str(x)}
             state = state.do(step | {"permutations": permutations})
     return None if state is start else state
+
+
+def integer_solved(state: State) -> State | None:
+    """Substitute an integer's value, if it is a polynomial in integers, so that limits stay so."""
+    general = {x for fact in state.branch.general if not fact.guards for x in fact.variables}
+    for index, x, slope in solvable(state):
+        is_whole = state.branch.is_integer(state.live[index].poly) and slope.rational in (1, -1)
+        if is_whole and x not in general:
+            return substituted(state, index, x)
+    return None

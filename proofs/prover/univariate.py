@@ -18,19 +18,18 @@ from threshcap.proofs.checker.inequality.facts import Fact, sign
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.checker.inequality.sign_proofs import Span
-from threshcap.proofs.prover.base.flint_polynomials import factored
-from threshcap.proofs.prover.base.real_numbers import (
+from threshcap.proofs.prover.base.exact import (
     approximate,
     ball,
     ball_sign,
     evaluate,
+    factored,
     real_roots,
     simplest,
     written,
 )
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.univariate.sign_changes import crossings, exact_zero, grid, narrowed
-from threshcap.proofs.prover.univariate.signs import SignSearch
+from threshcap.proofs.prover.base.state import SETBACKS, Stuck
+from threshcap.proofs.prover.sign_search import SignSearch, crossings, exact_zero, grid, narrowed
 
 __all__ = ["Line", "between"]
 

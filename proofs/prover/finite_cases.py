@@ -22,8 +22,7 @@ from threshcap.proofs.checker.inequality.facts import Fact, sign
 from threshcap.proofs.checker.inequality.sequences import has_series, integer_places, sides_of
 from threshcap.proofs.checker.inequality.syntax import Comparison
 from threshcap.proofs.prover.base.search import Values
-from threshcap.proofs.prover.base.setbacks import SETBACKS, Stuck
-from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.base.state import SETBACKS, State, Stuck
 
 __all__ = ["Unrolled", "unrollings"]
 

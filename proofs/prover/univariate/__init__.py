@@ -1,1 +1,0 @@
-"""Proofs about one variable."""
