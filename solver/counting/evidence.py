@@ -128,7 +128,7 @@ def _listed_tables(counter: FunctionCounter, domain: Domain, most: float) -> tup
     if inputs > WIDEST or len(counter.architecture.unrestricted_widths or ()) < 3:
         return 0, inf
     if inputs and kind == PLAIN:
-        return _gates(kind, inputs), _gates(kind, inputs) / 1e6
+        return _gates(kind, inputs), _gates_cost(kind, inputs)
     per_table = (20 + domain.size) * 2e-5
     limit = min(_MAX_UNIT_TABLES, int(2 * most / per_table))
     functions = count_unit_up_to(limit, domain, kind, counter.workers)
@@ -141,6 +141,7 @@ def _composition_cost(counter: FunctionCounter, domain: Domain, most: float) -> 
         return inf
     *hidden, outputs = counter.layers
     kind, maps = counter.kind, domain.symmetries // 2
+    cost += _gates_cost(kind, min(max(hidden), _widest_gate(kind)))
     if outputs > 1:
         spans, size, more = _spans_cost(kind, domain.size, tables, hidden)
         subsets = min(outputs * 2.0 ** min(size, 99), float(size) ** min(outputs - 1, 30) / maps)
@@ -171,12 +172,17 @@ def _spans_cost(
         spans, size = min(choices, comb(tables, width)), min(gates, tables)
         if spans * gates > _MAX_HELD:
             return 1, 1, inf
-        cost += choices / 5e6 + spans * (10 + gates / 2) / 1e6 + gates / 1e6
+        cost += choices / 5e6 + spans * (10 + gates / 2) / 1e6
     return spans, size, cost
 
 
 def _widest_gate(kind: UnitKind) -> int:
     return WIDEST if kind == PLAIN else WIDEST - 1
+
+
+def _gates_cost(kind: UnitKind, width: int) -> float:
+    """What it costs to list a gate's tables. Only plain units are listed by classes."""
+    return _gates(kind, width) / (1e6 if kind == PLAIN else 1e4)
 
 
 @cache

@@ -79,7 +79,7 @@ def count_chambers_up_to(limit: int, normals: Normals, workers: Workers) -> int 
     It gives up early, by counting growing subsets: more planes never cut fewer chambers.
     """
     order = np.random.default_rng(0).permutation(len(normals)).tolist()
-    size = min(len(normals), limit.bit_length())
+    size = min(len(normals), max(1, limit.bit_length()))
     if most_chambers(normals) <= limit:
         size = len(normals)
     while True:
