@@ -153,7 +153,7 @@ def _sat(given: Instance) -> Search[Network | Refutation]:
 def _branching_share(given: Instance, seconds: float) -> float:
     """Low while the descent may still make its kernel needless, and then high for a second."""
     start = head_start(given.data)
-    return 0.5 if seconds < start else 4 if seconds < start + 1 else 1
+    return 0.5 if seconds < start else 4 if seconds < start + 1 else 2
 
 
 def _branching(given: Instance) -> Search[Network | Refutation]:

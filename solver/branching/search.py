@@ -32,7 +32,8 @@ __all__ = ["branching_beside_sat", "head_start", "suits_branching"]
 _MAX_INPUTS, _MAX_CELLS = 100, 10**6
 _DENSE_GRID = 8  # The grid through the points has at most so many places for each.
 _FEW_VALUES = 8
-_SAT_SHARE, _SAT_SHARE_IF_CLOSE = 0.1, 0.3
+_SAT_SHARE, _SAT_SHARE_IF_CLOSE, _LATE_SAT_SHARE = 0.1, 0.3, 0.05
+_SAT_PATIENCE = 3  # Seconds.
 _HEAD_START, _HEAD_START_PER_CELL = 0.06, 3e-6
 _SLICES_BEFORE_WORKERS = 1000  # About a second, in which other processes could hardly start.
 _COST_WITH_CHECKING = 1.5
@@ -88,8 +89,13 @@ def branching_beside_sat(
     is_close = architecture.inputs == 2 or max(_value_counts(data.points.rows)) <= _FEW_VALUES
     share = _SAT_SHARE_IF_CLOSE if is_close else _SAT_SHARE
     delay = head_start(data) / share
+
+    def sat_share(seconds: float) -> float:
+        """Where SAT wins, it does so soon."""
+        return share if seconds < head_start(data) + _SAT_PATIENCE else min(share, _LATE_SAT_SHARE)
+
     sat = sat_search(architecture, data, origins, deadline, sat_workers)
-    return race([Entrant(sat, share), Entrant(branching(), delay=delay)])
+    return race([Entrant(sat, sat_share), Entrant(branching(), delay=delay)])
 
 
 def branching_search(
