@@ -51,7 +51,7 @@ class Realizability:
 
             self._premises = ReluPremises(question, self.lemmas)
         self._clauses = ClauseDatabase()
-        self._values: dict[int, list[bool | Fraction]] = {}
+        self._values: dict[int, Sequence[Any]] = {}
         self._shared: dict[int, tuple[Vector, int]] = {}
         self._features: tuple[Unit | None, Sequence[Vector]] = None, []
         self._sums: tuple[Vector | None, list[tuple[int, int]]] = None, []
@@ -156,6 +156,11 @@ class Realizability:
         parameters = (*(weight * scale for weight in weights), bias)
         shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
         require(shared == (parameters, scale), "shared weights differ")
+        is_gate = question.is_cube and unit.degree == 1 and not question.has_relu
+        is_first_layer = unit.sources == tuple(range(question.inputs))
+        if is_gate and not is_first_layer and sum(map(abs, parameters)) < 2**15:
+            self._values[node] = self._on_bits(unit, parameters)
+            return
         if self._features[0] != unit:  # The units of a layer share their features.
             self._features = unit, self._features_of(unit, [self._values[s] for s in sources])
             self._sums = None, []
@@ -168,6 +173,22 @@ class Realizability:
         else:
             self._values[node] = [total + bias * q >= 0 for total, q in pairs]
 
+    def _on_bits(self, unit: Unit, parameters: Vector) -> bytes:
+        """A unit's values on the cube, summed in one integer that has two bytes for each point.
+
+        Each sum is above -2^15 and below 2^15, so with 2^15 added its top bit is the value.
+        """
+        size, (*weights, bias) = len(self._question.points), parameters
+        pairs = bytearray(2 * size)
+        total = (bias + 2**15) * int.from_bytes(b"\1\0" * size, "little")
+        for source, weight in beating(zip(unit.sources, weights, strict=True)):
+            if source in self._values:
+                pairs[::2] = self._values[source]
+            else:
+                pairs[::2] = (b"\0" * 2**source + b"\1" * 2**source) * (size >> source + 1)
+            total += weight * int.from_bytes(pairs, "little")
+        return total.to_bytes(2 * size, "little")[1::2].translate(b"\0" * 128 + b"\1" * 128)
+
     def _weighted_sums(self, slopes: Vector, vectors: Sequence[Vector]) -> list[tuple[int, int]]:
         """Each vector's sum without the bias, and its entry for the bias."""
         if vectors is not self._question.points or not self._question.is_cube:
@@ -178,7 +199,7 @@ class Realizability:
             sums += [total + slope for total in sums]
         return list(zip(sums, repeat(1)))
 
-    def _features_of(self, unit: Unit, hidden: list[list[bool | Fraction]]) -> Sequence[Any]:
+    def _features_of(self, unit: Unit, hidden: list[Sequence[Any]]) -> Sequence[Any]:
         """The unit's vector at each point, given the values of its hidden sources."""
         question = self._question
         if unit.degree == 1 and len(hidden) == len(unit.sources):
