@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import gcd, lcm
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from threshcap.models.base.matrices import Bits, Floats, Indices, Integers, inte
 from threshcap.models.base.numbers import Ratio
 from threshcap.models.base.python_values import FloatReading, is_integer
 from threshcap.models.bulk_rows import bulk_rows
+
+if TYPE_CHECKING:
+    from threshcap.models.circuit import Circuit
 
 __all__ = [
     "DONT_CARE",
@@ -182,7 +185,8 @@ class LabelledPoints:
     rows belong to neither chosen class; they stay as don't-cares, so that rows keep their numbers.
     `classes` holds, by an output's name, its classes if they are not plainly 0 and 1.
     `categories` holds the values of each column that became 0/1 coordinates, by its name.
-    The points of a voting rule are coalitions, which win or lose.
+    The points of a voting rule are coalitions, which win or lose. A table that was listed from a
+    formula or a netlist keeps that `circuit`.
     """
 
     points: PointSet
@@ -193,6 +197,7 @@ class LabelledPoints:
     classes: Mapping[str, ClassNames] = field(default_factory=dict, kw_only=True)
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
     is_voting_rule: bool = field(default=False, kw_only=True)
+    circuit: "Circuit | None" = field(default=None, kw_only=True, repr=False)
     pooled_from: Mapping[tuple[int, int], int] = field(default_factory=dict, kw_only=True)
 
     @classmethod
@@ -218,7 +223,8 @@ class LabelledPoints:
         """Keep one output, chosen by its name or by its position from 0."""
         output = output_position(self.output_names, choice)
         names = (self.output_names[output],)
-        return replace(self, labels=self.labels[:, [output]], output_names=names)
+        circuit = self.circuit and self.circuit.with_output(output)
+        return replace(self, labels=self.labels[:, [output]], output_names=names, circuit=circuit)
 
     def distinct(self) -> tuple[Self, Indices]:
         """Return the distinct points that carry a label, and the first row of each.

@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import accumulate
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.errors import InputError
+from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.matrices import magnitude
 from threshcap.models.composition import padded
 from threshcap.models.network import Network, unit_terms
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitSpec
+from threshcap.models.units import Unit, UnitKind, UnitSpec
 
-__all__ = ["Misfit", "recast"]
+__all__ = ["Misfit", "as_circuit", "recast"]
 
 
 class Misfit(InputError):
@@ -64,8 +64,22 @@ def recast(network: Network, architecture: Architecture, data: LabelledPoints) -
     return Network(architecture, tuple(units[node] for node in sorted(units)))
 
 
+def as_circuit(network: Network, kind: UnitKind, data: LabelledPoints) -> Network:
+    """Return the network in the data's order of columns, if it gives the labels with such gates."""
+    network = _with_better_signs(_in_data_order(network, data), data)
+    given = network.architecture
+    if given.has_relu or any(spec.kind.degree > 1 for spec in given.units):
+        raise Misfit("not all its units are threshold gates")
+    if not all(map(kind.admits, network.units)):
+        raise Misfit(f"not all its gates have {kind}")
+    values = network.activations(data.points)[:, [k - given.inputs for k in given.output_nodes]]
+    if wrong := int((values == 1 - data.labels).any(axis=1).sum()):
+        raise Misfit(f"it gets {plural(wrong, 'row')} wrong")
+    return network
+
+
 def _in_data_order(network: Network, data: LabelledPoints) -> Network:
-    """Put its inputs, and the outputs of a layered one, in the order of columns of those names."""
+    """Put its inputs and outputs in the order of columns of those names."""
     network, architecture = network.without_ties(data.points), network.architecture
     inputs, units = architecture.inputs, list(network.units)
     nodes = [*_places(network.input_names, data.points.names), *range(inputs, inputs + len(units))]
@@ -84,7 +98,9 @@ def _in_data_order(network: Network, data: LabelledPoints) -> Network:
         for spec in architecture.units
     ]
     units = list(map(_rewired, units, architecture.units, [nodes] * len(units), specs))
-    return Network(Architecture.listed(inputs, specs, architecture.output_nodes), tuple(units))
+    places = _places(network.output_names, data.output_names)
+    outputs = [node for _, node in sorted(zip(places, architecture.output_nodes, strict=True))]
+    return Network(Architecture.listed(inputs, specs, outputs), tuple(units))
 
 
 def _places(names: Sequence[str], columns: Sequence[str]) -> list[int]:

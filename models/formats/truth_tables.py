@@ -86,7 +86,7 @@ def listed_if_small(circuit: Circuit, deadline: Deadline) -> LabelledPoints | Ci
         return circuit
     points = PointSet.cube(circuit.inputs, circuit.input_names)
     labels = Simulator(circuit, deadline.spend).labels_on_cube()
-    data = LabelledPoints(points, labels, circuit.output_names)
+    data = LabelledPoints(points, labels, circuit.output_names, circuit=circuit)
     return replace(data, notes=circuit.notes, is_voting_rule=circuit.is_voting_rule)
 
 

@@ -1,6 +1,7 @@
 """The fewest threshold gates of any acyclic circuit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,9 +35,17 @@ class Synthesis(NamedTuple):
 
 
 def fewest_gates(
-    data: LabelledPoints, kind: UnitKind, depth: int | None, job: Job, cert: Path | None
+    data: LabelledPoints,
+    kind: UnitKind,
+    depth: int | None,
+    job: Job,
+    cert: Path | None,
+    start: Network | None = None,
 ) -> Answer[Synthesis]:
-    """Each bound is checked as it is found, since a time limit or Ctrl-C leaves no time to."""
+    """Bounds are checked as they are found, since a time limit or Ctrl-C leaves little time to.
+
+    A `start` gives the labels with gates of this kind.
+    """
     from threshcap.solver.minimize.gates import GateBracket, conflicting_rows
 
     neurons = Architecture.layered([data.points.dimension, data.outputs], kind)
@@ -46,7 +55,7 @@ def fewest_gates(
         lower: int | None, upper: int | None, steps: Iterable[Step], path: Path | None
     ) -> Support:
         claim = gates_claim(neurons, data, depth, lower, upper)
-        return certify(claim, steps, path, job.deadline, job.cores)
+        return certify(claim, steps, path, job.deadline.with_grace(), job.cores)
 
     def check_bounds(
         circuit: Network | None, refutations: Sequence[Refutation], path: Path | None = None
@@ -60,6 +69,8 @@ def fewest_gates(
     bracket = GateBracket(data, kind, depth, job.deadline, check_bounds)
     asked = {"kind": "gates", **neurons.fields(), "depth": depth}
     try:
+        if start:
+            bracket.begin_from(start)
         if rows := conflicting_rows(data, kind, job.deadline):
             conflict = ConflictingRows(*rows)
             step = {"rule": "conflict", "output": conflict.output, "rows": list(conflict[1:])}
@@ -73,6 +84,8 @@ def fewest_gates(
         if cert:
             check_bounds(bracket.network, bracket.refutations, cert)
     except (Unfinished, OutOfReach, Uncertified) as reason:
+        with suppress(Unfinished, Uncertified):
+            bracket.check_best()
         return Answer.unknown(Synthesis(LeastSize.within(bracket)), reason)
     return weakest(supports).of("yes", Synthesis(LeastSize.within(bracket)))
 

@@ -1,6 +1,7 @@
 """Exact synthesis: the fewest threshold gates of any acyclic circuit."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from math import inf
@@ -15,11 +16,6 @@ from threshcap.models.evidence import Refutation, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, UnitKind, UnitSpec
-from threshcap.solver.heuristics.circuits import (
-    shannon_circuit,
-    sum_of_products,
-    without_idle_parts,
-)
 from threshcap.solver.heuristics.gradient_descent import descent_search
 from threshcap.solver.heuristics.tied_inputs import tied_search
 from threshcap.solver.minimize.bracket import Bracket
@@ -29,12 +25,18 @@ from threshcap.solver.runtime.workers import Workers
 from threshcap.solver.sat.any_wiring import circuit_search
 from threshcap.solver.separability.fit_network import idle_network
 from threshcap.solver.separability.fit_neuron import contradiction
+from threshcap.solver.synthesis.shrinking import Shrinker
 
 __all__ = ["GateBracket", "conflicting_rows"]
 
 _MAX_GATES = 64  # In a search. Its encoding grows with the cube of their number.
 _MAX_LEAP = 2  # How far above the lower bound SAT looks for a circuit.
-_CONSTRUCTION_SHARE = 10
+_CONSTRUCTION_SHARE = 3
+_CONSTRUCTION_DELAY = 0.002
+_ANNEALING_DELAY = 0.02
+_ANNEALING_SHARE = 10
+_PATIENCE = 5000  # In slices of annealing.
+_TIME_PER_CHECK = 10  # As a multiple of the check's own.
 _DESCENT_DELAY = 0.5  # Larger sizes are slow to encode, and most questions end before this.
 _MAX_PAIRS = 2**22
 
@@ -58,6 +60,14 @@ class GateBracket(Bracket):
         self._data, self._origins = data.distinct()
         self._kind, self._depth, self._deadline, self._check = kind, depth, deadline, check
         self._refuted: dict[int, Refutation] = {}
+        self._shrinker = Shrinker(self._data, kind, depth, deadline)
+        self._slices = self._last_gain = 0
+        self._next_check, self._is_out_of_reach = 0.0, False
+
+    def begin_from(self, circuit: Network) -> None:
+        """Take a circuit of this kind of gate that gives the labels."""
+        self._shrinker.begin_from(circuit)
+        self.check_best()
 
     @property
     def refutations(self) -> list[Refutation]:
@@ -73,31 +83,69 @@ class GateBracket(Bracket):
         data, kind, deadline = self._data, self._kind, self._deadline
         if not len(self._origins):
             neurons = Architecture.layered([data.points.dimension, data.outputs], kind)
-            self._record(idle_network(neurons), data.outputs)
+            self.network, self.upper = idle_network(neurons), data.outputs
+            self._check(self.network, [])
             return True
         rising, falling = self._entrants(descent_share=0.25)
-        constructing = Entrant(self._construct(), _CONSTRUCTION_SHARE)
-        entrants = [constructing, rising, falling._replace(delay=_DESCENT_DELAY)]
+        entrants = [
+            *(
+                Entrant(self._construct(steps), _CONSTRUCTION_SHARE, _CONSTRUCTION_DELAY * place)
+                for place, steps in enumerate(self._shrinker.constructions())
+            ),
+            rising,
+            falling._replace(delay=_DESCENT_DELAY),
+            Entrant(self._anneal(), self._annealing_share, _ANNEALING_DELAY),
+        ]
         exists = finish(race(entrants), deadline)
         if exists is None:
+            self.check_best()
             raise OutOfReach(f"the exact search stops at {_MAX_GATES} gates")
         return exists
 
-    def _construct(self) -> Search[bool]:
-        """Record the circuits that need no search, and return True if one is already least."""
-        builders = [sum_of_products]  # It is the quicker, and the other usually the smaller.
-        if self._kind.allows([-1]):
-            builders.append(shannon_circuit)
-        for build in builders:
-            if circuit := (yield from build(self._data, self._kind, self._deadline)):
-                self._record(circuit, len(circuit.units))
-            if self.lower == self.upper:
-                return True
-        return None
+    def _construct(self, steps: Iterator[None]) -> Search[bool]:
+        """Make a circuit that needs no search, and return True if it is already least."""
+        yield from steps
+        self._check_if_due()
+        return self.lower == self.upper or None
+
+    def _anneal(self) -> Search[bool]:
+        while self.lower != self.upper:
+            if self._is_out_of_reach and self._has_annealed_enough():
+                return None
+            before, self._slices = self._shrinker.size, self._slices + 1
+            self._shrinker.anneal()
+            if self._shrinker.size < before:
+                self._last_gain = self._slices
+            self._check_if_due()
+            yield
+        return True
+
+    def _has_annealed_enough(self) -> bool:
+        return not self._deadline.is_set and self._slices > 2 * self._last_gain + _PATIENCE
+
+    def _annealing_share(self, seconds: float) -> float:
+        """It grows from little, which spares easy questions, and falls while nothing is gained."""
+        most = _ANNEALING_SHARE if self._shrinker.size > self.lower + _MAX_LEAP + 1 else 0.2
+        stall = (self._slices - self._last_gain) / (self._last_gain + _PATIENCE)
+        return max(0.05, min(most, 0.1 + 20 * seconds) / (1 + stall**2))
+
+    def _check_if_due(self) -> None:
+        """Checking takes at most a small part of the time, however often the circuit shrinks."""
+        if self._shrinker.size == self.lower or time.thread_time() >= self._next_check:
+            self.check_best()
+
+    def check_best(self) -> None:
+        """Have the smallest circuit so far checked, which makes it the upper bound."""
+        if (best := self._shrinker.best) and len(best.gates) < (self.upper or inf):
+            start = time.thread_time()
+            self._check(circuit := best.network(), [])
+            self.network, self.upper = circuit, len(circuit.units)
+            self._next_check = start + _TIME_PER_CHECK * (time.thread_time() - start)
 
     def _climb(self) -> Search[bool]:
         while self.lower != self.upper and self.lower <= self._most_gates():
             if self.lower > _MAX_GATES:
+                self._is_out_of_reach = True
                 return None
             yield from self._attempt(self.lower)
         return self.lower == self.upper
@@ -144,11 +192,7 @@ class GateBracket(Bracket):
 
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):
-            circuit = without_idle_parts(outcome)
-            gates = len(circuit.units)
-            if gates < (self.upper or inf) and _depth_of(circuit) <= (self._depth or inf):
-                self._check(circuit, [])
-                self.network, self.upper = circuit, gates
+            self.begin_from(outcome)
             return
         # A refutation supposes that no smaller circuit exists, so it waits for the smaller ones.
         self._refuted[k] = outcome
@@ -158,13 +202,7 @@ class GateBracket(Bracket):
         if lower > self.lower:
             self._check(None, [self._refuted[size] for size in range(self._data.outputs, lower)])
             self.lower = lower
-
-
-def _depth_of(circuit: Network) -> int:
-    depths = [0] * circuit.architecture.inputs
-    for spec in circuit.architecture.units:
-        depths.append(1 + max(depths[source] for source in spec.sources))
-    return max(depths)
+            self._check_if_due()
 
 
 def conflicting_rows(

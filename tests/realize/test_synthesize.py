@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import combinations, permutations
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -10,12 +11,12 @@ from hypothesis import strategies as st
 from support import brute
 from support.answers import assert_computes, columns, rows_of
 from threshcap import InputError, Network, synthesize, verify
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.formats.read import Reading, read_labelled
+from threshcap.models.points import DONT_CARE
 from threshcap.models.units import UnitKind
-from threshcap.solver.heuristics.circuits import shannon_circuit, sum_of_products
 from threshcap.solver.minimize import gates
-from threshcap.solver.runtime.time_slices import finish
+from threshcap.solver.synthesis.shrinking import Shrinker
 
 FULL_ADDER, TWO_BIT_ADDER = (0x96, 0xE8), (0x5A5A, 0x936C, 0xEC80)
 SIX_POINTS = tuple(brute.cube(3)[1:7])
@@ -96,8 +97,9 @@ def test_against_brute_force(labels, conditions):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(gates, "_MAX_GATES", most)
         # Without constructions, SAT must find every circuit.
-        for name in ("shannon_circuit", "sum_of_products"):
-            patch.setattr(gates, name, lambda *_: (step for step in ()))
+        patch.setattr(Shrinker, "constructions", lambda _: [])
+        patch.setattr(Shrinker, "anneal", lambda _: None)
+        patch.setattr(gates, "_PATIENCE", 1)
         options = {"weights": weights, "fan_in": fan_in, "depth": depth or None}
         result = synthesize(SIX_POINTS, rows_of(labels), **options)
     assert result.upper == fewest_up_to(most, labels, *conditions)
@@ -105,22 +107,79 @@ def test_against_brute_force(labels, conditions):
         assert_computes(result, SIX_POINTS, labels)
 
 
-@given(columns(16, 3), WEIGHTS, st.sampled_from([None, 2, 3]))
-def test_constructions(labels, weights, fan_in):
+def annealed(data, kind, depth=None, slices=40):
+    shrinker = Shrinker(data, kind, depth, Deadline())
+    for steps in shrinker.constructions():
+        list(steps)
+    for _ in range(slices):
+        shrinker.anneal()
+    return shrinker
+
+
+def assert_gives_labels(netlist, data, kind):
+    network = netlist.network()
+    assert all(map(kind.admits, network.units))
+    assert len(set(network.architecture.output_nodes)) == data.outputs
+    for point, wanted in zip(data.points.rows[:, :-1].tolist(), data.labels, strict=True):
+        values = brute.evaluate(network.to_json(), point)
+        assert all(label in (DONT_CARE, value) for label, value in zip(wanted, values, strict=True))
+
+
+@settings(max_examples=40)
+@given(columns(16, 3), WEIGHTS, st.sampled_from([None, 2, 3]), st.sampled_from([None, 2, 4]))
+def test_constructions_and_annealing_keep_the_labels(labels, weights, fan_in, depth):
     kind, points = UnitKind(restriction=weights, fan_in=fan_in), brute.cube(4)
-    builders = [sum_of_products, shannon_circuit]
     if not kind.allows([-1]):
-        builders.pop()
         seeds = [[row for row in range(16) if column[row]][-3:] for column in labels]
-        labels = [[int(any(s & row == s for s in own)) for row in range(16)] for own in seeds]
+        labels = [[int(any(s & row == s for s in rows)) for row in range(16)] for rows in seeds]
     data, _ = read_labelled(points, rows_of(labels), Reading()).distinct()
-    for build in builders if len(data.points) else ():
-        network = finish(build(data, kind, Deadline()), Deadline())
-        assert all(map(kind.admits, network.units))
-        assert len(set(network.architecture.output_nodes)) == 3
-        for point, wanted in zip(points, rows_of(labels), strict=True):
-            values = brute.evaluate(network.to_json(), point)
-            assert all(label in (None, value) for label, value in zip(wanted, values, strict=True))
+    if len(data.points):
+        shrinker = annealed(data, kind, depth)
+        for run in shrinker._runs:
+            assert_gives_labels(run.netlist, data, kind)
+        assert shrinker.best or (depth and fan_in)
+        if shrinker.best and depth:
+            assert max(shrinker.best.levels().values()) <= depth
+
+
+@pytest.mark.parametrize("weights", ["real", "ternary", "0..1"])
+@pytest.mark.parametrize(
+    "formula", ["~(~a & ~b) & (c | d & a) | [2; b=1, c=1, d=1]", "a ^ b ^ ~c | (a + 2*b - d >= 1)"]
+)
+def test_a_formula_is_followed_where_the_gates_allow(formula, weights):
+    data, kind = read_labelled(formula, None, Reading()), UnitKind(restriction=weights, fan_in=3)
+    shrinker = Shrinker(data, kind, None, Deadline())
+    list(shrinker.constructions()[0])
+    assert bool(shrinker.best) == (weights == "real" or "^" not in formula)
+    if shrinker.best:
+        assert_gives_labels(shrinker.best, data, kind)
+
+
+def test_annealing_finds_the_ripple_adder_in_its_truth_table():
+    sums = [(row & 7) + (row >> 3) for row in range(64)]
+    data = read_labelled(brute.cube(6), [[s >> k & 1 for k in range(4)] for s in sums], Reading())
+    assert annealed(data, UnitKind(fan_in=3), slices=1500).size <= 9
+
+
+def test_a_start_is_never_lost_and_is_matched_by_name(tmp_path):
+    (path := tmp_path / "f.pla").write_text(
+        ".i 3\n.o 2\n.ilb a b c\n.ob p q\n10- 10\n-01 01\n-10 01"
+    )
+    synthesize(path, fan_in=2, export=(start := tmp_path / "start.json"))
+    path.write_text(".i 3\n.o 2\n.ilb c a b\n.ob q p\n-10 01\n1-0 10\n0-1 10")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(gates.GateBracket, "close", mock.Mock(side_effect=Unfinished("stopped")))
+        result = synthesize(path, fan_in=2, start=start)
+    assert (result.verdict, result.upper) == ("unknown", 4)
+    assert verify(result.network, against=path)
+
+
+@pytest.mark.parametrize(
+    ("start", "message"), [("majority:3", "fan-in at most 2"), ("x1 & x2 | x3 & ~x3", "2 rows")]
+)
+def test_a_start_that_does_not_fit_is_not_used(start, message):
+    with pytest.warns(UserWarning, match=message):
+        assert synthesize("majority:3", fan_in=2, start=synthesize(start).network).upper == 4
 
 
 def test_the_certificate_and_the_exported_circuit(cli):
@@ -149,6 +208,7 @@ def test_no_circuit_of_any_size(data, options, reason, tmp_path):
 
 def test_an_unfinished_search_keeps_its_circuit_and_its_bound(monkeypatch):
     monkeypatch.setattr(gates, "_MAX_GATES", 2)
+    monkeypatch.setattr(gates, "_PATIENCE", 10)
     result = synthesize("parity:5", fan_in=3)
     assert (result.verdict, result.lower, result.upper) == ("unknown", 3, len(result.network.units))
     assert_computes(result, brute.cube(5), [[sum(point) % 2 for point in brute.cube(5)]])

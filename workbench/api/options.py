@@ -333,7 +333,14 @@ class WidthOptions(
 
 
 class SynthesizeOptions(
-    GateOptions, LabelOptions, LongRunOptions, CertOption, NetworkExport, PlotOption, total=False
+    GateOptions,
+    StartOption,
+    LabelOptions,
+    LongRunOptions,
+    CertOption,
+    NetworkExport,
+    PlotOption,
+    total=False,
 ):
     depth: Annotated[
         int | None,

@@ -19,7 +19,7 @@ from threshcap.models.formats.truth_tables import listed
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.models.recasting import Misfit, recast
+from threshcap.models.recasting import Misfit, as_circuit, recast
 from threshcap.models.units import PLAIN, UnitKind
 from threshcap.text.input_summary import InputSummary
 
@@ -208,9 +208,12 @@ def point_question(
 
 
 def read_start(
-    source: Any, architecture: Architecture, question: LabelledPoints | Circuit
+    source: Any, target: Architecture | UnitKind, question: LabelledPoints | Circuit
 ) -> Network | None:
-    """Read `--start` as a network of the architecture, perhaps wider. Warn if it cannot be one."""
+    """Read `--start` as a network of an architecture, perhaps wider, or as a circuit of some gates.
+
+    Warn if it cannot be one.
+    """
     if source is None:
         return None
     if isinstance(question, Circuit):
@@ -222,10 +225,13 @@ def read_start(
             f"--start: the network has {plural(inputs, 'input')} and {plural(outputs, 'output')}, "
             f"but the input has {question.points.dimension:,} and {question.outputs:,}"
         )
-    if network.architecture.has_hidden_units and not architecture.has_hidden_units:
+    is_neuron = isinstance(target, Architecture) and not target.has_hidden_units
+    if is_neuron and network.architecture.has_hidden_units:
         raise InputError(f"--start: the network is {network.architecture}; give an --arch for it")
     try:
-        return recast(network, architecture, question)
+        if isinstance(target, UnitKind):
+            return as_circuit(network, target, question)
+        return recast(network, target, question)
     except Misfit as reason:
         warn(UserWarning(f"--start is not used: {reason}"))
         return None

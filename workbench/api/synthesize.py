@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from threshcap.api.keywords import public
 from threshcap.api.options import SynthesizeOptions
+from threshcap.api.questions import read_start
 from threshcap.api.results import JobResult, Pictured, Scene, announce
 from threshcap.api.settings import Settings
 from threshcap.models.base.errors import InputError, plural
@@ -90,7 +91,9 @@ def synthesize(
     (3, 4)
     """
     weights = _with_zero(options["weights"])
-    settings = Settings.of({**options, "weights": weights}, (data, labels), "network")
+    settings = Settings.of(
+        {**options, "weights": weights}, (data, labels, options.get("start")), "network"
+    )
     job, files, kind, depth = settings.job, settings.files, settings.network.unit, options["depth"]
     if kind.fan_in == 1:
         raise InputError("--fan-in 1 lets no gate combine two values; give 2 or more")
@@ -98,9 +101,10 @@ def synthesize(
     if question.points.rows.min() < 0 or question.points.rows.max() > 1:
         raise InputError("synthesize needs 0/1 inputs; for other points, use width or realize")
     question = replace(question, notes=(*question.notes, *_notes_on_copies(question)))
+    start = read_start(options.get("start"), kind, question)
     announce(summary := InputSummary.of(question))
 
-    answer = fewest_gates(question, kind, depth, job, files.cert)
+    answer = fewest_gates(question, kind, depth, job, files.cert, start)
 
     size, conflict = answer.evidence
     result = SynthesisResult(

@@ -1,0 +1,1 @@
+"""Small circuits of threshold gates, with no proof that they are least."""
