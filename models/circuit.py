@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 FALSE, TRUE = 0, 1
-MAX_INPUTS = 1000
+MAX_INPUTS = 10_000
 
 
 class Cover(NamedTuple):
@@ -176,12 +176,15 @@ class CircuitBuilder:
     True
     """
 
-    def __init__(self, input_names: Sequence[str], gates: Iterable[Gate] = ()) -> None:
-        check_inputs(len(input_names))
+    def __init__(
+        self, input_names: Sequence[str], gates: Iterable[Gate] = (), is_limited: bool = True
+    ) -> None:
+        if is_limited:
+            check_inputs(len(input_names))
         self._names, self._gates = tuple(input_names), list(gates)
         self.inputs = [2 * node for node in range(1, len(input_names) + 1)]
         numbered = enumerate(self._gates, len(input_names) + 1)
-        self._thresholds = {g: 2 * node for node, g in numbered if isinstance(g, Threshold)}
+        self._shared: dict[Gate, int] = {g: 2 * k for k, g in numbered if isinstance(g, Threshold)}
 
     def cover(self, sources: Sequence[int], cubes: Sequence[str]) -> int:
         """The sum of these products. It does not read a source that every cube ignores."""
@@ -210,28 +213,44 @@ class CircuitBuilder:
 
     def at_least(self, terms: Iterable[tuple[int, int | Fraction]], quota: int | Fraction) -> int:
         """Whether the sum of literal * weight reaches the quota. Equal gates share a literal."""
-        terms = list(terms)
-        scale = lcm(*{weight.denominator for _, weight in terms})
-        weights: Counter[int] = Counter()
-        needed = ceil(quota * scale)
-        for literal, ratio in terms:
-            weight = int(ratio * scale)
-            if literal & 1:
-                needed, weight = needed - weight, -weight
-            if literal > TRUE:
-                weights[literal & ~1] += weight
-        needed -= sum(weight for weight in weights.values() if weight < 0)
-        if not 0 < needed <= sum(map(abs, weights.values())):
-            return TRUE if needed <= 0 else FALSE
-        divisor = gcd(*weights.values())
-        sizes = {key + (w < 0): abs(w) // divisor for key, w in sorted(weights.items()) if w}
-        gate = Threshold(tuple(sizes), tuple(sizes.values()), -(-needed // divisor))
+        gate = _normalised(terms, quota)
+        return gate if isinstance(gate, int) else self._threshold(gate)
+
+    def factored(self, terms: Iterable[tuple[int, int]], quota: int | Fraction) -> int:
+        """The same, as an AND of the sources that it cannot do without, and a gate on the others.
+
+        Two copies of one wide gate are very hard for SAT to match, and this way more are shared.
+        """
+        gate = _normalised(terms, quota)
+        if isinstance(gate, int):
+            return gate
+        weights, slack = dict(zip(*gate[:2], strict=True)), sum(gate.weights) - gate.quota
+        required = [source for source, weight in weights.items() if weight > slack]
+        if (left := gate.quota - sum(map(weights.pop, required))) <= 0:
+            return self.conjunction(required)
+        if min(weights.values()) >= left:
+            return self.conjunction([*required, negated(self.conjunction(map(negated, weights)))])
+        return self.conjunction([*required, self.at_least(weights.items(), left)])
+
+    def conjunction(self, literals: Iterable[int]) -> int:
+        """As `all_of`, but it opens any ANDs among them, and equal gates share a literal."""
+        members, first = set[int](), len(self._names) + 1
+        for literal in set(literals) - {TRUE}:
+            gate = self._gates[(literal >> 1) - first] if literal >> 1 >= first else None
+            is_and = isinstance(gate, Cover) and len(gate.cubes) == 1 and not literal & 1
+            members.update(gate.sources if gate and is_and else [literal])
+        key = Cover(tuple(sorted(members)), ())
+        if key not in self._shared:
+            self._shared[key] = self.all_of(key.sources)
+        return self._shared[key]
+
+    def _threshold(self, gate: Threshold) -> int:
         if is_negated := gate.sources[0] & 1:  # A gate and its negation share a node.
-            sources, missed = tuple(map(negated, sizes)), sum(gate.weights) - gate.quota + 1
+            sources, missed = tuple(map(negated, gate.sources)), sum(gate.weights) - gate.quota + 1
             gate = Threshold(sources, gate.weights, missed)
-        if gate not in self._thresholds:
-            self._thresholds[gate] = self._add(gate)
-        return self._thresholds[gate] ^ is_negated
+        if gate not in self._shared:
+            self._shared[gate] = self._add(gate)
+        return self._shared[gate] ^ is_negated
 
     def circuit(
         self, outputs: Sequence[int], names: Sequence[str], free: Sequence[int] = ()
@@ -243,3 +262,25 @@ class CircuitBuilder:
     def _add(self, gate: Gate) -> int:
         self._gates.append(gate)
         return 2 * (len(self._names) + len(self._gates))
+
+
+def _normalised(
+    terms: Iterable[tuple[int, int | Fraction]], quota: int | Fraction
+) -> Threshold | int:
+    """The gate with positive weights in lowest terms, or the literal of a constant."""
+    terms = list(terms)
+    scale = lcm(*{weight.denominator for _, weight in terms})
+    weights: Counter[int] = Counter()
+    needed = ceil(quota * scale)
+    for literal, ratio in terms:
+        weight = int(ratio * scale)
+        if literal & 1:
+            needed, weight = needed - weight, -weight
+        if literal > TRUE:
+            weights[literal & ~1] += weight
+    needed -= sum(weight for weight in weights.values() if weight < 0)
+    if not 0 < needed <= sum(map(abs, weights.values())):
+        return TRUE if needed <= 0 else FALSE
+    divisor = gcd(*weights.values())
+    sizes = {key + (w < 0): abs(w) // divisor for key, w in sorted(weights.items()) if w}
+    return Threshold(tuple(sizes), tuple(sizes.values()), -(-needed // divisor))

@@ -13,10 +13,11 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Bits, Integers, integer_array
+from threshcap.models.circuit import FALSE, TRUE, CircuitBuilder
 from threshcap.models.gadgets.gadget import Condition, Expected, Guarantee, Promise
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
-from threshcap.solver.sat.circuit import TRUE, Circuit, TooHard
+from threshcap.solver.sat.miter import TooHard, satisfying_row
 
 __all__ = ["Method", "PromiseCheck", "check_promise"]
 
@@ -201,19 +202,21 @@ class _Miter:
 
     def counterexample(self, fixed: Condition, cases: Sequence[Guarantee]) -> list[int] | None:
         """Return input bits at which one of the cases fails, or None if all hold."""
-        circuit = Circuit(self._network.architecture.inputs)
+        circuit = CircuitBuilder([""] * self._network.architecture.inputs, is_limited=False)
         values = dict(fixed)
         outputs = self._outputs(circuit, self._network, circuit.inputs, values)
         if self._decoder is not None:
             outputs += self._outputs(circuit, self._decoder, outputs, {})
         for case in cases:
             wanted = self._wanted(circuit, case, values)
-            if bits := circuit.difference(outputs[case.output], wanted, self._deadline):
-                return bits
+            if outputs[case.output] != wanted:
+                miter = circuit.circuit([circuit.parity([outputs[case.output], wanted])], [""])
+                if bits := satisfying_row(miter, self._deadline):
+                    return bits
         return None
 
     def _wanted(
-        self, circuit: Circuit, case: Guarantee, values: Mapping[int, int | Fraction]
+        self, circuit: CircuitBuilder, case: Guarantee, values: Mapping[int, int | Fraction]
     ) -> int:
         """Return the literal for the value that a case promises."""
         if isinstance(case.expected, Expected):
@@ -224,16 +227,16 @@ class _Miter:
                 literals, known = self._outputs(circuit, stage, literals, known), {}
             (wanted,) = literals
         else:
-            wanted = TRUE if case.expected else -TRUE
+            wanted = TRUE if case.expected else FALSE
         if case.otherwise is None:
             return wanted
-        holds = [circuit.inputs[source] * (1 if bit else -1) for source, bit in case.when]
-        sign = -1 if case.otherwise else 1
-        return sign * circuit.all_of([*holds, sign * wanted])
+        holds = [circuit.inputs[source] ^ (not bit) for source, bit in case.when]
+        is_negated = bool(case.otherwise)
+        return circuit.conjunction([*holds, wanted ^ is_negated]) ^ is_negated
 
     def _outputs(
         self,
-        circuit: Circuit,
+        circuit: CircuitBuilder,
         network: Network,
         literals: list[int],
         known: Mapping[int, int | Fraction],
@@ -245,7 +248,7 @@ class _Miter:
                 self._deadline.check()
                 offset = sum(w * known[k] for k, w in terms if k in known) if known else 0
                 free = [(literals[k], w) for k, w in terms if k not in known]
-                above.append(circuit.threshold(free, bias + offset))
+                above.append(circuit.factored(free, -bias - offset))
             literals, known = above, {}
         return literals
 

@@ -5,18 +5,17 @@ where that grows too large, by SAT or by simulating every row.
 """
 
 from contextlib import suppress
-from functools import reduce
 
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits
-from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, Cover, Threshold, negated
+from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, negated
 from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.network import Network, unit_terms
 from threshcap.solver.implicit.diagrams import on_and_off_sets
 from threshcap.solver.implicit.rows import Sampler, distinct, spread
-from threshcap.solver.sat import circuit as sat
+from threshcap.solver.sat.miter import TooHard, satisfying_row
 
 __all__ = ["OutOfEffort", "wrong_rows"]
 
@@ -62,8 +61,10 @@ def _miters(circuit: Circuit, network: Network) -> Circuit:
         literals.append(builder.at_least(terms, -unit.bias))
     given = (literals[node] for node in network.architecture.output_nodes)
     wrong = [
-        FALSE if own == wanted else builder.all_of([builder.parity([wanted, own]), negated(free)])
-        for own, wanted, free in zip(given, circuit.outputs, circuit.free, strict=True)
+        FALSE
+        if found == wanted
+        else builder.all_of([builder.parity([wanted, found]), negated(free)])
+        for found, wanted, free in zip(given, circuit.outputs, circuit.free, strict=True)
     ]
     return builder.circuit(wrong, circuit.output_names)
 
@@ -82,38 +83,10 @@ def _by_proof(miter: Circuit, deadline: Deadline, tries_diagrams: bool) -> Bits:
         return distinct(diagrams[0].lightest_rows([1] * miter.inputs))
     simulator = Simulator(miter, lambda _: deadline.check())
     if (work := simulator.work_on_cube()) > _QUICK_SWEEP:
-        with suppress(sat.TooHard):
-            problem = sat.Circuit(miter.inputs)
-            row = problem.difference(_encoded(miter, problem, deadline), -sat.TRUE, deadline)
+        with suppress(TooHard):
+            row = satisfying_row(miter, deadline)
             return np.array([] if row is None else [row], dtype=bool).reshape(-1, miter.inputs)
     if work > _LONGEST_SWEEP:
         raise OutOfEffort("the test of equivalence is too hard for both decision diagrams and SAT")
     rows = simulator.some_ones()
     return rows[:: 1 + len(rows) // _ROWS_PER_OUTPUT]
-
-
-def _encoded(circuit: Circuit, problem: sat.Circuit, deadline: Deadline) -> int:
-    """Add the gates to a SAT problem, and return its literal for the one output."""
-    variables = [-sat.TRUE, *problem.inputs]
-
-    def value(literal: int) -> int:
-        return -variables[literal >> 1] if literal & 1 else variables[literal >> 1]
-
-    def product(cube: str, sources: list[int]) -> int:
-        deadline.check()
-        pairs = zip(cube, sources, strict=True)
-        return problem.all_of(s if bit == "1" else -s for bit, s in pairs if bit != "-")
-
-    def differ(a: int, b: int) -> int:
-        return problem.all_of([-product("11", [a, b]), -product("00", [a, b])])
-
-    for gate in circuit.gates:
-        sources = list(map(value, gate.sources))
-        if isinstance(gate, Threshold):
-            terms = zip(sources, gate.weights, strict=True)
-            variables.append(problem.threshold(terms, -gate.quota))
-        elif isinstance(gate, Cover):
-            variables.append(-problem.all_of([-product(cube, sources) for cube in gate.cubes]))
-        else:
-            variables.append(reduce(differ, sources))
-    return value(circuit.outputs[0])

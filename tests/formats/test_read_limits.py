@@ -40,8 +40,8 @@ def names(amount):
 TWENTY = " ".join(names(20))
 ABSURD_SOURCES = [
     ("parity:200", "1 to 20 inputs"),
-    ("parity:2000", "1 to 1,000 inputs"),
-    ("[1; 1x999999999]", "1 to 1,000 inputs"),
+    ("parity:20000", "1 to 10,000 inputs"),
+    ("[1; 1x999999999]", "1 to 10,000 inputs"),
     ("0x" + "f" * 2**19, "1 to 20 inputs"),
     ("[1; " + "1," * 99 + "1]", "1 to 20 inputs"),
     (" & ".join(names(21)), "1 to 20 inputs"),
@@ -55,9 +55,9 @@ ABSURD_SOURCES = [
     (np.broadcast_to(0.5, (10**6, 10**4)), "25,000,000 cells"),
 ]
 ABSURD_FILES = [
-    (".i 5000\n.o 1\n", "1 to 1,000 inputs"),
+    (".i 50000\n.o 1\n", "1 to 10,000 inputs"),
     (".i 20\n.o 1000000000\n", "1 to 2,000 outputs"),
-    (f".inputs {' '.join(names(5000))}\n", "1 to 1,000 inputs"),
+    (f".inputs {' '.join(names(10_001))}\n", "1 to 10,000 inputs"),
     (f".inputs {TWENTY}\n.outputs {TWENTY} {'x1 ' * 45}\n", "1 to 64 outputs"),
     ("0" * 2**21, "1 to 20 inputs"),
     ((("0" * 2**14 + "\n") + "0\n" * 2**12), "4,096 outputs"),

@@ -97,7 +97,7 @@ def test_what_abc_writes(tmp_path):
         ("aag 3 2 0 1 1\n2\n4\n6\n7 2 4\n", "line 5: an input or a gate needs a positive even"),
         (b"aig 3 2 0 1 1\n6\n\x02", "cut short"),
         (b"aig 3 2 0 1 1\n6\n\x00\x02", "damaged"),
-        (b"aig 1001 1001 0 1 0\n2\n", "1 to 1,000 inputs"),
+        (b"aig 10001 10001 0 1 0\n2\n", "1 to 10,000 inputs"),
     ],
 )
 def test_bad_netlists(content, words):
@@ -149,7 +149,7 @@ def test_voting_rules(text, players, wins):
         ("[2; al=1, 1]", "name all the players"),
         ("[2; al=1, al=1]", "listed twice"),
         ("[2; 1x0]", "0 times"),
-        ("[2; 1x999999999]", "1 to 1,000 inputs"),
+        ("[2; 1x999999999]", "1 to 10,000 inputs"),
         ("(a + b)", "not true or false"),
         ("a*b >= 1", "for AND, write &"),
         ("1 <= a + b <= 2", "chain"),

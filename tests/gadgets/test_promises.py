@@ -13,13 +13,13 @@ from threshcap import Unit, gadget
 from threshcap.api import gadget as building
 from threshcap.api.gadget_recipes import Choices, build
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.circuit import TRUE, CircuitBuilder
 from threshcap.models.formats.read import Reading
 from threshcap.models.gadgets import gates
 from threshcap.models.gadgets.stack import stack
 from threshcap.models.graphs.builder import neuron, random_unit
 from threshcap.solver.gadgets.check import check_promise
-from threshcap.solver.sat import circuit
-from threshcap.solver.sat.circuit import TRUE, Circuit
+from threshcap.solver.sat import miter
 
 METHODS = ["exhaustive", "sat", "sampling"]
 GADGETS = [
@@ -78,18 +78,19 @@ def test_a_changed_weight_is_caught_exactly_when_it_changes_the_function(built, 
 @settings(max_examples=200)
 @given(st.data())
 def test_circuits_agree_with_their_truth_tables(data):
-    gates, points = Circuit(4), brute.cube(4)
+    gates, points = CircuitBuilder("abcd"), brute.cube(4)
     nodes = [(TRUE, (1,) * 16), *zip(gates.inputs, zip(*points, strict=True), strict=True)]
     for _ in range(4):
         sources = data.draw(st.lists(st.sampled_from(nodes), max_size=5))
         terms = [(*source, data.draw(st.integers(-4, 4))) for source in sources]
         bias = data.draw(st.fractions(-5, 5, max_denominator=2))
-        literal = gates.threshold([(source, weight) for source, _, weight in terms], bias)
+        literal = gates.factored([(source, weight) for source, _, weight in terms], -bias)
         column = tuple(int(sum(w * c[k] for _, c, w in terms) + bias >= 0) for k in range(16))
         for other, values in nodes[:1] + nodes[-4:]:
             differing = [list(x) for k, x in enumerate(points) if values[k] != column[k]]
-            assert gates.difference(literal, other, Deadline()) in (differing or [None])
-        nodes += [(literal, column), (-literal, tuple(1 - value for value in column))]
+            difference = gates.circuit([gates.parity([literal, other])], "y")
+            assert miter.satisfying_row(difference, Deadline()) in (differing or [None])
+        nodes += [(literal, column), (literal ^ 1, tuple(1 - value for value in column))]
 
 
 @pytest.mark.parametrize("method", ["sat", "sampling"])
@@ -117,7 +118,7 @@ def test_the_short_selector_needs_its_flag(method):
 
 
 def test_sat_that_is_too_hard_becomes_sampling(monkeypatch):
-    monkeypatch.setattr(circuit, "_MAX_DIAGRAM_NODES", 10)
+    monkeypatch.setattr(miter, "_MAX_DIAGRAM_NODES", 10)
     unit = random_unit(30, Random(0))
     built = gates.clause(neuron(unit), [1])
     same = Unit(tuple(100 * w + 1 for w in unit.weights), 100 * unit.bias)
