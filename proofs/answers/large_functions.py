@@ -12,7 +12,7 @@ from threshcap.models.base.errors import InputError
 from threshcap.models.circuit import Circuit
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
-from threshcap.models.units import Unit, UnitKind, UnitSpec
+from threshcap.models.units import Unit, UnitSpec
 from threshcap.proofs.answers.answer import COMPUTED, Answer, Verdict
 from threshcap.proofs.answers.decide import Finding, check
 from threshcap.proofs.answers.job import Job
@@ -90,34 +90,24 @@ def _refuted_part(finding: Finding) -> Finding:
 
 
 def _with_least_weights(finding: Finding, circuit: Circuit, deadline: Deadline) -> Finding:
-    neurons, reason = list(finding.neurons or ()), finding.reason
+    from threshcap.solver.minimize.weights import least_neurons
+
+    neurons, reason, kind = list(finding.neurons or ()), finding.reason, finding.architecture.kind
+
+    def minimise(
+        rows: LabelledPoints, spec: UnitSpec, start: Unit, turn: Deadline
+    ) -> tuple[Unit, str | None]:
+        neuron = Architecture.layered([len(spec.sources), 1], kind)
+        (best,), _, doubt = least_neurons(neuron, rows, [start], turn)
+        return best or start, doubt
+
     try:
         for output, unit in enumerate(neurons):
             if unit:
-                function, kind = circuit.with_output(output), finding.architecture.kind
-                neurons[output], doubt = _least_neuron(function, kind, unit, deadline)
+                search = NeuronSearch(circuit.with_output(output), kind, deadline)
+                for found in search.lighter_units(unit, minimise):
+                    neurons[output], doubt = found
                 reason = reason or doubt
     except Unfinished as timeout:
         reason = str(timeout)
     return replace(finding.with_neurons(neurons), reason=reason)
-
-
-def _least_neuron(
-    function: Circuit, kind: UnitKind, unit: Unit, deadline: Deadline
-) -> tuple[Unit, str | None]:
-    """The best unit found, and why if it is not proved least.
-
-    A unit that is least on some rows, and right on all, is least on all.
-    """
-    from threshcap.solver.minimize.weights import least_neurons
-
-    reason = None
-
-    def least(rows: LabelledPoints, spec: UnitSpec, start: Unit) -> Unit:
-        nonlocal reason
-        neuron = Architecture.layered([len(spec.sources), 1], kind)
-        (best,), _, reason = least_neurons(neuron, rows, [start], deadline)
-        return best or start
-
-    best = NeuronSearch(function, kind, deadline).improved(unit, least)
-    return best, reason

@@ -15,7 +15,7 @@ from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.solver.runtime.time_slices import Search
 
-__all__ = ["tied_search"]
+__all__ = ["can_tie", "on_counts", "tied_search", "untied"]
 
 _FEWEST_ROWS = 32  # Below this the search itself is as quick.
 
@@ -31,7 +31,7 @@ def tied_search(
     """
     inputs, rows = architecture.inputs, data.points.rows
     is_cube = len(rows) == 2**inputs >= _FEWEST_ROWS and rows.min() >= 0 and rows.max() <= 1
-    if not is_cube or not _can_tie(architecture):
+    if not is_cube or not can_tie(architecture):
         return None
     labels = np.empty_like(data.labels)
     labels[rows[:, :-1] @ (1 << np.arange(inputs))] = data.labels
@@ -45,13 +45,11 @@ def tied_search(
         yield
     if len(classes) == inputs:
         return None
-    outcome = yield from search(
-        _on_counts(architecture, len(classes)), _grid(data, labels, classes)
-    )
-    return _untied(outcome, architecture, classes) if isinstance(outcome, Network) else None
+    outcome = yield from search(on_counts(architecture, len(classes)), _grid(data, labels, classes))
+    return untied(outcome, architecture, classes) if isinstance(outcome, Network) else None
 
 
-def _can_tie(architecture: Architecture) -> bool:
+def can_tie(architecture: Architecture) -> bool:
     """Whether each unit reads no input, or all of them with weights that may be equal."""
     inputs = tuple(range(architecture.inputs))
     return not architecture.has_shared_weights and all(
@@ -82,7 +80,7 @@ def _grid(data: LabelledPoints, labels: np.ndarray, classes: list[list[int]]) ->
     return LabelledPoints(points, labels[row_of], data.output_names)
 
 
-def _on_counts(architecture: Architecture, counts: int) -> Architecture:
+def on_counts(architecture: Architecture, counts: int) -> Architecture:
     """The same units, reading so many counts in place of the inputs."""
     if architecture.widths:
         return replace(architecture, inputs=counts, widths=(counts, *architecture.layer_widths))
@@ -94,7 +92,7 @@ def _on_counts(architecture: Architecture, counts: int) -> Architecture:
     return Architecture.listed(counts, units, (node - fewer for node in architecture.output_nodes))
 
 
-def _untied(network: Network, architecture: Architecture, classes: list[list[int]]) -> Network:
+def untied(network: Network, architecture: Architecture, classes: list[list[int]]) -> Network:
     """The network on the inputs themselves, each with the weight of its count."""
     class_of = {column: place for place, own in enumerate(classes) for column in own}
     units = list(network.units)

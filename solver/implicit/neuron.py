@@ -3,6 +3,7 @@
 A yes holds on every row, by an exact test of equivalence. A no is a few rows that no neuron fits.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import gcd
@@ -12,7 +13,7 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Integers
+from threshcap.models.base.matrices import Bits, Floats, Integers
 from threshcap.models.circuit import Circuit, Threshold
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
@@ -21,11 +22,13 @@ from threshcap.solver.implicit.diagrams import on_and_off_sets
 from threshcap.solver.implicit.equivalence import wrong_rows
 from threshcap.solver.implicit.paths import Diagram
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
-from threshcap.solver.implicit.ties import Ties
+from threshcap.solver.implicit.ties import Ties, in_given_order
 from threshcap.solver.separability.farkas import shortened
 from threshcap.solver.separability.fit_neuron import input_features
 from threshcap.solver.separability.integer_weights import Exhausted
+from threshcap.solver.separability.linear_programs import maximise_margin
 from threshcap.solver.separability.separate import separate
+from threshcap.solver.separability.weight_problem import with_bias
 
 __all__ = ["MOST_LISTED_INPUTS", "NeuronSearch"]
 
@@ -37,9 +40,15 @@ _FIRST_TRADE_ROUNDS, _LAST_TRADE_ROUNDS = 2, 8
 # Past this, floating point cannot propose weights, and the exact simplex method is slow.
 _WIDE_RANGE = 2**20
 _FEW_CLASSES = 20
+_MULTIPLES = 100_000
+_HEAVY = 10_000
+_FIRST_TURN = 1.0
+_TURN_IS_OVER = "the search was cut short"
 
 # A neuron, or rows that no neuron fits.
 Outcome = Unit | Bits
+# It improves a unit on some rows, and says why if the result may not be least there.
+Minimiser = Callable[[LabelledPoints, UnitSpec, Unit, Deadline], tuple[Unit, str | None]]
 
 
 class NeuronSearch:
@@ -77,18 +86,62 @@ class NeuronSearch:
             outcome = outcome if trade is None else trade
         return self._widened(outcome)
 
-    def improved(
-        self, unit: Unit, improve: Callable[[LabelledPoints, UnitSpec, Unit], Unit]
-    ) -> Unit:
-        """Return what `improve` makes of a unit on enough rows, once that is right on all."""
-        spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
-        start = Unit(tuple(unit.weights[k] for k in self._weight_places), unit.bias)
+    def lighter_units(self, unit: Unit, minimise: Minimiser) -> Iterator[tuple[Unit, str | None]]:
+        """Yield ever lighter units that are right on all rows, each with why it may not be least.
+
+        A unit that is least on some rows, and right on all, is least on all. The minimiser gets
+        turns of growing length, since its best so far may show that rows are missing.
+        """
+        spec, seconds = UnitSpec(tuple(range(self._circuit.inputs)), self._kind), _FIRST_TURN
+        best = Unit(tuple(unit.weights[k] for k in self._weight_places), unit.bias)
         if not self._is_listed:
-            self._add(self._sampler.boundary_rows(), *self._tightest_rows(start))
-        best = self._refined(lambda: improve(self._sampler.labelled(self._rows), spec, start))
-        widened = self._widened(best)
-        assert isinstance(widened, Unit)
-        return widened
+            self._add(self._sampler.boundary_rows(), *self._tightest_rows(best))
+        kind = self._kind
+        if _size(best) > _HEAVY and kind.degree == 1 and not kind.values and self._diagrams:
+            for rounded in self._rounded_multiples(self._lightest_real_weights()):
+                if _size(rounded) >= _size(best):
+                    break
+                if not self._finds_fault(rounded):
+                    yield self._widened_unit(best := self._in_order(rounded)), _TURN_IS_OVER
+                    break
+        reason: str | None = _TURN_IS_OVER
+        while reason == _TURN_IS_OVER:
+            turn = self._deadline.with_budget(seconds, _TURN_IS_OVER, time.process_time)
+            found, reason = minimise(self._sampler.labelled(self._rows), spec, best, turn)
+            if found != best and self._finds_fault(found):
+                reason = _TURN_IS_OVER
+            else:
+                yield self._widened_unit(best := self._in_order(found)), reason
+                seconds *= 3
+
+    def _lightest_real_weights(self) -> Floats | None:
+        """Solve the linear relaxation by generating rows, which also serve the exact search."""
+        while True:
+            rows, known = self._rows.astype(float), len(self._rows)
+            weights = maximise_margin(rows, self._fires, self._kind, self._deadline).weights
+            if weights is not None:
+                self._add(*self._extreme_rows([round(1000 * weight) for weight in weights]))
+            if len(self._rows) == known:
+                return weights
+
+    def _rounded_multiples(self, weights: Floats | None) -> Iterator[Unit]:
+        """Yield ever larger multiples of the weights that, once rounded, fit the rows so far."""
+        if weights is None:
+            return
+        for scales in np.geomspace(1, 2 * len(weights), _MULTIPLES).reshape(-1, 200, 1):
+            self._deadline.check()
+            trials = np.rint(scales * weights)
+            sums = trials @ self._rows.T
+            lowest = sums.min(axis=1, where=self._fires, initial=np.inf)
+            for trial in trials[lowest > sums.max(axis=1, where=~self._fires, initial=-np.inf)]:
+                rows, whole = homogeneous(self._rows), list(map(int, trial))
+                if unit := with_bias(rows, self._fires, whole, self._kind, self._deadline):
+                    yield unit
+
+    def _in_order(self, unit: Unit) -> Unit:
+        if self._kind.degree > 1 or self._circuit.free[0] or not self._diagrams:
+            return unit
+        return in_given_order(unit, self._diagrams[0].chow_parameters(), self._circuit)
 
     def _tightest_rows(self, unit: Unit) -> Iterator[Bits]:
         """Yield varied rows nearest to a unit's threshold, which give linear bounds their force."""
@@ -222,9 +275,16 @@ class NeuronSearch:
 
     def _widened(self, outcome: Outcome) -> Outcome:
         """Put an outcome on all the inputs, with 0 for those that are not read."""
-        if not isinstance(outcome, Unit):
-            return spread(outcome, self._read, self._all_inputs)
+        if isinstance(outcome, Unit):
+            return self._widened_unit(outcome)
+        return spread(outcome, self._read, self._all_inputs)
+
+    def _widened_unit(self, unit: Unit) -> Unit:
         weights = [0] * self._kind.weight_count(self._all_inputs)
-        for place, weight in zip(self._weight_places, outcome.weights, strict=True):
+        for place, weight in zip(self._weight_places, unit.weights, strict=True):
             weights[place] = weight
-        return Unit(tuple(weights), outcome.bias)
+        return Unit(tuple(weights), unit.bias)
+
+
+def _size(unit: Unit) -> int:
+    return sum(map(abs, unit.weights))

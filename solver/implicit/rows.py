@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.matrices import Bits, Integers
+from threshcap.models.base.matrices import Bits, Indices, Integers
 from threshcap.models.circuit import Circuit
 from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.points import LabelledPoints, PointSet
@@ -27,7 +27,7 @@ _MOST_RUNS = 20
 _BITS_PER_ROUND = 2**21
 
 
-def homogeneous(rows: Bits) -> Integers:
+def homogeneous(rows: Bits | Indices) -> Integers:
     return np.column_stack([rows, np.ones(len(rows), dtype=np.int64)])
 
 

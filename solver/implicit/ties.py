@@ -4,17 +4,19 @@ In a threshold function such inputs are interchangeable, so by averaging they ma
 and a row matters only by its count in each class. The caller checks whatever comes of this.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from threshcap.models.base.matrices import Bits, Integers
+from threshcap.models.circuit import Circuit, Threshold
 from threshcap.models.units import Unit
 from threshcap.solver.implicit.rows import distinct, homogeneous
 from threshcap.solver.separability.farkas import Dependency
 
-__all__ = ["Ties"]
+__all__ = ["Ties", "in_given_order"]
 
 
 class Ties:
@@ -70,3 +72,27 @@ class Ties:
         for members, count, start in zip(self._classes, counts, starts, strict=True):
             row[np.roll(members, -start)[:count]] ^= True
         return row
+
+
+def in_given_order(unit: Unit, chow: Sequence[int], circuit: Circuit | None) -> Unit:
+    """Deal out the weights of a unit's interchangeable inputs, the largest first.
+
+    Inputs take them in the order of their weights in the circuit's votes, or else as listed.
+
+    >>> in_given_order(Unit((1, 2, 4), -4), [0, 0, 4], None)
+    Unit(weights=(2, 1, 4), bias=-4)
+    """
+    given: defaultdict[int, list[int]] = defaultdict(list)
+    for gate in circuit.gates if circuit else ():
+        if isinstance(gate, Threshold):
+            for source, weight in zip(gate.sources, gate.weights, strict=True):
+                given[(source >> 1) - 1].append(weight)
+    classes: defaultdict[int, list[int]] = defaultdict(list)
+    for k in sorted(range(len(chow)), key=given.__getitem__, reverse=True):
+        classes[chow[k]].append(k)
+    weights = list(unit.weights)
+    for members in classes.values():
+        dealt = sorted((unit.weights[k] for k in members), key=abs, reverse=True)
+        for k, weight in zip(members, dealt, strict=True):
+            weights[k] = weight
+    return Unit(tuple(weights), unit.bias)

@@ -1,7 +1,7 @@
 """The least width of one hidden layer, for a function that is too large to list."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from math import inf
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
@@ -11,9 +11,11 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.solver.implicit.networks import NetworkSearch
 from threshcap.solver.minimize.bracket import Bracket
-from threshcap.solver.runtime.time_slices import Search, finish
+from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race, run_while
 
 __all__ = ["CircuitWidthBracket"]
+
+_MOST_TIED_UNITS = 10
 
 
 class CircuitWidthBracket(Bracket):
@@ -35,13 +37,28 @@ class CircuitWidthBracket(Bracket):
 
     def close(self) -> None:
         """Search until the bounds meet."""
+        entrants = [Entrant(self._climb())]
         if written := self._networks.as_written(self._narrowest):
             self._record(written, written.widths[1])
-        finish(self._climb(), self._deadline)
+            entrants.append(Entrant(self._simplify(written), share=2))
+        for k in range(2, _MOST_TIED_UNITS + 1):
+            entrants.append(Entrant(self._with_tied_weights(k), 2 / k, delay=0.1 * k))
+        finish(race(entrants), self._deadline)
+
+    def _simplify(self, network: Network) -> Search[bool]:
+        while fewer := (yield from self._networks.with_fewer_units(network)):
+            self._record(network := fewer, fewer.widths[1])
+        return None
+
+    def _with_tied_weights(self, k: int) -> Search[bool]:
+        """Look for a network of a width above the lower bound, while that would be a gain."""
+        search = self._networks.with_tied_weights(self._narrowest.with_hidden_width(k))
+        if network := (yield from run_while(search, lambda: self.lower < k < (self.upper or inf))):
+            self._record(network, k)
+        return None
 
     def _search(self, k: int) -> Search[Network | Refutation]:
-        inputs, outputs = self._narrowest.inputs, len(self._narrowest.output_nodes)
-        architecture = replace(self._narrowest, widths=(inputs, k, outputs))
+        architecture = self._narrowest.with_hidden_width(k)
         outcome = yield from self._networks.search(architecture)
         if outcome is None or isinstance(outcome, Network):
             return outcome
@@ -50,6 +67,7 @@ class CircuitWidthBracket(Bracket):
 
     def _record(self, outcome: Network | Refutation, k: int) -> None:
         if isinstance(outcome, Network):
-            self.network, self.upper = outcome, k
+            if k < (self.upper or inf):
+                self.network, self.upper = outcome, k
         else:
             self.lower = k + 1

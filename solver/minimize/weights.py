@@ -8,8 +8,9 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.evidence import Bound, Refutation, Split
 from threshcap.models.network import Network
-from threshcap.models.points import LabelledPoints
+from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
+from threshcap.solver.implicit.ties import in_given_order
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.branch_and_bound import BranchingTree
 from threshcap.solver.separability.fit_neuron import labelled_features
@@ -55,6 +56,12 @@ def least_neurons(
                 trees[output] = tree
     except Unfinished as timeout:
         reason = str(timeout)
+    if data.points.is_cube and architecture.kind.degree == 1:
+        signs = 2 * data.points.rows[:, :-1] - 1
+        for output, neuron in enumerate(best):
+            if neuron and DONT_CARE not in data.labels[:, output]:
+                chow = signs[data.labels[:, output] == 1].sum(axis=0).tolist()
+                best[output] = in_given_order(neuron, chow, data.circuit)
     return tuple(best), trees, reason
 
 

@@ -11,8 +11,12 @@ from hypothesis import strategies as st
 
 from support import brute
 from support.certificates import load, save
-from threshcap import InputError, realize, verify, width
+from threshcap import InputError, Network, realize, verify, width
 from threshcap.models import circuit_simulation
+from threshcap.models.architecture import Architecture
+from threshcap.models.base.deadline import Deadline
+from threshcap.models.formats.read import Reading, read_question
+from threshcap.models.units import PLAIN
 from threshcap.solver.implicit import diagrams, equivalence, networks, neuron
 from threshcap.solver.implicit.rows import Sampler
 
@@ -243,6 +247,50 @@ def test_dimension_of_a_large_rule():
     assert not verify(result.network, against=HALVES.replace("6", "7", 1))
 
 
+@pytest.mark.parametrize(
+    ("rule", "readout", "dimension"),
+    [
+        ("[12; a=1x11, b=1x11] & [6; a=1x11] & [6; b=1x11]", "and", 2),
+        ("[12; a=1x11, b=1x11] | [6; a=1x11] | [6; b=1x11]", "or", 2),
+        ("[5; p=1x5] & [9; p=1x5, e=1x10] & [4; q=1x8]", "and", 2),
+        ("[11; h=1x21] & [6; s=1x10] & p | [14; h=1x21] & [7; s=1x10]", "and", 2),
+        (" & ".join(f"[3; {chamber}=1x5]" for chamber in "abcde"), "and", 5),
+        (NICE, "and", 3),
+    ],
+    ids=["implied", "dual", "merged", "tied", "chambers", "nice"],
+)
+def test_dimensions_that_differ_from_how_rules_are_written(rule, readout, dimension):
+    result = width(rule, readout=readout)
+    assert (result.verdict, result.upper) == ("yes", dimension)
+    assert verify(result.network, against=rule)
+
+
+def test_coalitions_that_pairwise_trade_refute_a_dimension(tmp_path):
+    rule, path = "[6; a=1x11] | [6; b=1x11]", tmp_path / "no.jsonl"
+    assert realize(rule, arch="22-6-1", readout="and", cert=path).verdict == "no"
+    assert verify(path, against=rule)
+
+
+@pytest.mark.parametrize("unread", ["", f", 0x{UNREAD}"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_interchangeable_players_keep_their_order(step, unread):
+    # The last two are interchangeable, but no least weights give them the same.
+    given = [700, 600, 600, 400, 400, 400, 251, 250][::step]
+    rule = f"[1200; {str(given)[1:-1]}{unread}]"
+    weights = realize(rule, minimize="weights").network.units[0].weights
+    assert weights[:8][::step] == (7, 6, 6, 4, 4, 4, 3, 2)
+
+
+def test_heavy_weights_are_lowered_before_any_exact_search():
+    people = [Random(k).randrange(10**8, 10**9) for k in range(22)]
+    circuit = read_question(f"[60%; {str(people)[1:]}", None, Reading())
+    search = neuron.NeuronSearch(circuit, PLAIN, Deadline())
+    unit, _ = next(search.lighter_units(search.attempt(), minimise=None))
+    assert sum(unit.weights) < sum(people) / 100
+    network = Network(Architecture.layered([22, 1]), (unit,))
+    assert not len(equivalence.wrong_rows(circuit, network, Deadline()))
+
+
 @pytest.mark.parametrize("readout", [None, "and", "or"])
 @pytest.mark.parametrize("rule", [HALVES, HALVES.replace("&", "|")])
 def test_spare_hidden_units_change_nothing(rule, readout):
@@ -300,9 +348,7 @@ def test_a_yes_says_why_it_has_no_certificate(cli, tmp_path):
 
 
 def test_an_equivalence_that_is_too_hard_is_unknown(tmp_path):
-    too_hard = mock.patch.object(
-        equivalence.sat.Circuit, "difference", side_effect=equivalence.sat.TooHard
-    )
+    too_hard = mock.patch.object(equivalence, "satisfying_row", side_effect=equivalence.TooHard)
     with too_hard, mock.patch.object(diagrams, "_MAX_NODES", 16):
         result = realize(comparator(tmp_path / "greater.bench", 24))
     assert (result.verdict, result.basis, result.network) == ("unknown", None, None)
