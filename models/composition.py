@@ -22,8 +22,9 @@ def in_series(first: Network, second: Network) -> Network:
         widths = lower.plain_widths + upper.plain_widths[1:]
         check_connections(0, widths)
         units, parts = first.units + second.units, _parts(first) + _parts(second)
-        return Network(Architecture.layered(widths), units, parts=parts)
-    return _joined(lower.inputs, first, second, lower.output_nodes, keeps_first_outputs=False)
+        return _reading_as(first, Network(Architecture.layered(widths), units, parts=parts))
+    joined = _joined(lower.inputs, first, second, lower.output_nodes, keeps_first_outputs=False)
+    return _reading_as(first, joined)
 
 
 def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
@@ -32,13 +33,24 @@ def side_by_side(left: Network, right: Network, share_inputs: bool) -> Network:
     left_inputs, right_inputs = _wiring(left).inputs, _wiring(right).inputs
     if share_inputs and left_inputs != right_inputs:
         raise InputError(f"networks of {left_inputs} and {right_inputs} inputs cannot share them")
+    names, others = left.input_names, right.input_names
+    if share_inputs and names != others and sorted(names) == sorted(others):
+        raise InputError("the networks name their inputs in different orders, so cannot share them")
     inputs = left_inputs if share_inputs else left_inputs + right_inputs
     if left.architecture.plain_widths and right.architecture.plain_widths:
         depth = max(len(left.widths), len(right.widths))
-        return _layered_beside(inputs, _deepened(left, depth), _deepened(right, depth))
-    return _joined(
-        inputs, left, right, range(inputs - right_inputs, inputs), keeps_first_outputs=True
-    )
+        joined = _layered_beside(inputs, _deepened(left, depth), _deepened(right, depth))
+    else:
+        feed = range(inputs - right_inputs, inputs)
+        joined = _joined(inputs, left, right, feed, keeps_first_outputs=True)
+    return _reading_as(left, joined)
+
+
+def _reading_as(source: Network, network: Network) -> Network:
+    """Keep the names of inputs that are just the source's, so that it takes the same frames."""
+    if network.architecture.inputs != source.architecture.inputs:
+        return network
+    return replace(network, input_names=source.input_names, categories=source.categories)
 
 
 def _wiring(network: object) -> Architecture:
@@ -46,7 +58,8 @@ def _wiring(network: object) -> Architecture:
     if not isinstance(network, Network):
         raise InputError(f"expected a Network, not {type_name(network)}")
     if network.is_strict:
-        raise InputError("a strict network cannot be composed; take its without_ties()")
+        advice = "its without_ties() can, and agrees with it at integer points"
+        raise InputError(f"a strict network cannot be composed; {advice}")
     if network.architecture.has_relu:
         raise InputError("networks with ReLU units cannot be composed")
     return network.architecture
@@ -138,4 +151,7 @@ def widened(network: Network, widths: str | Sequence[int]) -> Network:
     parts: list[str] = []
     for layer, width in zip(named, target.widths[1:], strict=True):
         parts += [*layer, *["spare"] * (width - len(layer))]
-    return replace(padded(network.layers, target.widths), parts=tuple(parts))
+    result = replace(padded(network.layers, target.widths), parts=tuple(parts))
+    if target.widths[-1] == network.widths[-1]:
+        result = replace(result, output_names=network.output_names, classes=network.classes)
+    return _reading_as(network, result)

@@ -2,6 +2,19 @@
 
 This is a floating-point filter. Each weighted sum is computed in float64, with a rigorous bound on
 its rounding error. Only rows in which some sum lies within its bound of 0 are computed in integers.
+
+Why the bound holds. Let u = 2^-53. Each value has a *size* s, at least its magnitude, and is off by
+at most e*s. For a coordinate, e covers one unit in its last place, or the three roundings of a
+quotient of integers. A monomial of degree d is then off by d*e + (d - 1)*u of its size, to first
+order. Rounding a weight adds u, and a sum of n products and a bias, in any order, (n + 1)*u of
+S = sum |w|*s + |b|. So a sum is off by under (d*e + (n + d + 3)*u)*S. A ReLU enlarges neither an
+error nor a size, so that factor and S are the next layer's e and s. Doubling covers the higher
+orders and the rounding of S itself, since the factor is far below 1.
+
+Underflow loses at most 2^-1074 in a product, and S is at least 1e-150. Overflow makes a bound
+infinite or NaN, which no sum exceeds. With integers throughout and S below 2^52, nothing is
+rounded; a unit whose weights were scaled down has one of 2^59 or more, and so never passes for
+that. A wrong bit reaches later units only in a row that is already in doubt.
 """
 
 from collections.abc import Callable, Sequence
@@ -126,8 +139,6 @@ class Evaluator:
         """Return each unit's value (rows) at each point (columns), and the points in doubt.
 
         `sizes` bound the coordinates, and `error` is their relative error, or 0 for whole numbers.
-        A sum's size is its value with every term made positive. Each rounding adds at most
-        2^-53 of that size to its error, and twice the total covers the errors of errors.
         """
         values = np.empty((self._size, block.shape[1]), dtype=bool)
         is_sure = np.ones(block.shape[1], dtype=bool) & np.isfinite(sizes).all(axis=0)

@@ -344,9 +344,15 @@ def _with_integer_biases(layers: Sequence[Sequence[Unit]]) -> tuple[Unit, ...]:
 
 
 def named_after(network: Network, data: LabelledPoints) -> Network:
-    """Return the network with the data's names for its inputs and outputs."""
+    """Return the network with the data's names for its inputs and outputs.
+
+    It keeps two classes whose earlier name is 1, which `verify` would otherwise read as 0.
+    """
+    zeros, ones = data.classes.get(data.output_names[0], ((), ()))
+    is_reversed = data.outputs == len(zeros) == len(ones) == 1 and zeros > ones
     return replace(
         network,
+        classes=zeros + ones if is_reversed else (),
         input_names=data.points.names,
         output_names=data.output_names,
         categories=data.categories,

@@ -70,14 +70,15 @@ class Reading:
     `label`, `ignore` and `columns` take one column or several, and `positive` and `negative` one
     class or several. Past the `deadline`, reading a large input raises `Unfinished`.
 
-    The last three fields describe the network that the input is for: its number of `outputs` and,
-    if it was fitted, its `categories` and its `model_classes`.
+    The last four fields describe the network that the input is for: its number of `outputs` and,
+    if it was fitted, its `categories`, its `model_classes` and its `output_names`.
     """
 
     label: Any = None
     positive: object = None
     negative: object = None
     header: bool | None = None
+    sheet: str | None = None
     output: int | str | None = None
     ignore: Any = None
     columns: Any = None
@@ -89,6 +90,7 @@ class Reading:
     outputs: int | None = None
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     model_classes: tuple[str, ...] = ()
+    output_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.floats is not None and str(self.floats) not in get_args(FloatReading):
@@ -112,7 +114,8 @@ class Reading:
         if self.positive is not None and not sides[0]:
             raise InputError("positive is empty; it needs at least one class")
         positive, negative = ([cell_text(value, self.floats) for value in side] for side in sides)
-        return Classes(positive, negative, bool(self.each_class), self.outputs, self.model_classes)
+        network = self.outputs, self.model_classes, self.output_names
+        return Classes(positive, negative, bool(self.each_class), *network)
 
     def refuse(self, reason: str, *options: str) -> None:
         """Refuse any of these options that was given, for the input that `reason` names."""
@@ -123,7 +126,7 @@ class Reading:
                 raise InputError(f"--{option.replace('_', '-')} does not apply to {reason}")
 
     def refuse_table_options(self, reason: str) -> None:
-        self.refuse(reason, *_SELECTING, "positive", "negative", "each_class", "header")
+        self.refuse(reason, *_SELECTING, "positive", "negative", "each_class", "header", "sheet")
 
 
 def _each(option: Any) -> list[Any]:
@@ -175,7 +178,7 @@ def read_points(source: Any, reading: Reading) -> tuple[PointSet, tuple[str, ...
     """Read points without labels, and notes on how they were understood."""
     with while_reading():
         if not isinstance(source, str | os.PathLike):
-            reading.refuse("a sequence", "header")
+            reading.refuse("a sequence", "header", "sheet")
             table = array_table(source, None, reading.floats, reading.deadline)
             return unlabelled_points(table, reading.selection)
         if _is_matrix_literal(source):
@@ -196,6 +199,7 @@ def _is_matrix_literal(source: str | os.PathLike[str]) -> bool:
 
 
 def _literal_table(source: Any, reading: Reading) -> Table:
+    reading.refuse("a literal", "sheet")
     return read_table(source.splitlines(), reading.header, reading.deadline)
 
 
@@ -207,7 +211,7 @@ def _read_labelled(source: Any, labels: Any, reading: Reading) -> LabelledPoints
         check_not_functions(source)
     is_function = is_symbolic(source) or (callable(source) and not is_sequence(source))
     if not is_function and not isinstance(source, str | os.PathLike):
-        reading.refuse("a sequence", "header")
+        reading.refuse("a sequence", "header", "sheet")
         return _labelled(array_table(source, labels, reading.floats, reading.deadline), reading)
     if labels is not None:
         raise InputError("labels go with a sequence of points; an architecture goes in arch=")
@@ -246,12 +250,14 @@ def _read_content(
     if kind in DECOMPRESSORS:
         content = decompressed(content, kind, reading.deadline)
         kind = binary_format(content, suffix)
+    if kind != ".xlsx":
+        reading.refuse("a file that is no workbook", "sheet")
     if kind is None:
         return _read_text(text_lines(content), suffix, reading, with_labels)
     if kind in DECOMPRESSORS:
         raise InputError("is compressed twice; unpack it")
     if kind == ".xlsx":
-        return read_xlsx(content, reading.header, reading.deadline)
+        return read_xlsx(content, reading.sheet, reading.header, reading.deadline)
     if kind == ".aig":
         _check_function_is_wanted(kind, reading, with_labels)
         return read_aig(content, reading.deadline)

@@ -12,11 +12,15 @@ _PAIRS_SHOWN = 4
 
 
 class Wiring(NamedTuple):
-    """An architecture, notes on how it was read, and whether its inputs must be 0 or 1."""
+    """An architecture, notes on how it was read, and whether its inputs must be 0 or 1.
+
+    `doubt_of_a_no` says why the source may compute more than the architecture does.
+    """
 
     architecture: Architecture
     notes: tuple[str, ...] = ()
     needs_bits: bool = False
+    doubt_of_a_no: str = ""
 
 
 def simplified(name: str) -> str:

@@ -190,6 +190,52 @@ def test_hidden_cells_and_comments():
     assert "line 3 is hidden" in complaint(read_piped, filtered)
 
 
+def test_a_workbook_with_two_tables_needs_its_sheet_named(cli, tmp_path):
+    def save(**sheets):
+        with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+            for name, rows in sheets.items():
+                pd.DataFrame(rows).to_excel(book, sheet_name=name, index=False, header=False)
+        return tmp_path / "t.xlsx"
+
+    words, numbers = [["u", "v", "y"], ["x", "o", "no"], ["o", "x", "yes"]], [[1, 1], [2, 0]]
+    path = save(data=words, summary=numbers)
+    assert "choose one with --sheet" in complaint(read, path)
+    assert "the sheets are 'data', 'summary'" in complaint(read, path, sheet="other")
+    assert truth_tables(read(path, sheet="data", one_hot=True)) == ["01"]
+    assert cli("realize", path, "--sheet", "summary", "--json").json["input"]["points"] == 2
+    assert truth_tables(read(save(cover=[["By", "us"], ["Version", 2]], data=numbers))) == ["10"]
+    assert "no workbook" in complaint(read_piped, "1,0\n", sheet="data")
+
+
+@pytest.mark.parametrize("name", ["subject", "Sample no.", "ID_code", "S.No", "level_0", "...1"])
+def test_names_of_row_numbers(name):
+    frame = pd.DataFrame({name: range(1, 21), "x": [0, 1] * 10, "y": [0] * 10 + [1] * 10})
+    assert "identify the rows" in complaint(read, frame)
+    assert read(frame.assign(**{name: [1, 2] * 10})).points.dimension == 2
+
+
+def test_a_response_among_the_coordinates():
+    rows = "\n0,0,0\n1,0,1\n1,1,0\n"
+    for header in ("y,x1,x2", "Outcome,a,b"):
+        assert "may hold the labels" in complaint(read_piped, header + rows)
+        assert truth_tables(read_piped(header + rows, label=1)) == ["011"]
+    assert "may hold the labels" in complaint(points_piped, "x1,x2,y" + rows)
+    for header in ("x,y,out", "y,z,out", "y,a,outcome"):
+        assert truth_tables(read_piped(header + rows)) == ["010"]
+
+
+@pytest.mark.parametrize("values", [[3, 1, 2], [0.1, 0.5, 0.3], ["c", "a", "b"]])
+def test_arrow_and_parquet_keep_what_a_frame_declares(values, tmp_path):
+    frame = pd.DataFrame({"g": pd.Categorical(values), "y": [0, 0, 1]}, index=[7, 2, 3])
+    frame.to_parquet(tmp_path / "t.parquet")
+    tables = pa.Table.from_pandas(frame), pa.RecordBatch.from_pandas(frame)
+    for source in (*tables, tmp_path / "t.parquet"):
+        data = read(source)
+        assert data.points.names == read(frame).points.names
+        assert coordinates(data.points) == coordinates(read(frame).points)
+        assert truth_tables(data) == ["001"]
+
+
 def test_workbooks_in_threads_leave_the_warnings_alone(tmp_path):
     book = openpyxl.Workbook()
     book.active.append([1, 0])

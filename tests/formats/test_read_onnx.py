@@ -64,13 +64,13 @@ MODELS = {
 @pytest.mark.parametrize("content", MODELS.values(), ids=MODELS)
 def test_layer_sizes(content, tmp_path):
     (tmp_path / "m.ONNX").write_bytes(content)
-    assert read_onnx_layers(tmp_path / "m.ONNX", "threshold").widths == (4, 3, 1)
+    assert read_onnx_layers(tmp_path / "m.ONNX", "threshold").architecture.widths == (4, 3, 1)
 
 
 def test_a_model_keeps_its_relu_units_and_others_are_refused(tmp_path):
     (path := tmp_path / "m.onnx").write_bytes(MODELS["gemm"])
     assert as_architecture(path).has_relu
-    assert not read_onnx_layers(path, "threshold").has_relu
+    assert not read_onnx_layers(path, "threshold").architecture.has_relu
     for name in ("matmul", "weights first"):
         path.write_bytes(MODELS[name])
         assert "--hidden threshold" in complaint(as_architecture, path)

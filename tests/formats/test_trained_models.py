@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from support import TESTS, brute
 from support.reading import complaint
-from threshcap import Network, gadget, verify
+from threshcap import Network, gadget, realize, verify
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -150,6 +150,55 @@ def test_other_models_are_refused(model, classes, part, tmp_path):
     model.fit(POINTS, np.arange(len(POINTS)) % classes)
     for source in (model, converted(model, tmp_path / "m.onnx")):
         assert part in complaint(Network.load, source)
+
+
+def test_a_model_of_three_classes_as_an_architecture_gets_no_no(tmp_path):
+    points = np.array([[-1.0], [0.0], [1.0]], dtype=np.float32)
+    model = linear_model.LogisticRegression(C=100).fit(points, [0, 1, 2])
+    path = converted(model, tmp_path / "m.onnx", points)
+    assert model.predict(points).tolist() == [0, 1, 2]
+    assert "pass --arch 1-3" in complaint(realize, points, [0, 1, 2], arch=path)
+    assert realize(points, [0, 1, 2], arch="1-3").verdict == "no"
+    assert realize(points[::2], [[1, 0, 0], [0, 0, 1]], arch=path).verdict == "yes"
+
+
+def test_a_detector_of_outliers_is_refused():
+    assert "can be read" in complaint(Network.load, linear_model.SGDOneClassSVM().fit(POINTS))
+
+
+def test_an_export_keeps_the_ties_and_classes(tmp_path):
+    network = Network.load(TESTS / "samples" / "strict.json")
+    network.save(tmp_path / "n.onnx")
+    again = Network.load(tmp_path / "n.onnx")
+    assert (again, again.classes) == (network, network.classes)
+
+
+SITES = pd.DataFrame({"soil": ["loam", "clay", "sand"], "ph": [1, 2, 7], "tree": ["a", "b", "c"]})
+
+
+@pytest.mark.parametrize("name", ["n.json", "n.onnx"])
+def test_a_found_network_reads_other_rows_as_it_read_its_own(name, tmp_path):
+    path = tmp_path / name
+    realize(SITES, one_hot=True, each_class=True, export=path)
+    assert verify(path, against=SITES[1:]).verdict == "yes"
+    assert verify(path, against=SITES[1:].assign(tree="b")).wrong_rows == (2,)
+    assert "not 'd'" in complaint(verify, path, against=SITES.assign(tree=["a", "b", "d"]))
+    realize(SITES[:2], one_hot=True, positive="a", export=path)
+    assert verify(path, against=SITES[:2]).verdict == "yes"
+
+
+def test_inputs_keep_their_names_in_answers_and_compositions():
+    frame = pd.DataFrame({"u": [0, 1, 0, 1], "v": [0, 0, 1, 1]})
+    result, other = realize(frame, [0, 1, 0, 0]), realize(frame[["v", "u"]], [0, 1, 0, 0]).network
+    found = result.network
+    for network in (
+        Network.load(result.to_json()),
+        found.padded("2-2-1"),
+        found.then(realize("a").network),
+        found.beside(found, share_inputs=True),
+    ):
+        assert network.evaluate(frame[["v", "u"]])[:, 0].tolist() == [0, 1, 0, 0]
+    assert "different orders" in complaint(found.beside, other, share_inputs=True)
 
 
 def test_an_exported_model_is_read_back(tmp_path):

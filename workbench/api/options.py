@@ -38,6 +38,7 @@ class TableOptions(TypedDict, total=False):
             typed_as=bool,
         ),
     ]
+    sheet: Annotated[str | None, Option("The sheet of a workbook that has several tables.", "NAME")]
     ignore: Annotated[
         Columns,
         Option("A column to leave out: a name, or a position from 1.", "COLUMN", list[str]),

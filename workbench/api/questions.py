@@ -126,7 +126,8 @@ class NetworkKind:
         if isinstance(arch, Architecture):
             return Wiring(arch)
         if _file_name(arch).endswith(".onnx"):
-            return Wiring(replace(read_onnx_layers(arch, self.hidden), kind=self.unit))
+            model = read_onnx_layers(arch, self.hidden)
+            return model._replace(architecture=replace(model.architecture, kind=self.unit))
         if isinstance(arch, str):
             return Wiring(replace(Architecture.parse(arch), kind=self.unit))
         if is_sequence(arch):

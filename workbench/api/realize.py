@@ -62,7 +62,10 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     if isinstance(question, Circuit) and _needs_table(question, arch, goal, settings):
         question = on_inputs_read(question, settings.network.unit, settings.deadline)
     rows = names_of(question) if isinstance(question, Circuit) else question
-    architecture, notes, _ = _matched(arch, replace(settings.network, takes_deep_relu=True), rows)
+    kind = replace(settings.network, takes_deep_relu=True)
+    architecture, notes, _, doubt_of_a_no = _matched(arch, kind, rows)
+    if doubt_of_a_no and goal == "errors":
+        raise InputError(doubt_of_a_no)
     summary = InputSummary.of(replace(question, notes=question.notes + notes))
     if files.theorem:
         check_statable("realizability", options, RealizeOptions, architecture, question)
@@ -92,6 +95,8 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
             architecture, rows, job, files.cert, engine, goal, may_shard, start
         )
 
+    if doubt_of_a_no and answer.verdict == "no":
+        raise InputError(doubt_of_a_no)
     result = realize_result(answer, rows, summary, job)
     if files.encoding:
         write_encoding(files.encoding, answer, rows, settings.deadline)

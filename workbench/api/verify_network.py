@@ -11,6 +11,7 @@ from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import readable_number
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.read import Reading, read_question
+from threshcap.models.formats.table import listed
 from threshcap.models.graphs.matching import match
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet, numbered, output_position
@@ -36,7 +37,11 @@ def verify_network(
     network = Network.load(source)
     outputs = len(network.architecture.output_nodes)
     reading = replace(
-        reading, outputs=outputs, categories=network.categories, model_classes=network.classes
+        reading,
+        outputs=outputs,
+        categories=network.categories,
+        model_classes=network.classes,
+        output_names=network.output_names,
     )
     given = read_question(against, labels, reading, network.architecture.inputs)
     if isinstance(given, Circuit):
@@ -71,7 +76,10 @@ def _in_network_order(network: Network, data: LabelledPoints, output: object) ->
     if inputs != data.points.dimension or (outputs != data.outputs and output is None):
         sizes = f"{plural(inputs, 'input')} and {plural(outputs, 'output')}"
         given = f"{data.points.dimension:,} and {data.outputs:,}"
-        raise InputError(f"the network has {sizes}, but the input has {given}")
+        extra = [name for name in data.points.names if name not in network.input_names]
+        has_names = bool(extra and network.input_names)
+        reads = f"; the network does not read {listed(extra)}" if has_names else ""
+        raise InputError(f"the network has {sizes}, but the input has {given}{reads}")
     columns, notes = _columns("network's inputs", network.input_names, data.points.names)
     if columns != list(range(inputs)):
         rows, moved = data.points.rows[:, [*columns, -1]], [data.points.names[k] for k in columns]

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ NETWORK_FORMATS: dict[str, Callable[[Network, PointSet | None, str], str | bytes
     ".json": lambda network, *_: _json_text(network),
     ".graphml": lambda network, *_: graphml_bytes(network),
     ".dot": lambda network, *_: dot_text(network),
-    ".onnx": lambda network, points, _: onnx_bytes(network.without_ties(points), points),
+    ".onnx": lambda network, points, _: onnx_bytes(network, points),
     ".v": lambda network, *rest: verilog_text(network.without_ties(), *rest),
     ".blif": lambda network, *rest: blif_text(network.without_ties(), *rest),
 }
@@ -106,5 +107,14 @@ def _from_document(document: Any) -> Network:
     if not isinstance(document, Mapping):
         return network_from_json(document)
     nameless = {key: value for key, value in document.items() if key not in _NAMES}
-    keys = _NAMES[:2] if "network" in document else _NAMES  # An answer has other "classes".
-    return replace(network_from_json(nameless), **{k: document[k] for k in keys if k in document})
+    network = network_from_json(nameless)
+    if "network" not in document:
+        return replace(network, **{key: document[key] for key in _NAMES if key in document})
+    # An answer names the columns in its summary, and has other "classes".
+    summary = document.get("input")
+    if isinstance(summary, Mapping) and {"inputs", "outputs"} <= summary.keys():
+        with suppress(InputError):  # The network may read just some of them.
+            network = replace(
+                network, input_names=summary["inputs"], output_names=summary["outputs"]
+            )
+    return replace(network, **{key: document[key] for key in _NAMES[:2] if key in document})

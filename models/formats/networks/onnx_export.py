@@ -29,6 +29,7 @@ def import_onnx() -> Any:
 
 def onnx_bytes(network: Network, points: PointSet | None) -> bytes:
     """Write a model that is exact on small integers, and on the floats nearest to `points`."""
+    network = network if points is None else network.without_ties(points)
     sums = polynomials(network)
     limit = _integer_limit(network, sums)
     if limit < 1:
@@ -102,9 +103,9 @@ class _Builder:
         architecture = network.architecture
         self._tensors = {"inputs": tuple(range(architecture.inputs))}
         self._home = dict.fromkeys(range(architecture.inputs), "inputs")
-        for _, run in groupby(
-            sums, lambda n: (architecture.spec(n).sources, architecture.spec(n).kind)
-        ):
+        self._strict = set(architecture.output_nodes if network.is_strict else ())
+        spec = architecture.spec
+        for _, run in groupby(sums, lambda n: (spec(n).sources, spec(n).kind, n in self._strict)):
             nodes = tuple(run)
             tensor = self._layer(nodes, [slacks[node] for node in nodes])
             self._tensors[tensor] = nodes
@@ -132,6 +133,8 @@ class _Builder:
             "output_names": json.dumps([names[node] for node in outputs]),
             "exact_up_to": str(limit),
         }
+        extras = {"categories": network.categories, "classes": network.classes}
+        properties |= {key: json.dumps(value) for key, value in extras.items() if value}
         helper.set_model_props(model, properties)
         return bytes(model.SerializeToString())
 
@@ -149,7 +152,8 @@ class _Builder:
         total = self._add("Gemm", features, self._constant(weights), self._constant(matrix[-1]))
         if is_relu(network, nodes[0]):
             return self._add("Relu", total)
-        fires = self._add("GreaterOrEqual", total, self._constant(0.0 - np.array(slacks)))
+        test = "Greater" if nodes[0] in self._strict else "GreaterOrEqual"
+        fires = self._add(test, total, self._constant(0.0 - np.array(slacks)))
         return self._add("Cast", fires, to=self._onnx.TensorProto.DOUBLE)
 
     def _lift(self, tensor: str, monomials: list[tuple[int, ...]]) -> str:

@@ -19,6 +19,7 @@ from threshcap.models.base.python_values import cell_text
 from threshcap.models.formats.binary_files import reporting_damage
 from threshcap.models.formats.networks.trained import Affine, rationals
 from threshcap.models.formats.text_files import content_of
+from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network
 
 __all__ = ["read_onnx_layers", "read_onnx_network"]
@@ -52,13 +53,15 @@ _OTHER_ACTIVATIONS = """
 _BETWEEN_LAYERS = {*_COPIES, *_AFFINE, *_STEPS, *_OTHER_ACTIVATIONS.split()}
 # Classifiers end by turning scores into a label.
 _AFTER_LAYERS = {"ArgMax", "ArrayFeatureExtractor", "Concat", "Gather", "ZipMap"}
+_PICKING = {"ArgMax", "LinearClassifier", "LogSoftmax", "Softmax"}
 _FLOAT_TYPES = (1, 10, 11, 16)
 
 
-def read_onnx_layers(path: str | os.PathLike[str], hidden: str | None = None) -> Architecture:
+def read_onnx_layers(path: str | os.PathLike[str], hidden: str | None = None) -> Wiring:
     """Read a model's layer sizes. Unless `hidden` replaces them, its steps or ReLUs are kept."""
     with _model_in(path) as model:
-        widths, (scaling, *between, _) = _chain(model.graph, _used_nodes(model.graph))
+        nodes = _used_nodes(model.graph)
+        widths, (scaling, *between, _) = _chain(model.graph, nodes)
         found = {
             "step" if stage[1:] == [] and set(stage) & _STEPS else "+".join(stage)
             for stage in between
@@ -69,7 +72,16 @@ def read_onnx_layers(path: str | os.PathLike[str], hidden: str | None = None) ->
                 f"has the activations {shown}, not just steps or just ReLUs; pass --hidden "
                 "threshold to ask about threshold units in its layers"
             )
-        return replace(Architecture.layered(widths), has_relu=hidden is None and found == {"Relu"})
+        layers = replace(
+            Architecture.layered(widths), has_relu=hidden is None and found == {"Relu"}
+        )
+        if hidden or widths[-1] < 3 or _PICKING.isdisjoint(node.op_type for node in nodes):
+            return Wiring(layers)
+        doubt = (
+            f"the model picks the largest of {widths[-1]} scores, and so may fit rows that a "
+            f"threshold on each cannot; for thresholds pass --arch {'-'.join(map(str, widths))}"
+        )
+        return Wiring(layers, doubt_of_a_no=doubt + " --hidden relu" * layers.has_relu)
 
 
 def read_onnx_network(path: str | os.PathLike[str]) -> Network:
@@ -82,8 +94,8 @@ def read_onnx_network(path: str | os.PathLike[str]) -> Network:
             stored = {entry.key: entry.value for entry in model.metadata_props}
             if model.producer_name != "threshcap":
                 return network
-            inputs, outputs = (json.loads(stored[f"{side}_names"]) for side in ("input", "output"))
-            return replace(network, input_names=inputs, output_names=outputs)
+            keys = stored.keys() & {"input_names", "output_names", "categories", "classes"}
+            return replace(network, **{key: json.loads(stored[key]) for key in keys})
 
 
 @contextmanager

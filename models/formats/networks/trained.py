@@ -248,11 +248,12 @@ def _scaled(values: Affine, scaler: Any) -> Affine:
 
 def _scores(values: Affine, model: Any) -> Affine:
     module = type(model).__module__
-    if module.startswith(_LINEAR_MODULES) and "_glm" not in module and hasattr(model, "coef_"):
+    is_linear = hasattr(model, "coef_") and hasattr(model, "intercept_")
+    if module.startswith(_LINEAR_MODULES) and "_glm" not in module and is_linear:
         weights = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
         return values.dense(np.atleast_2d(weights)).plus(rationals(model.intercept_))
     if not hasattr(model, "coefs_") or model.out_activation_ == "exp":
-        raise InputError("only a linear model or a multilayer perceptron can be read")
+        raise InputError("only a linear classifier or regressor, or an MLP, can be read")
     for depth, (weights, biases) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
         if depth and model.activation != "identity":
             if model.activation != "relu":

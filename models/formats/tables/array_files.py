@@ -5,7 +5,6 @@ import zipfile
 from math import prod
 from typing import IO, Any
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -15,12 +14,7 @@ from threshcap.models.base.extras import import_extra
 from threshcap.models.base.python_values import FloatReading
 from threshcap.models.formats.binary_files import check_members, reporting_damage
 from threshcap.models.formats.table import Table, check_table_size, listed
-from threshcap.models.formats.tables.arrays import (
-    Categorical,
-    NamedColumns,
-    array_table,
-    named_table,
-)
+from threshcap.models.formats.tables.arrays import array_table, arrow_columns, named_table
 from threshcap.models.formats.text_files import check_bytes
 
 __all__ = ["read_npy", "read_npz", "read_parquet"]
@@ -105,33 +99,10 @@ def read_parquet(content: bytes, floats: FloatReading | None, deadline: Deadline
         paths = [metadata.schema.column(k).path for k in range(metadata.num_columns)]
         file = parquet.ParquetFile(arrow.BufferReader(content), read_dictionary=paths)
         frame = file.read(use_threads=False)
-        index = (frame.schema.pandas_metadata or {}).get("index_columns", [])
-        left_out = [name for name in frame.column_names if name in index]
-        frame = frame.drop_columns(left_out)
-        if not frame.num_columns or not frame.num_rows:
+        given = arrow_columns(frame, metadata.schema.to_arrow_schema(), deadline)
+        if not given.columns or not given.height:
             raise InputError("holds no rows")
-        schema = metadata.schema.to_arrow_schema()
-        declared = {field.name for field in schema if arrow.types.is_dictionary(field.type)}
-        columns = []
-        for name, column in zip(frame.column_names, frame.columns, strict=True):
-            deadline.spend(len(column))
-            columns.append(_values(arrow, column, name in declared))
-    given = NamedColumns(frame.column_names, columns, frame.num_rows)
     table = named_table(given, floats, deadline)
-    if left_out:
+    if left_out := [name for name in frame.column_names if name not in given.names]:
         table.notes.append(f"the index {listed(left_out)} is left out")
     return table
-
-
-def _values(arrow: Any, column: Any, is_declared: bool) -> Any:
-    """A column as a NumPy array if that is exact, or else as a list. A null is a missing value."""
-    is_whole = arrow.types.is_integer(column.type) or arrow.types.is_boolean(column.type)
-    if arrow.types.is_floating(column.type) or (is_whole and not column.null_count):
-        return column.to_numpy()
-    if not arrow.types.is_dictionary(column.type):
-        return [np.nan if value is None else value for value in column.to_pylist()]
-    joined = column.unify_dictionaries().combine_chunks()
-    codes, words = joined.indices.fill_null(-1).to_numpy(), joined.dictionary.to_pylist()
-    if is_declared:
-        return Categorical(codes, words)
-    return np.array([*words, ""], dtype=object)[codes].tolist()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ __all__ = [
     "Categorical",
     "NamedColumns",
     "array_table",
+    "arrow_columns",
     "name_text",
     "named_columns",
     "named_table",
@@ -109,9 +111,12 @@ def named_columns(block: Any, deadline: Deadline, is_limited: bool = True) -> Na
         if not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             return _of_matrix(frame.to_numpy())._replace(names=names)
         return NamedColumns(names, [_of_series(series) for _, series in frame.items()], len(frame))
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(block, arrow.Table | arrow.RecordBatch):
+        check_shape(block.num_rows, block.num_columns)
+        return arrow_columns(arrow.table(block), block.schema, deadline)
     if hasattr(block, "__array__"):
-        # The frames of Arrow and Polars, and NumPy's records, give each column by its name.
-        fields = getattr(block, "column_names", None) or getattr(block, "columns", None)
+        # The frames of Polars, and NumPy's records, give each column by its name.
+        fields = getattr(block, "columns", None)
         if isinstance(fields, list) and fields:
             check_shape(len(block), len(fields))
             return NamedColumns(fields, [np.asarray(block[name]) for name in fields], len(block))
@@ -151,6 +156,39 @@ def _of_series(series: Any) -> Any:
     if plain.kind == "f":
         return series.to_numpy(plain, na_value=np.nan)
     return series.to_numpy(plain if plain.kind in "biu" and not series.hasnans else object)
+
+
+def arrow_columns(frame: Any, schema: Any, deadline: Deadline) -> NamedColumns:
+    """The columns of an Arrow table, but for pandas's index. `schema` declares categories."""
+    arrow, notes = sys.modules["pyarrow"], frame.schema.pandas_metadata or {}
+    declared = {field.name for field in schema if arrow.types.is_dictionary(field.type)}
+    # Parquet keeps categories of numbers as plain numbers, and only pandas's notes declare them.
+    declared |= {c["name"] for c in notes.get("columns", ()) if c["pandas_type"] == "categorical"}
+    given = NamedColumns([], [], frame.num_rows)
+    for name, column in zip(frame.column_names, frame.columns, strict=True):
+        deadline.spend(len(column))
+        if name not in notes.get("index_columns", ()):
+            given.names.append(name)
+            given.columns.append(_of_arrow(arrow, column, name in declared))
+    return given
+
+
+def _of_arrow(arrow: Any, column: Any, is_declared: bool) -> Any:
+    """A column as a NumPy array if that is exact, or else as a list. A null is a missing value."""
+    if arrow.types.is_dictionary(column.type):
+        joined = column.unify_dictionaries().combine_chunks()
+        codes, words = joined.indices.fill_null(-1).to_numpy(), joined.dictionary.to_pylist()
+        if is_declared:
+            return Categorical(codes, words)
+        return np.array([*words, ""], dtype=object)[codes].tolist()
+    is_whole = arrow.types.is_integer(column.type) or arrow.types.is_boolean(column.type)
+    if is_declared and (is_whole or arrow.types.is_floating(column.type)):
+        values = column.drop_null().unique().sort()
+        codes = import_module("pyarrow.compute").index_in(column, values).fill_null(-1).to_numpy()
+        return Categorical(codes, list(values.to_numpy(zero_copy_only=False)))
+    if arrow.types.is_floating(column.type) or (is_whole and not column.null_count):
+        return column.to_numpy()
+    return [np.nan if value is None else value for value in column.to_pylist()]
 
 
 def _width(row: Any) -> int:

@@ -36,7 +36,7 @@ def labelled_points(table: Table, selection: Selection, classes: Classes) -> Lab
     defaults = ("y",) if len(columns) == 1 else numbered("y", len(columns), first=0)
     column_names = _names(table, columns, defaults)
     points, categories = _points(table, coordinates, columns, selection, classes)
-    classes = classes if len(columns) == 1 else replace(classes, outputs=None)
+    classes = classes if len(columns) == 1 else replace(classes, outputs=None, output_names=())
     outputs = [
         output
         for column, name in zip(columns, column_names, strict=True)

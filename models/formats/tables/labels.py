@@ -41,7 +41,8 @@ class Classes:
     """The classes that the user chose to call 1 and 0. Without `negative`, all others are 0.
 
     With `each`, every class gets an output. So it does if there are three or more, and as many as
-    the `outputs` of the network. `of_model` are a trained model's classes for 0 and 1.
+    the `outputs` of the network. `of_model` are a trained model's classes for 0 and 1, and
+    `output_names` such as "tree=ash" those of a network with an output for each.
     """
 
     positive: Sequence[str] = ()
@@ -49,6 +50,7 @@ class Classes:
     each: bool = False
     outputs: int | None = None
     of_model: Sequence[str] = ()
+    output_names: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.negative and not self.positive:
@@ -58,9 +60,17 @@ class Classes:
                 "--each-class gives every class an output, so --positive does not apply"
             )
 
+    @property
+    def of_outputs(self) -> list[str]:
+        """The class of each output, if they are named after the classes of one column."""
+        parts = [name.partition("=") for name in self.output_names]
+        is_each = len({column for column, _, _ in parts}) == 1 < len(parts)
+        return [one for _, _, one in parts] if is_each else []
+
     def lacking(self, table: Table, column: int) -> set[str]:
         """The cells that hold no label. "None" can be a class, once the user has chosen any."""
         known = {*table.declared.get(column, ()), *self.positive, *self.negative, *self.of_model}
+        known.update(self.of_outputs)
         missing = set(filter(is_missing, set(table.columns[column]) - known))
         return {c for c in missing if c.lower() != "none" or not (self.positive or self.each)}
 
@@ -77,6 +87,14 @@ def read_labels(table: Table, column: int, name: str, classes: Classes) -> list[
     """Read a column of classes as one output of this name, or as one for each class."""
     labels = _LabelColumn(table, column, classes)
     found, where = labels.classes, table.column_text(column)
+    if classes.of_outputs and not classes.positive and name not in classes.output_names:
+        table.notes.append(f"labels from {where}, an output for each of the network's classes")
+        return [
+            LabelledOutput(output, labels.values(set(found) - {*one}, one))
+            for output, one in zip(
+                classes.output_names, labels.known_as(classes.of_outputs), strict=True
+            )
+        ]
     if classes.each or (not classes.positive and classes.outputs == len(found) > 2):
         check_table_size(len(found) * len(table.numbers), len(found))
         labels.check_told_apart(found, ())
@@ -228,11 +246,15 @@ class _LabelColumn:
         """The class that a trained model calls 1. A label that it does not know is refused."""
         if tuple(names) == ("0", "1") and {*map(_meaning, self.present)} <= TRUTH_WORDS:
             return [one for one in self.present if _meaning(one) in _TRUE]
-        zeros, ones = (self._matches(name)[:1] for name in names)
-        for other in (one for one in self.present if one not in zeros + ones):
+        return self.known_as(names, "; say which is its 1 with --positive")[1]
+
+    def known_as(self, names: Sequence[str], advice: str = "") -> list[list[str]]:
+        """For each of a model's classes, the one that it is here, if any. Others are refused."""
+        found = [self._matches(name)[:1] for name in names]
+        for other in (one for one in self.present if [one] not in found):
             known = f"the model's classes are {listed(names)}, not {quoted(other)}"
-            raise self._fault(other, f"{known}; say which is its 1 with --positive")
-        return ones
+            raise self._fault(other, known + advice)
+        return found
 
     def usual_positive(self) -> list[str]:
         """The class that means yes or, failing that, the larger number or the later name."""

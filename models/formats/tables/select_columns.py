@@ -13,10 +13,18 @@ __all__ = ["LABEL_NAMES", "Selection"]
 
 LABEL_NAMES = ("class", "label", "target")
 
+_RESPONSE_NAMES = ("y", "labels", "outcome", "response")  # Labels, if they have two values.
 _FEWEST_ROWS_COUNTED = 20
 _IDENTIFIER = re.compile(
-    r"(?i:(?:.*[ _.-])?(?:id|uuid)|index|idx|obs|n[or]\.?|#|unnamed: 0"
+    r"(?i:(?:.*[ _.-])?(?:id|u?uid)|id[ _.-](?:code|number|num|n[or])|index|idx|obs|n[or]\.?|#"
+    r"|unnamed: 0|level_0|__index_level_0__|s[lr]?[ _.]*no\.?"
     r"|(?:row|serial|record)[ _.]?(?:names?|id|index|number|num|n[or]\.?)?)|.*[a-z]I[Dd]"
+)
+# These may name a measurement too, so they are doubted only if they count the rows.
+_ROW_NOUN = re.compile(
+    r"(?:case|entry|example|instance|item|observation|participant|patient|sample|subject)"
+    r"[ _.]?(?:number|num|n[or]\.?|#)?|\.\.\.1",
+    re.IGNORECASE,
 )
 
 
@@ -72,15 +80,18 @@ class Selection:
 
 def _check_no_labels(table: Table, coordinates: list[int], labels: list[int]) -> None:
     """Refuse a coordinate that seems to hold the labels, where the user named no label column."""
-    if (
-        any(table.column_name(k).lower() in (*LABEL_NAMES, "y") for k in labels)
-        or table.labels_apart
-    ):
+    names = {k: table.column_name(k).lower() for k in (*coordinates, *labels)}
+    if table.labels_apart or any(names[k] in (*LABEL_NAMES, *_RESPONSE_NAMES) for k in labels):
         return
     for column in coordinates:
         is_last = column == table.width - 1
         is_declared = is_last and table.ends_with_classes
-        if (is_declared or table.column_name(column).lower() in LABEL_NAMES) and coordinates[1:]:
+        is_response = (
+            names[column] in _RESPONSE_NAMES
+            and (names[column] != "y" or {"x", "z"}.isdisjoint(names.values()))
+            and len(set(table.columns[column])) == 2
+        )
+        if (is_declared or is_response or names[column] in LABEL_NAMES) and coordinates[1:]:
             other = f"--label {table.option_text(labels[0])}" if labels else "name it in --columns"
             raise InputError(
                 f"{table.column_text(column)} may hold the labels; if so pass --label "
@@ -93,7 +104,7 @@ def _check_no_identifier(table: Table, coordinates: list[int], with_labels: bool
     may_count = with_labels and len(coordinates) > 1 and len(table.numbers) >= _FEWEST_ROWS_COUNTED
     for column in coordinates:
         cells, name = table.columns[column], table.header[column] if table.header else ""
-        if not name or (table.has_integer_names and name.isdigit()):
+        if not name or _ROW_NOUN.fullmatch(name) or (table.has_integer_names and name.isdigit()):
             is_identifier = may_count and _counts_rows(cells)
         else:
             is_named_so = _IDENTIFIER.fullmatch(name) is not None

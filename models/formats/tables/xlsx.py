@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import iterparse
 
@@ -35,21 +36,20 @@ class _Markup:
     uncomputed: set[tuple[int, int]] = field(default_factory=set)
 
 
-def read_xlsx(content: bytes, header: bool | None, deadline: Deadline) -> Table:
-    """Read the first visible sheet that holds a number, or else the longest, like a text table."""
+def read_xlsx(content: bytes, name: str | None, header: bool | None, deadline: Deadline) -> Table:
+    """Read the sheet of this name, or else the one that holds a table, like a text table."""
     openpyxl = import_extra("openpyxl", "tables", "reading a workbook")
     notes: list[str] = []
     with reporting_damage(".xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_members(archive.infolist())
         book = openpyxl.load_workbook(PacedBytes(content, deadline), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        sheet = next((each for each in sheets if _holds_a_number(each, deadline)), None)
-        if sheet is None:
-            sheet = max(sheets, key=lambda each: sum(1 for _ in _filled_rows(each, deadline)))
+        sheet = _data_sheet(sheets, deadline) if name is None else _named(book.worksheets, name)
         if others := [other.title for other in sheets if other is not sheet]:
             notes.append(f"the sheet {quoted(sheet.title)}; not used: {listed(others)}")
         rows = {number: list(values) for number, values in _filled_rows(sheet, deadline)}
         is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+        # No public call gives a sheet's XML, so pyproject.toml bounds openpyxl's version.
         markup = _markup(archive.read(sheet._worksheet_path), bool(is_stale), deadline)
     if any(_has_hidden_digits(value) for values in rows.values() for value in values):
         notes.append(f"numbers are read as saved, some with more than {_DIGITS_SHOWN} digits")
@@ -122,9 +122,36 @@ def _markup(xml: bytes, is_stale: bool, deadline: Deadline) -> _Markup:
     return markup
 
 
-def _holds_a_number(sheet: Any, deadline: Deadline) -> bool:
-    values = (value for _, row in _filled_rows(sheet, deadline) for value in row)
-    return any(
+def _named(sheets: list[Any], name: str) -> Any:
+    titles = [sheet.title for sheet in sheets]
+    if name not in titles:
+        raise InputError(f"--sheet {quoted(name)}: the sheets are {listed(titles)}")
+    return sheets[titles.index(name)]
+
+
+def _data_sheet(sheets: list[Any], deadline: Deadline) -> Any:
+    """The sheet that holds a table, beside any that hold only remarks. Two tables are refused."""
+    if len(sheets) == 1:
+        return sheets[0]
+    data_rows = [
+        len(list(islice((row for _, row in _filled_rows(sheet, deadline) if _is_data(row)), 2)))
+        for sheet in sheets
+    ]
+    found = [sheet for sheet, rows in zip(sheets, data_rows, strict=True) if rows == max(data_rows)]
+    if not any(data_rows):
+        found = [sheet for sheet in sheets if next(_filled_rows(sheet, deadline), None)] or sheets[
+            :1
+        ]
+    if len(found) > 1:
+        titles = listed([sheet.title for sheet in found])
+        raise InputError(f"the sheets {titles} may each hold the table; choose one with --sheet")
+    return found[0]
+
+
+def _is_data(row: tuple[Any, ...]) -> bool:
+    """Whether a row has a number, or more cells than a remark and its heading."""
+    values = [value for value in row if value is not None]
+    return len(values) > 2 or any(
         isinstance(value, bool) or is_number(str(value).replace(",", ".")) for value in values
     )
 
