@@ -95,6 +95,7 @@ def test_doubtful_files(content, options, part):
         ("a^2 + b >= 1", "XOR"),
         ("[1500; 1,200, 700, 300]", "'1,200' may be one weight"),
         ("[1500; 1 200, 700, 300]", "'1 200' may be one weight"),
+        ("[1.500; 700, 900, 1.300]", "write 1.5000 for decimals"),
         ("[4; 1,5 2,5]", "'1,5' may be one weight"),
         ("[2/3; 40,35,25]", "200/3%"),
     ],

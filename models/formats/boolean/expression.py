@@ -262,6 +262,7 @@ def _read_vote(text: str) -> _Vote:
         twice = next(name for name in players if players.count(name) > 1)
         raise InputError(f"the player {quoted(twice)} is listed twice in one vote")
     written = match[1].strip()
+    _check_points_mark_decimals(match[0])
     quota = Fraction(*parse_ratio(written.removesuffix("%").strip()))
     if written.endswith("%"):
         quota *= Fraction(sum(weights), 100)
@@ -285,6 +286,18 @@ def _check_not_grouped(text: str) -> None:
                     f"{quoted(number[0])} may be one weight or several; write a weight without "
                     "grouping and with a decimal point, and put a comma and a space between weights"
                 )
+
+
+def _check_points_mark_decimals(text: str) -> None:
+    """Refuse 1.300 beside 700, where the point may group thousands as it does in German."""
+    numbers = re.findall(r"(?<![\w.])[0-9][0-9.]*+(?!\s*+%)", text)
+    marked = [number for number in numbers if "." in number]
+    may_group = all(re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", number) for number in marked)
+    if marked and may_group and any(len(number) == 3 for number in numbers):
+        raise InputError(
+            f"the point in {quoted(marked[0])} may stand before decimals or thousands; write "
+            f"{marked[0]}0 for decimals, or leave the point out"
+        )
 
 
 def _entries(text: str) -> tuple[list[Fraction], list[str]]:
