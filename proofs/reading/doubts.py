@@ -319,20 +319,24 @@ def constant_doubts(trees: Sequence[Tree], parameters: Set[str]) -> Iterator[Dou
 
 def index_doubts(claim: Claim) -> Iterator[Doubt]:
     """An assumption about x[t], for the one t of the claim, may have been meant for every t."""
-    i = fresh_name(words_in(str(claim)))
+    fresh = fresh_name(words_in(str(claim)))
     plain = [part for part in claim.on_each if not part.guards and part not in claim.general]
     for part in plain:
-        entries = (tree for tree in trees_in([part]) if tree.head == "entry")
-        for t in sorted({n for tree in entries for n in tree.names()} & part.names()):
+        entries = {tree for tree in trees_in([part]) if tree.head == "entry"}
+        for t in sorted({name for tree in entries for name in tree.names()} & part.names()):
+            is_stated = any(t in wanted.names() for wanted in claim.wanted)
+            i = fresh if is_stated else t
             lows, highs = _bounds_on(t, plain)
-            limits = " <= ".join([*lows[:1], i, *highs[:1]]) if lows or highs else f"{i} >= 1"
-            limits = f"{i} >= {lows[0]}" if lows and not highs else limits
-            general = part.at({t: i})
-            yield Doubt(
-                [f"{general} for {limits}"] * any(t in other.names() for other in claim.wanted),
-                f"{quoted(str(part))} is about one {t}; write '{general} for {limits}' if it holds "
-                f"for all those, or else '{general} for {i} = {t}'",
+            limits = " <= ".join([*lows[:1], i, *highs[:1]]) if highs else f"{i} >= {[*lows, 1][0]}"
+            general = f"{part.at({t: i})} for {limits}"
+            advice = (
+                f"{quoted(str(part))} is about one {t}; if it holds for a range, write '{general}', "
+                f"and else '{part.at({t: fresh})} for {fresh} = {t}'"
             )
+            indices = {tree.parts[1].text for tree in entries if t in tree.names()}
+            if not is_stated and len(indices) > 1:  # A recurrence, of which one step is no use.
+                raise InputError(advice)
+            yield Doubt([general] * is_stated, advice)
 
 
 def _bounds_on(name: str, given: list[Comparison]) -> tuple[list[str], list[str]]:
