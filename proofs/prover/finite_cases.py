@@ -97,6 +97,8 @@ def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]
     bounds = sides_of(guard for part in finite for guard in part.guards)
     ends = (Reader(fixed).value(bound).rational for bound in bounds)
     used = {int(end) for end in ends if end is not None}
+    if used and any(part.guards[1:] for part in finite):  # A bounded range is met entry by entry.
+        used.add(max(used) + claim.reach)
 
     def note(name: str, index: Poly) -> Poly:
         if index.rational is not None:

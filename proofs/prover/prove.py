@@ -199,6 +199,8 @@ class _Prover:
                     state, int(level > 1 and len(state.variables) < 6)
                 )
 
+        if has_series(flattened(self._claim.conclusions + self._claim.assumptions)):
+            self._try_closed_forms(level)  # Those that end in a constant seldom have a finite sum.
         for unrolled in unrollings(self._claim, level):
             if self._found.example is None:
                 explore(unrolled.allowed, unrolled.point, (True, False))
@@ -206,12 +208,14 @@ class _Prover:
                 if self._found.counterexample:
                     return
                 explore(state, unrolled.point, (False,))
-        claim = self._claim
-        if claim.sequences and (not self._found.example or has_series(claim.wanted)):
-            for case in claim.cases:
-                given = [part for part in case if not any(map(integer_places, trees_in([part])))]
-                for values in islice(self._samples(given, level), 2 + 4 * level):
-                    self._found.try_closed_forms(values)
+        if not self._found.example:
+            self._try_closed_forms(level)
+
+    def _try_closed_forms(self, level: int) -> None:
+        for case in self._claim.cases if self._claim.sequences else ():
+            given = [part for part in case if not any(map(integer_places, trees_in([part])))]
+            for values in islice(self._samples(given, level), 2 + 4 * level):
+                self._found.try_closed_forms(values)
 
     def _allowed(self, given: Sequence[Comparison]) -> State:
         """The branch of the points that meet these assumptions, but for those with a range."""

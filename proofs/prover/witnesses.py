@@ -23,15 +23,17 @@ from threshcap.proofs.checker.inequality.algebra import (
     Undecided,
     Undefined,
     alone,
+    constant,
 )
+from threshcap.proofs.checker.inequality.branch import Branch, folds_in
 from threshcap.proofs.checker.inequality.claim import Claim
 from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.facts import domain
-from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.functions import substitute, term_at
 from threshcap.proofs.checker.inequality.obligations import Goal
 from threshcap.proofs.checker.inequality.points import Evaluation
 from threshcap.proofs.checker.inequality.sequences import has_series
-from threshcap.proofs.prover.base.exact import ball_sign, evaluate, written
+from threshcap.proofs.prover.base.exact import approximate, ball_sign, evaluate, written
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, State
 from threshcap.proofs.prover.explain import point_text
@@ -40,10 +42,11 @@ from threshcap.proofs.prover.strategy import Refuter
 
 __all__ = ["Witness", "Witnesses", "smaller_counterexample"]
 
-# Whole sequences, for assumptions that no sequence meets which is constant far out.
-_CLOSED_FORMS = ("2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
+# Whole sequences to try where those from a few entries fail.
+_CLOSED_FORMS = ("0", "1", "2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
 # How many points may fail to be proved, at each level.
 _FAILURES = (6, 20, 60)
+_SECONDS_FOR_A_GOAL = (1.5, 3, 6)
 _MAX_SHRUNK_VALUES = 16
 _SECONDS_FOR_SHRINKING = 0.5
 
@@ -62,8 +65,7 @@ class Witnesses:
         self._claim, self._deadline = claim, deadline
         self.example: Witness | None = None
         self.counterexample: Witness | None = None
-        self.level = self._failures = 0
-        self._refuter = Refuter(deadline, lambda _: None)
+        self.level, self._failures = 0, set[tuple[Branch, int]]()
 
     @cached_property
     def _truncated(self) -> Claim:
@@ -88,7 +90,7 @@ class Witnesses:
         return any(truths) or None
 
     def try_closed_forms(self, values: Values) -> None:
-        for rule in _CLOSED_FORMS if self._claim.sequences else ():
+        for rule in _CLOSED_FORMS:
             with suppress(*SETBACKS):
                 self._judged(
                     self._written(values) | {f"{x}[i]": rule for x in self._claim.sequences}
@@ -99,16 +101,18 @@ class Witnesses:
         return {x: written(values.get(Symbol(x), ONE), x, as_root=True) for x in names}
 
     def _judged(self, point: dict[str, Any]) -> bool | None:
+        if self.counterexample and self._claim.sequences:
+            return False
         self._deadline.check()
         evaluation = Evaluation(self._claim, point)
         try:
             if not evaluation.meets_assumptions():
                 return None
             truth = evaluation.truth()
-            refutation = evaluation.refutation() if truth is None else []
             if truth is None:  # A first term may be undefined.
                 with suppress(Undecided):
                     Evaluation(self._truncated, point).truth()
+            refutation = evaluation.refutation() if truth is None else []
         except Undefined as error:
             if self._witness(point, evaluation.goals) is None:
                 return None
@@ -125,14 +129,26 @@ class Witnesses:
 
     def _witness(self, point: dict[str, Any], goals: Sequence[Goal]) -> Witness | None:
         steps: list[Step] = [{"rule": "point", "values": point}]
+        if goals and (len(self._failures) >= _FAILURES[self.level] or not _seem_provable(goals)):
+            return None
         for goal in goals:
-            is_spent = self._failures >= _FAILURES[self.level] or not _seem_provable([goal])
-            state = State(goal.branch, len(goal.branch.facts) - 1)
-            if is_spent or not (proof := self._refuter.attempt(state, min(self.level, 1))):
-                self._failures += not is_spent
+            if not (proof := self._proof(goal.branch)):
                 return None
             steps += proof.steps()
         return Witness(point, steps)
+
+    def _proof(self, branch: Branch) -> Proof | None:
+        """A short search, since the next point may be easier."""
+        if (branch, self.level) in self._failures:
+            return None
+        brief, proof = self._deadline.with_budget(_SECONDS_FOR_A_GOAL[self.level], ""), None
+        with suppress(Unfinished), paced(brief.check):
+            state = State(branch, len(branch.facts) - 1)
+            proof = Refuter(brief, lambda _: None).attempt(state, min(self.level, 1))
+        self._deadline.check()
+        if not proof:
+            self._failures.add((branch, self.level))
+        return proof
 
     def _continued(self, point: dict[str, Any], values: Values) -> Iterator[dict[str, Any]]:
         """The point with rules that just meet the recurrences, after its first entries or all."""
@@ -215,9 +231,14 @@ def _shorter(value: Fraction) -> list[str]:
 
 
 def _seem_provable(goals: Sequence[Goal]) -> bool:
-    """False if rough values of its series meet all the facts of some goal."""
+    """False if a series has a large late term, or if rough values meet all the facts of a goal."""
     for goal in goals:
         facts = goal.branch.facts
+        for series in folds_in([facts[-1].poly], ("convergence",)):
+            with suppress(*SETBACKS):
+                late = term_at(series, constant(1000))
+                if not late.variables and abs(approximate(late)) > Fraction(1, 20):
+                    return False
         if all(poly.variables <= {algebra.INFINITY} and not domain(poly) for poly, _ in facts):
             with suppress(*SETBACKS):
                 if all(ball_sign(evaluate(poly, {})) in signs for poly, signs in facts):

@@ -211,8 +211,13 @@ def _folded(symbol: Symbol, values: Mapping[Symbol, Ball]) -> Ball:
     terms = [evaluate(body, {**values, min(index.variables): ball(low + k)}) for k in range(count)]
     if not is_series:
         return sum(terms, ball(0)) if symbol.kind == "sum" else prod(terms, start=ball(1))
-    tail = abs(sum(terms[count // 2 :])) + abs(terms[-1])
-    return sum(terms) + flint.arb(0, 3) * tail
+    earlier, later = sum(terms[count // 4 : count // 2]), sum(terms[count // 2 :])
+    is_power_law = 0.8 < terms[count // 4] * terms[-1] / terms[count // 2] ** 2 < 1.25
+    if not (is_power_law and 0 < later / earlier < 0.9):
+        is_slow = abs(later) > abs(earlier)
+        return sum(terms) + flint.arb(0, 10**9 if is_slow else 9) * (abs(later) + abs(terms[-1]))
+    tail = later**2 / (earlier - later)  # Aitken's extrapolation.
+    return sum(terms) + tail + flint.arb(0, 1) * (abs(tail) / 10 + abs(terms[-1]))
 
 
 @lru_cache(maxsize=1024)
