@@ -31,16 +31,16 @@ from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.facts import domain
 from threshcap.proofs.checker.inequality.functions import substitute, term_at
 from threshcap.proofs.checker.inequality.obligations import Goal
-from threshcap.proofs.checker.inequality.points import Evaluation
+from threshcap.proofs.checker.inequality.points import ClaimAtPoint
 from threshcap.proofs.checker.inequality.sequences import has_series
 from threshcap.proofs.prover.base.exact import approximate, ball_sign, evaluate, written
 from threshcap.proofs.prover.base.search import Values
-from threshcap.proofs.prover.base.state import SETBACKS, State
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State
 from threshcap.proofs.prover.explain import point_text
 from threshcap.proofs.prover.induction import term_symbol
 from threshcap.proofs.prover.strategy import Refuter
 
-__all__ = ["Witness", "Witnesses", "smaller_counterexample"]
+__all__ = ["ProvedPoint", "Witnesses", "smaller_counterexample"]
 
 # Whole sequences to try where those from a few entries fail.
 _CLOSED_FORMS = ("0", "1", "2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
@@ -51,7 +51,7 @@ _MAX_SHRUNK_VALUES = 16
 _SECONDS_FOR_SHRINKING = 0.5
 
 
-class Witness(NamedTuple):
+class ProvedPoint(NamedTuple):
     """The values of a step `point`, and that step with the proofs that it needs."""
 
     point: dict[str, Any]
@@ -63,8 +63,8 @@ class Witnesses:
 
     def __init__(self, claim: Claim, deadline: Deadline) -> None:
         self._claim, self._deadline = claim, deadline
-        self.example: Witness | None = None
-        self.counterexample: Witness | None = None
+        self.example: ProvedPoint | None = None
+        self.counterexample: ProvedPoint | None = None
         self.level, self._failures = 0, set[tuple[Branch, int]]()
 
     @cached_property
@@ -104,14 +104,14 @@ class Witnesses:
         if self.counterexample and self._claim.sequences:
             return False
         self._deadline.check()
-        evaluation = Evaluation(self._claim, point)
+        evaluation = ClaimAtPoint(self._claim, point)
         try:
             if not evaluation.meets_assumptions():
                 return None
             truth = evaluation.truth()
             if truth is None:  # A first term may be undefined.
                 with suppress(Undecided):
-                    Evaluation(self._truncated, point).truth()
+                    ClaimAtPoint(self._truncated, point).truth()
             refutation = evaluation.refutation() if truth is None else []
         except Undefined as error:
             if self._witness(point, evaluation.goals) is None:
@@ -127,7 +127,7 @@ class Witnesses:
         self.example = self.example or self._witness(point, evaluation.goals)
         return True if self.example else None
 
-    def _witness(self, point: dict[str, Any], goals: Sequence[Goal]) -> Witness | None:
+    def _witness(self, point: dict[str, Any], goals: Sequence[Goal]) -> ProvedPoint | None:
         steps: list[Step] = [{"rule": "point", "values": point}]
         if goals and (len(self._failures) >= _FAILURES[self.level] or not _seem_provable(goals)):
             return None
@@ -135,7 +135,7 @@ class Witnesses:
             if not (proof := self._proof(goal.branch)):
                 return None
             steps += proof.steps()
-        return Witness(point, steps)
+        return ProvedPoint(point, steps)
 
     def _proof(self, branch: Branch) -> Proof | None:
         """A short search, since the next point may be easier."""
@@ -198,7 +198,7 @@ def smaller_counterexample(
 
     def fails(values: dict[str, Any]) -> bool:
         with suppress(*SETBACKS):
-            evaluation = Evaluation(claim, values)
+            evaluation = ClaimAtPoint(claim, values)
             is_allowed = evaluation.meets_assumptions() and not evaluation.goals
             return is_allowed and evaluation.truth() is False
         return False

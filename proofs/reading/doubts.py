@@ -330,7 +330,7 @@ def index_doubts(claim: Claim) -> Iterator[Doubt]:
             limits = " <= ".join([*lows[:1], i, *highs[:1]]) if highs else f"{i} >= {[*lows, 1][0]}"
             general = f"{part.at({t: i})} for {limits}"
             advice = (
-                f"{quoted(str(part))} is about one {t}; if it holds for a range, write '{general}', "
+                f"{quoted(str(part))} is about one {t}; for a range of them write '{general}', "
                 f"and else '{part.at({t: fresh})} for {fresh} = {t}'"
             )
             indices = {tree.parts[1].text for tree in entries if t in tree.names()}

@@ -35,7 +35,7 @@ def stationary_points(text: str, variable: str, positive: Iterable[str], check: 
         x = read(variable, symbols)
         slope = sympy.diff(read(text, symbols), x)
         roots = sympy.solve(slope, x, check=False, simplify=False)
-        return [own for root in roots if (own := _text(sympy.expand_log(root)))]
+        return [written for root in roots if (written := _text(sympy.expand_log(root)))]
     return []
 
 
@@ -75,7 +75,7 @@ def _generic(value: Any) -> Any:
     """Drop the cases that need an equation, such as r = 1 in a geometric sum."""
 
     def generic_case(*cases: Any) -> Any:
-        return next(own.expr for own in cases if not isinstance(own.cond, sympy.Eq))
+        return next(case.expr for case in cases if not isinstance(case.cond, sympy.Eq))
 
     return value.replace(sympy.Piecewise, generic_case)
 

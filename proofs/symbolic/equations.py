@@ -40,7 +40,7 @@ def _solutions(
     if not system:
         yield {}
         return
-    system.sort(key=lambda choices: max(_difficulty(own, unknowns) for own in choices))
+    system.sort(key=lambda choices: max(_difficulty(choice, unknowns) for choice in choices))
     others = [sympy.Mul(*choices) for choices in system[1:]]
     for factor in system[0]:
         present = [x for x in unknowns if factor.has(x)]
@@ -51,8 +51,8 @@ def _solutions(
                 yield from _solutions(basis.fglm("lex").exprs, unknowns, is_basis=True)
                 continue
         for x, root in _roots(factor, present):
-            rest = tuple(own for own in unknowns if own != x)
-            for found in _solutions([own.xreplace({x: root}) for own in others], rest, False):
+            rest = tuple(unknown for unknown in unknowns if unknown != x)
+            for found in _solutions([other.xreplace({x: root}) for other in others], rest, False):
                 yield {x: root.xreplace(found), **found}
         if (linear := linear_root(factor, unknowns)) and present[1:]:
             slope = factor.diff(linear[0])
@@ -80,44 +80,47 @@ def _vanishing_factors(equation: Any, unknowns: tuple[Any, ...]) -> tuple[Any, .
     if equation.has(sympy.nan, sympy.zoo):
         return ()
     found = factors(equation)[0]
-    if any(own.is_zero or not (own.has(*unknowns) or own.is_rational_function()) for own in found):
-        constant = sympy.Mul(*(own for own in found if not own.has(*unknowns)))
+    if any(
+        factor.is_zero or not (factor.has(*unknowns) or factor.is_rational_function())
+        for factor in found
+    ):
+        constant = sympy.Mul(*(factor for factor in found if not factor.has(*unknowns)))
         if constant.is_zero or (constant.is_zero is None and sympy.simplify(constant) == 0):
             return None
-    simpler = (algebraic(own, unknowns) for own in found if own.has(*unknowns))
-    parts = (part for own in simpler for part in factors(own)[0] if part.has(*unknowns))
+    simpler = (algebraic(factor, unknowns) for factor in found if factor.has(*unknowns))
+    parts = (part for factor in simpler for part in factors(factor)[0] if part.has(*unknowns))
     return tuple(dict.fromkeys(parts))
 
 
 def algebraic(equation: Any, unknowns: tuple[Any, ...]) -> Any:
     """Clear logs and radicals if that is easy. The equation may gain solutions, but loses none."""
-    if any(own.has(*unknowns) for own in equation.atoms(sympy.log)):
+    if any(log.has(*unknowns) for log in equation.atoms(sympy.log)):
         equation = _exponentiated(equation, unknowns)
     return _without_radicals(equation, unknowns)
 
 
 def _exponentiated(equation: Any, unknowns: tuple[Any, ...]) -> Any:
     """Turn c*(2*log(u) - log(v)) + r = 0 into u^2/v = exp(-r/c)."""
-    logs = [own for own in sympy.ordered(equation.atoms(sympy.log)) if own.has(*unknowns)]
+    logs = [log for log in sympy.ordered(equation.atoms(sympy.log)) if log.has(*unknowns)]
     marks = [sympy.Dummy() for _ in logs]
     marked = equation.xreplace(dict(zip(logs, marks, strict=True)))
     weights = [marked.diff(mark) for mark in marks]
-    if weights[0] == 0 or any(own.has(*marks) for own in weights):
+    if weights[0] == 0 or any(weight.has(*marks) for weight in weights):
         return equation
-    ratios = [sympy.cancel(own / weights[0]) for own in weights]
+    ratios = [sympy.cancel(weight / weights[0]) for weight in weights]
     rest = sympy.cancel(marked.xreplace(dict.fromkeys(marks, 0)) / weights[0])
-    if rest.has(*unknowns) or not all(own.is_Rational for own in ratios):
+    if rest.has(*unknowns) or not all(ratio.is_Rational for ratio in ratios):
         return equation
-    scale = lcm(*(own.q for own in ratios))
-    if max(abs(own) * scale for own in ratios) > _MAX_LOG_COEFFICIENT:
+    scale = lcm(*(ratio.q for ratio in ratios))
+    if max(abs(ratio) * scale for ratio in ratios) > _MAX_LOG_COEFFICIENT:
         return equation
-    powers = (log.args[0] ** (own * scale) for log, own in zip(logs, ratios, strict=True))
+    powers = (log.args[0] ** (ratio * scale) for log, ratio in zip(logs, ratios, strict=True))
     return sympy.Mul(*powers) - sympy.expand(sympy.exp(sympy.expand(-rest * scale)))
 
 
 def _without_radicals(equation: Any, unknowns: Sequence[Any]) -> Any:
-    powers = (own for own in equation.atoms(sympy.Pow) if own.base.has(*unknowns))
-    if not any(own.exp.is_Rational and not own.exp.is_Integer for own in powers):
+    powers = (power for power in equation.atoms(sympy.Pow) if power.base.has(*unknowns))
+    if not any(power.exp.is_Rational and not power.exp.is_Integer for power in powers):
         return equation
     try:
         cleared, change = unrad(equation, *unknowns) or (equation, [])
@@ -138,7 +141,7 @@ def linear_root(equation: Any, unknowns: tuple[Any, ...]) -> tuple[Any, Any] | N
     linear = [(x, slope) for x, slope in slopes if slope != 0 and not slope.has(x)]
     if not linear:
         return None
-    x, slope = min(linear, key=lambda own: (own[1].has(*unknowns), not own[1].is_number))
+    x, slope = min(linear, key=lambda pair: (pair[1].has(*unknowns), not pair[1].is_number))
     return x, -sympy.expand(equation - slope * x) / slope
 
 
@@ -146,7 +149,7 @@ def _roots(factor: Any, present: Sequence[Any]) -> list[tuple[Any, Any]]:
     if linear := linear_root(factor, tuple(present)):
         return [linear]
     for x in reversed(present):
-        roots = [own for own in _roots_in(factor, x) if not own.has(sympy.I, sympy.LambertW)]
+        roots = [root for root in _roots_in(factor, x) if not root.has(sympy.I, sympy.LambertW)]
         if roots:
             return [(x, root) for root in roots]
     return []

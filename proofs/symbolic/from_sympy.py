@@ -35,12 +35,12 @@ class Translation:
     @property
     def assumptions(self) -> list[str]:
         """The declared signs, as in Symbol("x", positive=True)."""
-        bounds = ((name, _declared_bound(own)) for name, own in sorted(self.symbols.items()))
+        bounds = ((name, _declared_bound(symbol)) for name, symbol in sorted(self.symbols.items()))
         return [f"{name} {bound}" for name, bound in bounds if bound]
 
     @property
     def integers(self) -> list[str]:
-        return [name for name, own in self.symbols.items() if own.is_integer]
+        return [name for name, symbol in self.symbols.items() if symbol.is_integer]
 
     def text(self, value: Any, depth: int = 0) -> str:
         """Return an expression, a relation, an And or an Or in the syntax of claims."""
@@ -88,7 +88,7 @@ class Translation:
         if value.is_Add:
             return " + ".join(parts)
         pairs = zip(parts, value.args, strict=True)
-        shown = (part if _is_bare(own, value) else f"({part})" for part, own in pairs)
+        shown = (part if _is_bare(argument, value) else f"({part})" for part, argument in pairs)
         return ("*" if value.is_Mul else "^").join(shown)
 
     def _fold(self, name: str, term: Any, ranges: Any, depth: int) -> str:
@@ -136,8 +136,8 @@ def _function_name(value: Any) -> str | None:
     """The name here of one of sympy's own functions. A user's Function("exp") has none."""
     name = type(value).__name__.lower()
     name = _FUNCTIONS.get(name, name)
-    is_own = str(type(value).__module__).startswith("sympy.functions")
-    return name if is_own and name in FUNCTIONS | CALLS else None
+    is_sympys = str(type(value).__module__).startswith("sympy.functions")
+    return name if is_sympys and name in FUNCTIONS | CALLS else None
 
 
 def _is_bare(part: Any, whole: Any) -> bool:

@@ -40,7 +40,7 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
 
     def _print_Mul(self, value: Any) -> str:
         factors = list(value.args)
-        for place, (base, power) in enumerate(own.as_base_exp() for own in value.args):
+        for place, (base, power) in enumerate(factor.as_base_exp() for factor in value.args):
             is_negative = base.is_Add and self._is_nonnegative(-base)
             if is_negative and power.is_Integer and not self._is_nonnegative(base):
                 factors[place] = (-base) ** power
@@ -53,14 +53,14 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
         """Ways to write sqrt(a)/sqrt(2*b) and the like with a single radical."""
         radicals = filter(_is_radical, value.args)
         roots = [
-            own for own in radicals if own.base.is_nonnegative or self._is_nonnegative(own.base)
+            root for root in radicals if root.base.is_nonnegative or self._is_nonnegative(root.base)
         ]
-        if len(roots) < 2 or len({own.exp.q for own in roots}) > 1:
+        if len(roots) < 2 or len({root.exp.q for root in roots}) > 1:
             return
         degree = roots[0].exp.q
-        whole = [own.base ** int(own.exp) for own in roots]
-        others = sympy.Mul(*(own for own in value.args if own not in roots), *whole)
-        inner = sympy.Mul(*(own.base ** (degree * (own.exp - int(own.exp))) for own in roots))
+        whole = [root.base ** int(root.exp) for root in roots]
+        others = sympy.Mul(*(factor for factor in value.args if factor not in roots), *whole)
+        inner = sympy.Mul(*(root.base ** (degree * (root.exp - int(root.exp))) for root in roots))
         shared = sympy.gcd(inner.as_coeff_Mul()[0].p, others.as_coeff_Mul(rational=True)[0].q)
         for scale, side in product((shared, 1), (1, -1)):
             text = self._print((inner / scale**degree) ** side)
@@ -112,17 +112,17 @@ def tidy(value: Any) -> Any:
     for power in value.atoms(sympy.Pow):
         if power.base.is_Symbol and power.base.is_nonnegative and power.exp.is_Rational:
             orders[power.base] = lcm(orders.get(power.base, 1), power.exp.q)
-    roots = {own: sympy.Dummy(positive=True) for own, order in orders.items() if order > 1}
-    inner = value.xreplace({own: root ** orders[own] for own, root in roots.items()})
-    inner = inner.replace(_is_function, lambda own: own.func(*map(tidy, own.args)))
-    inner = inner.replace(_is_radical, lambda own: sympy.factor(own.base) ** own.exp)
+    roots = {symbol: sympy.Dummy(positive=True) for symbol, order in orders.items() if order > 1}
+    inner = value.xreplace({symbol: root ** orders[symbol] for symbol, root in roots.items()})
+    inner = inner.replace(_is_function, lambda part: part.func(*map(tidy, part.args)))
+    inner = inner.replace(_is_radical, lambda part: sympy.factor(part.base) ** part.exp)
     factored = sympy.factor(inner)
     forms = [factored, sympy.expand(factored, log=False, power_exp=False)]
     if any(map(_is_radical, factored.atoms(sympy.Pow))):
         forms.append(sympy.factor(sympy.expand(sympy.radsimp(factored, symbolic=False))))
     if factored.has(sympy.log):
         forms += [inner, sympy.factor(sympy.expand_log(factored, factor=True))]
-    back = {root: own ** sympy.Rational(1, orders[own]) for own, root in roots.items()}
+    back = {root: symbol ** sympy.Rational(1, orders[symbol]) for symbol, root in roots.items()}
     forms = [form.xreplace(back) for form in forms] + [value, sympy.factor(value)] * bool(roots)
     if value.has(sympy.log):
         forms.append(_without_common_logs(value))
@@ -132,11 +132,11 @@ def tidy(value: Any) -> Any:
 def tidy_by_signs(value: Any, is_nonnegative: Callable[[Any], bool]) -> Any:
     """As `tidy`, after splitting roots and logarithms over factors such as 1 - p, of known sign."""
     factored = sympy.factor(value, deep=True)
-    insides = (own.args[0] for own in factored.atoms(sympy.Pow, sympy.log) if _splits(own))
-    bases = (own.as_base_exp()[0] for inside in insides for own in sympy.Mul.make_args(inside))
+    insides = (part.args[0] for part in factored.atoms(sympy.Pow, sympy.log) if _splits(part))
+    bases = (part.as_base_exp()[0] for inside in insides for part in sympy.Mul.make_args(inside))
     marks, back = {}, {}
-    for base in sympy.ordered({own for own in bases if own.is_Add}):
-        if side := next((own for own in (1, -1) if is_nonnegative(own * base)), None):
+    for base in sympy.ordered({found for found in bases if found.is_Add}):
+        if side := next((sign for sign in (1, -1) if is_nonnegative(sign * base)), None):
             mark = sympy.Dummy(positive=True)
             marks[base], back[mark] = side * mark, side * base
     return tidy(sympy.expand_log(factored.xreplace(marks))).xreplace(back) if marks else value
@@ -148,7 +148,9 @@ def _splits(value: Any) -> bool:
 
 def _without_common_logs(value: Any) -> Any:
     """Split each logarithm over its factors, and gather the terms that have the same one."""
-    split = value.replace(sympy.log, lambda own: sympy.expand_log(sympy.log(sympy.factor(own))))
+    split = value.replace(
+        sympy.log, lambda inside: sympy.expand_log(sympy.log(sympy.factor(inside)))
+    )
     expanded = sympy.expand(split, log=False, power_exp=False)
     return sympy.collect(expanded, list(sympy.ordered(expanded.atoms(sympy.log))), sympy.factor)
 
@@ -166,5 +168,5 @@ def _without_minus(value: Any) -> Any:
     if value.is_Mul and value.could_extract_minus_sign():
         for factor in value.args:
             if factor.is_Add and any(term.could_extract_minus_sign() for term in factor.args):
-                return sympy.Mul(*(own for own in value.args if own != factor), -1, -factor)
+                return sympy.Mul(*(other for other in value.args if other != factor), -1, -factor)
     return value

@@ -27,7 +27,7 @@ Symbols = Mapping[str, Any]
 def _power(base: Any, exponent: Any) -> Any:
     """Return a power, without letting sympy work out a huge one such as 9^9^9."""
     if exponent.is_Rational:
-        sizes = [(abs(own.p) * own.q).bit_length() - 1 for own in base.atoms(sympy.Rational)]
+        sizes = [(abs(part.p) * part.q).bit_length() - 1 for part in base.atoms(sympy.Rational)]
         bits = int(abs(exponent) * max([0, *sizes]))
         within_limit(bits, MAX_BITS, "bits in a number")
     return sympy.Pow(base, exponent)

@@ -15,7 +15,7 @@ from threshcap.models.base.errors import InputError
 from threshcap.models.capacity_formula import connections, estimate
 from threshcap.solver.extremal.relaxations import MostByNodes, Subproblem, rules_for
 
-__all__ = ["BestWidths", "Problem", "solve"]
+__all__ = ["BestWidths", "WidthBudget", "solve"]
 
 MAX_SUBPROBLEMS = 500_000
 MAX_CHAIN = 10_000_000
@@ -25,7 +25,7 @@ Widths = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Problem:
+class WidthBudget:
     """A budget of nodes or connections, and whichever of the widths and the depth are fixed."""
 
     budget: int
@@ -58,7 +58,7 @@ class _QueueEntry(NamedTuple):
     subproblem: Subproblem | None
 
 
-def solve(problem: Problem, deadline: Deadline) -> BestWidths:
+def solve(problem: WidthBudget, deadline: Deadline) -> BestWidths:
     """Find the optimal widths, or the best that the time and the limit on subproblems allow."""
     if problem.minimize and problem.counts_nodes and problem.outputs and not problem.depth:
         return BestWidths(_chain(problem.budget, problem.inputs or 1, problem.outputs))
@@ -82,7 +82,7 @@ def _chain(nodes: int, inputs: int, outputs: int) -> Widths | None:
 class _BranchAndBound:
     """The queue of open subproblems, and the incumbent `best`."""
 
-    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+    def __init__(self, problem: WidthBudget, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline
         self._sign = -1 if problem.minimize else 1
         self._rules = rules_for(problem.counts_nodes, problem.minimize)

@@ -12,7 +12,7 @@ from threshcap.models import capacity_formula
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
 from threshcap.proofs.paper.closed_forms import form_for
-from threshcap.solver.extremal.branch_and_bound import Problem, solve
+from threshcap.solver.extremal.branch_and_bound import WidthBudget, solve
 from threshcap.text.notation import shape_text
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def optimize(**options: Unpack[OptimizeOptions]) -> "OptimizeResult | ExtremumRe
     if options["cert"] is not None:
         raise InputError("--cert needs letters, as in --nodes N: only that answer is certified")
     deadline, budget = Deadline(options["time_limit"]), amounts[unit]
-    problem = Problem(
+    problem = WidthBudget(
         budget=budget,
         counts_nodes=nodes is not None,
         minimize=options["minimize"],
@@ -214,7 +214,7 @@ def _amount(option: str, value: Any, least: int) -> Any:
     return whole_number(f"--{option}, unless it is a letter,", value, least, MAX_BUDGET)
 
 
-def _unmet(problem: Problem) -> str:
+def _unmet(problem: WidthBudget) -> str:
     fixed = {"input": problem.inputs, "output": problem.outputs, "layer": problem.depth}
     given = ", ".join(plural(amount, noun) for noun, amount in fixed.items() if amount)
     budget = plural(problem.budget, "node" if problem.counts_nodes else "connection")
@@ -222,7 +222,7 @@ def _unmet(problem: Problem) -> str:
     return f"no architecture{given and ' with '}{given} has {extent} {budget}"
 
 
-def _closed_form(problem: Problem) -> ClosedForm:
+def _closed_form(problem: WidthBudget) -> ClosedForm:
     form, value = form_for(
         problem.budget, problem.inputs, counts_nodes=problem.counts_nodes, minimize=problem.minimize
     )

@@ -232,8 +232,8 @@ def term(powers: Monomial) -> Poly:
 def coefficients(poly: Poly) -> list[Fraction]:
     """The coefficients of a polynomial in one variable, constant term first, made monic."""
     by_degree = {int(m[0][1]) if m else 0: c for m, c in poly.terms.items()}
-    top = max(by_degree)
-    return [Fraction(by_degree.get(i, 0), by_degree[top]) for i in range(top + 1)]
+    degree = max(by_degree)
+    return [Fraction(by_degree.get(i, 0), by_degree[degree]) for i in range(degree + 1)]
 
 
 def is_polynomial(poly: Poly) -> bool:

@@ -76,8 +76,8 @@ def lemma(branch: Branch, step: Record) -> list[Branch]:
     at = record(step.get("at"), "the values", names)
     values = {n: (branch.expression if n in "rs" else branch.integer)(at.get(n)) for n in names}
     reader = Reader(values, branch.positive)
-    denials = [branch.adding(reader.fact(premise).negated()) for premise in premises]
-    return [*denials, branch.adding(*map(reader.fact, conclusions))]
+    negations = [branch.adding(reader.fact(premise).negated()) for premise in premises]
+    return [*negations, branch.adding(*map(reader.fact, conclusions))]
 
 
 def instance(branch: Branch, step: Record) -> list[Branch]:

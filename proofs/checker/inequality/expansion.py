@@ -49,7 +49,7 @@ from .functions import (
 from .syntax import FOLDS, Comparison, Tree, number, parse_expression
 
 
-class Condition(NamedTuple):
+class DomainCondition(NamedTuple):
     """A fact that makes the text `source` defined. It must hold throughout the `scope`.
 
     It may be sufficient without being necessary: x^y asks for x > 0, but has a value at y = 2.
@@ -84,7 +84,7 @@ class Reader:
         self._entry, self._terms_read = entry, 0
         self._scope: tuple[Fact, ...] = ()
         self._is_writing_out = False
-        self.conditions: list[Condition] = []
+        self.conditions: list[DomainCondition] = []
 
     def guards(self, comparison: Comparison) -> tuple[Fact, ...]:
         return tuple(map(self.fact, comparison.guards))
@@ -219,7 +219,9 @@ class Reader:
 
     def _power_of_negative(self, base: Poly, exponent: Poly, tree: Tree) -> Poly:
         if Fact(base, NEGATIVE) not in self._known:  # So that an assumption with it is left out.
-            self.conditions.append(Condition(Fact(-base, POSITIVE), tree.text, False, self._scope))
+            self.conditions.append(
+                DomainCondition(Fact(-base, POSITIVE), tree.text, False, self._scope)
+            )
         self._need(exponent - applied("floor", exponent), ZERO, tree)
         size = algebra.exp(exponent * algebra.log(-base, self._positive))
         return applied("alternation", exponent) * size
@@ -230,7 +232,7 @@ class Reader:
                 is_certain = is_necessary and not self._scope  # A sum may have no terms.
                 raise (Undefined if is_certain else Undecided)(f"{tree.text[:60]} is undefined")
         elif not evident_signs(value, self._positive) <= signs:
-            condition = Condition(Fact(value, signs), tree.text, is_necessary, self._scope)
+            condition = DomainCondition(Fact(value, signs), tree.text, is_necessary, self._scope)
             self.conditions.append(condition)
 
 

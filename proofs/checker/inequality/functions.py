@@ -94,17 +94,17 @@ def _natural(value: Poly) -> int:
     return int(exact)
 
 
-def _binomial(top: Poly, bottom: Poly) -> Poly:
-    if bottom.variables:
-        return alone(Symbol("binomial", top, bottom))
-    if sign(bottom) < 0:
+def _binomial(upper: Poly, lower: Poly) -> Poly:
+    if lower.variables:
+        return alone(Symbol("binomial", upper, lower))
+    if sign(lower) < 0:
         return constant(0)
-    k, exact = _natural(bottom), top.rational
+    k, exact = _natural(lower), upper.rational
     if exact is not None and exact.denominator == 1 and 0 <= exact < 2**32:
         return constant(comb(int(exact), k))
-    if top.variables and k > MAX_EXPANDED_BINOMIAL:
-        return alone(Symbol("binomial", top, bottom))
-    return prod(((top - j) * Fraction(1, j + 1) for j in range(k)), start=ONE)
+    if upper.variables and k > MAX_EXPANDED_BINOMIAL:
+        return alone(Symbol("binomial", upper, lower))
+    return prod(((upper - j) * Fraction(1, j + 1) for j in range(k)), start=ONE)
 
 
 def combined(kind: str, terms: Sequence[Poly]) -> Poly:

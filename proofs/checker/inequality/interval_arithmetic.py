@@ -39,9 +39,9 @@ def irrational_sign(value: Poly) -> int:
             low, high = enclose(divided(value, scale), {}, bits)
             if low > 0 or high < 0:
                 return 1 if low > 0 else -1
-        top = divided(value, denominator(value))
-        (low, high), gap = enclose(top, {}, bits), separation(top, bits)
-        if not top.terms or -gap < low <= high < gap:
+        numerator = divided(value, denominator(value))
+        (low, high), gap = enclose(numerator, {}, bits), separation(numerator, bits)
+        if not numerator.terms or -gap < low <= high < gap:
             return 0
     raise Undecided("a constant is too close to 0 for its sign to be found")
 
@@ -121,8 +121,8 @@ def _rounded(value: End, bits: int, side: int) -> End:
     return Fraction(_quotient(value.numerator << shift, value.denominator, side), 1 << shift)
 
 
-def _quotient(top: int, bottom: int, side: int) -> int:
-    return top // bottom if side < 0 else -(-top // bottom)
+def _quotient(dividend: int, divisor: int, side: int) -> int:
+    return dividend // divisor if side < 0 else -(-dividend // divisor)
 
 
 def _plus(a: Interval, b: Interval) -> Interval:

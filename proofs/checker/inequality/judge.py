@@ -13,7 +13,7 @@ from ..fields import Invalid, Record, array, record, require
 from .branch import Branch
 from .claim import Claim, comparisons
 from .obligations import Goal, goals
-from .points import Evaluation
+from .points import ClaimAtPoint
 from .rules import apply, rule_named
 from .syntax import parse_formulas
 
@@ -51,7 +51,7 @@ class Inequality:
             raise Invalid("there is no open goal")
 
     def _of_point(self, step: Record) -> list[Goal]:
-        point = Evaluation(self.claim, record(step, "the step", {"rule", "values"}).get("values"))
+        point = ClaimAtPoint(self.claim, record(step, "the step", {"rule", "values"}).get("values"))
         require(point.meets_assumptions(), "the point does not meet the assumptions")
         truth = point.truth()
         require(truth in (None, self.is_true), "the point does not bear out the verdict")

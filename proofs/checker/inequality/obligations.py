@@ -20,7 +20,7 @@ MAX_STEPS = 64
 
 
 class Goal(NamedTuple):
-    """A branch to refute. Its last `denials` facts deny `text`, or deny that it is defined.
+    """A branch to refute. Its last `negations` facts deny `text`, or deny that it is defined.
 
     `via` is the position of the intermediate step to which it belongs, if there is one.
     """
@@ -29,7 +29,7 @@ class Goal(NamedTuple):
     stage: str
     text: str
     is_about_domain: bool
-    denials: int = 1
+    negations: int = 1
     case: tuple[Comparison, ...] = ()
     via: int | None = None
 

@@ -109,7 +109,7 @@ class _Sequences:
         return Branch((), integers, tuple(general))
 
 
-class Evaluation:
+class ClaimAtPoint:
     """A claim at a point, whose `values` are as in a certificate.
 
     A comparison with a series, or about all late entries of a sequence, counts as met once the

@@ -60,7 +60,7 @@ def _extent(name: str, point: Mapping[str, Any]) -> str:
 
 def number_text(value: Any, mark: str = "") -> str:
     if isinstance(value, list):
-        if len(value) > 8 and all(own == value[0] for own in value):
+        if len(value) > 8 and all(term == value[0] for term in value):
             return f"({number_text(value[0])}, {len(value)} times)"
         return f"({', '.join(map(number_text, value))})"
     if isinstance(value, dict):
@@ -68,13 +68,13 @@ def number_text(value: Any, mark: str = "") -> str:
     return str(value)
 
 
-def fact_text(own: Fact) -> str:
+def fact_text(fact: Fact) -> str:
     """A fact as a formula, with no negative term on either side."""
-    left = Poly(item for item in own.poly.terms.items() if item[1] > 0)
-    relation = RELATION.get(own.signs, "?")
-    if not left.variables and own.poly.variables:
-        return f"${left - own.poly} {relation.replace('>', '<')} {left}$"
-    return f"${left} {relation} {left - own.poly}$"
+    left = Poly(item for item in fact.poly.terms.items() if item[1] > 0)
+    relation = RELATION.get(fact.signs, "?")
+    if not left.variables and fact.poly.variables:
+        return f"${left - fact.poly} {relation.replace('>', '<')} {left}$"
+    return f"${left} {relation} {left - fact.poly}$"
 
 
 def identity_text(move: Move) -> str:

@@ -62,7 +62,7 @@ def proof_lines(
 
 def _goal_lines(goal: Goal, proof: Proof, opening: str, is_alone: bool) -> list[str]:
     wanted = f"${goal.text}$ is defined" if goal.is_about_domain else f"${goal.text}$"
-    denial = listed(map(fact_text, goal.branch.facts[-goal.denials :]))
+    negation = listed(map(fact_text, goal.branch.facts[-goal.negations :]))
     if goal.case:
         opening += f"If {listed(f'${part}$' for part in goal.case)}, then "
     if _is_about_convergence(goal):
@@ -70,8 +70,8 @@ def _goal_lines(goal: Goal, proof: Proof, opening: str, is_alone: bool) -> list[
     if remark := _remark(goal, proof):
         return [f"{opening}{wanted}: {remark}."]
     if is_alone and not opening and not _is_side_condition(goal):
-        return [f"Suppose not, so that {denial}.", *_lines(proof)]
-    return [f"{opening}{wanted}. For suppose that {denial}.", *indented(_lines(proof))]
+        return [f"Suppose not, so that {negation}.", *_lines(proof)]
+    return [f"{opening}{wanted}. For suppose that {negation}.", *indented(_lines(proof))]
 
 
 def _is_about_convergence(goal: Goal) -> bool:
@@ -110,8 +110,8 @@ def subgoal_text(goal: Goal, unproved: Sequence[State]) -> str:
 
 def _subgoal(state: State) -> str:
     """With every fact that is linked to it by variables, in a form that `prove` reads."""
-    denial = state.live[state.goal or 0]
-    variables, others = denial.poly.variables, [f for f in state.live.values() if f != denial]
+    negation = state.live[state.goal or 0]
+    variables, others = negation.poly.variables, [f for f in state.live.values() if f != negation]
     for _ in others:
         linked = [fact for fact in others if fact.poly.variables & variables]
         variables = variables.union(*(fact.poly.variables for fact in linked))
@@ -119,7 +119,7 @@ def _subgoal(state: State) -> str:
     given += [f"{x} {meaning}" for x, meaning in state.names if x in variables]
     if integers := sorted(variables & state.branch.integers):
         given.append(f"integer {', '.join(integers)}")
-    return plain(fact_text(denial.negated()) + (f" with {', '.join(given)}" if given else ""))
+    return plain(fact_text(negation.negated()) + (f" with {', '.join(given)}" if given else ""))
 
 
 def _is_side_condition(goal: Goal) -> bool:
@@ -144,16 +144,16 @@ def _is_routine(proof: Proof) -> bool:
 
 def _remark(goal: Goal, proof: Proof) -> str | None:
     """A few words that replace the proof of a trivial goal, or None."""
-    denial = goal.branch.facts[-1]
-    if len(proof.moves) > 1 or proof.cases or goal.denials > 1:
+    negation = goal.branch.facts[-1]
+    if len(proof.moves) > 1 or proof.cases or goal.negations > 1:
         return None
-    if is_zero(denial.poly):
+    if is_zero(negation.poly):
         return "the two sides are equal once expanded"
-    if not denial.poly.variables:
+    if not negation.poly.variables:
         return "by exact evaluation"
-    if evident_signs(denial.poly) & denial.signs:
+    if evident_signs(negation.poly) & negation.signs:
         return None
-    return f"term by term, {fact_text(denial.negated())}"
+    return f"term by term, {fact_text(negation.negated())}"
 
 
 def _lines(proof: Proof) -> Iterator[str]:
@@ -206,9 +206,9 @@ def _lemma_lines(move: Move) -> Iterator[str]:
     """The proofs of the branches that a step closes on its way, unless they are routine."""
     step = move.step
     for branch, lemma in zip(move.after, move.lemmas, strict=False):
-        denial = branch.facts[-1]
+        negation = branch.facts[-1]
         claimed = fact_text(
-            move.after[-1].facts[-1] if step["rule"] == "cases" else denial.negated()
+            move.after[-1].facts[-1] if step["rule"] == "cases" else negation.negated()
         )
         opening = "We have"
         is_term = step["rule"] == "termwise" and branch is move.after[0]
@@ -217,9 +217,9 @@ def _lemma_lines(move: Move) -> Iterator[str]:
         if step["rule"] == "limit":
             opening = f"For all ${step['index']} >= {step['from'][0]}$ we have"
         if not _goes_without_saying(move, lemma):
-            yield f"{opening} {claimed}. For suppose that {fact_text(denial)}."
+            yield f"{opening} {claimed}. For suppose that {fact_text(negation)}."
             yield from indented(_lines(lemma))
         elif is_term or step["rule"] == "limit":
             yield f"{opening} {claimed}."
-        elif step["rule"] == "cases" and len(denial.poly.terms) > 1:
+        elif step["rule"] == "cases" and len(negation.poly.terms) > 1:
             yield f"Clearly {claimed}."

@@ -52,8 +52,8 @@ def line_lines(step: Mapping[str, Any], facts: Sequence[Fact]) -> Iterator[str]:
 def _why(poly: Poly, span: Span, why: Mapping[str, Any], opening: str = "") -> Iterator[str]:
     missing = [base for base in singularities(poly) if base.variables and base not in span.known]
     result = checked_sign(poly, span, why)
-    for base, own in zip(missing, why.get("domain", []), strict=True):
-        span = span.knowing(base, checked_sign(base, span, own))
+    for base, reason in zip(missing, why.get("domain", []), strict=True):
+        span = span.knowing(base, checked_sign(base, span, reason))
     head = f"{opening}${poly}$ is {_SIGN_WORDS[result]}"
     match why["by"]:
         case "terms":
@@ -70,27 +70,29 @@ def _why(poly: Poly, span: Span, why: Mapping[str, Any], opening: str = "") -> I
             yield f"{head}: {ends}, and it is {shape}, since its second derivative"
             second = derivative(derivative(poly, span.x), span.x)
             yield from indented(_why(second, span, why["derivative"]))
-        case "factors" if all(own["by"] in ("terms", "sturm") for _, _, own in why["factors"]):
+        case "factors" if all(
+            reason["by"] in ("terms", "sturm") for _, _, reason in why["factors"]
+        ):
             powers = [(expression(text), e) for text, e, _ in reversed(why["factors"])]
             above, below = (
-                _product([(own, e * s) for own, e in powers if e * s > 0]) for s in (1, -1)
+                _product([(base, e * s) for base, e in powers if e * s > 0]) for s in (1, -1)
             )
             yield f"{head}, as it is ${above}{f'/({below})' if below != '1' else ''}$."
         case "factors":
             yield f"{head}, by the signs of its factors:"
-            for text, _, own in why["factors"]:
+            for text, _, reason in why["factors"]:
                 if (factor := expression(text)).variables:
-                    yield from indented(_why(factor, span, own))
+                    yield from indented(_why(factor, span, reason))
                 else:
                     yield f"  the constant ${factor}$."
         case "split":
             yield f"{head} at {', '.join(map(_marked, why['at']))}, and on each side:"
-            for part, own in zip(
+            for part, reason in zip(
                 span.cut(list(map(real_number, why["at"]))), why["parts"], strict=True
             ):
                 low, high = (None if end is None else f"${end}$" for end in (part.low, part.high))
                 opening = f"on {_interval(low, high)}, "
-                yield from indented(_why(poly, part, own, opening))
+                yield from indented(_why(poly, part, reason, opening))
         case rule:
             side = rule.split()[-1]
             start = _SIGN_WORDS[span.limit(poly, 1 if side == "left" else -1)]

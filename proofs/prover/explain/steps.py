@@ -33,8 +33,8 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
             if not (previous and previous.step.get("as") == step["variable"]):
                 yield f"Substitute ${x} = {x - poly * Fraction(1, poly.terms[min(x.terms)])}$."
         case "round" if not added or len(facts[step["fact"]].poly.powers) > 1:
-            own = fact_text(facts[step["fact"]])
-            yield f"In integers, {own} {f'means {added}' if added else 'has no solution'}."
+            stated = fact_text(facts[step["fact"]])
+            yield f"In integers, {stated} {f'means {added}' if added else 'has no solution'}."
         case "floor":
             yield f"By the definition of floor, {added}."
         case "tangent":
@@ -44,8 +44,8 @@ def step_lines(move: Move, previous: Move | None, cited: Container[int]) -> Iter
         case "monotone":
             yield f"Exponentiating{_source(move, previous, step['fact'], ' ')} gives {added}."
         case "expand":
-            changed = [after[i] for i, own in enumerate(facts) if own != after[i] and i in cited]
-            if texts := [fact_text(own) for own in changed if len(own.poly.terms) > 1]:
+            changed = [after[i] for i, fact in enumerate(facts) if fact != after[i] and i in cited]
+            if texts := [fact_text(fact) for fact in changed if len(fact.poly.terms) > 1]:
                 yield f"Expanding logarithms and powers gives {listed(texts)}."
         case "largest":
             yield f"By symmetry we may assume {added}."
@@ -79,7 +79,7 @@ def _comparison_test(move: Move) -> str:
     return f"For large ${n}$, its term at ${n}${apart} is at most ${step['bound']}$ in size."
 
 
-def _source(move: Move, previous: Move | None, index: int, joint: str) -> str:
+def _source(move: Move, previous: Move | None, index: int, preposition: str) -> str:
     """The fact that a step starts from, unless the line before has just stated it."""
     is_stated = previous is None or (
         previous.step["rule"] in ("combine", "monotone")
@@ -87,7 +87,7 @@ def _source(move: Move, previous: Move | None, index: int, joint: str) -> str:
     )
     if is_stated and (previous or index == move.before.last):
         return ""
-    return f"{joint}{fact_text(move.before.branch.facts[index])}"
+    return f"{preposition}{fact_text(move.before.branch.facts[index])}"
 
 
 def _deduction(move: Move, previous: Move | None, added: str) -> Iterator[str]:
@@ -116,9 +116,9 @@ def _deduction(move: Move, previous: Move | None, added: str) -> Iterator[str]:
 
 def _mean_value(move: Move, slopes: str, is_tight: bool) -> Iterator[str]:
     x, start, t = (f"${move.step[key]}$" for key in ("variable", "from", "point"))
-    own = fact_text(move.before.branch.facts[move.step["fact"]])
+    stated = fact_text(move.before.branch.facts[move.step["fact"]])
     state = "are equal" if is_tight else "compare the other way"
-    yield f"The two sides of {own} {state} at {x[:-1]} = {start[1:]}."
+    yield f"The two sides of {stated} {state} at {x[:-1]} = {start[1:]}."
     place = f"at some {t} between {start} and {x}"
     yield f"So by the mean value theorem, their derivatives {place} satisfy {slopes}."
 
@@ -131,9 +131,9 @@ def unfolding(move: Move, place: int) -> str:
 
 def case_heading(move: Move, place: int) -> str:
     """What is supposed in one of the branches of a step."""
-    step, own = move.step, fact_text(move.after[place].facts[-1])
+    step, supposed = move.step, fact_text(move.after[place].facts[-1])
     if step["rule"] == "unfold":
-        return f"Case {own}, so that {unfolding(move, place)}:"
+        return f"Case {supposed}, so that {unfolding(move, place)}:"
     if step["rule"] == "induction" and place == len(move.after) - 1:
-        return f"Otherwise the claim holds at ${step['variable']} - 1$, that is, {own}:"
-    return f"Case {own}:"
+        return f"Otherwise the claim holds at ${step['variable']} - 1$, that is, {supposed}:"
+    return f"Case {supposed}:"
