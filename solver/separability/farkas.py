@@ -26,6 +26,8 @@ __all__ = ["Dependency", "dependency_among", "equal_sums", "reduced", "shortened
 Dependency = dict[int, int]
 
 _ROWS_TO_TRADE = {2: 700, 3: 110, 4: 45}  # Of each class, for about 250,000 sums.
+_BITS_TO_COINCIDE = 44  # There are about 2^36 pairs of sums.
+_FEWEST_MEASUREMENTS = 40
 _MAX_COLUMNS = 64
 _MAX_ENTRY = 2**40
 _ROWS_TO_PIVOT = 200
@@ -124,6 +126,8 @@ def _others(
         near = likeliest(amount)
         # Rows with other denominators trade only on a common scale.
         points = on_one_scale(rows[near])
+        if _is_too_fine_to_trade(points):
+            break
         if trade := equal_sums(points, fires[near], terms):
             common = lcm(*rows[near[list(trade)], -1].tolist())
             yield reduced(
@@ -136,6 +140,17 @@ def _others(
         for support in _small_determinants(rows[near], fires[near], start, deadline):
             if other := dependency_among(near[support].tolist(), rows, fires, kind, deadline):
                 yield other
+
+
+def _is_too_fine_to_trade(points: Integers) -> bool:
+    """Whether the points are measurements, whose sums take too many values ever to coincide."""
+    if points.dtype == object:
+        return False
+    ordered = np.sort(points, axis=0)
+    gaps = np.diff(ordered, axis=0)
+    is_measured = 2 * np.count_nonzero(gaps, axis=0) > len(points)
+    steps = (ordered[-1] - ordered[0])[is_measured] / np.gcd.reduce(gaps[:, is_measured])
+    return len(points) > _FEWEST_MEASUREMENTS and bool(np.log2(steps).sum() > _BITS_TO_COINCIDE)
 
 
 def _small_determinants(
