@@ -8,6 +8,7 @@ import pytest
 
 from support import ROOT
 from threshcap import InputError, prove
+from threshcap.models.base.deadline import Deadline
 from threshcap.text.mathematics import formula_latex
 
 MIXED = """# A comment
@@ -107,6 +108,21 @@ def test_a_fault_is_named_with_its_line(written, text, cause):
 def test_what_does_not_go_with_a_file(written, options):
     with pytest.raises(InputError):
         prove(file=written(MIXED), **options)
+
+
+def test_a_run_that_is_cut_short_leaves_finished_files(written, tmp_path, monkeypatch):
+    paths = {"cert": tmp_path / "c.jsonl", "export": tmp_path / "l.md"}
+    prove(file=written(MIXED), **paths)
+    finished = [path.read_bytes() for path in paths.values()]
+    # The first claim gets its half of the time, and the second none of the rest.
+    monkeypatch.setattr(
+        "threshcap.proofs.answers.inequalities.Deadline",
+        lambda seconds=None: Deadline(seconds if seconds is None or seconds < 600 else 0),
+    )
+    with pytest.warns(UserWarning, match="is kept"):
+        result = prove(file=written(MIXED), time_limit=1000, **paths)
+    assert [claim.verdict for claim in result.claims] == ["yes", "unknown"]
+    assert [path.read_bytes() for path in paths.values()] == finished
 
 
 def test_the_input_is_not_overwritten(tmp_path):

@@ -11,8 +11,13 @@ from hypothesis import strategies as st
 from support import REFERENCE
 from threshcap import InputError, prove
 from threshcap.proofs.checker.inequality.algebra import Symbol, constant
+from threshcap.proofs.checker.inequality.branch import Branch
 from threshcap.proofs.checker.inequality.expansion import expression
+from threshcap.proofs.checker.inequality.facts import POSITIVE, Fact
 from threshcap.proofs.checker.inequality.functions import substitute
+from threshcap.proofs.checker.inequality.obligations import Goal
+from threshcap.proofs.prover.base.state import State
+from threshcap.proofs.prover.explain import subgoal_text
 
 
 def listed(name):
@@ -159,3 +164,19 @@ def test_an_unknown_names_the_subgoal(monkeypatch):
     reason = prove(claim, assume="a, b, c > 0, a + b + c = a^(1/7) + b^(1/7) + c^(1/7)").reason
     assert "could not be proved; the subgoal left was" in reason
     assert "exp" not in reason.partition("left was")[2]
+
+
+def test_a_subgoal_has_all_its_assumptions():
+    facts = [
+        ("x - y", POSITIVE),
+        ("y - n", POSITIVE),
+        ("n", POSITIVE),
+        ("w", POSITIVE),
+        ("1 - x", POSITIVE),
+    ]
+    branch = Branch(tuple(Fact(expression(text), signs) for text, signs in facts), frozenset("n"))
+    goal = Goal(branch.adding(Fact(expression("z"), POSITIVE)), "end", "z <= 0", False)
+    subgoal = subgoal_text(goal, [State(branch, 4)]).partition("left was ")[2]
+    assert subgoal == "x >= 1 with x > y, y > n, n > 0, integer n"
+    claim, _, assume = subgoal.partition(" with ")
+    assert prove(claim, assume=assume)

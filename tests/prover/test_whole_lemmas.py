@@ -2,6 +2,9 @@
 
 import json
 from fractions import Fraction
+from itertools import product
+from math import prod
+from random import Random
 
 import pytest
 
@@ -55,6 +58,49 @@ DOUBLING = "x[0] = 0, x[i + 1] = 2*x[i] + 1 for i >= 0"
 )
 def test_the_forms(verdict, claim, assume):
     assert prove(claim, assume=assume).verdict == verdict
+
+
+FOLDS = {"sum": sum, "prod": prod, "greatest": max, "least": min}
+TERMS = {
+    "x[k]": lambda x, k: x(k),
+    "1 - x[k]": lambda x, k: 1 - x(k),
+    "x[k]^2": lambda x, k: x(k) ** 2,
+    "(-1)^k*x[k]": lambda x, k: (-1) ** k * x(k),
+    "k": lambda x, k: k,
+}
+SIDES = {"0": lambda x, n: 0, "n": lambda x, n: n, "x[1]": lambda x, n: x(1)} | {
+    f"{name}({text}, k, 1, n)": lambda x, n, f=fold, t=term: f(t(x, k) for k in range(1, n + 1))
+    for name, fold in FOLDS.items()
+    for text, term in TERMS.items()
+}
+GIVEN = {
+    "x[i] >= 0 for 1 <= i <= n": lambda x, n: all(x(i) >= 0 for i in range(1, n + 1)),
+    "x[i] >= 0 for 2 <= i <= n": lambda x, n: all(x(i) >= 0 for i in range(2, n + 1)),
+    "0 <= x[i] <= 1 for 1 <= i < n": lambda x, n: all(0 <= x(i) <= 1 for i in range(1, n)),
+    "x[i] = 1 for i = n": lambda x, n: x(n) == 1,
+    "x[i + 1] <= x[i] for 1 <= i < n": lambda x, n: all(x(i + 1) <= x(i) for i in range(1, n)),
+}
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_folds_and_ranges_agree_with_brute_force(monkeypatch, seed):
+    monkeypatch.setattr("threshcap.proofs.prover.prove.LEVELS", [0])
+    monkeypatch.setattr("threshcap.proofs.answers.inequalities.DEFAULT_SECONDS", 0.5)
+    random = Random(seed)
+    (left, right), given = random.sample(sorted(SIDES), 2), random.choice(sorted(GIVEN))
+    result = prove(f"{left} <= {right}", assume=f"n >= 1, {given}, integer n")
+
+    def fails(entries, n):
+        x = entries.__getitem__
+        return GIVEN[given](x, n) and SIDES[left](x, n) > SIDES[right](x, n)
+
+    if result.verdict == "yes":
+        rows = (row for n in (1, 2, 3) for row in product((-2, 0, Fraction(1, 2), 1, 3), repeat=n))
+        assert not any(fails(dict(enumerate(row, 1)), len(row)) for row in rows)
+    elif result.verdict == "no" and "x[i]" not in (point := dict(result.counterexample)):
+        n, listed = int(point.pop("n")), {int(key[2:-1]): Fraction(v) for key, v in point.items()}
+        places = {k: max((i for i in listed if i <= k), default=min(listed)) for k in range(n + 2)}
+        assert fails({k: listed[place] for k, place in places.items()}, n)
 
 
 def test_a_counterexample_may_continue_by_a_rule():

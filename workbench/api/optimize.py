@@ -211,7 +211,10 @@ def _amount(option: str, value: Any, least: int) -> Any:
         return value
     if isinstance(value, str) and re.fullmatch(r"[-+]?[0-9][0-9_]{0,40}(?<!_)", value):
         value = int(value.replace("_", ""))
-    return whole_number(f"--{option}, unless it is a letter,", value, least, MAX_BUDGET)
+    try:
+        return whole_number(f"--{option}", value, least, MAX_BUDGET)
+    except InputError as error:
+        raise InputError(f"{error}; a letter will do too") from None
 
 
 def _unmet(problem: WidthBudget) -> str:

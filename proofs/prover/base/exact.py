@@ -214,8 +214,9 @@ def _folded(symbol: Symbol, values: Mapping[Symbol, Ball]) -> Ball:
     earlier, later = sum(terms[count // 4 : count // 2]), sum(terms[count // 2 :])
     is_power_law = 0.8 < terms[count // 4] * terms[-1] / terms[count // 2] ** 2 < 1.25
     if not (is_power_law and 0 < later / earlier < 0.9):
-        is_slow = abs(later) > abs(earlier)
-        return sum(terms) + flint.arb(0, 10**9 if is_slow else 9) * (abs(later) + abs(terms[-1]))
+        if abs(later) > abs(earlier):  # The bulk of it may be yet to come.
+            return flint.arb("nan")
+        return sum(terms) + flint.arb(0, 9) * (abs(later) + abs(terms[-1]))
     tail = later**2 / (earlier - later)  # Aitken's extrapolation.
     return sum(terms) + tail + flint.arb(0, 1) * (abs(tail) / 10 + abs(terms[-1]))
 
