@@ -41,6 +41,7 @@ __all__ = [
     "one_sided_reading",
     "refuse_lookalikes",
     "shared_bounds",
+    "subscript_doubts",
 ]
 
 GREEK = [
@@ -69,9 +70,13 @@ GREEK = [
     "omega",
 ]
 _OTHER_FUNCTIONS = ("sin", "cos", "tan", "lg")
+# Words that are a function and a letter only by chance, unless that letter is a variable too.
+_WORDS = ("cost", "expo", "logs", "maxi", "mini", "mins", "sine", "sink", "sums", "tank")
 _CONSTANTS = {"e": "exp(1)", "E": "exp(1)", "pi": "pi()", "Pi": "pi()", "PI": "pi()", "π": "pi()"}
 _INTEGER_LETTERS = frozenset("ijklmnIJKLMNT")
 _MAX_NAME_LENGTH = 30
+_TWO_SUBSCRIPTS = re.compile(r"(\w+?_|\w)([ijk]_?[ijk])")
+_LETTER_SUBSCRIPT = re.compile(r"(\w+_|\w)[ijk]")
 _BREAK = re.compile(r"(\w\s*+)?[(\[]|[)\],]|\b(?:and|or|for)\b")
 
 
@@ -122,7 +127,7 @@ def refuse_lookalikes(trees: Sequence[Tree], declared: Set[str]) -> None:
         if (
             stem in sequences
             and subscript.isalnum()
-            and (subscript.isdigit() or subscript in names)
+            and (subscript.isdigit() or subscript in names or subscript in _INTEGER_LETTERS)
         ):
             raise InputError(f"{name} is not {stem}[{subscript}]; write that, or else rename it")
         if parts := _pieces(name, (names | sequences) - {name}):
@@ -135,7 +140,10 @@ def refuse_lookalikes(trees: Sequence[Tree], declared: Set[str]) -> None:
 def _refuse_subscript(name: str, index: str) -> None:
     stem = name.removesuffix(index)
     is_short = (len(stem) == 1 or _is_greek(stem)) and (name in ("xi", "pi") or not _is_greek(name))
-    if stem != name and stem.strip("_") and (stem.endswith("_") or is_short):
+    is_entry = stem != name and stem.strip("_") and (stem.endswith("_") or is_short)
+    if (pair := _TWO_SUBSCRIPTS.fullmatch(name)) and index in pair[2]:
+        stem, is_entry = pair[1], True
+    if is_entry:
         raise InputError(
             f"{name} is one number, whatever {index} is; write {stem.rstrip('_')}[{index}] for an "
             "entry of a sequence, or else rename it"
@@ -171,7 +179,8 @@ def _pieces(name: str, others: Set[str]) -> list[str]:
         return None
 
     stem = name.rstrip("0123456789")
-    if _is_greek(stem) or len(name) > _MAX_NAME_LENGTH:
+    is_word = stem in _WORDS and stem[-1] not in others
+    if is_word or _is_greek(stem) or len(name) > _MAX_NAME_LENGTH:
         return []
     parts = split(name, False) or ()
     is_numbered = len(parts) > 1 and parts[0] not in functions and "".join(parts[1:]).isdigit()
@@ -337,6 +346,22 @@ def index_doubts(claim: Claim) -> Iterator[Doubt]:
             if not is_stated and len(indices) > 1:  # A recurrence, of which one step is no use.
                 raise InputError(advice)
             yield Doubt([general] * is_stated, advice)
+
+
+def subscript_doubts(claim: Claim) -> Iterator[Doubt]:
+    """An assumption about x_i, which the claim lacks, may have been meant for its x_1 and x_2."""
+    wanted = {name for part in claim.wanted for name in part.names()}
+    for part in (part for part in claim.on_each if not part.guards):
+        for name in sorted(part.names() - wanted):
+            if match := _LETTER_SUBSCRIPT.fullmatch(name):
+                stem = match[1].rstrip("_")
+                numbered = sorted(n for n in wanted if re.fullmatch(rf"{stem}_?[0-9n]+", n))
+                if numbered:
+                    yield Doubt(
+                        [part.at({name: other}) for other in numbered],
+                        f"{name} is one number, and says nothing of {numbered[0]}; write "
+                        f"{stem}[{name[-1]}] and {stem}[1] for entries, or else rename it",
+                    )
 
 
 def _bounds_on(name: str, given: list[Comparison]) -> tuple[list[str], list[str]]:

@@ -161,6 +161,7 @@ def read_claim(
         raise InputError("an Induction takes an invariant, and no steps")
     reals = {*stated.parameters} - symbols - stated.integers
     of_a_no += [*doubts.constant_doubts(stated.trees, reals), *doubts.index_doubts(stated)]
+    of_a_no += doubts.subscript_doubts(stated)
     provisos = [*_ranges_in_order(stated, texts.from_sympy), *doubts.odd_roots(given)]
     return StatedClaim(stated, invariant, steps, of_a_no, of_a_yes, provisos)
 

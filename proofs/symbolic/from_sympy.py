@@ -164,5 +164,7 @@ def _unread_declarations(symbol: Any) -> Iterator[str]:
         or symbol.is_positive is symbol.is_zero is symbol.is_negative is False
     ):
         yield "not real"
+    if symbol.is_complex and not symbol.is_real:
+        yield "complex"
     if symbol.is_integer is False:
         yield "not an integer"

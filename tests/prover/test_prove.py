@@ -209,6 +209,7 @@ def test_what_sympy_input_cannot_be():
         (sympy.sin(x) <= 1, "'sin' is not supported"),
         (sympy.Function("exp")(x) > 0, "not supported"),
         (sympy.Symbol("n", odd=True) ** 2 > 1, "declared odd"),
+        (sympy.Eq(sympy.Symbol("z", complex=True) ** 2, -1), "declared complex"),
         (sympy.Symbol("x", real=True) > x, "two different"),
         (sympy.Symbol("x + 1") > 0, "cannot be the name"),
         (sympy.Eq(x >= 0, k >= 0), "true or false"),
