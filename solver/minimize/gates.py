@@ -32,8 +32,8 @@ __all__ = ["GateBracket", "conflicting_rows"]
 _MAX_GATES = 64  # In a search. Its encoding grows with the cube of their number.
 _MAX_LEAP = 2  # How far above the lower bound SAT looks for a circuit.
 _CONSTRUCTION_SHARE = 3
-_CONSTRUCTION_DELAY = 0.002
-_ANNEALING_DELAY = 0.02
+_CONSTRUCTION_DELAY = 0.01
+_ANNEALING_DELAY = 0.1
 _ANNEALING_SHARE = 10
 _PATIENCE = 5000  # In slices of annealing.
 _TIME_PER_CHECK = 10  # As a multiple of the check's own.
@@ -89,7 +89,9 @@ class GateBracket(Bracket):
         rising, falling = self._entrants(descent_share=0.25)
         entrants = [
             *(
-                Entrant(self._construct(steps), _CONSTRUCTION_SHARE, _CONSTRUCTION_DELAY * place)
+                Entrant(
+                    self._construct(steps), self._construction_share, _CONSTRUCTION_DELAY * place
+                )
                 for place, steps in enumerate(self._shrinker.constructions())
             ),
             rising,
@@ -108,6 +110,10 @@ class GateBracket(Bracket):
         self._check_if_due()
         return self.lower == self.upper or None
 
+    def _construction_share(self, seconds: float) -> float:
+        """One that is slow matters little, once there is a circuit to anneal."""
+        return _CONSTRUCTION_SHARE / (1 + 30 * seconds * bool(self.upper))
+
     def _anneal(self) -> Search[bool]:
         while self.lower != self.upper:
             if self._is_out_of_reach and self._has_annealed_enough():
@@ -125,7 +131,7 @@ class GateBracket(Bracket):
 
     def _annealing_share(self, seconds: float) -> float:
         """It grows from little, which spares easy questions, and falls while nothing is gained."""
-        most = _ANNEALING_SHARE if self._shrinker.size > self.lower + _MAX_LEAP + 1 else 0.2
+        most = _ANNEALING_SHARE if self._shrinker.size > self.lower + _MAX_LEAP + 1 else 0.1
         stall = (self._slices - self._last_gain) / (self._last_gain + _PATIENCE)
         return max(0.05, min(most, 0.1 + 20 * seconds) / (1 + stall**2))
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from heapq import heapify, heappop, heappush
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Construction:
         self._netlist, self._kind, self._deadline = netlist, netlist.kind, deadline
         self._most_gates = min(_MAX_GATES, _MAX_VALUES // netlist.all_rows.bit_length())
         self._nodes: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
+        self._levels: dict[int, int] = {}
         self._separate = lru_cache(1000)(self._unit_for)
 
     def copy_of(self, circuit: Circuit) -> Steps:
@@ -137,13 +139,19 @@ class Construction:
         return ~self._all_of([~literal for literal in literals])
 
     def _all_of(self, literals: Sequence[int]) -> int:
-        """A balanced tree of AND gates."""
-        level = list(dict.fromkeys(literals)) or [_TRUE]
-        size = self._kind.fan_in or len(level)
-        while len(level) > 1:
-            groups = [level[k : k + size] for k in range(0, len(level), size)]
-            level = [self._at_least(group, [1] * len(group), len(group)) for group in groups]
-        return level[0]
+        """The shallowest tree of AND gates: the earliest literals join first, as in Huffman's."""
+        pending = [(self._level(k), place, k) for place, k in enumerate(dict.fromkeys(literals))]
+        heapify(pending)
+        while len(pending) > 1:
+            fan_in = self._kind.fan_in or len(pending)
+            size = 2 + (len(pending) - 2) % (fan_in - 1)  # So that all later gates are full.
+            _, places, group = zip(*(heappop(pending) for _ in range(size)), strict=True)
+            literal = self._at_least(group, [1] * size, size)
+            heappush(pending, (self._level(literal), places[0], literal))
+        return pending[0][2] if pending else _TRUE
+
+    def _level(self, literal: int) -> int:
+        return self._levels.get(max(literal, ~literal), 0)
 
     def _at_least(self, literals: Sequence[int], weights: Sequence[int], quota: int) -> int:
         terms = Terms()
@@ -169,7 +177,9 @@ class Construction:
     def _added(self, gate: WeightedGate) -> int:
         if len(self._netlist.gates) >= self._most_gates or not self._netlist.allows(gate.terms):
             raise OutOfBounds
-        return self._netlist.add(gate)
+        node = self._netlist.add(gate)
+        self._levels[node] = 1 + max(map(self._level, gate.terms), default=0)
+        return node
 
     def _add_output(self, literal: int) -> None:
         """Make the literal's gate the next output, or else a copy of that gate or of its input."""

@@ -32,6 +32,7 @@ _GREEDY_STEPS = 4
 _MOST_SCORED = 48
 _GREEDY_RATIO = 0.95  # Sweeps are greedy while each leaves at most this share of the gates.
 _WIRE_COST = 0.03  # In gates, as is the temperature.
+_REWARD_IF_HURRIED = 1.0
 _TEMPERATURE = 0.25
 _INLINE, _INLINE_IF_GREEDY, _DROP_ANOTHER = 0.3, 0.7, 0.3  # Probabilities.
 
@@ -57,11 +58,14 @@ def _conflict(total: Sum, on: int, off: int) -> _Conflict | None:
 class Annealer:
     """Edits a netlist, which stays right on every labelled row.
 
-    No gate moves past the `depth`, and one that is past it already moves no further.
+    No gate moves past the `depth`. One that is past it is rewarded for reading earlier gates.
     """
 
     def __init__(self, netlist: Netlist, depth: int | None, seed: int = 0) -> None:
         self._netlist, self._depth, self._random = netlist, depth, Random(seed)
+        # With a depth: each node's level, and the highest that the visited gate may take.
+        self._levels, self._level_limit = dict[int, int](), 0
+        self._is_hurried = False  # Whether that gate is to lose one of its deepest sources.
         kind = netlist.kind
         self._fan_in = kind.fan_in or inf
         values = kind.values or range(-(2**62) if kind.allows([-1]) else 0, 2**62)
@@ -121,7 +125,9 @@ class Annealer:
             self._levels, heights = netlist.levels(), dict[int, int]()
             for node in reversed(cone):
                 heights[node] = max((heights[k] + 1 for k in netlist.readers[node]), default=0)
-            self._level_limit = max(self._depth - heights[cone[0]], self._levels[cone[0]])
+            level, allowed = self._levels[cone[0]], self._depth - heights[cone[0]]
+            self._is_hurried = level > max(1, allowed) and self._random.random() < 0.5
+            self._level_limit = max(allowed, level - self._is_hurried)
             barred.update(k for k, level in self._levels.items() if level >= self._level_limit)
         return [item for item in netlist.values.items() if item[0] not in barred]
 
@@ -130,6 +136,8 @@ class Annealer:
         netlist, random = self._netlist, self._random
         terms = netlist.gates[node].terms.copy()
         odds = [1 / len(netlist.readers[k]) if self._is_hidden(k) else 0.2 for k in terms]
+        if self._is_hurried:
+            odds = [self._levels[k] >= self._level_limit for k in terms]
         (dropped,) = random.choices(list(terms), odds)
         weight = terms.pop(dropped)
         if dropped in netlist.gates and random.random() < (
@@ -148,6 +156,7 @@ class Annealer:
             terms[added := netlist.add(inner)] = conflict.weight
         gate = self._lightened(terms, on, off)
         rise = self._rise(node, gate.terms, added) if self._allows(gate.terms) else inf
+        rise -= _REWARD_IF_HURRIED * self._is_hurried
         if rise <= 0 or (not is_greedy and random.random() < exp(-rise / _TEMPERATURE)):
             self._replace(node, gate, added)
             return True
@@ -183,11 +192,12 @@ class Annealer:
     def _new_gate(self, conflict: _Conflict, dropped: int, pool: Pool) -> WeightedGate | None:
         """A gate that would resolve the conflict, made afresh or from the dropped one."""
         terms, gate = Terms(), self._netlist.gates.get(dropped)
-        if self._depth:
-            pool = [item for item in pool if self._levels[item[0]] < self._level_limit - 1]
         if gate and self._random.random() < 0.5:
             sign = 1 if self._netlist.values[dropped] & conflict.on else -1
             terms = {k: sign * w for k, w in gate.terms.items() if self._random.random() < 0.7}
+        if self._depth:
+            pool = [item for item in pool if self._levels[item[0]] < self._level_limit - 1]
+            terms = {k: w for k, w in terms.items() if self._levels[k] < self._level_limit - 1}
         terms, left = self._fit(terms, conflict.on, conflict.off, pool)
         gate = None if left else self._lightened(terms, conflict.on, conflict.off)
         return gate if gate and self._allows(gate.terms) else None

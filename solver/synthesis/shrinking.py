@@ -30,6 +30,7 @@ class _Run:
     visits: Iterator[None]
     spent: float
     trial: float  # The visits left in which it has a full share, whatever its size.
+    cost: int = 0  # Its size, multiplied if it is too deep.
 
 
 class Shrinker:
@@ -81,25 +82,20 @@ class Shrinker:
         for _ in range(_VISITS_PER_TURN):
             self._deadline.check()
             next(run.visits)
-            self._consider(run.netlist)
-        smallest = min(self._merit(other.netlist) for other in self._runs)
+        self._assess(run)
         run.trial -= _VISITS_PER_TURN
-        share = (smallest / self._merit(run.netlist)) ** (1 if run.trial > 0 else _GREED)
-        run.spent += 1 / max(_LEAST_SHARE, share)
-
-    def _merit(self, netlist: Netlist) -> float:
-        """Its size, doubled for each level by which it is too deep."""
-        return len(netlist.gates) * 2.0 ** min(self._excess(netlist), 100)
-
-    def _excess(self, netlist: Netlist) -> int:
-        return max(0, max(netlist.levels().values()) - self._depth) if self._depth else 0
+        ratio = min(other.cost for other in self._runs) / run.cost
+        run.spent += 1 / max(_LEAST_SHARE, ratio ** (1 if run.trial > 0 else _GREED))
 
     def _enter(self, netlist: Netlist) -> None:
         visits = Annealer(netlist, self._depth, seed=len(self._runs)).visits()
         spent = min((run.spent for run in self._runs), default=0)
         self._runs.append(_Run(netlist, visits, spent, _FIRST_SWEEPS * len(netlist.gates)))
-        self._consider(netlist)
+        self._assess(self._runs[-1])
 
-    def _consider(self, netlist: Netlist) -> None:
-        if len(netlist.gates) < self.size and not self._excess(netlist):
-            self.best = netlist.snapshot()
+    def _assess(self, run: _Run) -> None:
+        size = len(run.netlist.gates)
+        excess = max(0, max(run.netlist.levels().values()) - self._depth) if self._depth else 0
+        run.cost = size * (1 + excess) ** 3
+        if size < self.size and not excess:
+            self.best = run.netlist.snapshot()
