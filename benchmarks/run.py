@@ -20,6 +20,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import hard_searches
 import numpy as np
+import past_exact_search
 import peers
 import synthesis
 from clock import Baseline, capped, cpu_of, run
@@ -353,6 +354,16 @@ def main():
             "Seven inputs": table(("Work", "Measured"), seven_inputs(baseline)),
             "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
             "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
+            "Larger circuits beside ABC": f"Gates after {past_exact_search.SECONDS} seconds, from a "
+            "table. ABC's are the fewest in five rounds of `dc2; dc2; dch; amap -m; mfs2`, on all "
+            "threshold gates of that fan-in, with free inverters.\n\n"
+            + table(
+                ("Circuit", "threshcap", "ABC", "ABC's seconds"),
+                past_exact_search.circuit_rows(scratch),
+            ),
+            "Large voting rules": table(
+                ("Question", "Answer", "Seconds"), past_exact_search.rule_rows()
+            ),
             "Functions too large to list": table(header, large_functions(baseline))
             + "\nWhole processes.\n",
             "Counting beside other counters": "One neuron on sets with little or no symmetry, in "

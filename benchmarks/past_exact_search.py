@@ -46,8 +46,9 @@ def gate_library(fan_in):
             if len(set().union(*least)) == size:
                 formulas["+".join("*".join("abcde"[k] for k in s) for s in least)] = 1
     formulas |= {"CONST0": 0, "CONST1": 0, "a": 0, "!a": 0}
+    pins = "PIN * UNKNOWN 1 999 1 0 1 0"
     return "".join(
-        f"GATE g{k} {area} O={formula}; {'PIN * UNKNOWN 1 999 1 0 1 0' * ('CONST' not in formula)}\n"
+        f"GATE g{k} {area} O={formula}; {pins * ('CONST' not in formula)}\n"
         for k, (formula, area) in enumerate(formulas.items())
     )
 
