@@ -17,8 +17,7 @@ from threshcap.proofs.answers.answer import COMPUTED, Answer, Verdict
 from threshcap.proofs.answers.decide import Finding, check
 from threshcap.proofs.answers.job import Job
 from threshcap.proofs.answers.realizability import Minimum, Realization, supported
-from threshcap.solver.implicit.neuron import NeuronSearch
-from threshcap.solver.implicit.outputs import OutputNeurons
+from threshcap.solver.implicit.neuron import NeuronSearch, OutputNeurons
 from threshcap.solver.runtime.time_slices import finish
 
 __all__ = ["realize_circuit"]

@@ -192,10 +192,14 @@ class NetworkSearch:
         written = self.as_written(architecture)
         if written is None or (spare := architecture.layer_widths[0] - written.widths[1]) < 0:
             return None
-        hidden, (top,) = written.layers
-        bias = top.bias if top.bias == -1 and architecture.readout != "and" else top.bias - spare
-        top = Unit((1,) * (len(hidden) + spare), bias)
-        return Network(architecture, (*hidden, *hidden[:1] * spare, top))
+        hidden, (output,) = written.layers
+        bias = (
+            output.bias
+            if output.bias == -1 and architecture.readout != "and"
+            else output.bias - spare
+        )
+        output = Unit((1,) * (len(hidden) + spare), bias)
+        return Network(architecture, (*hidden, *hidden[:1] * spare, output))
 
     def _neuron(self, part: Circuit) -> Unit | None:
         search = NeuronSearch(part, PLAIN, self._deadline)

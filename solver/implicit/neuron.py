@@ -5,6 +5,7 @@ A yes holds on every row, by an exact test of equivalence. A no is a few rows th
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from math import gcd
 from random import Random
@@ -12,25 +13,25 @@ from random import Random
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Floats, Integers
 from threshcap.models.circuit import Circuit, Threshold
+from threshcap.models.evidence import Refutation, Step, Term, Witness, steps_for
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.models.units import Unit, UnitKind, UnitSpec
-from threshcap.solver.implicit.diagrams import on_and_off_sets
-from threshcap.solver.implicit.equivalence import wrong_rows
-from threshcap.solver.implicit.paths import Diagram
+from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
+from threshcap.solver.implicit.diagrams import DecisionDiagram, on_and_off_sets
+from threshcap.solver.implicit.equivalence import OutOfEffort, wrong_rows
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
 from threshcap.solver.implicit.ties import Ties, in_given_order
 from threshcap.solver.separability.farkas import shortened
-from threshcap.solver.separability.fit_neuron import input_features
+from threshcap.solver.separability.fit_neuron import fit_neuron, input_features
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.linear_programs import maximise_margin
 from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import with_bias
 
-__all__ = ["MOST_LISTED_INPUTS", "NeuronSearch"]
+__all__ = ["MOST_LISTED_INPUTS", "NeuronSearch", "OutputNeurons"]
 
 MOST_LISTED_INPUTS = 10
 
@@ -250,7 +251,7 @@ class NeuronSearch:
         return trades[0] if len(trades) else None
 
     @cached_property
-    def _diagrams(self) -> tuple[Diagram, Diagram] | None:
+    def _diagrams(self) -> tuple[DecisionDiagram, DecisionDiagram] | None:
         return on_and_off_sets(self._circuit, self._deadline)
 
     def _extreme_rows(self, weights: tuple[int, ...] | list[int]) -> tuple[Bits, Bits]:
@@ -269,7 +270,7 @@ class NeuronSearch:
         """For each weight of a unit on the inputs read, its place among those on all inputs."""
         if self._kind.degree == 1:
             return self._read
-        place = {own: k for k, own in enumerate(self._kind.monomials(self._all_inputs))}
+        place = {monomial: k for k, monomial in enumerate(self._kind.monomials(self._all_inputs))}
         monomials = self._kind.monomials(len(self._read))
         return [place[tuple(self._read[k] for k in monomial)] for monomial in monomials]
 
@@ -288,3 +289,81 @@ class NeuronSearch:
 
 def _size(unit: Unit) -> int:
     return sum(map(abs, unit.weights))
+
+
+class OutputNeurons:
+    """By output, the `units` that fit and the evidence for those `refuted`.
+
+    An output that is in neither is unknown, and `reason` says why.
+    """
+
+    def __init__(self, circuit: Circuit, kind: UnitKind, deadline: Deadline) -> None:
+        self._circuit, self._kind, self._deadline = circuit, kind, deadline
+        self.units: dict[int, Unit] = {}
+        self.refuted: dict[int, Witness | Refutation] = {}
+        self.reason: str | None = None
+        self._shown: dict[int, LabelledPoints] = {}
+
+    def decide(self) -> None:
+        """Settle the easy outputs first, so that a hard one cannot take their time."""
+        hard: list[tuple[int, NeuronSearch]] = []
+        try:
+            for output in range(len(self._circuit.outputs)):
+                search = NeuronSearch(self._circuit.with_output(output), self._kind, self._deadline)
+                if (outcome := search.attempt()) is None:
+                    hard.insert(0, (output, search))
+                else:
+                    self._record(output, outcome)
+            while hard:
+                output, search = hard.pop()
+                try:
+                    self._record(output, search.decide())
+                except OutOfEffort as reason:
+                    self.reason = str(reason)
+        except Unfinished as reason:
+            self.reason = str(reason)
+
+    def rows(self) -> LabelledPoints:
+        """Return the rows that the evidence cites. Each has a label only for its own output."""
+        rows = np.vstack([data.points.rows for data in self._shown.values()])
+        labels = np.full((len(rows), len(self._circuit.outputs)), DONT_CARE, dtype=np.int8)
+        owners = [output for output, data in self._shown.items() for _ in data.labels]
+        labels[np.arange(len(rows)), owners] = np.vstack(
+            [data.labels for data in self._shown.values()]
+        )[:, 0]
+        points = PointSet(rows, self._circuit.input_names)
+        return LabelledPoints(points, labels, self._circuit.output_names)
+
+    def _record(self, output: int, outcome: Unit | Bits) -> None:
+        if isinstance(outcome, Unit):
+            self.units[output] = outcome
+            return
+        sampler = Sampler(self._circuit.with_output(output), self._deadline)
+        if self._kind == PLAIN:
+            outcome = sampler.thinned(outcome)
+            outcome = sampler.tidied(outcome) if self._circuit.is_voting_rule else outcome
+        data = sampler.labelled(outcome)
+        spec = UnitSpec(tuple(range(self._circuit.inputs)), self._kind)
+        evidence = fit_neuron(data, 0, spec, self._deadline)
+        assert not isinstance(evidence, Unit), "a neuron fits the rows that were to refute it"
+        earlier = sum(len(shown.points) for shown in self._shown.values())
+        self.refuted[output], self._shown[output] = _moved(evidence, output, earlier), data
+
+
+def _moved(evidence: Witness | Refutation, output: int, earlier: int) -> Witness | Refutation:
+    """Evidence on one output's own rows, once `earlier` rows stand before them."""
+
+    def side(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+        return tuple(replace(term, row=term.row + earlier) for term in terms)
+
+    if isinstance(evidence, Witness):
+        return Witness(output, side(evidence.positive), side(evidence.negative))
+
+    def moved(step: Step) -> Step:
+        if step["rule"] == "bound":
+            return {**step, "demands": [[row + earlier for row in d] for d in step["demands"]]}
+        if "rows" in step:
+            step = {**step, "rows": [row + earlier for row in step["rows"]]}
+        return {**step, "output": output} if step["rule"] == "witness" else step
+
+    return Refutation(lambda: map(moved, steps_for(evidence)))

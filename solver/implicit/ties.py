@@ -30,7 +30,9 @@ class Ties:
     def counts(self, rows: Bits) -> Integers:
         """Return the homogeneous rows of the counts in each class."""
         counted = rows ^ self._is_negated
-        return homogeneous(np.column_stack([counted[:, own].sum(axis=1) for own in self._classes]))
+        return homogeneous(
+            np.column_stack([counted[:, members].sum(axis=1) for members in self._classes])
+        )
 
     def unit(self, tied: Unit) -> Unit:
         """Turn a unit on the counts into one on the inputs."""

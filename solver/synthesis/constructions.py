@@ -13,7 +13,7 @@ from threshcap.models.circuit import Circuit, Cover, Parity
 from threshcap.models.units import Unit
 from threshcap.solver.heuristics.covers import prime_cover
 from threshcap.solver.separability.separate import separate
-from threshcap.solver.synthesis.netlist import Netlist, Terms, WeightedGate
+from threshcap.solver.synthesis.gate_graph import GateGraph, Terms, WeightedGate
 
 __all__ = ["Construction", "OutOfBounds", "Steps"]
 
@@ -29,14 +29,14 @@ class OutOfBounds(Exception):
 
 
 class Construction:
-    """Adds gates to an empty netlist. Each public method yields often, and makes all the outputs.
+    """Adds gates to an empty graph. Each public method yields often, and makes all the outputs.
 
     It raises `OutOfBounds` if it cannot.
     """
 
-    def __init__(self, netlist: Netlist, deadline: Deadline) -> None:
-        self._netlist, self._kind, self._deadline = netlist, netlist.kind, deadline
-        self._most_gates = min(_MAX_GATES, _MAX_VALUES // netlist.all_rows.bit_length())
+    def __init__(self, graph: GateGraph, deadline: Deadline) -> None:
+        self._graph, self._kind, self._deadline = graph, graph.kind, deadline
+        self._most_gates = min(_MAX_GATES, _MAX_VALUES // graph.all_rows.bit_length())
         self._nodes: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
         self._levels: dict[int, int] = {}
         self._separate = lru_cache(1000)(self._unit_for)
@@ -70,9 +70,9 @@ class Construction:
 
     def sum_of_products(self) -> Steps:
         """An OR of prime implicants. Without negative weights, the labels must be monotone."""
-        netlist = self._netlist
-        points = self._bits([netlist.values[k] for k in range(netlist.inputs)])
-        for table in zip(netlist.labelled, netlist.wanted, strict=True):
+        graph = self._graph
+        points = self._bits([graph.values[k] for k in range(graph.inputs)])
+        for table in zip(graph.labelled, graph.wanted, strict=True):
             rows, wanted = self._bits(table).T
             products = [_TRUE] * bool(wanted[rows].all())
             for cube in prime_cover(points[rows], wanted[rows], self._kind.allows([-1])):
@@ -84,13 +84,13 @@ class Construction:
         """Split on the inputs in this order, reusing gates as a decision diagram does."""
         if not self._kind.allows([-1]):
             raise OutOfBounds
-        for rows, wanted in zip(self._netlist.labelled, self._netlist.wanted, strict=True):
+        for rows, wanted in zip(self._graph.labelled, self._graph.wanted, strict=True):
             self._add_output((yield from self._expand(rows, wanted, order)))
 
     def _expand(self, rows: int, wanted: int, inputs: Sequence[int]) -> Generator[None, None, int]:
         """A literal with the `wanted` values on the rows, which differ only in these inputs."""
         yield
-        values, on = self._netlist.values, wanted & rows
+        values, on = self._graph.values, wanted & rows
         if on in (0, rows):
             return _TRUE if on else ~_TRUE
         sides = on, rows ^ on
@@ -114,7 +114,7 @@ class Construction:
     def _fitted(self, literals: Sequence[int], rows: int, wanted: int) -> int | None:
         """A gate on these sources with the wanted values on the rows, if its kind allows one."""
         nodes = sorted({max(literal, ~literal) for literal in literals} - {_TRUE})
-        table = self._bits([*(self._netlist.values[node] for node in nodes), wanted], rows)
+        table = self._bits([*(self._graph.values[node] for node in nodes), wanted], rows)
         packed = np.packbits(table, axis=1)
         _, firsts = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True)
         unit = self._separate(table[firsts].tobytes(), len(nodes))
@@ -128,8 +128,8 @@ class Construction:
 
     def _bits(self, columns: Sequence[int], rows: int | None = None) -> Bits:
         """The table of these values, at some rows or all."""
-        size = self._netlist.all_rows.bit_length()
-        kept = self._netlist.all_rows if rows is None else rows
+        size = self._graph.all_rows.bit_length()
+        kept = self._graph.all_rows if rows is None else rows
         text = b"".join(value.to_bytes(size // 8 + 1, "little") for value in (*columns, kept))
         packed = np.frombuffer(text, np.uint8).reshape(len(columns) + 1, -1)
         bits = np.unpackbits(packed, axis=1, count=size, bitorder="little").view(bool)
@@ -175,19 +175,19 @@ class Construction:
         return self._nodes[key]
 
     def _added(self, gate: WeightedGate) -> int:
-        if len(self._netlist.gates) >= self._most_gates or not self._netlist.allows(gate.terms):
+        if len(self._graph.gates) >= self._most_gates or not self._graph.allows(gate.terms):
             raise OutOfBounds
-        node = self._netlist.add(gate)
+        node = self._graph.add(gate)
         self._levels[node] = 1 + max(map(self._level, gate.terms), default=0)
         return node
 
     def _add_output(self, literal: int) -> None:
         """Make the literal's gate the next output, or else a copy of that gate or of its input."""
-        netlist, node = self._netlist, max(literal, ~literal)
-        if literal not in netlist.gates or literal in netlist.outputs:
+        graph, node = self._graph, max(literal, ~literal)
+        if literal not in graph.gates or literal in graph.outputs:
             copy = WeightedGate({}, 0) if node == _TRUE else WeightedGate({node: 1}, 1)
-            gate = netlist.gates.get(node, copy)
+            gate = graph.gates.get(node, copy)
             if literal < 0:
-                gate = (gate if netlist.allows(gate.negated().terms) else copy).negated()
+                gate = (gate if graph.allows(gate.negated().terms) else copy).negated()
             node = self._added(gate)
-        netlist.outputs[node] = len(netlist.outputs)
+        graph.outputs[node] = len(graph.outputs)

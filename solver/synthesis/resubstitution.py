@@ -14,8 +14,8 @@ from math import exp, inf
 from random import Random
 from typing import NamedTuple
 
-from threshcap.solver.synthesis.netlist import (
-    Netlist,
+from threshcap.solver.synthesis.gate_graph import (
+    GateGraph,
     Sum,
     Terms,
     WeightedGate,
@@ -56,24 +56,24 @@ def _conflict(total: Sum, on: int, off: int) -> _Conflict | None:
 
 
 class Annealer:
-    """Edits a netlist, which stays right on every labelled row.
+    """Edits a graph, which stays right on every labelled row.
 
     No gate moves past the `depth`. One that is past it is rewarded for reading earlier gates.
     """
 
-    def __init__(self, netlist: Netlist, depth: int | None, seed: int = 0) -> None:
-        self._netlist, self._depth, self._random = netlist, depth, Random(seed)
+    def __init__(self, graph: GateGraph, depth: int | None, seed: int = 0) -> None:
+        self._graph, self._depth, self._random = graph, depth, Random(seed)
         # With a depth: each node's level, and the highest that the visited gate may take.
         self._levels, self._level_limit = dict[int, int](), 0
         self._is_hurried = False  # Whether that gate is to lose one of its deepest sources.
-        kind = netlist.kind
+        kind = graph.kind
         self._fan_in = kind.fan_in or inf
         values = kind.values or range(-(2**62) if kind.allows([-1]) else 0, 2**62)
         self._lowest, self._highest = values[0], values[-1]
 
     def visits(self) -> Iterator[None]:
         """Visit the gates for ever, and yield after each. Sweeps are greedy while that pays."""
-        gates, is_greedy = self._netlist.gates, True
+        gates, is_greedy = self._graph.gates, True
         while True:
             nodes = self._random.sample(list(gates), len(gates))
             for node in nodes:
@@ -83,8 +83,8 @@ class Annealer:
             is_greedy &= len(gates) < _GREEDY_RATIO * len(nodes)
 
     def _visit(self, node: int, is_greedy: bool) -> None:
-        netlist, values = self._netlist, self._netlist.values
-        cone = netlist.downstream(node)
+        graph, values = self._graph, self._graph.values
+        cone = graph.downstream(node)
         flipped, care = self._flipped(cone)
         before = values[node]
         on = care & before
@@ -95,55 +95,55 @@ class Annealer:
             source, sign = self._random.choice(copies)
             self._replace(node, WeightedGate({source: sign}, int(sign > 0)), None)
             pool = self._pool(cone)
-        if len(netlist.gates[node].terms) > 1 or node in netlist.outputs:
+        if len(graph.gates[node].terms) > 1 or node in graph.outputs:
             for _ in range(_TRIES if on and off else 0):
                 if self._move(node, on, off, pool, is_greedy):
                     pool = self._pool(cone)
-        if changed := before ^ netlist.evaluate(netlist.gates[node], values):
+        if changed := before ^ graph.evaluate(graph.gates[node], values):
             for reader in cone:
                 values[reader] ^= (values[reader] ^ flipped[reader]) & changed
-        if len(netlist.gates[node].terms) < 2:
+        if len(graph.gates[node].terms) < 2:
             self._bypass(node)
 
     def _flipped(self, cone: list[int]) -> tuple[dict[int, int], int]:
         """The values once the cone's first node is negated, and the rows at which that matters."""
-        netlist, care = self._netlist, 0
-        flipped = netlist.values.copy()
-        flipped[cone[0]] ^= netlist.all_rows
+        graph, care = self._graph, 0
+        flipped = graph.values.copy()
+        flipped[cone[0]] ^= graph.all_rows
         for node in cone:
             if node != cone[0]:
-                flipped[node] = netlist.evaluate(netlist.gates[node], flipped)
-            if node in netlist.outputs:
-                labelled = netlist.labelled[netlist.outputs[node]]
-                care |= (flipped[node] ^ netlist.values[node]) & labelled
+                flipped[node] = graph.evaluate(graph.gates[node], flipped)
+            if node in graph.outputs:
+                labelled = graph.labelled[graph.outputs[node]]
+                care |= (flipped[node] ^ graph.values[node]) & labelled
         return flipped, care
 
     def _pool(self, cone: list[int]) -> Pool:
         """The nodes that the cone's first may read, with no cycle and no path that is too long."""
-        netlist, barred = self._netlist, set(cone)
+        graph, barred = self._graph, set(cone)
         if self._depth:
-            self._levels, heights = netlist.levels(), dict[int, int]()
+            self._levels, heights = graph.levels(), dict[int, int]()
             for node in reversed(cone):
-                heights[node] = max((heights[k] + 1 for k in netlist.readers[node]), default=0)
+                heights[node] = max((heights[k] + 1 for k in graph.readers[node]), default=0)
             level, allowed = self._levels[cone[0]], self._depth - heights[cone[0]]
             self._is_hurried = level > max(1, allowed) and self._random.random() < 0.5
             self._level_limit = max(allowed, level - self._is_hurried)
             barred.update(k for k, level in self._levels.items() if level >= self._level_limit)
-        return [item for item in netlist.values.items() if item[0] not in barred]
+        return [item for item in graph.values.items() if item[0] not in barred]
 
     def _move(self, node: int, on: int, off: int, pool: Pool, is_greedy: bool) -> bool:
         """Try to do without one source, mostly a gate with few readers. Say if the gate changed."""
-        netlist, random = self._netlist, self._random
-        terms = netlist.gates[node].terms.copy()
-        odds = [1 / len(netlist.readers[k]) if self._is_hidden(k) else 0.2 for k in terms]
+        graph, random = self._graph, self._random
+        terms = graph.gates[node].terms.copy()
+        odds = [1 / len(graph.readers[k]) if self._is_hidden(k) else 0.2 for k in terms]
         if self._is_hurried:
             odds = [self._levels[k] >= self._level_limit for k in terms]
         (dropped,) = random.choices(list(terms), odds)
         weight = terms.pop(dropped)
-        if dropped in netlist.gates and random.random() < (
+        if dropped in graph.gates and random.random() < (
             _INLINE_IF_GREEDY if is_greedy else _INLINE
         ):
-            terms = self._inlined(terms, weight, netlist.gates[dropped].terms)
+            terms = self._inlined(terms, weight, graph.gates[dropped].terms)
         elif terms and random.random() < _DROP_ANOTHER:
             del terms[random.choice(list(terms))]
         pool = [item for item in pool if item[0] != dropped]
@@ -153,23 +153,23 @@ class Annealer:
             inner = None if is_greedy else self._new_gate(conflict, dropped, pool)
             if inner is None:
                 return False
-            terms[added := netlist.add(inner)] = conflict.weight
+            terms[added := graph.add(inner)] = conflict.weight
         gate = self._lightened(terms, on, off)
         rise = self._rise(node, gate.terms, added) if self._allows(gate.terms) else inf
         rise -= _REWARD_IF_HURRIED * self._is_hurried
         if rise <= 0 or (not is_greedy and random.random() < exp(-rise / _TEMPERATURE)):
             self._replace(node, gate, added)
             return True
-        netlist.sweep([] if added is None else [added])
+        graph.sweep([] if added is None else [added])
         return False
 
     def _replace(self, node: int, gate: WeightedGate, added: int | None) -> None:
-        sources = list(self._netlist.gates[node].terms)
-        self._netlist.rewire(node, gate)
-        self._netlist.sweep(sources if added is None else [*sources, added])
+        sources = list(self._graph.gates[node].terms)
+        self._graph.rewire(node, gate)
+        self._graph.sweep(sources if added is None else [*sources, added])
 
     def _is_hidden(self, node: int) -> bool:
-        return node >= self._netlist.inputs and node not in self._netlist.outputs
+        return node >= self._graph.inputs and node not in self._graph.outputs
 
     def _allows(self, terms: Terms) -> bool:
         """Whether the kind does. Weights far larger than the gate can need are refused as well."""
@@ -191,9 +191,9 @@ class Annealer:
 
     def _new_gate(self, conflict: _Conflict, dropped: int, pool: Pool) -> WeightedGate | None:
         """A gate that would resolve the conflict, made afresh or from the dropped one."""
-        terms, gate = Terms(), self._netlist.gates.get(dropped)
+        terms, gate = Terms(), self._graph.gates.get(dropped)
         if gate and self._random.random() < 0.5:
-            sign = 1 if self._netlist.values[dropped] & conflict.on else -1
+            sign = 1 if self._graph.values[dropped] & conflict.on else -1
             terms = {k: sign * w for k, w in gate.terms.items() if self._random.random() < 0.7}
         if self._depth:
             pool = [item for item in pool if self._levels[item[0]] < self._level_limit - 1]
@@ -207,15 +207,15 @@ class Annealer:
 
         Failing that, return the terms with room for one more that had the fewest such rows.
         """
-        netlist, random = self._netlist, self._random
-        total, _ = netlist.weighted_sum(terms, netlist.values)
+        graph, random = self._graph, self._random
+        total, _ = graph.weighted_sum(terms, graph.values)
         best, fewest = (Terms(), _Conflict(on, off, 1)), inf
         conflict = _conflict(total, on, off)
         for steps_left in range(_GREEDY_STEPS, -1, -1):
             if conflict is None:
                 return terms, None
             has_room = len(terms) < self._fan_in
-            usable = pool if has_room else [(k, netlist.values[k]) for k in terms]
+            usable = pool if has_room else [(k, graph.values[k]) for k in terms]
             if matches := self._matches(conflict, usable, terms):
                 return _changed(terms, *random.choice(matches)), None
             if has_room and (size := (conflict.on | conflict.off).bit_count()) < fewest:
@@ -237,10 +237,10 @@ class Annealer:
         self, total: Sum, conflict: _Conflict, on: int, off: int, pool: Pool, terms: Terms
     ) -> tuple[int, int, Sum, _Conflict | None]:
         """Add weight to a signal that correlates with the rows in conflict, like a perceptron."""
-        netlist, random = self._netlist, self._random.random
+        graph, random = self._graph, self._random.random
         if len(pool) > _MOST_SCORED:
             pool = self._random.choices(pool, k=_MOST_SCORED)
-            pool += [(k, netlist.values[k]) for k in terms]
+            pool += [(k, graph.values[k]) for k in terms]
         low, high, full = conflict
         lows, highs = low.bit_count(), high.bit_count()
         scores = [
@@ -249,7 +249,7 @@ class Annealer:
         ]
         score = max(scores, key=abs if self._lowest < 0 else None)
         source, rows = pool[scores.index(score)]
-        sign, rows = (1, rows) if score > 0 else (-1, rows ^ netlist.all_rows)
+        sign, rows = (1, rows) if score > 0 else (-1, rows ^ graph.all_rows)
         options = []
         for weight in {1, min(full, self._highest)}:
             changed = plus(total, rows, weight)
@@ -261,16 +261,16 @@ class Annealer:
 
     def _lightened(self, terms: Terms, on: int, off: int) -> WeightedGate:
         """The gate for terms that fit, after trying to drop one and to lower the weights."""
-        netlist, random = self._netlist, self._random
+        graph, random = self._graph, self._random
         terms = self._scaled_down(terms, on, off)
-        total, offset = netlist.weighted_sum(terms, netlist.values)
+        total, offset = graph.weighted_sum(terms, graph.values)
         trials = [random.choice(list(terms))]
         for source in trials + [k for k, w in terms.items() if abs(w) > 1]:
             if source not in terms:
                 continue
             weight = terms[source]
             cut = abs(weight) if source == trials[0] else random.randint(1, abs(weight) // 2)
-            opposite = netlist.values[source] ^ (netlist.all_rows if weight > 0 else 0)
+            opposite = graph.values[source] ^ (graph.all_rows if weight > 0 else 0)
             lighter = plus(total, opposite, cut)
             least, greatest = extremes(lighter, on, off)
             if least > greatest:
@@ -281,11 +281,11 @@ class Annealer:
 
     def _scaled_down(self, terms: Terms, on: int, off: int) -> Terms:
         """Round the weights to a smaller scale, if they still fit. Fitting only makes them grow."""
-        netlist, largest = self._netlist, max(map(abs, terms.values()))
+        graph, largest = self._graph, max(map(abs, terms.values()))
         size = 1 + self._random.random()
         while size < largest - 1:
             rounded = {k: r for k, w in terms.items() if (r := round(w * size / largest))}
-            least, greatest = extremes(netlist.weighted_sum(rounded, netlist.values)[0], on, off)
+            least, greatest = extremes(graph.weighted_sum(rounded, graph.values)[0], on, off)
             if least > greatest:
                 return rounded
             size *= 1.6
@@ -296,22 +296,22 @@ class Annealer:
 
         A hidden gate costs the less, the fewer its readers. That leads towards losing them all.
         """
-        netlist = self._netlist
+        graph = self._graph
         changes = dict.fromkeys(terms, 1)
         if added is not None and added in terms:
-            for source in netlist.gates[added].terms:
+            for source in graph.gates[added].terms:
                 changes[source] = changes.get(source, 0) + 1
-        pending = list(netlist.gates[node].terms)
+        pending = list(graph.gates[node].terms)
         rise = _WIRE_COST * sum(changes.values())
 
         def readers(source: int) -> int:
-            return len(netlist.readers[source]) - (added in netlist.readers[source])
+            return len(graph.readers[source]) - (added in graph.readers[source])
 
         while pending:
             source = pending.pop()
             changes[source], rise = changes.get(source, 0) - 1, rise - _WIRE_COST
             if self._is_hidden(source) and not readers(source) + changes[source]:
-                pending += netlist.gates[source].terms
+                pending += graph.gates[source].terms
         for source, change in changes.items():
             if change and self._is_hidden(source):
                 rise += _cost(readers(source) + change) - _cost(readers(source))
@@ -319,24 +319,24 @@ class Annealer:
 
     def _bypass(self, node: int) -> None:
         """Delete a constant, a buffer or an inverter, as far as its readers can take its place."""
-        netlist = self._netlist
-        terms, quota = netlist.gates[node]
+        graph = self._graph
+        terms, quota = graph.gates[node]
         source, weight = next(iter(terms.items()), (0, 0))
         low = int(quota <= 0)
         slope = int(quota <= weight) - low
-        for reader in list(netlist.readers[node]):
-            read, needed = netlist.gates[reader]
+        for reader in list(graph.readers[node]):
+            read, needed = graph.gates[reader]
             moved = _changed(_changed(read, node, -read[node]), source, slope * read[node])
             if self._allows(moved):
-                netlist.rewire(reader, WeightedGate(moved, needed - low * read[node]))
-        if node in netlist.outputs and slope and self._is_hidden(source):
-            gate = netlist.gates[source] if slope > 0 else netlist.gates[source].negated()
-            if self._allows(gate.terms) and not netlist.readers[node]:
+                graph.rewire(reader, WeightedGate(moved, needed - low * read[node]))
+        if node in graph.outputs and slope and self._is_hidden(source):
+            gate = graph.gates[source] if slope > 0 else graph.gates[source].negated()
+            if self._allows(gate.terms) and not graph.readers[node]:
                 # The output takes over the source's gate, and the source becomes the copy.
-                netlist.rewire(node, gate)
-                netlist.rewire(source, WeightedGate({node: slope}, int(slope > 0)))
+                graph.rewire(node, gate)
+                graph.rewire(source, WeightedGate({node: slope}, int(slope > 0)))
                 self._bypass(source)
-        netlist.sweep([node])
+        graph.sweep([node])
 
 
 def _cost(readers: int) -> float:

@@ -11,7 +11,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import UnitKind
 from threshcap.solver.synthesis.constructions import Construction, OutOfBounds, Steps
-from threshcap.solver.synthesis.netlist import Netlist
+from threshcap.solver.synthesis.gate_graph import GateGraph
 from threshcap.solver.synthesis.resubstitution import Annealer
 
 __all__ = ["Shrinker"]
@@ -25,8 +25,8 @@ _FIRST_SWEEPS = 4
 
 
 @dataclass
-class _Run:
-    netlist: Netlist
+class _Candidate:
+    graph: GateGraph
     visits: Iterator[None]
     spent: float
     trial: float  # The visits left in which it has a full share, whatever its size.
@@ -40,8 +40,8 @@ class Shrinker:
         self, data: LabelledPoints, kind: UnitKind, depth: int | None, deadline: Deadline
     ) -> None:
         self._data, self._kind, self._depth, self._deadline = data, kind, depth, deadline
-        self._runs: list[_Run] = []
-        self.best: Netlist | None = None
+        self._candidates: list[_Candidate] = []
+        self.best: GateGraph | None = None
 
     @property
     def size(self) -> float:
@@ -49,9 +49,9 @@ class Shrinker:
 
     def begin_from(self, network: Network) -> None:
         """Take a circuit that gives the labels, and has gates of the right kind."""
-        netlist = Netlist(self._data, self._kind)
-        netlist.load(network)
-        self._enter(netlist)
+        graph = GateGraph(self._data, self._kind)
+        graph.load(network)
+        self._enter(graph)
 
     def constructions(self) -> list[Steps]:
         """Return the ways to make a first circuit, as searches that may run side by side."""
@@ -65,37 +65,37 @@ class Shrinker:
         return list(map(self._construct, methods))
 
     def _construct(self, method: Callable[[Construction], Steps]) -> Steps:
-        netlist = Netlist(self._data, self._kind)
+        graph = GateGraph(self._data, self._kind)
         with suppress(OutOfBounds):
-            for _ in method(Construction(netlist, self._deadline)):
-                if len(netlist.gates) > _HOPELESS * (self.size + 20):
+            for _ in method(Construction(graph, self._deadline)):
+                if len(graph.gates) > _HOPELESS * (self.size + 20):
                     return
                 yield
-            netlist.sweep(netlist.gates)
-            self._enter(netlist)
+            graph.sweep(graph.gates)
+            self._enter(graph)
 
     def anneal(self) -> None:
         """Do a short slice of work on one of the circuits, if there is any yet."""
-        if not self._runs:
+        if not self._candidates:
             return
-        run = min(self._runs, key=lambda run: run.spent)
+        candidate = min(self._candidates, key=lambda candidate: candidate.spent)
         for _ in range(_VISITS_PER_TURN):
             self._deadline.check()
-            next(run.visits)
-        self._assess(run)
-        run.trial -= _VISITS_PER_TURN
-        ratio = min(other.cost for other in self._runs) / run.cost
-        run.spent += 1 / max(_LEAST_SHARE, ratio ** (1 if run.trial > 0 else _GREED))
+            next(candidate.visits)
+        self._assess(candidate)
+        candidate.trial -= _VISITS_PER_TURN
+        ratio = min(other.cost for other in self._candidates) / candidate.cost
+        candidate.spent += 1 / max(_LEAST_SHARE, ratio ** (1 if candidate.trial > 0 else _GREED))
 
-    def _enter(self, netlist: Netlist) -> None:
-        visits = Annealer(netlist, self._depth, seed=len(self._runs)).visits()
-        spent = min((run.spent for run in self._runs), default=0)
-        self._runs.append(_Run(netlist, visits, spent, _FIRST_SWEEPS * len(netlist.gates)))
-        self._assess(self._runs[-1])
+    def _enter(self, graph: GateGraph) -> None:
+        visits = Annealer(graph, self._depth, seed=len(self._candidates)).visits()
+        spent = min((candidate.spent for candidate in self._candidates), default=0)
+        self._candidates.append(_Candidate(graph, visits, spent, _FIRST_SWEEPS * len(graph.gates)))
+        self._assess(self._candidates[-1])
 
-    def _assess(self, run: _Run) -> None:
-        size = len(run.netlist.gates)
-        excess = max(0, max(run.netlist.levels().values()) - self._depth) if self._depth else 0
-        run.cost = size * (1 + excess) ** 3
+    def _assess(self, candidate: _Candidate) -> None:
+        size = len(candidate.graph.gates)
+        excess = max(0, max(candidate.graph.levels().values()) - self._depth) if self._depth else 0
+        candidate.cost = size * (1 + excess) ** 3
         if size < self.size and not excess:
-            self.best = run.netlist.snapshot()
+            self.best = candidate.graph.snapshot()

@@ -116,8 +116,8 @@ def annealed(data, kind, depth=None, slices=40):
     return shrinker
 
 
-def assert_gives_labels(netlist, data, kind):
-    network = netlist.network()
+def assert_gives_labels(graph, data, kind):
+    network = graph.network()
     assert all(map(kind.admits, network.units))
     assert len(set(network.architecture.output_nodes)) == data.outputs
     for point, wanted in zip(data.points.rows[:, :-1].tolist(), data.labels, strict=True):
@@ -135,8 +135,8 @@ def test_constructions_and_annealing_keep_the_labels(labels, weights, fan_in, de
     data, _ = read_labelled(points, rows_of(labels), Reading()).distinct()
     if len(data.points):
         shrinker = annealed(data, kind, depth)
-        for run in shrinker._runs:
-            assert_gives_labels(run.netlist, data, kind)
+        for candidate in shrinker._candidates:
+            assert_gives_labels(candidate.graph, data, kind)
         assert shrinker.best or (depth and fan_in)
         if shrinker.best and depth:
             assert max(shrinker.best.levels().values()) <= depth

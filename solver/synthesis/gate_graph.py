@@ -17,7 +17,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit, UnitKind, UnitSpec
 
-__all__ = ["Netlist", "Sum", "Terms", "WeightedGate", "at_least", "extremes", "plus"]
+__all__ = ["GateGraph", "Sum", "Terms", "WeightedGate", "at_least", "extremes", "plus"]
 
 Sum = list[int]
 Terms = dict[int, int]  # The nonzero weight of each source.
@@ -81,7 +81,7 @@ def _packed(columns: Bits) -> list[int]:
     return [int.from_bytes(column.tobytes(), "little") for column in packed]
 
 
-class Netlist:
+class GateGraph:
     """Gates on the inputs 0, 1, ... of some labelled 0/1 points. Gates are numbered in any order.
 
     `outputs` holds the gate of each output, and `labelled` its rows that are no don't-cares.
@@ -105,7 +105,7 @@ class Netlist:
         )
 
     def load(self, network: Network) -> None:
-        """Fill an empty netlist with the wires and gates that a network of degree 1 uses."""
+        """Fill an empty graph with the wires and gates that a network of degree 1 uses."""
         nodes = list(range(self.inputs))
         for spec, unit in zip(network.architecture.units, network.units, strict=True):
             terms = {nodes[k]: w for k, w in zip(spec.sources, unit.weights, strict=True) if w}
