@@ -355,8 +355,8 @@ def main():
             "The fewest gates beside z3": "Seconds. threshcap's include writing the proof and "
             "checking it; z3 gives none.\n\n" + circuits(baseline, scratch),
             "Larger circuits beside ABC": f"Gates after {past_exact_search.SECONDS} seconds, from "
-            "a table. ABC's are the fewest in five rounds of `dc2; dc2; dch; amap -m; mfs2`, on all "
-            "threshold gates of that fan-in, with free inverters.\n\n"
+            "a table. ABC's are the fewest in five rounds of `dc2; dc2; dch; amap -m; mfs2`, on "
+            "all threshold gates of that fan-in, with free inverters.\n\n"
             + table(
                 ("Circuit", "threshcap", "ABC", "ABC's seconds"),
                 past_exact_search.circuit_rows(scratch),

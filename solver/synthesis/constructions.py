@@ -20,6 +20,7 @@ __all__ = ["Construction", "OutOfBounds", "Steps"]
 Steps = Generator[None, None, None]
 
 _MAX_GATES = 20_000
+_MAX_SPLITS = 500  # Each is a level of recursion.
 _MAX_VALUES = 2**29  # Gates times rows.
 _TRUE = 1 << 62  # As a literal, which is a node or its complement ~node.
 
@@ -82,7 +83,7 @@ class Construction:
 
     def shannon_expansion(self, order: Sequence[int]) -> Steps:
         """Split on the inputs in this order, reusing gates as a decision diagram does."""
-        if not self._kind.allows([-1]):
+        if not self._kind.allows([-1]) or len(order) > _MAX_SPLITS:
             raise OutOfBounds
         for rows, wanted in zip(self._graph.labelled, self._graph.wanted, strict=True):
             self._add_output((yield from self._expand(rows, wanted, order)))
@@ -97,6 +98,7 @@ class Construction:
         for node, value in values.items():
             if value & rows in sides:
                 return node if value & on else ~node
+        inputs = [k for k in inputs if values[k] & rows not in (0, rows)]
         # Many more inputs than the fan-in seldom make one gate, and the test is slow.
         is_narrow = len(inputs) <= 2 * (self._kind.fan_in or len(inputs))
         if is_narrow and (literal := self._fitted(inputs, rows, wanted)) is not None:

@@ -1,8 +1,10 @@
 """Certificates of the kind `gates` reject forged evidence."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from support import TESTS
+from support import TESTS, brute
 from support.certificates import fault, header, load
 
 KIND = {"degree": 1, "restriction": "real", "has_bias": True, "fan_in": 2}
@@ -45,6 +47,37 @@ def test_both_sides_are_needed(records):
 )
 def test_a_forged_claim(records, changes, message):
     assert message in fault(claiming(records, **changes))
+
+
+@given(
+    st.lists(
+        st.sampled_from([-(2**15), -(2**14), -2, -1, 0, 1, 2**14 - 1, 2**14]),
+        min_size=6,
+        max_size=6,
+    ),
+    st.sampled_from([{"cube": 3}, [[0, 1, 1], [1, 0, 0], [1, 1, 0]], [[0, 1, 2], [1, 0, 0]]]),
+    st.data(),
+)
+def test_a_circuit_with_one_wrong_label(numbers, points, data):
+    """The sums come near the ends of the two bytes in which gates on bits are evaluated."""
+    a, b, c, d, e, f = numbers
+    rows = brute.cube(3) if "cube" in points else points
+    values = [int(d * y + e * (a * x + b * z + c >= 0) + f >= 0) for x, y, z in rows]
+    units = [KIND | {"sources": [0, 2]}, KIND | {"sources": [1, 3]}]
+    steps = [
+        {"rule": "circuit", "architecture": {"inputs": 3, "units": units, "outputs": [4]}},
+        {"rule": "unit", "node": 3, "weights": [str(a), str(b)], "bias": str(c)},
+        {"rule": "unit", "node": 4, "weights": [str(d), str(e)], "bias": str(f)},
+    ]
+    listed = points if "cube" in points else [list(map(str, row)) for row in points]
+
+    def fault_of_values():
+        asked = {"architecture": [3, 1], "unit": KIND, "points": listed, "lower": 1, "upper": 2}
+        return fault([header(kind="gates", labels=["".join(map(str, values))], **asked), *steps])
+
+    assert fault_of_values() is None
+    values[row := data.draw(st.integers(0, len(rows) - 1))] ^= 1
+    assert f"wrong at row {row + 1}" in fault_of_values()
 
 
 def test_several_outputs_have_no_fixed_cascade():

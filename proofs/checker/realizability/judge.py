@@ -156,9 +156,8 @@ class Realizability:
         parameters = (*(weight * scale for weight in weights), bias)
         shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
         require(shared == (parameters, scale), "shared weights differ")
-        is_gate = question.is_cube and unit.degree == 1 and not question.has_relu
-        is_first_layer = unit.sources == tuple(range(question.inputs))
-        if is_gate and not is_first_layer and sum(map(abs, parameters)) < 2**15:
+        is_small = unit.degree == 1 and not question.has_relu and sum(map(abs, parameters)) < 2**15
+        if is_small and unit.sources != tuple(range(question.inputs)) and question.bit_columns:
             self._values[node] = self._on_bits(unit, parameters)
             return
         if self._features[0] != unit:  # The units of a layer share their features.
@@ -174,18 +173,15 @@ class Realizability:
             self._values[node] = [total + bias * q >= 0 for total, q in pairs]
 
     def _on_bits(self, unit: Unit, parameters: Vector) -> bytes:
-        """A unit's values on the cube, summed in one integer that has two bytes for each point.
+        """A unit's values on 0/1 points, summed in one integer that has two bytes for each point.
 
         Each sum is above -2^15 and below 2^15, so with 2^15 added its top bit is the value.
         """
         size, (*weights, bias) = len(self._question.points), parameters
-        pairs = bytearray(2 * size)
+        pairs, columns = bytearray(2 * size), self._question.bit_columns
         total = (bias + 2**15) * int.from_bytes(b"\1\0" * size, "little")
         for source, weight in beating(zip(unit.sources, weights, strict=True)):
-            if source in self._values:
-                pairs[::2] = self._values[source]
-            else:
-                pairs[::2] = (b"\0" * 2**source + b"\1" * 2**source) * (size >> source + 1)
+            pairs[::2] = columns[source] if source < len(columns) else self._values[source]
             total += weight * int.from_bytes(pairs, "little")
         return total.to_bytes(2 * size, "little")[1::2].translate(b"\0" * 128 + b"\1" * 128)
 
