@@ -212,7 +212,9 @@ def settle_file(claims: Sequence[StatedClaim], deadline: Deadline) -> list[Answe
     while waiting:
         is_last, current, waiting = bool(answers), waiting, []
         for place, stated in enumerate(current):
-            share = Deadline(deadline.remaining / (len(current) - place))
+            if is_last and not deadline.remaining:
+                break
+            share = Deadline(deadline.remaining / (len(current) - place + len(waiting)))
             earlier = {name: answer.evidence for name, answer in answers.items()}
             with stated.blamed():
                 answer = settle_claim(stated, None, share, earlier)
@@ -221,7 +223,7 @@ def settle_file(claims: Sequence[StatedClaim], deadline: Deadline) -> list[Answe
                     _, separator, subgoal = str(answer.reason).partition("; ")
                     answer = replace(answer, reason=f"{OUT_OF_TIME}{separator}{subgoal}")
                 is_held_up = not share.remaining or (waiting and stated.via)
-                waiting += [stated] if is_held_up and not is_last and deadline.remaining else []
+                waiting += [stated] if is_held_up and not is_last else []
             answers[stated.name] = answer
     return list(answers.values())
 

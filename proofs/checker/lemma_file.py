@@ -23,9 +23,10 @@ class LemmaFile:
         require(self._waiting and is_named and len({*names}) == len(names), "name each claim once")
         self._current: tuple[str, Inequality] | None = None
         self.lemmas: set[str] = set()
-        self.statement = "; ".join(f"{name!r}: {judge.statement}" for name, judge in self._waiting)
+        lines = [f"{name!r}: {judge.statement}" for name, judge in self._waiting]
         if left_out:
-            self.statement += f"; nothing is claimed of {', '.join(map(repr, left_out))}"
+            lines.append(f"nothing is claimed of {', '.join(map(repr, left_out))}")
+        self.statement = "these hold:\n    " + ";\n    ".join(lines)
 
     def take(self, step: Record) -> None:
         if step["rule"] == "next":

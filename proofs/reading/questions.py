@@ -178,7 +178,8 @@ def _with_induction(
         if not isinstance(values, Mapping):
             raise InputError(f"{key} must be a dict from accumulators to expressions")
         fields[key] = {
-            texts.expression(key, x): texts.expression(key, v) for x, v in values.items()
+            texts.expression(key, x): texts.expression(f"the {key} of {quoted(x)}:", v)
+            for x, v in values.items()
         }
     invariant = texts.comparisons("the invariant", texts.raw("the invariant", induction.invariant))
     return record | {"induction": fields}, invariant
