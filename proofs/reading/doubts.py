@@ -411,14 +411,24 @@ def one_sided_reading(claim: Claim) -> tuple[list[str], str] | None:
     starts = {tree.parts[1].text: Reader().value(tree.parts[2]) for tree in folds}
     first = min([1, *(place for index in indices if (place := _exact(index, starts)) is not None)])
     texts, advice = [], ""
+    typed = " ".join(", ".join(claim.record["assume"]).split())
     for formula in claim.assumptions:
         part, text = formula.comparisons[0], str(formula)
         names = sorted(part.names() & claim.indices)
         if len(names) == 1 and not part.guards:
             entries = (t for t in trees_in([part]) if t.head == "entry" and names[0] in t.names())
             shifts = {_exact(tree.parts[1], {names[0]: Poly()}) for tree in entries}
-            if len(shifts) > 1:
-                text += f" for {names[0]} >= {first - min(shifts)}"
+            limits = f"{names[0]} >= {first - min(shifts)}" if len(shifts) > 1 else ""
+            for other in claim.general:  # In `A and B for R`, the range is that of B alone.
+                joined = f"{re.escape(part.right.text)} and [^,]*? for {re.escape(other.range)}"
+                if (
+                    other.guards
+                    and names[0] in other.guards[0].names()
+                    and re.search(joined, typed)
+                ):
+                    limits = other.range
+            if limits:
+                text += f" for {limits}"
                 advice = advice or (
                     f"{quoted(str(part))} holds for every integer {names[0]}, which changes the "
                     f"answer; write '{text}', or else end it with 'for {names[0]} > -oo'"

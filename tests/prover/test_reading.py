@@ -46,6 +46,7 @@ from threshcap import InputError, maximize, minimize, optimize, prove
         ("a <= x, y <= b", "x = a, y = b", "write a chain for each"),
         ("x[1] <= x[2]", "x[i] <= x[j], i <= j", "is about one i"),
         ("x >= 0", "x^(1/3) <= 1", "assume x >= 0"),
+        ("x[0] >= 0", "x[i] >= 0 and y[i] >= 0 for i >= 1", "x[i] >= 0 for i >= 1"),
         ("a != c", "a != b != c", "all differ"),
         ("x^2 + y^2 >= 2*xy", "", "runs together x and y"),
         ("logx <= x - 1", "x > 0", "runs together log and x"),
