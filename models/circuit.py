@@ -5,7 +5,7 @@ constant 0, the inputs come next, and then each gate after its sources.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, gcd, lcm
@@ -113,14 +113,14 @@ class Circuit:
             backwards.append(Scheduled(node, gate, list(spent)))
         return backwards[::-1]
 
-    def _cone(self) -> list[int]:
-        """The nodes of the inputs and gates that the outputs read, in increasing order."""
+    def _cone(self, leaves: Container[int] = ()) -> list[int]:
+        """The nodes that the outputs read, down to the inputs or any leaves, in order."""
         pending = [literal >> 1 for literal in self.outputs + self.free]
         seen, first = {0}, self.inputs + 1
         while pending:
             if (node := pending.pop()) not in seen:
                 seen.add(node)
-                if node >= first:
+                if node >= first and node not in leaves:
                     pending += [source >> 1 for source in self.gates[node - first].sources]
         return sorted(seen)[1:]
 
@@ -142,6 +142,12 @@ class Circuit:
         inner = [node for node in nodes if node > self.inputs]
         return self._on_nodes(kept, inner), [node - 1 for node in kept]
 
+    def cut_at(self, leaves: Container[int]) -> Self:
+        """The same outputs, as functions of these nodes and of any inputs that they still read."""
+        nodes = self._cone(leaves)
+        inner = [node for node in nodes if node > self.inputs and node not in leaves]
+        return self._on_nodes(sorted({*nodes} - {*inner}), inner)
+
     def rearranged(self, input_names: Sequence[str], outputs: Sequence[int]) -> Self:
         """Put the inputs in this order, and the outputs too. DONT_CARE adds one without labels."""
         inputs = [self.input_names.index(name) + 1 for name in input_names]
@@ -160,7 +166,9 @@ class Circuit:
         gates = (self.gates[node - first] for node in inner)
         return replace(
             self,
-            input_names=tuple(self.input_names[node - 1] for node in inputs),
+            input_names=tuple(
+                self.input_names[k - 1] if k < first else f"node {k}" for k in inputs
+            ),
             gates=tuple(gate._replace(sources=renumbered(gate.sources)) for gate in gates),
             outputs=renumbered(self.outputs),
             free=renumbered(self.free),

@@ -12,7 +12,7 @@ from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit, Cover, Gate, Parity, Scheduled, Threshold
 from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS
 
-__all__ = ["Simulator"]
+__all__ = ["Simulator", "gate_values"]
 
 # It is told of the work done, in steps of about a microsecond, and may raise to stop it.
 Spend = Callable[[int], object]
@@ -67,6 +67,12 @@ class Simulator:
         return np.zeros((0, inputs), dtype=bool)
 
 
+def gate_values(gate: Gate, values: dict[int, int], size: int) -> int:
+    """Return a gate's values on `size` rows, given those of its sources' nodes."""
+    sources = [_value(values, source) for source in gate.sources]
+    return _Run(size, lambda _: None).evaluate(gate, sources) & (1 << size) - 1
+
+
 def _cube_columns(inputs: int) -> list[int]:
     columns: list[int] = []
     for size in (2**k for k in range(inputs)):  # Each input doubles the cube.
@@ -105,7 +111,7 @@ class _Run:
                 for source in gate.sources:
                     value &= values[source >> 1] ^ ones if source & 1 else values[source >> 1]
             else:
-                value = self._evaluate(gate, [_value(values, s) for s in gate.sources])
+                value = self.evaluate(gate, [_value(values, s) for s in gate.sources])
             values[node] = value
             for source in spent:
                 del values[source]
@@ -130,7 +136,7 @@ class _Run:
         spelled_out = 2**width + sum(1 << amount for amount in dashes)
         return direct, _LOOKUP_COST * (width * self._size + spelled_out)
 
-    def _evaluate(self, gate: Gate, sources: list[int]) -> int:
+    def evaluate(self, gate: Gate, sources: list[int]) -> int:
         if isinstance(gate, Parity):
             self._spend(len(sources) * self._steps)
             return reduce(xor, sources, 0)

@@ -1,7 +1,7 @@
 """Equivalence checking of a network against a circuit, by a miter.
 
-Simulation may find a row where they differ. That there is none is proved by a decision diagram or,
-where that grows too large, by SAT or by simulating every row.
+Simulation may find a row where they differ. That there is none is proved by following adders, by a
+decision diagram or, where that grows too large, by SAT or by simulating every row.
 """
 
 from contextlib import suppress
@@ -13,11 +13,14 @@ from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import FALSE, Circuit, CircuitBuilder, negated
 from threshcap.models.circuit_simulation import Simulator
 from threshcap.models.network import Network, unit_terms
+from threshcap.solver.implicit.adders import cut_after_adders
 from threshcap.solver.implicit.diagrams import on_and_off_sets
 from threshcap.solver.implicit.rows import Sampler, distinct, spread
 from threshcap.solver.sat.miter import TooHard, satisfying_row
 
-__all__ = ["OutOfEffort", "wrong_rows"]
+__all__ = ["MANY_INPUTS", "OutOfEffort", "wrong_rows"]
+
+MANY_INPUTS = 64  # From here on, a tree of adders may well defeat a decision diagram.
 
 _ROWS_PER_OUTPUT = 8
 # Operations on bits. Trees of adders defeat both other methods even on 24 inputs.
@@ -79,6 +82,9 @@ def _by_simulation(miter: Circuit, wanted: Circuit, kept: list[int], deadline: D
 
 
 def _by_proof(miter: Circuit, deadline: Deadline, tries_diagrams: bool) -> Bits:
+    cut = cut_after_adders(miter, deadline) if miter.inputs > MANY_INPUTS else None
+    if cut and not len(Simulator(cut, lambda _: deadline.check()).some_ones()):
+        return np.zeros((0, miter.inputs), dtype=bool)
     if tries_diagrams and (diagrams := on_and_off_sets(miter, deadline)):
         return distinct(diagrams[0].lightest_rows([1] * miter.inputs))
     simulator = Simulator(miter, lambda _: deadline.check())

@@ -21,7 +21,7 @@ from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
 from threshcap.solver.implicit.diagrams import DecisionDiagram, on_and_off_sets
-from threshcap.solver.implicit.equivalence import OutOfEffort, wrong_rows
+from threshcap.solver.implicit.equivalence import MANY_INPUTS, OutOfEffort, wrong_rows
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
 from threshcap.solver.implicit.ties import Ties, in_given_order
 from threshcap.solver.separability.farkas import shortened
@@ -79,7 +79,7 @@ class NeuronSearch:
 
     def decide(self) -> Outcome:
         """Search to the end, once `attempt` has failed."""
-        outcome = self._with_ties()
+        outcome = self._as_count() or self._with_ties()
         if outcome is None:
             outcome = self._refined(self._fit)
         if not isinstance(outcome, Unit) and len(outcome) > _TRADE_ROWS:
@@ -173,6 +173,18 @@ class NeuronSearch:
         wrong = wrong_rows(self._circuit, network, self._deadline, bool(self._diagrams))
         self._add(wrong)
         return len(wrong) > 0
+
+    def _as_count(self) -> Unit | None:
+        """Try equal weights on many inputs, which may need no decision diagram."""
+        inputs, rows = self._circuit.inputs, homogeneous(self._rows)
+        if inputs <= MANY_INPUTS or self._kind.degree > 1:
+            return None
+        for sign in (1, -1):
+            unit = with_bias(rows, self._fires, [sign] * inputs, self._kind, self._deadline)
+            if unit and self._kind.admits(unit) and len(set(self._fires)) == 2:
+                network = Network(Architecture.layered([inputs, 1], self._kind), (unit,))
+                return None if len(wrong_rows(self._circuit, network, self._deadline)) else unit
+        return None
 
     def _with_ties(self) -> Outcome | None:
         """Search with tied weights, which is far quicker. Return None if that settles nothing."""

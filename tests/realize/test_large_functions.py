@@ -1,7 +1,7 @@
 """Functions that are too large to list, against the listed route and plain evaluation."""
 
 from collections import Counter
-from itertools import compress
+from itertools import compress, count
 from random import Random
 from unittest import mock
 
@@ -15,9 +15,11 @@ from threshcap import InputError, Network, realize, verify, width
 from threshcap.models import circuit_simulation
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.circuit import FALSE, TRUE, CircuitBuilder
 from threshcap.models.formats.read import Reading, read_question
-from threshcap.models.units import PLAIN
+from threshcap.models.units import PLAIN, Unit
 from threshcap.solver.implicit import diagrams, equivalence, networks, neuron
+from threshcap.solver.implicit.adders import cut_after_adders
 from threshcap.solver.implicit.rows import Sampler
 
 VOTES = [29] * 4 + [27] * 2 + [14, 13] + [12] * 5 + [10] * 3 + [7] * 5 + [4] * 5 + [3]
@@ -181,6 +183,54 @@ def test_a_comparator_is_one_neuron(tmp_path):
         for b in a, a ^ 1 << bit, a ^ (2 << bit) - 1:
             bits = [word >> k & 1 for word in (a, b) for k in range(32)]
             assert fires(result.network.units[0], bits) == (a > b)
+
+
+def adder_tree(inputs, quota, spoilt=None):
+    """Whether `quota` inputs are 1, by adders and a comparison. One gate may be `spoilt`."""
+    builder, made = CircuitBuilder([f"x{k}" for k in range(inputs)]), count()
+
+    def both(a, b):
+        return builder.all_of([a ^ (next(made) == spoilt), b])
+
+    def either(a, b):
+        return both(a ^ 1, b ^ 1) ^ 1
+
+    def differ(a, b):
+        return both(either(a, b), both(a, b) ^ 1)
+
+    column, reaches = builder.inputs, TRUE
+    while column:
+        carries = []
+        while len(column) > 1:
+            a, b, *column = column
+            c, half = column.pop(0) if column else FALSE, differ(a, b)
+            carries.append(either(both(a, b), both(half, c)))
+            column.append(differ(half, c))
+        reaches = (both if quota & 1 else either)(reaches, column[0])
+        column, quota = carries, quota >> 1
+    return builder.circuit([reaches], ["y"])
+
+
+def test_a_wide_tree_of_adders_needs_no_diagram():
+    with mock.patch.object(diagrams, "_build", side_effect=AssertionError):
+        search = neuron.NeuronSearch(adder_tree(301, 151), PLAIN, Deadline())
+        assert (search.attempt() or search.decide()) == Unit((1,) * 301, -151)
+
+
+@given(st.integers(3, 9), st.integers(1, 3), st.integers(1, 3), st.none() | st.integers(0, 50))
+def test_a_cut_after_adders_hides_no_difference(inputs, quota, other, spoilt):
+    network = Network(Architecture.layered([inputs, 1]), (Unit((1,) * inputs, -other),))
+    miter, _ = equivalence._miters(adder_tree(inputs, quota, spoilt), network).trimmed()
+    cut = cut_after_adders(miter, Deadline())
+
+    def can_be_1(circuit):
+        return circuit_simulation.Simulator(circuit, int).labels_on_cube().any()
+
+    if cut and can_be_1(miter):
+        assert can_be_1(cut)
+    if (spoilt, quota) == (None, other):
+        assert cut.inputs == inputs.bit_length()
+        assert not can_be_1(cut)
 
 
 def test_one_changed_row_in_2_to_the_32_is_found(tmp_path):
