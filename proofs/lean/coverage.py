@@ -11,6 +11,7 @@ __all__ = ["refuse", "require_covered"]
 
 MAX_CUBE_INPUTS = 16
 MAX_COORDINATES = 100_000
+MAX_DIMENSION = 5000
 
 _MAX_BRANCHES = 1_000_000
 _MAX_PAIRED_FUNCTIONS = 4000
@@ -50,6 +51,8 @@ def require_covered(claim: Mapping[str, Any]) -> None:
         refuse(f"a table of {inputs} inputs; the limit is {MAX_CUBE_INPUTS}")
     if not is_cube and size * inputs > MAX_COORDINATES:
         refuse(f"{size * inputs:,} coordinates in all; the limit is {MAX_COORDINATES:,}")
+    if inputs > MAX_DIMENSION:
+        refuse(f"points of {inputs:,} coordinates; the limit is {MAX_DIMENSION:,}")
     if claim["kind"] == "count":
         _require_countable(hidden, inputs, size, is_cube)
 

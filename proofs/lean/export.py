@@ -27,7 +27,7 @@ from threshcap.proofs.lean.statement import (
 
 __all__ = ["LeanFile", "lean_file", "lean_version"]
 
-MAX_KERNEL_WORK = 12_000  # About a minute, and under 2 GB.
+MAX_KERNEL_WORK = 10_000  # Up to about a minute, and 2 GB.
 
 _IMPORT = re.compile(r"^import (\w+)\n", re.MULTILINE)
 _END_OF_STATEMENT = "/-! # The proof\n\nLean checks all that follows. You need not read it. -/"

@@ -14,6 +14,7 @@ __all__ = ["Names", "claim_definition", "examples_definition", "in_every_ring", 
 Names = tuple[Sequence[str], Sequence[str]]  # Of the inputs, and of the outputs.
 
 _NEW_LINE = "\n  "
+_NUMBERS_PER_DEFINITION = 4000
 _LONGEST_NAME = 60
 
 
@@ -33,7 +34,7 @@ def examples_definition(question: Question, names: Names) -> str:
     if not question.is_cube:
         pairs = zip(question.points, labels, strict=True)
         rows = [f"({_point(x)}, {'true' if y == '1' else 'false'})" for x, y in pairs if y != "-"]
-        return f"{_legend(names)}def examples : Examples := {list_literal(rows, _NEW_LINE)}"
+        return _legend(names) + _listing("examples", "Examples", rows, inputs)
     counts = sorted({row.bit_count() for row, label in enumerate(labels) if label == "1"})
     if all(label == str(int(row.bit_count() in counts)) for row, label in enumerate(labels)):
         value = f"symmetric {inputs} {counts}"
@@ -46,8 +47,18 @@ def examples_definition(question: Question, names: Names) -> str:
 def points_definition(question: Question, names: Names) -> str:
     if question.is_cube:
         return f"def points : List Point := cube {question.inputs}"
-    points = list_literal([*map(_point, question.points)], _NEW_LINE)
-    return f"{_legend(names)}def points : List Point := {points}"
+    rows = [*map(_point, question.points)]
+    return _legend(names) + _listing("points", "List Point", rows, question.inputs)
+
+
+def _listing(name: str, kind: str, rows: list[str], inputs: int) -> str:
+    """Define a list of rows. Lean cannot compile a long one unless it is defined in parts."""
+    size = max(1, _NUMBERS_PER_DEFINITION // (inputs + 1))
+    if len(rows) <= size:
+        return f"def {name} : {kind} := {list_literal(rows, _NEW_LINE)}"
+    parts = {f"part{k // size + 1}": rows[k : k + size] for k in range(0, len(rows), size)}
+    whole = f"def {name} : {kind} := List.flatten {list_literal([*parts], _NEW_LINE)}"
+    return "\n\n".join([*(_listing(part, kind, parts[part], inputs) for part in parts), whole])
 
 
 def _point(vector: Vector) -> str:

@@ -16,7 +16,7 @@ import threshcap
 from support import ROOT, consumers
 from support.certificates import fault, header, load
 from threshcap.models.base.deadline import Deadline
-from threshcap.proofs.lean import export
+from threshcap.proofs.lean import export, statement
 
 pytestmark = pytest.mark.lean
 
@@ -49,8 +49,8 @@ def lean(tmp_path_factory):
 
     def run(text, whole=False):
         if not whole:
-            statement = (LIBRARY / "Statement.lean").read_text("utf-8")
-            text = text.replace(statement, "open Lean.Grind Std\n")
+            definitions = (LIBRARY / "Statement.lean").read_text("utf-8")
+            text = text.replace(definitions, "open Lean.Grind Std\n")
             text = re.sub(r"/-! # The proof.*/-! ## The evidence -/", "", text, flags=re.S)
             text = f"import Refutation\nimport TwoUnits\n{text}"
             compile_module("Refutation")
@@ -172,9 +172,28 @@ def test_seeded_widths(draw, axioms, lean, exported):
     assert lean(text) == (0, axioms)
 
 
+def test_a_refutation_by_branching_on_real_points(lean, exported, monkeypatch):
+    """SAT alone would take long here, so the proof has a shard for each output gate."""
+    monkeypatch.setattr(export, "MAX_KERNEL_WORK", -1)
+    random = Random(0)
+    points = [[round(random.gauss(0, 1), 3) for _ in "xyz"] for _ in range(50)]
+    result, text = exported(threshcap.realize, points, [0, 1] * 25, arch="3-3-1")
+    assert result.verdict == "no"
+    assert lean(text) == (0, NATIVE)
+
+
 def test_counts_on_a_set_with_a_repeated_point(axioms, lean, exported):
     _, text = exported(threshcap.count, "1-1", on=[*LINE, LINE[1]])
     assert lean(text) == (0, axioms)
+
+
+def test_many_long_rows_are_listed_in_parts(lean, exported, monkeypatch):
+    monkeypatch.setattr(statement, "_NUMBERS_PER_DEFINITION", 100)
+    random = Random(0)
+    points = [[random.randint(-9, 9) for _ in range(40)] for _ in range(5)]
+    _, text = exported(threshcap.realize, points, [0, 1, 1, 0, 1])
+    assert "def part3 " in text
+    assert lean(text) == (0, KERNEL)
 
 
 def test_awkward_names_stay_in_comments(lean, exported, tmp_path):
