@@ -30,6 +30,7 @@ _BITS_TO_COINCIDE = 44  # There are about 2^36 pairs of sums.
 _FEWEST_MEASUREMENTS = 40
 _MAX_COLUMNS = 64
 _MAX_ENTRY = 2**40
+_MAX_BITS = 10_000  # Of all the multipliers. No search makes a longer witness fit to read.
 _ROWS_TO_PIVOT = 200
 _PIVOTS = 400
 _TEMPERATURE = 0.5
@@ -96,7 +97,7 @@ def shortened(
     """Return the best dependency found, which is the given one if time or the size forbids."""
     best = dependency
     is_small = rows.shape[1] <= _MAX_COLUMNS and rows.dtype != object
-    if _length(best, rows) > 4 and is_small and magnitude(rows) <= _MAX_ENTRY:
+    if is_small and 4 < _length(best, rows) <= _MAX_BITS and magnitude(rows) <= _MAX_ENTRY:
         with suppress(Unfinished):
             for other in _others(dependency, rows, fires, kind.relaxed, deadline):
                 if len(other) <= rows.shape[1] + 1 and _length(other, rows) < _length(best, rows):

@@ -28,7 +28,7 @@ __all__ = ["separate"]
 _ROWS_TO_PAIR = 256
 _WIDTHS_FOR_SIGNS_FIRST = range(16, 100)
 _MANY_COLUMNS, _MANY_VALUES = 50, 200_000
-_VERY_MANY_COLUMNS = 300
+_MEASURED_COLUMNS, _VERY_MANY_COLUMNS = 32, 300
 _DENSE_PROGRAM = 20_000  # Nonzero entries.
 # One call of LAPACK cannot be interrupted, so its multiplications are limited.
 _MAX_MULTIPLICATIONS = 10**10
@@ -118,10 +118,14 @@ def _proposals(
     """
     size, dimension = values.shape
     is_wide = dimension >= max(size, _VERY_MANY_COLUMNS)
+    is_dense = np.count_nonzero(values[: 4 * dimension]) > _DENSE_PROGRAM
+    # Measurements have no simple weights for the program to find.
+    is_few_measurements = size <= 4 * dimension and len(set(values[:, 0].tolist())) == size
+    least_columns = _MEASURED_COLUMNS if is_few_measurements else _MANY_COLUMNS
     if (
         kind.restriction == "real"
-        and dimension >= _MANY_COLUMNS
-        and (is_wide or np.count_nonzero(values[: 4 * dimension]) > _DENSE_PROGRAM)
+        and dimension >= least_columns
+        and (is_wide or is_dense or is_few_measurements)
         and min(size, dimension) ** 3 <= 3 * _MAX_MULTIPLICATIONS
     ):
         with suppress(np.linalg.LinAlgError):
