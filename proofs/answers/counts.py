@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from threshcap.solver.counting.networks.symmetry_classes import Symmetry
 
 __all__ = [
+    "CountedRegions",
     "FunctionCount",
-    "Regions",
     "count_functions",
     "count_regions",
     "list_functions",
@@ -252,7 +252,7 @@ def take_census(
 
 
 @dataclass(frozen=True)
-class Regions:
+class CountedRegions:
     """How many distinct `hyperplanes` there are, Theorem 2.6's `bound`, and the `count`."""
 
     hyperplanes: int
@@ -262,7 +262,7 @@ class Regions:
 
 def count_regions(
     table: PointSet, is_affine: bool, job: Job, cert: Path | None = None
-) -> Answer[Regions]:
+) -> Answer[CountedRegions]:
     """Each row is a nonzero normal, followed by an offset if the arrangement `is_affine`."""
     from threshcap.solver.counting.arrangements.chambers import count_chambers, most_chambers
     from threshcap.solver.counting.evidence import LONG_CHECK, QUICK_CHECK, restriction_cost
@@ -285,8 +285,8 @@ def count_regions(
         claim = partial(regions_claim, table, is_affine, count)
         support = certify(claim, (), cert, job.deadline) if is_checked else COMPUTED
     except Unfinished as reason:
-        return Answer.unknown(Regions(hyperplanes, bound, None), reason)
-    return support.of("yes", Regions(hyperplanes, bound, count))
+        return Answer.unknown(CountedRegions(hyperplanes, bound, None), reason)
+    return support.of("yes", CountedRegions(hyperplanes, bound, count))
 
 
 def _distinct_planes(table: PointSet, deadline: Deadline) -> list[list[int]]:

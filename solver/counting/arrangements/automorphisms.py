@@ -31,7 +31,7 @@ def symmetry_table(normals: list[list[int]], most: int, deadline: Deadline) -> I
     size = len(normals)
     table = np.arange(size, dtype=np.uint16)[:, None]
     try:
-        search = _Search(normals, deadline)
+        search = _AutomorphismSearch(normals, deadline)
         generators: list[Indices] = []
         # Up a chain of subgroups, each of which fixes one normal of the basis fewer.
         for depth in reversed(range(len(search.basis))):
@@ -47,7 +47,7 @@ def symmetry_table(normals: list[list[int]], most: int, deadline: Deadline) -> I
     return table
 
 
-class _Search:
+class _AutomorphismSearch:
     """A backtracking search for symmetries of n normals. Index n + j is normal j negated."""
 
     def __init__(self, normals: list[list[int]], deadline: Deadline) -> None:

@@ -60,7 +60,9 @@ class UnitByUnit:
         for nodes in list(nx.connected_components(links)):
             if nodes.isdisjoint(plan.outputs):
                 links.add_edge(min(nodes), min(plan.outputs))
-        self._parts = [_Subnetwork(plan, sorted(nodes)) for nodes in nx.connected_components(links)]
+        self._parts = [
+            _ConnectedPart(plan, sorted(nodes)) for nodes in nx.connected_components(links)
+        ]
 
     @property
     def size(self) -> int:
@@ -84,7 +86,7 @@ class UnitByUnit:
         return Network(self._architecture, tuple(units[node] for node in sorted(units)))
 
 
-class _Subnetwork:
+class _ConnectedPart:
     """The search over some units that depend on no others.
 
     A state is a row of words: the tables of the units in `_kept`, then the behaviours of the groups
