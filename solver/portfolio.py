@@ -9,7 +9,6 @@ from threshcap.models.architecture import Architecture
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Indices
-from threshcap.models.composition import padded
 from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
@@ -18,8 +17,6 @@ from threshcap.solver.branching.search import branching_beside_sat, head_start, 
 from threshcap.solver.heuristics.constructions import direct_search, sawtooth_search
 from threshcap.solver.heuristics.gradient_descent import descent_search
 from threshcap.solver.heuristics.tied_inputs import tied_search
-from threshcap.solver.milp.big_m import milp_search
-from threshcap.solver.milp.relu import relu_search
 from threshcap.solver.relu.constructions import direct_relu_search
 from threshcap.solver.relu.search import MAX_PARAMETERS, piece_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race, run_while
@@ -40,6 +37,7 @@ __all__ = [
 Result = TypeVar("Result")
 
 _DESCENT_SLICES_PER_ROW = 100
+_FEW_ROWS = 64
 _WEIGHTS_IN_REACH = 30  # Of the hidden units but one, for a complete search within seconds.
 
 
@@ -56,7 +54,7 @@ class Instance(NamedTuple):
 
 
 class Method(NamedTuple):
-    """A search, the architectures that it `takes`, and the `engine` that selects it beside "auto".
+    """A search, the architectures that it `takes`, and the `engines` that run it.
 
     Its `share` of the time is relative to the others', and may depend on the instance and on the
     seconds that it has had. It starts once a search with a share of 1 has run for `delay` seconds.
@@ -66,7 +64,7 @@ class Method(NamedTuple):
     name: str
     takes: Callable[[Architecture], object]
     search: Callable[[Instance], Search[Any]]
-    engine: str = "auto"
+    engines: tuple[str, ...] = ("auto",)
     share: float | Callable[[Instance, float], float] = 1
     delay: float = 0
 
@@ -112,6 +110,12 @@ def _construction(given: Instance) -> Search[Network]:
     return sawtooth_search(architecture, data, deadline)
 
 
+def _construction_share(given: Instance, seconds: float) -> float:
+    """In effect it runs first. In many dimensions, though, its later sweeps seldom succeed."""
+    points = given.data.points
+    return 100 if seconds < 0.005 or points.is_cube or points.dimension <= 2 else 1
+
+
 def _tied_inputs(given: Instance) -> Search[Network]:
     search = partial(network_search, engine="auto", deadline=given.deadline)
     return tied_search(given.architecture, given.data, search)
@@ -137,13 +141,12 @@ def _descent_share(given: Instance, seconds: float) -> float:
     architecture = given.architecture
     first, hidden = architecture.units[0], len(architecture.units) - len(architecture.output_nodes)
     weights = max(1, hidden - 1) * max(hidden, first.kind.weight_count(len(first.sources)) + 1)
-    size = (
-        weights
-        / _WEIGHTS_IN_REACH
-        * (1 if first.kind == PLAIN and not architecture.has_relu else 2)
-    )
-    patience = size**3 * max(1, len(given.data.points) / 1000)
-    return max(0.05, min(4, max(0.3, size)) / (1 + seconds / patience))
+    is_plain, rows = first.kind == PLAIN and not architecture.has_relu, len(given.data.points)
+    size = weights / _WEIGHTS_IN_REACH * (1 if is_plain else 2)
+    patience = size**3 * max(1, rows / 1000)
+    # On many rows, most networks that exist are found within the first moments.
+    eagerness = 4 if rows > _FEW_ROWS and seconds < 0.1 * size else 1
+    return eagerness * max(0.05, min(4, max(0.3, size)) / (1 + seconds / patience))
 
 
 def _sat(given: Instance) -> Search[Network | Refutation]:
@@ -160,25 +163,13 @@ def _branching(given: Instance) -> Search[Network | Refutation]:
     return (yield from branching_beside_sat(*given[:5])) if given.has_branching else None
 
 
-def _narrower_sat(cap: int, given: Instance) -> Search[Network]:
-    """SAT is slow on wide layers, and a network that fits narrower ones is a yes all the same."""
-    widths = given.architecture.plain_widths
-    if not widths or max(widths[1:-1], default=0) <= cap + 2:
-        return None
-    narrow = Architecture.layered([widths[0], *(min(w, cap) for w in widths[1:-1]), widths[-1]])
-    outcome = yield from sat_search(narrow, given.data, given.origins, given.deadline)
-    return padded(outcome.layers, widths) if isinstance(outcome, Network) else None
-
-
-def _relu_pieces(given: Instance, width: int | None = None) -> Search[Network | Refutation]:
-    architecture, full = given.architecture, given.architecture.layer_widths[0]
-    if (width or 0) >= full or (width or full) * (architecture.inputs + 1) > MAX_PARAMETERS:
-        return None
-    search = piece_search(architecture, width or full, given.data, given.origins, given.deadline)
-    return (yield from search)
+def _relu_pieces(given: Instance) -> Search[Network | Refutation]:
+    return piece_search(given.architecture, given.data, given.origins, given.deadline)
 
 
 def _big_m(given: Instance) -> Search[Network]:
+    from threshcap.solver.milp.big_m import milp_search, relu_search
+
     search = relu_search if given.architecture.has_relu else milp_search
     return search(given.architecture, given.data, given.deadline)
 
@@ -190,32 +181,21 @@ def _integer_program(given: Instance) -> Search[Network]:
 
 
 METHODS = (
-    # A construction ends within moments, so in effect it runs first.
     Method(
-        "construction", lambda a: _has_thresholds(a) or _is_relu_layer(a), _construction, share=100
+        "construction",
+        lambda a: _has_thresholds(a) or _is_relu_layer(a),
+        _construction,
+        share=_construction_share,
     ),
     # The tied question is far smaller, so it ends soon either way.
     Method("tied inputs", _has_thresholds, _tied_inputs, share=2),
-    Method("descent", lambda _: True, _descent, share=_descent_share, delay=0.02),
-    Method("SAT on 3 units", _is_plain, partial(_narrower_sat, 3), "sat", share=0.25),
-    Method("SAT on 6 units", _is_plain, partial(_narrower_sat, 6), "sat", share=0.25),
+    Method("descent", lambda _: True, _descent, share=_descent_share, delay=0.01),
     Method("branching", _has_thresholds, _branching, share=_branching_share),
-    Method("SAT", _has_thresholds, _sat, "sat"),
-    *(
-        Method(
-            f"SAT on {k} ReLU units",
-            _is_relu_layer,
-            partial(_relu_pieces, width=k),
-            "sat",
-            share=0.25,
-        )
-        for k in (2, 3, 4, 6)
-    ),
-    Method("SAT on ReLU pieces", _is_relu_layer, _relu_pieces, "sat"),
-    Method(
-        "big-M", lambda a: _is_plain(a) or _is_relu_layer(a), _big_m, "milp", share=0.1, delay=10
-    ),
-    Method("integer program", _is_finite, _integer_program, "milp", delay=2),
+    Method("SAT", _has_thresholds, _sat, ("auto", "sat")),
+    Method("SAT on ReLU pieces", _is_relu_layer, _relu_pieces, ("auto", "sat")),
+    # These two find nothing that the descent does not find sooner, so they run only if asked for.
+    Method("big-M", lambda a: _is_plain(a) or _is_relu_layer(a), _big_m, ("milp",)),
+    Method("integer program", _is_finite, _integer_program, ("milp",)),
 )
 
 
@@ -251,7 +231,7 @@ def network_search(
     The labels must have no contradictory rows. The descent begins from any `start`, and the
     methods named in `without` are left out.
     """
-    methods = [m for m in METHODS if engine in ("auto", m.engine) and m.takes(architecture)]
+    methods = [m for m in METHODS if engine in m.engines and m.takes(architecture)]
     if not methods:
         raise InputError(_why_no_method(architecture, engine))
     distinct, origins = data.distinct()
@@ -267,7 +247,10 @@ def network_search(
         # CP-SAT found nothing, which is no proof. The SAT search decides.
         outcome = yield from _sat(given)
     if outcome is None and architecture.has_relu and engine != "milp":
-        raise Unfinished(f"{_why_undecided(architecture)}; --time-limit allows a longer search")
+        advice = "; --time-limit allows a longer search" * (
+            engine == "auto" and not deadline.is_set
+        )
+        raise Unfinished(_why_undecided(architecture) + advice)
     return outcome
 
 

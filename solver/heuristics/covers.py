@@ -58,8 +58,8 @@ def two_level_network(data: LabelledPoints, widest: int) -> Search[Network]:
     if not 0 < len(hidden) <= widest:
         return None
     outputs = [
-        Unit(tuple((2 * label - 1) * (unit in own) for unit in hidden), -label)
-        for label, own in chosen
+        Unit(tuple((2 * label - 1) * (unit in implicants) for unit in hidden), -label)
+        for label, implicants in chosen
     ]
     return padded([list(hidden), outputs], (inputs, len(hidden), len(outputs)))
 

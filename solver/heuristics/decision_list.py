@@ -45,12 +45,16 @@ def peeled_network(
                 return None
             best: tuple[Unit, Indices] | None = None
             for label, order in product(labels, (1, -1)):
-                own, others = peeler.split(rows, output, label)
-                found = yield from peeler.cut_off(own[::order], others, label)
+                candidates, others = peeler.split(rows, output, label)
+                found = yield from peeler.cut_off(candidates[::order], others, label)
                 if found and (best is None or len(found[1]) > len(best[1])):
                     best = found
             if best is None:
-                return peeler.question(own[:1], others, label) if readout in ("and", "or") else None
+                return (
+                    peeler.question(candidates[:1], others, label)
+                    if readout in ("and", "or")
+                    else None
+                )
             hidden.append(best[0])
             rows = np.setdiff1d(rows, best[1])
     return _with_outputs(narrowest, hidden, data, deadline) if hidden else None
@@ -70,33 +74,35 @@ class _Peeler:
     def split(self, rows: Indices, output: int, label: int) -> tuple[Indices, Indices]:
         """The rows with the label, those nearest to the others' mean first; and the others."""
         has_label = self._data.labels[rows, output] == label
-        own, others = rows[has_label], rows[~has_label]
+        candidates, others = rows[has_label], rows[~has_label]
         mean = self._scaled[others].sum(axis=0) / max(1, len(others))
-        distances = np.square(self._scaled[own] - mean).sum(axis=1)
-        return own[np.argsort(distances, kind="stable")], others
+        distances = np.square(self._scaled[candidates] - mean).sum(axis=1)
+        return candidates[np.argsort(distances, kind="stable")], others
 
-    def question(self, own: Indices, others: Indices, label: int) -> LabelledPoints:
-        """Return the rows `own` with `label`, and the `others` with its opposite."""
+    def question(self, candidates: Indices, others: Indices, label: int) -> LabelledPoints:
+        """Return the rows `candidates` with `label`, and the `others` with its opposite."""
         points = self._data.points
-        labels = np.array([[label]] * len(own) + [[1 - label]] * len(others), dtype=np.int8)
-        rows = points.rows[np.concatenate([own, others])]
+        labels = np.array([[label]] * len(candidates) + [[1 - label]] * len(others), dtype=np.int8)
+        rows = points.rows[np.concatenate([candidates, others])]
         return LabelledPoints(PointSet(rows, points.names), labels, ("y",))
 
-    def cut_off(self, own: Indices, others: Indices, label: int) -> Search[tuple[Unit, Indices]]:
-        """A unit that tells many of the rows `own` from all the others, and those rows."""
+    def cut_off(
+        self, candidates: Indices, others: Indices, label: int
+    ) -> Search[tuple[Unit, Indices]]:
+        """A unit that tells many of the rows `candidates` from all the others, and those rows."""
         unit, failures = None, 0
-        is_cut_off = np.zeros(len(own), dtype=bool)
-        for place in range(len(own)):
+        is_cut_off = np.zeros(len(candidates), dtype=bool)
+        for place in range(len(candidates)):
             if failures == _MAX_FAILURES:
                 break
             if is_cut_off[place]:
                 continue
-            asked = np.append(own[is_cut_off], own[place])
+            asked = np.append(candidates[is_cut_off], candidates[place])
             wider = yield from self._fit(self.question(asked, others, label))
             failures = 0 if wider else failures + 1
             if wider:
-                unit, is_cut_off = wider, wider.fires(self._features[own]) == label
-        return None if unit is None else (unit, own[is_cut_off])
+                unit, is_cut_off = wider, wider.fires(self._features[candidates]) == label
+        return None if unit is None else (unit, candidates[is_cut_off])
 
 
 def _with_outputs(

@@ -95,9 +95,8 @@ def fewer_errors(
     shown, waited = None, 0
     for turn, recipe in enumerate(_recipes(_TOLERANT)):
         trainer.gives_up_rows = turn % 4 != 2
-        for _ in trainer.attempt(
-            recipe, (trainer.best or warm) if turn % 2 != bool(start) else None
-        ):
+        goes_on = turn % 2 == (0 if start else 1)
+        for _ in trainer.attempt(recipe, (trainer.best or warm) if goes_on else None):
             waited += 1
             if trainer.best and trainer.best is not shown and waited >= _PATIENCE:
                 shown, waited = trainer.best, 0

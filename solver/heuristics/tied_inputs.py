@@ -37,11 +37,13 @@ def tied_search(
     labels[rows[:, :-1] @ (1 << np.arange(inputs))] = data.labels
     classes: list[list[int]] = []
     for column in range(inputs):
-        own = next((own for own in classes if _swap_keeps(labels, own[0], column)), None)
-        if own is None:
+        members = next(
+            (members for members in classes if _swap_keeps(labels, members[0], column)), None
+        )
+        if members is None:
             classes.append([column])
         else:
-            own.append(column)
+            members.append(column)
         yield
     if len(classes) == inputs:
         return None
@@ -70,10 +72,10 @@ def _swap_keeps(labels: np.ndarray, first: int, second: int) -> bool:
 
 def _grid(data: LabelledPoints, labels: np.ndarray, classes: list[list[int]]) -> LabelledPoints:
     """A point for each way to count the ones in each class, with its labels."""
-    counts = np.indices([len(own) + 1 for own in classes]).reshape(len(classes), -1)
+    counts = np.indices([len(members) + 1 for members in classes]).reshape(len(classes), -1)
     row_of = sum(
-        np.cumsum([0, *(1 << column for column in own)])[count]
-        for own, count in zip(classes, counts, strict=True)
+        np.cumsum([0, *(1 << column for column in members)])[count]
+        for members, count in zip(classes, counts, strict=True)
     )
     rows = np.column_stack([*counts, np.ones(counts.shape[1], dtype=np.int64)])
     points = PointSet(rows, numbered("x", len(classes)))
@@ -94,7 +96,7 @@ def on_counts(architecture: Architecture, counts: int) -> Architecture:
 
 def untied(network: Network, architecture: Architecture, classes: list[list[int]]) -> Network:
     """The network on the inputs themselves, each with the weight of its count."""
-    class_of = {column: place for place, own in enumerate(classes) for column in own}
+    class_of = {column: place for place, members in enumerate(classes) for column in members}
     units = list(network.units)
     for index, (spec, unit) in enumerate(zip(architecture.units, network.units, strict=True)):
         if spec.sources[0] < architecture.inputs:

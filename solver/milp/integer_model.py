@@ -81,12 +81,12 @@ class _Model:
             weights = program.weights(factors.shape[1], kind)
             self._weights.append(weights)
             threshold = program.threshold(magnitude(factors) * largest * len(weights), kind)
-            for (node, row, terms), own in zip(sums, factors.tolist(), strict=True):
+            for (node, row, terms), row_factors in zip(sums, factors.tolist(), strict=True):
                 products = [
                     self._gated(weight, [self._fires[gate][row] for gate in gates], largest)
                     for weight, (_, gates) in zip(weights, terms, strict=True)
                 ]
-                height, fires = program.dot(products, own), self._fires[node][row]
+                height, fires = program.dot(products, row_factors), self._fires[node][row]
                 program.model.add(height >= threshold).only_enforce_if(fires)
                 program.model.add(height < threshold).only_enforce_if(~fires)
                 if node in labels and labels[node][row] != DONT_CARE:
@@ -107,6 +107,6 @@ class _Model:
     def network(self, values: list[int], deadline: Deadline) -> Network | None:
         """Return the network of a solution, or None if it fails on the exact points."""
         remaining = iter(values)
-        weights = [list(islice(remaining, len(own))) for own in self._weights]
+        weights = [list(islice(remaining, len(group))) for group in self._weights]
         fires = np.array(list(remaining), dtype=bool).reshape(len(self._fires), -1).T
         return with_biases(self._architecture, self._data, weights, fires, deadline)

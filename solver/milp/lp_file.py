@@ -126,7 +126,7 @@ class _Program:
         ]
         reaches = [cap * sum(abs(factor) for factor, _ in terms) for _, _, terms, _ in sums]
         # A bias past every sum acts as this one does.
-        bias = 2 + max((r // own[3] for r, own in zip(reaches, sums, strict=True)), default=0)
+        bias = 2 + max((r // each[3] for r, each in zip(reaches, sums, strict=True)), default=0)
         if kind.has_bias:
             limits = f"-{bias} <= b{first} <= {bias}" if self._has_hidden else f"b{first} free"
             self.bounds.append(f" {limits}")
@@ -181,7 +181,9 @@ class _Program:
     def _constrain(self, name: str, terms: _Terms, relation: str, limit: int) -> None:
         largest = self._checked(max(abs(factor) for factor, _ in terms))
         self._largest = max(self._largest, largest)
-        words = [f"{'-' if factor < 0 else '+'} {abs(factor)} {own}" for factor, own in terms]
+        words = [
+            f"{'-' if factor < 0 else '+'} {abs(factor)} {variable}" for factor, variable in terms
+        ]
         size = _TERMS_PER_LINE if largest < 10**12 else 1
         lines = (" ".join(words[k : k + size]) for k in range(0, len(words), size))
         self.constraints.append(f" {name}: " + "\n   ".join(lines) + f" {relation} {limit}")

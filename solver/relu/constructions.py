@@ -63,8 +63,8 @@ def direct_relu_search(
         for known in simple, [None] * data.outputs:  # Zigzags alone may share more units.
             functions = []
             for output, function in enumerate(known):
-                if own := function or _zigzag(data, output, direction, deadline):
-                    functions.append(own)
+                if fitting := function or _zigzag(data, output, direction, deadline):
+                    functions.append(fitting)
                 yield
             if len(functions) == data.outputs and (found := side_by_side(architecture, functions)):
                 return found
@@ -100,10 +100,10 @@ def _zigzag(
     weights, slope, offset = {}, 0, bias
     for turn, level in changes:
         deadline.check()
-        top, bottom = turn.as_integer_ratio()
+        numerator, denominator = turn.as_integer_ratio()
         # The least weight in size that takes the line across 0 by the next level.
-        crossing = (slope * level + offset) / (level * bottom - top)
+        crossing = (slope * level + offset) / (level * denominator - numerator)
         weight = -floor(crossing) - (not label_at[level])
-        weights[Unit(tuple(bottom * entry for entry in direction), -top)] = weight
-        slope, offset = slope + weight * bottom, offset - weight * top
+        weights[Unit(tuple(denominator * entry for entry in direction), -numerator)] = weight
+        slope, offset = slope + weight * denominator, offset - weight * numerator
     return ReluFunction(weights, bias)

@@ -32,17 +32,18 @@ _FIRST_BOOLEAN_ROWS = 64
 
 def piece_search(
     architecture: Architecture,
-    width: int,
     data: LabelledPoints,
     origins: Indices,
     deadline: Deadline,
 ) -> Search[Network | Refutation]:
-    """Fit each output alone with `width` of the hidden units, on distinct points.
+    """Fit each output alone with all the hidden units, on distinct points.
 
-    `origins` are the points' rows in the user's input. With all the units, an output that fails
-    refutes the architecture. It gives up if one fails with fewer, or if the outputs' units do not
-    fit side by side; so for one output and all the units it is complete.
+    `origins` are the points' rows in the user's input. An output that fails refutes the
+    architecture. It gives up if the outputs' units do not fit side by side, or are too many to
+    search; so for one output it is complete, up to `MAX_PARAMETERS`.
     """
+    if (width := architecture.layer_widths[0]) * (architecture.inputs + 1) > MAX_PARAMETERS:
+        return None
     functions = []
     for output in range(data.outputs):
         rows = data.labelled_rows(output)
@@ -54,7 +55,7 @@ def piece_search(
         yield from encoding.start(_first_rows(encoding.points))
         outcome = yield from _solve(encoding, deadline)
         if isinstance(outcome, Refutation):
-            return outcome if width == architecture.layer_widths[0] else None
+            return outcome
         functions.append(outcome)
     return side_by_side(architecture, functions)
 

@@ -176,7 +176,7 @@ def test_one_unit_stores_what_a_neuron_does():
 
 
 @pytest.mark.parametrize(
-    "options", ["2-1", "2-2-2-1", "2-2-1 --skip", "2-2-1 --degree 2", "2-2-1 --minimize weights"]
+    "options", ["2-1", "2-2-1 --skip", "2-2-1 --degree 2", "2-2-1 --minimize weights"]
 )
 def test_what_relu_does_not_support(cli, options):
     refusal = cli("realize", "0x6", "--hidden", "relu", "--arch", *options.split()).refusal

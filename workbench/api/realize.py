@@ -43,7 +43,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
         weak: Ask instead whether some hyperplane has no row on its wrong side, and some row off
             it. Logistic regression has a finite estimate exactly if there is none.
         engine: For hidden units, "sat" is complete. "milp" only finds; where it finds nothing
-            for a finite set of weights, "sat" decides. "auto" runs both beside gradient descent.
+            for a finite set of weights, "sat" decides. "auto" runs "sat" beside gradient descent.
         plot: Where to draw the network, and the points if they lie in a plane: .png, .svg, .pdf.
 
     Raises:
