@@ -1,6 +1,7 @@
 """How long Lean takes to check exported refutations. It needs the pinned `lean` on the path."""
 
 from clock import run
+from page import check_target, judged, table
 
 import threshcap
 
@@ -18,3 +19,12 @@ def measurements(scratch):
         assert ("native_decide" not in usage.out) == by_kernel, usage.out
         checker = "the kernel" if by_kernel else "native_decide"
         yield f"{source} on {arch}, by {checker}", usage, most_time, most_memory
+
+
+def section(baseline, scratch):
+    rows = []
+    baseline.unit()
+    for name, usage, most_time, most_memory in measurements(scratch):
+        check_target(name, not most_memory or usage.mebibytes <= most_memory, f"{most_memory} MiB")
+        rows.append((*judged(name, usage.cpu, baseline.unit(), most_time), usage.mebibytes))
+    return "Lean's check of an exported file.\n\n" + table(("No", "Seconds", "B", "MiB"), rows)

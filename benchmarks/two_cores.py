@@ -3,7 +3,8 @@
 import time
 from functools import partial
 
-from hard_searches import SHARDED
+from page import check_target, table
+from refutations import write_points
 
 import threshcap
 
@@ -14,17 +15,25 @@ TRIALS = 150
 def measurements(scratch):
     """Yield each piece of work, and its seconds by the clock with one core and with two."""
     cert, quiet = scratch / "shards.jsonl", {"progress": False}
-    threshcap.realize("parity:4", arch="4-3-1")  # Imports are not timed.
+    easy, hard = (write_points(scratch / f"{k}.csv", "random labels", k, 3) for k in (70, 50))
+    threshcap.realize(easy, arch="3-3-1", **quiet)  # Imports and compiling are not timed.
     threshcap.storage("3-1", points=[4], trials=2)
-    table, arch = SHARDED
-    search = partial(threshcap.realize, table, arch=arch, cert=cert, **quiet)
+    search = partial(threshcap.realize, hard, arch="3-4-1", cert=cert, **quiet)
     curve = partial(threshcap.storage, "20-1", points=range(8, 81, 8), trials=TRIALS, **quiet)
     for name, work in [
-        (f"a certified no in shards: {table} on {arch}", search),
+        ("a certified no in shards: 50 random labels on 3-4-1", search),
         ("checking its certificate", partial(threshcap.verify, cert)),
         (f"storage 20-1, with {TRIALS} trials", curve),
     ]:
         yield name, *(_seconds(partial(work, jobs=jobs)) for jobs in (1, 2))
+
+
+def section(baseline, scratch):
+    rows = []
+    for name, one, two in measurements(scratch):
+        check_target(name, one >= TARGET * two, f"{TARGET} times the speed on two cores")
+        rows.append((name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"))
+    return "Seconds by the clock.\n\n" + table(("Work", "One core", "Two", "Speed-up"), rows)
 
 
 def _seconds(work):
