@@ -10,7 +10,7 @@ from clock import cpu_of, run
 
 import threshcap
 
-SECONDS = 3
+SECONDS = 5
 ABC = shutil.which("berkeley-abc") or shutil.which("abc")
 WIDEST_IN_ABC = 5  # Its mapper takes no wider gate.
 
@@ -75,10 +75,10 @@ def circuit_rows(scratch):
 
 def rule_rows():
     """Yield each question about a voting rule, the answer, and the seconds."""
-    options = {"time_limit": 2 * SECONDS, "jobs": 1, "progress": False}
+    options = {"time_limit": SECONDS, "jobs": 1, "progress": False}
     for name, rule in RULES.items():
         seconds, found = cpu_of(partial(threshcap.width, rule, readout="and", **options))
-        answer = found.upper if found else f"at least {found.lower}"
+        answer = found.upper if found.verdict == "yes" else f"at least {found.lower}"
         yield f"Dimension: {name}", answer, f"{seconds:.1f}"
     seconds, found = cpu_of(partial(threshcap.realize, PEOPLE, minimize="weights", **options))
     yield "Sum of weights: Lisbon's populations", f"{found.network.weight_sum:,}", f"{seconds:.1f}"

@@ -62,7 +62,8 @@ class GateBracket(Bracket):
         self._refuted: dict[int, Refutation] = {}
         self._shrinker = Shrinker(self._data, kind, depth, deadline)
         self._slices = self._last_gain = 0
-        self._next_check, self._is_out_of_reach = 0.0, False
+        self._next_check = self._check_seconds = 0.0
+        self._is_out_of_reach = False
 
     def begin_from(self, circuit: Network) -> None:
         """Take a circuit of this kind of gate that gives the labels."""
@@ -137,16 +138,19 @@ class GateBracket(Bracket):
 
     def _check_if_due(self) -> None:
         """Checking takes at most a small part of the time, however often the circuit shrinks."""
-        if self._shrinker.size == self.lower or time.thread_time() >= self._next_check:
+        is_last_chance = self._deadline.remaining < 1.5 * self._check_seconds
+        is_due = is_last_chance or time.monotonic() >= self._next_check
+        if is_due or self._shrinker.size == self.lower:
             self.check_best()
 
     def check_best(self) -> None:
         """Have the smallest circuit so far checked, which makes it the upper bound."""
         if (best := self._shrinker.best) and len(best.gates) < (self.upper or inf):
-            start = time.thread_time()
+            start = time.monotonic()
             self._check(circuit := best.network(), [])
             self.network, self.upper = circuit, len(circuit.units)
-            self._next_check = start + _TIME_PER_CHECK * (time.thread_time() - start)
+            self._check_seconds = time.monotonic() - start
+            self._next_check = start + _TIME_PER_CHECK * self._check_seconds
 
     def _climb(self) -> Search[bool]:
         while self.lower != self.upper and self.lower <= self._most_gates():
