@@ -140,9 +140,11 @@ def _descent_share(given: Instance, seconds: float) -> float:
     """The smaller the network, the sooner the time is better given to the complete searches."""
     architecture = given.architecture
     first, hidden = architecture.units[0], len(architecture.units) - len(architecture.output_nodes)
-    weights = max(1, hidden - 1) * max(hidden, first.kind.weight_count(len(first.sources)) + 1)
+    weights = max(hidden, first.kind.weight_count(len(first.sources)) + 1)
     is_plain, rows = first.kind == PLAIN and not architecture.has_relu, len(given.data.points)
-    size = weights / _WEIGHTS_IN_REACH * (1 if is_plain else 2)
+    size = (
+        (max(0.1, hidden - 1) if is_plain else 2 * max(1, hidden - 1)) * weights / _WEIGHTS_IN_REACH
+    )
     patience = size**3 * max(1, rows / 1000)
     # On many rows, most networks that exist are found within the first moments.
     eagerness = 4 if rows > _FEW_ROWS and seconds < 0.1 * size else 1

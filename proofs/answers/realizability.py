@@ -59,14 +59,17 @@ def realize(
     """Decide the exact question, and then minimize the `goal`, if there is one."""
     _refuse_conflicts(architecture, job, engine, goal)
     asked = {"command": "realize", **architecture.fields()}
-    bracket = None
-    if goal == "errors":
+
+    def new_bracket() -> "ErrorBracket":
         from threshcap.solver.minimize.errors import ErrorBracket
 
-        bracket = ErrorBracket(architecture, data, job.deadline, start)
+        return ErrorBracket(architecture, data, job.deadline, start)
+
+    lowers_errors = goal == "errors" and engine == "auto" and not architecture.is_separate_neurons
+    bracket = new_bracket() if lowers_errors else None
     try:
         with job.searchers(asked, data, partial(_so_far, bracket)) as workers:
-            if bracket and engine == "auto" and not architecture.is_separate_neurons:
+            if bracket:
                 finding = Finding.of(architecture, bracket.decide())
             else:
                 usable = workers if may_shard else None
@@ -81,7 +84,12 @@ def realize(
         finding = answer.evidence.finding
         finding = replace(finding, outputs=_verdicts_by_output(finding, data, job.deadline))
         answer = replace(answer, evidence=replace(answer.evidence, finding=finding))
-    return _with_fewest_errors(answer, bracket, data, job, cert) if bracket else answer
+    if goal != "errors":
+        return answer
+    if network := answer.evidence.finding.network:
+        minimum = Minimum(answer.basis, network, given_up=(), lower=0)
+        return replace(answer, evidence=replace(answer.evidence, minimum=minimum))
+    return _with_fewest_errors(answer, bracket or new_bracket(), data, job, cert)
 
 
 def _so_far(bracket: "ErrorBracket | None") -> str:
@@ -200,11 +208,8 @@ def _with_fewest_errors(
     job: Job,
     cert: Path | None,
 ) -> Answer[Realization]:
-    """Add the network with the fewest errors to the answer to the exact question."""
+    """Add the network with the fewest errors to a no, or an unknown, for the exact question."""
     finding = exact.evidence.finding
-    if finding.network:
-        minimum = Minimum(exact.basis, finding.network, given_up=(), lower=0)
-        return replace(exact, evidence=Realization(finding, minimum))
     architecture, is_refuted = finding.architecture, exact.verdict == "no"
     bracket.lower = int(is_refuted)
     reason, support = exact.reason, None

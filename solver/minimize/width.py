@@ -31,6 +31,7 @@ Outcome = Network | Witness | Refutation
 
 _MAX_PEELED_ROWS = 70_000
 _COVER_SHARE = 5
+_QUICK_SWEEP_ROWS, _QUICK_SWEEP_UNITS = 200, 40
 
 
 class WidthBracket(Bracket):
@@ -81,7 +82,13 @@ class WidthBracket(Bracket):
         is_plain = narrowest.without_skips().plain_widths is not None
         has_bits = is_plain and bool(np.isin(data.points.rows, (0, 1)).all())
         if is_plain or narrowest.has_relu:
-            self._construct(data, has_bits)
+            is_quick = len(data.points) <= _QUICK_SWEEP_ROWS or data.points.dimension == 1
+            finish(
+                self._construct(data, has_bits, inf if is_quick else _QUICK_SWEEP_UNITS), deadline
+            )
+            if not is_quick:  # A long sweep is slow to build and check, and seldom the best.
+                delay = 1 + data.points.rows.size / 100_000
+                entrants.append(Entrant(self._construct(data, has_bits, inf), delay=delay))
         entrants.append(Entrant(self._offer_all(narrower), self._descent_share, delay=0.02))
         if has_bits:
             entrants.append(Entrant(self._cover(data), _COVER_SHARE))
@@ -108,15 +115,20 @@ class WidthBracket(Bracket):
                 return True
             raise
 
-    def _construct(self, data: LabelledPoints, has_bits: bool) -> None:
-        inputs, outputs, widest = data.points.dimension, data.outputs, self._widest(data)
+    def _construct(self, data: LabelledPoints, has_bits: bool, most: float) -> Search[bool]:
+        inputs, outputs, widest = (
+            data.points.dimension,
+            data.outputs,
+            int(min(most, self._widest(data))),
+        )
         if self._narrowest.has_relu:
             layer = self._narrowest.with_hidden_width(widest)
             search = direct_relu_search(layer, data, self._deadline)
         else:  # On bits, a longer sweep loses to the cover.
             widest = min(widest, inputs * outputs) if has_bits else widest
             search = direct_search((inputs, widest, outputs), data, self._deadline)
-        self._offer(finish(search, self._deadline))
+        self._offer((yield from search))
+        return None
 
     def _widest(self, data: LabelledPoints) -> int:
         """The most hidden units that a construction may usefully take."""
