@@ -5,12 +5,15 @@ has at least `lower` gates, and some has at most `upper`. It trusts the lemmas o
 that a least circuit has a normal form. docs/spec/gates.md proves that, and the rules.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf
+from typing import Any
 
 from .fields import Invalid, Record, array, integer, record, require, within_limit
-from .question import Question
+from .heartbeat import beating
+from .question import Question, Vector
 from .realizability.judge import Realizability
 from .realizability.premises import Premises, Supposed
 from .realizability.symmetry import Fact, Symmetries, Symmetry
@@ -83,7 +86,7 @@ class Gates:
 
     def _begin_circuit(self, step: Record) -> None:
         claim = self._asked(step.get("architecture"), "yes")
-        self._judge, circuit = Realizability(claim), Question(claim)
+        self._judge, circuit = _Evaluation(claim), Question({**claim, "points": []}, False)
         require(circuit.inputs == self._question.inputs, "the circuit has other inputs")
         depths = [0] * circuit.inputs
         for unit in circuit.units.values():
@@ -124,6 +127,38 @@ class Gates:
         if self._judge is not None:
             self._judge.conclude()
             self.lemmas |= self._judge.lemmas
+
+
+class _Evaluation(Realizability):
+    """Evaluates a gate on all 0/1 points at once, in one integer with two bytes for each point."""
+
+    @cached_property
+    def _columns(self) -> list[bytes]:
+        """Each input's values at all the points, or nothing unless they are all 0 or 1."""
+        points = self._question.points
+        if self._question.is_cube:
+            runs = (2**k for k in range(self._question.inputs))
+            return [(b"\0" * run + b"\1" * run) * (len(points) // run // 2) for run in runs]
+        are_bits = all(map({0, 1}.issuperset, points))  # A point's scale is then 1.
+        return list(map(bytes, zip(*points, strict=True)))[:-1] if are_bits else []
+
+    def _values_of(self, node: int, parameters: Vector, scale: int) -> Sequence[Any]:
+        """Each sum is above -2^15 and below 2^15, so with 2^15 added its top bit is the value."""
+        if sum(map(abs, parameters)) >= 2**15 or not (columns := self._columns):
+            return super()._values_of(node, parameters, scale)
+        (*weights, bias), pairs = parameters, bytearray(b"\1\0" * len(columns[0]))
+        total = (bias + 2**15) * int.from_bytes(pairs, "little")
+        for source, weight in beating(
+            zip(self._question.units[node].sources, weights, strict=True)
+        ):
+            pairs[::2] = columns[source] if source < len(columns) else self._values[source]
+            total += weight * int.from_bytes(pairs, "little")
+        return total.to_bytes(len(pairs), "little")[1::2].translate(b"\0" * 128 + b"\1" * 128)
+
+    def _wrong_rows(self, output: int) -> list[int]:
+        labels = self._question.labels[output].replace("0", "\0").replace("1", "\1").encode()
+        is_equal = self._values.get(self._question.outputs[output]) == labels
+        return [] if is_equal else super()._wrong_rows(output)
 
 
 class _Refutation(Realizability):

@@ -229,15 +229,6 @@ class Question:
         )
 
     @cached_property
-    def bit_columns(self) -> list[bytes]:
-        """Each input's values at all the points, or nothing unless they are all 0 or 1."""
-        if self.is_cube:
-            runs = (2**k for k in range(self.inputs))
-            return [(b"\0" * run + b"\1" * run) * (len(self.points) // run // 2) for run in runs]
-        are_bits = all(map({0, 1}.issuperset, self.points))  # A point's scale is then 1.
-        return list(map(bytes, zip(*self.points, strict=True)))[:-1] if are_bits else []
-
-    @cached_property
     def readers(self) -> dict[int, list[int]]:
         """The units that read each unit, in increasing order."""
         readers: dict[int, list[int]] = {node: [] for node in self.units}

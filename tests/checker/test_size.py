@@ -16,7 +16,7 @@ MAX_LINES = {
     "optimum": 1500,
     "separation": 650,
     "width": 1650,
-    "gates": 1550,
+    "gates": 1600,
     "count": 2150,
     "census": 2300,
     "regions": 800,

@@ -156,10 +156,11 @@ class Realizability:
         parameters = (*(weight * scale for weight in weights), bias)
         shared = self._shared.setdefault(question.shares.get(node, node), (parameters, scale))
         require(shared == (parameters, scale), "shared weights differ")
-        is_small = unit.degree == 1 and not question.has_relu and sum(map(abs, parameters)) < 2**15
-        if is_small and unit.sources != tuple(range(question.inputs)) and question.bit_columns:
-            self._values[node] = self._on_bits(unit, parameters)
-            return
+        self._values[node] = self._values_of(node, parameters, scale)
+
+    def _values_of(self, node: int, parameters: Vector, scale: int) -> Sequence[Any]:
+        question, bias = self._question, parameters[-1]
+        unit, sources = question.units[node], question.hidden_sources(node)
         if self._features[0] != unit:  # The units of a layer share their features.
             self._features = unit, self._features_of(unit, [self._values[s] for s in sources])
             self._sums = None, []
@@ -168,22 +169,8 @@ class Realizability:
             self._sums = parameters[:-1], self._weighted_sums(parameters[:-1], vectors)
         pairs = self._sums[1]
         if question.has_relu and node not in question.outputs:
-            self._values[node] = [Fraction(max(0, s + bias * q), q * scale) for s, q in pairs]
-        else:
-            self._values[node] = [total + bias * q >= 0 for total, q in pairs]
-
-    def _on_bits(self, unit: Unit, parameters: Vector) -> bytes:
-        """A unit's values on 0/1 points, summed in one integer that has two bytes for each point.
-
-        Each sum is above -2^15 and below 2^15, so with 2^15 added its top bit is the value.
-        """
-        size, (*weights, bias) = len(self._question.points), parameters
-        pairs, columns = bytearray(2 * size), self._question.bit_columns
-        total = (bias + 2**15) * int.from_bytes(b"\1\0" * size, "little")
-        for source, weight in beating(zip(unit.sources, weights, strict=True)):
-            pairs[::2] = columns[source] if source < len(columns) else self._values[source]
-            total += weight * int.from_bytes(pairs, "little")
-        return total.to_bytes(2 * size, "little")[1::2].translate(b"\0" * 128 + b"\1" * 128)
+            return [Fraction(max(0, s + bias * q), q * scale) for s, q in pairs]
+        return [total + bias * q >= 0 for total, q in pairs]
 
     def _weighted_sums(self, slopes: Vector, vectors: Sequence[Vector]) -> list[tuple[int, int]]:
         """Each vector's sum without the bias, and its entry for the bias."""
