@@ -1,6 +1,8 @@
 """The greatest or least value of an expression, in cases of its parameters."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from threshcap.models.base.deadline import Deadline, Unfinished
@@ -22,11 +24,12 @@ MAX_PARAMETERS = 12
 
 
 class Optimized(NamedTuple):
-    """The `cases` and `domain` of the certificate's claim."""
+    """The `cases`, `domain` and `roots` of the certificate's claim."""
 
     cases: tuple[dict[str, Any], ...] = ()
     domain: str = ""
     sympy_identities: int = 0
+    roots: Mapping[str, Any] = MappingProxyType({})
 
 
 def checked_problem(stated: StatedProblem) -> Problem:
@@ -63,6 +66,5 @@ def optimized(stated: StatedProblem, cert: Path | None, deadline: Deadline) -> A
     faults = sorted({"unbounded" if case["value"] is None else "not attained" for case in missing})
     extent = " for some values of the parameters" * (len(missing) < len(cases))
     why = f"the optimum is {' or '.join(faults)}{extent}" if missing else None
-    return support.of(
-        "no" if missing else "yes", Optimized(cases, derivation.fields["domain"], count), why
-    )
+    found = Optimized(cases, derivation.fields["domain"], count, derivation.fields.get("roots", {}))
+    return support.of("no" if missing else "yes", found, why)

@@ -6,11 +6,13 @@ after another, so the trusted lemmas are those of the kind `inequality`.
 """
 
 from collections.abc import Generator, Iterator, Mapping
+from fractions import Fraction
 from typing import Any, NamedTuple
 
-from .fields import Record, array, integer, record, require, within_limit
+from .fields import Record, array, integer, rational, record, require, within_limit
 from .inequality import Inequality
 from .inequality.claim import flattened
+from .inequality.expansion import expression, real_number
 from .inequality.sequences import integer_places, trees_in
 from .inequality.syntax import (
     MAX_CASES,
@@ -47,6 +49,7 @@ class Problem:
 
     def __init__(self, claim: Record) -> None:
         require(claim.get("seek") in ("maximum", "minimum"), "seek must be maximum or minimum")
+        self._claim = claim
         self.seek: str = claim["seek"]
         self.objective = parse_expression(claim.get("expression"))
         self.variables = [_name(text) for text in array(claim.get("over"), "over")]
@@ -69,6 +72,11 @@ class Problem:
 
     def obligations(self, answer: Record) -> Iterator[Obligation]:
         """What must hold for the cases to be right, and to cover all that meets the assumptions."""
+        if "roots" in answer:  # Each becomes a parameter, of which just its definition is given.
+            assume = [*self.assume, *self.definitions(answer["roots"])]
+            rest = {key: value for key, value in answer.items() if key != "roots"}
+            yield from Problem({**self._claim, "assume": assume}).obligations(rest)
+            return
         cases, needed = array(answer.get("cases"), "cases"), self._conditions(answer.get("domain"))
         require(cases, "there must be a case")
         within_limit(len(cases), MAX_CASES, "cases")
@@ -79,6 +87,18 @@ class Problem:
         yield from self._of_cover(answer.get("cover"), whens, (*self.assume, *needed))
         for place, (case, when) in enumerate(zip(cases, whens, strict=True)):
             yield from self._of_case(place, case, (*needed, *when))
+
+    def definitions(self, roots: Any) -> Iterator[str]:
+        """For each of some new names, comparisons that exactly one real number meets."""
+        require(type(roots) is dict, "roots must be an object")
+        for name, root in roots.items():
+            is_new = _name(name) not in (*self.variables, *self.parameters)
+            require(is_new and type(root) is dict, "a root needs a new name and a polynomial")
+            real_number(root)
+            poly = expression(root["polynomial"])
+            require(poly.variables == {name}, "a root's polynomial must be in its name")
+            low, high = (Fraction(*rational(end)) for end in root["interval"])
+            yield f"{poly} = 0 and {low} < {name} < {high}"
 
     def _of_cover(
         self, tree: Any, whens: list[list[str]], known: tuple[str, ...], depth: int = 0
@@ -175,13 +195,15 @@ class Problem:
 
 class Extremum:
     def __init__(self, claim: Record) -> None:
-        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases", "cover"}
+        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases", "cover", "roots"}
         problem = Problem(record(claim, "the claim", fields))
         self._waiting = list(problem.obligations(claim))
         self._current: Inequality | None = None
         self.lemmas: set[str] = set()
         outcomes = "; ".join(_outcome(problem.seek, case) for case in claim["cases"])
         self.statement = f"{problem} {outcomes}"
+        for definition in problem.definitions(claim.get("roots", {})):
+            self.statement += f", where {definition}"
         if domain := _plain(claim["domain"]):
             self.statement += f"; all this for {domain}, as the assumptions imply"
 

@@ -7,11 +7,12 @@ g(B) > 0 too. That has one variable less. The steps are identities, which the ch
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, islice
 from math import comb, lcm, prod
 from typing import NamedTuple
 
 from threshcap.proofs.checker.inequality.algebra import (
+    ONE,
     Monomial,
     Poly,
     Symbol,
@@ -25,11 +26,13 @@ from threshcap.proofs.checker.inequality.facts import (
     NONNEGATIVE,
     NONZERO,
     POSITIVE,
+    ZERO,
     Signs,
     fact,
 )
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
+from threshcap.proofs.prover.base.exact import Ring, evaluate, midpoint, simplest
 from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
 from threshcap.proofs.prover.base.search import Search, cases
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
@@ -37,10 +40,13 @@ from threshcap.proofs.prover.strategy import Refuter
 from threshcap.proofs.prover.table import TACTICS, Tactic, inserted
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.elimination import without_variable
+from threshcap.proofs.prover.univariate import Line
 
 __all__ = ["climber"]
 
 _MAX_DEGREE = 6
+_MAX_DEGREE_AT_A_ROOT = 24
+_SLACK = Fraction(1, 10**9)
 
 _MAX_POWER = 12
 
@@ -64,13 +70,13 @@ class Ascent(NamedTuple):
         if not state.denial or state.denial.signs & NONZERO != POSITIVE:
             raise Stuck
         goal, walls = state.denial.poly, list(self._walls(state))
-        terms = self._coefficients(goal)
+        terms = _coefficients(goal, self.x)
         for first, second in combinations(walls, 2):
             if first.slope * second.slope > 0:
                 gap = (first.value - second.value) * (1 if first.slope > 0 else -1)
                 return self._split(state, gap, [second.fact], [first.fact])
         for wall in walls:
-            rise = self._quotient(terms, wall.value) * (-1 / wall.slope)
+            rise = _quotient(terms, self.x, wall.value) * (-1 / wall.slope)
             # Short of a strict wall, a strict rise shows that a supremum is not attained.
             for signs in (POSITIVE, NONNEGATIVE) if 0 in state.denial.signs else (NONNEGATIVE,):
                 if known := self._known(state, rise, signs):
@@ -89,22 +95,6 @@ class Ascent(NamedTuple):
             if not (slope and slope.rational) or signs & NONZERO != POSITIVE:
                 raise Stuck
             yield _Wall(index, slope.rational, alone(self.x) - poly * (1 / slope.rational))
-
-    def _coefficients(self, poly: Poly) -> list[Poly]:
-        """Those of a polynomial in x, the constant first."""
-        powers = [(s, e) for s, e in poly.powers if self.x in s.variables]
-        if not powers or any(s != self.x or e not in range(_MAX_DEGREE + 1) for s, e in powers):
-            raise Stuck
-        terms = []
-        for degree in range(1, int(powers[-1][1]) + 2):
-            terms.append(substitute(poly, {self.x: Poly()}))
-            poly = derivative(poly, self.x) * Fraction(1, degree)
-        return terms
-
-    def _quotient(self, terms: Sequence[Poly], end: Poly) -> Poly:
-        """(g(x) - g(end))/(x - end)"""
-        x = alone(self.x)
-        return total(c * x**i * end ** (k - 1 - i) for k, c in enumerate(terms) for i in range(k))
 
     def _watersheds(self, state: State, terms: Sequence[Poly], walls: list[_Wall]) -> list[Poly]:
         """The expressions whose signs say where a line or a parabola is greatest."""
@@ -167,6 +157,92 @@ class Ascent(NamedTuple):
         return self.search.reduced(without_variable(after, self.x))
 
 
+def _coefficients(poly: Poly, x: Symbol, most: int = _MAX_DEGREE) -> list[Poly]:
+    """Those of a polynomial in x, the constant first."""
+    powers = [(s, e) for s, e in poly.powers if x in s.variables]
+    if not powers or any(s != x or e not in range(most + 1) for s, e in powers):
+        raise Stuck
+    terms = []
+    for degree in range(1, int(powers[-1][1]) + 2):
+        terms.append(substitute(poly, {x: Poly()}))
+        poly = derivative(poly, x) * Fraction(1, degree)
+    return terms
+
+
+def _quotient(terms: Sequence[Poly], x: Symbol, end: Poly) -> Poly:
+    """(g(x) - g(end))/(x - end), for the g that has these coefficients."""
+    return total(
+        c * alone(x, i) * end ** (k - 1 - i) for k, c in enumerate(terms) for i in range(k)
+    )
+
+
+def by_double_root(search: Search, state: State) -> Proof:
+    """Divide the goal by (x - r)^2, if it is tight at the root r of a polynomial that is given.
+
+    The quotient has room to spare, so its coefficients can be rounded to rationals.
+    """
+    poly = state.denial.poly if state.denial and state.denial.signs == POSITIVE else ONE
+    for equation, (minimal, signs) in state.live.items():
+        if (
+            signs != ZERO
+            or len(minimal.variables) != 1
+            or len(poly.variables - minimal.variables) != 1
+        ):
+            continue
+        (r,), (x,) = minimal.variables, poly.variables - minimal.variables
+        ring, factor, rest = Ring([poly, minimal]), ONE, poly
+        for root in (alone(r), -alone(r)):  # An even function is tight at both.
+            quotient = rest
+            for _ in range(2):
+                terms = (
+                    _coefficients(quotient, x, _MAX_DEGREE_AT_A_ROOT)
+                    if x in quotient.variables
+                    else []
+                )
+                quotient = _quotient(terms, x, root)
+            excess = poly - (factor * (alone(x) - root)) ** 2 * quotient
+            times, remainder = divmod(ring.flat(excess), ring.flat(minimal))
+            if not remainder.is_zero():
+                break
+            factor, rest, multiple = factor * (alone(x) - root), quotient, ring.poly(times)
+        if factor != ONE and state.goal is not None:
+            move = state.move(cases(rest, "<=", ">"))
+            absurd, left = state.inside(move)
+            parts = [
+                Term((state.goal,)),
+                Term((absurd.last,), square=factor),
+                Term((equation,), -multiple),
+            ]
+            state = state.after(move, absurd.close(combination(parts))).aiming_at(left.last)
+            move = state.move(cases(alone(x), ">=", "<"))
+            sides = zip(state.inside(move), (1, -1), strict=True)
+            proofs = (_by_rounding(search, half, x, side, r) for half, side in sides)
+            return Proof((*state.moves, move), tuple(proofs))
+    raise Stuck
+
+
+def _by_rounding(search: Search, state: State, x: Symbol, side: int, r: Symbol) -> Proof:
+    """Round up the goal's coefficients, which depend on r. The last fact says that side*x >= 0."""
+    assert state.goal is not None
+    poly, sign, terms = state.branch.facts[state.goal].poly, state.last, [Term((state.goal,))]
+    about_r = {index: fact for index, fact in state.live.items() if fact.poly.variables == {r}}
+    for value in islice(Line(about_r, r, False, search.deadline).points(), 1):
+        coefficients = (
+            _coefficients(poly, x, _MAX_DEGREE_AT_A_ROOT) if x in poly.variables else [poly]
+        )
+        for degree, coefficient in enumerate(coefficients):
+            if coefficient.variables:
+                c = coefficient * side**degree
+                near = midpoint(evaluate(c, {r: evaluate(value, {})}))
+                gap = -c + simplest(near + _SLACK, near + 2 * _SLACK)
+                if not (known := search.having(state, gap, NONNEGATIVE)):
+                    raise Stuck
+                state, poly = known[0], poly + gap * (alone(x) * side) ** degree
+                terms.append(Term((known[1], *[sign] * degree)))
+    state = state.do(combination(terms, poly))
+    return search.reduced(state.retiring(state.about(r)).aiming_at(state.last))
+
+
 def by_raising(search: Search, state: State) -> Proof:
     """From large > small >= 0 follows large^k > small^k, by the binomial theorem."""
     if state.goal is None or not state.denial or state.denial.signs & NONZERO != POSITIVE:
@@ -204,7 +280,11 @@ def climber(variables: Collection[str]) -> type[Refuter]:
 
     class Climber(Refuter):
         tactics = inserted(
-            TACTICS, Tactic("raising", by_raising), Tactic("ascent", by_ascent), after="identity"
+            TACTICS,
+            Tactic("double root", by_double_root),
+            Tactic("raising", by_raising),
+            Tactic("ascent", by_ascent),
+            after="identity",
         )
 
         def refute(self, state: State) -> Proof:

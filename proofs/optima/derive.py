@@ -110,7 +110,7 @@ class _Search:
 
         All get a short try first, since what is false is usually refuted at once.
         """
-        problem, domain, cases = self._problem, fields["domain"], fields["cases"]
+        problem, cases = self._problem, fields["cases"]
         for seconds in _SECONDS_PER_TRY:
             doubt = None
             for own in list(problem.obligations(fields)):
@@ -118,20 +118,20 @@ class _Search:
                 if failure and failure.answer.verdict == "no":
                     return failure
                 case = cases[own.case] if failure and own.role == "bound" else None
-                if not (case and self._add_lemmas(program, domain, case, seconds)):
+                if not (case and self._add_lemmas(program, fields, case, seconds)):
                     doubt = doubt or failure
             if doubt is None:
                 break
         return doubt
 
     def _add_lemmas(
-        self, program: Program, domain: str, case: dict[str, Any], seconds: float
+        self, program: Program, fields: dict[str, Any], case: dict[str, Any], seconds: float
     ) -> bool:
         """Try to reach the bound of a case by way of lemmas, and return whether that worked."""
         options = attempt(lambda: list(lemma_sets(program, case)), self._check, _CALLS_FOR_LEMMAS)
         for lemmas in options or ():
             wanted = self._problem.obligations(
-                {"domain": domain, "cases": [case | {"lemmas": lemmas}], "cover": 0}
+                fields | {"cases": [case | {"lemmas": lemmas}], "cover": 0}
             )
             if not self._first_failure(
                 (own for own in wanted if own.role in ("lemma", "bound")), seconds

@@ -1,7 +1,9 @@
 """A problem in sympy's terms, its smooth pieces, and their values at many points at once."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +33,7 @@ Mask = NDArray[np.bool_]
 Points = Mapping[Any, Floats]
 
 _ROUNDING = 1e-12
+_LEAST_DIGITS = 3
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.Abs: np.abs,
@@ -84,7 +87,7 @@ def _length(points: Points) -> int:
 def _evaluate(value: Any, points: Points) -> Any:
     if value.is_Symbol:
         return points[value]
-    if value.is_Atom:
+    if value.is_Atom or isinstance(value, sympy.CRootOf):
         return np.float64(float(value) if value.is_extended_real else np.nan)
     if not (value.is_Add or value.func in _FUNCTIONS):
         return np.float64(np.nan)
@@ -123,12 +126,51 @@ class Program:
             [[_condition(own, self.symbols) for own in case] for case in cases_of(formulas)]
             for formulas in (problem.constraints, problem.given)
         )
+        self._roots: dict[Any, Any] = {}
         letters = (letter + "_" * marks for marks in range(len(names) + 1) for letter in "tsu")
         self.time = sympy.Symbol(next(own for own in letters if own not in names), positive=True)
+
+    def root_name(self, root: Any) -> Any:
+        """The symbol by which the answer refers to an algebraic number."""
+        taken = {*self.symbols, self.time.name, *map(str, self._roots.values())}
+        names = (f"r{number or ''}" for number in count())
+        symbol = sympy.Symbol(next(name for name in names if name not in taken), real=True)
+        return self._roots.setdefault(root, symbol)
+
+    def named(self, value: Any) -> Any:
+        """The expression with names for its algebraic numbers, to their least powers."""
+        for root in sympy.ordered(value.atoms(sympy.CRootOf)):
+            name = self.root_name(root)
+            value = value.xreplace({root: name})
+            if value.is_polynomial(name):
+                value = sympy.rem(value, root.poly.as_expr(name), name)
+        return value
+
+    def roots_in(self, texts: str) -> dict[str, Any]:
+        """The field `roots` of a claim, for the names that some texts use."""
+        used = set(re.findall(r"\w+", texts))
+        return {
+            name.name: {
+                "polynomial": str(root.poly.as_expr(name)).replace("**", "^"),
+                "interval": _isolating(root),
+            }
+            for root, name in self._roots.items()
+            if name.name in used
+        }
 
     def pieces(self) -> Iterator[Piece]:
         for case in self.constraints:
             yield from _unfolded(Piece(self.objective, tuple(case)))
+
+
+def _isolating(root: Any) -> list[str]:
+    """Neighbouring decimals between which its polynomial has no other root."""
+    for digits in count(_LEAST_DIGITS):
+        low = sympy.floor(root.evalf(digits + 30) * 10**digits) / 10**digits
+        ends = low, low + sympy.Rational(1, 10**digits)
+        if root.poly.count_roots(*ends) == 1:
+            break
+    return list(map(str, ends))
 
 
 def any_holds(alternatives: Alternatives, points: Points) -> Mask:

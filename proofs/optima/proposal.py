@@ -1,6 +1,6 @@
 """Proposing the cases of an optimum, from the candidates that win at samples of the parameters."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ _LATE = 1e8  # The time at which a path is tested.
 _CALLS = 3_000_000
 _MAX_CASES = 16
 _REFINEMENTS = 4
+_DIGITS, _NEGLIGIBLE = 100, 1e-80
 
 
 class NoProposal(Exception):
@@ -71,7 +72,9 @@ class Proposer:
     def proposal(self) -> dict[str, Any]:
         refinements = 0
         while True:
-            contenders = [own for c in self._candidates if (own := self._contender(c))]
+            contenders = self._without_near_misses(
+                filter(None, map(self._contender, self._candidates))
+            )
             known = self._samples.known
             best = np.fmax.reduce([known * np.nan, *(own.values for own in contenders)])
             is_met = [is_close(own.values, known) for own in contenders if not own.is_path]
@@ -89,9 +92,29 @@ class Proposer:
                 return self._described(winners, ~np.isnan(best))
             refinements += 1
 
+    def _without_near_misses(self, contenders: Iterable[_Contender]) -> list[_Contender]:
+        """Drop numeric points that are infeasible, or beaten, by less than floats can show."""
+        kept, numeric = [], []
+        for contender in contenders:
+            objective, conditions = self._along(contender.candidate)
+            parts = (objective, *contender.candidate.at, *(value for value, _ in conditions))
+            if (
+                contender.is_path
+                or contender.candidate.special
+                or not all(p.is_number for p in parts)
+            ):
+                kept.append(contender)
+            elif not any(_precisely(value) < -_NEGLIGIBLE for value, _ in conditions):
+                kept.append(contender)
+                numeric.append((contender.candidate, _precisely(objective)))
+        best = max((value for _, value in numeric), default=0)
+        losers = {c for c, value in numeric if _NEGLIGIBLE < best - value < abs(best) / 10**9}
+        return [contender for contender in kept if contender.candidate not in losers]
+
     def _add_tidied(self, candidate: Candidate) -> bool:
         """A shorter formula may be defined at more values. Return whether one was added."""
-        if candidate in self._tidied or all(own.is_polynomial() for own in candidate.at):
+        is_plain = all(x.is_polynomial() or x.has(sympy.CRootOf) for x in candidate.at)
+        if candidate in self._tidied or is_plain:
             return False
         shorter = candidate._replace(at=tuple(map(self._tidy, candidate.at)))
         self._tidied |= {candidate, shorter}
@@ -197,7 +220,9 @@ class Proposer:
         cases.sort(key=lambda own: self._place(*own))
         cover = regions.tree([when for _, when, _ in cases], feasible)
         described = [self._case(*own) for own in cases]
-        return {"domain": _text(domain), "cases": described, "cover": cover}
+        fields = {"domain": _text(domain), "cases": described, "cover": cover}
+        roots = self._program.roots_in(str(described))
+        return fields | {"roots": roots} if roots else fields
 
     def _place(self, candidate: Candidate, when: list[Condition], rows: Mask) -> tuple[Any, ...]:
         """Attained optima come first, and one parameter runs from low to high."""
@@ -214,6 +239,8 @@ class Proposer:
         points |= {new: points[old] for old, new in signed.items()}
 
         def text(value: Any) -> str:
+            if value.has(sympy.CRootOf):
+                return written(program.named(value))
             short = self._tidy(value.xreplace(signed))
             split = attempt(lambda: tidy_by_signs(short, is_nonnegative), self._check, _CALLS)
             return min((written(own, is_nonnegative) for own in (short, split or short)), key=len)
@@ -239,6 +266,11 @@ class Proposer:
             raise NoProposal("the optimum seems not to be attained, but no path showed that")
         fields = {"from": list(map(text, path.starts)), "rate": text(path.rate)}
         return case | {"path": {"variable": t.name, "at": point(path.at), **fields}}
+
+
+def _precisely(number: Any) -> Any:
+    real = number.evalf(_DIGITS).as_real_imag()[0]
+    return real if real.is_Number and real.is_finite else sympy.S.Zero
 
 
 def _stays_feasible(along: Piece, t: Any, points: Points) -> Mask:

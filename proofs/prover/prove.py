@@ -47,6 +47,10 @@ from threshcap.proofs.prover.witnesses import Witnesses
 __all__ = ["Decision", "GivenStep", "decide"]
 
 
+# The length of the long sequences that are tried, at each level after the first.
+_LENGTHS = {1: 48, 2: 150}
+
+
 class Decision(NamedTuple):
     """A verdict, with the steps of its certificate and the lines of its proof.
 
@@ -201,6 +205,9 @@ class _Prover:
 
         if has_series(flattened(self._claim.conclusions + self._claim.assumptions)):
             self._try_closed_forms(level)  # Those that end in a constant seldom have a finite sum.
+        if level and not has_series(self._claim.wanted):
+            for values in self._plain_samples(level, 1):
+                self._found.try_long_sequences(values, _LENGTHS[level])
         for unrolled in unrollings(self._claim, level):
             if self._found.example is None:
                 explore(unrolled.allowed, unrolled.point, (True, False))
@@ -212,10 +219,14 @@ class _Prover:
             self._try_closed_forms(level)
 
     def _try_closed_forms(self, level: int) -> None:
+        for values in self._plain_samples(level, 2 + 4 * level):
+            self._found.try_closed_forms(values)
+
+    def _plain_samples(self, level: int, count: int) -> Iterator[Values]:
+        """Values for the variables beside the sequences, if there are sequences."""
         for case in self._claim.cases if self._claim.sequences else ():
             given = [part for part in case if not any(map(integer_places, trees_in([part])))]
-            for values in islice(self._samples(given, level), 2 + 4 * level):
-                self._found.try_closed_forms(values)
+            yield from islice(self._samples(given, level), count)
 
     def _allowed(self, given: Sequence[Comparison]) -> State:
         """The branch of the points that meet these assumptions, but for those with a range."""

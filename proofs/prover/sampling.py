@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, islice, pairwise, product
-from math import isfinite
+from math import ceil
 
 import flint
 
@@ -30,7 +30,7 @@ from threshcap.proofs.prover.base.exact import (
     ratio,
     real_roots,
 )
-from threshcap.proofs.prover.base.monte_carlo import cloud_of
+from threshcap.proofs.prover.base.monte_carlo import cloud_of, drawn
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, State, Stuck
 from threshcap.proofs.prover.sum_of_squares.identities import central_point
@@ -41,6 +41,7 @@ __all__ = ["Hunt"]
 
 Place = Sequence[Fraction]
 
+_SPREADS = (0.7, 0.7, 0.7, 1.5, 1.5, 3, 8, 20, 50)
 _SMALL = [Fraction(text) for text in ("1", "0", "2", "-1", "1/2", "3", "-2", "1/3", "4", "10")]
 
 _MAX_VARIABLES = 5
@@ -93,10 +94,7 @@ class Hunt:
         """Simple points near those that Monte Carlo sampling finds within the linear bounds."""
         with suppress(*SETBACKS):
             cloud = cloud_of(self._facts, self._integers, self._variables)
-            rows = zip(*(cloud.values[x].tolist() for x in self._variables), strict=True)
-            places = [
-                list(map(Fraction, row)) for row in islice(rows, 12) if all(map(isfinite, row))
-            ]
+            places = list(islice(cloud.rows(self._variables), 12))
             yield from (
                 self._rounded(place, 10**digits) for digits in (0, 1, 2, 4, 8) for place in places
             )
@@ -125,16 +123,12 @@ class Hunt:
         if not level:
             width = max(2, int(100 ** (1 / max(count, 1))))
             yield from islice(product(_SMALL[:width], repeat=count), 128)
-        for _ in range(60 + 400 * level):
-            spread = self._random.choice((0, 0, 0, 1, 1, 2, 6, 15, 40))
-            signs = self._random.choice(((1,), (1,), (1, -1)))
-            place = [
-                Fraction(self._random.randint(0, 12), self._random.randint(1, 6))
-                * Fraction(10) ** self._random.randint(-spread, spread)
-                * self._random.choice(signs)
-                for _ in range(count)
-            ]
-            yield self._rounded(place, 10**50)
+        linear = [fact for fact in self._facts if is_linear(fact.poly) and fact.signs != ZERO]
+        cloud = drawn(linear, self._integers, self._variables, 60 + 400 * level, _SPREADS)
+        for place in cloud.rows(self._variables):  # Short numbers are the likeliest to tie.
+            yield tuple(
+                c.limit_denominator(6 if abs(c) > 1 else ceil(6 / (abs(c) or 1))) for c in place
+            )
 
     def _balls(self, place: Place) -> dict[Symbol, Ball]:
         self._deadline.check()

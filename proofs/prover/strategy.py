@@ -36,14 +36,13 @@ from threshcap.proofs.prover.sums.recurrences import (
     to_unfold,
 )
 from threshcap.proofs.prover.sums.series import by_convergence, by_limits
-from threshcap.proofs.prover.table import DISCRETE_TACTICS, TACTICS, Forms, Tactic
+from threshcap.proofs.prover.table import DISCRETE_TACTICS, POWER_TACTICS, TACTICS, Forms, Tactic
 from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.algebraic import (
     by_either_sign,
     by_identity,
     without_denominators,
 )
-from threshcap.proofs.prover.tactics.logarithms import by_normal_form
 from threshcap.proofs.prover.univariate import Line
 
 __all__ = ["LEVELS", "Refuter"]
@@ -62,6 +61,7 @@ class Refuter(Search):
     """The search with all its tactics. Another table switches some off, or adds more."""
 
     tactics: ClassVar[Sequence[Tactic]] = TACTICS
+    power_tactics: ClassVar[Sequence[Tactic]] = POWER_TACTICS
     discrete_tactics: ClassVar[Sequence[Tactic]] = DISCRETE_TACTICS
 
     def refute(self, state: State) -> Proof:
@@ -108,7 +108,12 @@ class Refuter(Search):
     def _refute_discrete(self, state: State) -> Proof:
         if proof := rewriting.out_of_bounds(state):
             return proof
-        moves = (rewriting.rounded, rewriting.equated, rewriting.integer_solved)
+        moves = (
+            rewriting.rounded,
+            rewriting.equated,
+            rewriting.integer_solved,
+            rewriting.sums_cancelled,
+        )
         if simpler := next(filter(None, (move(state) for move in moves)), None):
             return self.refute(simpler)
         if state.symbols("convergence"):
@@ -185,9 +190,9 @@ class Refuter(Search):
         if all(is_polynomial(poly) for poly, _ in facts.values()):
             with suppress(*SETBACKS):  # An identity is easier to read.
                 return by_identity(self, state, _EVIDENT, may_split=False)
-        if state.denial and _has_variable_power(state.denial.poly) and not state.is_lemma:
-            with suppress(*SETBACKS):
-                return by_normal_form(self, state)
+        has_power = state.denial and _has_variable_power(state.denial.poly)
+        if has_power and (proof := self._by_first(self.power_tactics, Forms(self, state, state))):
+            return proof
         with suppress(*SETBACKS):
             return state.close(line.refutation(_SIGN_ATTEMPTS * 5**self.level))
         plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}

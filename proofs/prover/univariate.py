@@ -1,6 +1,6 @@
 """Sign analysis in one variable: a point that meets all facts, or intervals where each fails."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, cmp_to_key
@@ -45,18 +45,28 @@ def between(span: Span) -> Fraction:
 
 
 class Line:
-    """The real line, cut at the zeros of some facts about one variable."""
+    """The real line, cut at the zeros of some facts about one variable, or else at given `cuts`."""
 
-    def __init__(self, facts: Mapping[int, Fact], x: Symbol, is_whole: bool, deadline: Deadline):
+    def __init__(
+        self,
+        facts: Mapping[int, Fact],
+        x: Symbol,
+        is_whole: bool,
+        deadline: Deadline,
+        cuts: Iterable[int] = (),
+    ) -> None:
         # The simplest reason is wanted, so the simplest facts come first.
         self._facts = dict(sorted(facts.items(), key=lambda item: len(str(item[1].poly))))
         self._x, self._is_whole, self._deadline = x, is_whole, deadline
         self._whole_line = Span(x, None, None)
+        self._given_cuts = list(map(constant, cuts))
         self._landmarks: set[Fraction] = set()  # Near turning points, and zeros not recognised.
 
     @cached_property
     def _cuts(self) -> list[Poly]:
         """The zeros of the facts and of their denominators, as far as they are recognised."""
+        if self._given_cuts:
+            return self._given_cuts
         polys = [own for poly, _ in self._facts.values() for own in (*singularities(poly), poly)]
         factors = dict.fromkeys(f for own in polys if own.variables for f, _ in factored(own)[1])
         cuts: list[Poly] = []

@@ -4,10 +4,11 @@ With a series, or a range without end, a point needs proofs, and a sequence may 
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil, floor
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ from threshcap.proofs.checker.inequality.algebra import (
 )
 from threshcap.proofs.checker.inequality.branch import Branch, folds_in
 from threshcap.proofs.checker.inequality.claim import Claim
-from threshcap.proofs.checker.inequality.expansion import Reader
+from threshcap.proofs.checker.inequality.expansion import Reader, expression
 from threshcap.proofs.checker.inequality.facts import domain
 from threshcap.proofs.checker.inequality.functions import substitute, term_at
 from threshcap.proofs.checker.inequality.obligations import Goal
@@ -43,7 +44,9 @@ from threshcap.proofs.prover.strategy import Refuter
 __all__ = ["ProvedPoint", "Witnesses", "smaller_counterexample"]
 
 # Whole sequences to try where those from a few entries fail.
-_CLOSED_FORMS = ("0", "1", "2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
+_CLOSED_FORMS = ("0", "0", "1", "2^(-i)", "2^(-i - 1)", "i", "-i", "2^i", "2^(1 - i)", "-2^(-i)")
+# Sequences from x[1] on, for claims that fail only at some length.
+_LONG_SEQUENCES = ("i^3", "1", "1/i", "2^i", "(-1)^i", "i", "2^(-i)")
 # How many points may fail to be proved, at each level.
 _FAILURES = (6, 20, 60)
 _SECONDS_FOR_A_GOAL = (1.5, 3, 6)
@@ -90,11 +93,37 @@ class Witnesses:
         return any(truths) or None
 
     def try_closed_forms(self, values: Values) -> None:
+        if not self.example:
+            self._failures.clear()  # These get their turn, however many other points failed.
         for rule in _CLOSED_FORMS:
             with suppress(*SETBACKS):
                 self._judged(
                     self._written(values) | {f"{x}[i]": rule for x in self._claim.sequences}
                 )
+
+    def try_long_sequences(self, values: Values, length: int) -> None:
+        """Give each integer this value. If the claim then fails, bisect for a smaller one."""
+        claim = self._claim
+
+        def point(rule: str, length: int) -> dict[str, Any]:
+            first = str(substitute(expression(rule), {Symbol("i"): ONE}))
+            entries = {
+                f"{x}[{i}]": v for x in claim.sequences for i, v in ((1, first), ("i", rule))
+            }
+            lengths = {x: str(length) for x in claim.parameters if x in claim.integers}
+            return self._written(values) | lengths | entries
+
+        def fails(rule: str, length: int) -> bool:
+            with suppress(*SETBACKS):
+                evaluation = ClaimAtPoint(claim, point(rule, length))
+                return evaluation.meets_assumptions() and evaluation.truth() is False
+            return False
+
+        for rule in _LONG_SEQUENCES:
+            if not self.counterexample and fails(rule, length):
+                least = bisect_left(range(length), True, key=partial(fails, rule))
+                with suppress(*SETBACKS):
+                    self._judged(point(rule, least))
 
     def _written(self, values: Values) -> dict[str, Any]:
         names = self._claim.parameters

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from threshcap.models.base.errors import InputError
-from threshcap.proofs.symbolic.budget import TooSlow, budget
+from threshcap.proofs.symbolic.budget import attempt
 from threshcap.proofs.symbolic.from_sympy import Translation
 from threshcap.proofs.symbolic.to_sympy import read
 
@@ -20,8 +20,6 @@ __all__ = ["antiderivative", "closed_form", "limit", "stationary_points"]
 Check = Callable[[], None]
 
 _CALLS = 600_000
-# The ways in which sympy says that it has no answer.
-_FAILURES = (TooSlow, NotImplementedError, sympy.PolynomialError, TypeError, ValueError)
 
 
 def stationary_points(text: str, variable: str, positive: Iterable[str], check: Check) -> list[str]:
@@ -31,12 +29,14 @@ def stationary_points(text: str, variable: str, positive: Iterable[str], check: 
     ['log(y)']
     """
     symbols = _positive_symbols(positive)
-    with suppress(*_FAILURES), budget(check, _CALLS):
+
+    def roots() -> list[str]:
         x = read(variable, symbols)
         slope = sympy.diff(read(text, symbols), x)
-        roots = sympy.solve(slope, x, check=False, simplify=False)
-        return [written for root in roots if (written := _text(sympy.expand_log(root)))]
-    return []
+        found = sympy.solve(slope, x, check=False, simplify=False)
+        return [text for root in found if (text := _text(sympy.expand_log(root)))]
+
+    return attempt(roots, check, _CALLS) or []
 
 
 def closed_form(text: str, positive: Iterable[str], check: Check) -> str | None:
@@ -45,26 +45,29 @@ def closed_form(text: str, positive: Iterable[str], check: Check) -> str | None:
     >>> closed_form("sum(2^k, k, 1, n)", [], lambda: None)
     '-2 + 2^(1 + n)'
     """
-    with suppress(*_FAILURES), budget(check, _CALLS):
-        return _text(_generic(read(text, _positive_symbols(positive)).doit()))
-    return None
+    symbols = _positive_symbols(positive)
+    return attempt(lambda: _text(_generic(read(text, symbols).doit())), check, _CALLS)
 
 
 def limit(text: str, variable: str, check: Check) -> str:
     """The limit as the variable grows, or "0" if none is found."""
     symbols = _positive_symbols([variable])
-    with suppress(*_FAILURES), budget(check, _CALLS):
-        return _text(sympy.limit(read(text, symbols), symbols[variable], sympy.oo)) or "0"
-    return "0"
+    x = symbols[variable]
+    return (
+        attempt(lambda: _text(sympy.limit(read(text, symbols), x, sympy.oo)), check, _CALLS) or "0"
+    )
 
 
 def antiderivative(text: str, variable: str, positive: Iterable[str], check: Check) -> str | None:
     """An antiderivative for positive values of the variable."""
     symbols = _positive_symbols([*positive, variable])
-    with suppress(*_FAILURES), budget(check, _CALLS):
-        integral = sympy.integrate(read(text, symbols), symbols[variable], meijerg=False)
-        return _text(_generic(integral))
-    return None
+
+    def integral() -> str | None:
+        return _text(
+            _generic(sympy.integrate(read(text, symbols), symbols[variable], meijerg=False))
+        )
+
+    return attempt(integral, check, _CALLS)
 
 
 def _positive_symbols(names: Iterable[str]) -> dict[str, Any]:

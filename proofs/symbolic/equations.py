@@ -169,7 +169,11 @@ def _roots_in(factor: Any, x: Any) -> list[Any]:
     if poly.degree() == 2:
         a, b, c = poly.all_coeffs()
         return [(sign * _radical(b**2 - 4 * a * c, 2) - b) / (2 * a) for sign in (1, -1)]
-    return list(sympy.roots(poly, cubics=factor.free_symbols == {x}, quartics=False))
+    radicals = list(sympy.roots(poly, cubics=False, quartics=False))
+    is_numeric = poly.domain.is_ZZ or poly.domain.is_QQ
+    if is_numeric and sum(bool(root.is_real) for root in radicals) < poly.count_roots():
+        return list(poly.real_roots())
+    return radicals
 
 
 def _radical(value: Any, degree: int) -> Any:

@@ -44,6 +44,12 @@ def split(first, second, cover):
     return claim_of("x", "x <= a", *cases, cover=cover)
 
 
+def at_root(*interval, name="r", polynomial="r^3 - 3*r + 1"):
+    """The greatest x at which the cubic is not positive is its root near 1.53."""
+    roots = {name: {"polynomial": polynomial, "interval": list(interval)}}
+    return claim_of("x", "x^3 - 3*x + 1 <= 0", point(name, name)) | {"roots": roots}
+
+
 def lemma(shows, given="", **let):
     return [{"let": let, "given": given, "shows": shows}]
 
@@ -69,6 +75,7 @@ def test_true_claims(claim):
     ("role", "claim"),
     [
         ("bound", claim_of("x", "x <= 1", point("0", "0"))),
+        ("bound", at_root("0", "1")),
         ("bound", claim_of("x", "x <= 1", point("1", "1"), seek="minimum")),
         ("bound", claim_of("x", "x <= 1", path("1", "1 - 1/t"))),
         ("attainment", claim_of("x", "x <= 1", point("2", "1"))),
@@ -110,6 +117,12 @@ def test_false_claims(role, claim):
         ("one comparison", split("a < 0", "a > 0", ["0 < a < 1", 0, 1])),
         ("only parameters", split("a < 0", "a > 0", ["x < 0", 0, 1])),
         ("number of a case", split("a < 0", "a > 0", 2)),
+        ("isolate", at_root("-2", "2")),
+        ("isolate", at_root("2", "3")),
+        ("new name", at_root("1", "2", name="x", polynomial="x^3 - 3*x + 1")),
+        ("in its name", at_root("1", "2", polynomial="x^3 - 3*x + 1")),
+        ("and a polynomial", at_root() | {"roots": {"r": "2"}}),
+        ("roots must be an object", at_root() | {"roots": []}),
         ("two branches", split("a < 0", "a > 0", ["a < 0", 0])),
         ("must be a case", claim_of("x", "")),
         ("'or'", claim_of("x", "x <= a", point("a", "a", when="a > 0 or a <= 0"))),
@@ -127,7 +140,7 @@ def test_a_cover_must_split_on_what_is_defined():
         refuted_roles(claim)
 
 
-@pytest.mark.parametrize("name", ["extremum-cases.jsonl", "extremum-paths.jsonl"])
+@pytest.mark.parametrize("name", ["extremum-cases.jsonl", "extremum-paths.jsonl", "extremum-roots.jsonl"])
 def test_no_proof_can_be_left_out(name):
     records = load(SAMPLES / name)
     starts = [place for place, own in enumerate(records) if own.get("rule") == "next"]

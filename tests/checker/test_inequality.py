@@ -271,7 +271,7 @@ def test_the_values_of_series_agree_with_sympy(name):
 
 @pytest.mark.parametrize("name", [name for name in LEMMAS if not name.endswith("value")])
 def test_the_named_lemmas_hold_at_small_values(name):
-    premises, conclusions = map(parse_comparisons, LEMMAS[name][1:])
+    premises, conclusions = (parse_comparisons(t) if t else [] for t in LEMMAS[name][1:])
     names = sorted({name for own in conclusions for name in own.names()})
     options = [
         map(expression, ("0", "log(3)")) if n in "rs" else map(constant, (-1, 0, 1, 2, 5))

@@ -138,3 +138,20 @@ def test_an_integer_variable_is_refused():
     n = sympy.Symbol("n", integer=True)
     with pytest.raises(InputError, match="integer"):
         maximize(n * (1 - n), over=n)
+
+
+@pytest.mark.parametrize(
+    ("text", "low", "high"),
+    [("4*x^2 - x^4 - x", -9, 9), ("x/(1 + x^2 + x^3)", 0, 9), ("x^4 + x^2 - x^8", -2, 2)],
+)
+def test_an_algebraic_optimum(text, low, high):
+    result = maximize(text, over="x", assume=f"{low} <= x <= {high}")
+    values = sympy.lambdify("x", sympy.sympify(text))(np.linspace(low, high, 100_001))
+    assert float(result.value) == pytest.approx(values.max(), abs=1e-6)
+    assert list(result.to_json()["roots"]) == ["r"]
+
+
+@pytest.mark.parametrize(("c", "is_inside"), [("0.3333334", True), ("0.33333333333333", False)])
+def test_a_peak_that_floats_cannot_tell_from_the_bound(c, is_inside):
+    (case,) = maximize(f"x - {c}*x^3", over="x", assume="0 <= x <= 1").cases
+    assert (case.to_json()["at"] != {"x": "1"}) == is_inside

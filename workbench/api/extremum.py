@@ -72,7 +72,9 @@ class Case:
         texts, path = self._texts, self._texts.get("path")
         point = ", ".join(f"{name} = {text}" for name, text in (path or texts)["at"].items())
         if path is None:
-            text = f"{texts['value']} at {point}"
+            is_obscure = self.value.is_number and self.value.has(sympy.CRootOf)
+            size = f", about {float(self.value):.7g}," if is_obscure else ""
+            text = f"{texts['value']}{size} at {point}"
         else:
             course = f"along {point} as {path['variable']} grows"
             text = f"unbounded {self._side}, {course}"
@@ -119,6 +121,7 @@ class ExtremumResult(Result):
     notes: tuple[str, ...] = ()
     sympy_identities: int = 0
     _domain: str = ""
+    _roots: Mapping[str, Any] = field(default_factory=dict, hash=False)
     _objective: str = ""
     _assume: tuple[str, ...] = ()
     _variables: tuple[str, ...] = ()
@@ -141,6 +144,7 @@ class ExtremumResult(Result):
             "seek": self.seek,
             "problem": self.problem,
             "domain": self._domain,
+            "roots": {name: dict(root) for name, root in self._roots.items()},
             "cases": [case.to_json() for case in self.cases],
             "lemmas": list(self.lemmas),
             "notes": list(self.notes),
@@ -160,7 +164,12 @@ class ExtremumResult(Result):
         domain = [f"The constraints need {self._domain}."] if self._domain else []
         count = self.sympy_identities
         second = [f"sympy confirms {count:,} {'identity' if count == 1 else 'identities'}."]
-        return "\n  ".join([heading, *map(str, self.cases), *domain, *self.notes, *second[:count]])
+        roots = (
+            f"Here {name} is the root of {root['polynomial']} near {float(self._symbols[name]):.7g}."
+            for name, root in self._roots.items()
+        )
+        lines = [heading, *map(str, self.cases), *roots, *domain, *self.notes, *second[:count]]
+        return "\n  ".join(lines)
 
     def _repr_html_(self) -> Any:
         """Jupyter prefers HTML, so there is none when there is mathematics to show."""
@@ -185,6 +194,12 @@ def _condition(text: str, symbols: Mapping[str, Any]) -> Any:
     return sympy.And(
         *(relation(part, symbols) for part in (parse_comparisons(text) if text else ()))
     )
+
+
+def _algebraic(root: Mapping[str, Any]) -> Any:
+    polynomial = sympy.Poly(read(root["polynomial"]))
+    below = polynomial.count_roots(sup=sympy.Rational(root["interval"][0]))
+    return sympy.CRootOf(polynomial, below)
 
 
 @public
@@ -241,6 +256,7 @@ def solved(stated: StatedProblem, settings: Settings, only_if: str = "") -> Extr
     answer = optimized(stated, settings.files.cert, settings.deadline)
     names = [*problem.variables, *problem.parameters]
     symbols = {name: stated.symbols.get(name, sympy.Symbol(name)) for name in names}
+    symbols |= {name: _algebraic(root) for name, root in answer.evidence.roots.items()}
     whens = (" and ".join(filter(None, [only_if, case["when"]])) for case in answer.evidence.cases)
     pairs = zip(answer.evidence.cases, whens, strict=True)
     return ExtremumResult(
@@ -251,6 +267,7 @@ def solved(stated: StatedProblem, settings: Settings, only_if: str = "") -> Extr
         lemmas=answer.lemmas,
         sympy_identities=answer.evidence.sympy_identities,
         _domain=answer.evidence.domain,
+        _roots=answer.evidence.roots,
         _objective=problem.objective.text,
         _assume=problem.assume,
         _variables=tuple(problem.variables),

@@ -44,6 +44,8 @@ LEMMAS = {
     "binomial outside": Lemma(_DEFINITION, "n >= 0, k*(n - k) < 0", "binomial(n, k) = 0"),
     "binomial sign": Lemma(_DEFINITION, "n >= 0", "binomial(n, k) >= 0"),
     "binomial power": Lemma(_DEFINITION, "n >= 1", "binomial(n, k) <= n^k"),
+    "pascal": Lemma("Pascal's rule", "", "binomial(n, k) = binomial(n - 1, k) + binomial(n - 1, k - 1)"),
+    "absorption": Lemma(_DEFINITION, "", "k*binomial(n, k) = (n - k + 1)*binomial(n, k - 1)"),
     "binomial sum": Lemma(
         _THEOREM, "n >= 0", "sum(binomial(n, k)*exp(s*k), k, 0, n) = (1 + exp(s))^n"
     ),
@@ -71,7 +73,7 @@ LEMMAS = {
 def lemma(branch: Branch, step: Record) -> list[Branch]:
     """A branch that denies each premise of a named lemma, and one with its conclusions."""
     require(type(step.get("name")) is str and step["name"] in LEMMAS, "unknown lemma")
-    premises, conclusions = map(parse_comparisons, LEMMAS[step["name"]][1:])
+    premises, conclusions = (parse_comparisons(t) if t else [] for t in LEMMAS[step["name"]][1:])
     names = {name for conclusion in conclusions for name in conclusion.names()}
     at = record(step.get("at"), "the values", names)
     values = {n: (branch.expression if n in "rs" else branch.integer)(at.get(n)) for n in names}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import floor, lcm, prod
 from typing import Any
 
@@ -40,6 +40,7 @@ __all__ = [
     "ball",
     "ball_sign",
     "cleared",
+    "dependencies",
     "evaluate",
     "factored",
     "fraction",
@@ -140,6 +141,35 @@ def reduced_rows(columns: Sequence[dict[Any, Flat]]) -> dict[int, list[Flat]]:
             matrix[places[key], j] = value
     reduced, rank = matrix.rref()
     return {next(j for j, c in enumerate(row) if c): row for row in reduced.tolist()[:rank]}
+
+
+def dependencies(columns: Sequence[Poly], x: Symbol) -> Iterator[list[Poly]]:
+    """Coefficients that lack x, and combine these rational functions of x to 0.
+
+    There is one list for each function that depends on those before it.
+    """
+    below = denominator(total(alone(Symbol(f"#{j}.")) * poly for j, poly in enumerate(columns)))
+    polys = [algebra.divided(poly, below) for poly in columns]
+    ring = Ring([alone(x), *polys])
+    axis, zero = ring.symbols.index(x), ring.context.constant(0)
+    pivots: list[tuple[int, Flat, list[Flat]]] = []
+
+    def coefficient(flat: Flat, degree: int) -> Flat:
+        terms = {key: c for key, c in flat.terms() if key[axis] == degree}
+        return ring.context.from_dict(terms) / ring.context.gens()[axis] ** degree
+
+    for place, poly in enumerate(polys):
+        flat, vector = ring.flat(poly), [zero + int(j == place) for j in range(len(polys))]
+        for degree, pivot, other in pivots:
+            beat()
+            a, b = coefficient(pivot, degree), coefficient(flat, degree)
+            parts = [a * p - b * q for p, q in zip([flat, *vector], [pivot, *other], strict=True)]
+            common = reduce(lambda p, q: p.gcd(q), parts)
+            flat, *vector = (part / common for part in parts)
+        if flat.is_zero():
+            yield list(map(ring.poly, vector))
+        else:
+            pivots.append((int(flat.degrees()[axis]), flat, vector))
 
 
 def ball(value: Rational) -> Ball:

@@ -3,8 +3,9 @@
 They only guide the search: a wrong guess costs a proof or some time, never a wrong answer.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,13 +18,14 @@ from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, F
 from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.state import Stuck
 
-__all__ = ["Cloud", "Estimate", "cloud_of", "has_points", "slope_in", "without_functions"]
+__all__ = ["Cloud", "Estimate", "cloud_of", "drawn", "has_points", "slope_in", "without_functions"]
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _ORDERS = 5
-_POINTS_PER_ORDER = 300
+_POINTS = 1500
+_SPREADS = (0.7, 1.5, 3)
 _TOLERANCE = 1e-8
 _LARGEST = 10**300
 
@@ -50,6 +52,11 @@ class Cloud:
     def __init__(self, values: Mapping[Symbol, Array], count: int) -> None:
         self.values, self.count = dict(values), count
         self._symbols = dict(values)
+
+    def rows(self, variables: Sequence[Symbol]) -> Iterator[list[Fraction]]:
+        """The finite points, as the exact values of these variables."""
+        rows = zip(*(self.values[x].tolist() for x in variables), strict=True)
+        return (list(map(Fraction, row)) for row in rows if np.isfinite(row).all())
 
     def moved(self, x: Symbol, values: Array) -> "Cloud":
         return Cloud(self.values | {x: values}, self.count)
@@ -128,23 +135,35 @@ def slope_in(poly: Poly, x: Symbol) -> Poly | None:
     return divided(Poly(item for item in poly.terms.items() if (x, 1) in item[0]), ((x, 1),))
 
 
-def cloud_of(facts: Sequence[Fact], integers: Container[str], also: Iterable[Symbol] = ()) -> Cloud:
-    """Random points that meet the facts, with values for the variables `also`, too.
+def drawn(
+    facts: Sequence[Fact],
+    integers: Container[str],
+    also: Iterable[Symbol] = (),
+    count: int = _POINTS,
+    spreads: Sequence[float] = _SPREADS,
+) -> Cloud:
+    """Random values for the variables of the facts, and for those `also`.
 
-    The variables are drawn one by one, each between the bounds that linear facts then give it.
+    They are drawn one by one, each between the bounds that linear facts then give it. The logarithm
+    of its distance from a bound has one of the standard deviations `spreads`.
     """
     variables = sorted({*also, *(x for poly, _ in facts for x in poly.variables)})
     random, parts = np.random.default_rng(0), []
     for _ in range(_ORDERS):
-        cloud = Cloud({}, _POINTS_PER_ORDER)
+        cloud = Cloud({}, count // _ORDERS)
         for place in random.permutation(len(variables)):
             x = variables[place]
             with np.errstate(all="ignore"):
-                values = _drawn(random, *_bounds(cloud, facts, x))
+                values = _between(random, *_bounds(cloud, facts, x), spreads)
             cloud = cloud.moved(x, np.round(values) if x in integers else values)
         parts.append(cloud.values)
-    values_of = {x: np.concatenate([part[x] for part in parts]) for x in variables}
-    cloud = Cloud(values_of, _ORDERS * _POINTS_PER_ORDER)
+    columns = {x: np.concatenate([part[x] for part in parts]) for x in variables}
+    return Cloud(columns, count // _ORDERS * _ORDERS)
+
+
+def cloud_of(facts: Sequence[Fact], integers: Container[str], also: Iterable[Symbol] = ()) -> Cloud:
+    """Those of the `drawn` points that meet the facts."""
+    cloud = drawn(facts, integers, also)
     for own in facts:
         is_exact = all(symbol in integers and e > 0 for symbol, e in own.poly.powers)
         cloud = cloud.where(cloud.meets(own, is_clearly=not is_exact))
@@ -186,10 +205,12 @@ def _bounds(cloud: Cloud, facts: Sequence[Fact], x: Symbol) -> tuple[Array, Arra
     return low, high
 
 
-def _drawn(random: np.random.Generator, low: Array, high: Array) -> Array:
+def _between(
+    random: np.random.Generator, low: Array, high: Array, spreads: Sequence[float]
+) -> Array:
     """Values on many scales, crowded near the bounds."""
     count = len(low)
-    step = np.exp(random.normal(size=count) * random.choice([0.7, 1.5, 3], count))
+    step = np.exp(random.normal(size=count) * random.choice(spreads, count))
     side = random.choice([-1, 1], count)
     share = 1 / (1 + step)
     free = np.where(np.isfinite(high), high - step * (1 + abs(high) / 8), side * step)

@@ -9,6 +9,7 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import (
+    EXTREMES,
     hidden_variable,
     substitute,
     summation,
@@ -25,6 +26,7 @@ from threshcap.proofs.prover.sums.abstraction import (
 )
 
 __all__ = [
+    "by_averaging",
     "by_bounds_on_entries",
     "by_equal_totals",
     "by_jensen",
@@ -194,3 +196,12 @@ def by_terms_either_way(search: Search, state: State) -> Proof:
     move = state.move(cases(state.denial.poly, "<", ">"))
     proofs = (by_terms(search, own.superseding(state.goal)) for own in state.inside(move))
     return Proof((*state.moves, move), tuple(proofs))
+
+
+def by_averaging(search: Search, state: State) -> Proof:
+    """The least of some terms is at most their mean, and the greatest at least that."""
+    k, state = hidden_variable(), state.marked(by_averaging)
+    for symbol in state.symbols(*EXTREMES) if not state.symbols("sum") else ():
+        gap = (term_at(symbol, alone(k)) - alone(symbol)) * (1 if symbol.kind == "least" else -1)
+        return search.reduced(summed(search, state, gap, k, symbol.arguments[2:], NONNEGATIVE))
+    raise Stuck

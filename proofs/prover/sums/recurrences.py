@@ -5,13 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, permutations, product
+from math import inf
 
-from threshcap.proofs.checker.inequality.algebra import BINDING, ONE, Poly, Symbol, alone
+from threshcap.proofs.checker.inequality import algebra
+from threshcap.proofs.checker.inequality.algebra import BINDING, ONE, Poly, Rational, Symbol, alone
+from threshcap.proofs.checker.inequality.branch import folds_in
 from threshcap.proofs.checker.inequality.expansion import expression
 from threshcap.proofs.checker.inequality.facts import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
+    NONZERO,
     POSITIVE,
     ZERO,
     Fact,
@@ -19,12 +23,16 @@ from threshcap.proofs.checker.inequality.facts import (
 )
 from threshcap.proofs.checker.inequality.functions import (
     DISCRETE,
+    applied,
+    combined,
     hidden_variable,
     substitute,
     summation,
     term_at,
 )
 from threshcap.proofs.checker.inequality.syntax import FOLDS
+from threshcap.proofs.prover.base.exact import simplest
+from threshcap.proofs.prover.base.monte_carlo import cloud_of
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import (
     RELATION,
@@ -33,6 +41,8 @@ from threshcap.proofs.prover.base.state import (
     Scope,
     State,
     Stuck,
+    Term,
+    combination,
     sums_in,
 )
 from threshcap.proofs.prover.sums.abstraction import (
@@ -40,7 +50,10 @@ from threshcap.proofs.prover.sums.abstraction import (
     by_abstraction,
     entries_in,
     summed,
+    with_signs,
+    without_sums,
 )
+from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
 __all__ = [
@@ -49,9 +62,17 @@ __all__ = [
     "by_empty_range",
     "by_first_values",
     "by_induction",
+    "by_last_terms",
+    "by_next_entries",
+    "by_parameters",
     "by_signs_of_entries",
+    "by_small_products",
+    "by_split_ranges",
+    "by_stronger_induction",
     "by_telescoping",
     "to_unfold",
+    "with_invariant",
+    "with_split_ranges",
 ]
 
 _MAX_SHIFT = 4
@@ -99,11 +120,11 @@ def _counters(state: State) -> list[Symbol]:
 def by_induction(search: Search, state: State) -> Proof:
     for n in _counters(state)[:2]:
         with suppress(*SETBACKS):
-            return _on(search, state, n)
+            return induction_on(search, state, n)
     raise Stuck
 
 
-def _on(search: Search, state: State, n: Symbol) -> Proof:
+def induction_on(search: Search, state: State, n: Symbol) -> Proof:
     """Refute a least counterexample n, in the cases where n - 1 is allowed and where it is not."""
     if state.goal is None:
         raise Stuck
@@ -205,9 +226,7 @@ def by_telescoping(search: Search, state: State) -> Proof:
 
 def by_signs_of_entries(search: Search, state: State) -> Proof:
     """Prove by induction that the entries of a recurrence are positive, and then use that."""
-    is_recurrent = any(
-        len(entries_in(fact.poly)) > 1 for fact in state.branch.general if fact.guards
-    )
+    is_recurrent = _recurrence_order(state) > 0
     entries = (s for s in state.symbols("entry") if is_recurrent and s.arguments[1].variables)
     for entry, signs in product(sorted(entries, key=len)[:1], (POSITIVE, NONNEGATIVE)):
         with suppress(*SETBACKS):
@@ -232,7 +251,9 @@ def _through(search: Search, state: State, wanted: Fact, *others: Fact) -> Proof
     move = state.move(cases(poly, RELATION[ANY - signs], RELATION[signs]))
     denied, granted = state.inside(move)
     rest = _through(search, granted, *others) if others else by_abstraction(search, granted)
-    about_sums = [index for index, own in state.live.items() if sums_in([own.poly])]
+    about_sums = [
+        index for index, own in state.live.items() if folds_in([own.poly], ("sum", "prod"))
+    ]
     lemma = by_induction(search, denied.retiring(about_sums).aiming_at(denied.last))
     return rest._replace(moves=state.after(move, lemma).moves + rest.moves)
 
@@ -266,8 +287,167 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
 def by_empty_range(search: Search, state: State) -> Proof:
     """Set apart the case that a sum has no terms, if the facts allow it."""
     for low, high in dict.fromkeys(own.arguments[2:] for own in state.symbols("sum", "prod")):
-        if not search.having(state, high - low, NONNEGATIVE):
+        is_new = not state.has_tried(by_empty_range, high - low)
+        if is_new and not search.having(state, high - low, NONNEGATIVE):
             move = state.move(cases(high - low, "<", ">="))
-            proofs = map(search.reduced, state.marked(by_empty_range).inside(move))
+            proofs = map(search.reduced, state.marked(by_empty_range, high - low).inside(move))
             return Proof((*state.moves, move), tuple(proofs))
     raise Stuck
+
+
+def by_last_terms(search: Search, state: State) -> Proof:
+    """Take out of a sum its last term, if the facts have all the entries of that."""
+    entries = set(state.symbols("entry"))
+    for symbol in state.symbols("sum"):
+        if set() < entries_in(term_at(symbol, symbol.arguments[-1])) <= entries:
+            shorter = state.marked(by_last_terms).within(Scope.ABSTRACTION)
+            return search.fork(shorter, {"rule": "unfold", "symbol": str(symbol)})
+    raise Stuck
+
+
+def by_next_entries(search: Search, state: State) -> Proof:
+    """Follow a recurrence one step on: from 0 <= x[2] <= x[1] - x[1]^2 follows x[1] <= 1."""
+    if not _recurrence_order(state):
+        raise Stuck
+    for name, place in (entry.arguments for entry in state.symbols("entry")):
+        following = applied("entry", name, place + 1)
+        state = state.do(combination([Term(square=following)], following**2))
+    return by_abstraction(search, state)
+
+
+def by_small_products(search: Search, state: State) -> Proof:
+    """Use that products of factors from 0 to 1 are at most 1."""
+    bounds = [Fact(ONE - alone(symbol), NONNEGATIVE) for symbol in state.symbols("prod")]
+    if not bounds or state.denial in [bound.negated() for bound in bounds]:
+        raise Stuck
+    return _through(search, state.marked(by_small_products), *bounds)
+
+
+def by_stronger_induction(search: Search, state: State) -> Proof:
+    """Prove by induction a stronger claim, which leaves room for the next step."""
+    if not state.denial or state.has_tried(by_first_values) or not (counters := _counters(state)):
+        raise Stuck
+    n, (poly, signs) = counters[0], state.denial
+    margins = [-poly - reserve for reserve in _reserves(state, -poly, n)]
+    if 1 < (order := _recurrence_order(state)) <= _MAX_SHIFT:  # The claim at several n at once.
+        later = [substitute(-poly, {n: alone(n) + shift}) for shift in range(order)]
+        margins.append(combined("least", later + [-p for p in later if signs == NONZERO]))
+    for margin in margins:
+        with suppress(*SETBACKS):
+            wanted = Fact(margin, POSITIVE if 0 in signs else NONNEGATIVE)
+            defined = search.with_domain(state.marked(by_stronger_induction), margin)
+            return _through(search, defined, wanted)
+    raise Stuck
+
+
+def _recurrence_order(state: State) -> int:
+    """The greatest distance between two entries of one assumption."""
+    gaps = (
+        (a.arguments[1] - b.arguments[1]).rational
+        for general in state.branch.general
+        for a, b in permutations(entries_in(general.poly), 2)
+    )
+    return int(max(filter(None, gaps), default=0))
+
+
+def _reserves(state: State, margin: Poly, n: Symbol) -> Iterator[Poly]:
+    """What the margin of a claim about neighbouring entries x and y may have to keep in hand.
+
+    That is a multiple of a power of the last entry x, or the most that the next entry y can cost.
+    """
+    longer = {
+        s: alone(s) + term_at(s, s.arguments[3] + 1)
+        for s in sums_in([margin])
+        if n in s.arguments[3].variables
+    }
+    gain = substitute(margin, {**longer, n: alone(n) + 1}) - margin
+    pairs = permutations(sorted(entries_in(gain)), 2)
+    for x, y in pairs if longer else ():
+        if y.arguments != (x.arguments[0], x.arguments[1] + 1):
+            continue
+        degree = max((e for s, e in gain.powers if s == y), default=0)
+        if {s for s, _ in gain.powers} == {x, y} and (c := _balance(state, gain, x, y, degree)):
+            yield alone(x, degree) * c
+        if degree == 2 and (leading := gain.terms.get(((y, 2),), 0)) > 0:
+            linear = Poly(item for item in gain.terms.items() if (y, 1) in item[0])
+            loss = applied("max", -algebra.divided(linear, ((y, 1),)), Poly())
+            yield loss**2 * Fraction(1, 4 * leading)
+
+
+def _balance(state: State, gain: Poly, x: Symbol, y: Symbol, degree: Rational) -> Fraction | None:
+    """The simplest c for which gain + c*(x^degree - y^degree) seems never to be negative."""
+    k, names = hidden_variable(), {x: alone(Symbol("x")), y: alone(Symbol("y"))}
+    bounds = (
+        substitute(substitute(term, {k: entry.arguments[1]}), names)
+        for term in assumed_terms(state, k)
+        for entry in names
+    )
+    facts = [Fact(poly, NONNEGATIVE) for poly in bounds if not entries_in(poly)]
+    sample = cloud_of(facts, (), map(Symbol, "xy"))
+    gains, drops = (
+        sample.estimate(substitute(poly, names)).value
+        for poly in (gain, alone(x, degree) - alone(y, degree))
+    )
+    low = max(-gains[drops > 0] / drops[drops > 0], default=1.0)
+    high = min(-gains[drops < 0] / drops[drops < 0], default=0.0)
+    return simplest(Fraction(low), Fraction(high)) if -inf < low < high < inf else None
+
+
+def by_parameters(search: Search, state: State) -> Proof:
+    """Replace a real parameter of the goal by the sum that an assumption equates it with."""
+    wanted = state.denial.poly.variables - state.branch.integers if state.denial else frozenset()
+    general = {x for fact in state.branch.general for x in fact.variables}
+    for index, x, slope in rewriting.solvable(state):
+        is_sum = index != state.goal and sums_in([state.live[index].poly])
+        if is_sum and x in wanted - general and slope.rational is not None:
+            return search.reduced(rewriting.substituted(state, index, x))
+    raise Stuck
+
+
+def with_invariant(
+    search: Search, state: State, value: Poly, k: Symbol, ends: tuple[Poly, Poly]
+) -> State:
+    """Add that `value` is the same for k at both ends, by induction from the first to the last."""
+    start, end = ends
+    if not (known := search.having(state, end - start, NONNEGATIVE)):
+        raise Stuck
+    m = state.new_variable("m", "d", "l")
+    state = known[0].defining(m, end)
+    equation = state.last
+    state = state.do(combination([Term((known[1],)), Term((equation,))], alone(m) - start))
+    state = state.do(cases(end - alone(m), ">="), [equation]).retiring([equation])
+    change = substitute(value, {k: alone(m)}) - substitute(value, {k: start})
+    # A sum that is not defined everywhere must be in a fact before a step can name it.
+    partial = [s for s in sums_in([change]) if not state.branch.is_plain_fold(s)]
+    ready = search.with_domain(with_signs(search, state, partial), change)
+    signs = range(state.last + 1, ready.last + 1)
+    move = ready.move(cases(change, "!=", "="))._replace(uses=tuple(signs))
+    denied = without_sums(ready.inside(move)[0].aiming_at(ready.last + 1).retiring(signs))
+    denied = replace(denied, goal=denied.last, retired=denied.retired - {denied.last})
+    state = ready.after(move, induction_on(search, denied, m)).retiring(signs)
+    return state.do({"rule": "substitute", "fact": equation, "variable": str(m)})
+
+
+def with_split_ranges(search: Search, state: State) -> State:
+    """For two sums of one term, of which one extends the other, add what lies between."""
+    k = hidden_variable()
+    for whole, part in permutations(state.symbols("sum")[:_MAX_SUMS], 2):
+        term, (low, high), (first, last) = (
+            term_at(whole, alone(k)),
+            whole.arguments[2:],
+            part.arguments[2:],
+        )
+        if term == term_at(part, alone(k)) and (low == first) != (high == last):
+            cut, m = last + 1 if low == first else first, hidden_variable()
+            value = summation(term, k, low, alone(m)) - summation(term, k, cut, alone(m))
+            with suppress(*SETBACKS):
+                if search.having(state, cut - low, NONNEGATIVE):
+                    state = with_invariant(search, state, value, m, (cut - 1, high))
+    return state
+
+
+def by_split_ranges(search: Search, state: State) -> Proof:
+    marked = state.marked(by_split_ranges)
+    if (split := with_split_ranges(search, marked)) is marked:
+        raise Stuck
+    return search.reduced(split.within(Scope.ABSTRACTION))

@@ -16,12 +16,18 @@ from threshcap.proofs.checker.inequality.series_rules import decays, with_partia
 from threshcap.proofs.prover.base.exact import evaluate, midpoint
 from threshcap.proofs.prover.base.search import Search
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck
-from threshcap.proofs.prover.sums.abstraction import by_abstraction, entries_in, with_lemma
+from threshcap.proofs.prover.sums.abstraction import (
+    assumed_terms,
+    by_abstraction,
+    entries_in,
+    with_lemma,
+)
+from threshcap.proofs.prover.sums.binomials import telescoping
 
 __all__ = ["by_convergence", "by_limits"]
 
 # How far past its first term a series is followed, at each level, before its tail is estimated.
-_HEADS = ((0, 3), (0, 3, 12, 50), (0, 3, 12, 50, 150))
+_HEADS = ((0, 3, 12), (0, 3, 12, 50), (0, 3, 12, 50, 150))
 
 
 def by_convergence(search: Search, state: State) -> Proof:
@@ -32,7 +38,7 @@ def by_convergence(search: Search, state: State) -> Proof:
     n = state.new_variable("n", "k", "N")
     term = term_at(symbols[0], alone(n))
     step = {"rule": "converges", "fact": state.goal, "index": str(n)}
-    state = _with_rates(search, state, term, n)
+    state = _with_rates(search, state, term + _as_geometric(term, n), n)
     for fields, start in product(_comparisons(state, term, n), ([], ["2"], ["20"])):
         with suppress(*SETBACKS):
             move = state.move({**step, **fields, **({"from": start} if start else {})})
@@ -47,14 +53,28 @@ def _comparisons(state: State, term: Poly, n: Symbol) -> Iterator[Step]:
     for telescope in [Poly(), *[half] * is_alternating]:
         rest = term - telescope + substitute(telescope, {n: alone(n) + 1})
         below = algebra.denominator(rest)
-        sizes = [_size(state, rest, n), _size(state, algebra.divided(rest, below), n)]
+        sizes = [
+            _size(state, _with_entries_bounded(state, rest, n), n),
+            _size(state, algebra.divided(rest, below), n),
+        ]
         sizes[1] *= _size(state, algebra.term(below), n)
         guesses = [alone(n, power) * 10 for power in (-2, Fraction(-5, 4))]
+        sizes.append(_as_geometric(rest, n))
         plain = [size for size in sizes if decays(state.branch, size, n, 1)]
         for bound in plain[:1] or ([] if entries_in(term) and state.symbols("series") else guesses):
             yield {"bound": str(bound)} | ({"telescope": str(telescope)} if telescope.terms else {})
     for symbol, times in product(state.symbols("series"), ("1", "100")):
         yield {"like": str(symbol), "times": times}
+
+
+def _with_entries_bounded(state: State, term: Poly, n: Symbol) -> Poly:
+    """Put for each entry the total size of the bounds assumed for it, if there are two."""
+    sizes = dict[Symbol, Poly]()
+    for entry in entries_in(term):
+        bounds = (p + alone(entry) * side for p in assumed_terms(state, n) for side in (1, -1))
+        fixed = [_size(state, bound, n) for bound in bounds if n not in bound.variables]
+        sizes |= {entry: total(fixed)} if len(fixed) > 1 else {}
+    return substitute(term, sizes)
 
 
 def _size(state: State, poly: Poly, n: Symbol) -> Poly:
@@ -141,15 +161,30 @@ def _with_classical_value(search: Search, state: State, symbol: Symbol) -> State
             {"s": rate},
         ),
     ):
-        scale = term * algebra.inverse(known)
-        if n not in scale.variables | rate.variables:
-            state = with_lemma(search, state, name, c=low, **values)
-            if scale == ONE:
+        for shift, (a, b), error in _relations(term, known, n) if n not in rate.variables else ():
+            state = with_lemma(search, state, name, c=low + shift, **values)
+            if term == known:
                 return state
             (classical,) = folds_in([state.branch.facts[-1].poly], ("series",))
-            value = alone(symbol) - alone(classical) * scale
-            return _passing_to_limit(search, state, value, "=", n, Poly(), low)
+            first = Poly() if shift else substitute(error + term * a + known * b, {n: low})
+            value = alone(symbol) * a + alone(classical) * b - first
+            return _passing_to_limit(search, state, value, "=", n, error, low + shift)
     raise Stuck
+
+
+def _relations(term: Poly, known: Poly, n: Symbol) -> Iterator[tuple[int, list[Poly], Poly]]:
+    """A shift of the index, and factors that combine two partial sums to a constant less an error.
+
+    The term may be a multiple of the known one, of the one after it, or of that times a power of n.
+    """
+    scale = term * algebra.inverse(known)
+    shifted = substitute(term, {n: alone(n) - 1}) * algebra.inverse(known)
+    if n not in scale.variables:
+        yield 0, [ONE, -scale], Poly()
+    elif n not in shifted.variables:
+        yield 1, [ONE, -shifted], -term
+    elif all(s == n and e > 0 for s, e in scale.powers if n in s.variables):
+        yield from ((0, factors, -rest) for factors, rest in telescoping([term, known], n))
 
 
 def _with_geometric_value(search: Search, state: State, symbol: Symbol) -> State:
@@ -210,7 +245,9 @@ def _by_partial_sums(search: Search, state: State, symbols: list[Symbol]) -> Pro
     tails = [*_tails(search, value, symbols[0], n)]
     # Numbers need only a long enough head. Otherwise each partial sum may well meet the bound.
     is_numeric = value.variables == {algebra.INFINITY}
-    for error in [*tails, Poly()] if is_numeric else [Poly(), *tails]:
+    for error in (
+        [*tails, Poly()] if is_numeric else [*_geometric_tail(value, symbols[0], n), Poly(), *tails]
+    ):
         for head in heads if is_numeric else heads[:1]:
             start = symbols[0].arguments[2] + head
             with suppress(*SETBACKS):
@@ -224,6 +261,26 @@ def _by_partial_sums(search: Search, state: State, symbols: list[Symbol]) -> Pro
 def _fails_at(value: Poly, error: Poly, n: Symbol, place: Poly) -> bool:
     rest = with_partial_sums(value, alone(n)) + error
     return bool(evaluate(rest, {n: evaluate(place, {})}) < 0)
+
+
+def _first_ratio(term: Poly, n: Symbol) -> Poly:
+    """The q of a term with the factor q^n, or with one that falls faster, such as q^(n^2)."""
+    powers = algebra.exponential_part(min(term.terms, default=()))
+    return substitute(algebra.term(tuple(p for p in powers if n in p[0].variables)), {n: ONE})
+
+
+def _as_geometric(term: Poly, n: Symbol) -> Poly:
+    return algebra.exp(algebra.log(_first_ratio(term, n)) * alone(n))
+
+
+def _geometric_tail(value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:
+    """For a bound with the denominator 1 - q of a geometric series, its share after term n."""
+    bound, term = substitute(value, {symbol: Poly()}), term_at(symbol, alone(n))
+    ratio = _first_ratio(term, n)
+    if ratio != ONE and not folds_in([bound]):
+        below = [s for s, _ in algebra.inverse(ONE - ratio).powers if s.kind == "denominator"]
+        if any((s, -1) in bound.powers for s in below):
+            yield -bound * algebra.exp(algebra.log(ratio) * (alone(n) - symbol.arguments[2] + 1))
 
 
 def _tails(search: Search, value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:

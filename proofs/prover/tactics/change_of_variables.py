@@ -16,13 +16,7 @@ from threshcap.proofs.prover.base.search import Search, cases, has_functions
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
 from threshcap.proofs.prover.tactics.logarithms import in_normal_form
 
-__all__ = [
-    "by_change_of_variables",
-    "by_naming_logarithms",
-    "by_naming_powers",
-    "by_residues",
-    "by_small_floors",
-]
+__all__ = ["by_change_of_variables", "by_naming_powers", "by_residues", "by_small_floors"]
 
 # Each symbol that goes, with the expression, linear in it, that becomes a new variable.
 Change = list[tuple[Symbol, Poly]]
@@ -93,10 +87,8 @@ def _loses_a_variable(state: State, poly: Poly, change: Change) -> bool:
     return False
 
 
-def _substituted(
-    search: Search, state: State, x: Symbol, value: Poly, names: tuple[str, ...] = _NAMES
-) -> State:
-    t = state.new_variable(*names)
+def _substituted(search: Search, state: State, x: Symbol, value: Poly) -> State:
+    t = state.new_variable(*_NAMES)
     reciprocal, solution = _solved(x, value, t)
     state = search.with_domain(state, reciprocal).defining(t, value)
     equation = state.last
@@ -127,30 +119,6 @@ def _with_simple_bounds(
                 state = replace(after, retired=state.retired).retiring(helpers)
                 break
     return state
-
-
-def by_naming_logarithms(search: Search, state: State) -> Proof:
-    """Put L for a logarithm under a root, such as log(2/delta), if its variable then goes."""
-    for symbol in state.symbols("radicand"):
-        radicand = symbol.arguments[0]
-        for log in (s for s, _ in radicand.powers if s.kind == "log" and len(s.variables) == 1):
-            x, value = min(log.variables), _logarithms_beside(radicand, log)
-            polys = (own for own, _ in state.live.values() if own.variables > {x})
-            if all(x not in substitute(own, {log: ONE * 7}).variables for own in polys):
-                named = _substituted(search, state, log, value, ("L", "K"))
-                return search.reduced(named.retiring(named.about(x)))
-    raise Stuck
-
-
-def _logarithms_beside(poly: Poly, log: Symbol) -> Poly:
-    """The combination of logarithms that shares a factor with this one, with its sign there."""
-    monomial, c = next(item for item in poly.terms.items() if log in dict(item[0]))
-    factor = tuple(power for power in monomial if power[0] != log)
-    terms = algebra.divided(poly, factor).terms.items()
-    logs = Poly((m, a) for m, a in terms if [(s.kind, e) for s, e in m] == [("log", 1)])
-    if log not in dict(logs.powers):
-        raise Stuck
-    return logs * (1 / abs(Fraction(c)))
 
 
 def by_naming_powers(search: Search, state: State) -> Proof:

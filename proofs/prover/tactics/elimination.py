@@ -7,6 +7,7 @@ subgoals are left: the claim at the anchor, and the sign of its derivative on ei
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases, 
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
 from threshcap.proofs.prover.tactics.rewriting import substituted
 
-__all__ = ["by_monotonicity", "by_projection", "without_variable"]
+__all__ = ["by_completing_the_square", "by_monotonicity", "by_projection", "without_variable"]
 
 _MAX_VARIABLES = 4
 _MAX_VARIABLES_WITH_FUNCTIONS = 8
@@ -83,6 +84,21 @@ def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, s
             rest = replace(after.retiring(about_x), goal=after.last)
             with suppress(*SETBACKS):
                 return search.reduced(rest, int(search.level > 1))
+    raise Stuck
+
+
+def by_completing_the_square(search: Search, state: State) -> Proof:
+    """Move a variable to the vertex, if the goal is a parabola in it that opens downwards."""
+    if state.goal is None or not state.denial or state.denial.signs & NONZERO != POSITIVE:
+        raise Stuck
+    poly = state.denial.poly
+    for x in sorted(poly.variables) if algebra.is_polynomial(poly) else ():
+        if (leading := poly.terms.get(((x, 2),), 0)) < 0:
+            slope, scale = derivative(poly, x), ONE * Fraction(-1, 4 * leading)
+            if x not in (peak := poly + slope**2 * scale).variables:
+                step = combination([Term((state.goal,)), Term((), scale, slope)], peak)
+                with suppress(*SETBACKS):
+                    return search.reduced(state.do(step).superseding(state.goal))
     raise Stuck
 
 

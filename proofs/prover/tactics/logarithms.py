@@ -5,7 +5,10 @@ Each move gives an equivalent branch, or None if it has nothing to do.
 
 from contextlib import suppress
 from dataclasses import replace
-from math import lcm, prod
+from fractions import Fraction
+from math import inf, lcm, prod
+
+import numpy as np
 
 from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import (
@@ -18,15 +21,26 @@ from threshcap.proofs.checker.inequality.algebra import (
 )
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.exact import factored
-from threshcap.proofs.prover.base.monte_carlo import slope_in
+from threshcap.proofs.prover.base.exact import approximate, factored, simplest
+from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.univariate import Line
 
-__all__ = ["by_logarithm_of_a_sum", "by_normal_form", "cancelled", "expanded", "in_normal_form"]
+__all__ = [
+    "by_logarithm_of_a_sum",
+    "by_normal_form",
+    "by_separate_bounds",
+    "by_unexpanded_logarithms",
+    "cancelled",
+    "expanded",
+    "in_normal_form",
+]
 
 _MAX_TERMS = 60
 _MAX_EXPONENT = 12
+_LEAST_ROOM = 1e-6
+_LEAST_SAMPLES = 15
 
 
 def in_normal_form(search: Search, state: State) -> State | None:
@@ -210,3 +224,64 @@ def by_normal_form(search: Search, state: State) -> Proof:
     ):
         raise Stuck
     return search.reduced(normal.marked(by_normal_form, normal.denial))
+
+
+def by_unexpanded_logarithms(search: Search, state: State) -> Proof:
+    """Take logs, but leave roots whole: a limit is easier to find in sqrt(1 + 1/n) as it stands."""
+    if not state.symbols("radicand") or not (taken := _logarithms_taken(search, state)):
+        raise Stuck
+    return search.reduced(taken)
+
+
+def by_separate_bounds(search: Search, state: State) -> Proof:
+    """Bound each power in a sum such as (1 + 1/n)^n + 2^(-n) by a constant of its own.
+
+    Logs can then be taken of each. If that loses too much, small values are set apart.
+    """
+    poly = state.denial.poly if state.denial else ONE
+    groups = [group for group in _by_exponentials(poly) if group.variables]
+    if len(poly.variables) != 1 or len(groups) < 2 or state.has_tried(by_separate_bounds):
+        raise Stuck
+    (x,) = poly.variables
+    sample = cloud_of([fact for i, fact in state.live.items() if i != state.goal], (), [x])
+    rest, values = poly - algebra.total(groups), [sample.estimate(g).value for g in groups]
+    for start in (None, *(2**j for j in range(1, 9))):
+        is_late = (sample.values[x] > (start or -inf)) & np.isfinite(values).all(axis=0)
+        peaks = [float(column[is_late].max(initial=-inf)) for column in values]
+        room = -(float(approximate(rest)) + sum(peaks)) / len(groups)
+        if not _LEAST_ROOM < room < inf or is_late.sum() < _LEAST_SAMPLES:
+            continue
+        bounds = [_simple_power(peak + room / 2, peak + room) for peak in peaks]
+        gaps = [-group + bound for group, bound in zip(groups, bounds, strict=True)]
+        if start is None:
+            return _with_gaps(search, state, gaps)
+        move = state.move(cases(algebra.alone(x) - start, "<=", ">"))
+        early, late = state.marked(by_separate_bounds).inside(move)
+        proof = _with_gaps(search, late, gaps)
+        least = sample.values[x].min()
+        if x in state.branch.integers and least > -start:  # Check each of the small values.
+            facts = {i: fact for i, fact in early.live.items() if fact.poly.variables == {x}}
+            line = Line(facts, x, True, search.deadline, range(int(least) - 1, start + 2))
+            return Proof((*state.moves, move), (early.close(line.refutation(1)), proof))
+        return Proof((*state.moves, move), (search.reduced(early), proof))
+    raise Stuck
+
+
+def _simple_power(low: float, high: float) -> Poly:
+    """A number between two others whose size has a simple rational logarithm, or else 0."""
+    if low * high <= 0:
+        return Poly()
+    exponent = simplest(*sorted(Fraction(np.log(abs(end))) for end in (low, high)))
+    return algebra.exp(ONE * exponent) * (1 if low > 0 else -1)
+
+
+def _with_gaps(search: Search, state: State, gaps: list[Poly]) -> Proof:
+    """Prove each of some expressions positive. With the goal, they add up to a negative number."""
+    assert state.goal is not None
+    terms, excess = [Term((state.goal,))], state.live[state.goal].poly + algebra.total(gaps)
+    for gap in gaps:
+        move = state.move(cases(gap, "<=", ">"))
+        state = state.after(move, search.reduced(state.inside(move)[0].aiming_at(state.last + 1)))
+        terms.append(Term((state.last,)))
+        state = state.retiring([state.last])
+    return state.close(combination([*terms, Term((), -excess)]))

@@ -19,7 +19,7 @@ from threshcap.proofs.checker.inequality.rules import is_symmetric
 from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import cases, facts_on_signs
-from threshcap.proofs.prover.base.state import Proof, State, Term, combination
+from threshcap.proofs.prover.base.state import Proof, State, Term, combination, sums_in
 from threshcap.proofs.prover.sum_of_squares.identities import ring_of
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "simplified",
     "solvable",
     "substituted",
+    "sums_cancelled",
     "symbols_bounded",
 ]
 
@@ -224,4 +225,15 @@ def integer_solved(state: State) -> State | None:
         is_whole = state.branch.is_integer(state.live[index].poly) and slope.rational in (1, -1)
         if is_whole and x not in general:
             return substituted(state, index, x)
+    return None
+
+
+def sums_cancelled(state: State) -> State | None:
+    """Subtract from the denial of an identity an equation that has just the same sums."""
+    if state.goal is None or not state.denial or state.denial.signs != NONZERO:
+        return None
+    for index, (poly, signs) in state.live.items():
+        if signs == ZERO and sums_in([poly]) and not sums_in([rest := state.denial.poly - poly]):
+            step = combination([Term((state.goal,)), Term((index,), -ONE)], rest)
+            return state.do(step).superseding(state.goal).retiring([index])
     return None

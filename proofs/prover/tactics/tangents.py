@@ -6,7 +6,7 @@ A power u^r is convex for r < 0, and concave for 0 < r < 1. This is Jensen's ine
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
 import flint
@@ -21,13 +21,7 @@ from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Te
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.tactics.algebraic import by_identity, without_denominators
 
-__all__ = [
-    "by_halving_tangent",
-    "by_means",
-    "by_tangents",
-    "by_tangents_of_roots",
-    "functions_bounded",
-]
+__all__ = ["by_means", "by_tangents", "by_tangents_of_roots", "functions_bounded"]
 
 
 def functions_bounded(search: Search, state: State) -> State:
@@ -107,33 +101,6 @@ def by_means(search: Search, state: State) -> Proof:
     if any(symbol.kind == "exp" for symbol, _ in poly.powers):
         raise Stuck
     return search.reduced(state.do(combination(terms, poly)).superseding(goal))
-
-
-def by_halving_tangent(search: Search, state: State) -> Proof:
-    """Bound a logarithm by a tangent whose slope leaves half of a linear term over."""
-    for point in _halving_points(state):
-        with suppress(*SETBACKS):
-            return _with_tangents(search, functions_bounded(search, state), [point])
-    raise Stuck
-
-
-def _halving_points(state: State) -> list[Poly]:
-    """For a*log(x) - b*x, the tangent of log at 2*a/b."""
-    points, terms = [], state.denial.poly.terms if state.denial else {}
-    for (first, a), (second, b) in permutations(terms.items(), 2) if len(terms) < 12 else ():
-        for symbol, exponent in first:
-            if symbol.kind == "log" and exponent == 1 and a > 0 > b:
-                x = symbol.arguments[0]
-                slope = algebra.term(second) * -b * algebra.inverse(x)
-                at = (
-                    algebra.divided(algebra.term(first), ((symbol, 1),))
-                    * algebra.inverse(slope)
-                    * (2 * a)
-                )
-                is_free = at.variables.isdisjoint(x.variables) and at.variables
-                if is_free and state.branch.signs_of(at) == POSITIVE:
-                    points.append(alone(symbol) - algebra.log(at, state.branch.positive))
-    return points
 
 
 def _with_tangents(search: Search, state: State, points: list[Poly]) -> Proof:
