@@ -35,7 +35,7 @@ from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.prover.base.exact import Ring, evaluate, midpoint, simplest
 from threshcap.proofs.prover.base.monte_carlo import has_points, slope_in
 from threshcap.proofs.prover.base.search import Search, cases
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.strategy import Refuter
 from threshcap.proofs.prover.table import TACTICS, Tactic, inserted
 from threshcap.proofs.prover.tactics import rewriting
@@ -51,7 +51,7 @@ _SLACK = Fraction(1, 10**9)
 _MAX_POWER = 12
 
 
-class _Wall(NamedTuple):
+class _Bound(NamedTuple):
     """A fact that is `slope` * (x - `value`)."""
 
     fact: int
@@ -67,43 +67,45 @@ class Ascent(NamedTuple):
     is_last: bool
 
     def of(self, state: State) -> Proof:
-        if not state.denial or state.denial.signs & NONZERO != POSITIVE:
+        if not state.negated_goal or state.negated_goal.signs & NONZERO != POSITIVE:
             raise Stuck
-        goal, walls = state.denial.poly, list(self._walls(state))
+        goal, limits = state.negated_goal.poly, list(self._bounds(state))
         terms = _coefficients(goal, self.x)
-        for first, second in combinations(walls, 2):
+        for first, second in combinations(limits, 2):
             if first.slope * second.slope > 0:
                 gap = (first.value - second.value) * (1 if first.slope > 0 else -1)
                 return self._split(state, gap, [second.fact], [first.fact])
-        for wall in walls:
-            rise = _quotient(terms, self.x, wall.value) * (-1 / wall.slope)
-            # Short of a strict wall, a strict rise shows that a supremum is not attained.
-            for signs in (POSITIVE, NONNEGATIVE) if 0 in state.denial.signs else (NONNEGATIVE,):
+        for limit in limits:
+            rise = _quotient(terms, self.x, limit.value) * (-1 / limit.slope)
+            # Short of a strict bound, a strict rise shows that a supremum is not attained.
+            for signs in (
+                (POSITIVE, NONNEGATIVE) if 0 in state.negated_goal.signs else (NONNEGATIVE,)
+            ):
                 if known := self._known(state, rise, signs):
-                    return self._moved(known[0], Term((wall.fact, known[1])))
-        for poly in self._watersheds(state, terms, walls):
+                    return self._moved(known[0], Summand((limit.fact, known[1])))
+        for poly in self._breakpoints(state, terms, limits):
             if poly.variables and not state.has_tried(Ascent, self.x, poly):
                 return self._split(state.marked(Ascent, self.x, poly), poly)
         if len(terms) == 3:
             return self._at_vertex(state, terms)
         return self._at_peak(state, terms)
 
-    def _walls(self, state: State) -> Iterator[_Wall]:
+    def _bounds(self, state: State) -> Iterator[_Bound]:
         for index in {*state.about(self.x)} - {state.goal}:
             poly, signs = state.live[index]
             slope = slope_in(poly, self.x)
             if not (slope and slope.rational) or signs & NONZERO != POSITIVE:
                 raise Stuck
-            yield _Wall(index, slope.rational, alone(self.x) - poly * (1 / slope.rational))
+            yield _Bound(index, slope.rational, alone(self.x) - poly * (1 / slope.rational))
 
-    def _watersheds(self, state: State, terms: Sequence[Poly], walls: list[_Wall]) -> list[Poly]:
+    def _breakpoints(self, state: State, terms: Sequence[Poly], limits: list[_Bound]) -> list[Poly]:
         """The expressions whose signs say where a line or a parabola is greatest."""
         if len(terms) != 3:
             return [terms[1]] if len(terms) == 2 else []
         _, linear, leading = terms
         if self._known(state, -leading, NONNEGATIVE):
-            return [*(linear + leading * own.value * 2 for own in walls), leading]
-        return [leading, linear + leading * total(own.value for own in walls)]
+            return [*(linear + leading * limit.value * 2 for limit in limits), leading]
+        return [leading, linear + leading * total(limit.value for limit in limits)]
 
     def _split(
         self, state: State, poly: Poly, if_above: Sequence[int] = (), if_below: Sequence[int] = ()
@@ -120,7 +122,7 @@ class Ascent(NamedTuple):
 
     def _known(self, state: State, poly: Poly, signs: Signs) -> tuple[State, int] | None:
         self.search.deadline.check()
-        facts = [own for index, own in state.live.items() if index != state.goal]
+        facts = [bound for index, bound in state.live.items() if index != state.goal]
         if has_points([*facts, fact(poly, ANY - signs)], ()):
             return None
         return self.search.having(state, poly, signs)
@@ -130,7 +132,7 @@ class Ascent(NamedTuple):
         if not (known := self._known(state, -terms[2], POSITIVE)):
             raise Stuck
         slope = terms[1] + terms[2] * alone(self.x) * 2
-        return self._moved(known[0], Term(square=slope * Fraction(1, 2)), known[1])
+        return self._moved(known[0], Summand(square=slope * Fraction(1, 2)), known[1])
 
     def _at_peak(self, state: State, terms: Sequence[Poly]) -> Proof:
         """Move to the local maximum of a cubic."""
@@ -141,15 +143,16 @@ class Ascent(NamedTuple):
             peak = (terms[2] + power(discriminant, Fraction(1, 2))) * (-1 / (3 * leading))
             rest = (alone(self.x) + peak * 2) * -leading - terms[2]
             if known := self._known(known[0], rest, NONNEGATIVE):
-                return self._moved(known[0], Term((known[1],), square=alone(self.x) - peak))
+                return self._moved(known[0], Summand((known[1],), square=alone(self.x) - peak))
         raise Stuck
 
-    def _moved(self, state: State, gain: Term, *scale: int) -> Proof:
+    def _moved(self, state: State, gain: Summand, *scale: int) -> Proof:
         """Add a `gain` to the goal, times any facts `scale`, which leaves no x in it."""
         assert state.goal is not None
-        terms, facts = [Term((state.goal, *scale)), gain], state.branch.facts
+        terms, facts = [Summand((state.goal, *scale)), gain], state.branch.facts
         result = total(
-            prod((facts[index].poly for index in own.facts), start=own.square**2) for own in terms
+            prod((facts[index].poly for index in part.facts), start=part.square**2)
+            for part in terms
         )
         after = state.do(combination(terms, result)).superseding(state.goal)
         if not result.variables and (proof := rewriting.contradiction(after)):
@@ -181,7 +184,11 @@ def by_double_root(search: Search, state: State) -> Proof:
 
     The quotient has room to spare, so its coefficients can be rounded to rationals.
     """
-    poly = state.denial.poly if state.denial and state.denial.signs == POSITIVE else ONE
+    poly = (
+        state.negated_goal.poly
+        if state.negated_goal and state.negated_goal.signs == POSITIVE
+        else ONE
+    )
     for equation, (minimal, signs) in state.live.items():
         if (
             signs != ZERO
@@ -209,9 +216,9 @@ def by_double_root(search: Search, state: State) -> Proof:
             move = state.move(cases(rest, "<=", ">"))
             absurd, left = state.inside(move)
             parts = [
-                Term((state.goal,)),
-                Term((absurd.last,), square=factor),
-                Term((equation,), -multiple),
+                Summand((state.goal,)),
+                Summand((absurd.last,), square=factor),
+                Summand((equation,), -multiple),
             ]
             state = state.after(move, absurd.close(combination(parts))).aiming_at(left.last)
             move = state.move(cases(alone(x), ">=", "<"))
@@ -224,7 +231,7 @@ def by_double_root(search: Search, state: State) -> Proof:
 def _by_rounding(search: Search, state: State, x: Symbol, side: int, r: Symbol) -> Proof:
     """Round up the goal's coefficients, which depend on r. The last fact says that side*x >= 0."""
     assert state.goal is not None
-    poly, sign, terms = state.branch.facts[state.goal].poly, state.last, [Term((state.goal,))]
+    poly, sign, terms = state.branch.facts[state.goal].poly, state.last, [Summand((state.goal,))]
     about_r = {index: fact for index, fact in state.live.items() if fact.poly.variables == {r}}
     for value in islice(Line(about_r, r, False, search.deadline).points(), 1):
         coefficients = (
@@ -238,25 +245,29 @@ def _by_rounding(search: Search, state: State, x: Symbol, side: int, r: Symbol) 
                 if not (known := search.having(state, gap, NONNEGATIVE)):
                     raise Stuck
                 state, poly = known[0], poly + gap * (alone(x) * side) ** degree
-                terms.append(Term((known[1], *[sign] * degree)))
+                terms.append(Summand((known[1], *[sign] * degree)))
     state = state.do(combination(terms, poly))
     return search.reduced(state.retiring(state.about(r)).aiming_at(state.last))
 
 
 def by_raising(search: Search, state: State) -> Proof:
     """From large > small >= 0 follows large^k > small^k, by the binomial theorem."""
-    if state.goal is None or not state.denial or state.denial.signs & NONZERO != POSITIVE:
+    if (
+        state.goal is None
+        or not state.negated_goal
+        or state.negated_goal.signs & NONZERO != POSITIVE
+    ):
         raise Stuck
-    poly = state.denial.poly
+    poly = state.negated_goal.poly
     radicals = sorted(set(map(_radical, poly.terms)))
-    power = lcm(*(e.denominator for own in radicals for _, e in own))
+    power = lcm(*(e.denominator for radical in radicals for _, e in radical))
     if len(radicals) != 2 or power > _MAX_POWER:
         raise Stuck
     for radical in radicals:
         small = -Poly(item for item in poly.terms.items() if _radical(item[0]) == radical)
         if known := search.having(state, small, NONNEGATIVE):
             terms = [
-                Term((state.goal,) * j + (known[1],) * (power - j), constant(comb(power, j)))
+                Summand((state.goal,) * j + (known[1],) * (power - j), constant(comb(power, j)))
                 for j in range(1, power + 1)
             ]
             step = combination(terms, (poly + small) ** power - small**power)

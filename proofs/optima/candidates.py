@@ -1,7 +1,7 @@
 """Where a maximum may lie: at a stationary point of a face, or at the end of a path.
 
-A face of a piece is where some of its walls are 0. The walls are the conditions that allow
-equality. For paths they are also those of a box of size t, and the strict conditions less 1/t.
+A face of a piece is where some of its weak inequalities are tight. For paths, those of a box of
+size t count too, and so do the strict inequalities less 1/t.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -49,48 +49,50 @@ class Finder:
 
     def candidates(self, special: Sequence[Any], as_paths: bool) -> Iterator[Candidate]:
         """`special` lists expressions in the parameters that are to be 0."""
-        program, equations = self._program, tuple(Condition(own, "=") for own in special)
+        program, equations = self._program, tuple(Condition(equation, "=") for equation in special)
         for values in solutions(special, program.parameters):
-            for piece in (own.at(values) for own in program.pieces()):
+            for piece in (smooth.at(values) for smooth in program.pieces()):
                 for at in dict.fromkeys(self._points(piece, as_paths)):
-                    if any(own.has(program.time) for own in at) == as_paths:
+                    if any(coordinate.has(program.time) for coordinate in at) == as_paths:
                         yield Candidate(at, piece, equations)
 
     def _points(self, piece: Piece, as_paths: bool) -> Iterator[tuple[Any, ...]]:
         variables, t = self._program.variables, self._program.time
-        walls = [value for value, relation in piece.conditions if relation == ">="]
+        constraints = [value for value, relation in piece.conditions if relation == ">="]
         if as_paths:
-            walls += [value - 1 / t for value, relation in piece.conditions if relation == ">"]
-            walls += [t - x for x in variables]
-            walls += [t + x for x in variables if not x.is_nonnegative]
+            constraints += [
+                value - 1 / t for value, relation in piece.conditions if relation == ">"
+            ]
+            constraints += [t - x for x in variables]
+            constraints += [t + x for x in variables if not x.is_nonnegative]
         start = _Face({}, ())
         for value, relation in piece.conditions:
             start = (self._narrowed(start, value) if relation == "=" else None) or start
-        for face in self._faces(start, walls, piece, set()):
+        for face in self._faces(start, constraints, piece, set()):
             for found in self._stationary(piece.objective, face):
-                partial = {x: own.xreplace(found) for x, own in face.solved.items()} | found
+                partial = {x: value.xreplace(found) for x, value in face.solved.items()} | found
                 for values in islice(self._filled(partial, piece), _MAX_FILLINGS):
                     yield tuple(values[x] for x in variables)
 
     def _faces(
-        self, face: _Face, walls: Sequence[Any], piece: Piece, seen: set[object]
+        self, face: _Face, constraints: Sequence[Any], piece: Piece, seen: set[object]
     ) -> Iterator[_Face]:
         self._check()
         key = frozenset(face.solved.items()), frozenset(face.curved)
-        if any(own.xreplace(face.solved).is_negative for own, _ in piece.conditions):
+        if any(condition.xreplace(face.solved).is_negative for condition, _ in piece.conditions):
             return
         if key not in seen:
             seen.add(key)
             yield face
         if len(face.solved) + len(face.curved) < len(self._program.variables):
-            for place, wall in enumerate(walls):
-                if smaller := self._narrowed(face, wall):
-                    yield from self._faces(smaller, walls[place + 1 :], piece, seen)
+            for place, constraint in enumerate(constraints):
+                if smaller := self._narrowed(face, constraint):
+                    yield from self._faces(smaller, constraints[place + 1 :], piece, seen)
 
-    def _narrowed(self, face: _Face, wall: Any) -> _Face | None:
-        """The part of a face where a wall is 0, or None if the wall is constant on it."""
+    def _narrowed(self, face: _Face, constraint: Any) -> _Face | None:
+        """The part of a face where a constraint is tight, or None if that is constant on it."""
         variables = self._program.variables
-        equation = sympy.expand(wall.xreplace(face.solved))
+        equation = sympy.expand(constraint.xreplace(face.solved))
         if not equation.has(*variables) or equation.has(sympy.nan, sympy.zoo):
             return None
         linear = linear_root(equation, variables)
@@ -98,8 +100,8 @@ class Finder:
         if not linear or (slope.has(*variables) and not slope.is_nonzero):
             return _Face(face.solved, (*face.curved, equation))
         change = {linear[0]: sympy.expand(linear[1])}
-        solved = {x: sympy.expand(own.xreplace(change)) for x, own in face.solved.items()}
-        return _Face(solved | change, tuple(own.xreplace(change) for own in face.curved))
+        solved = {x: sympy.expand(value.xreplace(change)) for x, value in face.solved.items()}
+        return _Face(solved | change, tuple(other.xreplace(change) for other in face.curved))
 
     def _stationary(self, objective: Any, face: _Face) -> list[Solution]:
         """By Lagrange, the gradients of the objective and the curved equations are dependent."""
@@ -111,9 +113,9 @@ class Finder:
         def solve() -> None:
             jacobian = sympy.Matrix(functions).jacobian(free)
             columns = combinations(range(len(free)), len(functions))
-            minors = [jacobian[:, list(own)].det(method="berkowitz") for own in columns]
-            for own in solutions([*face.curved, *minors], free):
-                found.append(own)  # One by one, to keep those found before sympy gives up.
+            minors = [jacobian[:, list(chosen)].det(method="berkowitz") for chosen in columns]
+            for solution in solutions([*face.curved, *minors], free):
+                found.append(solution)  # One by one, to keep those found before sympy gives up.
 
         if (functions, free) not in self._solved:
             found: list[Solution] = []
@@ -124,27 +126,29 @@ class Finder:
     def _filled(self, partial: Solution, piece: Piece) -> Iterator[Solution]:
         """Give the variables that are still free values inside the strict conditions.
 
-        Where those are absent a smaller face has the same value, unless there are no walls at all.
+        Where those are absent a smaller face has the same value, unless nothing bounds them.
         """
         variables = self._program.variables
-        x = next((own for own in variables if own not in partial), None)
+        x = next((variable for variable in variables if variable not in partial), None)
         if x is None:
             yield partial
             return
-        others = [own for own in variables if own != x]
-        walls = [(value.xreplace(partial), relation) for value, relation in piece.conditions]
-        walls = [own for own in walls if own[0].has(x)]
+        others = [variable for variable in variables if variable != x]
+        constraints = [(value.xreplace(partial), relation) for value, relation in piece.conditions]
+        constraints = [pair for pair in constraints if pair[0].has(x)]
         choices = [sympy.S.Zero, sympy.S.One]
-        if any(relation == ">" for _, relation in walls):
+        if any(relation == ">" for _, relation in constraints):
             ends = []
-            for wall, _ in walls:
+            for constraint, _ in constraints:
                 with suppress(TypeError):  # It has no root.
-                    ends.append(linear_root(wall.xreplace(dict.fromkeys(others, 0)), (x,))[1])  # type: ignore[index]
+                    ends.append(linear_root(constraint.xreplace(dict.fromkeys(others, 0)), (x,))[1])  # type: ignore[index]
             choices += [(low + high) / 2 for low, high in combinations(ends, 2)]
             choices += [end + step for end in ends for step in (1, -1)]
         for choice in dict.fromkeys(choices):
-            values = {own: value.xreplace({x: choice}) for own, value in partial.items()}
-            if not any(wall.xreplace({x: choice}).is_negative for wall, _ in walls):
+            values = {variable: value.xreplace({x: choice}) for variable, value in partial.items()}
+            if not any(
+                constraint.xreplace({x: choice}).is_negative for constraint, _ in constraints
+            ):
                 yield from self._filled(values | {x: choice}, piece)
 
 
@@ -158,11 +162,11 @@ class Path(NamedTuple):
 
 def coefficients(value: Any, t: Any) -> list[Any]:
     """Those of the numerator as a polynomial in t, the leading one first; or none."""
-    top, bottom = sympy.together(value).as_numer_denom()
-    if not top.is_polynomial(t):
+    numerator, denominator = sympy.together(value).as_numer_denom()
+    if not numerator.is_polynomial(t):
         return []
-    scale = sympy.Poly(bottom, t).LC() if bottom.is_polynomial(t) else 1
-    return [own / scale for own in sympy.Poly(top, t).coeffs()]
+    scale = sympy.Poly(denominator, t).LC() if denominator.is_polynomial(t) else 1
+    return [c / scale for c in sympy.Poly(numerator, t).coeffs()]
 
 
 def timed(at: Sequence[Any], along: Piece, limit: Any, t: Any, points: Points) -> Path | None:
@@ -173,12 +177,14 @@ def timed(at: Sequence[Any], along: Piece, limit: Any, t: Any, points: Points) -
             continue
         slack = objective - rate * t if limit is sympy.oo else objective - limit + rate / t
         powers = sympy.Tuple(*at).xreplace({t: speed}).atoms(sympy.Pow)
-        radicands = sympy.ordered(own.base for own in powers if own.exp.is_integer is False)
-        needed = [*conditions, *(Condition(own, ">=") for own in (*radicands, slack))]
+        radicands = sympy.ordered(power.base for power in powers if power.exp.is_integer is False)
+        needed = [*conditions, *(Condition(part, ">=") for part in (*radicands, slack))]
         for starts in _starts(needed, rate, t, points):
             first = evaluate(sympy.Max(1, *starts, evaluate=False), points)
-            if all(all_hold(needed, {**points, t: first * own}).all() for own in _LATER):
-                return Path(tuple(own.xreplace({t: speed}) for own in at), starts, rate)
+            if all(all_hold(needed, {**points, t: first * late}).all() for late in _LATER):
+                return Path(
+                    tuple(coordinate.xreplace({t: speed}) for coordinate in at), starts, rate
+                )
     return None
 
 
@@ -203,12 +209,12 @@ def _starts(
     bounds = []
     for value, _ in needed:
         for part in sympy.together(value).as_numer_denom():
-            terms = [own for own in coefficients(part, t) if evaluate(own, points).any()]
-            ratios = (sympy.factor(-len(terms) * own / terms[0]) for own in terms[1:])
-            bounds += [own for own in ratios if (evaluate(own, points) > 1).any()]
-    varying = [own for own in dict.fromkeys(bounds) if own.free_symbols]
-    varying = [own for own in varying if np.isfinite(evaluate(own, points)).all()]
-    least = sympy.ceiling(max([1, *(own for own in bounds if not own.free_symbols)]))
+            terms = [term for term in coefficients(part, t) if evaluate(term, points).any()]
+            ratios = (sympy.factor(-len(terms) * term / terms[0]) for term in terms[1:])
+            bounds += [quotient for quotient in ratios if (evaluate(quotient, points) > 1).any()]
+    varying = [bound for bound in dict.fromkeys(bounds) if bound.free_symbols]
+    varying = [bound for bound in varying if np.isfinite(evaluate(bound, points)).all()]
+    least = sympy.ceiling(max([1, *(bound for bound in bounds if not bound.free_symbols)]))
     for start in sorted({least, *map(sympy.Integer, _STARTS)}):
         yield (*varying, *([start] if start > 1 else []))
         if rate.free_symbols:  # A slow rate takes long to outweigh what is no polynomial.

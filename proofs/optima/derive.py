@@ -57,7 +57,7 @@ class _Failure(NamedTuple):
 def derive(problem: Problem, deadline: Deadline) -> Derivation:
     """Raises `Underived` or `Unfinished`, or `InputError` if the problem is empty or undefined."""
     try:
-        return _Search(problem, deadline).derivation()
+        return _Deriver(problem, deadline).derivation()
     except NoProposal as reason:
         raise Underived(str(reason)) from None
     except Exception as error:
@@ -66,7 +66,7 @@ def derive(problem: Problem, deadline: Deadline) -> Derivation:
         raise
 
 
-class _Search:
+class _Deriver:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline.or_budget(DEFAULT_SECONDS)
         self._check = self._deadline.check
@@ -84,7 +84,9 @@ class _Search:
                     failure = self._failure(program, fields)
                 if failure is None:
                     obligations = problem.obligations(fields)
-                    return Derivation(fields, [(own, self._proofs[own[2:]]) for own in obligations])
+                    return Derivation(
+                        fields, [(need, self._proofs[need[2:]]) for need in obligations]
+                    )
                 obligation, answer = failure
                 if answer.verdict != "no" or answer.point is None:
                     break
@@ -113,11 +115,11 @@ class _Search:
         problem, cases = self._problem, fields["cases"]
         for seconds in _SECONDS_PER_TRY:
             doubt = None
-            for own in list(problem.obligations(fields)):
-                failure = self._first_failure([own], seconds)
+            for need in list(problem.obligations(fields)):
+                failure = self._first_failure([need], seconds)
                 if failure and failure.answer.verdict == "no":
                     return failure
-                case = cases[own.case] if failure and own.role == "bound" else None
+                case = cases[need.case] if failure and need.role == "bound" else None
                 if not (case and self._add_lemmas(program, fields, case, seconds)):
                     doubt = doubt or failure
             if doubt is None:
@@ -134,19 +136,19 @@ class _Search:
                 fields | {"cases": [case | {"lemmas": lemmas}], "cover": 0}
             )
             if not self._first_failure(
-                (own for own in wanted if own.role in ("lemma", "bound")), seconds
+                (need for need in wanted if need.role in ("lemma", "bound")), seconds
             ):
                 case["lemmas"] = lemmas
                 return True
         return False
 
     def _first_failure(self, obligations: Iterable[Obligation], seconds: float) -> _Failure | None:
-        for own in obligations:
-            if own[2:] not in self._proofs:
-                answer = self._decided(own, self._for_a_try(seconds))
+        for need in obligations:
+            if need[2:] not in self._proofs:
+                answer = self._decided(need, self._for_a_try(seconds))
                 if answer.verdict != "yes":
-                    return _Failure(own, answer)
-                self._proofs[own[2:]] = answer
+                    return _Failure(need, answer)
+                self._proofs[need[2:]] = answer
         return None
 
     def _decided(self, obligation: Obligation, deadline: Deadline) -> Decision:
@@ -186,17 +188,17 @@ def lemma_sets(program: Program, case: Mapping[str, Any]) -> Iterator[list[Lemma
         }
 
     slopes = [objective.diff(x) for x in program.variables]
-    if all(sympy.simplify(own.xreplace(at)) == 0 for own in slopes):
-        tops = (sympy.together(own.xreplace(twins)).as_numer_denom()[0] for own in slopes)
+    if all(sympy.simplify(slope.xreplace(at)) == 0 for slope in slopes):
+        numerators = (sympy.together(slope.xreplace(twins)).as_numer_denom()[0] for slope in slopes)
         reached = {"shows": f"{written(objective.xreplace(at))} = {program.sign}*({case['value']})"}
-        stationary = (f"{written(own)} = 0" for own in tops if own != 0)
+        stationary = (f"{written(numerator)} = 0" for numerator in numerators if numerator != 0)
         yield [lemma(objective, objective.xreplace(twins), *stationary), reached]
     terms: dict[Any, Any] = {}
     for term in sympy.Add.make_args(objective):
-        own = frozenset(term.free_symbols & {*program.variables})
-        terms[own] = terms.get(own, 0) + term
-    if all(len(own) <= 1 for own in terms):
-        curved = [(x, term) for own, term in terms.items() for x in own if term.diff(x).has(x)]
+        involved = frozenset(term.free_symbols & {*program.variables})
+        terms[involved] = terms.get(involved, 0) + term
+    if all(len(names) <= 1 for names in terms):
+        curved = [(x, term) for names, term in terms.items() for x in names if term.diff(x).has(x)]
         yield [
             lemma(term, term.xreplace(twins) + term.diff(x).xreplace(twins) * (x - twins[x]))
             for x, term in curved

@@ -64,7 +64,7 @@ class Condition(NamedTuple):
 
 
 def all_hold(conditions: Iterable[Condition], points: Points) -> Mask:
-    masks = (own.holds(points) for own in conditions)
+    masks = (condition.holds(points) for condition in conditions)
     return reduce(np.logical_and, masks, np.ones(_length(points), dtype=bool))
 
 
@@ -123,12 +123,17 @@ class Program:
         self.sign = 1 if problem.seek == "maximum" else -1
         self.objective = self.sign * expression(problem.objective, self.symbols)
         self.constraints, self.given = (
-            [[_condition(own, self.symbols) for own in case] for case in cases_of(formulas)]
+            [
+                [_condition(comparison, self.symbols) for comparison in case]
+                for case in cases_of(formulas)
+            ]
             for formulas in (problem.constraints, problem.given)
         )
         self._roots: dict[Any, Any] = {}
         letters = (letter + "_" * marks for marks in range(len(names) + 1) for letter in "tsu")
-        self.time = sympy.Symbol(next(own for own in letters if own not in names), positive=True)
+        self.time = sympy.Symbol(
+            next(letter for letter in letters if letter not in names), positive=True
+        )
 
     def root_name(self, root: Any) -> Any:
         """The symbol by which the answer refers to an algebraic number."""
@@ -174,7 +179,7 @@ def _isolating(root: Any) -> list[str]:
 
 
 def any_holds(alternatives: Alternatives, points: Points) -> Mask:
-    return reduce(np.logical_or, (all_hold(own, points) for own in alternatives))
+    return reduce(np.logical_or, (all_hold(conditions, points) for conditions in alternatives))
 
 
 def _condition(comparison: Comparison, symbols: Mapping[str, Any]) -> Condition:
@@ -187,7 +192,9 @@ def _condition(comparison: Comparison, symbols: Mapping[str, Any]) -> Condition:
 def _signed_symbols(names: Sequence[str], formulas: Sequence[Formula]) -> dict[str, Any]:
     """Symbols that know the signs which bounds such as 0 < a <= b give, so that roots simplify."""
     symbols = {name: sympy.Symbol(name, real=True) for name in names}
-    comparisons = [part for own in formulas if not own.alternatives[1:] for part in own.comparisons]
+    comparisons = [
+        part for group in formulas if not group.alternatives[1:] for part in group.comparisons
+    ]
     for left, relation, right, *_ in comparisons * 3:
         low, high = (left, right) if relation.startswith("<") else (right, left)
         if high.head == "name" and relation != "!=" and not symbols[high.text].is_positive:
@@ -201,7 +208,7 @@ def _signed_symbols(names: Sequence[str], formulas: Sequence[Formula]) -> dict[s
 
 def _unfolded(piece: Piece) -> Iterator[Piece]:
     objective, conditions = piece
-    whole = sympy.Tuple(objective, *(own.value for own in conditions))
+    whole = sympy.Tuple(objective, *(condition.value for condition in conditions))
     kinks = whole.atoms(sympy.Min, sympy.Max, sympy.Abs)
     for place, (value, relation) in enumerate(conditions):
         if relation == "!=":
@@ -216,10 +223,10 @@ def _unfolded(piece: Piece) -> Iterator[Piece]:
     first, second = (*kink.args, -kink.args[0])[:2]
     for low, high in ((first, second), (second, first)):
         values = {kink: high} if kink.func is sympy.Abs else {}
-        for own in kinks:
-            if {low, high} <= {*own.args}:
-                dropped = high if own.func is sympy.Min else low
-                values[own] = own.func(*(part for part in own.args if part != dropped))
+        for other in kinks:
+            if {low, high} <= {*other.args}:
+                dropped = high if other.func is sympy.Min else low
+                values[other] = other.func(*(part for part in other.args if part != dropped))
         decided = piece.at(values)
         order = Condition(high - low, ">=")
         yield from _unfolded(decided._replace(conditions=(*decided.conditions, order)))

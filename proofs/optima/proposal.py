@@ -21,7 +21,7 @@ from threshcap.proofs.optima.program import (
     evaluate,
     is_close,
 )
-from threshcap.proofs.optima.samples import Regions, Samples, boundaries
+from threshcap.proofs.optima.samples import CaseConditions, Samples, boundaries
 from threshcap.proofs.symbolic.budget import attempt
 from threshcap.proofs.symbolic.printing import condition_text, size, tidy, tidy_by_signs, written
 
@@ -56,7 +56,9 @@ class Proposer:
         self._searched: set[object] = set()
         self._values: dict[Candidate, Any] = {}
         # sympy takes these signs for granted, but they may come from the constraints.
-        self._walls = dict.fromkeys(own for own in program.parameters if own.is_nonnegative)
+        self._boundaries = dict.fromkeys(
+            parameter for parameter in program.parameters if parameter.is_nonnegative
+        )
         self._studied: set[object] = set()
         self._tidied: set[Candidate] = set()
         self.search((), as_paths=False)
@@ -76,19 +78,23 @@ class Proposer:
                 filter(None, map(self._contender, self._candidates))
             )
             known = self._samples.known
-            best = np.fmax.reduce([known * np.nan, *(own.values for own in contenders)])
-            is_met = [is_close(own.values, known) for own in contenders if not own.is_path]
+            best = np.fmax.reduce([known * np.nan, *(contender.values for contender in contenders)])
+            is_met = [
+                is_close(contender.values, known)
+                for contender in contenders
+                if not contender.is_path
+            ]
             is_passed = (best > known) & ~is_close(best, known)
             if (missed := ~np.isnan(known) & ~is_passed & ~np.any(is_met, axis=0)).any():
                 self._search_further(int(np.argmax(missed)))
                 continue
             if not (winners := _winners(contenders, best)):
                 raise NoProposal("sympy found no formula for the optimum")
-            if sum(self._add_tidied(own) for own, _ in winners):
+            if sum(self._add_tidied(winner) for winner, _ in winners):
                 continue
-            self._study([own for own, _ in winners])
-            walls = list(self._walls) if refinements < _REFINEMENTS else []
-            if not sum(map(self._samples.add_boundary, walls)):
+            self._study([winner for winner, _ in winners])
+            borders = list(self._boundaries) if refinements < _REFINEMENTS else []
+            if not sum(map(self._samples.add_boundary, borders)):
                 return self._described(winners, ~np.isnan(best))
             refinements += 1
 
@@ -128,17 +134,19 @@ class Proposer:
 
     def _search_further(self, row: int) -> None:
         """No candidate explains what is known at this sample: try special values, and paths."""
-        point = {own: column[[row]] for own, column in self._samples.points.items()}
+        point = {symbol: column[[row]] for symbol, column in self._samples.points.items()}
         program = self._program
         for candidate in self._candidates:
             self._note(*candidate.at, *filter(None, [self._values.get(candidate)]))
-        for own in program.parameters:
-            self._note(own)
+        for parameter in program.parameters:
+            self._note(parameter)
         for piece in program.pieces():
-            for value in (piece.objective, *(own.value for own in piece.conditions)):
+            for value in (piece.objective, *(condition.value for condition in piece.conditions)):
                 terms = sympy.expand(value).as_coefficients_dict(*program.variables)
                 self._note(*terms.values())
-        vanishing = sorted((own for own in self._walls if evaluate(own, point)[0] == 0), key=size)
+        vanishing = sorted(
+            (border for border in self._boundaries if evaluate(border, point)[0] == 0), key=size
+        )
         for count in range(min(len(vanishing), len(program.parameters)) + 1):
             for special in combinations(vanishing, count):
                 if self.search(special, as_paths=False) or self.search(special, as_paths=True):
@@ -148,14 +156,14 @@ class Proposer:
     def _contender(self, candidate: Candidate) -> _Contender | None:
         self._check()
         program, points = self._program, self._samples.points
-        is_path = any(own.has(program.time) for own in candidate.at)
+        is_path = any(coordinate.has(program.time) for coordinate in candidate.at)
         valid = all_hold(candidate.special, points)
         if is_path:
             valid &= _stays_feasible(self._along(candidate), program.time, points)
             values = evaluate(self._value(candidate) if valid.any() else sympy.nan, points)
             valid &= values > -np.inf
         else:
-            at = (evaluate(own, points) for own in candidate.at)
+            at = (evaluate(coordinate, points) for coordinate in candidate.at)
             there = points | dict(zip(program.variables, at, strict=True))
             values = evaluate(program.objective, there)
             valid &= np.isfinite([values, *there.values()]).all(axis=0)
@@ -171,7 +179,7 @@ class Proposer:
     def _value(self, candidate: Candidate) -> Any:
         if candidate not in self._values:
             value, t = self._along(candidate).objective, self._program.time
-            if any(own.has(t) for own in candidate.at):
+            if any(coordinate.has(t) for coordinate in candidate.at):
                 value = attempt(lambda: sympy.limit(value, t, sympy.oo), self._check, _CALLS)
             self._values[candidate] = sympy.nan if value is None else value
         return self._values[candidate]
@@ -179,11 +187,11 @@ class Proposer:
     def _study(self, winners: Sequence[Candidate]) -> None:
         """Note the boundaries at which a winner stops being feasible, or is overtaken."""
         t = self._program.time
-        for own in winners:
-            conditions = (value for value, _ in (*self._along(own).conditions, *own.special))
-            for value in (*conditions, *own.at):
+        for winner in winners:
+            conditions = (value for value, _ in (*self._along(winner).conditions, *winner.special))
+            for value in (*conditions, *winner.at):
                 self._note(*(coefficients(value, t) if value.has(t) else [value]))
-            value = self._value(own)
+            value = self._value(winner)
             self._note(value if value.has(sympy.sign) else value.as_numer_denom()[1])
         for first, second in combinations(dict.fromkeys(map(self._value, winners)), 2):
             self._note(first - second)
@@ -192,13 +200,13 @@ class Proposer:
         for value in values:
             if value not in self._studied and value.free_symbols <= {*self._program.parameters}:
                 self._studied.add(value)
-                walls = attempt(partial(boundaries, value), self._check, _CALLS // 10)
-                self._walls |= dict.fromkeys(walls or ())
+                borders = attempt(partial(boundaries, value), self._check, _CALLS // 10)
+                self._boundaries |= dict.fromkeys(borders or ())
 
     def _described(
         self, winners: Sequence[tuple[Candidate, Mask]], feasible: Mask
     ) -> dict[str, Any]:
-        regions = Regions(self._walls, self._samples.points, feasible)
+        regions = CaseConditions(self._boundaries, self._samples.points, feasible)
         domain = regions.around(feasible, ~feasible)
         inside, left = regions.inside(domain), feasible
         cases: list[tuple[Candidate, list[Condition], Mask]] = []
@@ -211,15 +219,15 @@ class Proposer:
                     options.append((candidate, when, regions.inside(when) & inside))
             if not options or len(cases) == _MAX_CASES:
                 raise NoProposal("the cases of the parameters could not be told apart")
-            cases.append(max(options, key=lambda own: (own[2] & left).sum()))
+            cases.append(max(options, key=lambda option: (option[2] & left).sum()))
             left = left & ~cases[-1][2]
         for case in cases[::-1]:
-            others = [own for own in cases if own is not case]
-            if others and np.any([own[2] for own in others], axis=0)[case[2]].all():
+            others = [other for other in cases if other is not case]
+            if others and np.any([other[2] for other in others], axis=0)[case[2]].all():
                 cases = others
-        cases.sort(key=lambda own: self._place(*own))
+        cases.sort(key=lambda chosen: self._place(*chosen))
         cover = regions.tree([when for _, when, _ in cases], feasible)
-        described = [self._case(*own) for own in cases]
+        described = [self._case(*chosen) for chosen in cases]
         fields = {"domain": _text(domain), "cases": described, "cover": cover}
         roots = self._program.roots_in(str(described))
         return fields | {"roots": roots} if roots else fields
@@ -227,14 +235,14 @@ class Proposer:
     def _place(self, candidate: Candidate, when: list[Condition], rows: Mask) -> tuple[Any, ...]:
         """Attained optima come first, and one parameter runs from low to high."""
         program, text = self._program, _text(when)
-        is_path = any(own.has(program.time) for own in candidate.at)
+        is_path = any(coordinate.has(program.time) for coordinate in candidate.at)
         if len(program.parameters) == 1:
             return is_path, np.median(self._samples.points[program.parameters[0]][rows])
         return is_path, text.count(">") - text.count("<"), len(text)
 
     def _case(self, candidate: Candidate, when: list[Condition], rows: Mask) -> dict[str, Any]:
         program, t = self._program, self._program.time
-        points = {own: column[rows] for own, column in self._samples.points.items()}
+        points = {symbol: column[rows] for symbol, column in self._samples.points.items()}
         signed = dict(_signed(program.parameters, points))
         points |= {new: points[old] for old, new in signed.items()}
 
@@ -243,14 +251,17 @@ class Proposer:
                 return written(program.named(value))
             short = self._tidy(value.xreplace(signed))
             split = attempt(lambda: tidy_by_signs(short, is_nonnegative), self._check, _CALLS)
-            return min((written(own, is_nonnegative) for own in (short, split or short)), key=len)
+            return min((written(form, is_nonnegative) for form in (short, split or short)), key=len)
 
         def is_nonnegative(value: Any) -> bool:
             is_known = value.free_symbols <= points.keys()
             return bool(is_known and (evaluate(value, points) >= 0).all())
 
         def point(at: Sequence[Any]) -> Mapping[str, str]:
-            return {x.name: text(own) for x, own in zip(program.variables, at, strict=True)}
+            return {
+                x.name: text(coordinate)
+                for x, coordinate in zip(program.variables, at, strict=True)
+            }
 
         value = self._value(candidate)
         limit = sympy.oo if np.isinf(evaluate(value, points)).all() else value
@@ -258,7 +269,7 @@ class Proposer:
             "when": _text(when),
             "value": None if limit is sympy.oo else text(program.sign * value),
         }
-        if not any(own.has(t) for own in candidate.at):
+        if not any(coordinate.has(t) for coordinate in candidate.at):
             return case | {"at": point(candidate.at)}
         along = self._along(candidate)
         path = attempt(lambda: timed(candidate.at, along, limit, t, points), self._check, _CALLS)
@@ -282,7 +293,10 @@ def _stays_feasible(along: Piece, t: Any, points: Points) -> Mask:
 
 def _winners(contenders: Sequence[_Contender], best: Floats) -> list[tuple[Candidate, Mask]]:
     """Who is best where. A point beats a path of equal value, and then the simpler one wins."""
-    attained = np.any([is_close(own.values, best) for own in contenders if not own.is_path], axis=0)
+    attained = np.any(
+        [is_close(contender.values, best) for contender in contenders if not contender.is_path],
+        axis=0,
+    )
     found: list[tuple[Candidate, Mask]] = []
     for candidate, values, is_path in sorted(contenders, key=_simplicity):
         wins = is_close(values, best) & ~(attained & is_path)
@@ -294,17 +308,24 @@ def _winners(contenders: Sequence[_Contender], best: Floats) -> list[tuple[Candi
 def _simplicity(contender: _Contender) -> tuple[int, int, int, list[bool]]:
     """Prefer short formulas, few minus signs, and zeros that come last."""
     at = contender.candidate.at
-    negative = sum(own.could_extract_minus_sign() for own in at)
-    return len(contender.candidate.special), sum(map(size, at)), negative, [own == 0 for own in at]
+    negative = sum(coordinate.could_extract_minus_sign() for coordinate in at)
+    return (
+        len(contender.candidate.special),
+        sum(map(size, at)),
+        negative,
+        [coordinate == 0 for coordinate in at],
+    )
 
 
 def _signed(parameters: Sequence[Any], points: Points) -> Iterator[tuple[Any, Any]]:
-    for own in parameters:
-        if (points[own] >= 0).all():
-            sign = "positive" if (points[own] > 0).all() else "nonnegative"
-            yield own, sympy.Symbol(own.name, **{sign: True})
+    for parameter in parameters:
+        if (points[parameter] >= 0).all():
+            sign = "positive" if (points[parameter] > 0).all() else "nonnegative"
+            yield parameter, sympy.Symbol(parameter.name, **{sign: True})
 
 
 def _text(conditions: Sequence[Condition]) -> str:
-    texts = (condition_text(*own) for own in conditions)
-    return " and ".join(sorted(texts, key=lambda own: (own.split()[0], "<" in own)))
+    texts = (condition_text(*condition) for condition in conditions)
+    return " and ".join(
+        sorted(texts, key=lambda comparison: (comparison.split()[0], "<" in comparison))
+    )

@@ -67,11 +67,11 @@ def _key(text: str) -> str:
 def _named(text: str) -> list[Statement]:
     """Return the statement with this id, or else its items, or else those of this section."""
     key = _key(text)
-    own, section = re.escape(key), re.escape(key.removeprefix("§"))
+    whole, section = re.escape(key), re.escape(key.removeprefix("§"))
     if key.removeprefix("§").isdecimal():
-        readings = [own, rf"(§|after|\()?{section}(\D.*)?"]
+        readings = [whole, rf"(§|after|\()?{section}(\D.*)?"]
     else:
-        readings = [own, rf"{own}\(\d\)", f"§{own}", f"§?{own}[a-e]"]
+        readings = [whole, rf"{whole}\(\d\)", f"§{whole}", f"§?{whole}[a-e]"]
     for pattern in readings:
         if found := [one for one in STATEMENTS if _is_named(one, pattern)]:
             return found

@@ -16,7 +16,7 @@ from flint import arb
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import plural
 from threshcap.models.gadgets.gadget import Gadget
-from threshcap.proofs.paper.closed_forms import FORMS, Goal
+from threshcap.proofs.paper.closed_forms import FORMS, WidthGoal
 from threshcap.proofs.prover.explain import point_text
 from threshcap.solver.gadgets.check import check_promise
 
@@ -24,12 +24,12 @@ __all__ = [
     "Cases",
     "Chain",
     "Check",
+    "CheckOutcome",
+    "DerivedOptimum",
     "Family",
-    "Finding",
     "ForAll",
     "Lab",
     "NoCheck",
-    "Optimum",
     "Points",
     "Shape",
     "Status",
@@ -94,9 +94,11 @@ class Lab:
         They rest on no published count, nor on Proposition 5.2, which they are used to test.
         """
         arguments = self._answer("bounds", shape).arguments
-        usable = [own for own in arguments if not own.cited and own.rule != "formula"]
-        lower = max((own.bits for own in usable if own.side == "lower"), default=0)
-        return floor(lower), ceil(min(own.bits for own in usable if own.side == "upper"))
+        usable = [
+            argument for argument in arguments if not argument.cited and argument.rule != "formula"
+        ]
+        lower = max((option.bits for option in usable if option.side == "lower"), default=0)
+        return floor(lower), ceil(min(option.bits for option in usable if option.side == "upper"))
 
     def prove(self, claim: str, **options: Any) -> Any:
         return self._decided("prove", claim, **options)
@@ -111,14 +113,14 @@ class Lab:
         return check.counterexample is None and all(width <= most for width, most in widths)
 
 
-class Finding(NamedTuple):
+class CheckOutcome(NamedTuple):
     status: Status
     evidence: tuple[str, ...]
     counterexample: str | None = None
 
 
 class Check(Protocol):
-    def run(self, lab: Lab) -> Finding:
+    def run(self, lab: Lab) -> CheckOutcome:
         """Run the check. Raises `Unfinished` if it cannot decide."""
 
 
@@ -129,8 +131,8 @@ class NoCheck:
     status: Literal["cited", "open"]
     reason: str
 
-    def run(self, lab: Lab) -> Finding:
-        return Finding(self.status, (self.reason,))
+    def run(self, lab: Lab) -> CheckOutcome:
+        return CheckOutcome(self.status, (self.reason,))
 
 
 @dataclass(frozen=True)
@@ -146,7 +148,7 @@ class Sums:
         return replace(self, accumulators={**self.accumulators, **more}, invariant=invariant)
 
     def arguments(self) -> dict[str, Any]:
-        start, step = ({name: own[k] for name, own in self.accumulators.items()} for k in (0, 1))
+        start, step = ({name: pair[k] for name, pair in self.accumulators.items()} for k in (0, 1))
         return {"terms": self.terms, "start": start, "step": step, "invariant": self.invariant}
 
 
@@ -164,7 +166,7 @@ class ForAll:
     integer: str = ""
     is_contrary: bool = False
 
-    def run(self, lab: Lab) -> Finding:
+    def run(self, lab: Lab) -> CheckOutcome:
         induction = self.sums and self.sums.arguments()
         result = lab.prove(
             self.claim, assume=self.assume, integer=self.integer, induction=induction
@@ -175,23 +177,23 @@ class ForAll:
                 noun = "one identity" if count == 1 else f"{count} identities"
                 evidence += (f"  sympy confirms {noun}, by expanding anew.",)
             if self.is_contrary:
-                return Finding("refuted", evidence, f"on the contrary, {result.statement}")
-            return Finding("proved", evidence)
+                return CheckOutcome("refuted", evidence, f"on the contrary, {result.statement}")
+            return CheckOutcome("proved", evidence)
         place = f" at {point_text(result.counterexample)}" if result.counterexample else ""
         failure = f"{self.claim} fails{place}"
         if self.is_contrary:
-            return Finding("open", (f"the argument against it is wrong: {failure}",))
-        return Finding("refuted", (f"{failure} ({result.basis})",), failure)
+            return CheckOutcome("open", (f"the argument against it is wrong: {failure}",))
+        return CheckOutcome("refuted", (f"{failure} ({result.basis})",), failure)
 
 
 @dataclass(frozen=True)
-class Optimum:
+class DerivedOptimum:
     """sympy derives the optimum of F at a fixed depth, which must equal the stored closed forms."""
 
-    goal: Goal
+    goal: WidthGoal
     depth: int
 
-    def run(self, lab: Lab) -> Finding:
+    def run(self, lab: Lab) -> CheckOutcome:
         minimize, counts_nodes, has_inputs = self.goal
         budget = {"nodes": "N"} if counts_nodes else {"connections": "W"}
         inputs = "n1" if has_inputs else None
@@ -201,8 +203,8 @@ class Optimum:
         evidence = [f"sympy derives {heading.removeprefix('yes: ')}", *cases]
         for form in FORMS[self.goal]:
             options = (
-                " and ".join(filter(None, [own["when"], f"{own['value']} = {form.text}"]))
-                for own in derived["cases"]
+                " and ".join(filter(None, [case["when"], f"{case['value']} = {form.text}"]))
+                for case in derived["cases"]
             )
             known = filter(None, [derived["domain"], form.when, "n1 > 0" * has_inputs])
             finding = ForAll(" or ".join(options), " and ".join(known)).run(lab)
@@ -210,7 +212,7 @@ class Optimum:
                 return finding._replace(evidence=(*evidence, *finding.evidence))
             where = f" for {form.when}" if form.when else ""
             evidence.append(f"  That equals the closed form {form.text}{where} (certified).")
-        return Finding("proved", tuple(evidence))
+        return CheckOutcome("proved", tuple(evidence))
 
 
 @dataclass(frozen=True)
@@ -233,23 +235,28 @@ class Cases:
     ) -> None:
         self.compare, self.ranges = compare, ranges
 
-    def run(self, lab: Lab) -> Finding:
+    def run(self, lab: Lab) -> CheckOutcome:
         cases = list(self._compared(lab))
         if not cases:
             raise ValueError("a check has no case that meets its hypothesis")
         failures = [case for case in cases if not _holds(case[1])]
-        scope = "; ".join(f"{name} in {_listed(own)}" for name, own in self.ranges.items())
+        scope = "; ".join(f"{name} in {_listed(members)}" for name, members in self.ranges.items())
         if failures:
             values, chain = failures[0]
             failure = f"at {_setting(values)} it would need {_reading(chain)}"
             tally = f"fails in {len(failures):,} of {plural(len(cases), 'case')}: {scope}"
-            return Finding("refuted", (tally, failure)[len(cases) == 1 :], failure)
+            return CheckOutcome("refuted", (tally, failure)[len(cases) == 1 :], failure)
         shown = cases if len(cases) <= 6 else cases[-1:]
         examples = (f"  at {_setting(values)}: {_reading(chain)}" for values, chain in shown)
-        return Finding("checked", (f"holds in {plural(len(cases), 'case')}: {scope}", *examples))
+        return CheckOutcome(
+            "checked", (f"holds in {plural(len(cases), 'case')}: {scope}", *examples)
+        )
 
     def _compared(self, lab: Lab) -> Iterator[tuple[dict[str, Any], Chain]]:
-        ranges = (own.members if isinstance(own, Family) else own for own in self.ranges.values())
+        ranges = (
+            members.members if isinstance(members, Family) else members
+            for members in self.ranges.values()
+        )
         for choice in product(*ranges):
             lab.deadline.check()
             values = dict(zip(self.ranges, choice, strict=True))

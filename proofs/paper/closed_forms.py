@@ -13,14 +13,14 @@ from threshcap.models import capacity_formula
 from threshcap.proofs.checker.inequality.expansion import Reader
 from threshcap.proofs.checker.inequality.syntax import Tree, parse_comparisons, parse_expression
 
-__all__ = ["FORMS", "Form", "Goal", "form_for", "width_problem"]
+__all__ = ["FORMS", "Form", "WidthGoal", "form_for", "width_problem"]
 
 _RELATIONS = {"<=": operator.le, ">=": operator.ge}
 
 Amount = int | str
 
 
-class Goal(NamedTuple):
+class WidthGoal(NamedTuple):
     """The budget is N nodes or else W connections. Inputs that are fixed number n1."""
 
     minimize: bool
@@ -48,19 +48,23 @@ class Form(NamedTuple):
 _CHAIN = "the chain of Theorem 11.9"
 
 FORMS = {
-    Goal(minimize=False, counts_nodes=True, has_inputs=False): (
+    WidthGoal(minimize=False, counts_nodes=True, has_inputs=False): (
         Form("4*N^3 / 27", "Theorem 11.1, which prints 4/9"),
     ),
-    Goal(minimize=False, counts_nodes=True, has_inputs=True): (
+    WidthGoal(minimize=False, counts_nodes=True, has_inputs=True): (
         Form("n1*N^2 / 4", "Theorem 11.4", "n1 <= N/2"),
         Form("n1^2*(N - n1)", "Theorem 11.4", "n1 >= N/2"),
     ),
-    Goal(minimize=False, counts_nodes=False, has_inputs=False): (
+    WidthGoal(minimize=False, counts_nodes=False, has_inputs=False): (
         Form("W^2", "Corollary 3.3, with n1 = W"),
     ),
-    Goal(minimize=False, counts_nodes=False, has_inputs=True): (Form("n1*W", "Corollary 3.3"),),
-    Goal(minimize=True, counts_nodes=True, has_inputs=True): (Form("n1^2 + N - n1 - 1", _CHAIN),),
-    Goal(minimize=True, counts_nodes=False, has_inputs=True): (Form("n1^2 + W - n1", _CHAIN),),
+    WidthGoal(minimize=False, counts_nodes=False, has_inputs=True): (
+        Form("n1*W", "Corollary 3.3"),
+    ),
+    WidthGoal(minimize=True, counts_nodes=True, has_inputs=True): (
+        Form("n1^2 + N - n1 - 1", _CHAIN),
+    ),
+    WidthGoal(minimize=True, counts_nodes=False, has_inputs=True): (Form("n1^2 + W - n1", _CHAIN),),
 }
 
 
@@ -69,13 +73,15 @@ def form_for(
 ) -> tuple[Form, Fraction]:
     """Return the form that applies, and its value. The least of all has one input."""
     letters = {"N": budget, "W": budget, "n1": inputs or 1}
-    forms = FORMS[Goal(minimize, counts_nodes, minimize or inputs is not None)]
-    form = next(own for own in forms if own.applies(letters))
+    forms = FORMS[WidthGoal(minimize, counts_nodes, minimize or inputs is not None)]
+    form = next(form for form in forms if form.applies(letters))
     return form, form.value(letters)
 
 
 def _value(tree: Tree, letters: Mapping[str, int]) -> Fraction:
-    numbers = {name: Reader().value(Tree("number", str(own))) for name, own in letters.items()}
+    numbers = {
+        name: Reader().value(Tree("number", str(number))) for name, number in letters.items()
+    }
     return Fraction(Reader(numbers).value(tree).terms.get((), 0))
 
 
@@ -129,11 +135,11 @@ def width_problem(
     least = int(minimize or (inputs is None and not counts_nodes))
     # Since the formula grows with each width, it loses nothing to spend all the nodes.
     relation = "=" if minimize or counts_nodes else "<="
-    fixed = dict.fromkeys(own for own in (inputs, outputs) if isinstance(own, str))
+    fixed = dict.fromkeys(amount for amount in (inputs, outputs) if isinstance(amount, str))
     assume = [
         f"{', '.join(over)} >= {least}",
         f"{written(spent)} {relation} {budget}",
-        *(f"{own} >= 1" if least else f"{own} > 0" for own in fixed),
+        *(f"{letter} >= 1" if least else f"{letter} > 0" for letter in fixed),
     ]
     if fixed and inputs and outputs and inputs != outputs and depth > 3 and not minimize:
         scope = f"{outputs} <= {inputs}"

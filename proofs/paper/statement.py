@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from threshcap.models.base.deadline import Unfinished
-from threshcap.proofs.paper.checks import Check, Finding, Lab, NoCheck, Status
+from threshcap.proofs.paper.checks import Check, CheckOutcome, Lab, NoCheck, Status
 
 __all__ = [
     "Erratum",
@@ -128,15 +128,15 @@ def _weakest(statuses: Iterable[Status]) -> Status:
     return min(statuses, key=_WEAKEST_FIRST.index)
 
 
-def _capped(own: Status, premises: Iterable[Status]) -> Status:
-    """Return the status of a part whose own checks found `own`.
+def _capped(found: Status, premises: Iterable[Status]) -> Status:
+    """Return the status of a part whose own checks had the status `found`.
 
     Nothing follows from a false premise, and a refutation needs premises that stand.
     """
     cap = _weakest(["proved", *("open" if one == "refuted" else one for one in premises)])
-    if own == "refuted":
-        return cap if cap in ("unknown", "open") else own
-    return _weakest([own, cap])
+    if found == "refuted":
+        return cap if cap in ("unknown", "open") else found
+    return _weakest([found, cap])
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,7 @@ class Reviewer:
         self._statements = {statement.id: statement for statement in statements}
         self._lab = lab
         self._reviews: dict[str, Review] = {}
-        self._findings: dict[int, Finding] = {}
+        self._findings: dict[int, CheckOutcome] = {}
 
     def review(self, name: str) -> Review:
         if name not in self._reviews:
@@ -238,13 +238,13 @@ class Reviewer:
     def _on_record(self, part: Part) -> Status:
         """Return the status that the part has if every check ends as expected."""
         premises = (self._statements[name].parts for name in part.given)
-        claims = (own for parts in premises for own in parts if own.role == "claim")
+        claims = (part for parts in premises for part in parts if part.role == "claim")
         return _capped(part.expected, map(self._on_record, claims))
 
-    def _finding(self, check: Check) -> Finding:
+    def _finding(self, check: Check) -> CheckOutcome:
         if id(check) not in self._findings:
             try:
                 self._findings[id(check)] = check.run(self._lab)
             except (Unfinished, TimeoutError) as reason:
-                self._findings[id(check)] = Finding("unknown", (str(reason),))
+                self._findings[id(check)] = CheckOutcome("unknown", (str(reason),))
         return self._findings[id(check)]

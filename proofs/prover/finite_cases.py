@@ -62,16 +62,16 @@ def unrollings(claim: Claim, level: int) -> Iterator[Unrolled]:
     values = [*_VALUES[level], *_near_constants(claim)]
     ranks = islice(product(range(len(values)), repeat=len(names)), 20_000)
     choices = (
-        dict(zip(names, (constant(values[r]) for r in own), strict=True))
-        for own in sorted(ranks, key=sum)
+        dict(zip(names, (constant(values[r]) for r in ranking), strict=True))
+        for ranking in sorted(ranks, key=sum)
     )
     count = 0
-    for fixed, case in ((own, case) for own in choices for case in claim.cases):
+    for fixed, case in ((choice, case) for choice in choices for case in claim.cases):
         with suppress(*SETBACKS):
             if all(
-                _holds(own, fixed)
-                for own in case
-                if own.names() <= fixed.keys() and "[" not in str(own) and not has_series([own])
+                _holds(part, fixed)
+                for part in case
+                if part.names() <= fixed.keys() and "[" not in str(part) and not has_series([part])
             ):
                 count += 1
                 if count > _ASSIGNMENTS[level] * len(claim.cases):
@@ -81,7 +81,7 @@ def unrollings(claim: Claim, level: int) -> Iterator[Unrolled]:
 
 def _near_constants(claim: Claim) -> list[int]:
     """Integers at and just above the numbers in the assumptions, such as 100 in n >= 100."""
-    sides = (side for own in claim.on_each for side in (own.left, own.right))
+    sides = (side for part in claim.on_each for side in (part.left, part.right))
     numbers = {int(side.text) for side in sides if side.text.isdecimal() and len(side.text) < 6}
     return sorted({n + step for n in numbers if n > 3 for step in (0, 1, 2)})[:9]
 
@@ -105,9 +105,9 @@ def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]
             used.add(int(index.rational))
         return alone(Symbol(f"{name}__"))
 
-    for own in [*claim.wanted, *case] if claim.sequences else ():
+    for comparison in [*claim.wanted, *case] if claim.sequences else ():
         with suppress(Undefined):
-            Reader(fixed, entry=note).fact(own)
+            Reader(fixed, entry=note).fact(comparison)
     low, high = min(used, default=1), max(used, default=1)
     if high - low > _MAX_ENTRIES:
         raise Stuck
@@ -144,16 +144,16 @@ def _unrolled(claim: Claim, case: tuple[Comparison, ...], fixed: dict[str, Poly]
         return unrolled._replace(failing=[unrolled.allowed])
     reader = Reader(fixed, entry=entry)
     try:
-        results = {own: reader.fact(own) for own in claim.wanted}
+        results = {part: reader.fact(part) for part in claim.wanted}
     except Undefined:  # Then any allowed point shows it.
         return unrolled._replace(failing=[unrolled.allowed])
-    denials = [[condition.fact.negated()] for condition in reader.conditions[:4]]
+    failures = [[condition.fact.negated()] for condition in reader.conditions[:4]]
     for formula in claim.conclusions:
-        denials += [
-            [results[own].negated() for own in picks] for picks in product(*formula.alternatives)
+        failures += [
+            [results[part].negated() for part in picks] for picks in product(*formula.alternatives)
         ]
-    branches = (allowed.adding(*own) for own in denials)
-    failing = [State(own, len(own.facts) - 1) for own in branches]
+    branches = (allowed.adding(*negations) for negations in failures)
+    failing = [State(branch, len(branch.facts) - 1) for branch in branches]
     if is_long and any(part.guards for part in finite):  # A rule may lead to a failure.
         failing.append(unrolled.allowed)
     return unrolled._replace(failing=failing)

@@ -18,7 +18,7 @@ from threshcap.proofs.checker.inequality.syntax import Tree
 from threshcap.proofs.prover.base.exact import ball_sign, evaluate
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, State
-from threshcap.proofs.prover.sampling import Hunt
+from threshcap.proofs.prover.sampling import PointSearch
 from threshcap.proofs.prover.strategy import Refuter
 
 __all__ = ["Sequences", "term_symbol"]
@@ -55,9 +55,11 @@ class Sequences:
         reader, allowed = Reader(totals), self._allowed(length)
         facts = (*allowed.facts, *map(reader.fact, claim.on_totals))
         results = list(map(reader.fact, claim.wanted))
-        failures = [own.fact.negated() for own in conditions + reader.conditions]
-        failures += [own.negated() for own in results]
-        failing = (State(replace(allowed, facts=(*facts, own)), len(facts)) for own in failures)
+        failures = [condition.fact.negated() for condition in conditions + reader.conditions]
+        failures += [result.negated() for result in results]
+        failing = (
+            State(replace(allowed, facts=(*facts, failure)), len(facts)) for failure in failures
+        )
         return [State(replace(allowed, facts=facts), None), *failing]
 
     def samples(self, length: int, count: int) -> Iterator[Values]:
@@ -65,7 +67,7 @@ class Sequences:
         claim, chooser = self._claim, random.Random(length)
         names = [*map(Symbol, claim.parameters)]
         names += [term_symbol(name, k) for name in claim.terms for k in range(3)]
-        points = Hunt(State(self._allowed(3), None), self._deadline, names).samples(1)
+        points = PointSearch(State(self._allowed(3), None), self._deadline, names).samples(1)
         for number, point in enumerate(islice(points, count)):
             mixed = [chooser.randrange(3) for _ in range(length)]
             kinds = ([0] * length, [1] + [0] * (length - 1), mixed, mixed)[number % 4]
@@ -80,10 +82,16 @@ class Sequences:
         if with_products not in self._invariants:
             claim, kept = self._claim, self._plausible(self._candidates(with_products))
             kept = [text for text in kept if self._follows(text, [], claim.start)]
-            while kept != (left := [own for own in kept if self._follows(own, kept, claim.step)]):
+            while kept != (
+                left := [
+                    candidate for candidate in kept if self._follows(candidate, kept, claim.step)
+                ]
+            ):
                 kept = left
             for text in reversed(left):
-                if self._follows(text, others := [own for own in kept if own != text], {}):
+                if self._follows(
+                    text, others := [candidate for candidate in kept if candidate != text], {}
+                ):
                     kept = others
             self._invariants[with_products] = kept
         return self._invariants[with_products]
@@ -96,7 +104,12 @@ class Sequences:
         texts += [f"{a} <= {b}" for a, b in permutations(names, 2) if a in totals or b in totals]
         for size in (2, 3) if with_products else ():
             products = list(combinations(names, size))
-            texts += [f"{a} <= {'*'.join(own)}" for a in totals for own in products if a not in own]
+            texts += [
+                f"{a} <= {'*'.join(factors)}"
+                for a in totals
+                for factors in products
+                if a not in factors
+            ]
         return texts
 
     def _plausible(self, texts: list[str]) -> list[str]:
@@ -115,9 +128,11 @@ class Sequences:
                     values = values | {name: reader.value(tree) for name, tree in trees.items()}
                     balls = {Symbol(name): evaluate(value, {}) for name, value in values.items()}
                     signs = {
-                        text: ball_sign(evaluate(own.poly, balls)) for text, own in facts.items()
+                        text: ball_sign(evaluate(fact.poly, balls)) for text, fact in facts.items()
                     }
-                    facts = {text: own for text, own in facts.items() if signs[text] in own.signs}
+                    facts = {
+                        text: fact for text, fact in facts.items() if signs[text] in fact.signs
+                    }
                     loose &= {
                         text for text in facts if signs[text] or len(set(values.values())) < 4
                     }
@@ -133,6 +148,8 @@ class Sequences:
                 updates,
                 formulas(comparisons([text])),
             )
-            states = (State(own.branch, len(own.branch.facts) - 1, is_lemma=True) for own in goals)
+            states = (
+                State(goal.branch, len(goal.branch.facts) - 1, is_lemma=True) for goal in goals
+            )
             return all(Refuter(self._deadline).attempt(state, 0) for state in states)
         return False

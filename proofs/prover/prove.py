@@ -40,7 +40,7 @@ from threshcap.proofs.prover.bases import bases_for
 from threshcap.proofs.prover.explain import plain, point_text, proof_lines, pruned, subgoal_text
 from threshcap.proofs.prover.finite_cases import unrollings
 from threshcap.proofs.prover.induction import Sequences
-from threshcap.proofs.prover.sampling import Hunt
+from threshcap.proofs.prover.sampling import PointSearch
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
 from threshcap.proofs.prover.witnesses import Witnesses
 
@@ -353,7 +353,7 @@ class _Prover:
 
     def _samples(self, given: Sequence[Comparison], level: int) -> Iterator[Values]:
         variables = list(map(Symbol, self._claim.parameters))
-        return Hunt(self._allowed(given), self._deadline, variables).samples(level)
+        return PointSearch(self._allowed(given), self._deadline, variables).samples(level)
 
     def _sample(self, level: int) -> None:
         """Try points that meet the assumptions, whatever the claim is."""
@@ -411,7 +411,7 @@ def _seems_true(state: State) -> bool:
     """Whether sampling finds no point in the branch of a subgoal."""
     brief = Deadline().with_budget(0.02, "")  # The search's own time may be up.
     with paced(brief.check), suppress(Unfinished, *SETBACKS):
-        return next(Hunt(state, brief).points(0), None) is None
+        return next(PointSearch(state, brief).points(0), None) is None
     return True
 
 

@@ -30,14 +30,14 @@ from threshcap.proofs.prover.base.exact import (
     ratio,
     real_roots,
 )
-from threshcap.proofs.prover.base.monte_carlo import cloud_of, drawn
+from threshcap.proofs.prover.base.monte_carlo import drawn, sample_of
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, State, Stuck
 from threshcap.proofs.prover.sum_of_squares.identities import central_point
 from threshcap.proofs.prover.tactics.rewriting import is_linear
 from threshcap.proofs.prover.univariate import Line, between
 
-__all__ = ["Hunt"]
+__all__ = ["PointSearch"]
 
 Place = Sequence[Fraction]
 
@@ -48,7 +48,7 @@ _MAX_VARIABLES = 5
 _MAX_POLYNOMIALS = 40
 
 
-class Hunt:
+class PointSearch:
     def __init__(
         self, state: State, deadline: Deadline, variables: list[Symbol] | None = None
     ) -> None:
@@ -93,14 +93,14 @@ class Hunt:
     def _sampled(self) -> Iterator[Place]:
         """Simple points near those that Monte Carlo sampling finds within the linear bounds."""
         with suppress(*SETBACKS):
-            cloud = cloud_of(self._facts, self._integers, self._variables)
-            places = list(islice(cloud.rows(self._variables), 12))
+            sample = sample_of(self._facts, self._integers, self._variables)
+            places = list(islice(sample.rows(self._variables), 12))
             yield from (
                 self._rounded(place, 10**digits) for digits in (0, 1, 2, 4, 8) for place in places
             )
 
     def _central(self) -> list[Place]:
-        linear = [own for own in self._facts if is_linear(own.poly) and own.signs != NONZERO]
+        linear = [fact for fact in self._facts if is_linear(fact.poly) and fact.signs != NONZERO]
         place = central_point(linear, self._variables) if len(linear) > 1 else None
         return [place] if place else []
 
@@ -124,8 +124,8 @@ class Hunt:
             width = max(2, int(100 ** (1 / max(count, 1))))
             yield from islice(product(_SMALL[:width], repeat=count), 128)
         linear = [fact for fact in self._facts if is_linear(fact.poly) and fact.signs != ZERO]
-        cloud = drawn(linear, self._integers, self._variables, 60 + 400 * level, _SPREADS)
-        for place in cloud.rows(self._variables):  # Short numbers are the likeliest to tie.
+        sample = drawn(linear, self._integers, self._variables, 60 + 400 * level, _SPREADS)
+        for place in sample.rows(self._variables):  # Short numbers are the likeliest to tie.
             yield tuple(
                 c.limit_denominator(6 if abs(c) > 1 else ceil(6 / (abs(c) or 1))) for c in place
             )
@@ -142,13 +142,13 @@ class Hunt:
         """How far the facts are from holding, each measured against the size of its terms."""
         balls, result = self._balls(place), 0.0
         sizes = {x: abs(value) for x, value in balls.items()}
-        for own in self._facts:
-            value = evaluate(own.poly, balls)
-            if own.signs != NONZERO and ball_sign(value) not in own.signs:
-                size = evaluate(Poly((m, max(c, -c)) for m, c in own.poly.terms.items()), sizes)
+        for fact in self._facts:
+            value = evaluate(fact.poly, balls)
+            if fact.signs != NONZERO and ball_sign(value) not in fact.signs:
+                size = evaluate(Poly((m, max(c, -c)) for m, c in fact.poly.terms.items()), sizes)
                 share = float(abs(value) / (abs(size) + abs(value)))
                 share = share if share > 0 else 1
-                result += share if own is self._goal else 1 + share
+                result += share if fact is self._goal else 1 + share
         return result
 
     def _descend(self, start: Place, steps: int) -> Place:
@@ -172,13 +172,20 @@ class Hunt:
         if not self._goal or not is_analytic(self._goal.poly) or len(self._variables) > 10:
             return
         gradient = [derivative(self._goal.poly, x) for x in self._variables]
-        hessian = [[derivative(own, x) for x in self._variables] for own in gradient]
+        hessian = [
+            [derivative(partial_derivative, x) for x in self._variables]
+            for partial_derivative in gradient
+        ]
         place = list(start)
         with suppress(ZeroDivisionError, *SETBACKS):
             for _ in range(60):
                 balls = self._balls(place)
-                slope = flint.arb_mat([[evaluate(own, balls)] for own in gradient])
-                matrix = flint.arb_mat([[evaluate(own, balls) for own in row] for row in hessian])
+                slope = flint.arb_mat(
+                    [[evaluate(partial_derivative, balls)] for partial_derivative in gradient]
+                )
+                matrix = flint.arb_mat(
+                    [[evaluate(entry, balls) for entry in row] for row in hessian]
+                )
                 for k in range(len(place)):
                     matrix[k, k] -= ball(2) ** -300
                 moves = list(map(midpoint, matrix.solve(slope).entries()))
@@ -203,14 +210,16 @@ class Hunt:
         forced = [x for x in order if any(s == ZERO and p.variables == {x} for p, s in facts)]
         x = (forced or order)[0]
         rest = [other for other in order if other != x]
-        own = {i: f for i, f in enumerate(facts) if f.poly.variables == {x} and is_analytic(f.poly)}
+        univariate = {
+            i: f for i, f in enumerate(facts) if f.poly.variables == {x} and is_analytic(f.poly)
+        }
         with suppress(*SETBACKS):
             values = [start[x]] if x in start else []
             is_free = rest and not forced and values
             if not is_free or not all(
-                sign(p) in s for p, s in _fixed(own.values(), {x: values[0]})
+                sign(p) in s for p, s in _fixed(univariate.values(), {x: values[0]})
             ):
-                line = Line(own, x, x in self._integers, self._deadline)
+                line = Line(univariate, x, x in self._integers, self._deadline)
                 values = list(islice(line.points(), 1 if is_free else 3))
             for value in values:
                 with suppress(*SETBACKS):
@@ -231,7 +240,7 @@ def cell_points(polys: list[Poly], level: int, deadline: Deadline) -> Iterator[d
         layer, axes = _irreducible(list(map(ring.flat, polys))), list(range(len(ring.symbols)))
         layers = []
         while len(axes) > 1:
-            axis = min(axes, key=lambda own: sum(poly.degrees()[own] for poly in layer))
+            axis = min(axes, key=lambda candidate: sum(poly.degrees()[candidate] for poly in layer))
             axes.remove(axis)
             layers.append((axis, layer))
             layer = _projected(layer, axis, 60 * level, deadline)
@@ -251,7 +260,9 @@ def _projected(layer: list[Flat], axis: int, limit: int, deadline: Deadline) -> 
         raise Stuck
     for a, b in [*((poly, poly.derivative(axis)) for poly in moving), *combinations(moving, 2)]:
         deadline.check()
-        others = max(1, sum(max(own) > 0 for own in zip(a.degrees(), b.degrees(), strict=True)) - 1)
+        others = max(
+            1, sum(max(degrees) > 0 for degrees in zip(a.degrees(), b.degrees(), strict=True)) - 1
+        )
         # The library cannot be interrupted, so it is given only what it finishes quickly.
         if (a.total_degree() * b.total_degree()) ** others > limit * 4 ** (2 * others - 2):
             raise Stuck
@@ -267,7 +278,7 @@ def _lifted(
         yield {ring.symbols[axis]: value for axis, value in chosen.items()}
         return
     axis, layer = layers[0]
-    known = {own: ratio(approximate(value)) for own, value in chosen.items()}
+    known = {number: ratio(approximate(value)) for number, value in chosen.items()}
     polys = [ring.poly(poly.subs(known)) for poly in layer]
     roots = {
         approximate(root): root for poly in polys if poly.variables for root in real_roots(poly)

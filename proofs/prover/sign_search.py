@@ -66,15 +66,15 @@ def _sign(poly: Poly, x: Symbol, point: Fraction) -> int:
 def sampled_sign(poly: Poly, x: Symbol, points: Iterable[Fraction]) -> int | None:
     seen = 0
     for point in points:
-        own = _sign(poly, x, point)
-        if own * seen < 0:
+        here = _sign(poly, x, point)
+        if here * seen < 0:
             return None
-        seen = seen or own
+        seen = seen or here
     return seen
 
 
 def crossings(poly: Poly, x: Symbol, points: Iterable[Fraction]) -> list[tuple[Fraction, Fraction]]:
-    signed = [(point, own) for point in points if (own := _sign(poly, x, point))]
+    signed = [(point, here) for point in points if (here := _sign(poly, x, point))]
     return [(a, b) for (a, left), (b, right) in pairwise(signed) if left != right]
 
 
@@ -86,9 +86,9 @@ def narrowed(poly: Poly, x: Symbol, low: Fraction, high: Fraction) -> tuple[Frac
         low, high = (middle, high) if _sign(poly, x, middle) == left else (low, middle)
     for _ in range(300):
         middle = (2 * low + high) / 3 if not _sign(poly, x, (low + high) / 2) else (low + high) / 2
-        if not (own := _sign(poly, x, middle)):
+        if not (here := _sign(poly, x, middle)):
             break
-        low, high = (middle, high) if own == left else (low, middle)
+        low, high = (middle, high) if here == left else (low, middle)
     return low, high
 
 
@@ -115,9 +115,9 @@ class SignSearch:
         domain = []
         for base, must_be_positive in singularities(poly).items():
             if base.variables and base not in span.known:
-                own = self.find(base, span, depth + 1)
-                span = span.knowing(base, own.sign)
-                domain.append(own.why)
+                reason = self.find(base, span, depth + 1)
+                span = span.knowing(base, reason.sign)
+                domain.append(reason.why)
             if base.variables and span.known[base] not in ((1,) if must_be_positive else (1, -1)):
                 raise Stuck
         result, why = _direct(poly, span) or self._indirect(poly, span, depth + 1)
@@ -150,19 +150,19 @@ class SignSearch:
         result, entries = 1, []
         for factor, exponent in factors:
             if factor != ONE:
-                own = self.find(factor, span, depth)
-                result *= own.sign ** abs(exponent)
-                entries.append([str(factor), exponent, own.why])
+                reason = self.find(factor, span, depth)
+                result *= reason.sign ** abs(exponent)
+                entries.append([str(factor), exponent, reason.why])
         return Reason(result, {"by": "factors", "factors": entries})
 
     def _by_curvature(self, poly: Poly, span: Span, depth: int) -> Reason:
         """A reason by concavity or convexity, for a function that is 0 at both ends."""
         if span.low is None or span.high is None or span.limit(poly, 1) or span.limit(poly, -1):
             raise Stuck
-        own = self.find(derivative(derivative(poly, span.x), span.x), span, depth)
-        if not (result := span.by_curvature(poly, own.sign)):
+        reason = self.find(derivative(derivative(poly, span.x), span.x), span, depth)
+        if not (result := span.by_curvature(poly, reason.sign)):
             raise Stuck
-        return Reason(result, {"by": "curvature", "derivative": own.why})
+        return Reason(result, {"by": "curvature", "derivative": reason.why})
 
     def _by_slope(
         self, poly: Poly, divisor: Poly, span: Span, points: list[Fraction], depth: int
@@ -170,7 +170,9 @@ class SignSearch:
         """A reason by the monotonicity of poly/divisor."""
         quotient = poly * algebra.inverse(divisor)
         slope = derivative(quotient, span.x)
-        expected, wanted = (sampled_sign(own, span.x, points) for own in (slope, quotient))
+        expected, wanted = (
+            sampled_sign(function, span.x, points) for function in (slope, quotient)
+        )
         if not (expected and wanted and sampled_sign(divisor, span.x, points)):
             raise Stuck
         inward = expected * wanted
@@ -179,18 +181,18 @@ class SignSearch:
         inner, domain = span, []
         for base in singularities(quotient):
             if base.variables and base not in inner.known:
-                own = self.find(base, inner, depth)
-                inner = inner.knowing(base, own.sign)
-                domain.append(own.why)
-        own = self.find(slope, inner, depth)
-        if own.sign != expected:
+                reason = self.find(base, inner, depth)
+                inner = inner.knowing(base, reason.sign)
+                domain.append(reason.why)
+        reason = self.find(slope, inner, depth)
+        if reason.sign != expected:
             raise Stuck
-        why = {"by": f"slope from {'left' if inward > 0 else 'right'}", "derivative": own.why}
+        why = {"by": f"slope from {'left' if inward > 0 else 'right'}", "derivative": reason.why}
         if divisor == ONE:
             return Reason(wanted, why)
-        own = self.find(divisor, span, depth)
-        factors = [[str(divisor), 1, own.why], [str(quotient), 1, why | {"domain": domain}]]
-        return Reason(wanted * own.sign, {"by": "factors", "factors": factors})
+        reason = self.find(divisor, span, depth)
+        factors = [[str(divisor), 1, reason.why], [str(quotient), 1, why | {"domain": domain}]]
+        return Reason(wanted * reason.sign, {"by": "factors", "factors": factors})
 
 
 def _direct(poly: Poly, span: Span) -> Reason | None:
@@ -239,10 +241,10 @@ def _divisors(poly: Poly, span: Span) -> list[Poly]:
                 yield divisor * (1 / algebra.content(divisor))
 
     def complexity(divisor: Poly) -> tuple[int, ...]:
-        top = cleared(derivative(poly * algebra.inverse(divisor), span.x))
-        keys = _groups(algebra.divided(top, algebra.common_factor(top)))
+        numerator = cleared(derivative(poly * algebra.inverse(divisor), span.x))
+        keys = _groups(algebra.divided(numerator, algebra.common_factor(numerator)))
         logs = sum(abs(int(e)) for key in keys for s, e in key if s.kind == "log")
-        return logs, len(keys), divisor != ONE, len(top.terms)
+        return logs, len(keys), divisor != ONE, len(numerator.terms)
 
     return sorted(dict.fromkeys(candidates()), key=complexity)[:3]
 

@@ -30,7 +30,7 @@ from threshcap.proofs.prover.base.search import (
     cases,
 )
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck
-from threshcap.proofs.prover.sampling import Hunt
+from threshcap.proofs.prover.sampling import PointSearch
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.sums.recurrences import (
     to_unfold,
@@ -132,7 +132,7 @@ class Refuter(Search):
         """Split on an abs, min or max, unless the linear facts already conflict."""
         if proof := self._by_linear_facts(state):
             return proof
-        if self._is_first_branch and (proof := self._hunt(state)):
+        if self._is_first_branch and (proof := self._sample_and_branch(state)):
             return proof
         return self.fork(state, {"rule": "unfold", "symbol": str(symbol)})
 
@@ -141,7 +141,7 @@ class Refuter(Search):
             return proof
         if not self._is_first_branch and (proof := self._by_linear_facts(state)):
             return proof
-        if proof := self._hunt(state):
+        if proof := self._sample_and_branch(state):
             return proof
         if state.goal in state.live and state.live[state.goal].signs == NONZERO:
             return by_either_sign(self, state, state.goal)
@@ -156,7 +156,7 @@ class Refuter(Search):
             return self.refute(cleared.marked(without_denominators))
         if proof := self._by_first(self.tactics, Forms(self, state, cleared)):
             return proof
-        if not state.is_lemma and state.denial:
+        if not state.is_lemma and state.negated_goal:
             self.unproved.append(state)
         raise Stuck
 
@@ -167,7 +167,7 @@ class Refuter(Search):
     def _by_linear_facts(self, state: State) -> Proof | None:
         """Refute the linear facts alone, by Farkas's lemma."""
         facts = enumerate(state.branch.facts)
-        others = {index for index, own in facts if not rewriting.is_linear(own.poly)}
+        others = {index for index, fact in facts if not rewriting.is_linear(fact.poly)}
         goal = None if state.goal in others else state.goal
         linear = replace(state, goal=goal, retired=state.retired | others)
         with suppress(*SETBACKS):
@@ -177,7 +177,7 @@ class Refuter(Search):
     def _in_one_variable(self, state: State) -> Proof | None:
         """If the goal has one variable, refute the facts that have no other, by their signs."""
         variables = _goal_variables(state)
-        facts = {i: own for i, own in state.live.items() if own.poly.variables == variables}
+        facts = {i: fact for i, fact in state.live.items() if fact.poly.variables == variables}
         if len(variables) != 1 or not all(is_analytic(poly) for poly, _ in facts.values()):
             return None
         (x,) = variables
@@ -190,12 +190,14 @@ class Refuter(Search):
         if all(is_polynomial(poly) for poly, _ in facts.values()):
             with suppress(*SETBACKS):  # An identity is easier to read.
                 return by_identity(self, state, _EVIDENT, may_split=False)
-        has_power = state.denial and _has_variable_power(state.denial.poly)
+        has_power = state.negated_goal and _has_variable_power(state.negated_goal.poly)
         if has_power and (proof := self._by_first(self.power_tactics, Forms(self, state, state))):
             return proof
         with suppress(*SETBACKS):
             return state.close(line.refutation(_SIGN_ATTEMPTS * 5**self.level))
-        plain = {i: own for i, own in facts.items() if i == state.goal or is_polynomial(own.poly)}
+        plain = {
+            i: fact for i, fact in facts.items() if i == state.goal or is_polynomial(fact.poly)
+        }
         if plain != facts:  # The zeros of the other facts may only be in the way.
             with suppress(*SETBACKS):
                 line = Line(plain, x, is_integer, self.deadline)
@@ -212,7 +214,7 @@ class Refuter(Search):
             if self.offer:
                 self.offer(values)
 
-    def _hunt(self, state: State) -> Proof | None:
+    def _sample_and_branch(self, state: State) -> Proof | None:
         """Offer the points found in the branch. With integers, go on to branch and bound."""
         if self.offer is None:
             return None
@@ -222,13 +224,13 @@ class Refuter(Search):
         return self._by_branch_and_bound(state)
 
     def _offer_points(self, state: State) -> None:
-        for values in islice(Hunt(state, self.deadline).points(self.level), _MAX_OFFERS):
+        for values in islice(PointSearch(state, self.deadline).points(self.level), _MAX_OFFERS):
             self._offer_point(state, values)
 
     def _by_branch_and_bound(self, state: State) -> Proof | None:
         """Cut off a real point of the branch, by rounding a bound or splitting at an integer."""
         relaxed = replace(state, branch=replace(state.branch, integers=frozenset()))
-        point = next(Hunt(relaxed, self.deadline).points(self.level), None)
+        point = next(PointSearch(relaxed, self.deadline).points(self.level), None)
         if point is None:
             return None
         if tighter := rewriting.rounded(state, is_eager=True):
@@ -245,7 +247,9 @@ def _has_variable_power(poly: Poly) -> bool:
     """Whether an exponent is more than a polynomial in the variables, as in x^x or 2^sqrt(x)."""
     exponents = (symbol.arguments[0] for symbol, _ in poly.powers if symbol.kind == "exp")
     return any(
-        s.variables and (s.kind != "variable" or e % 1) for own in exponents for s, e in own.powers
+        s.variables and (s.kind != "variable" or e % 1)
+        for exponent in exponents
+        for s, e in exponent.powers
     )
 
 

@@ -144,8 +144,8 @@ def _by_large_identity(search: Search, state: State) -> Proof:
 
 def _for_monotonicity(f: Forms) -> State | Literal[False]:
     """Algebraic goals need it only if they have denominators, and no symmetry."""
-    denial = f.written.denial
-    is_hard = f.is_transcendental or bool(denial and not f.ordered and denominator(denial.poly))
+    negated = f.written.negated_goal
+    is_hard = f.is_transcendental or bool(negated and not f.ordered and denominator(negated.poly))
     return f.may_guess and is_hard and f.written
 
 

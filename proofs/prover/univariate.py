@@ -67,10 +67,10 @@ class Line:
         """The zeros of the facts and of their denominators, as far as they are recognised."""
         if self._given_cuts:
             return self._given_cuts
-        polys = [own for poly, _ in self._facts.values() for own in (*singularities(poly), poly)]
-        factors = dict.fromkeys(f for own in polys if own.variables for f, _ in factored(own)[1])
+        polys = [part for poly, _ in self._facts.values() for part in (*singularities(poly), poly)]
+        factors = dict.fromkeys(f for part in polys if part.variables for f, _ in factored(part)[1])
         cuts: list[Poly] = []
-        for factor in sorted(factors, key=lambda own: not algebra.is_polynomial(own)):
+        for factor in sorted(factors, key=lambda piece: not algebra.is_polynomial(piece)):
             self._deadline.check()
             cuts = _ordered(cuts + self._zeros(factor, cuts))
         if self._is_whole:
@@ -87,16 +87,19 @@ class Line:
         zeros = []
         for span in self._whole_line.cut(cuts):
             if any(
-                algebra.is_polynomial(own) and self._seems_false(index, between(span))
-                for index, (own, _) in self._facts.items()
-                if all(approximate(r) in map(approximate, cuts) for r in _roots_if_polynomial(own))
+                algebra.is_polynomial(fact_poly) and self._seems_false(index, between(span))
+                for index, (fact_poly, _) in self._facts.items()
+                if all(
+                    approximate(r) in map(approximate, cuts)
+                    for r in _roots_if_polynomial(fact_poly)
+                )
             ):
                 continue
             points = grid(span)
-            for own in (derivative(slope, self._x), slope, poly):
-                for a, b in crossings(own, self._x, points)[:12]:
+            for function in (derivative(slope, self._x), slope, poly):
+                for a, b in crossings(function, self._x, points)[:12]:
                     self._deadline.check()
-                    low, high = narrowed(own, self._x, a, b)
+                    low, high = narrowed(function, self._x, a, b)
                     if exact := exact_zero(poly, span, low, high):
                         zeros.append(exact)
                     else:
@@ -180,7 +183,7 @@ class Line:
         low, running, previous = span.low, list(self._facts), None
         for point in self._samples(span):
             values = {
-                i: evaluate(own.poly, {self._x: ball(point)}) for i, own in self._facts.items()
+                i: evaluate(fact.poly, {self._x: ball(point)}) for i, fact in self._facts.items()
             }
             # A value that is too small or too large to tell speaks for neither side.
             false = [

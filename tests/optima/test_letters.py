@@ -13,7 +13,7 @@ N, W, n, q = sympy.symbols("N W n q")
 
 def test_the_split_at_half_the_nodes(cli):
     run = cli("optimize", "--nodes=N", "--inputs=n", "--depth=3", "--json", "--cert=c.jsonl")
-    cases = [(own["when"], own["value"]) for own in run.json["cases"]]
+    cases = [(case["when"], case["value"]) for case in run.json["cases"]]
     assert cases == [("n <= N/2", "N^2*n/4"), ("n >= N/2", "n^2*(N - n)")]
     assert verify("c.jsonl")
 
@@ -35,7 +35,9 @@ def test_integer_widths_come_close(letters):
     derived = optimize(**letters).value
     for inputs in 50, 200, 400:
         numbers = {N: 600, W: 60_000, n: inputs, q: 30}
-        exact = optimize(**{key: numbers.get(own, own) for key, own in letters.items()}).estimate
+        exact = optimize(
+            **{key: numbers.get(number, number) for key, number in letters.items()}
+        ).estimate
         assert 0.99 * derived.subs(numbers) <= exact <= derived.subs(numbers)
 
 

@@ -42,13 +42,13 @@ def test_textbook_optima(seek, expression, over, assume, value):
 def test_against_a_grid(coefficients, sign):
     x, y, a = sympy.symbols("x y a")
     terms = (x**2, x, y, sympy.Min(x, y))
-    objective = a * x + sum(c * own for c, own in zip(coefficients, terms, strict=True))
+    objective = a * x + sum(c * term for c, term in zip(coefficients, terms, strict=True))
     seek = maximize if sign > 0 else minimize
     result = seek(objective, over=[x, y], assume="x, y >= 0, x + y <= 1")
-    grid = np.array([own for own in product(range(101), repeat=2) if sum(own) <= 100]).T / 100
+    grid = np.array([pair for pair in product(range(101), repeat=2) if sum(pair) <= 100]).T / 100
     for value in sympy.Rational(-7, 2), -1, 0, sympy.Rational(1, 3), 1, 2, 9:
         sampled = np.max(sign * sympy.lambdify([x, y], objective.subs(a, value))(*grid))
-        cases = [own for own in result.cases if own.when.subs(a, value)]
+        cases = [case for case in result.cases if case.when.subs(a, value)]
         assert cases
         for case in cases:
             assert -1e-9 <= sign * case.value.subs(a, value) - sampled < 0.05

@@ -10,8 +10,8 @@ import threshcap
 from support import ROOT
 from threshcap import InputError, paper
 from threshcap.proofs.paper import catalogue
-from threshcap.proofs.paper.checks import Cases, ForAll, Lab, Optimum
-from threshcap.proofs.paper.closed_forms import FORMS, Goal
+from threshcap.proofs.paper.checks import Cases, DerivedOptimum, ForAll, Lab
+from threshcap.proofs.paper.closed_forms import FORMS, WidthGoal
 from threshcap.proofs.paper.sections import s04_05_maps_and_upper_bounds as maps
 from threshcap.proofs.paper.statement import Statement, checked, cited, proved, refuted
 from threshcap.proofs.symbolic import identities
@@ -155,15 +155,15 @@ def test_a_changed_constant_fails(cli, only, name, old, new):
 
 
 def test_every_closed_form_is_derived():
-    checks = [own for s in catalogue.STATEMENTS for part in s.parts for own in part.checks]
-    assert {own.goal for own in checks if isinstance(own, Optimum)} == FORMS.keys()
+    checks = [check for s in catalogue.STATEMENTS for part in s.parts for check in part.checks]
+    assert {check.goal for check in checks if isinstance(check, DerivedOptimum)} == FORMS.keys()
 
 
 @pytest.mark.parametrize("change", [{"text": "n1*N^2 / 5"}, {"when": "n1 <= 2*N/3"}])
 def test_a_wrong_closed_form_fails(monkeypatch, only, change):
-    goal = Goal(minimize=False, counts_nodes=True, has_inputs=True)
+    goal = WidthGoal(minimize=False, counts_nodes=True, has_inputs=True)
     monkeypatch.setitem(FORMS, goal, (FORMS[goal][0]._replace(**change),))
-    only(proved("a maximum", Optimum(goal, depth=3)))
+    only(proved("a maximum", DerivedOptimum(goal, depth=3)))
     assert having(paper(), "refuted") == {"1.1"}
 
 
@@ -276,6 +276,6 @@ def test_export(cli, tmp_path):
 def test_time_limit(cli):
     run = cli("paper", "--time-limit", 0, "--json")
     assert (run.status, run.json["basis"]) == (3, None)
-    assert {own["status"] for own in run.json["statements"]} == {"unknown", "cited", "open"}
+    assert {row["status"] for row in run.json["statements"]} == {"unknown", "cited", "open"}
     assert cli("paper", "2.10", "1.3c", "--time-limit", 600).status == 0
     assert "--time-limit" in cli("paper", "--time-limit", -1).refusal

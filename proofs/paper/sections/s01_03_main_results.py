@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.proofs.paper.checks import Cases, ForAll, Optimum, Sums
-from threshcap.proofs.paper.closed_forms import Goal
+from threshcap.proofs.paper.checks import Cases, DerivedOptimum, ForAll, Sums
+from threshcap.proofs.paper.closed_forms import WidthGoal
 from threshcap.proofs.paper.sections.s02_basics import LAST_FORM, MIDDLE_FORM
 from threshcap.proofs.paper.sections.s04_05_maps_and_upper_bounds import (
     ONE_MORE_OUTPUT,
@@ -81,8 +81,12 @@ STATEMENTS = (
         support(
             proved(
                 "the maximum of F is n1 W at depth 3, and W^2 at depth 2 if n1 is free",
-                Optimum(Goal(minimize=False, counts_nodes=False, has_inputs=True), depth=3),
-                Optimum(Goal(minimize=False, counts_nodes=False, has_inputs=False), depth=2),
+                DerivedOptimum(
+                    WidthGoal(minimize=False, counts_nodes=False, has_inputs=True), depth=3
+                ),
+                DerivedOptimum(
+                    WidthGoal(minimize=False, counts_nodes=False, has_inputs=False), depth=2
+                ),
             )
         ),
     ),

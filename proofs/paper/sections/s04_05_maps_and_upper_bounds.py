@@ -47,11 +47,11 @@ def _bits(code: str) -> tuple[int, ...]:
 def _wrong_points(f: Unit, theta: str, offset: int) -> Chain:
     """Count where the unit in the proof of Lemma 4.2 differs from f(x) and y = theta."""
     forms = [sum(map(int.__mul__, f.weights, x)) + f.bias for x in cube(3)]
-    top, code = max(1, *forms), _bits(theta)
+    greatest, code = max(1, *forms), _bits(theta)
     wrong = 0
     for form, y in product(forms, cube(len(code))):
         match = 2 * sum(map(int.__mul__, code, y)) - sum(y) - offset + Fraction(1, 2)
-        wrong += (Fraction(form - top, 2 * top) + match >= 0) != (form >= 0 and y == code)
+        wrong += (Fraction(form - greatest, 2 * greatest) + match >= 0) != (form >= 0 and y == code)
     return wrong, "=", 0
 
 

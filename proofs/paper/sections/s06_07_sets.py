@@ -29,7 +29,9 @@ _FIBRES = Family(
 
 
 def _slices(lab: Lab, V1: Points, V2: Points, V3: Points) -> Chain:
-    whole = tuple(u + v for u, own in zip(unit_vectors(3), (V1, V2, V3), strict=True) for v in own)
+    whole = tuple(
+        u + v for u, fibre in zip(unit_vectors(3), (V1, V2, V3), strict=True) for v in fibre
+    )
     return lab.count(on=whole), ">=", lab.count(on=V1) * (len(V2) + 1) * (len(V3) + 1)
 
 
@@ -50,7 +52,10 @@ def _product(lab: Lab, U: Points, V: Points) -> Chain:
 
 def _split(points: Points) -> list[Points]:
     """Split the points by the first coordinate that varies, and return the smaller side first."""
-    k = next((k for k, own in enumerate(zip(*points, strict=True)) if len(set(own)) > 1), 0)
+    k = next(
+        (k for k, coordinates in enumerate(zip(*points, strict=True)) if len(set(coordinates)) > 1),
+        0,
+    )
     return sorted((tuple(x for x in points if x[k] == bit) for bit in (0, 1)), key=len)
 
 

@@ -64,9 +64,13 @@ def _distinct(selector: Selector) -> Cases:
 
 def _vc_dimension(points: Points) -> int:
     columns = list(zip(*points, strict=True))
-    choices = (own for d in range(1, len(columns) + 1) for own in combinations(columns, d))
+    choices = (chosen for d in range(1, len(columns) + 1) for chosen in combinations(columns, d))
     return max(
-        (len(own) for own in choices if len(set(zip(*own, strict=True))) == 2 ** len(own)),
+        (
+            len(choice)
+            for choice in choices
+            if len(set(zip(*choice, strict=True))) == 2 ** len(choice)
+        ),
         default=0,
     )
 

@@ -5,8 +5,17 @@ from fractions import Fraction
 
 from threshcap.models.capacity_formula import connections, estimate
 from threshcap.models.gadgets.piecewise import RealInterval, piecewise
-from threshcap.proofs.paper.checks import Cases, Chain, ForAll, Lab, Optimum, Points, Shape, Sums
-from threshcap.proofs.paper.closed_forms import Goal
+from threshcap.proofs.paper.checks import (
+    Cases,
+    Chain,
+    DerivedOptimum,
+    ForAll,
+    Lab,
+    Points,
+    Shape,
+    Sums,
+)
+from threshcap.proofs.paper.closed_forms import WidthGoal
 from threshcap.proofs.paper.sections.s02_basics import POWER_BOUND
 from threshcap.proofs.paper.sections.s04_05_maps_and_upper_bounds import ONE_MORE_OUTPUT
 from threshcap.proofs.paper.sections.shared import (
@@ -52,7 +61,7 @@ _UPPER = LAYERS.having(
 _MOVED = ForAll("C <= (n + T)^2*m", "n, m, x >= 1", _UPPER)
 _CUBIC = ForAll("n^2*m <= 4/27*(n + m)^3", "n, m >= 0")
 _ATTAINED = ForAll("(2*N/3)^2*(N/3) = 4/27*N^3")
-_FREE = Goal(minimize=False, counts_nodes=True, has_inputs=False)
+_FREE = WidthGoal(minimize=False, counts_nodes=True, has_inputs=False)
 _FIXED = _FREE._replace(has_inputs=True)
 _LEAST = _FIXED._replace(minimize=True)
 _PRINTED = refuted(
@@ -111,7 +120,7 @@ _EXTREMAL = (
         support(
             proved(
                 "the maximum of F is (4/27) N^3 at depths 3 and 4, as derived from the formula",
-                *(Optimum(_FREE, depth) for depth in (3, 4)),
+                *(DerivedOptimum(_FREE, depth) for depth in (3, 4)),
             )
         ),
         erratum=Erratum(
@@ -128,7 +137,9 @@ _EXTREMAL = (
         "11.3",
         "n^2 m <= F(2N/3, N/3) = (4/9) N^3 for N = n + m and n, m >= 0",
         _PRINTED,
-        correction(proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", Optimum(_FREE, 2), _ATTAINED)),
+        correction(
+            proved("n^2 m <= F(2N/3, N/3) = (4/27) N^3", DerivedOptimum(_FREE, 2), _ATTAINED)
+        ),
         erratum=Erratum(
             "error", "The maximum is where the lemma puts it, but its value is (4/27) N^3."
         ),
@@ -168,7 +179,7 @@ _EXTREMAL = (
         support(
             proved(
                 "the two maxima of F and their split at n1 = N/2, as derived at depths 3 and 4",
-                *(Optimum(_FIXED, depth) for depth in (3, 4)),
+                *(DerivedOptimum(_FIXED, depth) for depth in (3, 4)),
             )
         ),
         support(
@@ -234,8 +245,8 @@ _EXTREMAL = (
         support(
             proved(
                 "with free outputs, the least F at depth 3 is n1^2 + N - n1 - 1, or n1^2 + W - n1",
-                Optimum(_LEAST, depth=3),
-                Optimum(_LEAST._replace(counts_nodes=False), depth=3),
+                DerivedOptimum(_LEAST, depth=3),
+                DerivedOptimum(_LEAST._replace(counts_nodes=False), depth=3),
             )
         ),
         support(
@@ -257,7 +268,7 @@ def _factored(lab: Lab, A: Shape, S: Points) -> Chain:
     found = set()
     for tables in lab.functions(A[:2], S):
         cells = image(tables, len(S))
-        places = [cells.index(tuple(own >> k & 1 for own in tables)) for k in range(len(S))]
+        places = [cells.index(tuple(table >> k & 1 for table in tables)) for k in range(len(S))]
         for (labels,) in lab.functions(A[1:], cells):
             found.add((sum((labels >> place & 1) << k for k, place in enumerate(places)),))
     return len(found), "=", len(found | set(lab.functions(A, S))), "=", lab.count(A, S)

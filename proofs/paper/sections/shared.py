@@ -69,7 +69,7 @@ def joined(*factors: Points) -> Points:
 
 def image(tables: Iterable[int], size: int) -> Points:
     """Return the distinct values of a layer, from its units' truth tables on `size` points."""
-    return tuple(sorted(set(zip(*(binary(own, size) for own in tables), strict=True))))
+    return tuple(sorted(set(zip(*(binary(table, size) for table in tables), strict=True))))
 
 
 def log2(value: int) -> arb:
@@ -105,7 +105,7 @@ def threshold_units(n: int) -> tuple[Unit, ...]:
 
 CUBE_SETS = Family(
     "the nonempty subsets of H^3, and H^4",
-    [*(own for size in range(1, 9) for own in combinations(cube(3), size)), cube(4)],
+    [*(subset for size in range(1, 9) for subset in combinations(cube(3), size)), cube(4)],
 )
 FEW_SETS = Family(
     "H^1, H^2, 4 collinear points and 5 points on a parabola",

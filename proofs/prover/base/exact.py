@@ -120,13 +120,13 @@ def factored(poly: Poly) -> tuple[Poly, list[tuple[Poly, int]]]:
         (base_of(s), int(e)) if e.denominator == 1 else (alone(s, -e), -1)
         for s, e in denominator(poly)
     ]
-    top = cleared(poly)
+    numerator = cleared(poly)
     try:
-        ring = Ring([top])
-        scale, flats = ring.flat(top).factor()
+        ring = Ring([numerator])
+        scale, flats = ring.flat(numerator).factor()
         factors = [(constant(fraction(scale)), 1), *((ring.poly(f), int(e)) for f, e in flats)]
     except Stuck:
-        factors = [(top, 1)]
+        factors = [(numerator, 1)]
     factors += below
     fixed = prod((factor**e for factor, e in factors if not factor.variables), start=ONE)
     return fixed, [(factor, e) for factor, e in factors if factor.variables]
@@ -282,17 +282,17 @@ def real_roots(poly: Poly) -> list[Poly]:
 def _roots(whole: Sequence[int]) -> Iterator[Any]:
     """The real roots, written as a certificate writes numbers."""
     for factor, _ in flint.fmpz_poly(list(whole)).factor()[1]:
-        own = tuple(map(int, factor.coeffs()))
-        if len(own) == 2:
-            yield number_text(-own[0], own[1])
+        coefficients = tuple(map(int, factor.coeffs()))
+        if len(coefficients) == 2:
+            yield number_text(-coefficients[0], coefficients[1])
             continue
-        bound = Fraction(2 ** max(map(int.bit_length, own)))
+        bound = Fraction(2 ** max(map(int.bit_length, coefficients)))
         pending = [(Fraction(0), bound), (-bound, Fraction(0))]
         while pending:
             low, high = pending.pop()
-            count = count_roots(own, low, high)
+            count = count_roots(coefficients, low, high)
             if count == 1 and high - low <= 1:
-                yield _root_json(own, low, high)
+                yield _root_json(coefficients, low, high)
             elif count:
                 pending += [((low + high) / 2, high), (low, (low + high) / 2)]
 

@@ -18,7 +18,15 @@ from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, F
 from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.state import Stuck
 
-__all__ = ["Cloud", "Estimate", "cloud_of", "drawn", "has_points", "slope_in", "without_functions"]
+__all__ = [
+    "Estimate",
+    "Sample",
+    "drawn",
+    "has_points",
+    "sample_of",
+    "slope_in",
+    "without_functions",
+]
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -46,7 +54,7 @@ class Estimate(NamedTuple):
         return -self.value > _TOLERANCE * self.size + 1 / _LARGEST
 
 
-class Cloud:
+class Sample:
     """Many points at once: an array of values for each variable."""
 
     def __init__(self, values: Mapping[Symbol, Array], count: int) -> None:
@@ -58,11 +66,11 @@ class Cloud:
         rows = zip(*(self.values[x].tolist() for x in variables), strict=True)
         return (list(map(Fraction, row)) for row in rows if np.isfinite(row).all())
 
-    def moved(self, x: Symbol, values: Array) -> "Cloud":
-        return Cloud(self.values | {x: values}, self.count)
+    def moved(self, x: Symbol, values: Array) -> "Sample":
+        return Sample(self.values | {x: values}, self.count)
 
-    def where(self, mask: Mask) -> "Cloud":
-        return Cloud({x: own[mask] for x, own in self.values.items()}, int(mask.sum()))
+    def where(self, mask: Mask) -> "Sample":
+        return Sample({x: column[mask] for x, column in self.values.items()}, int(mask.sum()))
 
     def estimate(self, poly: Poly) -> Estimate:
         beat()
@@ -95,21 +103,23 @@ class Cloud:
         if symbol.kind not in _FUNCTIONS:
             raise Stuck
         return np.asarray(
-            _FUNCTIONS[symbol.kind](*(self.estimate(own).value for own in symbol.arguments))
+            _FUNCTIONS[symbol.kind](
+                *(self.estimate(argument).value for argument in symbol.arguments)
+            )
         )
 
-    def meets(self, own: Fact, is_clearly: bool = True) -> Mask:
+    def meets(self, fact: Fact, is_clearly: bool = True) -> Mask:
         """Where a fact holds. Unless `is_clearly`, a weak inequality may be tight."""
-        estimate = self.estimate(own.poly)
+        estimate = self.estimate(fact.poly)
         is_tight = np.isfinite(estimate.size) & (abs(estimate.value) <= 1e-13 * estimate.size)
         mask = (
             is_tight
-            if own.signs == ZERO or (0 in own.signs and not is_clearly)
+            if fact.signs == ZERO or (0 in fact.signs and not is_clearly)
             else is_tight & False
         )
-        if 1 in own.signs:
+        if 1 in fact.signs:
             mask = mask | estimate.is_positive
-        return mask | estimate.is_negative if -1 in own.signs else mask
+        return mask | estimate.is_negative if -1 in fact.signs else mask
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -141,7 +151,7 @@ def drawn(
     also: Iterable[Symbol] = (),
     count: int = _POINTS,
     spreads: Sequence[float] = _SPREADS,
-) -> Cloud:
+) -> Sample:
     """Random values for the variables of the facts, and for those `also`.
 
     They are drawn one by one, each between the bounds that linear facts then give it. The logarithm
@@ -150,30 +160,32 @@ def drawn(
     variables = sorted({*also, *(x for poly, _ in facts for x in poly.variables)})
     random, parts = np.random.default_rng(0), []
     for _ in range(_ORDERS):
-        cloud = Cloud({}, count // _ORDERS)
+        sample = Sample({}, count // _ORDERS)
         for place in random.permutation(len(variables)):
             x = variables[place]
             with np.errstate(all="ignore"):
-                values = _between(random, *_bounds(cloud, facts, x), spreads)
-            cloud = cloud.moved(x, np.round(values) if x in integers else values)
-        parts.append(cloud.values)
+                values = _between(random, *_bounds(sample, facts, x), spreads)
+            sample = sample.moved(x, np.round(values) if x in integers else values)
+        parts.append(sample.values)
     columns = {x: np.concatenate([part[x] for part in parts]) for x in variables}
-    return Cloud(columns, count // _ORDERS * _ORDERS)
+    return Sample(columns, count // _ORDERS * _ORDERS)
 
 
-def cloud_of(facts: Sequence[Fact], integers: Container[str], also: Iterable[Symbol] = ()) -> Cloud:
+def sample_of(
+    facts: Sequence[Fact], integers: Container[str], also: Iterable[Symbol] = ()
+) -> Sample:
     """Those of the `drawn` points that meet the facts."""
-    cloud = drawn(facts, integers, also)
-    for own in facts:
-        is_exact = all(symbol in integers and e > 0 for symbol, e in own.poly.powers)
-        cloud = cloud.where(cloud.meets(own, is_clearly=not is_exact))
-    return cloud
+    sample = drawn(facts, integers, also)
+    for fact in facts:
+        is_exact = all(symbol in integers and e > 0 for symbol, e in fact.poly.powers)
+        sample = sample.where(sample.meets(fact, is_clearly=not is_exact))
+    return sample
 
 
 def has_points(facts: Sequence[Fact], integers: Container[str]) -> bool:
     """Whether sampling finds points that clearly meet the facts, so that no refutation exists."""
     with suppress(Stuck):
-        return cloud_of(facts, integers).count > 1
+        return sample_of(facts, integers).count > 1
     return False
 
 
@@ -189,17 +201,17 @@ def without_functions(facts: Sequence[Fact]) -> list[Fact]:
 
     exponentials = {s for poly, _ in facts for s, _ in poly.powers if s.kind == "exp"}
     signs = [Fact(opaque(alone(symbol)), POSITIVE) for symbol in sorted(exponentials)]
-    return signs + [Fact(opaque(poly), own) for poly, own in facts]
+    return signs + [Fact(opaque(poly), stated) for poly, stated in facts]
 
 
-def _bounds(cloud: Cloud, facts: Sequence[Fact], x: Symbol) -> tuple[Array, Array]:
-    low, high = np.full(cloud.count, -np.inf), np.full(cloud.count, np.inf)
+def _bounds(sample: Sample, facts: Sequence[Fact], x: Symbol) -> tuple[Array, Array]:
+    low, high = np.full(sample.count, -np.inf), np.full(sample.count, np.inf)
     for poly, signs in facts:
-        is_ready = poly.variables - cloud.values.keys() == {x} and signs != NONZERO
-        if is_ready and (own := slope_in(poly, x)):
-            slope = cloud.estimate(own).value
+        is_ready = poly.variables - sample.values.keys() == {x} and signs != NONZERO
+        if is_ready and (coefficient := slope_in(poly, x)):
+            slope = sample.estimate(coefficient).value
             rest = Poly(item for item in poly.terms.items() if (x, 1) not in item[0])
-            root = -cloud.estimate(rest).value / slope
+            root = -sample.estimate(rest).value / slope
             low = np.where((slope > 0) | (signs == ZERO), np.fmax(low, root), low)
             high = np.where((slope < 0) | (signs == ZERO), np.fmin(high, root), high)
     return low, high

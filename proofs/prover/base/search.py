@@ -24,7 +24,7 @@ from threshcap.proofs.prover.base.state import (
     Proof,
     State,
     Stuck,
-    Term,
+    Summand,
     combination,
 )
 
@@ -59,9 +59,9 @@ def has_functions(poly: Poly) -> bool:
 def facts_on_signs(state: State, poly: Poly) -> list[int]:
     """The facts from which `Branch.signs_of` may have drawn the sign of an expression."""
     parts = (poly, -poly, *(base_of(symbol) for symbol, _ in poly.all_powers()))
-    shapes = {without_constant(own)[0] for own in parts}
+    shapes = {without_constant(part)[0] for part in parts}
     facts = enumerate(state.branch.facts)
-    return [index for index, own in facts if without_constant(own.poly)[0] in shapes]
+    return [index for index, fact in facts if without_constant(fact.poly)[0] in shapes]
 
 
 class Search(ABC):
@@ -107,17 +107,17 @@ class Search(ABC):
 
     def reduced(self, state: State, level: int | None = None) -> Proof:
         """Refute a subgoal, or raise `Stuck`. Its points refute nothing, so none is offered."""
-        helper, own = self._helper, replace(state, moves=())
+        helper, subgoal = self._helper, replace(state, moves=())
         level = self.level if level is None else level
-        if (own, level) in helper._failures or helper._reductions_left <= 0:
+        if (subgoal, level) in helper._failures or helper._reductions_left <= 0:
             raise Stuck
         helper._reductions_left -= state.guesses < NO_MORE_GUESSES
         outer, helper.level = helper.level, level
         try:
-            proof = helper.case(own)
+            proof = helper.case(subgoal)
         except SETBACKS:
             if helper._reductions_left > 0:
-                helper._failures.add((own, level))
+                helper._failures.add((subgoal, level))
             raise
         finally:
             helper.level = outer
@@ -131,8 +131,8 @@ class Search(ABC):
         move, proofs = state.move(step), []
         for case in state.inside(move):
             with suppress(*SETBACKS):
-                own = case if superseding is None else case.superseding(superseding)
-                proofs.append(self.case(own))
+                inner = case if superseding is None else case.superseding(superseding)
+                proofs.append(self.case(inner))
                 continue
             if self.offer is None:
                 break
@@ -149,7 +149,7 @@ class Search(ABC):
         if (index := state.find(poly, signs)) is not None:
             return state, index
         if evident_signs(poly) <= signs:
-            return state.do(combination([Term((), poly)], poly)), state.last + 1
+            return state.do(combination([Summand((), poly)], poly)), state.last + 1
         if state.branch.signs_of(poly) <= signs:
             return state.do(
                 cases(poly, RELATION[signs]), facts_on_signs(state, poly)
@@ -160,11 +160,11 @@ class Search(ABC):
         inner = state.inside(move)[0]
         unfit = {
             index
-            for index, (own, _) in enumerate(state.branch.facts)
+            for index, (fact_poly, _) in enumerate(state.branch.facts)
             if index == state.goal
-            or denominator(own)
-            or has_functions(own)
-            or any(symbol.kind in DISCRETE for symbol, _ in own.all_powers())
+            or denominator(fact_poly)
+            or has_functions(fact_poly)
+            or any(symbol.kind in DISCRETE for symbol, _ in fact_poly.all_powers())
         }
         inner = replace(inner, goal=inner.last, retired=inner.retired | unfit, is_lemma=True)
         lemma = type(self)(self.deadline).attempt(inner, 0)

@@ -22,7 +22,7 @@ __all__ = [
     "Scope",
     "State",
     "Stuck",
-    "Term",
+    "Summand",
     "combination",
     "sums_in",
 ]
@@ -42,7 +42,7 @@ def sums_in(polys: Iterable[Poly]) -> list[Symbol]:
     return folds_in(polys, ("sum",))
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """times * square^2 * the product of some facts."""
 
     facts: tuple[int, ...] = ()
@@ -50,9 +50,11 @@ class Term(NamedTuple):
     square: Poly = ONE
 
 
-def combination(terms: Sequence[Term], gives: Poly | None = None, over: Sequence[int] = ()) -> Step:
+def combination(
+    terms: Sequence[Summand], gives: Poly | None = None, over: Sequence[int] = ()
+) -> Step:
     entries = [
-        {key: str(own) for key, own in (("times", t.times), ("square", t.square)) if own != ONE}
+        {key: str(poly) for key, poly in (("times", t.times), ("square", t.square)) if poly != ONE}
         | ({"facts": list(t.facts)} if t.facts else {})
         for t in terms
     ]
@@ -135,11 +137,11 @@ class State:
     def live(self) -> dict[int, Fact]:
         """The facts worth using, by number: not retired, not repeated and not constant."""
         first = {} if self.goal is None else {self.branch.facts[self.goal]: self.goal}
-        for index, own in enumerate(self.branch.facts):
-            is_settled = own.signs == POSITIVE and folds_in([own.poly], ("convergence",))
+        for index, fact in enumerate(self.branch.facts):
+            is_settled = fact.signs == POSITIVE and folds_in([fact.poly], ("convergence",))
             if index not in self.retired and not is_settled:
-                first.setdefault(own, index)
-        return {i: own for own, i in first.items() if own.poly.rational is None}
+                first.setdefault(fact, index)
+        return {i: fact for fact, i in first.items() if fact.poly.rational is None}
 
     @cached_property
     def variables(self) -> list[Symbol]:
@@ -152,7 +154,7 @@ class State:
     def find(self, poly: Poly, signs: Signs) -> int | None:
         """The number of a fact that gives this very expression one of these signs."""
         facts = enumerate(self.branch.facts)
-        return next((i for i, own in facts if own.signs <= signs and own.poly == poly), None)
+        return next((i for i, fact in facts if fact.signs <= signs and fact.poly == poly), None)
 
     def move(self, step: Step) -> Move:
         return Move(step, replace(self, moves=()), apply(self.branch, step))
@@ -175,7 +177,7 @@ class State:
         """Retire a fact in favour of the newest, which also takes over as the goal."""
         goal = self.last if index == self.goal else self.goal
         same = {
-            i for i, own in enumerate(self.branch.facts[:-1]) if own == self.branch.facts[index]
+            i for i, fact in enumerate(self.branch.facts[:-1]) if fact == self.branch.facts[index]
         }
         return replace(self, goal=goal, retired=self.retired | same)
 
@@ -191,12 +193,12 @@ class State:
         return replace(self, goal=goal, retired=self.retired | same)
 
     @property
-    def denial(self) -> Fact | None:
+    def negated_goal(self) -> Fact | None:
         """The fact that denies the goal, if it is live."""
         return None if self.goal is None else self.live.get(self.goal)
 
     def about(self, x: Symbol) -> list[int]:
-        return [index for index, own in self.live.items() if x in own.poly.variables]
+        return [index for index, fact in self.live.items() if x in fact.poly.variables]
 
     def symbols(self, *kinds: str) -> list[Symbol]:
         """Those of these kinds that have variables and occur in live facts, innermost first."""

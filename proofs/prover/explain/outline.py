@@ -102,7 +102,7 @@ def subgoal_text(goal: Goal, unproved: Sequence[State]) -> str:
     texts = [
         _subgoal(state)
         for state in unproved
-        if state.denial and state.denial != goal.branch.facts[-1]
+        if state.negated_goal and state.negated_goal != goal.branch.facts[-1]
     ]
     short = [text for text in texts if len(text) <= _MAX_SUBGOAL_LENGTH]
     return f"{wanted}; the subgoal left was {min(short, key=len)}" if short else wanted

@@ -11,8 +11,8 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
 from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, ZERO, Fact
 from threshcap.proofs.prover.base.exact import Flat, Ring, cleared, fraction, ratio, reduced_rows
-from threshcap.proofs.prover.base.state import State, Stuck, Term
-from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Coordinates, Piece
+from threshcap.proofs.prover.base.state import State, Stuck, Summand
+from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Coordinates, FlatSummand
 
 __all__ = ["REACHES", "Reach", "central_point", "identities", "ring_of"]
 
@@ -47,7 +47,7 @@ def _ratio(radicand: Symbol) -> tuple[Poly, Poly]:
     return cleared(argument), algebra.divided(ONE, algebra.denominator(argument))
 
 
-def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[Term]]:
+def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[Summand]]:
     """Candidate identities that refute the facts, the simplest first."""
     ring = ring_of(state)
     inequalities, equations = dict[int, Flat](), dict[int, Flat]()
@@ -57,17 +57,17 @@ def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[
                 (equations if signs == ZERO else inequalities)[index] = ring.flat(poly)
     for place, symbol in enumerate(ring.symbols):
         if symbol.kind == "radicand":
-            top, bottom = map(ring.flat, _ratio(symbol))
+            numerator, denominator = map(ring.flat, _ratio(symbol))
             power = ring.context.gens()[place] ** ring.fineness[symbol]
-            equations[-1 - place] = power * bottom - top
+            equations[-1 - place] = power * denominator - numerator
     goal = state.goal if state.goal in inequalities else None
-    strict = {index for index, own in state.live.items() if own.signs == POSITIVE}
+    strict = {index for index, fact in state.live.items() if fact.signs == POSITIVE}
     is_strict = goal in strict
     is_linear = all(poly.total_degree() == 1 for poly in inequalities.values())
     one = ring.context.constant(1)
     for square in _square_parts(inequalities[goal]) if goal is not None and is_strict else [one]:
-        own = inequalities | ({} if goal is None else {goal: inequalities[goal] / square**2})
-        coordinates = Coordinates(ring.context, own, equations, goal, strict)
+        reduced = inequalities | ({} if goal is None else {goal: inequalities[goal] / square**2})
+        coordinates = Coordinates(ring.context, reduced, equations, goal, strict)
         pivots = [goal] if goal is None or (is_strict and not is_linear) else [None, goal]
         for pieces in _search(coordinates, pivots, reach, deadline):
             yield [
@@ -75,7 +75,9 @@ def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[
                 for piece in pieces
                 if min(piece.facts, default=0) >= 0
             ]
-    known = [own for own in state.squares if dict(own.powers).keys() <= ring.fineness.keys()]
+    known = [
+        written for written in state.squares if dict(written.powers).keys() <= ring.fineness.keys()
+    ]
     if goal is None or not known or reach.degrees < 2:
         return
     if found := _as_written(inequalities, goal, list(map(ring.flat, known)), deadline):
@@ -84,7 +86,7 @@ def identities(state: State, reach: Reach, deadline: Deadline) -> Iterator[list[
 
 def _as_written(
     inequalities: dict[int, Flat], goal: int, squares: list[Flat], deadline: Deadline
-) -> list[Piece] | None:
+) -> list[FlatSummand] | None:
     """An identity from the facts and the claim's own squares, however large those are."""
 
     context = inequalities[goal].context()
@@ -107,7 +109,7 @@ def _square_parts(poly: Flat) -> list[Flat]:
 
 def _search(
     coordinates: Coordinates, pivots: list[int | None], reach: Reach, deadline: Deadline
-) -> Iterator[list[Piece]]:
+) -> Iterator[list[FlatSummand]]:
     if pieces := coordinates.evident():
         yield pieces
 
@@ -126,28 +128,28 @@ def _search(
                         yield [coordinates.piece(*piece) for piece in pieces]
 
 
-def _term(ring: Ring, piece: Piece, factor: Flat) -> Term:
+def _term(ring: Ring, piece: FlatSummand, factor: Flat) -> Summand:
     square = ring.poly(piece.square * factor)
     scale = algebra.content(square)
     square *= (1 if len(str(square)) <= len(str(-square)) else -1) / scale
-    return Term(piece.facts, ring.poly(piece.times) * scale**2, square)
+    return Summand(piece.facts, ring.poly(piece.times) * scale**2, square)
 
 
-def _by_linear_program(cone: Cone, deadline: Deadline) -> list[Piece] | None:
+def _by_linear_program(cone: Cone, deadline: Deadline) -> list[FlatSummand] | None:
     """Find an identity whose squares are of monomials and binomials, and make it exact.
 
     A vertex of the program has few terms, so these identities are the easiest to read.
     """
     from threshcap.solver.separability.linear_programs import glop, is_solved  # Slow to load.
 
-    entries: list[tuple[Flat, Piece, float, bool]] = []
+    entries: list[tuple[Flat, FlatSummand, float, bool]] = []
     pairs = sum(len(block.basis) ** 2 for block in cone.blocks)
     for block in cone.blocks:
         squares = list(block.basis)
         if pairs < _MAX_COLUMNS and not block.is_pivot:
             squares += [a + b * s for a, b in combinations(block.basis, 2) for s in (-1, 1)]
         for square in squares:
-            piece = Piece(block.facts, square**0, square)
+            piece = FlatSummand(block.facts, square**0, square)
             entries.append((block.weight * square**2, piece, len(square), block.is_pivot))
     entries += [
         (poly * s, piece._replace(times=piece.times * s), 0.1, False)

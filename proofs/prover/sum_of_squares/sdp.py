@@ -15,7 +15,7 @@ from scipy import sparse
 
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.proofs.prover.base.exact import Flat, fraction, ratio, reduced_rows, simplest
-from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, Piece
+from threshcap.proofs.prover.sum_of_squares.terms import Block, Cone, FlatSummand
 
 __all__ = ["by_semidefinite_program"]
 
@@ -25,14 +25,14 @@ _MAX_FACES = 6
 _ROOT_TWO = 2**0.5
 
 
-def by_semidefinite_program(cone: Cone, limit: int, deadline: Deadline) -> list[Piece] | None:
+def by_semidefinite_program(cone: Cone, limit: int, deadline: Deadline) -> list[FlatSummand] | None:
     """Find an exact identity with any squares, if that takes at most `limit` unknowns."""
     if not len(cone.blocks) < sum(len(_pairs(block)) for block in cone.blocks) <= limit:
         return None
     for _ in range(_MAX_FACES):
         if not any(block.is_pivot for block in cone.blocks):
             return None
-        program = _Program(cone)
+        program = _GramProgram(cone)
         solution = program.solve(deadline)
         if solution is None or solution[-1] < -1e-5:
             return None
@@ -59,7 +59,7 @@ def _scale(poly: Flat) -> Flat:
     return ratio(1) if 1 <= largest <= 16 else 1 / largest
 
 
-class _Program:
+class _GramProgram:
     """The semidefinite program of a cone, which maximizes the least eigenvalue.
 
     Its unknowns are the multipliers of the equations, the Gram matrices, and that eigenvalue.
@@ -69,7 +69,7 @@ class _Program:
         self._cone = cone
         polys = [poly * _scale(poly) for poly, _ in cone.free]
         for block in cone.blocks:
-            weighted = [own * block.weight * _scale(block.weight) for own in block.basis]
+            weighted = [monomial * block.weight * _scale(block.weight) for monomial in block.basis]
             polys += [weighted[i] * block.basis[j] * (1 + (i != j)) for i, j in _pairs(block)]
         self._columns = [dict(poly.terms()) for poly in polys]
         sizes = (len(_pairs(block)) for block in cone.blocks)
@@ -110,7 +110,7 @@ class _Program:
             grams.append(gram)
         return grams
 
-    def rounded(self, solution: Array, deadline: Deadline) -> list[Piece] | None:
+    def rounded(self, solution: Array, deadline: Deadline) -> list[FlatSummand] | None:
         """Round the free unknowns, coarsely at first, and solve for the others exactly."""
         reduced = reduced_rows(self._columns)
         rows = {
@@ -125,7 +125,7 @@ class _Program:
                 return pieces
         return None
 
-    def _pieces(self, values: list[Flat]) -> list[Piece] | None:
+    def _pieces(self, values: list[Flat]) -> list[FlatSummand] | None:
         pieces = [
             piece._replace(times=piece.times * value * _scale(poly))
             for (poly, piece), value in zip(self._cone.free, values, strict=False)
@@ -141,7 +141,7 @@ class _Program:
                         m * (c / row[k]) for m, c in zip(block.basis[k:], row[k:], strict=True)
                     )
                     pieces.append(
-                        Piece(block.facts, square**0 * row[k] * _scale(block.weight), square)
+                        FlatSummand(block.facts, square**0 * row[k] * _scale(block.weight), square)
                     )
                     has_pivot |= block.is_pivot
                     for other in gram[k + 1 :]:

@@ -15,10 +15,11 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.proofs.prover.base.exact import Flat
 from threshcap.proofs.prover.base.state import Stuck
 
-__all__ = ["Block", "Cone", "Coordinates", "Piece"]
+__all__ = ["Block", "Cone", "Coordinates", "FlatSummand"]
 
 _MAX_PRODUCTS = 300
 _WELL_SCALED = 16
+_ENTRIES_PER_MONOMIAL = 150
 
 
 class Block(NamedTuple):
@@ -30,7 +31,7 @@ class Block(NamedTuple):
     is_pivot: bool
 
 
-class Piece(NamedTuple):
+class FlatSummand(NamedTuple):
     """times * square^2 * the facts. A fact numbered below 0 is an equation that always holds."""
 
     facts: tuple[int, ...]
@@ -45,7 +46,7 @@ class Cone(NamedTuple):
     """
 
     blocks: list[Block]
-    free: list[tuple[Flat, Piece]]
+    free: list[tuple[Flat, FlatSummand]]
 
 
 class Coordinates:
@@ -87,11 +88,11 @@ class Coordinates:
                 for key, c in terms.items():
                     if c < 0:
                         units[key.index(1)] = min(-offset / c, units.get(key.index(1), -offset / c))
-        if all(1 / own < _WELL_SCALED > own for own in units.values()):
+        if all(1 / unit < _WELL_SCALED > unit for unit in units.values()):
             return
         images = [x * units.get(axis, 1) for axis, x in enumerate(self.context.gens())]
         for polys in (self.inequalities, self.equations, self.others):
-            polys.update({i: own.compose(*images) for i, own in polys.items()})
+            polys.update({i: polynomial.compose(*images) for i, polynomial in polys.items()})
         for axis, unit in units.items():
             self.meanings[axis] = self.meanings[axis] / unit
             if axis in self.axes:
@@ -122,10 +123,10 @@ class Coordinates:
         images = list(self.context.gens())
         images[axis] += (images[axis] - poly) / slopes[axis]
         for polys in (self.inequalities, self.equations):
-            polys.update({i: own.compose(*images) for i, own in polys.items()})
+            polys.update({i: polynomial.compose(*images) for i, polynomial in polys.items()})
         self.axes[axis], self.meanings[axis] = index, original
 
-    def piece(self, facts: tuple[int, ...], times: Flat, square: Flat) -> Piece:
+    def piece(self, facts: tuple[int, ...], times: Flat, square: Flat) -> FlatSummand:
         """A term in the original variables, with squared coordinates named as facts."""
         gens = self.context.gens()
         for axis, exponent in enumerate(square.term_content().degrees()):
@@ -133,14 +134,14 @@ class Coordinates:
                 facts += (self.axes[axis],) * 2 * int(exponent)
                 square = square / gens[axis] ** exponent
         times = times / prod(self._units.get(index, 1) for index in facts)
-        return Piece(facts, times.compose(*self.meanings), square.compose(*self.meanings))
+        return FlatSummand(facts, times.compose(*self.meanings), square.compose(*self.meanings))
 
-    def evident(self) -> list[Piece] | None:
-        """The identity, if the denial of the goal is a sum of plainly nonnegative monomials."""
+    def evident(self) -> list[FlatSummand] | None:
+        """The identity, if the negation of the goal is a sum of plainly nonnegative monomials."""
         if self.goal is None or not self.is_plainly_nonnegative(-self.inequalities[self.goal]):
             return None
         one = self.context.constant(1)
-        pieces = [Piece((self.goal,), one, one)]
+        pieces = [FlatSummand((self.goal,), one, one)]
         for key, c in self.inequalities[self.goal].terms():
             odd = tuple(self.axes[axis] for axis, e in enumerate(key) if e % 2)
             pieces.append(self.piece(odd, one * -c, self.context.term(1, [e // 2 for e in key])))
@@ -148,54 +149,81 @@ class Coordinates:
 
     def degrees(self) -> range:
         polys = [*self.others.values(), *self.equations.values()]
-        own = 1 if self.goal is None else max(1, int(self.inequalities[self.goal].total_degree()))
-        return range(own, max([own, *(int(poly.total_degree()) for poly in polys)]) + 7)
+        least = 1 if self.goal is None else max(1, int(self.inequalities[self.goal].total_degree()))
+        return range(least, max([least, *(int(poly.total_degree()) for poly in polys)]) + 7)
 
     def cone(self, degree: int, pivot: int | None, limit: int, deadline: Deadline) -> Cone | None:
         """All terms up to a degree. The pivot is a fact, or else any product of strict facts."""
         factors = dict(self.others)
         if self.goal is not None:
             factors[self.goal] = self.inequalities[self.goal]
-        polys = [*factors.values(), *self.equations.values()]
-        is_graded = all(len({sum(key) for key in poly.monoms()}) == 1 for poly in polys)
-        used = [a for a in range(self.context.nvars()) if any(p.degrees()[a] > 0 for p in polys)]
-        if comb(len(used) + degree - is_graded, degree) > limit:
+        monomials = _Monomials(self.context, [*factors.values(), *self.equations.values()])
+        if monomials.count(degree) > limit:
             raise Stuck
-        gens, one = self.context.gens(), self.context.constant(1)
+        # An equation rewrites each multiple of its leading monomial, so squares need none.
         leading = [poly.monoms()[0] for poly in self.equations.values()]
-
-        def monomials(most: int, step: int) -> list[Flat]:
-            degrees = [d for d in range(most // step + 1) if d * step == most or not is_graded]
-            chosen = (own for d in degrees for own in combinations_with_replacement(used, d))
-            return [prod((gens[axis] for axis in own), start=one) for own in chosen]
-
         bases = [
-            [m for m in monomials(room, 2) if not any(_divides(key, m) for key in leading)]
+            [m for m in monomials.fitting(room, 2) if not any(_divides(key, m) for key in leading)]
             for room in range(degree + 1)
         ]
-        blocks = []
+        one, blocks = self.context.constant(1), []
         for facts in _products(factors, degree, pivot):
-            weight = prod((factors[index] for index in facts), start=one)
-            room = degree - int(weight.total_degree())
-            for size in range(room + 1):
-                deadline.check()
-                for axes in combinations([a for a in used if a in self.axes], size):
-                    own = facts + tuple(self.axes[axis] for axis in axes)
-                    full = prod((gens[axis] for axis in axes), start=weight)
-                    basis = bases[room - size]
-                    if pivot is None and self._strict >= {*own} and (size == room or not is_graded):
-                        blocks.append(Block(full, own, [one], True))
-                    blocks.append(Block(full, own, basis, pivot in facts))
-            if sum(len(b.basis) ** 2 * len(b.weight) for b in blocks) > 150 * limit:
+            start = prod((factors[index] for index in facts), start=one)
+            for more, weight in self._times_axes(start, monomials.axes, degree, deadline):
+                room = degree - int(weight.total_degree())
+                is_positive = self._strict >= {*facts, *more}
+                if pivot is None and is_positive and not (room and monomials.is_homogeneous):
+                    blocks.append(Block(weight, facts + more, [one], is_pivot=True))
+                blocks.append(Block(weight, facts + more, bases[room], is_pivot=pivot in facts))
+            if (
+                sum(len(b.basis) ** 2 * len(b.weight) for b in blocks)
+                > _ENTRIES_PER_MONOMIAL * limit
+            ):
                 raise Stuck
         free = [
-            (monomial * poly, Piece((index,), monomial, one))
+            (monomial * poly, FlatSummand((index,), monomial, one))
             for index, poly in self.equations.items()
             if (room := degree - int(poly.total_degree())) >= 0
-            for monomial in monomials(room, 1)
+            for monomial in monomials.fitting(room, 1)
         ]
         blocks = _pruned(blocks, {key for poly, _ in free for key in poly.monoms()}, deadline)
         return Cone(blocks, free) if any(block.is_pivot for block in blocks) else None
+
+    def _times_axes(
+        self, weight: Flat, axes: list[int], degree: int, deadline: Deadline
+    ) -> Iterator[tuple[tuple[int, ...], Flat]]:
+        """Each set of nonnegative coordinates within the degree: their facts, and the product."""
+        gens, signed = self.context.gens(), [axis for axis in axes if axis in self.axes]
+        for size in range(degree - int(weight.total_degree()) + 1):
+            deadline.check()
+            for chosen in combinations(signed, size):
+                facts = tuple(self.axes[axis] for axis in chosen)
+                yield facts, prod((gens[axis] for axis in chosen), start=weight)
+
+
+class _Monomials:
+    """The monomials in the coordinates that some polynomials use.
+
+    If those are all homogeneous then so is the identity, and only one degree fits.
+    """
+
+    def __init__(self, context: Any, polys: list[Flat]) -> None:
+        self._context = context
+        self.axes = [a for a in range(context.nvars()) if any(p.degrees()[a] > 0 for p in polys)]
+        self.is_homogeneous = all(len({sum(key) for key in poly.monoms()}) == 1 for poly in polys)
+
+    def count(self, degree: int) -> int:
+        return comb(len(self.axes) + degree - self.is_homogeneous, degree)
+
+    def fitting(self, room: int, power: int) -> list[Flat]:
+        """Those whose `power` has a degree that fits into `room`."""
+        gens, one = self._context.gens(), self._context.constant(1)
+        return [
+            prod((gens[axis] for axis in axes), start=one)
+            for degree in range(room // power + 1)
+            if degree * power == room or not self.is_homogeneous
+            for axes in combinations_with_replacement(self.axes, degree)
+        ]
 
 
 def _divides(key: Sequence[int], monomial: Flat) -> bool:
@@ -215,9 +243,9 @@ def _products(
         if comb(len(degrees), size) > 20 * _MAX_PRODUCTS:
             return
         sets = [
-            own
-            for own in combinations(degrees, size)
-            if sum(map(degrees.__getitem__, own)) <= degree
+            choice
+            for choice in combinations(degrees, size)
+            if sum(map(degrees.__getitem__, choice)) <= degree
         ]
         count += len(sets)
         if count > _MAX_PRODUCTS and size > 1:

@@ -32,7 +32,7 @@ from threshcap.proofs.prover.base.state import (
     Scope,
     State,
     Stuck,
-    Term,
+    Summand,
     combination,
     sums_in,
 )
@@ -63,7 +63,7 @@ def by_abstraction(search: Search, state: State) -> Proof:
     state = _with_extremes(search, with_signs(search, state, state.symbols("sum", "prod")))
     state = _with_instances(search, state)
     for symbol in state.symbols("factorial"):
-        state = state.do(combination([Term((), alone(symbol))], alone(symbol)))
+        state = state.do(combination([Summand((), alone(symbol))], alone(symbol)))
     for symbol in state.symbols("binomial"):
         with suppress(*SETBACKS):
             n, k = symbol.arguments
@@ -86,22 +86,22 @@ def _names_for(symbol: Symbol) -> tuple[str, ...]:
 
 def without_sums(state: State) -> State:
     """Retire the goal and every fact with a sum, for a lemma that needs neither."""
-    about_sums = [index for index, own in state.live.items() if folds_in([own.poly], _TOTALS)]
+    about_sums = [index for index, fact in state.live.items() if folds_in([fact.poly], _TOTALS)]
     return state.retiring(about_sums + ([] if state.goal is None else [state.goal]))
 
 
 def with_lemma(search: Search, state: State, name: str, **values: Poly) -> State:
     """Add the conclusions of one of the checker's named lemmas, or raise `Stuck`."""
-    step = {"rule": "lemma", "name": name, "at": {key: str(own) for key, own in values.items()}}
+    step = {"rule": "lemma", "name": name, "at": {key: str(value) for key, value in values.items()}}
     move, proofs = state.move(step), []
-    for own in state.inside(move)[:-1]:
+    for premise in state.inside(move)[:-1]:
         discrete = {
             i
-            for s in own.symbols(*DISCRETE)
-            for i, f in own.live.items()
+            for s in premise.symbols(*DISCRETE)
+            for i, f in premise.live.items()
             if s in dict(f.poly.all_powers())
         }
-        inner = own.retiring(discrete - {own.last}).aiming_at(own.last)
+        inner = premise.retiring(discrete - {premise.last}).aiming_at(premise.last)
         proofs.append(search.reduced(replace(inner, guesses=NO_MORE_GUESSES), 0))
     return state.after(move, *proofs)
 
@@ -124,8 +124,10 @@ def summed(
         step | {"from": str(limits[0]), "to": str(limits[1]), "relation": RELATION[signs]}
     )
     proofs, plain = list[Proof](), without_sums(state).within(Scope.ABSTRACTION)
-    for own in reversed(plain.inside(move)[:-1]):  # That the sum is not empty is the easier.
-        inner = replace(own, goal=own.last, guesses=NO_MORE_GUESSES if is_quick else own.guesses)
+    for denied in reversed(plain.inside(move)[:-1]):  # That the sum is not empty is the easier.
+        inner = replace(
+            denied, goal=denied.last, guesses=NO_MORE_GUESSES if is_quick else denied.guesses
+        )
         proofs.insert(0, search.reduced(inner, 0 if is_quick else None))
     return state.after(move, *proofs)
 
@@ -145,7 +147,7 @@ def with_signs(search: Search, state: State, symbols: list[Symbol]) -> State:
     for limits in dict.fromkeys(symbol.arguments[2:] for symbol in symbols):
         terms = assumed_terms(state, k)
         factors = (*combinations(terms[:6], 2), *combinations(terms[:4], 3))
-        for term in (*terms, *(prod(own, start=ONE) for own in factors)):
+        for term in (*terms, *(prod(chosen, start=ONE) for chosen in factors)):
             whole = summation(term, k, limits[0], limits[1])
             is_new = len(whole.terms) > 1 and not state.has_tried(summed, whole)
             if is_new and set(sums_in([whole])) <= set(symbols):
@@ -276,9 +278,9 @@ def entries_in(poly: Poly) -> set[Symbol]:
 def _places(poly: Poly, index: Symbol, entries: set[Symbol]) -> list[Poly]:
     """The values of an index at which one of the expression's entries is among `entries`."""
     found = (
-        wanted.arguments[1] - own.arguments[1] + alone(index)
-        for own in sorted(entries_in(poly))
+        wanted.arguments[1] - entry.arguments[1] + alone(index)
+        for entry in sorted(entries_in(poly))
         for wanted in sorted(entries)
-        if index in own.variables and own.arguments[0] == wanted.arguments[0]
+        if index in entry.variables and entry.arguments[0] == wanted.arguments[0]
     )
     return list(dict.fromkeys(found))

@@ -40,7 +40,7 @@ from threshcap.proofs.prover.base.state import (
     Scope,
     State,
     Stuck,
-    Term,
+    Summand,
     combination,
 )
 from threshcap.proofs.prover.sums.abstraction import by_abstraction, summed, with_lemma
@@ -99,16 +99,16 @@ def by_stirling(search: Search, state: State) -> Proof:
 
 def by_known_series(search: Search, state: State) -> Proof:
     """Use a classical series. A binomial tail, or one term, is bounded by Chernoff's method."""
-    is_identity = state.denial and state.denial.signs == NONZERO
+    is_identity = state.negated_goal and state.negated_goal.signs == NONZERO
     for name, values in _uses(state):
         if is_identity and name != "binomial sum":
             continue
         with suppress(*SETBACKS):
-            own = state
+            ready = state
             if "r" in values:  # The lemma takes the logarithm of the tilt.
                 values["r"] = algebra.log(values["r"], state.branch.positive)
-                own = search.with_domain(state, values["r"])
-            return by_abstraction(search, with_lemma(search, own, name, **values))
+                ready = search.with_domain(state, values["r"])
+            return by_abstraction(search, with_lemma(search, ready, name, **values))
     raise Stuck
 
 
@@ -237,7 +237,7 @@ def _with_fewer_neighbours(search: Search, state: State) -> State | None:
                     slope
                 )
                 step = combination(
-                    [Term((state.last,), ONE * side)], alone(symbol) + rest, [known[1]]
+                    [Summand((state.last,), ONE * side)], alone(symbol) + rest, [known[1]]
                 )
                 state = state.retiring([state.last]).do(step)
                 return state.do({"rule": "substitute", "fact": state.last, "variable": str(symbol)})

@@ -55,18 +55,18 @@ def _as_one_sum(poly: Poly, k: Symbol) -> tuple[Poly, Limits, Poly]:
 
 def by_terms(search: Search, state: State) -> Proof:
     """Share out what the goal has beside its sums among their terms, and bound each term."""
-    if not state.denial:
+    if not state.negated_goal:
         raise Stuck
     k = hidden_variable()
-    term, limits, rest = _as_one_sum(-state.denial.poly, k)
+    term, limits, rest = _as_one_sum(-state.negated_goal.poly, k)
     if sums_in([rest]):
         raise Stuck
     shares = [*_distributions(state, k, limits), algebra.inverse(limits[1] - limits[0] + 1)]
-    for own in dict.fromkeys([*(term + rest * share for share in shares), term]):
-        for signs in (POSITIVE, NONNEGATIVE) if 0 in state.denial.signs else (NONNEGATIVE,):
+    for shared in dict.fromkeys([*(term + rest * share for share in shares), term]):
+        for signs in (POSITIVE, NONNEGATIVE) if 0 in state.negated_goal.signs else (NONNEGATIVE,):
             with suppress(*SETBACKS):
-                defined = search.with_domain(state, own - term)
-                return by_abstraction(search, summed(search, defined, own, k, limits, signs))
+                defined = search.with_domain(state, shared - term)
+                return by_abstraction(search, summed(search, defined, shared, k, limits, signs))
     raise Stuck
 
 
@@ -75,8 +75,8 @@ def _distributions(state: State, k: Symbol, limits: Limits) -> list[Poly]:
     found = []
     for poly, signs in state.live.values():
         with suppress(Stuck):
-            term, own, rest = _as_one_sum(poly, k)
-            if signs == ZERO and own == limits and rest.rational:
+            term, ends, rest = _as_one_sum(poly, k)
+            if signs == ZERO and ends == limits and rest.rational:
                 found.append(term * (-1 / rest.rational))
     return [total(found) * Fraction(1, len(found)), *found] if found else []
 
@@ -84,7 +84,7 @@ def _distributions(state: State, k: Symbol, limits: Limits) -> list[Poly]:
 def by_bounds_on_entries(search: Search, state: State) -> Proof:
     """In a sum of w(k)*x[k], replace x[k] by the bounds assumed for it."""
     k, start = hidden_variable(), state
-    for symbol in sums_in([state.denial.poly] if state.denial else []):
+    for symbol in sums_in([state.negated_goal.poly] if state.negated_goal else []):
         term, limits = term_at(symbol, alone(k)), symbol.arguments[2:]
         entries = _entries(term, k)
         weight = term * algebra.inverse(alone(entries[0])) if entries else ONE
@@ -92,8 +92,10 @@ def by_bounds_on_entries(search: Search, state: State) -> Proof:
             for bound in assumed_terms(state, k):
                 if _entries(bound, k) == entries and len(bound.terms) > 1:
                     with suppress(*SETBACKS):
-                        own = bound * weight
-                        state = summed(search, state, own, k, limits, NONNEGATIVE, is_quick=True)
+                        weighted = bound * weight
+                        state = summed(
+                            search, state, weighted, k, limits, NONNEGATIVE, is_quick=True
+                        )
     if state is start:
         raise Stuck
     return search.reduced(state.marked(by_bounds_on_entries))
@@ -117,20 +119,20 @@ def by_jensen(search: Search, state: State) -> Proof:
 
 def _terms(state: State, k: Symbol) -> Iterator[tuple[Poly, Limits]]:
     """The terms of the goal's sums: all together, and then each, the longest first."""
-    poly = state.denial.poly if state.denial else ONE
+    poly = state.negated_goal.poly if state.negated_goal else ONE
     symbols = sorted(sums_in([poly]), key=len, reverse=True)
     if len(symbols) > 1:
         with suppress(Stuck):
             term, limits, rest = _as_one_sum(poly, k)
             if not sums_in([rest]):
                 yield term, limits
-    yield from ((term_at(own, alone(k)), own.arguments[2:]) for own in symbols)
+    yield from ((term_at(symbol, alone(k)), symbol.arguments[2:]) for symbol in symbols)
 
 
 def by_equal_totals(search: Search, state: State) -> Proof:
     """For sequences with given totals, such as distributions, use the tangent where all agree."""
     k = hidden_variable()
-    term, limits, _ = _as_one_sum(-state.denial.poly if state.denial else ONE, k)
+    term, limits, _ = _as_one_sum(-state.negated_goal.poly if state.negated_goal else ONE, k)
     entries = _entries(term, k)
     given = sums_in(poly for poly, signs in state.live.values() if signs == ZERO)
     totals = sums_in(summation(alone(entry), k, limits[0], limits[1]) for entry in entries)
@@ -148,19 +150,19 @@ class _Shape:
         self._marks = [hidden_variable() for _ in self.entries]
         shape = substitute(term, dict(zip(self.entries, map(alone, self._marks), strict=True)))
         self._parts = [shape, *(derivative(shape, x) for x in self._marks)]
-        is_linear = all(own.variables.isdisjoint(self._marks) for own in self._parts[1:])
+        is_linear = all(slope.variables.isdisjoint(self._marks) for slope in self._parts[1:])
         if is_linear or k in shape.variables:
             raise Stuck
 
     def at(self, point: list[Poly]) -> list[Poly]:
         """The value and the partial derivatives."""
         values = dict(zip(self._marks, point, strict=True))
-        return [substitute(own, values) for own in self._parts]
+        return [substitute(part, values) for part in self._parts]
 
     def tangent(self, point: list[Poly]) -> Poly:
         value, *slopes = self.at(point)
         rows = zip(slopes, self.entries, point, strict=True)
-        return value + total(slope * (alone(entry) - own) for slope, entry, own in rows)
+        return value + total(slope * (alone(entry) - centre) for slope, entry, centre in rows)
 
 
 def _by_tangent(
@@ -170,8 +172,8 @@ def _by_tangent(
     if alone(shape.entries[0]) == weight:
         raise Stuck
     mass, *moments = (
-        summation(own, k, limits[0], limits[1])
-        for own in [weight, *(weight * alone(e) for e in shape.entries)]
+        summation(summand, k, limits[0], limits[1])
+        for summand in [weight, *(weight * alone(e) for e in shape.entries)]
     )
     mass = limits[1] - limits[0] + 1 if weight == ONE else mass
     state = with_signs(search, state, sums_in([mass, *moments]))
@@ -181,8 +183,8 @@ def _by_tangent(
         state = state.defining(mean, moment * algebra.inverse(mass))
         means.append(alone(mean))
     gap = (function - shape.tangent(means)) * weight
-    for own in shape.at(means):
-        state = search.with_domain(state, own)
+    for part in shape.at(means):
+        state = search.with_domain(state, part)
     for side in (1, -1):
         with suppress(*SETBACKS):
             return by_abstraction(search, summed(search, state, gap * side, k, limits, NONNEGATIVE))
@@ -191,10 +193,10 @@ def _by_tangent(
 
 def by_terms_either_way(search: Search, state: State) -> Proof:
     """An equation between sums is two inequalities."""
-    if state.goal is None or not state.denial or state.denial.signs != NONZERO:
+    if state.goal is None or not state.negated_goal or state.negated_goal.signs != NONZERO:
         return by_terms(search, state)
-    move = state.move(cases(state.denial.poly, "<", ">"))
-    proofs = (by_terms(search, own.superseding(state.goal)) for own in state.inside(move))
+    move = state.move(cases(state.negated_goal.poly, "<", ">"))
+    proofs = (by_terms(search, half.superseding(state.goal)) for half in state.inside(move))
     return Proof((*state.moves, move), tuple(proofs))
 
 

@@ -32,7 +32,7 @@ from threshcap.proofs.checker.inequality.functions import (
 )
 from threshcap.proofs.checker.inequality.syntax import FOLDS
 from threshcap.proofs.prover.base.exact import simplest
-from threshcap.proofs.prover.base.monte_carlo import cloud_of
+from threshcap.proofs.prover.base.monte_carlo import sample_of
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases
 from threshcap.proofs.prover.base.state import (
     RELATION,
@@ -41,7 +41,7 @@ from threshcap.proofs.prover.base.state import (
     Scope,
     State,
     Stuck,
-    Term,
+    Summand,
     combination,
     sums_in,
 )
@@ -105,11 +105,11 @@ def to_unfold(state: State) -> Symbol | None:
 
 def _counters(state: State) -> list[Symbol]:
     """The integers that limit the goal's sums, or stand in its factorials, powers or indices."""
-    powers = state.denial.poly.all_powers() if state.denial else ()
+    powers = state.negated_goal.poly.all_powers() if state.negated_goal else ()
     symbols = [s for s, _ in powers if s.kind in (*DISCRETE, "exp")]
     places = (
         part
-        for s in sorted(symbols, key=lambda own: own.kind not in FOLDS)
+        for s in sorted(symbols, key=lambda symbol: symbol.kind not in FOLDS)
         for part in s.arguments[::-1]
         if s.kind not in BINDING or part is s.arguments[-1]
     )
@@ -141,7 +141,7 @@ def induction_on(search: Search, state: State, n: Symbol) -> Proof:
     fresh = frozenset(mark for mark in state.tried if not mark.subject)
     *earlier, step = replace(state, tried=fresh).marked(by_induction).inside(move)
     proofs = [search.reduced(step.within(Scope.ABSTRACTION))]  # The step is likeliest to fail.
-    return Proof((*state.moves, move), (*(_base_case(search, own) for own in earlier), *proofs))
+    return Proof((*state.moves, move), (*(_base_case(search, case) for case in earlier), *proofs))
 
 
 def _base_case(search: Search, state: State) -> Proof:
@@ -188,8 +188,8 @@ def by_closed_form(search: Search, state: State) -> Proof:
     for symbol in state.symbols("sum"):
         for value, signs in _estimates(search, state, symbol):
             with suppress(*SETBACKS):
-                own = search.with_domain(state.marked(by_closed_form), value)
-                return _through(search, own, Fact(alone(symbol) - value, signs))
+                defined = search.with_domain(state.marked(by_closed_form), value)
+                return _through(search, defined, Fact(alone(symbol) - value, signs))
     raise Stuck
 
 
@@ -198,11 +198,15 @@ def by_cauchy_schwarz(search: Search, state: State) -> Proof:
     k, symbols = alone(hidden_variable()), state.symbols("sum")[:_MAX_SUMS]
     for mixed in symbols:
         low, high = limits = mixed.arguments[2:]
-        sums = {term_at(own, k): alone(own) for own in symbols if own.arguments[2:] == limits}
+        sums = {
+            term_at(symbol, k): alone(symbol)
+            for symbol in symbols
+            if symbol.arguments[2:] == limits
+        }
         sums[ONE] = high - low + 1
         for first, second in combinations(sums, 2):
             gap = sums[first] * sums[second] - alone(mixed) ** 2
-            is_goal = not state.denial or state.denial.poly == -gap
+            is_goal = not state.negated_goal or state.negated_goal.poly == -gap
             if term_at(mixed, k) ** 2 == first * second and not is_goal:
                 with suppress(*SETBACKS):
                     return _through(search, state.marked(by_cauchy_schwarz), Fact(gap, NONNEGATIVE))
@@ -213,7 +217,7 @@ def by_telescoping(search: Search, state: State) -> Proof:
     """Sum the assumptions that relate neighbouring entries, and cancel the shifted sums."""
     k, state = hidden_variable(), state.marked(by_telescoping)
     symbols = state.symbols("sum")
-    for limits in dict.fromkeys(own.arguments[2:] for own in symbols):
+    for limits in dict.fromkeys(symbol.arguments[2:] for symbol in symbols):
         for term in assumed_terms(state, k):
             sums = sums_in([summation(term, k, limits[0], limits[1])])
             if _shifts(sums) and not {*sums}.isdisjoint(symbols):
@@ -252,7 +256,7 @@ def _through(search: Search, state: State, wanted: Fact, *others: Fact) -> Proof
     denied, granted = state.inside(move)
     rest = _through(search, granted, *others) if others else by_abstraction(search, granted)
     about_sums = [
-        index for index, own in state.live.items() if folds_in([own.poly], ("sum", "prod"))
+        index for index, fact in state.live.items() if folds_in([fact.poly], ("sum", "prod"))
     ]
     lemma = by_induction(search, denied.retiring(about_sums).aiming_at(denied.last))
     return rest._replace(moves=state.after(move, lemma).moves + rest.moves)
@@ -286,7 +290,7 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
 
 def by_empty_range(search: Search, state: State) -> Proof:
     """Set apart the case that a sum has no terms, if the facts allow it."""
-    for low, high in dict.fromkeys(own.arguments[2:] for own in state.symbols("sum", "prod")):
+    for low, high in dict.fromkeys(symbol.arguments[2:] for symbol in state.symbols("sum", "prod")):
         is_new = not state.has_tried(by_empty_range, high - low)
         if is_new and not search.having(state, high - low, NONNEGATIVE):
             move = state.move(cases(high - low, "<", ">="))
@@ -311,23 +315,27 @@ def by_next_entries(search: Search, state: State) -> Proof:
         raise Stuck
     for name, place in (entry.arguments for entry in state.symbols("entry")):
         following = applied("entry", name, place + 1)
-        state = state.do(combination([Term(square=following)], following**2))
+        state = state.do(combination([Summand(square=following)], following**2))
     return by_abstraction(search, state)
 
 
 def by_small_products(search: Search, state: State) -> Proof:
     """Use that products of factors from 0 to 1 are at most 1."""
     bounds = [Fact(ONE - alone(symbol), NONNEGATIVE) for symbol in state.symbols("prod")]
-    if not bounds or state.denial in [bound.negated() for bound in bounds]:
+    if not bounds or state.negated_goal in [bound.negated() for bound in bounds]:
         raise Stuck
     return _through(search, state.marked(by_small_products), *bounds)
 
 
 def by_stronger_induction(search: Search, state: State) -> Proof:
     """Prove by induction a stronger claim, which leaves room for the next step."""
-    if not state.denial or state.has_tried(by_first_values) or not (counters := _counters(state)):
+    if (
+        not state.negated_goal
+        or state.has_tried(by_first_values)
+        or not (counters := _counters(state))
+    ):
         raise Stuck
-    n, (poly, signs) = counters[0], state.denial
+    n, (poly, signs) = counters[0], state.negated_goal
     margins = [-poly - reserve for reserve in _reserves(state, -poly, n)]
     if 1 < (order := _recurrence_order(state)) <= _MAX_SHIFT:  # The claim at several n at once.
         later = [substitute(-poly, {n: alone(n) + shift}) for shift in range(order)]
@@ -383,7 +391,7 @@ def _balance(state: State, gain: Poly, x: Symbol, y: Symbol, degree: Rational) -
         for entry in names
     )
     facts = [Fact(poly, NONNEGATIVE) for poly in bounds if not entries_in(poly)]
-    sample = cloud_of(facts, (), map(Symbol, "xy"))
+    sample = sample_of(facts, (), map(Symbol, "xy"))
     gains, drops = (
         sample.estimate(substitute(poly, names)).value
         for poly in (gain, alone(x, degree) - alone(y, degree))
@@ -395,7 +403,11 @@ def _balance(state: State, gain: Poly, x: Symbol, y: Symbol, degree: Rational) -
 
 def by_parameters(search: Search, state: State) -> Proof:
     """Replace a real parameter of the goal by the sum that an assumption equates it with."""
-    wanted = state.denial.poly.variables - state.branch.integers if state.denial else frozenset()
+    wanted = (
+        state.negated_goal.poly.variables - state.branch.integers
+        if state.negated_goal
+        else frozenset()
+    )
     general = {x for fact in state.branch.general for x in fact.variables}
     for index, x, slope in rewriting.solvable(state):
         is_sum = index != state.goal and sums_in([state.live[index].poly])
@@ -414,7 +426,7 @@ def with_invariant(
     m = state.new_variable("m", "d", "l")
     state = known[0].defining(m, end)
     equation = state.last
-    state = state.do(combination([Term((known[1],)), Term((equation,))], alone(m) - start))
+    state = state.do(combination([Summand((known[1],)), Summand((equation,))], alone(m) - start))
     state = state.do(cases(end - alone(m), ">="), [equation]).retiring([equation])
     change = substitute(value, {k: alone(m)}) - substitute(value, {k: start})
     # A sum that is not defined everywhere must be in a fact before a step can name it.

@@ -32,7 +32,7 @@ _HEADS = ((0, 3, 12), (0, 3, 12, 50), (0, 3, 12, 50, 150))
 
 def by_convergence(search: Search, state: State) -> Proof:
     """Compare the terms with ones that plainly fall fast enough, or with a known series."""
-    symbols = folds_in([state.denial.poly] if state.denial else [], ("convergence",))
+    symbols = folds_in([state.negated_goal.poly] if state.negated_goal else [], ("convergence",))
     if not symbols:
         raise Stuck
     n = state.new_variable("n", "k", "N")
@@ -122,7 +122,10 @@ def _passing_to_limit(
 
 def by_limits(search: Search, state: State) -> Proof:
     """Find the value of each series, or else carry the goal over from the partial sums."""
-    symbols, start = folds_in([state.denial.poly] if state.denial else [], ("series",)), state
+    symbols, start = (
+        folds_in([state.negated_goal.poly] if state.negated_goal else [], ("series",)),
+        state,
+    )
     for symbol in symbols:
         for method in (_with_classical_value, _with_geometric_value, _with_closed_form):
             with suppress(*SETBACKS):
@@ -224,8 +227,8 @@ def _with_closed_form(search: Search, state: State, symbol: Symbol) -> State:
 
 def _by_partial_sums(search: Search, state: State, symbols: list[Symbol]) -> Proof:
     """Prove the goal for all late partial sums, perhaps with an estimate of the tail."""
-    assert state.denial
-    poly, signs = state.denial
+    assert state.negated_goal
+    poly, signs = state.negated_goal
     value, n = -poly, state.new_variable("n", "N")
     for known, known_signs in state.live.values():  # Compare with a series that is bounded.
         if known != poly and folds_in([known], ("series",)) and () in known.terms:

@@ -31,7 +31,7 @@ from threshcap.proofs.checker.inequality.facts import (
 from threshcap.proofs.prover.base.exact import factored
 from threshcap.proofs.prover.base.monte_carlo import has_points, without_functions
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.sum_of_squares.identities import Reach, identities
 from threshcap.proofs.prover.tactics.rewriting import solvable, substituted, symbols_bounded
 
@@ -58,10 +58,10 @@ def by_identity(search: Search, state: State, reach: Reach, may_split: bool = Tr
     raise Stuck
 
 
-def _least_doubtful(state: State, terms: list[Term]) -> tuple[Term, list[Poly]]:
+def _least_doubtful(state: State, terms: list[Summand]) -> tuple[Summand, list[Poly]]:
     """The term that is easiest to prove positive, and its factors that might be 0."""
     facts, options = state.branch.facts, []
-    for term in sorted(terms, key=lambda own: len(own.square.terms))[:60]:
+    for term in sorted(terms, key=lambda candidate: len(candidate.square.terms))[:60]:
         weak = [index for index in term.facts if 0 in facts[index].signs]
         if state.goal not in weak and all(facts[index].signs != ZERO for index in weak):
             roots = factored(term.square)[1] if 0 in evident_signs(term.square) else []
@@ -69,9 +69,11 @@ def _least_doubtful(state: State, terms: list[Term]) -> tuple[Term, list[Poly]]:
             if not any(state.has_tried(by_identity, poly) for poly in doubts):
                 options.append((term, list(dict.fromkeys(doubts))))
 
-    def cost(option: tuple[Term, list[Poly]]) -> tuple[int, int]:
+    def cost(option: tuple[Summand, list[Poly]]) -> tuple[int, int]:
         unsettled = [poly for poly in option[1] if state.find(poly, NONZERO) is None]
-        return sum(len(own.powers) for own in unsettled), sum(len(str(own)) for own in unsettled)
+        return sum(len(factor.powers) for factor in unsettled), sum(
+            len(str(factor)) for factor in unsettled
+        )
 
     if not options:
         raise Stuck
@@ -79,7 +81,7 @@ def _least_doubtful(state: State, terms: list[Term]) -> tuple[Term, list[Poly]]:
 
 
 def _closed(
-    search: Search, state: State, terms: list[Term], chosen: Term, doubts: list[Poly]
+    search: Search, state: State, terms: list[Summand], chosen: Summand, doubts: list[Poly]
 ) -> Proof:
     """Prove each doubtful factor of the chosen term nonzero, and then apply the identity."""
     factors = [state.branch.facts[index].poly for index in chosen.facts]
@@ -92,7 +94,7 @@ def _closed(
     if 0 in evident_signs(square):
         square, roots = factored(square)
         facts += [state.find(root, NONZERO) for root, e in roots for _ in range(2 * e)]
-    strict = Term(tuple(index for index in facts if index is not None), chosen.times, square)
+    strict = Summand(tuple(index for index in facts if index is not None), chosen.times, square)
     return state.close(combination([strict if term is chosen else term for term in terms]))
 
 
@@ -125,7 +127,7 @@ def without_denominators(search: Search, state: State) -> State | Proof:
                 side = 1 if state.branch.facts[number].poly == base else -1
                 facts += [number] * power
             poly = algebra.divided(poly, ((symbol, -power),)) * side**power
-        step = combination([Term((index, *facts), times)], poly)
+        step = combination([Summand((index, *facts), times)], poly)
         return without_denominators(search, state.do(step).superseding(index))
     return state
 
@@ -135,8 +137,8 @@ def _signed(search: Search, state: State, poly: Poly, may_vary: bool) -> tuple[S
 
     With `may_vary`, an existing fact that it is not 0 will do.
     """
-    for own, signs in ((poly, NONZERO if may_vary else POSITIVE), (-poly, POSITIVE)):
-        if (index := state.find(own, signs)) is not None:
+    for signed, signs in ((poly, NONZERO if may_vary else POSITIVE), (-poly, POSITIVE)):
+        if (index := state.find(signed, signs)) is not None:
             return state, index
     return search.having(state, poly, POSITIVE) or search.having(state, -poly, POSITIVE)
 
@@ -144,7 +146,7 @@ def _signed(search: Search, state: State, poly: Poly, may_vary: bool) -> tuple[S
 def _nonzero(state: State, base: Poly, reciprocal: Poly) -> State:
     """Add the fact that a denominator is not 0."""
     move = state.move(cases(base, "=", "!="))
-    absurdity = combination([Term((state.last + 1,), -reciprocal), Term()])
+    absurdity = combination([Summand((state.last + 1,), -reciprocal), Summand()])
     return state.after(move, state.inside(move)[0].close(absurdity))
 
 
@@ -155,7 +157,9 @@ def by_division(search: Search, state: State) -> Proof:
             state, divisor = known
             rest = (state.live[index].poly - slope * alone(x)) * algebra.inverse(slope)
             side = 1 if state.branch.facts[divisor].poly == slope else -1
-            state = state.do(combination([Term((index,), ONE * side)], rest + alone(x), [divisor]))
+            state = state.do(
+                combination([Summand((index,), ONE * side)], rest + alone(x), [divisor])
+            )
             return search.refute(substituted(state.superseding(index), state.last, x))
     raise Stuck
 
@@ -172,8 +176,8 @@ def by_squaring(search: Search, state: State) -> Proof:
             if known := search.having(state, small, NONNEGATIVE):
                 state, bound = known
                 if not evident_signs(large) <= NONNEGATIVE:
-                    state = state.do(combination([Term((index,)), Term((bound,))], large))
-                terms = [Term((index, index)), Term((index, bound), constant(2))]
+                    state = state.do(combination([Summand((index,)), Summand((bound,))], large))
+                terms = [Summand((index, index)), Summand((index, bound), constant(2))]
                 step = combination(terms, large**2 - small**2)
                 return search.refute(state.do(step).superseding(index))
         for side in (sides[1], -sides[0]):
@@ -195,7 +199,7 @@ def _sides(poly: Poly) -> tuple[Poly, Poly] | None:
     if not _radicals(poly) or len(poly.terms) > 60:
         return None
     sides = [(part, part - poly) for part in parts if part.terms and part != poly]
-    best = min(sides, key=lambda own: _weight(own[0] ** 2 - own[1] ** 2), default=None)
+    best = min(sides, key=lambda pair: _weight(pair[0] ** 2 - pair[1] ** 2), default=None)
     return best if best and _weight(best[0] ** 2 - best[1] ** 2) < _weight(poly) else None
 
 

@@ -11,9 +11,9 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, POSITIVE, ZERO
 from threshcap.proofs.checker.inequality.functions import applied, substitute
-from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
+from threshcap.proofs.prover.base.monte_carlo import sample_of, slope_in
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.tactics.logarithms import in_normal_form
 
 __all__ = ["by_change_of_variables", "by_naming_powers", "by_residues", "by_small_floors"]
@@ -33,10 +33,10 @@ _MAX_FLOORS = 2
 
 def by_change_of_variables(search: Search, state: State) -> Proof:
     """Substitute a product, a ratio or a function's argument, if a variable then cancels."""
-    poly = state.denial.poly if state.denial else ONE
+    poly = state.negated_goal.poly if state.negated_goal else ONE
     if not 1 < len(poly.variables) <= _MAX_VARIABLES or len(poly.terms) > _MAX_TERMS:
         raise Stuck
-    useful = (own for own in _changes(state, poly) if _loses_a_variable(state, poly, own))
+    useful = (option for option in _changes(state, poly) if _loses_a_variable(state, poly, option))
     for change in islice(useful, 2):
         with suppress(*SETBACKS):
             changed = state
@@ -74,16 +74,20 @@ def _solved(x: Symbol, value: Poly, t: Symbol) -> tuple[Poly, Poly]:
 def _loses_a_variable(state: State, poly: Poly, change: Change) -> bool:
     """Whether the goal and the long facts with exp or log have fewer variables afterwards."""
     others = [
-        own for own, _ in state.live.values() if has_functions(own) and len(own.variables) > 1
+        other
+        for other, _ in state.live.values()
+        if has_functions(other) and len(other.variables) > 1
     ]
-    polys = [poly, *(own for own in others if len(own.terms) > 2)]
+    polys = [poly, *(other for other in others if len(other.terms) > 2)]
     with suppress(*SETBACKS):
         values = {x: _solved(x, value, Symbol(f"#{x}"))[1] for x, value in change}
-        results = (substitute(own, values, state.branch.positive) for own in polys)
+        results = (substitute(expression, values, state.branch.positive) for expression in polys)
         left = {
-            x for own in results for x in algebra.divided(own, algebra.common_factor(own)).variables
+            x
+            for result in results
+            for x in algebra.divided(result, algebra.common_factor(result)).variables
         }
-        return len(left) < len({x for own in polys for x in own.variables})
+        return len(left) < len({x for expression in polys for x in expression.variables})
     return False
 
 
@@ -93,7 +97,7 @@ def _substituted(search: Search, state: State, x: Symbol, value: Poly) -> State:
     state = search.with_domain(state, reciprocal).defining(t, value)
     equation = state.last
     state = _with_simple_bounds(search, state, equation, t, value)
-    state = state.do(combination([Term((equation,), -reciprocal)], alone(x) - solution))
+    state = state.do(combination([Summand((equation,), -reciprocal)], alone(x) - solution))
     step = {"rule": "substitute", "fact": state.last, "variable": str(x)}
     return state.retiring([equation, state.last]).do(step)
 
@@ -102,10 +106,10 @@ def _with_simple_bounds(
     search: Search, state: State, equation: int, t: Symbol, value: Poly
 ) -> State:
     """Add the best simple bounds on t = value that sampling suggests and the facts give."""
-    facts = [own for i, own in state.live.items() if i not in (state.goal, equation)]
-    cloud = cloud_of(facts, state.branch.integers, value.variables)
-    estimates = cloud.estimate(value).value
-    for side in (1, -1) if cloud.count else ():
+    facts = [fact for i, fact in state.live.items() if i not in (state.goal, equation)]
+    sample = sample_of(facts, state.branch.integers, value.variables)
+    estimates = sample.estimate(value).value
+    for side in (1, -1) if sample.count else ():
         least = float((estimates * side).min())
         bounds = sorted(c * side for c in _SIMPLE_BOUNDS if c * side <= least)
         for bound in bounds[:-3:-1]:
@@ -113,7 +117,7 @@ def _with_simple_bounds(
             if known := search.showing(others, gap, POSITIVE) or search.showing(
                 others, gap, NONNEGATIVE
             ):
-                terms = [Term((known[1],)), Term((equation,), ONE * side)]
+                terms = [Summand((known[1],)), Summand((equation,), ONE * side)]
                 after = known[0].do(combination(terms, alone(t) * side - bound))
                 helpers = [known[1]] if known[1] > state.last else []
                 state = replace(after, retired=state.retired).retiring(helpers)
@@ -123,10 +127,14 @@ def _with_simple_bounds(
 
 def by_naming_powers(search: Search, state: State) -> Proof:
     """Put t = x^g for each variable x that the goal has only in powers of a high x^g."""
-    if state.goal is None or not state.denial or not algebra.is_polynomial(state.denial.poly):
+    if (
+        state.goal is None
+        or not state.negated_goal
+        or not algebra.is_polynomial(state.negated_goal.poly)
+    ):
         raise Stuck
     start, goal = state, state.goal
-    for x in sorted(state.denial.poly.variables):
+    for x in sorted(state.negated_goal.poly.variables):
         poly = state.branch.facts[goal].poly
         degree = gcd(*(int(e) for s, e in poly.powers if s == x))
         if degree >= _LEAST_NAMED_DEGREE:
@@ -140,7 +148,7 @@ def by_naming_powers(search: Search, state: State) -> Proof:
                 for m, c in poly.terms.items()
                 for i in range(int(dict(m).get(x, 0)) // degree)
             )
-            terms = [Term((goal,)), Term((equation,), times)]
+            terms = [Summand((goal,)), Summand((equation,), times)]
             state = state.do(combination(terms, poly + times * (alone(t) - power)))
             goal = state.last
             state = replace(state.retiring(state.about(x)), goal=goal)
@@ -189,6 +197,6 @@ def _by_remainder(search: Search, state: State, remainder: Poly, most: int) -> P
     if not most:
         return search.reduced(state)
     move = state.move(cases(remainder - most, ">=", "<"))
-    top, rest = state.inside(move)
-    proofs = search.reduced(top), _by_remainder(search, rest, remainder, most - 1)
+    greatest, rest = state.inside(move)
+    proofs = search.reduced(greatest), _by_remainder(search, rest, remainder, most - 1)
     return Proof((*state.moves, move), proofs)

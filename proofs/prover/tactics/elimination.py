@@ -26,9 +26,9 @@ from threshcap.proofs.checker.inequality.facts import (
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.limits import derivative
 from threshcap.proofs.prover.base.exact import factored
-from threshcap.proofs.prover.base.monte_carlo import Cloud, cloud_of, slope_in
+from threshcap.proofs.prover.base.monte_carlo import Sample, sample_of, slope_in
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, cases, has_functions
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.tactics.rewriting import substituted
 
 __all__ = ["by_completing_the_square", "by_monotonicity", "by_projection", "without_variable"]
@@ -44,9 +44,9 @@ _LEAST_SAMPLES = 15
 def by_projection(search: Search, state: State) -> Proof:
     """Move a variable in which the goal is linear to one of its bounds."""
     most = _MAX_VARIABLES_WITH_FUNCTIONS if state.symbols("exp", "log") else _MAX_VARIABLES
-    if state.goal is None or not state.denial or len(state.variables) > most:
+    if state.goal is None or not state.negated_goal or len(state.variables) > most:
         raise Stuck
-    poly, open_slopes = state.denial.poly, []
+    poly, open_slopes = state.negated_goal.poly, []
     logs = [s for s, _ in poly.powers if s.kind == "log" and len(s.variables) == 1]
     for x in sorted(poly.variables) + logs:
         if not (slope := slope_in(poly, x)):
@@ -75,10 +75,10 @@ def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, s
     about_x = state.about(min(x.variables))
     for index in sorted(set(about_x) - {goal}):
         poly, signs = state.live[index]
-        own = slope_in(poly, x) if signs & NONZERO == POSITIVE else None
-        if known := own and search.having(state, own * -side, POSITIVE):
+        coefficient = slope_in(poly, x) if signs & NONZERO == POSITIVE else None
+        if known := coefficient and search.having(state, coefficient * -side, POSITIVE):
             facts = known[0].branch.facts
-            terms = [Term((goal, known[1])), Term((index, slope))]
+            terms = [Summand((goal, known[1])), Summand((index, slope))]
             result = facts[goal].poly * facts[known[1]].poly + poly * facts[slope].poly
             after = known[0].do(combination(terms, result))
             rest = replace(after.retiring(about_x), goal=after.last)
@@ -89,14 +89,18 @@ def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, s
 
 def by_completing_the_square(search: Search, state: State) -> Proof:
     """Move a variable to the vertex, if the goal is a parabola in it that opens downwards."""
-    if state.goal is None or not state.denial or state.denial.signs & NONZERO != POSITIVE:
+    if (
+        state.goal is None
+        or not state.negated_goal
+        or state.negated_goal.signs & NONZERO != POSITIVE
+    ):
         raise Stuck
-    poly = state.denial.poly
+    poly = state.negated_goal.poly
     for x in sorted(poly.variables) if algebra.is_polynomial(poly) else ():
         if (leading := poly.terms.get(((x, 2),), 0)) < 0:
             slope, scale = derivative(poly, x), ONE * Fraction(-1, 4 * leading)
             if x not in (peak := poly + slope**2 * scale).variables:
-                step = combination([Term((state.goal,)), Term((), scale, slope)], peak)
+                step = combination([Summand((state.goal,)), Summand((), scale, slope)], peak)
                 with suppress(*SETBACKS):
                     return search.reduced(state.do(step).superseding(state.goal))
     raise Stuck
@@ -122,12 +126,12 @@ def without_variable(state: State, x: Symbol) -> State:
     return state.retiring(about_x)
 
 
-def _scaled(state: State, index: int, factor: Poly) -> Term | None:
+def _scaled(state: State, index: int, factor: Poly) -> Summand | None:
     """A fact times a positive factor, if its sign is evident or is another fact."""
     if evident_signs(factor) == POSITIVE:
-        return Term((index,), factor)
+        return Summand((index,), factor)
     other = state.find(factor, POSITIVE)
-    return None if other is None else Term((index, other))
+    return None if other is None else Summand((index, other))
 
 
 class _Plan(NamedTuple):
@@ -139,19 +143,19 @@ class _Plan(NamedTuple):
 
 
 def by_monotonicity(search: Search, state: State) -> Proof:
-    if not state.denial or not 1 < len(state.variables) <= _MAX_VARIABLES_TO_MOVE:
+    if not state.negated_goal or not 1 < len(state.variables) <= _MAX_VARIABLES_TO_MOVE:
         raise Stuck
     for plan in islice(_plans(search, state), 3 + search.level):
         with suppress(*SETBACKS):
-            own = replace(state, goal=plan.fact, guesses=state.guesses + 1)
-            return _by_sides(search, search.with_domain(own, plan.anchor), plan)
+            moved = replace(state, goal=plan.fact, guesses=state.guesses + 1)
+            return _by_sides(search, search.with_domain(moved, plan.anchor), plan)
     raise Stuck
 
 
 def _plans(search: Search, state: State) -> Iterator[_Plan]:
     """The plans that sampling finds no fault with, the most promising first."""
     targets = []
-    for index, (poly, signs) in sorted(state.live.items(), key=lambda own: own[0] != state.goal):
+    for index, (poly, signs) in sorted(state.live.items(), key=lambda item: item[0] != state.goal):
         is_wanted = index == state.goal or has_functions(poly)
         if (
             is_wanted
@@ -159,11 +163,11 @@ def _plans(search: Search, state: State) -> Iterator[_Plan]:
             and len(poly.variables) > 1
             and len(poly.terms) <= _MAX_TERMS
         ):
-            others = [own for i, own in state.live.items() if i != index]
-            cloud = cloud_of(others, state.branch.integers, poly.variables)
-            if not (has_others := cloud.count >= _LEAST_SAMPLES):  # They may be false too.
-                plain = [own for own in others if not has_functions(own.poly)]
-                cloud = cloud_of(plain, state.branch.integers, poly.variables)
+            others = [fact for i, fact in state.live.items() if i != index]
+            sample = sample_of(others, state.branch.integers, poly.variables)
+            if not (has_others := sample.count >= _LEAST_SAMPLES):  # They may be false too.
+                plain = [fact for fact in others if not has_functions(fact.poly)]
+                sample = sample_of(plain, state.branch.integers, poly.variables)
             goal = state.live[state.goal or 0].poly
             movable = [
                 x
@@ -171,19 +175,19 @@ def _plans(search: Search, state: State) -> Iterator[_Plan]:
                 if not slope_in(poly, x)
                 and (index == state.goal or slope_in(goal, x) or not has_others)
             ]
-            if cloud.count >= _LEAST_SAMPLES:
-                targets += [(index, x, cloud) for x in movable]
+            if sample.count >= _LEAST_SAMPLES:
+                targets += [(index, x, sample) for x in movable]
     seen = set[_Plan]()
     for source in (_simple_anchors, _stationary_points):
         ranked = []
-        for index, x, cloud in targets:
+        for index, x, sample in targets:
             with suppress(*SETBACKS):
                 for anchor in source(search, state, index, x):
                     plan = _Plan(index, x, anchor)
-                    if plan not in seen and (cost := _cost(state, plan, cloud)):
+                    if plan not in seen and (cost := _cost(state, plan, sample)):
                         ranked.append((cost, plan))
                     seen.add(plan)
-        yield from (plan for _, plan in sorted(ranked, key=lambda own: own[0]))
+        yield from (plan for _, plan in sorted(ranked, key=lambda entry: entry[0]))
 
 
 def _root(poly: Poly, x: Symbol) -> Poly | None:
@@ -195,9 +199,9 @@ def _root(poly: Poly, x: Symbol) -> Poly | None:
 def _simple_anchors(_: Search, state: State, index: int, x: Symbol) -> list[Poly]:
     """The bounds on x, 0, 1, the other variables, and zeros of linear factors of the derivative."""
     poly = state.live[index].poly
-    linear = [own.poly for i, own in state.live.items() if i != index]
+    linear = [fact.poly for i, fact in state.live.items() if i != index]
     linear += [factor for factor, e in factored(derivative(poly, x))[1] if e > 0]
-    roots = [root for own in linear if (root := _root(own, x))]
+    roots = [root for bound in linear if (root := _root(bound, x))]
     return [*roots, constant(0), ONE, *map(alone, sorted(poly.variables - {x}))]
 
 
@@ -217,16 +221,16 @@ def _stationary_points(search: Search, state: State, index: int, x: Symbol) -> l
     return [substitute(expression(text), {}, state.branch.positive) for text in texts]
 
 
-def _cost(state: State, plan: _Plan, cloud: Cloud) -> tuple[int, ...] | None:
+def _cost(state: State, plan: _Plan, sample: Sample) -> tuple[int, ...] | None:
     """A rank for a plan, or None if a sample point shows that one of its subgoals is false."""
     poly, x = state.live[plan.fact].poly, plan.x
     with suppress(*SETBACKS), np.errstate(all="ignore"):
-        start, end = cloud.estimate(plan.anchor).value, cloud.values[x]
-        at_anchor = cloud.moved(x, start)
-        share = np.random.default_rng(0).random(cloud.count)
-        between = cloud.moved(x, start + (end - start) * share)
+        start, end = sample.estimate(plan.anchor).value, sample.values[x]
+        at_anchor = sample.moved(x, start)
+        share = np.random.default_rng(0).random(sample.count)
+        between = sample.moved(x, start + (end - start) * share)
         for base, must_be_positive in singularities(poly).items():
-            here, there = (own.estimate(base).value for own in (cloud, at_anchor))
+            here, there = (points.estimate(base).value for points in (sample, at_anchor))
             is_defined = here > 0 if must_be_positive else np.isfinite(here)
             if x in base.variables and (is_defined & ~(here * there > 0)).mean() > 0.05:
                 return None
@@ -260,14 +264,14 @@ def _by_sides(search: Search, state: State, plan: _Plan) -> Proof:
     state, at_anchor = _with_value_at_anchor(search, state, plan, may_be_zero=False)
     move = state.move(cases(gap, *relations))
     *sides, equal = state.inside(move)
-    proofs = [_on_one_side(search, own, plan, own.last, at_anchor) for own in sides]
+    proofs = [_on_one_side(search, half, plan, half.last, at_anchor) for half in sides]
     proofs.append(search.reduced(substituted(equal, equal.last, plan.x)))
     return Proof((*state.moves, move), tuple(proofs))
 
 
 def _with_value_at_anchor(
     search: Search, state: State, plan: _Plan, may_be_zero: bool
-) -> tuple[State, list[Term]]:
+) -> tuple[State, list[Summand]]:
     """Add the fact that the expression is not positive at the anchor, and return it as a term."""
     poly, signs = state.branch.facts[plan.fact]
     value = substitute(poly, {plan.x: plan.anchor})
@@ -281,12 +285,12 @@ def _with_value_at_anchor(
             move = state.move(cases(value, *relations))
             denied = state.inside(move)[0].aiming_at(state.last + 1)
             state = state.after(move, search.reduced(without_variable(denied, plan.x)))
-            return state.retiring([state.last]), [Term((state.last,))]
+            return state.retiring([state.last]), [Summand((state.last,))]
     raise Stuck
 
 
 def _on_one_side(
-    search: Search, state: State, plan: _Plan, gap: int, at_anchor: list[Term]
+    search: Search, state: State, plan: _Plan, gap: int, at_anchor: list[Summand]
 ) -> Proof:
     """Fact number `gap` says that x is above the anchor, or below it."""
     poly, x = state.branch.facts[plan.fact].poly, plan.x
@@ -297,12 +301,14 @@ def _on_one_side(
     names = (*state.names, (t, f"between {plan.anchor} and {x}"))
     state = replace(state.retiring([plan.fact]), names=names)
     smooth = [
-        search.reduced(replace(without_variable(own, x), goal=own.last, guesses=NO_MORE_GUESSES))
-        for own in state.inside(move)[:-1]
+        search.reduced(
+            replace(without_variable(singular, x), goal=singular.last, guesses=NO_MORE_GUESSES)
+        )
+        for singular in state.inside(move)[:-1]
     ]
     state = state.after(move, *smooth)
     at_anchor_only = range(move.before.last + 1, move.before.last + 1 + len(smooth))
     state = replace(state, retired=state.retired | {*at_anchor_only, state.last})
     slope = substitute(derivative(poly, x), {x: alone(t)}) * side
-    state = state.do(combination([Term((state.last,)), *at_anchor], slope, [gap]))
+    state = state.do(combination([Summand((state.last,)), *at_anchor], slope, [gap]))
     return search.reduced(without_variable(replace(state, goal=state.last), x))

@@ -22,9 +22,9 @@ from threshcap.proofs.checker.inequality.algebra import (
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, evident_signs
 from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.prover.base.exact import approximate, factored, simplest
-from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
+from threshcap.proofs.prover.base.monte_carlo import sample_of, slope_in
 from threshcap.proofs.prover.base.search import Search, cases, has_functions
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.univariate import Line
 
 __all__ = [
@@ -72,9 +72,9 @@ def expanded(search: Search, state: State) -> State | None:
                 uses.append(index)
         if len(signed) == len(factors) and evident_signs(scale) == POSITIVE:
             state = trial
-            entries.append([str(whole), [[str(own), e] for own, e in (*signed, (scale, 1))]])
+            entries.append([str(whole), [[str(part), e] for part, e in (*signed, (scale, 1))]])
     polys = [poly for poly, _ in start.live.values()]
-    if not entries and all(substitute(own, {}, state.branch.positive) == own for own in polys):
+    if not entries and all(substitute(poly, {}, state.branch.positive) == poly for poly in polys):
         return None
     return state.do({"rule": "expand"} | ({"factors": entries} if entries else {}), uses)
 
@@ -92,13 +92,13 @@ def cancelled(search: Search, state: State) -> State | None:
 def _divided(search: Search, state: State, index: int) -> State | None:
     poly = state.branch.facts[index].poly
     scale, factors = factored(poly)
-    tops = sorted((own for own in factors if own[1] > 0), key=lambda own: len(str(own[0])))
-    if len(tops) < 2 and not scale.powers:
+    above = sorted((pair for pair in factors if pair[1] > 0), key=lambda pair: len(str(pair[0])))
+    if len(above) < 2 and not scale.powers:
         return None
     goal, over, left = state.goal, list[int](), dict(factors)
     state = state.retiring([index])  # It must not be used for the signs of its own factors.
     sides, divisor = 1, ONE
-    for factor, exponent in tops:
+    for factor, exponent in above:
         if sum(e > 0 for e in left.values()) > 1 and (
             known := _sign_of(search, state, index, factor)
         ):
@@ -114,8 +114,10 @@ def _divided(search: Search, state: State, index: int) -> State | None:
     if len(divisor.terms) == 1:  # This keeps a sum of fractions as it is.
         result = poly * algebra.inverse(divisor) * times
     else:
-        result = prod((own**e for own, e in left.items()), start=ONE * (sides * min(constant_sign)))
-    state = state.do(combination([Term((index,), times)], result, over))
+        result = prod(
+            (part**e for part, e in left.items()), start=ONE * (sides * min(constant_sign))
+        )
+    state = state.do(combination([Summand((index,), times)], result, over))
     return replace(state, goal=state.last if goal == index else goal)
 
 
@@ -133,9 +135,11 @@ def _sign_of(
     for side in (1, -1) if signs == POSITIVE else ():
         if state.find(factor * side, NONNEGATIVE) is not None:
             scale, factors = factored(poly)
-            rest = prod((own ** (e - (own == factor)) for own, e in factors), start=scale * -side)
+            rest = prod(
+                (part ** (e - (part == factor)) for part, e in factors), start=scale * -side
+            )
             move = state.move(cases(factor * side, "=", ">"))
-            absurdity = combination([Term((index,)), Term((state.last + 1,), rest)])
+            absurdity = combination([Summand((index,)), Summand((state.last + 1,), rest)])
             return state.after(move, state.inside(move)[0].close(absurdity)), state.last + 1, side
     return None
 
@@ -144,12 +148,16 @@ def _by_exponentials(poly: Poly) -> list[Poly]:
     """The terms, grouped by their exponential. There are no groups if a function holds one."""
     groups: dict[Monomial, Poly] = {}
     for monomial, c in poly.terms.items():
-        key = tuple(own for own in exponential_part(monomial) if own[0].variables)
+        key = tuple(power for power in exponential_part(monomial) if power[0].variables)
         groups[key] = algebra.term(monomial) * c + groups.get(key, 0)
     inner = (
-        own.arguments[0] for own, _ in poly.powers if own.kind in ("denominator", "radicand", "log")
+        symbol.arguments[0]
+        for symbol, _ in poly.powers
+        if symbol.kind in ("denominator", "radicand", "log")
     )
-    is_nested = any(s.kind == "exp" and s.variables for own in inner for s, _ in own.powers)
+    is_nested = any(
+        s.kind == "exp" and s.variables for argument in inner for s, _ in argument.powers
+    )
     return [] if is_nested else list(groups.values())
 
 
@@ -178,11 +186,11 @@ def _in_logarithms(search: Search, state: State, index: int, first: Poly) -> Sta
 
 def by_logarithm_of_a_sum(search: Search, state: State) -> Proof:
     """Take logs of a goal that compares one exponential with a sum of several."""
-    groups = _by_exponentials(state.denial.poly) if state.denial else []
+    groups = _by_exponentials(state.negated_goal.poly) if state.negated_goal else []
     if state.goal is None or len(groups) != 3 or state.has_tried(by_logarithm_of_a_sum):
         raise Stuck
     marked = replace(state.marked(by_logarithm_of_a_sum), guesses=state.guesses + 1)
-    for group in sorted(groups, key=lambda own: len(own.terms)):
+    for group in sorted(groups, key=lambda part: len(part.terms)):
         if len(group.terms) == 1 and (taken := _in_logarithms(search, marked, state.goal, group)):
             return search.reduced(taken)
     raise Stuck
@@ -190,9 +198,9 @@ def by_logarithm_of_a_sum(search: Search, state: State) -> Proof:
 
 def _exponentiated(_: Search, state: State) -> State | None:
     """Undo the logs of a goal that is a small integer combination of them."""
-    if state.goal is None or not state.denial:
+    if state.goal is None or not state.negated_goal:
         return None
-    goal, poly, logs = state.goal, state.denial.poly, dict[Symbol, Rational]()
+    goal, poly, logs = state.goal, state.negated_goal.poly, dict[Symbol, Rational]()
     for monomial, c in poly.terms.items():
         if algebra.term(monomial).variables:
             (symbol, exponent), *others = monomial
@@ -203,13 +211,13 @@ def _exponentiated(_: Search, state: State) -> State | None:
     if len(logs) < 2 or any(max(c, -c) * scale > _MAX_EXPONENT for c in logs.values()):
         return None
     bounds = [
-        own.poly for i, own in state.live.items() if i != goal and len(own.poly.variables) > 1
+        fact.poly for i, fact in state.live.items() if i != goal and len(fact.poly.variables) > 1
     ]
-    if any(slope_in(poly, log) and slope_in(own, log) for log in logs for own in bounds):
+    if any(slope_in(poly, log) and slope_in(bound, log) for log in logs for bound in bounds):
         return None  # A logarithm that another fact bounds is better eliminated.
     if scale > 1:
         poly *= scale
-        state = state.do(combination([Term((goal,), ONE * scale)], poly)).superseding(goal)
+        state = state.do(combination([Summand((goal,), ONE * scale)], poly)).superseding(goal)
         goal = state.last
     left = Poly(item for item in poly.terms.items() if item[1] > 0)
     step = {"rule": "monotone", "function": "exp", "fact": goal, "left": str(left)}
@@ -219,11 +227,11 @@ def _exponentiated(_: Search, state: State) -> State | None:
 
 def by_normal_form(search: Search, state: State) -> Proof:
     """Take logs, expand them and cancel factors, and start again."""
-    if state.has_tried(by_normal_form, state.denial) or not (
+    if state.has_tried(by_normal_form, state.negated_goal) or not (
         normal := in_normal_form(search, state)
     ):
         raise Stuck
-    return search.reduced(normal.marked(by_normal_form, normal.denial))
+    return search.reduced(normal.marked(by_normal_form, normal.negated_goal))
 
 
 def by_unexpanded_logarithms(search: Search, state: State) -> Proof:
@@ -238,12 +246,12 @@ def by_separate_bounds(search: Search, state: State) -> Proof:
 
     Logs can then be taken of each. If that loses too much, small values are set apart.
     """
-    poly = state.denial.poly if state.denial else ONE
+    poly = state.negated_goal.poly if state.negated_goal else ONE
     groups = [group for group in _by_exponentials(poly) if group.variables]
     if len(poly.variables) != 1 or len(groups) < 2 or state.has_tried(by_separate_bounds):
         raise Stuck
     (x,) = poly.variables
-    sample = cloud_of([fact for i, fact in state.live.items() if i != state.goal], (), [x])
+    sample = sample_of([fact for i, fact in state.live.items() if i != state.goal], (), [x])
     rest, values = poly - algebra.total(groups), [sample.estimate(g).value for g in groups]
     for start in (None, *(2**j for j in range(1, 9))):
         is_late = (sample.values[x] > (start or -inf)) & np.isfinite(values).all(axis=0)
@@ -278,10 +286,10 @@ def _simple_power(low: float, high: float) -> Poly:
 def _with_gaps(search: Search, state: State, gaps: list[Poly]) -> Proof:
     """Prove each of some expressions positive. With the goal, they add up to a negative number."""
     assert state.goal is not None
-    terms, excess = [Term((state.goal,))], state.live[state.goal].poly + algebra.total(gaps)
+    terms, excess = [Summand((state.goal,))], state.live[state.goal].poly + algebra.total(gaps)
     for gap in gaps:
         move = state.move(cases(gap, "<=", ">"))
         state = state.after(move, search.reduced(state.inside(move)[0].aiming_at(state.last + 1)))
-        terms.append(Term((state.last,)))
+        terms.append(Summand((state.last,)))
         state = state.retiring([state.last])
-    return state.close(combination([*terms, Term((), -excess)]))
+    return state.close(combination([*terms, Summand((), -excess)]))

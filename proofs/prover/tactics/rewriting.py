@@ -19,7 +19,7 @@ from threshcap.proofs.checker.inequality.rules import is_symmetric
 from threshcap.proofs.prover.base.exact import approximate
 from threshcap.proofs.prover.base.monte_carlo import slope_in
 from threshcap.proofs.prover.base.search import cases, facts_on_signs
-from threshcap.proofs.prover.base.state import Proof, State, Term, combination, sums_in
+from threshcap.proofs.prover.base.state import Proof, State, Summand, combination, sums_in
 from threshcap.proofs.prover.sum_of_squares.identities import ring_of
 
 __all__ = [
@@ -45,18 +45,22 @@ def contradiction(state: State) -> Proof | None:
         evident = ZERO if is_zero else evident_signs(poly)
         if not evident & signs:
             if signs == ZERO:
-                return state.close(combination([Term((index,), -ONE), Term((), poly)]))
-            return state.close(combination([Term((index,)), *[Term((), -poly)] * (not is_zero)]))
+                return state.close(combination([Summand((index,), -ONE), Summand((), poly)]))
+            return state.close(
+                combination([Summand((index,)), *[Summand((), -poly)] * (not is_zero)])
+            )
         if signs == POSITIVE and (other := state.find(-poly, NONNEGATIVE)) is not None:
-            return state.close(combination([Term((index,)), Term((other,))]))
+            return state.close(combination([Summand((index,)), Summand((other,))]))
         if signs == ZERO:
             for scale in (1, -1):
                 if (other := state.find(poly * scale, NONZERO)) is not None:
-                    return state.close(combination([Term((index,), ONE * -scale), Term((other,))]))
+                    return state.close(
+                        combination([Summand((index,), ONE * -scale), Summand((other,))])
+                    )
             offset = poly.terms.get((), 0)
             if state.branch.is_whole(poly) and (offset / algebra.content(poly - offset)) % 1:
                 return state.close({"rule": "round", "fact": index})
-    if state.goal is not None and state.denial and len(state.denial.poly.terms) == 1:
+    if state.goal is not None and state.negated_goal and len(state.negated_goal.poly.terms) == 1:
         return out_of_bounds(state, state.goal)
     return None
 
@@ -104,7 +108,7 @@ def simplified(state: State) -> State | None:
         if not slope.variables:
             scale = algebra.inverse(slope)
             rest = (state.live[index].poly - slope * alone(x)) * scale
-            state = state.do(combination([Term((index,), scale)], alone(x) + rest))
+            state = state.do(combination([Summand((index,), scale)], alone(x) + rest))
             return substituted(state.superseding(index), state.last, x)
     moves = (rounded, equated, _base_vanished, _floors_bounded, _floor_solved)
     return next(filter(None, (move(state) for move in moves)), None)
@@ -112,13 +116,13 @@ def simplified(state: State) -> State | None:
 
 def equated(state: State) -> State | None:
     """Turn p >= 0 and -c*p >= 0 into p = 0."""
-    weak = {i: own.poly for i, own in state.live.items() if own.signs == NONNEGATIVE}
+    weak = {i: fact.poly for i, fact in state.live.items() if fact.signs == NONNEGATIVE}
     shapes = {_primitive(poly): index for index, poly in weak.items()}
     for index, poly in weak.items():
         if (other := shapes.get(-_primitive(poly))) is not None:
             move = state.move(cases(poly, ">", "="))._replace(uses=(index,))
             scale = ONE * (algebra.content(poly) / algebra.content(weak[other]))
-            absurdity = combination([Term((state.last + 1,)), Term((other,), scale)])
+            absurdity = combination([Summand((state.last + 1,)), Summand((other,), scale)])
             state = state.after(move, state.inside(move)[0].close(absurdity))
             return state.superseding(index).superseding(other)
     return None
@@ -129,13 +133,13 @@ def _base_vanished(state: State) -> State | None:
     for index, (poly, signs) in state.live.items():
         if len(poly.terms) > 1 or signs & evident_signs(poly) != ZERO:
             continue
-        powers = [own for own in poly.powers if 0 in evident_signs(alone(*own))]
+        powers = [power for power in poly.powers if 0 in evident_signs(alone(*power))]
         if len(powers) == 1 and powers[0][1] != 1:
             (symbol, exponent), even = powers[0], 2 * powers[0][1].denominator
             rest = algebra.divided(poly, tuple(powers)) ** even
             move = state.move(cases(algebra.base_of(symbol), "!=", "="))
-            positive = Term((state.last + 1,) * int(exponent * even), rest)
-            absurdity = combination([Term((index,), (-poly) ** (even - 1)), positive])
+            positive = Summand((state.last + 1,) * int(exponent * even), rest)
+            absurdity = combination([Summand((index,), (-poly) ** (even - 1)), positive])
             return state.after(move, state.inside(move)[0].close(absurdity)).superseding(index)
     return None
 
@@ -195,7 +199,7 @@ def symbols_bounded(state: State) -> State:
             ]
         for bound in bounds:
             if state.find(bound, evident_signs(bound)) is None:
-                state = state.do(combination([Term((), bound)], bound))
+                state = state.do(combination([Summand((), bound)], bound))
     return state
 
 
@@ -203,10 +207,10 @@ def ordered(state: State) -> State | None:
     """Assume the variables sorted, without loss of generality, if the facts are symmetric."""
     start = state
     for x in state.variables[:-1] if len(state.variables) <= 8 else []:
-        kept = {i: own for i, own in state.live.items() if own.signs != NONZERO}
+        kept = {i: fact for i, fact in state.live.items() if fact.signs != NONZERO}
         rest = [y for y in state.variables if y > x]
         swaps = ({x: y, y: x} for y in rest)
-        found = [own for own in swaps if is_symmetric(state.branch, list(kept.values()), own)]
+        found = [swap for swap in swaps if is_symmetric(state.branch, list(kept.values()), swap)]
         cycle = [x, *rest]
         turns = [dict(zip(cycle, cycle[k:] + cycle[:k], strict=True)) for k in range(1, len(cycle))]
         if len(found) < len(rest) and is_symmetric(state.branch, list(kept.values()), turns[0]):
@@ -229,11 +233,15 @@ def integer_solved(state: State) -> State | None:
 
 
 def sums_cancelled(state: State) -> State | None:
-    """Subtract from the denial of an identity an equation that has just the same sums."""
-    if state.goal is None or not state.denial or state.denial.signs != NONZERO:
+    """Subtract from the negation of an identity an equation that has just the same sums."""
+    if state.goal is None or not state.negated_goal or state.negated_goal.signs != NONZERO:
         return None
     for index, (poly, signs) in state.live.items():
-        if signs == ZERO and sums_in([poly]) and not sums_in([rest := state.denial.poly - poly]):
-            step = combination([Term((state.goal,)), Term((index,), -ONE)], rest)
+        if (
+            signs == ZERO
+            and sums_in([poly])
+            and not sums_in([rest := state.negated_goal.poly - poly])
+        ):
+            step = combination([Summand((state.goal,)), Summand((index,), -ONE)], rest)
             return state.do(step).superseding(state.goal).retiring([index])
     return None

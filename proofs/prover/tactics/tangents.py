@@ -15,9 +15,9 @@ from threshcap.proofs.checker.inequality import algebra
 from threshcap.proofs.checker.inequality.algebra import ONE, Monomial, Poly, Symbol, alone, total
 from threshcap.proofs.checker.inequality.facts import NONNEGATIVE, NONZERO, POSITIVE, Fact
 from threshcap.proofs.checker.inequality.functions import substitute
-from threshcap.proofs.prover.base.monte_carlo import cloud_of, slope_in
+from threshcap.proofs.prover.base.monte_carlo import sample_of, slope_in
 from threshcap.proofs.prover.base.search import Search
-from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Term, combination
+from threshcap.proofs.prover.base.state import SETBACKS, Proof, State, Stuck, Summand, combination
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
 from threshcap.proofs.prover.tactics.algebraic import by_identity, without_denominators
 
@@ -49,7 +49,7 @@ def _functions(state: State) -> list[Poly]:
     for poly, _ in state.live.values():
         found += [alone(s, e) for s, e in poly.powers if s.kind == "exp"]
         found += [alone(s) for s, _ in poly.all_powers() if s.kind == "log"]
-    return [own for own in dict.fromkeys(found) if own.variables]
+    return [function for function in dict.fromkeys(found) if function.variables]
 
 
 def _ends(state: State, x: Symbol) -> list[Poly]:
@@ -63,7 +63,8 @@ def _ends(state: State, x: Symbol) -> list[Poly]:
 def by_tangents(search: Search, state: State) -> Proof:
     """Use exp(u) >= 1 + u where u is a logarithm, an exponent, or the difference of two."""
     inner = [
-        algebra.log(own) if own.powers[0][0].kind == "exp" else own for own in _functions(state)
+        algebra.log(function) if function.powers[0][0].kind == "exp" else function
+        for function in _functions(state)
     ]
     points = inner + [a - b for a, b in combinations(inner[:4], 2)]
     for point in points[len(inner) :]:
@@ -78,7 +79,7 @@ def by_tangents(search: Search, state: State) -> Proof:
 
 def by_means(search: Search, state: State) -> Proof:
     """Bound a product by a weighted mean of powers, by the tangent of exp at its logarithm."""
-    goal, poly = state.goal, state.denial.poly if state.denial else ONE
+    goal, poly = state.goal, state.negated_goal.poly if state.negated_goal else ONE
     weights: dict[Monomial, Poly] = {}
     for monomial, c in poly.terms.items():
         key = algebra.exponential_part(monomial)
@@ -86,16 +87,16 @@ def by_means(search: Search, state: State) -> Proof:
     small = weights.pop((), ONE * 0)
     if goal is None or len(small.terms) != 1 or len(weights) < 2:
         raise Stuck
-    exponents = {x for own in weights for s, _ in own for x, _ in s.arguments[0].powers}
+    exponents = {x for key in weights for s, _ in key for x, _ in s.arguments[0].powers}
     product = algebra.term(tuple(power for power in small.powers if power[0] not in exponents))
-    centre, terms = algebra.log(product, state.branch.positive), [Term((goal,))]
+    centre, terms = algebra.log(product, state.branch.positive), [Summand((goal,))]
     for power, factor in weights.items():
         weight = factor * product
         if not (known := search.having(state, weight, POSITIVE)):
             raise Stuck
         point = algebra.log(algebra.term(power)) - centre
         state = known[0].do({"rule": "tangent", "at": str(point)})
-        terms.append(Term((state.last, known[1])))
+        terms.append(Summand((state.last, known[1])))
         poly += weight * state.branch.facts[-1].poly
         state = state.retiring([state.last])
     if any(symbol.kind == "exp" for symbol, _ in poly.powers):
@@ -136,28 +137,28 @@ class _Root(NamedTuple):
 
 
 def by_tangents_of_roots(search: Search, state: State) -> Proof:
-    if state.goal is None or not state.denial:
+    if state.goal is None or not state.negated_goal:
         raise Stuck
-    poly, signs = state.denial
+    poly, signs = state.negated_goal
     symbols = [s for s in dict(poly.powers) if s.kind == "radicand" and s.variables]
     if len(symbols) < 2:
         raise Stuck
     roots = [_root(poly, symbol) for symbol in symbols]
     result = poly + total(root.gap * root.weight * -root.convexity for root in roots)
-    others = [own for index, own in state.live.items() if index != state.goal]
-    if cloud_of([*others, Fact(result, signs)], state.branch.integers).count:
+    others = [fact for index, fact in state.live.items() if index != state.goal]
+    if sample_of([*others, Fact(result, signs)], state.branch.integers).count:
         raise Stuck
-    terms, goal = [Term((state.goal,))], state.goal
+    terms, goal = [Summand((state.goal,))], state.goal
     for root in roots:
         if not (weight := search.having(state, root.weight * -root.convexity, NONNEGATIVE)):
             raise Stuck
         state = _with_tangent(search, weight[0], root)
-        terms.append(Term((weight[1], state.last)))
+        terms.append(Summand((weight[1], state.last)))
     state = state.do(combination(terms, result)).superseding(goal)
     used = [
         i
-        for i, own in state.live.items()
-        if len(own.poly.terms) > 1 and i != state.goal and own not in others
+        for i, fact in state.live.items()
+        if len(fact.poly.terms) > 1 and i != state.goal and fact not in others
     ]
     return search.reduced(replace(state.retiring(used), guesses=state.guesses + 1))
 
@@ -165,14 +166,14 @@ def by_tangents_of_roots(search: Search, state: State) -> Proof:
 def _root(poly: Poly, symbol: Symbol) -> _Root:
     """Find the one power of a homogeneous radicand that the goal has."""
     u = symbol.arguments[0]
-    own = (symbol, Symbol("denominator", u))
+    candidates = (symbol, Symbol("denominator", u))
     terms = [(m, c) for m, c in poly.terms.items() if symbol in dict(m)]
-    exponents = {Fraction(sum(e for s, e in m if s in own)) for m, _ in terms}
+    exponents = {Fraction(sum(e for s, e in m if s in candidates)) for m, _ in terms}
     degrees = {sum(e for _, e in m) for m in u.terms}
     if len(exponents) > 1 or len(degrees) > 1 or not algebra.is_polynomial(u):
         raise Stuck
     p, q = exponents.pop().as_integer_ratio()
-    weight = Poly((tuple(power for power in m if power[0] not in own), c) for m, c in terms)
+    weight = Poly((tuple(power for power in m if power[0] not in candidates), c) for m, c in terms)
     degree, at_ones = degrees.pop(), substitute(u, dict.fromkeys(u.variables, ONE))
     if degree % q or not algebra.is_polynomial(weight) or (at_ones.rational or 0) <= 0:
         raise Stuck
@@ -197,7 +198,7 @@ def _with_tangent(search: Search, state: State, root: _Root) -> State:
     quotient = [int(c) for c in (gap // (z - 1) ** 2).coeffs()]
     radical = alone(root.symbol, Fraction(1, q))
     terms = [
-        Term(
+        Summand(
             (level,) * (len(quotient) - 1 - j),
             alone(root.symbol, Fraction(j, q)) * Fraction(c, q),
             radical - root.level,
