@@ -137,11 +137,10 @@ class NoCheck:
 
 @dataclass(frozen=True)
 class Sums:
-    """An induction over a sequence of `terms`. Each accumulator has its start and its step."""
+    """An induction over a sequence of terms x. Each accumulator has its start and its step."""
 
     accumulators: Mapping[str, tuple[str, str]]
     invariant: str = ""
-    terms: str = "x"
 
     def having(self, invariant: str = "", **more: tuple[str, str]) -> "Sums":
         """Return a copy with this invariant, and with these accumulators too."""
@@ -149,7 +148,7 @@ class Sums:
 
     def arguments(self) -> dict[str, Any]:
         start, step = ({name: pair[k] for name, pair in self.accumulators.items()} for k in (0, 1))
-        return {"terms": self.terms, "start": start, "step": step, "invariant": self.invariant}
+        return {"terms": "x", "start": start, "step": step, "invariant": self.invariant}
 
 
 @dataclass(frozen=True)

@@ -203,8 +203,10 @@ class _Prover:
                     state, int(level > 1 and len(state.variables) < 6)
                 )
 
-        if has_series(flattened(self._claim.conclusions + self._claim.assumptions)):
-            self._try_closed_forms(level)  # Those that end in a constant seldom have a finite sum.
+        # Sequences that end in a constant seldom have a finite sum, or meet a recurrence.
+        is_recurrent = not self._found.example and any(p.guards for p in self._claim.general)
+        if is_recurrent or has_series(flattened(self._claim.conclusions + self._claim.assumptions)):
+            self._try_closed_forms(level)
         if level and not has_series(self._claim.wanted):
             for values in self._plain_samples(level, 1):
                 self._found.try_long_sequences(values, _LENGTHS[level])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.proofs.paper.checks import Cases, DerivedOptimum, ForAll, Sums
+from threshcap.proofs.paper.checks import Cases, DerivedOptimum, ForAll
 from threshcap.proofs.paper.closed_forms import WidthGoal
 from threshcap.proofs.paper.sections.s02_basics import LAST_FORM, MIDDLE_FORM
 from threshcap.proofs.paper.sections.s04_05_maps_and_upper_bounds import (
@@ -14,6 +14,9 @@ from threshcap.proofs.paper.sections.s06_07_sets import SET_LOWER, SET_THEOREM
 from threshcap.proofs.paper.sections.s08_09_enrichment import ENRICHMENT, ONE_HIDDEN_LAYER
 from threshcap.proofs.paper.sections.s11_12_extremal_and_real import FIXED_INPUTS, MOST_FOR_NODES
 from threshcap.proofs.paper.sections.shared import (
+    BY_CONNECTIONS,
+    CONNECTIONS,
+    FORMULA,
     HYPOTHESIS,
     LAYERS,
     WEIGHTS,
@@ -28,14 +31,7 @@ __all__ = ["INTRODUCTION", "STATEMENTS"]
 
 _WIDE = (256, 10), (256, 256, 1), (784, 256, 10), (256, 1024, 256, 10), (200, 200, 200, 200, 1)
 _FORMULA = (instances(*_WIDE, factor=8, meet=meets_hypothesis), UPPER_BOUND)
-_WITH_WEIGHTS = LAYERS.having("low <= n, last >= 1, C <= n*W", W=WEIGHTS)
-
-# The terms are the hidden layers, and y is the output layer.
-_TIGHT = ForAll(
-    "C + low*last*y = n*(W + last*y)",
-    "x >= n >= 1, y >= 1",
-    LAYERS.having("C = n*W, low = n", W=WEIGHTS),
-)
+_TIGHT = ForAll(f"{FORMULA} = n[1]*{CONNECTIONS}", "n[i] >= n[1] for 1 <= i <= L - 1")
 
 INTRODUCTION = (
     Statement("§1.2", f"C has the order of F, and C <= F, if {HYPOTHESIS}", *_FORMULA),
@@ -76,7 +72,7 @@ STATEMENTS = (
     Statement(
         "3.3",
         f"C <= n1 W, and C has that order when no hidden layer is below n1, if {HYPOTHESIS}",
-        proved("F <= n1 W", ForAll("C <= n*W", WIDTHS, _WITH_WEIGHTS), given=("(5.1)",)),
+        proved("F <= n1 W", BY_CONNECTIONS, given=("(5.1)",)),
         proved("F = n1 W if no hidden layer is below n1", _TIGHT, given=("3.1",)),
         support(
             proved(
@@ -104,9 +100,8 @@ STATEMENTS = (
         proved(
             "W <= P <= 2W at every depth",
             ForAll(
-                "W <= P <= 2*W",
-                WIDTHS,
-                Sums({"W": WEIGHTS, "P": ("(n + 1)*x", "P + (last + 1)*x"), "last": ("x", "x")}),
+                f"{CONNECTIONS} <= sum((n[k] + 1)*n[k + 1], k, 1, L - 1) <= 2*{CONNECTIONS}",
+                "n[i] >= 1",
             ),
         ),
     ),
@@ -115,11 +110,7 @@ STATEMENTS = (
         "L >= 2 layers of N/L units have C of the order of N^3/L^2, if N/L > 18 log N",
         proved(
             "F = (L-1) N^3/L^3, which is from half of N^3/L^2 to all of it",
-            ForAll(
-                "C = (L - 1)*n^3",
-                "x = n, n >= 1",
-                LAYERS.having("low = n, last = n, C = (L - 1)*n^3", L=("2", "L + 1")),
-            ),
+            ForAll(f"{FORMULA} = (L - 1)*m^3", "n[i] = m, L >= 2"),
             ForAll("N^3/(2*L^2) <= (L - 1)*(N/L)^3 <= N^3/L^2", "L >= 2, N >= 1"),
             given=("3.1",),
         ),
@@ -130,7 +121,7 @@ STATEMENTS = (
         f"of n1 W, if {HYPOTHESIS}",
         proved(
             "in each family no hidden layer is below n1, so F = n1 W",
-            ForAll("last >= n", "x >= 0", Sums({"last": ("n + x", "last + x")})),
+            ForAll("n[k] >= n[1]", "n[i + 1] >= n[i] for 1 <= i <= L - 2, 1 <= k <= L - 1"),
             _TIGHT,
             given=("3.1",),
         ),

@@ -63,12 +63,8 @@ def _one_hot(x: str) -> str:
 # A is the argument of (4.1) for the bits x and t, and D is their Hamming distance.
 _MISS = "t*(1 - x) + (1 - t)*x"
 _ARGUMENT = ForAll(
-    "A = 1/2 - D",
-    "",
-    Sums(
-        {"A": ("2*t*x - x - t + 1/2", "A + 2*t*x - x - t"), "D": (_MISS, f"D + {_MISS}")},
-        terms="x, t",
-    ),
+    "sum((2*t[i] - 1)*x[i] - t[i], i, 1, n) + 1/2"
+    " = 1/2 - sum(t[i]*(1 - x[i]) + (1 - t[i])*x[i], i, 1, n)"
 )
 
 _MAPS = (

@@ -90,11 +90,7 @@ SET_LOWER = proved(
     ForAll("s + 1 > s^2/16", "0 <= s <= 16"),
     ForAll("2^(s - 1) > 2^(s/2)", "s > 16"),
     ForAll("1 - x >= 2^(-2*x)", "0 <= x <= 1/2"),
-    ForAll(
-        "P >= 2^(-2*S)",
-        "0 < p <= 1/2",
-        Sums({"S": ("p", "S + p"), "P": ("1 - p", "P*(1 - p)")}, terms="p"),
-    ),
+    ForAll("prod(1 - p[i], i, 1, n) >= 2^(-2*sum(p[i], i, 1, n))", "0 < p[i] <= 1/2"),
     ForAll("S >= s/4", "s/2 >= s - 2*S"),
     ForAll("I >= s/4", "s/4 <= I/2 + k*s/(8*k), k > 1"),
     ForAll("2^(s/4) >= s/2", "s >= 16"),

@@ -13,17 +13,16 @@ from threshcap.proofs.paper.checks import (
     Lab,
     Points,
     Shape,
-    Sums,
 )
 from threshcap.proofs.paper.closed_forms import WidthGoal
 from threshcap.proofs.paper.sections.s02_basics import POWER_BOUND
 from threshcap.proofs.paper.sections.s04_05_maps_and_upper_bounds import ONE_MORE_OUTPUT
 from threshcap.proofs.paper.sections.shared import (
+    BY_CONNECTIONS,
+    FORMULA,
     HYPOTHESIS,
     LAYERS,
     TOTAL,
-    WEIGHTS,
-    WIDTHS,
     ZUEV,
     curve,
     image,
@@ -69,15 +68,7 @@ _PRINTED = refuted(
     Cases(lambda lab, N: (estimate((2 * N // 3, N // 3)), "=", Fraction(4, 9) * N**3), N=[3]),
 )
 
-# a adds up every other term back from the last, and b the rest.
-_NEIGHBOURS = ForAll(
-    "(a + b)^2 >= 4*P",
-    "x > 0",
-    Sums(
-        {"a": ("x", "b + x"), "b": ("0", "a"), "P": ("0", "P + last*x"), "last": ("x", "x")},
-        "P <= a*b",
-    ),
-)
+_NEIGHBOURS = ForAll("sum(x[k], k, 1, L)^2 >= 4*sum(x[k]*x[k + 1], k, 1, L - 1)", "x[i] > 0")
 
 MOST_FOR_NODES = proved(
     "F <= (4/27) N^3 at every depth, with equality at (2N/3, N/3)", _MOVED, _CUBIC, _ATTAINED
@@ -85,17 +76,13 @@ MOST_FOR_NODES = proved(
 FIXED_INPUTS = (
     proved(
         "F <= n1 N^2/4, with equality at (n1, N/2, N/2 - n1) if n1 <= N/2",
-        ForAll("C <= n*W", WIDTHS, LAYERS.having("low <= n, last >= 1, C <= n*W", W=WEIGHTS)),
+        BY_CONNECTIONS,
         _NEIGHBOURS,
         ForAll("n^2*N/2 + min(n, N/2)*N/2*(N/2 - n) = n*N^2/4", "1 <= n <= N/2"),
     ),
     proved(
         "F <= n1^2 (N - n1) = F(n1, N - n1) if n1 >= N/2, so that no layer passes n1",
-        ForAll(
-            "C <= n^2*T",
-            "1 <= x <= n",
-            LAYERS.having("1 <= low <= n, 1 <= last <= n, C <= n^2*T", T=TOTAL),
-        ),
+        ForAll(f"{FORMULA} <= n[1]^2*sum(n[k], k, 2, L)", "1 <= n[i] <= n[1]"),
     ),
 )
 

@@ -12,12 +12,15 @@ from threshcap.models.capacity_formula import estimate, hypothesis_fault
 from threshcap.models.gadgets.gadget import binary
 from threshcap.models.network import Network
 from threshcap.models.units import Unit
-from threshcap.proofs.paper.checks import Cases, Chain, Family, Lab, Points, Shape, Sums
+from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Points, Shape, Sums
 from threshcap.proofs.paper.statement import Part, checked, cited
 
 __all__ = [
+    "BY_CONNECTIONS",
+    "CONNECTIONS",
     "CUBE_SETS",
     "FEW_SETS",
+    "FORMULA",
     "HYPOTHESIS",
     "LAYERS",
     "SETS",
@@ -121,6 +124,12 @@ SHAPES: list[Shape] = [
     *[(2, 1, 3), (2, 2, 2), (2, 2, 2, 1), (3, 1, 2, 1), (3, 2, 2), (4, 2, 1)],
 ]
 
+# The formula of Theorem 3.1 and the number of connections, for the widths n[1] to n[L].
+FORMULA = "sum(least(n[j], j, 1, k)*n[k]*n[k + 1], k, 1, L - 1)"
+CONNECTIONS = "sum(n[k]*n[k + 1], k, 1, L - 1)"
+BY_CONNECTIONS = ForAll(f"{FORMULA} <= n[1]*{CONNECTIONS}", "n[i] >= 0")
+
+# The same for an induction that needs an invariant.
 # The first layer has n units, and the later ones are the terms x. C is the formula of Theorem 3.1,
 # W counts the connections, and T the units after the first layer.
 LAYERS = Sums(
