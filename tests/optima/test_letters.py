@@ -49,7 +49,7 @@ def test_a_letter_may_be_the_name_of_a_layer():
     ("arguments", "cause"),
     [
         ("--nodes N", "--depth must be given"),
-        ("--nodes 2*N --depth 3", "or a letter"),
+        ("--nodes 2*N --depth 3", "a letter will do"),
         ("--nodes log --depth 3", "--nodes 'log'"),
         ("--nodes N --inputs 0 --depth 3", "--inputs"),
         ("--nodes N --inputs n --outputs q --depth 2", "no width"),
