@@ -195,8 +195,8 @@ class Problem:
 
 class Extremum:
     def __init__(self, claim: Record) -> None:
-        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases", "cover", "roots"}
-        problem = Problem(record(claim, "the claim", fields))
+        fields = {"kind", "seek", "expression", "over", "assume", "domain", "cases", "cover"}
+        problem = Problem(record(claim, "the claim", fields | {"roots"}))
         self._waiting = list(problem.obligations(claim))
         self._current: Inequality | None = None
         self.lemmas: set[str] = set()

@@ -34,7 +34,7 @@ def stationary_points(text: str, variable: str, positive: Iterable[str], check: 
         x = read(variable, symbols)
         slope = sympy.diff(read(text, symbols), x)
         found = sympy.solve(slope, x, check=False, simplify=False)
-        return [text for root in found if (text := _text(sympy.expand_log(root)))]
+        return list(filter(None, (_text(sympy.expand_log(root)) for root in found)))
 
     return attempt(roots, check, _CALLS) or []
 

@@ -140,7 +140,9 @@ def test_a_cover_must_split_on_what_is_defined():
         refuted_roles(claim)
 
 
-@pytest.mark.parametrize("name", ["extremum-cases.jsonl", "extremum-paths.jsonl", "extremum-roots.jsonl"])
+@pytest.mark.parametrize(
+    "name", ["extremum-cases.jsonl", "extremum-paths.jsonl", "extremum-roots.jsonl"]
+)
 def test_no_proof_can_be_left_out(name):
     records = load(SAMPLES / name)
     starts = [place for place, own in enumerate(records) if own.get("rule") == "next"]

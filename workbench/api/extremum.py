@@ -165,7 +165,8 @@ class ExtremumResult(Result):
         count = self.sympy_identities
         second = [f"sympy confirms {count:,} {'identity' if count == 1 else 'identities'}."]
         roots = (
-            f"Here {name} is the root of {root['polynomial']} near {float(self._symbols[name]):.7g}."
+            f"Here {name} is the root of {root['polynomial']} "
+            f"near {float(self._symbols[name]):.7g}."
             for name, root in self._roots.items()
         )
         lines = [heading, *map(str, self.cases), *roots, *domain, *self.notes, *second[:count]]

@@ -44,7 +44,9 @@ LEMMAS = {
     "binomial outside": Lemma(_DEFINITION, "n >= 0, k*(n - k) < 0", "binomial(n, k) = 0"),
     "binomial sign": Lemma(_DEFINITION, "n >= 0", "binomial(n, k) >= 0"),
     "binomial power": Lemma(_DEFINITION, "n >= 1", "binomial(n, k) <= n^k"),
-    "pascal": Lemma("Pascal's rule", "", "binomial(n, k) = binomial(n - 1, k) + binomial(n - 1, k - 1)"),
+    "pascal": Lemma(
+        "Pascal's rule", "", "binomial(n, k) = binomial(n - 1, k) + binomial(n - 1, k - 1)"
+    ),
     "absorption": Lemma(_DEFINITION, "", "k*binomial(n, k) = (n - k + 1)*binomial(n, k - 1)"),
     "binomial sum": Lemma(
         _THEOREM, "n >= 0", "sum(binomial(n, k)*exp(s*k), k, 0, n) = (1 + exp(s))^n"
