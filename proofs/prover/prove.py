@@ -38,10 +38,9 @@ from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State
 from threshcap.proofs.prover.bases import bases_for
 from threshcap.proofs.prover.explain import plain, point_text, proof_lines, pruned, subgoal_text
-from threshcap.proofs.prover.finite_cases import unrollings
-from threshcap.proofs.prover.induction import Sequences
 from threshcap.proofs.prover.sampling import PointSearch
 from threshcap.proofs.prover.strategy import LEVELS, Refuter
+from threshcap.proofs.prover.unrolling import Sequences, unrollings
 from threshcap.proofs.prover.witnesses import Witnesses
 
 __all__ = ["Decision", "GivenStep", "decide"]

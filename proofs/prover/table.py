@@ -12,7 +12,14 @@ from threshcap.proofs.checker.inequality.algebra import denominator
 from threshcap.proofs.prover.base.search import NO_MORE_GUESSES, Search, has_functions
 from threshcap.proofs.prover.base.state import Proof, Scope, State
 from threshcap.proofs.prover.sum_of_squares.identities import REACHES
-from threshcap.proofs.prover.sums.abstraction import by_abstraction, by_ranges
+from threshcap.proofs.prover.sums.abstraction import (
+    by_abstraction,
+    by_empty_range,
+    by_last_terms,
+    by_next_entries,
+    by_parameters,
+    by_ranges,
+)
 from threshcap.proofs.prover.sums.binomials import (
     by_binomial_theorem,
     by_creative_telescoping,
@@ -33,12 +40,8 @@ from threshcap.proofs.prover.sums.comparison import (
 from threshcap.proofs.prover.sums.recurrences import (
     by_cauchy_schwarz,
     by_closed_form,
-    by_empty_range,
     by_first_values,
     by_induction,
-    by_last_terms,
-    by_next_entries,
-    by_parameters,
     by_signs_of_entries,
     by_small_products,
     by_split_ranges,

@@ -38,8 +38,8 @@ from threshcap.proofs.prover.base.exact import approximate, ball_sign, evaluate,
 from threshcap.proofs.prover.base.search import Values
 from threshcap.proofs.prover.base.state import SETBACKS, Proof, State
 from threshcap.proofs.prover.explain import point_text
-from threshcap.proofs.prover.induction import term_symbol
 from threshcap.proofs.prover.strategy import Refuter
+from threshcap.proofs.prover.unrolling import term_symbol
 
 __all__ = ["ProvedPoint", "Witnesses", "smaller_counterexample"]
 

@@ -1,6 +1,7 @@
 """`prove` on the lemmas of learning theory: sums, sequences, factorials, `or` and analysis."""
 
 from fractions import Fraction
+from itertools import product
 from math import comb, factorial
 
 import pytest
@@ -18,6 +19,8 @@ from threshcap.proofs.checker.inequality.functions import substitute
 from threshcap.proofs.checker.inequality.obligations import Goal
 from threshcap.proofs.prover.base.state import State
 from threshcap.proofs.prover.explain import subgoal_text
+from threshcap.proofs.prover.strategy import Refuter
+from threshcap.proofs.prover.sums.binomials import telescoping
 
 
 def listed(name):
@@ -27,7 +30,8 @@ def listed(name):
 
 
 @pytest.mark.parametrize(
-    ("verdict", "claim", "assume", "integer"), listed("lemmas.txt") + listed("textbook-lemmas.txt")
+    ("verdict", "claim", "assume", "integer"),
+    listed("lemmas.txt") + listed("textbook-lemmas.txt") + listed("whole-lemmas.txt"),
 )
 def test_listed_lemmas(monkeypatch, verdict, claim, assume, integer):
     if verdict == "open":
@@ -180,3 +184,54 @@ def test_a_subgoal_has_all_its_assumptions():
     assert subgoal == "x >= 1 with x > y, y > n, n > 0, integer n"
     claim, _, assume = subgoal.partition(" with ")
     assert prove(claim, assume=assume)
+
+
+@pytest.mark.parametrize(
+    ("tactic", "claim", "assume"),
+    [
+        ("creative telescoping", "sum(binomial(2*n + 1, k), k, 0, n) = 4^n", "n >= 0"),
+        ("binomial theorem", "sum(k*binomial(n, k), k, 0, n) = n*2^(n - 1)", "n >= 1"),
+        ("neighbouring binomials", "sum(binomial(3, k), k, 0, n) = 8", "n >= 3"),
+        ("stronger induction", "sum(x[k]*x[k + 1], k, 1, n - 1) <= sum(x[k]^2, k, 1, n)", "n >= 2"),
+        ("exponential tail", "sum(m^j/factorial(j), j, 0, J) <= (exp(1)*m/J)^J", "m > J >= 1"),
+    ],
+)
+def test_a_tactic_reaches_beyond_plain_induction(monkeypatch, tactic, claim, assume):
+    assert prove(claim, assume=assume).verdict == "yes"
+    table = [row for row in Refuter.discrete_tactics if row.name in ("abstraction", "induction")]
+    assert tactic in {row.name for row in Refuter.discrete_tactics}
+    monkeypatch.setattr(Refuter, "discrete_tactics", table)
+    monkeypatch.setattr("threshcap.proofs.prover.prove.LEVELS", [0])
+    assert prove(claim, assume=assume).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        ["binomial(k, n)"],
+        ["k*factorial(k)"],
+        ["binomial(n, k)^2", "binomial(n - 1, k)^2"],
+        ["binomial(n, k)*3^k/(k + 1)", "binomial(n, k)*3^k"],
+    ],
+)
+def test_telescoping_agrees_with_each_term(terms):
+    k, n, polys = Symbol("k"), Symbol("n"), list(map(expression, terms))
+    ((factors, antidifference),) = telescoping(polys, k)
+    for size, place in product((3, 6), range(1, 9)):
+
+        def value(poly, place=place, size=size):
+            return substitute(poly, {n: constant(size), k: constant(place)}).rational
+
+        combined = sum(value(c) * value(poly) for c, poly in zip(factors, polys, strict=True))
+        assert combined == value(antidifference) - value(antidifference, place - 1)
+        assert any(map(value, factors))
+
+
+def test_a_counterexample_may_need_a_long_sequence():
+    point = prove("sum(x[t]/sum(x[s], s, 1, t), t, 1, T) <= 9", assume="x[i] > 0").counterexample
+    given = {int(key[2:-1]): Fraction(v) for key, v in point.items() if key[2:-1].isdecimal()}
+    x = [
+        given.get(t) or sympy.sympify(point.get("x[i]", str(given[max(given)]))).subs("i", t)
+        for t in range(1, int(point["T"]) + 1)
+    ]
+    assert sum(x[t] / sum(x[: t + 1]) for t in range(len(x))) > 9

@@ -9,7 +9,7 @@ from flint import arb
 import threshcap
 from support import ROOT
 from threshcap import InputError, paper
-from threshcap.proofs.paper import catalogue
+from threshcap.proofs.paper import sections
 from threshcap.proofs.paper.checks import Cases, DerivedOptimum, ForAll, Lab
 from threshcap.proofs.paper.closed_forms import FORMS, WidthGoal
 from threshcap.proofs.paper.sections import s04_05_maps_and_upper_bounds as maps
@@ -32,7 +32,7 @@ def whole():
 def only(monkeypatch):
     """Make these parts the paper's one statement."""
     return lambda *parts: monkeypatch.setattr(
-        catalogue, "STATEMENTS", (Statement("1.1", "a claim", *parts),)
+        sections, "STATEMENTS", (Statement("1.1", "a claim", *parts),)
     )
 
 
@@ -77,7 +77,7 @@ def test_a_premise_caps_the_status_through_any_chain(monkeypatch, premise, statu
     rows = [Statement("1.1", "the premise", premise)]
     for name in "1.2", "1.3":
         rows.append(Statement(name, "more", proved("x", ForAll("1 > 0"), given=(rows[-1].id,))))
-    monkeypatch.setattr(catalogue, "STATEMENTS", rows)
+    monkeypatch.setattr(sections, "STATEMENTS", rows)
     (last,) = paper("1.3").statements
     assert (last.status, last.parts[0].own_status, last.as_recorded) == (status, "proved", True)
 
@@ -144,7 +144,7 @@ def test_the_page_of_errata_is_current(whole):
     ("name", "old", "new"), [("§1.3c", "16", "17"), ("11.5", "4*sum", "5*sum"), ("6.5", "/8", "/7")]
 )
 def test_a_changed_constant_fails(cli, only, name, old, new):
-    part = catalogue.select([name])[0].parts[0]
+    part = sections.select([name])[0].parts[0]
     checks = tuple(replace(check, claim=check.claim.replace(old, new)) for check in part.checks)
     only(replace(part, checks=checks, given=()))
     run = cli("paper", "--json")
@@ -154,7 +154,7 @@ def test_a_changed_constant_fails(cli, only, name, old, new):
 
 
 def test_every_closed_form_is_derived():
-    checks = [check for s in catalogue.STATEMENTS for part in s.parts for check in part.checks]
+    checks = [check for s in sections.STATEMENTS for part in s.parts for check in part.checks]
     assert {check.goal for check in checks if isinstance(check, DerivedOptimum)} == FORMS.keys()
 
 
@@ -208,9 +208,9 @@ def test_the_status_comes_from_the_run(only, part, status, verdict):
 
 
 def test_every_id_names_itself():
-    for statement in catalogue.STATEMENTS:
-        assert catalogue.select([statement.id]) == [statement]
-        assert catalogue.select(statement.id.split()) == [statement]
+    for statement in sections.STATEMENTS:
+        assert sections.select([statement.id]) == [statement]
+        assert sections.select(statement.id.split()) == [statement]
 
 
 @pytest.mark.parametrize(
@@ -226,12 +226,12 @@ def test_every_id_names_itself():
     ],
 )
 def test_ids_as_typed(words, ids):
-    assert [statement.id for statement in catalogue.select(words)] == ids
+    assert [statement.id for statement in sections.select(words)] == ids
 
 
 def test_a_section_has_its_footnote():
-    assert "footnote 3" in [statement.id for statement in catalogue.select(["10"])]
-    assert "footnote 3" not in [statement.id for statement in catalogue.select(["3"])]
+    assert "footnote 3" in [statement.id for statement in sections.select(["10"])]
+    assert "footnote 3" not in [statement.id for statement in sections.select(["3"])]
 
 
 def test_bad_ids(cli):

@@ -12,7 +12,7 @@ from threshcap.api.settings import Settings
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.proofs.answers.answer import Basis, Verdict
-from threshcap.proofs.paper import catalogue
+from threshcap.proofs.paper import sections
 from threshcap.proofs.paper.checks import Lab
 from threshcap.proofs.paper.statement import Review, Reviewer
 from threshcap.text.paper_report import CAUTION, NOTATION, full_text, overview, review_table, tally
@@ -69,8 +69,8 @@ def paper(*ids: Any, **options: Unpack[PaperOptions]) -> PaperResult:
     for name in ids:
         if not isinstance(name, str):  # As numbers, 2.1 and 2.10 would be the same.
             raise InputError(f'give each id as text, such as "11.3", not {quoted(name)}')
-    chosen = catalogue.select(ids) if ids else catalogue.STATEMENTS
-    reviewer = Reviewer(catalogue.STATEMENTS, lab)
+    chosen = sections.select(ids) if ids else sections.STATEMENTS
+    reviewer = Reviewer(sections.STATEMENTS, lab)
     reviews = tuple(reviewer.review(statement.id) for statement in chosen)
     verdict, reason = _outcome(reviews)
     result = PaperResult(

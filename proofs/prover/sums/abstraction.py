@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from math import prod
 
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol, alone
@@ -19,6 +19,7 @@ from threshcap.proofs.checker.inequality.facts import (
 from threshcap.proofs.checker.inequality.functions import (
     DISCRETE,
     EXTREMES,
+    applied,
     hidden_variable,
     substitute,
     summation,
@@ -36,12 +37,18 @@ from threshcap.proofs.prover.base.state import (
     combination,
     sums_in,
 )
+from threshcap.proofs.prover.tactics import rewriting
 
 __all__ = [
     "assumed_terms",
     "by_abstraction",
+    "by_empty_range",
+    "by_last_terms",
+    "by_next_entries",
+    "by_parameters",
     "by_ranges",
     "entries_in",
+    "recurrence_order",
     "summed",
     "with_lemma",
     "with_signs",
@@ -284,3 +291,59 @@ def _places(poly: Poly, index: Symbol, entries: set[Symbol]) -> list[Poly]:
         if index in entry.variables and entry.arguments[0] == wanted.arguments[0]
     )
     return list(dict.fromkeys(found))
+
+
+def by_empty_range(search: Search, state: State) -> Proof:
+    """Set apart the case that a sum has no terms, if the facts allow it."""
+    for low, high in dict.fromkeys(symbol.arguments[2:] for symbol in state.symbols("sum", "prod")):
+        is_new = not state.has_tried(by_empty_range, high - low)
+        if is_new and not search.having(state, high - low, NONNEGATIVE):
+            move = state.move(cases(high - low, "<", ">="))
+            proofs = map(search.reduced, state.marked(by_empty_range, high - low).inside(move))
+            return Proof((*state.moves, move), tuple(proofs))
+    raise Stuck
+
+
+def by_last_terms(search: Search, state: State) -> Proof:
+    """Take out of a sum its last term, if the facts have all the entries of that."""
+    entries = set(state.symbols("entry"))
+    for symbol in state.symbols("sum"):
+        if set() < entries_in(term_at(symbol, symbol.arguments[-1])) <= entries:
+            shorter = state.marked(by_last_terms).within(Scope.ABSTRACTION)
+            return search.fork(shorter, {"rule": "unfold", "symbol": str(symbol)})
+    raise Stuck
+
+
+def by_next_entries(search: Search, state: State) -> Proof:
+    """Follow a recurrence one step on: from 0 <= x[2] <= x[1] - x[1]^2 follows x[1] <= 1."""
+    if not recurrence_order(state):
+        raise Stuck
+    for name, place in (entry.arguments for entry in state.symbols("entry")):
+        following = applied("entry", name, place + 1)
+        state = state.do(combination([Summand(square=following)], following**2))
+    return by_abstraction(search, state)
+
+
+def by_parameters(search: Search, state: State) -> Proof:
+    """Replace a real parameter of the goal by the sum that an assumption equates it with."""
+    wanted = (
+        state.negated_goal.poly.variables - state.branch.integers
+        if state.negated_goal
+        else frozenset()
+    )
+    general = {x for fact in state.branch.general for x in fact.variables}
+    for index, x, slope in rewriting.solvable(state):
+        is_sum = index != state.goal and sums_in([state.live[index].poly])
+        if is_sum and x in wanted - general and slope.rational is not None:
+            return search.reduced(rewriting.substituted(state, index, x))
+    raise Stuck
+
+
+def recurrence_order(state: State) -> int:
+    """The greatest distance between two entries of one assumption."""
+    gaps = (
+        (a.arguments[1] - b.arguments[1]).rational
+        for general in state.branch.general
+        for a, b in permutations(entries_in(general.poly), 2)
+    )
+    return int(max(filter(None, gaps), default=0))

@@ -49,22 +49,18 @@ from threshcap.proofs.prover.sums.abstraction import (
     assumed_terms,
     by_abstraction,
     entries_in,
+    recurrence_order,
     summed,
     with_signs,
     without_sums,
 )
-from threshcap.proofs.prover.tactics import rewriting
 from threshcap.proofs.prover.tactics.rewriting import out_of_bounds
 
 __all__ = [
     "by_cauchy_schwarz",
     "by_closed_form",
-    "by_empty_range",
     "by_first_values",
     "by_induction",
-    "by_last_terms",
-    "by_next_entries",
-    "by_parameters",
     "by_signs_of_entries",
     "by_small_products",
     "by_split_ranges",
@@ -230,7 +226,7 @@ def by_telescoping(search: Search, state: State) -> Proof:
 
 def by_signs_of_entries(search: Search, state: State) -> Proof:
     """Prove by induction that the entries of a recurrence are positive, and then use that."""
-    is_recurrent = _recurrence_order(state) > 0
+    is_recurrent = recurrence_order(state) > 0
     entries = (s for s in state.symbols("entry") if is_recurrent and s.arguments[1].variables)
     for entry, signs in product(sorted(entries, key=len)[:1], (POSITIVE, NONNEGATIVE)):
         with suppress(*SETBACKS):
@@ -288,37 +284,6 @@ def _estimates(search: Search, state: State, symbol: Symbol) -> Iterator[tuple[P
                     yield from ((value, signs) for signs in (ANY - POSITIVE, NONNEGATIVE))
 
 
-def by_empty_range(search: Search, state: State) -> Proof:
-    """Set apart the case that a sum has no terms, if the facts allow it."""
-    for low, high in dict.fromkeys(symbol.arguments[2:] for symbol in state.symbols("sum", "prod")):
-        is_new = not state.has_tried(by_empty_range, high - low)
-        if is_new and not search.having(state, high - low, NONNEGATIVE):
-            move = state.move(cases(high - low, "<", ">="))
-            proofs = map(search.reduced, state.marked(by_empty_range, high - low).inside(move))
-            return Proof((*state.moves, move), tuple(proofs))
-    raise Stuck
-
-
-def by_last_terms(search: Search, state: State) -> Proof:
-    """Take out of a sum its last term, if the facts have all the entries of that."""
-    entries = set(state.symbols("entry"))
-    for symbol in state.symbols("sum"):
-        if set() < entries_in(term_at(symbol, symbol.arguments[-1])) <= entries:
-            shorter = state.marked(by_last_terms).within(Scope.ABSTRACTION)
-            return search.fork(shorter, {"rule": "unfold", "symbol": str(symbol)})
-    raise Stuck
-
-
-def by_next_entries(search: Search, state: State) -> Proof:
-    """Follow a recurrence one step on: from 0 <= x[2] <= x[1] - x[1]^2 follows x[1] <= 1."""
-    if not _recurrence_order(state):
-        raise Stuck
-    for name, place in (entry.arguments for entry in state.symbols("entry")):
-        following = applied("entry", name, place + 1)
-        state = state.do(combination([Summand(square=following)], following**2))
-    return by_abstraction(search, state)
-
-
 def by_small_products(search: Search, state: State) -> Proof:
     """Use that products of factors from 0 to 1 are at most 1."""
     bounds = [Fact(ONE - alone(symbol), NONNEGATIVE) for symbol in state.symbols("prod")]
@@ -337,7 +302,7 @@ def by_stronger_induction(search: Search, state: State) -> Proof:
         raise Stuck
     n, (poly, signs) = counters[0], state.negated_goal
     margins = [-poly - reserve for reserve in _reserves(state, -poly, n)]
-    if 1 < (order := _recurrence_order(state)) <= _MAX_SHIFT:  # The claim at several n at once.
+    if 1 < (order := recurrence_order(state)) <= _MAX_SHIFT:  # The claim at several n at once.
         later = [substitute(-poly, {n: alone(n) + shift}) for shift in range(order)]
         margins.append(combined("least", later + [-p for p in later if signs == NONZERO]))
     for margin in margins:
@@ -346,16 +311,6 @@ def by_stronger_induction(search: Search, state: State) -> Proof:
             defined = search.with_domain(state.marked(by_stronger_induction), margin)
             return _through(search, defined, wanted)
     raise Stuck
-
-
-def _recurrence_order(state: State) -> int:
-    """The greatest distance between two entries of one assumption."""
-    gaps = (
-        (a.arguments[1] - b.arguments[1]).rational
-        for general in state.branch.general
-        for a, b in permutations(entries_in(general.poly), 2)
-    )
-    return int(max(filter(None, gaps), default=0))
 
 
 def _reserves(state: State, margin: Poly, n: Symbol) -> Iterator[Poly]:
@@ -399,21 +354,6 @@ def _balance(state: State, gain: Poly, x: Symbol, y: Symbol, degree: Rational) -
     low = max(-gains[drops > 0] / drops[drops > 0], default=1.0)
     high = min(-gains[drops < 0] / drops[drops < 0], default=0.0)
     return simplest(Fraction(low), Fraction(high)) if -inf < low < high < inf else None
-
-
-def by_parameters(search: Search, state: State) -> Proof:
-    """Replace a real parameter of the goal by the sum that an assumption equates it with."""
-    wanted = (
-        state.negated_goal.poly.variables - state.branch.integers
-        if state.negated_goal
-        else frozenset()
-    )
-    general = {x for fact in state.branch.general for x in fact.variables}
-    for index, x, slope in rewriting.solvable(state):
-        is_sum = index != state.goal and sums_in([state.live[index].poly])
-        if is_sum and x in wanted - general and slope.rational is not None:
-            return search.reduced(rewriting.substituted(state, index, x))
-    raise Stuck
 
 
 def with_invariant(

@@ -202,20 +202,34 @@ def _with_geometric_value(search: Search, state: State, symbol: Symbol) -> State
     return _passing_to_limit(search, state, value, "=", n, following * scale, low)
 
 
-def _with_closed_form(search: Search, state: State, symbol: Symbol) -> State:
+def _partial_sum(search: Search, state: State, symbol: Symbol, n: Symbol) -> Poly:
+    """A closed form for the sum up to n: by Gosper's method, term by term, or else from sympy."""
     body, index, low, _ = symbol.arguments
     if entries_in(body):
         raise Stuck
+    with suppress(StopIteration, *SETBACKS):
+        parts = []
+        for term in (Poly([item]) for item in term_at(symbol, alone(n)).terms.items()):
+            (factor,), rest = next(telescoping([term], n))
+            rest *= algebra.inverse(factor)
+            parts.append(rest + substitute(term - rest, {n: low}))
+        return total(parts)
     from threshcap.proofs.symbolic import calculus
 
-    n, positive = state.new_variable("n", "N"), state.branch.positive
-    text = f"sum({body}, {index}, {low}, {n})"
+    text, positive = f"sum({body}, {index}, {low}, {n})", state.branch.positive
     if not (found := calculus.closed_form(text, positive, search.deadline.check)):
         raise Stuck
-    partial = substitute(expression(found), {}, positive)
+    return substitute(expression(found), {}, positive)
+
+
+def _with_closed_form(search: Search, state: State, symbol: Symbol) -> State:
+    n, low = state.new_variable("n", "N"), symbol.arguments[2]
+    partial = _partial_sum(search, state, symbol, n)
     moving = Poly(item for item in partial.terms.items() if n in algebra.term(item[0]).variables)
     value = partial - moving
     if not any(s.kind in ("exp", "factorial") and n in s.variables for s, _ in moving.powers):
+        from threshcap.proofs.symbolic import calculus
+
         value += substitute(expression(calculus.limit(str(moving), n, search.deadline.check)), {})
     error = value - partial
     below = algebra.denominator(error)
