@@ -8,6 +8,7 @@ import pytest
 
 from support import ROOT, TESTS
 from threshcap.proofs.checker import FORMAT, VERSION, Unreadable, check_steps
+from threshcap.proofs.checker.fields import Invalid
 from threshcap.proofs.checker.inequality.algebra import Symbol
 from threshcap.proofs.checker.inequality.branch import NOTHING, Branch
 from threshcap.proofs.checker.inequality.expansion import Reader, expression
@@ -67,6 +68,43 @@ def test_a_constant_that_expanding_leaves_undefined():
     hidden = claim("x > 0", "x = -exp(z), sum(log(k*y + x), k, 1, n) = 0, y = 0")
     steps = [rule("substitute", fact=i, variable=x) for i, x in ((0, "x"), (2, "y"))]
     assert judged(hidden, GOALS, *steps).branch.facts[1] == NOTHING
+
+
+def test_the_hidden_index_of_a_sum_is_not_one_of_a_general_fact():
+    """Put in place of a, it made x[1] = a hold for all a, and so hid the division by 0."""
+    forged = claim("sum(sum(0/(k - a), k, 1, n), j, 1, 1) >= 0", "x[i] = a for 1 <= i <= 1")
+    judge = judged(forged, GOALS, rule("substitute", fact=2, variable="a"))
+    (hidden,) = judge.branch.facts[0].poly.variables
+    assert hidden in judge.branch.general[0].variables
+    with pytest.raises(Invalid, match="no assumption has that index"):
+        judge.take(rule("instance", at={"i": "1", hidden[1:]: "0"}))
+
+
+def test_the_index_of_a_sum_does_not_capture_one_in_a_limit():
+    """No i has 1 <= i <= y[i], so the terms of the sum were taken to be defined."""
+    forged, at_i = claim("x[1] != 0", "y[0] = 1, y[i] = 0 for i >= 1"), {"i": "i"}
+    steps = [
+        point({"x[1]": "1", "y[0]": "1", "y[1]": "0"}),
+        rule("instance", at=at_i),
+        rule("combine", terms=[{"facts": [2]}, {"facts": [4], "times": "-1"}]),
+        rule("goals", via=["sum(1/x[i], i, 1, floor(y[i])) < ∞"]),
+        rule("instance", at=at_i),
+        rule("substitute", fact=4, variable="y[i]"),
+        rule("combine", terms=[{"facts": [1]}, {"facts": [2]}, {}]),
+        rule("combine", terms=[{"facts": [1]}, {"times": "exp(sum(1/x[k], k, 1, floor(y[i])))"}]),
+        rule("instance", at={"i": "0"}),
+        rule("substitute", fact=0, variable="y[0]"),
+        rule("combine", terms=[{"facts": [1], "times": "1/x[1]"}, {"times": "-1"}]),
+    ]
+    assert fault(forged, *steps).startswith("line 7:")
+    nested = rule("goals", via=["sum(sum(1/x[i], i, j, floor(x[0])), j, 1, floor(y[i])) < ∞"])
+    assert "i" not in judged(forged, nested).branch.facts[-1].poly.variables
+
+
+def test_an_integer_in_disguise_does_not_hide_an_undefined_term():
+    one = point({"n": "sqrt(3 + 2*sqrt(2)) - sqrt(2)"})
+    assert "does not meet" in fault(claim("n < 0", "sum(0/(k - 1), k, 1, n) = 0", "no"), one)
+    assert fault(claim("n < 0", "sum(1/k, k, 1, n) = 1", "no"), one) is None
 
 
 @pytest.mark.parametrize(

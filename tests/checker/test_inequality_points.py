@@ -69,7 +69,7 @@ def step_for(random, branch):
 
 def holds(branch, values):
     """Whether some integers for its other variables make every fact defined and true."""
-    trees = [parse_expression(str(poly).replace("#", "h")) for poly, _ in branch.facts]
+    trees = [parse_expression(str(poly).replace("!", "h")) for poly, _ in branch.facts]
     others = sorted({name for tree in trees for name in tree.names()} - values.keys())
     for choice in product(map(constant, range(-1, 4)), repeat=len(others)):
         reader = Reader(values | dict(zip(others, choice, strict=True)))

@@ -159,7 +159,8 @@ class Reader:
         if kind == "sum" and Fact(high - low, NEGATIVE) in self._known:
             return constant(0)
         index = Symbol(tree.parts[1].text)
-        is_taken = any(index in value.variables for value in self._values.values())
+        outside = (low, high, *self._values.values(), *(poly for poly, _ in self._scope))
+        is_taken = any(index in poly.variables for poly in outside)
         if self._is_writing_out or is_taken or index in self._positive:
             index = hidden_variable()
         outer, k = self._scope, alone(index)

@@ -39,8 +39,8 @@ _SERIAL_NUMBERS = count()
 
 
 def hidden_variable() -> Symbol:
-    """A new variable that no text can name."""
-    return Symbol(f"#{next(_SERIAL_NUMBERS)}")
+    """A new variable that no text can name. Unlike "#i", it is no index of a general fact."""
+    return Symbol(f"!{next(_SERIAL_NUMBERS)}")
 
 
 def pieces(symbol: Symbol) -> tuple[Poly, Poly, Poly]:

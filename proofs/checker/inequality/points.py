@@ -129,11 +129,17 @@ class ClaimAtPoint:
         is_even = lists.keys() == set(claim.terms) and len(lengths) == 1 and 0 not in lengths
         require(is_even, "the terms, and only they, need lists of values, of one length")
         within_limit(max(lengths), MAX_LENGTH, "terms in a sequence")
-        self._values = {name: real_number(values[name]) for name in claim.parameters}
+        self._values = {name: self._number(name, values[name]) for name in claim.parameters}
         self._rows = [
-            self._values | {name: real_number(terms[k]) for name, terms in lists.items()}
+            self._values | {name: self._number(name, terms[k]) for name, terms in lists.items()}
             for k in range(max(lengths))
         ]
+
+    def _number(self, name: str, given: Any) -> Poly:
+        """An integer gets its plain form, so that a sum up to it is evaluated term by term."""
+        value = real_number(given)
+        whole = applied("floor", value) if name in self._claim.integers else value
+        return value if sign(value - whole) else whole
 
     def meets_assumptions(self) -> bool:
         claim = self._claim
