@@ -13,7 +13,7 @@ import pytest
 
 from support import TESTS
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.proofs import parallel_check
+from threshcap.proofs.answers import certify
 from threshcap.solver.runtime import processes
 from threshcap.solver.runtime.time_slices import finish
 
@@ -77,12 +77,12 @@ with process_pool(1) as pool:
 
 
 def test_shards_that_a_killed_checker_reserved_are_checked(monkeypatch):
-    monkeypatch.setattr(parallel_check, "_BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr(parallel_check, "_help", lambda *_: os._exit(1))
-    monkeypatch.setattr(parallel_check, "_reserves", lambda folder, shard: shard > 1)
-    parts, check_part = [], parallel_check._check_part
+    monkeypatch.setattr(certify, "_BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(certify, "_help", lambda *_: os._exit(1))
+    monkeypatch.setattr(certify, "_reserves", lambda folder, shard: shard > 1)
+    parts, check_part = [], certify._check_part
     monkeypatch.setattr(
-        parallel_check, "_check_part", lambda *a: parts.append(check_part(*a)) or parts[-1]
+        certify, "_check_part", lambda *a: parts.append(check_part(*a)) or parts[-1]
     )
-    assert parallel_check.check_on_cores(SHARDS, lambda: None, 2).fault is None
+    assert certify.check_on_cores(SHARDS, lambda: None, 2).fault is None
     assert parts[-1].checked == {0, 1}

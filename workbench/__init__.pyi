@@ -36,7 +36,7 @@ from .api.width import WidthResult as WidthResult
 from .api.width import width as width
 from .models.base.errors import InputError as InputError
 from .models.evidence import Witness as Witness
-from .models.graphs.convolution import convolution as convolution
-from .models.graphs.unroll import unroll as unroll
+from .models.graphs.generators import convolution as convolution
+from .models.graphs.generators import unroll as unroll
 from .models.network import Network as Network
 from .models.units import Unit as Unit

@@ -5,8 +5,10 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import takewhile
 from traceback import walk_stack
+from types import ModuleType
 
 __all__ = [
     "InputError",
@@ -14,6 +16,7 @@ __all__ = [
     "Uncertified",
     "as_text",
     "file_name",
+    "import_extra",
     "out_of_reach",
     "plural",
     "quoted",
@@ -81,3 +84,12 @@ def file_name(path: str | os.PathLike[str]) -> str:
     """Show a path in a message, in quotes if it is blank, unprintable or very long."""
     name = os.fspath(path)
     return name if name.strip() and name.isprintable() and len(name) < 300 else quoted(name)
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import `module`, or say which extra supplies it. `purpose` reads like "plotting"."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        advice = f'run pip install ".[{extra}]" in the threshcap checkout'
+        raise InputError(f"{purpose} needs {module.partition('.')[0]}; {advice}") from error

@@ -7,9 +7,9 @@ import re
 from itertools import islice
 
 from threshcap.models.base.errors import InputError
-from threshcap.models.formats.boolean import blif, pla
+from threshcap.models.formats.boolean import netlists, pla
 from threshcap.models.formats.boolean.literals import is_written_formula
-from threshcap.models.formats.text_files import statements
+from threshcap.models.formats.files import statements
 
 __all__ = ["binary_format", "text_format"]
 
@@ -79,7 +79,7 @@ def text_format(lines: list[str], suffix: str, with_labels: bool) -> str:
     keyword = first.split(maxsplit=1)[0] if first else ""
     if keyword in pla.KEYWORDS:
         return ".pla"
-    if keyword in blif.KEYWORDS:
+    if keyword in netlists.KEYWORDS:
         return ".blif"
     # As a table, a lone column of digits would be labels without points.
     if with_labels and re.fullmatch("(?=.*[01])[01-]{2,}+", first) and ":" not in opening:

@@ -10,21 +10,17 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, quoted, type_name
 from threshcap.models.base.python_values import FloatReading, cell_text, is_integer, is_sequence
 from threshcap.models.circuit import Circuit
-from threshcap.models.formats.binary_files import DECOMPRESSORS, decompressed
 from threshcap.models.formats.boolean.aiger import read_aag, read_aig
-from threshcap.models.formats.boolean.bench import read_bench
-from threshcap.models.formats.boolean.blif import read_blif
-from threshcap.models.formats.boolean.iwls import (
-    are_table_literals,
-    read_table_literals,
-    read_truth,
-)
 from threshcap.models.formats.boolean.literals import (
+    are_table_literals,
     check_not_functions,
     check_not_hex,
     looks_like_literal,
     read_literal,
+    read_table_literals,
+    read_truth,
 )
+from threshcap.models.formats.boolean.netlists import read_bench, read_blif
 from threshcap.models.formats.boolean.pla import read_pla
 from threshcap.models.formats.boolean.python_objects import (
     is_symbolic,
@@ -32,18 +28,26 @@ from threshcap.models.formats.boolean.python_objects import (
     read_symbolic,
 )
 from threshcap.models.formats.file_types import binary_format, text_format
+from threshcap.models.formats.files import (
+    DECOMPRESSORS,
+    content_of,
+    decompressed,
+    statements,
+    text_lines,
+)
 from threshcap.models.formats.table import Table
-from threshcap.models.formats.tables.arff import read_arff
-from threshcap.models.formats.tables.array_files import read_npy, read_npz, read_parquet
-from threshcap.models.formats.tables.arrays import array_table
-from threshcap.models.formats.tables.columns import labelled_points, truth_table, unlabelled_points
+from threshcap.models.formats.tables.arrays import array_table, read_npy, read_npz, read_parquet
+from threshcap.models.formats.tables.cells import matrix_rows
+from threshcap.models.formats.tables.columns import (
+    Selection,
+    labelled_points,
+    truth_table,
+    unlabelled_points,
+)
 from threshcap.models.formats.tables.find_header import read_table
 from threshcap.models.formats.tables.labels import Classes
-from threshcap.models.formats.tables.libsvm import read_libsvm
-from threshcap.models.formats.tables.select_columns import Selection
-from threshcap.models.formats.tables.split_cells import matrix_rows
+from threshcap.models.formats.tables.learning_files import read_arff, read_libsvm
 from threshcap.models.formats.tables.xlsx import read_xlsx
-from threshcap.models.formats.text_files import content_of, statements, text_lines
 from threshcap.models.formats.truth_tables import can_list, listed, listed_if_small
 from threshcap.models.points import LabelledPoints, PointSet
 

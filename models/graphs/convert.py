@@ -22,8 +22,8 @@ from threshcap.models.graphs.attributes import (
     marked_outputs,
     unit_kind,
 )
+from threshcap.models.graphs.generators import copies_bits, in_step_order, is_unrolled
 from threshcap.models.graphs.matching import Wiring, default_order, match
-from threshcap.models.graphs.unroll import copies_bits, in_step_order, is_unrolled
 from threshcap.models.network import Network
 from threshcap.models.units import Unit, UnitKind, UnitSpec
 

@@ -1,29 +1,107 @@
-"""Handing evidence to the checker. Nothing else in the package can give the basis "certified"."""
+"""Handing evidence to the checker. Nothing else in the package can give the basis "certified".
+
+Every process reads the whole file and checks all that lies outside the shards. A shard goes to the
+first process that comes to it. Soundness does not rest on that race: each process reports the
+shards that it checked, and any that none reports are checked at the end.
+"""
 
 import gzip
 import json
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
-from itertools import chain, islice
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from threshcap.models.base.atomic_files import drafted
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import Uncertified
 from threshcap.proofs.answers.answer import Support
-from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_steps
+from threshcap.proofs.checker import FORMAT, VERSION, Report, Unreadable, check_file, check_steps
 from threshcap.proofs.checker.heartbeat import beating, paced
-from threshcap.proofs.parallel_check import check_on_cores
 
-__all__ = ["EvidenceRejected", "certify", "check_certificate"]
+__all__ = ["EvidenceRejected", "certify", "check_certificate", "check_on_cores"]
+
+_BYTES_PER_PROCESS = 2**21  # Less is checked before another process could start.
+_POLL_SECONDS = 0.05
 
 Step = Mapping[str, Any]
 
 _STEPS_BEFORE_SHARDS = 100_000
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class _PartialReport(NamedTuple):
+    """A report on a file with so many `shards`, of which those numbered in `checked` were."""
+
+    report: Report
+    shards: int
+    checked: set[int]
+
+
+def check_on_cores(path: str, heartbeat: Callable[[], None], jobs: int) -> Report:
+    """Check a file as `check_file` does, with up to `jobs` processes once a shard turns up."""
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    jobs = min(jobs, 1 + size // _BYTES_PER_PROCESS)
+    if jobs == 1:
+        return check_file(path, heartbeat)
+    others: list[Future[_PartialReport]] = []
+    folder = ""
+    with ExitStack() as stack:
+
+        def takes(shard: int) -> bool:
+            nonlocal folder
+            if not folder:
+                from threshcap.models.base.process_pool import process_pool
+
+                folder = stack.enter_context(tempfile.TemporaryDirectory())
+                pool, whole = stack.enter_context(process_pool(jobs - 1)), os.path.realpath(path)
+                with suppress(BrokenExecutor):
+                    others.extend(pool.submit(_help, whole, folder) for _ in range(jobs - 1))
+            return _reserves(folder, shard)
+
+        parts = [first := _check_part(path, heartbeat, takes)]
+        if first.report.fault is None and len(first.checked) < first.shards:
+            while wait(others, _POLL_SECONDS).not_done:
+                heartbeat()
+            parts += [f.result() for f in others if not isinstance(f.exception(), BrokenExecutor)]
+    left = set(range(first.shards)).difference(*(part.checked for part in parts))
+    if left and all(part.report.fault is None for part in parts):
+        parts.append(_check_part(path, heartbeat, left.__contains__))
+    lemmas = sorted({lemma for part in parts for lemma in part.report.lemmas})
+    faulty = (part.report for part in parts if part.report.fault is not None)
+    return next(faulty, replace(first.report, lemmas=tuple(lemmas)))
+
+
+def _check_part(
+    path: str, heartbeat: Callable[[], None], takes: Callable[[int], bool]
+) -> _PartialReport:
+    numbers, checked = count(), set()
+
+    def skips(steps: int) -> bool:
+        if takes(shard := next(numbers)):
+            checked.add(shard)
+        return shard not in checked
+
+    return _PartialReport(check_file(path, heartbeat, skips), next(numbers), checked)
+
+
+def _help(path: str, folder: str) -> _PartialReport:
+    return _check_part(path, lambda: None, lambda shard: _reserves(folder, shard))
+
+
+def _reserves(folder: str, shard: int) -> bool:
+    """Whether this process is the first to ask for the shard. Making a file is atomic."""
+    try:
+        open(os.path.join(folder, str(shard)), "x").close()
+    except OSError:
+        return False
+    return True
 
 
 class EvidenceRejected(RuntimeError):

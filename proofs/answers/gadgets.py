@@ -14,8 +14,7 @@ from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import COMPUTED, Answer
 from threshcap.proofs.checker.bounds.logarithms import log_above, log_below
 from threshcap.solver.gadgets.check import Method, PromiseCheck, check_promise
-from threshcap.solver.gadgets.injective_cuts import Cut
-from threshcap.solver.gadgets.set_enrichment import Enriched, enrich_set
+from threshcap.solver.gadgets.set_enrichment import Cut, Enriched, enrich_set
 
 __all__ = ["check_gadget", "enriched_set"]
 

@@ -107,8 +107,7 @@ class Job:
     ) -> Iterator[Workers]:
         """Open the threads, cluster and checkpoint. A checkpoint must be about this `question`."""
         from threshcap.solver.runtime.checkpoint import Checkpoint
-        from threshcap.solver.runtime.cost_estimate import Estimator, Sampled
-        from threshcap.solver.runtime.workers import Workers
+        from threshcap.solver.runtime.workers import Estimator, Sampled, Workers
 
         part, estimator = self._part(), Estimator() if self.estimate else None
         with ExitStack() as stack:

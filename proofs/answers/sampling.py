@@ -46,8 +46,7 @@ def sample_capacity(
     architecture: Architecture, points: PointSet, seed: int, population: int | None, job: Job
 ) -> Answer[SampledCapacity | None]:
     from threshcap.solver.counting.base.domain import Domain
-    from threshcap.solver.sampling.capacity import Runs
-    from threshcap.solver.sampling.oracles import is_real_neuron
+    from threshcap.solver.sampling.capacity import Runs, is_real_neuron
 
     distinct = Domain.distinct(points).points
     if population is None:

@@ -11,7 +11,7 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.fields import big_integers, rational
 from threshcap.proofs.checker.question import Question
 from threshcap.proofs.lean.refutation import Transcript, transcribe
-from threshcap.proofs.lean.terms import Data, Signed, Variant, bias_first, term, words
+from threshcap.proofs.lean.statement import Data, Signed, Variant, bias_first, term, words
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, Leaf
 
 __all__ = ["BY_KERNEL", "Evidence", "LeanProof", "count_evidence", "realizability_evidence"]

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from itertools import groupby
+from math import comb
 from textwrap import wrap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from threshcap.models.base.deadline import Deadline
+from threshcap.models.base.errors import InputError
 from threshcap.models.evidence import Step
-from threshcap.proofs.checker.question import Question
-from threshcap.proofs.lean.coverage import require_covered
+from threshcap.proofs.checker.question import PLAIN, Question
 from threshcap.proofs.lean.evidence import (
     BY_KERNEL,
     Evidence,
@@ -25,7 +26,22 @@ from threshcap.proofs.lean.statement import (
     points_definition,
 )
 
-__all__ = ["LeanFile", "lean_file", "lean_version"]
+__all__ = ["lean_file", "lean_version", "refuse", "require_covered"]
+
+MAX_CUBE_INPUTS = 16
+MAX_COORDINATES = 100_000
+MAX_DIMENSION = 5000
+
+_MAX_BRANCHES = 1_000_000
+_MAX_PAIRED_FUNCTIONS = 4000
+_MAX_PAIRED_POINTS = 20
+
+_QUESTION = {"kind", "architecture", "unit", "points"}
+_FIELDS = {
+    "realizability": {*_QUESTION, "labels", "verdict", "outputs"},
+    "width": {*_QUESTION, "labels", "verdict", "width"},
+    "count": {*_QUESTION, "count"},
+}
 
 MAX_KERNEL_WORK = 10_000  # Up to about a minute, and 2 GB.
 
@@ -36,6 +52,51 @@ set_option Elab.async false  -- One theorem at a time, to bound the memory.
 set_option compiler.extract_closed false  -- It would compile each number apart.
 set_option maxRecDepth 100000
 set_option maxHeartbeats 0"""
+
+
+def refuse(what: str) -> NoReturn:
+    raise InputError(f"--export .lean does not cover {what}")
+
+
+def require_covered(claim: Mapping[str, Any]) -> None:
+    """Refuse a claim that the statement would misstate. The claim needs no answer yet."""
+    if claim["kind"] not in _FIELDS:
+        refuse(f"the kind {claim['kind']}")
+    for field in sorted(claim.keys() - _FIELDS[claim["kind"]]):
+        refuse(f"{field}: {claim[field]}")
+    for field, value in claim.get("unit", PLAIN).items():
+        if value != PLAIN.get(field):
+            refuse(f"{field}: {value}")
+    if type(claim["architecture"]) is not list:
+        refuse("a wiring other than full layers of like units")
+    inputs, *hidden, outputs = claim["architecture"]
+    if len(hidden) > 1:
+        refuse(f"{len(hidden)} hidden layers; the limit is one")
+    if outputs > 1:
+        refuse(f"{outputs} outputs; the limit is one")
+    is_cube = type(claim["points"]) is dict
+    size = 2**inputs if is_cube else len(claim["points"])
+    if is_cube and inputs > MAX_CUBE_INPUTS:
+        refuse(f"a table of {inputs} inputs; the limit is {MAX_CUBE_INPUTS}")
+    if not is_cube and size * inputs > MAX_COORDINATES:
+        refuse(f"{size * inputs:,} coordinates in all; the limit is {MAX_COORDINATES:,}")
+    if inputs > MAX_DIMENSION:
+        refuse(f"points of {inputs:,} coordinates; the limit is {MAX_DIMENSION:,}")
+    if claim["kind"] == "count":
+        _require_countable(hidden, inputs, size, is_cube)
+
+
+def _require_countable(hidden: list[int], inputs: int, size: int, is_cube: bool) -> None:
+    def regions(dimension: int) -> int:
+        """Cover's bound on the functions of a neuron. One dimension more bounds its tree."""
+        return 2 * sum(comb(size - 1, k) for k in range(min(size, dimension + 1)))
+
+    if hidden not in ([], [2]):
+        refuse(f"a count with a hidden layer of width {hidden[0]}; the width must be 2")
+    if hidden and (size > _MAX_PAIRED_POINTS or regions(inputs) > _MAX_PAIRED_FUNCTIONS):
+        refuse("so large a count for two hidden units; the limit is about that of 4-2-1")
+    if (inputs > 5) if is_cube else (regions(inputs + 1) > _MAX_BRANCHES):
+        refuse("so large a count for one neuron; the limit is about that of 5-1")
 
 
 class LeanFile(NamedTuple):

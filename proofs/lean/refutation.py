@@ -20,7 +20,7 @@ from threshcap.proofs.checker.fields import big_integers
 from threshcap.proofs.checker.question import Question, Vector
 from threshcap.proofs.checker.realizability.premises import Premises
 from threshcap.proofs.checker.realizability.symmetry import Fact, Symmetries, Symmetry
-from threshcap.proofs.lean.terms import Data, Signed, Variant, bias_first
+from threshcap.proofs.lean.statement import Data, Signed, Variant, bias_first
 
 __all__ = ["Transcript", "transcribe"]
 

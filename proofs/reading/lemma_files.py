@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from threshcap.models.base.errors import InputError, file_name, quoted, type_name
-from threshcap.models.formats.text_files import content_of, statements, text_lines
+from threshcap.models.formats.files import content_of, statements, text_lines
 from threshcap.proofs.reading.questions import StatedClaim, read_claim, without_integers
 from threshcap.proofs.reading.texts import ClaimTexts, Definitions, blaming, split_arguments
 

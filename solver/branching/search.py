@@ -21,8 +21,8 @@ from threshcap.solver.branching.shard import Layer, ShardOutcome, search_shard
 from threshcap.solver.runtime.stage import ShardTree
 from threshcap.solver.runtime.time_slices import Entrant, Search, race, run_while
 from threshcap.solver.runtime.workers import Workers
+from threshcap.solver.sat.cadical import declarations, premises
 from threshcap.solver.sat.conquer import Cube, ShardProofs
-from threshcap.solver.sat.lrat import declarations, premises
 from threshcap.solver.sat.search import Sharding, resumes_first_version, sat_search
 from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.scaling import isotropic, scale_columns

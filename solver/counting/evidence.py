@@ -26,10 +26,9 @@ from threshcap.solver.counting.networks.families import FunctionFamily
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.networks.one_output import CoveredClasses
 from threshcap.solver.counting.networks.small_orbits import MAX_VALUES
-from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
+from threshcap.solver.counting.neuron.chamber_tree import ChamberTree, SortedCone
 from threshcap.solver.counting.neuron.count import count_unit, count_unit_up_to
 from threshcap.solver.counting.neuron.listing import fit_unit, unit_classes
-from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.workers import Workers
 
 __all__ = [

@@ -14,8 +14,12 @@ from threshcap.models.base.matrices import Bits, Floats, Integers
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import Unit
-from threshcap.solver.heuristics.float_network import FloatLayer, FloatNetwork, can_descend
-from threshcap.solver.heuristics.scaled_points import ScaledPoints
+from threshcap.solver.heuristics.float_network import (
+    FloatLayer,
+    FloatNetwork,
+    ScaledPoints,
+    can_descend,
+)
 from threshcap.solver.heuristics.training import Fit
 from threshcap.solver.separability.fit_network import demands, fit_network, wrong_rows
 from threshcap.solver.separability.weight_problem import with_bias

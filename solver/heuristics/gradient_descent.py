@@ -12,8 +12,7 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints, PointSet, numbered
 from threshcap.solver.heuristics.exact_weights import exact_network, float_weights
-from threshcap.solver.heuristics.float_network import FloatNetwork, can_descend
-from threshcap.solver.heuristics.scaled_points import ScaledPoints
+from threshcap.solver.heuristics.float_network import FloatNetwork, ScaledPoints, can_descend
 from threshcap.solver.heuristics.training import Fit, Recipe, Trainer, hidden_widths
 from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.separability.weight_problem import WeightProblem

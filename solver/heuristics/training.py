@@ -9,9 +9,8 @@ import numpy as np
 
 from threshcap.models.architecture import Architecture
 from threshcap.models.base.matrices import Bits, Floats, Indices
-from threshcap.solver.heuristics.float_network import Batch, FloatLayer, FloatNetwork
+from threshcap.solver.heuristics.float_network import Batch, FloatLayer, FloatNetwork, ScaledPoints
 from threshcap.solver.heuristics.noisy_units import Loss, loss_gradient
-from threshcap.solver.heuristics.scaled_points import ScaledPoints
 
 __all__ = ["Fit", "Recipe", "Trainer", "hidden_widths"]
 

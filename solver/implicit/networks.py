@@ -21,8 +21,8 @@ from threshcap.models.units import PLAIN, Unit, UnitKind
 from threshcap.solver.heuristics.tied_inputs import can_tie, on_counts, untied
 from threshcap.solver.implicit.equivalence import wrong_rows
 from threshcap.solver.implicit.neuron import MOST_LISTED_INPUTS, NeuronSearch
+from threshcap.solver.implicit.players import TradingClique
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
-from threshcap.solver.implicit.trades import TradingClique
 from threshcap.solver.portfolio import network_search
 from threshcap.solver.runtime.time_slices import Entrant, Search, race
 

@@ -22,12 +22,12 @@ from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
 from threshcap.models.units import PLAIN, Unit, UnitKind, UnitSpec
 from threshcap.solver.implicit.diagrams import DecisionDiagram, on_and_off_sets
 from threshcap.solver.implicit.equivalence import MANY_INPUTS, OutOfEffort, wrong_rows
+from threshcap.solver.implicit.players import Ties, in_given_order
 from threshcap.solver.implicit.rows import Sampler, distinct, homogeneous, spread
-from threshcap.solver.implicit.ties import Ties, in_given_order
 from threshcap.solver.separability.farkas import shortened
 from threshcap.solver.separability.fit_neuron import fit_neuron, input_features
 from threshcap.solver.separability.integer_weights import Exhausted
-from threshcap.solver.separability.linear_programs import maximise_margin
+from threshcap.solver.separability.proposals import maximise_margin
 from threshcap.solver.separability.separate import separate
 from threshcap.solver.separability.weight_problem import with_bias
 

@@ -10,7 +10,7 @@ from threshcap.models.evidence import Bound, Refutation, Split
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints
 from threshcap.models.units import Unit, UnitSpec
-from threshcap.solver.implicit.ties import in_given_order
+from threshcap.solver.implicit.players import in_given_order
 from threshcap.solver.runtime.time_slices import Entrant, Search, finish, race
 from threshcap.solver.separability.branch_and_bound import BranchingTree
 from threshcap.solver.separability.fit_neuron import labelled_features

@@ -12,9 +12,11 @@ from threshcap.models.evidence import Refutation, Witness
 from threshcap.models.network import Network
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import Unit
-from threshcap.solver.heuristics.constructions import direct_search
-from threshcap.solver.heuristics.covers import two_level_network
-from threshcap.solver.heuristics.decision_list import peeled_network
+from threshcap.solver.heuristics.constructions import (
+    direct_search,
+    peeled_network,
+    two_level_network,
+)
 from threshcap.solver.heuristics.exact_weights import simplified
 from threshcap.solver.heuristics.gradient_descent import narrower_networks
 from threshcap.solver.minimize.bracket import Bracket

@@ -23,8 +23,7 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.base.errors import InputError, quoted, warn
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, import_extra, quoted, warn
 from threshcap.models.base.matrices import Integers
 
 __all__ = ["connected", "run_on_cluster"]

@@ -27,10 +27,10 @@ from threshcap.models.network import Network
 from threshcap.solver.runtime.stage import ShardTree
 from threshcap.solver.runtime.time_slices import Search, run_while
 from threshcap.solver.runtime.workers import Workers
+from threshcap.solver.sat.cadical import ProofLog, declarations, premises
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.formula import Cnf
 from threshcap.solver.sat.lazy_solver import LazySolver
-from threshcap.solver.sat.lrat import ProofLog, declarations, premises
 
 __all__ = ["Cube", "ShardProofs", "conquer", "packed"]
 

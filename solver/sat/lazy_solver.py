@@ -14,10 +14,9 @@ from threshcap.models.evidence import Refutation
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE
 from threshcap.models.units import Unit
-from threshcap.solver.sat.cadical import Cadical
+from threshcap.solver.sat.cadical import Cadical, read_refutation
 from threshcap.solver.sat.encoding import Encoding
 from threshcap.solver.sat.formula import Cnf, Tables, Vector
-from threshcap.solver.sat.lrat import read_refutation
 from threshcap.solver.separability.fit_network import fit_network
 from threshcap.solver.separability.integer_weights import Exhausted
 from threshcap.solver.separability.separate import separate

@@ -20,8 +20,8 @@ import numpy as np
 from threshcap.models.base.matrices import Indices, Integers, magnitude
 from threshcap.models.evidence import Bound, Split
 from threshcap.solver.runtime.time_slices import Search
-from threshcap.solver.separability.exact_simplex import MAX_VARIABLES, Tableau
 from threshcap.solver.separability.float_relaxation import FloatRelaxation, Nodes
+from threshcap.solver.separability.linear_algebra import MAX_VARIABLES, Tableau
 from threshcap.solver.separability.weight_problem import (
     WeightProblem,
     common_scale,

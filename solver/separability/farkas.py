@@ -16,7 +16,7 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.matrices import Bits, Indices, Integers, magnitude
 from threshcap.models.units import UnitKind
 from threshcap.solver.separability.linear_algebra import null_vectors
-from threshcap.solver.separability.regression import logistic_margins
+from threshcap.solver.separability.proposals import logistic_margins
 from threshcap.solver.separability.weight_problem import on_one_scale
 
 __all__ = ["Dependency", "dependency_among", "equal_sums", "reduced", "shortened"]

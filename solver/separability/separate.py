@@ -10,7 +10,6 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.matrices import Bits, Floats, Integers
 from threshcap.models.units import Unit, UnitKind
-from threshcap.solver.separability.exact_simplex import solve_exactly
 from threshcap.solver.separability.farkas import (
     Dependency,
     dependency_among,
@@ -18,8 +17,8 @@ from threshcap.solver.separability.farkas import (
     reduced,
 )
 from threshcap.solver.separability.integer_weights import Exhausted, Finder, fit_integers
-from threshcap.solver.separability.linear_programs import WeightProposal, maximise_margin
-from threshcap.solver.separability.regression import hinge_proposals
+from threshcap.solver.separability.linear_algebra import solve_exactly
+from threshcap.solver.separability.proposals import WeightProposal, hinge_proposals, maximise_margin
 from threshcap.solver.separability.rounding import Rounder
 from threshcap.solver.separability.scaling import ROWS_TO_WHITEN, Scaled, isotropic, scale_columns
 

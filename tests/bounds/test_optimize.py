@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.architectures import cost, formula, optima
 from threshcap import InputError, UnknownVerdict, optimize
-from threshcap.solver.extremal import branch_and_bound
+from threshcap.solver import extremal
 
 MODES = list(product(("nodes", "connections"), (False, True)))
 
@@ -95,8 +95,8 @@ def test_connections_meet_the_closed_forms():
 
 
 def test_a_search_that_is_cut_short_is_unknown(monkeypatch):
-    monkeypatch.setattr(branch_and_bound, "MAX_SUBPROBLEMS", 3)
-    monkeypatch.setattr(branch_and_bound, "_SUBPROBLEMS_IN_A_DIVE", 200)
+    monkeypatch.setattr(extremal, "MAX_SUBPROBLEMS", 3)
+    monkeypatch.setattr(extremal, "_SUBPROBLEMS_IN_A_DIVE", 200)
     result = optimize(nodes=1000, inputs=10, outputs=3, depth=6)
     assert (result.verdict, result.basis, result.optimal) == ("unknown", None, False)
     assert (sum(result.architecture), len(result.architecture)) == (1000, 6)

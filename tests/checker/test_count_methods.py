@@ -19,11 +19,11 @@ from threshcap.proofs.checker.count import composition
 from threshcap.proofs.checker.count.arrangement import count_regions
 from threshcap.proofs.checker.count.tables import CubeSymmetries
 from threshcap.solver.counting.arrangements.decomposition import count_plainly
-from threshcap.solver.counting.arrangements.sign_vectors import sign_vectors
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.evidence import EVIDENCE
 from threshcap.solver.counting.networks.methods import FunctionCounter
 from threshcap.solver.counting.neuron.chamber_tree import ChamberTree
+from threshcap.solver.counting.neuron.listing import sign_vectors
 from threshcap.solver.runtime.workers import Workers
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import TESTS
 from support.certificates import fault, header, load, save
 from threshcap import verify
-from threshcap.proofs import parallel_check
+from threshcap.proofs.answers import certify
 from threshcap.proofs.checker.realizability.resolution import ClauseDatabase
 
 UNFINISHED = "no complete refutation"
@@ -110,7 +110,7 @@ def test_the_sample_needs_every_shard():
 
 @pytest.mark.parametrize("forged", [None, 1, -1])
 def test_each_shard_is_checked_by_some_process(forged, tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel_check, "_BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(certify, "_BYTES_PER_PROCESS", 1)
     shards = [shard([k], LABEL, EMPTY | {"hints": [1]} if k == forged else EMPTY) for k in (1, -1)]
     result = verify(save(tmp_path / "c.jsonl", [*START, *shards[0], *shards[1]]), jobs=2)
     assert result.verdict == ("no" if forged else "yes")

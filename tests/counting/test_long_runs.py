@@ -18,7 +18,7 @@ from support import REFERENCE, TESTS, VALUES, brute
 from threshcap import InputError, census, count, regions
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.neuron import cube
-from threshcap.solver.runtime import checkpoint, cost_estimate
+from threshcap.solver.runtime import checkpoint, workers
 from threshcap.solver.runtime.stage import Stage
 from threshcap.solver.runtime.workers import Workers
 
@@ -183,10 +183,10 @@ def test_bad_options(cli, tmp_path, options, cause):
 
 
 def test_an_estimate_scales_up_its_sample(monkeypatch):
-    monkeypatch.setattr(cost_estimate, "_SECONDS", 60)
-    estimator = cost_estimate.Estimator()
+    monkeypatch.setattr(workers, "_SAMPLING_SECONDS", 60)
+    estimator = workers.Estimator()
     stage = Stage("s", 5, lambda *_: [], (), lambda generator, _: generator.uniform(0, 200))
-    with pytest.raises(cost_estimate.Sampled):
+    with pytest.raises(workers.Sampled):
         Workers(1, Deadline(), estimator=estimator).all(stage)
     seconds, error = estimator.cost()
     assert 0 < abs(seconds - 100) < 4 * error < 10
@@ -194,7 +194,7 @@ def test_an_estimate_scales_up_its_sample(monkeypatch):
 
 @pytest.mark.parametrize("question", [["count", "10-1"], ["census", 5], ["count", "--on", "t.csv"]])
 def test_estimates(cli, monkeypatch, tmp_path, question):
-    monkeypatch.setattr(cost_estimate, "_SECONDS", 0.5)
+    monkeypatch.setattr(workers, "_SAMPLING_SECONDS", 0.5)
     np.savetxt(tmp_path / "t.csv", np.random.default_rng(0).integers(99, size=(300, 6)), "%d", ",")
     run = cli(*question, "--estimate", "--json")
     assert (run.status, run.json["verdict"], run.json.get("count")) == (0, "unknown", None)

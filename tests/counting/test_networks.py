@@ -22,8 +22,8 @@ from threshcap.proofs.answers.decide import decide
 from threshcap.solver.counting.base.domain import Domain
 from threshcap.solver.counting.base.npn_classes import NpnClasses
 from threshcap.solver.counting.networks import backward, methods
-from threshcap.solver.counting.networks.forward import composed_classes
 from threshcap.solver.counting.networks.layer_by_layer import Spans
+from threshcap.solver.counting.networks.one_output import composed_classes
 from threshcap.solver.runtime.workers import Workers
 
 SMALL_SHAPES = [(1,), (2,), (2, 1), (3, 1), (2, 2), (1, 2), (2, 3), (2, 2, 1), (2, 1, 2), (1, 2, 2)]

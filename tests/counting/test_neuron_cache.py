@@ -7,7 +7,7 @@ import sys
 import numba
 import pytest
 
-from threshcap.solver.runtime import compiling_cache
+from threshcap.solver.runtime import compiling
 from threshcap.solver.runtime.compiling import on_compile
 
 HEAD = "from threshcap.solver.runtime.compiling import inlined, kernel\n"
@@ -36,7 +36,7 @@ def fresh_run():
     """What the kernel makes of 10 in a new process, and whether it had to be compiled."""
     for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
         del sys.modules[name]
-    compiling_cache._source.cache_clear()
+    compiling._source.cache_clear()
     compiled = []
     with on_compile(lambda: compiled.append(True)):
         return importlib.import_module("toy.whole").run(10), bool(compiled)

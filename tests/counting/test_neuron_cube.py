@@ -11,8 +11,8 @@ from support import ROOT, TESTS, VALUES
 from threshcap import count
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.neuron import cube, cube_kernel, cube_tableau
+from threshcap.solver.counting.neuron.chamber_tree import SortedCone
 from threshcap.solver.counting.neuron.cube_tableau import COLUMNS, ENTRY_LIMIT, LANES, pivot
-from threshcap.solver.counting.neuron.sorted_cone import SortedCone
 from threshcap.solver.runtime.checkpoint import Checkpoint, recorded_question
 from threshcap.solver.runtime.compiling import kernel
 

@@ -11,9 +11,8 @@ from support import VALUES, brute
 from threshcap import regions
 from threshcap.models.base.deadline import Deadline
 from threshcap.solver.counting.arrangements import chambers
-from threshcap.solver.counting.arrangements.automorphisms import symmetry_table
-from threshcap.solver.counting.arrangements.flats import count_by_flats
-from threshcap.solver.counting.arrangements.restrictions import Restrictions
+from threshcap.solver.counting.arrangements.chambers import Restrictions
+from threshcap.solver.counting.arrangements.flats import count_by_flats, symmetry_table
 from threshcap.solver.runtime.workers import Workers
 
 WORKERS = Workers(2, Deadline())

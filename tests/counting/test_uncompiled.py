@@ -11,7 +11,7 @@ from threshcap import count
 from threshcap.models.points import PointSet
 from threshcap.solver.counting.base import npn_classes
 from threshcap.solver.counting.base.domain import Domain
-from threshcap.solver.counting.networks import backward, forward
+from threshcap.solver.counting.networks import backward, one_output
 from threshcap.solver.runtime.compiling import interpreted
 
 SMALL = """
@@ -36,7 +36,7 @@ def test_small_questions_compile_nothing(tmp_path):
 def test_the_searches_count_alike(arch, monkeypatch):
     points, counts = np.random.default_rng(0).integers(9, size=(8, 2)), set()
     for is_uncompiled in False, True:
-        for module in backward, forward:
+        for module in backward, one_output:
             monkeypatch.setattr(module, "is_sooner_uncompiled", lambda *_, say=is_uncompiled: say)
         counts.add(count(arch, on=points).count)
     assert len(counts) == 1

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.reading import complaint, coordinates, points_piped, read, read_piped, truth_tables
-from threshcap.models.formats import table, text_files
+from threshcap.models.formats import files, table
 
 TENTH = Fraction(1, 10)
 POINTS = [(TENTH, 0), (0, 2**53 - 1), (-3, 5 * TENTH)]
@@ -190,7 +190,7 @@ def test_every_format_keeps_to_the_limit_on_cells(name, monkeypatch):
 
 @pytest.mark.parametrize("library", [gzip, bz2, lzma])
 def test_a_small_file_may_not_unpack_past_the_limit(library, monkeypatch):
-    monkeypatch.setattr(text_files, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(files, "MAX_BYTES", 2**20)
     assert "the limit of 1 MiB" in complaint(read_piped, library.compress(b"0,0\n" * 2**19))
 
 

@@ -13,10 +13,8 @@ from threshcap import InputError
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.circuit import Circuit
 from threshcap.models.formats.boolean.aiger import read_aag
-from threshcap.models.formats.boolean.bench import read_bench
-from threshcap.models.formats.boolean.blif import read_blif
-from threshcap.models.formats.boolean.iwls import read_truth
-from threshcap.models.formats.boolean.literals import read_literal
+from threshcap.models.formats.boolean.literals import read_literal, read_truth
+from threshcap.models.formats.boolean.netlists import read_bench, read_blif
 from threshcap.models.formats.boolean.pla import read_pla
 from threshcap.text.input_summary import InputSummary
 

@@ -15,7 +15,7 @@ from support.reading import complaint, read, read_piped
 from threshcap.models import bulk_rows, circuit_simulation
 from threshcap.models.base import deadline
 from threshcap.models.base.deadline import Deadline, Unfinished
-from threshcap.models.formats import table, text_files
+from threshcap.models.formats import files, table
 from threshcap.models.points import PointSet
 
 
@@ -97,7 +97,7 @@ def test_absurd_file(content, part, tmp_path):
 
 def test_a_huge_file_is_not_read(tmp_path):
     with open(tmp_path / "f.csv", "wb") as file:
-        file.truncate(text_files.MAX_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     assert "256 MiB" in frugal_complaint(tmp_path / "f.csv")
 
 
@@ -107,8 +107,8 @@ GATES = ".inputs a b\n.outputs p q\n.names a b p\n11 1\n.names a b q\n00 1\n"
 @pytest.mark.parametrize(
     ("module", "limit", "value", "content"),
     [
-        (text_files, "MAX_BYTES", 5, "1,1\n2,0\n"),
-        (text_files, "MAX_BYTES", 1000, zipped(npy_header((2, 1)) + bytes(2000))),
+        (files, "MAX_BYTES", 5, "1,1\n2,0\n"),
+        (files, "MAX_BYTES", 1000, zipped(npy_header((2, 1)) + bytes(2000))),
         (table, "MAX_CELLS", 3, "1,1\n2,0\n"),
         (bulk_rows, "MAX_TOTAL_DIGITS", 1500, "1e-999,1\n2e-999,0\n"),
         (circuit_simulation, "MAX_WORK", 20, GATES),
@@ -153,7 +153,7 @@ def test_the_time_limit_stops_reading_a_graph(monkeypatch, tmp_path):
 def test_the_time_limit_stops_waiting_for_a_pipe():
     reading, writing = os.pipe()
     with open(reading, "rb") as silent, open(writing, "wb"), pytest.raises(Unfinished):
-        text_files._read_to_end(silent, 100, Deadline(0))
+        files._read_to_end(silent, 100, Deadline(0))
 
 
 def twenty_inputs(form, folder):

@@ -16,12 +16,10 @@ import threshcap
 from support import brute
 from threshcap import Unit, gadget
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.gadgets import gates
+from threshcap.models.gadgets import elementary
 from threshcap.models.gadgets.enrichment import general_block
-from threshcap.models.gadgets.lift import lifting
-from threshcap.models.gadgets.multiplexing import multiplexer
-from threshcap.models.gadgets.stack import stack
-from threshcap.models.gadgets.strong_stack import strong_stack
+from threshcap.models.gadgets.multiplexing import lifting, multiplexer
+from threshcap.models.gadgets.stack import stack, strong_stack
 from threshcap.models.graphs.builder import neuron, random_unit
 from threshcap.models.stacking_plan import Plan
 from threshcap.solver.gadgets.check import check_promise
@@ -69,7 +67,7 @@ def test_equality_tests_and_the_exponential_map():
 def test_a_clause_on_every_function_of_three_inputs():
     tables = set()
     for unit, bits in product(threshold_units(3), brute.cube(2)):
-        found = table(gates.clause(neuron(unit), bits).network)
+        found = table(elementary.clause(neuron(unit), bits).network)
         own = table(neuron(unit))
         assert found == tuple(v * (code == bits) for code in brute.cube(2) for v in own)
         tables.add(found)

@@ -15,7 +15,7 @@ from threshcap.api.gadget_recipes import Choices, build
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.circuit import TRUE, CircuitBuilder
 from threshcap.models.formats.read import Reading
-from threshcap.models.gadgets import gates
+from threshcap.models.gadgets import elementary
 from threshcap.models.gadgets.stack import stack
 from threshcap.models.graphs.builder import neuron, random_unit
 from threshcap.solver.gadgets.check import check_promise
@@ -78,24 +78,24 @@ def test_a_changed_weight_is_caught_exactly_when_it_changes_the_function(built, 
 @settings(max_examples=200)
 @given(st.data())
 def test_circuits_agree_with_their_truth_tables(data):
-    gates, points = CircuitBuilder("abcd"), brute.cube(4)
-    nodes = [(TRUE, (1,) * 16), *zip(gates.inputs, zip(*points, strict=True), strict=True)]
+    builder, points = CircuitBuilder("abcd"), brute.cube(4)
+    nodes = [(TRUE, (1,) * 16), *zip(builder.inputs, zip(*points, strict=True), strict=True)]
     for _ in range(4):
         sources = data.draw(st.lists(st.sampled_from(nodes), max_size=5))
         terms = [(*source, data.draw(st.integers(-4, 4))) for source in sources]
         bias = data.draw(st.fractions(-5, 5, max_denominator=2))
-        literal = gates.factored([(source, weight) for source, _, weight in terms], -bias)
+        literal = builder.factored([(source, weight) for source, _, weight in terms], -bias)
         column = tuple(int(sum(w * c[k] for _, c, w in terms) + bias >= 0) for k in range(16))
         for other, values in nodes[:1] + nodes[-4:]:
             differing = [list(x) for k, x in enumerate(points) if values[k] != column[k]]
-            difference = gates.circuit([gates.parity([literal, other])], "y")
+            difference = builder.circuit([builder.parity([literal, other])], "y")
             assert miter.satisfying_row(difference, Deadline()) in (differing or [None])
         nodes += [(literal, column), (literal ^ 1, tuple(1 - value for value in column))]
 
 
 @pytest.mark.parametrize("method", ["sat", "sampling"])
 def test_one_wrong_point_in_a_large_cube(method):
-    built = gates.equality([1, 0] * 40)
+    built = elementary.equality([1, 0] * 40)
     never = with_unit(built.network, 0, Unit((0,) * 80, -1))
     assert counterexample(never, built.promise, method) == (1, 0) * 40
 
@@ -104,7 +104,7 @@ def test_the_printed_offset_of_lemma_4_2_breaks_the_promise():
     """The printed bias subtracts the length of the clause in place of its number of ones."""
     function = neuron(Unit((1, 1), -1))
     for bits in product((0, 1), repeat=2):
-        built = gates.clause(function, bits)
+        built = elementary.clause(function, bits)
         (unit,) = built.network.units
         shift = abs(unit.weights[-1]) * (len(bits) - sum(bits))
         printed = with_unit(built.network, 0, replace(unit, bias=unit.bias - shift))
@@ -120,14 +120,14 @@ def test_the_short_selector_needs_its_flag(method):
 def test_sat_that_is_too_hard_becomes_sampling(monkeypatch):
     monkeypatch.setattr(miter, "_MAX_DIAGRAM_NODES", 10)
     unit = random_unit(30, Random(0))
-    built = gates.clause(neuron(unit), [1])
+    built = elementary.clause(neuron(unit), [1])
     same = Unit(tuple(100 * w + 1 for w in unit.weights), 100 * unit.bias)
-    found = check_promise(gates.clause(neuron(same), [1]).network, built.promise, Deadline())
+    found = check_promise(elementary.clause(neuron(same), [1]).network, built.promise, Deadline())
     assert (found.method, found.counterexample) == ("sampling", None)
 
 
 def test_a_broken_promise_is_our_bug_and_saves_nothing(cli, tmp_path, monkeypatch):
-    broken = replace(gates.gate("and", 2), network=gadget("or").network)
+    broken = replace(elementary.gate("and", 2), network=gadget("or").network)
     monkeypatch.setattr(building, "build", lambda *_: broken)
     run = cli("gadget", "and", "--export", "and.json")
     assert (run.status, run.out, list(tmp_path.iterdir())) == (70, "", [])

@@ -16,8 +16,7 @@ from threshcap.proofs.prover.explain import statement_line
 from threshcap.proofs.reading.lemma_files import read_claims
 from threshcap.proofs.reading.questions import read_claim
 from threshcap.proofs.reading.texts import Definitions
-from threshcap.text.lemma_documents import DOCUMENT_FORMATS, Passage
-from threshcap.text.mathematics import formula_latex
+from threshcap.text.lemma_documents import DOCUMENT_FORMATS, Passage, formula_latex
 
 TOKEN = re.compile(r"\\text\{\w+\}|\\math\w+\{[^}]*\}|\\[a-zA-Z]+|\\.|[0-9.]+|\S")
 RELATIONS = {r"\le": "<=", r"\ge": ">=", r"\ne": "!=", "<": "<", ">": ">", "=": "=", ",": ","}

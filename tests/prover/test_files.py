@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 from threshcap import InputError, prove
 from threshcap.models.base.deadline import Deadline
-from threshcap.text.mathematics import formula_latex
+from threshcap.text.lemma_documents import formula_latex
 
 MIXED = """# A comment
 square: x^2 + 1 >= 2*x  # and another

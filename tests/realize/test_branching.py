@@ -18,7 +18,7 @@ from threshcap.models.architecture import Architecture
 from threshcap.solver import portfolio
 from threshcap.solver.branching import search, shard
 from threshcap.solver.branching.output_gates import OutputGates
-from threshcap.solver.runtime import cost_estimate
+from threshcap.solver.runtime import workers
 
 
 @pytest.fixture(autouse=True)
@@ -187,7 +187,7 @@ def test_workers_take_over_midway(monkeypatch):
 
 @pytest.mark.usefixtures("small_shards")
 def test_an_estimate(monkeypatch):
-    monkeypatch.setattr(cost_estimate, "_SECONDS", 0)
+    monkeypatch.setattr(workers, "_SAMPLING_SECONDS", 0)
     assert 0 < realize(*HARD_POINTS, estimate=True, **HARD).core_hours < 0.1
 
 

@@ -15,14 +15,13 @@ from threshcap.models.network import Network
 from threshcap.models.units import Unit
 from threshcap.proofs.answers.decide import Finding, check
 from threshcap.solver.heuristics import exact_weights
-from threshcap.solver.heuristics.float_network import FloatNetwork
+from threshcap.solver.heuristics.float_network import FloatNetwork, ScaledPoints
 from threshcap.solver.heuristics.gradient_descent import (
     descent_search,
     fewer_errors,
     narrower_networks,
 )
 from threshcap.solver.heuristics.noisy_units import Loss, _forward, loss_gradient
-from threshcap.solver.heuristics.scaled_points import ScaledPoints
 from threshcap.solver.runtime.time_slices import finish
 
 # An output that another reads, a unit that none reads, and a unit of its own kind.

@@ -19,7 +19,7 @@ from threshcap.models.circuit import FALSE, TRUE, CircuitBuilder
 from threshcap.models.formats.read import Reading, read_question
 from threshcap.models.units import PLAIN, Unit
 from threshcap.solver.implicit import diagrams, equivalence, networks, neuron
-from threshcap.solver.implicit.adders import cut_after_adders
+from threshcap.solver.implicit.equivalence import cut_after_adders
 from threshcap.solver.implicit.rows import Sampler
 
 VOTES = [29] * 4 + [27] * 2 + [14, 13] + [12] * 5 + [10] * 3 + [7] * 5 + [4] * 5 + [3]

@@ -10,12 +10,7 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.units import UnitKind
 from threshcap.proofs.checker import check_steps
 from threshcap.proofs.checker.heartbeat import paced
-from threshcap.solver.separability import (
-    branch_and_bound,
-    exact_simplex,
-    integer_weights,
-    linear_algebra,
-)
+from threshcap.solver.separability import branch_and_bound, integer_weights, linear_algebra
 
 
 def random_matrix(seed, rows, columns, bits):
@@ -42,9 +37,9 @@ def test_null_vectors_by_primes(seed, bits, monkeypatch):
 def test_pivoting_a_row_at_a_time(seed, monkeypatch):
     rows, fires = random_matrix(seed, 7, 4, 80), np.arange(7) < 3
     rows[:, -1] = 1
-    direct = exact_simplex.solve_exactly(rows, fires, UnitKind(), [], Deadline())
-    monkeypatch.setattr(exact_simplex, "_MAX_BITS_AT_ONCE", 0)
-    assert exact_simplex.solve_exactly(rows, fires, UnitKind(), [], Deadline()) == direct
+    direct = linear_algebra.solve_exactly(rows, fires, UnitKind(), [], Deadline())
+    monkeypatch.setattr(linear_algebra, "_MAX_BITS_AT_ONCE", 0)
+    assert linear_algebra.solve_exactly(rows, fires, UnitKind(), [], Deadline()) == direct
 
 
 def test_more_monomials_than_rows():

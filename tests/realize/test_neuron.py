@@ -23,7 +23,7 @@ from threshcap import realize, verify
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.points import PointSet
 from threshcap.models.units import UnitKind
-from threshcap.solver.separability.exact_simplex import solve_exactly
+from threshcap.solver.separability.linear_algebra import solve_exactly
 
 KINDS = st.builds(
     brute.Kind, st.sampled_from((1, 2)), st.sampled_from(("real", "nonnegative")), st.booleans()

@@ -17,7 +17,7 @@ from support.certificates import load
 from threshcap import InputError, realize, synthesize, verify, width
 from threshcap.proofs.answers.certify import EvidenceRejected
 from threshcap.proofs.answers.job import Job
-from threshcap.solver.runtime import cost_estimate
+from threshcap.solver.runtime import workers
 from threshcap.solver.sat import conquer, search
 
 PARITY = {"arch": "4-3-1", "engine": "sat", "jobs": 1}
@@ -174,7 +174,7 @@ def test_a_worker_of_a_pool_starts_no_processes(monkeypatch):
 
 @pytest.mark.parametrize("command", [["realize", "--arch", "4-3-1"], ["width"], ["synthesize"]])
 def test_estimates(command, cli, monkeypatch):
-    monkeypatch.setattr(cost_estimate, "_SECONDS", 0)
+    monkeypatch.setattr(workers, "_SAMPLING_SECONDS", 0)
     run = cli(*command, "parity:4", "--estimate", "--json")
     assert (run.status, run.json["verdict"]) == (0, "unknown")
     assert 0 < run.json["core_hours"] < 0.1

@@ -11,7 +11,7 @@ from support.certificates import fault, load
 from threshcap import realize, verify, width
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.formats.read import Reading, read_labelled
-from threshcap.solver.heuristics.covers import two_level_network
+from threshcap.solver.heuristics.constructions import two_level_network
 from threshcap.solver.runtime.time_slices import finish
 
 

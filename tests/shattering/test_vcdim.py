@@ -12,7 +12,7 @@ from support.answers import point_sets
 from threshcap import InputError, convolution, count, realize, vcdim, verify
 from threshcap.api.questions import NetworkKind
 from threshcap.models.points import PointSet
-from threshcap.solver.shattering import exhaustive, local_search
+from threshcap.solver.shattering import search
 from threshcap.solver.shattering.constructions import constructions
 from threshcap.solver.shattering.upper_bounds import upper_bounds
 
@@ -176,8 +176,8 @@ def test_large_networks(cli):
 
 
 def test_a_search_that_cannot_finish_gives_an_interval(monkeypatch):
-    monkeypatch.setattr(exhaustive, "_MAX_WORK", 0)
-    monkeypatch.setattr(local_search, "_BUDGET", 3000)
+    monkeypatch.setattr(search, "_MAX_WORK", 0)
+    monkeypatch.setattr(search, "_BUDGET", 3000)
     result = vcdim("2-2-1", on=REFERENCE / "sets" / "grid3x3.csv")
     monkeypatch.undo()
     exact = vcdim("2-2-1", on=REFERENCE / "sets" / "grid3x3.csv")

@@ -178,7 +178,7 @@ def bounds_result(answer: Answer[Enclosure], summary: InputSummary | None = None
 
 
 def bounds_picture(title: str, reports: Sequence[EnclosureReport]) -> "Picture":
-    from threshcap.pictures.capacity_intervals import IntervalRow, intervals_picture
+    from threshcap.pictures.charts import IntervalRow, intervals_picture
 
     def row(report: EnclosureReport) -> IntervalRow:
         enclosure = report.enclosure

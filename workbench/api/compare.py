@@ -15,8 +15,8 @@ from threshcap.models.base.errors import InputError
 from threshcap.models.base.numbers import number_text, outward_text
 from threshcap.models.base.python_values import is_sequence
 from threshcap.proofs.answers import bounds
-from threshcap.text.abridging import abridged
 from threshcap.text.enclosures import EnclosureReport
+from threshcap.text.notation import abridged
 from threshcap.text.tables import TextTable
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from threshcap.proofs.answers.extrema import checked_problem, optimized
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.reading.questions import StatedProblem, read_problem
 from threshcap.proofs.symbolic.to_sympy import read, relation
-from threshcap.text.mathematics import formula_latex
+from threshcap.text.lemma_documents import formula_latex
 
 __all__ = ["Case", "ExtremumResult", "maximize", "minimize"]
 

@@ -10,8 +10,7 @@ from typing import Literal, Self
 from threshcap.api.options import Destination
 from threshcap.api.results import Pictured, Result
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, file_name, warn
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, file_name, import_extra, warn
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
 from threshcap.text.tables import TABLE_FORMATS, TextTable

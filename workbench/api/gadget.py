@@ -15,8 +15,8 @@ from threshcap.models.gadgets.gadget import Gadget
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.gadgets import check_gadget
-from threshcap.text.abridging import abridged
-from threshcap.text.gadgets import gadget_lines
+from threshcap.text.equations import gadget_lines
+from threshcap.text.notation import abridged
 
 __all__ = ["GadgetResult", "gadget"]
 

@@ -53,7 +53,7 @@ def check_statable(
     asked: LabelledPoints | PointSet | Circuit,
 ) -> None:
     """Refuse, before the search, a question that is not covered. `group` declares the options."""
-    from threshcap.proofs.lean.coverage import refuse, require_covered
+    from threshcap.proofs.lean.export import refuse, require_covered
 
     harmless = _HARMLESS.union(*map(declared_in, _HARMLESS_GROUPS))
     for name, (_, option) in declared_in(group).items():

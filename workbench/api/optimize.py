@@ -12,7 +12,7 @@ from threshcap.models import capacity_formula
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural
 from threshcap.proofs.paper.closed_forms import form_for
-from threshcap.solver.extremal.branch_and_bound import WidthBudget, solve
+from threshcap.solver.extremal import WidthBudget, solve
 from threshcap.text.notation import shape_text
 
 if TYPE_CHECKING:

@@ -13,13 +13,13 @@ from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, OutOfReach, out_of_reach, plural, warn
 from threshcap.models.base.python_values import is_sequence
 from threshcap.models.circuit import Circuit
+from threshcap.models.composition import Misfit, as_circuit, recast
 from threshcap.models.formats.networks.onnx_import import read_onnx_layers
 from threshcap.models.formats.read import Reading, read_points, while_reading
 from threshcap.models.formats.truth_tables import listed
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network
 from threshcap.models.points import DONT_CARE, LabelledPoints, PointSet
-from threshcap.models.recasting import Misfit, as_circuit, recast
 from threshcap.models.units import PLAIN, UnitKind
 from threshcap.text.input_summary import InputSummary
 
@@ -114,7 +114,7 @@ class NetworkKind:
         if _is_graph(arch):
             from threshcap.models.formats.networks.graph_files import read_graphml
             from threshcap.models.graphs.convert import wiring_of
-            from threshcap.models.graphs.unroll import unrolled
+            from threshcap.models.graphs.generators import unrolled
 
             with while_reading():
                 graph = read_graphml(arch, self.deadline) if _file_name(arch) else arch

@@ -70,7 +70,7 @@ def realize(data: Any, labels: Any = None, **options: Unpack[RealizeOptions]) ->
     if files.theorem:
         check_statable("realizability", options, RealizeOptions, architecture, question)
     if options["weak"]:
-        from threshcap.api.realize_weak import realize_weakly
+        from threshcap.api.realize_result import realize_weakly
 
         if goal or options["start"] is not None:
             raise InputError(f"--weak takes no --{'minimize' if goal else 'start'}")

@@ -4,28 +4,38 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from threshcap.api.lean import LeanResult
-from threshcap.api.results import JobResult, Pictured, Scene, architecture_json
+from threshcap.api.results import JobResult, Pictured, Scene, announce, architecture_json
+from threshcap.api.settings import Settings
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.errors import plural
+from threshcap.models.base.errors import InputError, plural
 from threshcap.models.base.numbers import number_text
+from threshcap.models.circuit import Circuit
 from threshcap.models.evidence import Witness
 from threshcap.models.network import Network, named_after, unit_json
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, Unit
 from threshcap.proofs.answers.answer import Answer, Basis, Verdict
 from threshcap.proofs.answers.job import Job
-from threshcap.proofs.answers.realizability import Realization
-from threshcap.text.abridging import abridged
-from threshcap.text.coalitions import trade_lines
-from threshcap.text.equations import network_lines, neuron_line, witness_json, witness_lines
+from threshcap.proofs.answers.realizability import Realization, separate_weakly
+from threshcap.text.equations import (
+    network_lines,
+    neuron_line,
+    plane_line,
+    trade_lines,
+    witness_json,
+    witness_lines,
+)
 from threshcap.text.input_summary import InputSummary, shown_name
+from threshcap.text.notation import abridged
 
-__all__ = ["RealizeResult", "realize_result"]
+__all__ = ["RealizeResult", "realize_result", "realize_weakly"]
 
 _ROWS_SHOWN = 40
 _MAX_OUTPUTS_IN_FULL = 100
 _FIRST_OUTPUTS = 8
 _BY_EQUIVALENCE = "An exact test of equivalence covers all the points; the checker has not seen it."
+
+_PLANE_ROWS_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,3 +211,66 @@ def realize_result(
     neurons = finding.neurons or ()
     scene = Scene(title, result.network, data, finding.architecture, neurons, finding.witnesses)
     return replace(result, _scene=scene)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WeakResult(RealizeResult):
+    def _headline(self, architecture: Architecture) -> str:
+        if self.verdict == "unknown":
+            return self._status_lines()[0]
+        extent = "quasi-completely" if self.on_plane else "completely"
+        finding = f"are {extent} separated" if self.network else "are not even weakly separated"
+        return f"{self.verdict}: the classes {finding} ({self.basis})"
+
+    def _details(self, architecture: Architecture, summary: InputSummary) -> list[str]:
+        if self.on_plane is None:
+            return []
+        if self.network is None:
+            return ["Every hyperplane has a row on its wrong side, or else holds all the rows."]
+        line = plane_line(self.network.units[0], architecture.units[0], summary)
+        if not self.on_plane:
+            return [line, "No row lies on that hyperplane."]
+        rows = ", ".join(map(str, self.on_plane[:_PLANE_ROWS_SHOWN]))
+        more = ", ..." * (len(self.on_plane) > _PLANE_ROWS_SHOWN)
+        return [
+            line,
+            f"On every such hyperplane: {plural(len(self.on_plane), 'row')} ({rows}{more})",
+        ]
+
+
+def realize_weakly(
+    data: LabelledPoints | Circuit,
+    architecture: Architecture,
+    summary: InputSummary,
+    settings: Settings,
+) -> RealizeResult:
+    job, files = settings.job, settings.files
+    if isinstance(data, Circuit):
+        raise InputError("--weak needs listed points, and this function is too large to list")
+    if data.outputs > 1:
+        raise InputError(f"--weak takes one output, not {data.outputs}; choose it with --output")
+    if architecture.plain_widths != (data.points.dimension, 1):
+        raise InputError(f"--weak is about one plain neuron, not {architecture}")
+    if files.export:
+        raise InputError("--weak takes no --export: its hyperplane need not compute the labels")
+    job.refuse_shards("--weak")
+    announce(summary)
+
+    answer = separate_weakly(data, job, files.cert)
+
+    found = answer.evidence
+    plane = found.plane if found else None
+    result = _WeakResult(
+        **answer.headline,
+        **job.cost,
+        input=summary,
+        network=named_after(Network(architecture, (plane,)), data) if plane else None,
+        on_plane=tuple(sorted(map(data.points.user_row, found.multipliers))) if found else None,
+        _architecture=architecture,
+    )
+    # As a network in the plane, it would mark the rows on its line as errors.
+    network = None if data.points.dimension == 2 else result.network
+    scene = Scene(result._headline(architecture), network, data, architecture, (plane,))
+    result = replace(result, _scene=scene)
+    files.draw(result)
+    return result

@@ -12,8 +12,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from threshcap.models.base.errors import InputError
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, import_extra
 from threshcap.proofs.answers.answer import Basis, Verdict
 
 if TYPE_CHECKING:

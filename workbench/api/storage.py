@@ -77,7 +77,7 @@ class StorageResult(JobResult, Pictured):
         return lines
 
     def _picture(self) -> "Picture | None":
-        from threshcap.pictures.storage_curve import storage_picture
+        from threshcap.pictures.charts import storage_picture
 
         if not self.rows or self._architecture is None:
             return None

@@ -13,8 +13,7 @@ from threshcap.models.formats.read import read_labelled
 from threshcap.models.network import Network, named_after
 from threshcap.models.points import LabelledPoints
 from threshcap.models.units import PLAIN, UnitKind
-from threshcap.proofs.answers.gates import ConflictingRows, fewest_gates
-from threshcap.proofs.answers.width import LeastSize
+from threshcap.proofs.answers.least_sizes import ConflictingRows, LeastSize, fewest_gates
 from threshcap.text.equations import network_lines
 from threshcap.text.input_summary import InputSummary, shown_name
 

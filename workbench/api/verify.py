@@ -96,7 +96,7 @@ def verify(cert: Any, *, labels: Any = None, **options: Unpack[VerifyOptions]) -
 
     differs, notes = None, tuple[str, ...]()
     if support and against is not None:
-        from threshcap.proofs.answers.against import difference
+        from threshcap.proofs.answers.verification import difference
 
         differs, notes = difference(report.claim, against, labels, _reading(reading, job))
     if support is None:

@@ -22,7 +22,7 @@ from threshcap.proofs.answers.verification import (
     check_equivalence,
     check_network,
 )
-from threshcap.text.coalitions import named_set
+from threshcap.text.equations import named_set
 from threshcap.text.input_summary import shown_name
 
 __all__ = ["verify_network"]

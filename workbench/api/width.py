@@ -17,10 +17,10 @@ from threshcap.models.formats.read import read_question
 from threshcap.models.formats.truth_tables import can_list
 from threshcap.models.network import Network, named_after
 from threshcap.proofs.answers.claims import width_claim
-from threshcap.proofs.answers.width import LeastSize, least_width, least_width_of_circuit
-from threshcap.text.abridging import abridged
+from threshcap.proofs.answers.least_sizes import LeastSize, least_width, least_width_of_circuit
 from threshcap.text.equations import network_lines, witness_json, witness_lines
 from threshcap.text.input_summary import InputSummary, shown_name
+from threshcap.text.notation import abridged
 
 __all__ = ["WidthResult", "width"]
 

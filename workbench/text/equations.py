@@ -1,21 +1,39 @@
-"""Units as inequalities, and witnesses as sums that can be checked by hand."""
+"""Units as inequalities, and witnesses as sums or trades that can be checked by hand."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import compress, groupby
 from typing import Any
 
 from threshcap.models.base.errors import plural
 from threshcap.models.base.numbers import number_text, readable_number
 from threshcap.models.evidence import Term, Witness
-from threshcap.models.network import Network, node_names, unit_terms
+from threshcap.models.network import Network, by_layer, node_names, unit_terms
 from threshcap.models.units import Unit, UnitSpec
 from threshcap.text.input_summary import InputSummary, shown_name
+from threshcap.text.tables import TextTable
 
-__all__ = ["network_lines", "neuron_line", "plane_line", "witness_json", "witness_lines"]
+__all__ = [
+    "gadget_lines",
+    "named_set",
+    "network_lines",
+    "neuron_line",
+    "plane_line",
+    "trade_lines",
+    "witness_json",
+    "witness_lines",
+]
 
 _LINE_WIDTH = 96
 _MAX_WITNESS_LENGTH = 4000
 _ROWS_SHOWN = 20
+
+_SHORTEST_RANGE = 4
+
+_UNITS_SHOWN = 20
+_INPUTS_SHOWN = 12
 
 
 def neuron_line(unit: Unit, spec: UnitSpec, name: str, summary: InputSummary) -> str:
@@ -162,3 +180,66 @@ def witness_json(witness: Witness) -> dict[str, Any]:
         "positive": side(witness.positive),
         "negative": side(witness.negative),
     }
+
+
+def named_set(names: Sequence[str], point: Sequence[object]) -> str:
+    """Write the names at which a point is 1. Those numbered in a row become a range.
+
+    >>> named_set(["chair", "s1", "s2", "s3", "s4", "s5", "s6"], [1, 1, 1, 1, 1, 0, 1])
+    '{chair, s1..s4, s6}'
+    """
+
+    def run(item: tuple[int, str]) -> tuple[str, int]:
+        match = re.fullmatch(r"(.*?)([1-9][0-9]{0,8}|0)", item[1])
+        return (match[1], int(match[2]) - item[0]) if match else (item[1], -len(names) - 1)
+
+    parts = []
+    for _, items in groupby(enumerate(compress(names, point)), key=run):
+        shown = [shown_name(name) for _, name in items]
+        parts += [f"{shown[0]}..{shown[-1]}"] if len(shown) >= _SHORTEST_RANGE else shown
+    return f"{{{', '.join(parts)}}}"
+
+
+def trade_lines(witness: Witness, name: str, summary: InputSummary) -> list[str]:
+    """Write out a witness against a plain neuron, whose two sides have the same sum."""
+
+    def line(outcome: str, term: Term) -> str:
+        times = f"{number_text(term.multiplier)} x " if term.multiplier > 1 else ""
+        row = f"  (row {term.row})" if summary.is_listed else ""
+        return f"  {outcome} {times}{named_set(summary.inputs, term.point)}{row}"
+
+    if summary.is_voting_rule:
+        opening, outcomes = "as this trade between coalitions shows", ("wins: ", "loses:")
+        closing = (
+            "The winners can regroup into the losers, so no weights and quota tell them apart."
+        )
+    else:
+        opening, outcomes = "as these sets of inputs at 1 show", (f"{name} = 1:", f"{name} = 0:")
+        closing = "Both sides hold each input equally often, so no weights tell them apart."
+    return [
+        f"{name} is no threshold function, {opening}:",
+        *(line(outcomes[0], term) for term in witness.positive),
+        *(line(outcomes[1], term) for term in witness.negative),
+        f"  {closing}",
+    ]
+
+
+def gadget_lines(network: Network, budget: Sequence[int], inputs: Sequence[str]) -> list[str]:
+    widths = network.widths
+    names = list(map(shown_name, inputs))
+    if len(names) > _INPUTS_SHOWN:
+        names[2:-2] = ["..."]
+    contents = [", ".join(names)] + [
+        ", ".join(f"{amount:,} {part}" for part, amount in Counter(layer).items())
+        for layer in by_layer(network.parts, widths)
+    ]
+    rows = [
+        (str(layer), f"{width:,}", f"{allowed:,}", held)
+        for layer, (width, allowed, held) in enumerate(
+            zip(widths, budget, contents, strict=True), 1
+        )
+    ]
+    lines = ["", *str(TextTable(("layer", "width", "budget", "holds"), rows)).splitlines(), ""]
+    if len(network.units) > _UNITS_SHOWN or len(inputs) > _INPUTS_SHOWN:
+        return [*lines, "For the weights, use --json or --export FILE.json."]
+    return lines + network_lines(network, InputSummary(0, tuple(inputs)))

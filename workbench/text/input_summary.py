@@ -9,7 +9,7 @@ from typing import Any, Self
 from threshcap.models.base.errors import plural
 from threshcap.models.circuit import Circuit
 from threshcap.models.points import DONT_CARE, ClassNames, LabelledPoints, PointSet
-from threshcap.text.abridging import abridged
+from threshcap.text.notation import abridged
 
 __all__ = ["InputSummary", "label_texts", "shown_name"]
 

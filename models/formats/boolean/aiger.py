@@ -13,9 +13,9 @@ from operator import xor
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs
-from threshcap.models.formats.boolean.netlist import Definition, Netlist
+from threshcap.models.formats.boolean.netlists import Definition, Netlist
+from threshcap.models.formats.files import text_lines
 from threshcap.models.formats.table import told_apart
-from threshcap.models.formats.text_files import text_lines
 from threshcap.models.formats.truth_tables import check_outputs, output_names
 from threshcap.models.points import numbered
 

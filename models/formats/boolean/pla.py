@@ -13,8 +13,8 @@ from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.base.matrices import Bits
 from threshcap.models.circuit import Circuit, CircuitBuilder, check_inputs, negated
 from threshcap.models.circuit_simulation import Simulator
+from threshcap.models.formats.files import statements
 from threshcap.models.formats.table import check_table_size, told_apart
-from threshcap.models.formats.text_files import statements
 from threshcap.models.formats.truth_tables import check_outputs, output_names
 from threshcap.models.points import DONT_CARE, MAX_CUBE_INPUTS, LabelledPoints, PointSet, numbered
 

@@ -14,8 +14,9 @@ from typing import Any
 
 from threshcap.models.base.atomic_files import write_file
 from threshcap.models.base.errors import InputError, file_name, quoted, type_name
-from threshcap.models.formats.networks.blif_export import blif_text
+from threshcap.models.formats.files import content_of
 from threshcap.models.formats.networks.graph_files import dot_text, graphml_bytes
+from threshcap.models.formats.networks.hardware import blif_text, verilog_text
 from threshcap.models.formats.networks.json_file import (
     MAX_BYTES,
     network_from_json,
@@ -25,8 +26,6 @@ from threshcap.models.formats.networks.json_file import (
 from threshcap.models.formats.networks.onnx_export import onnx_bytes
 from threshcap.models.formats.networks.onnx_import import read_onnx_network
 from threshcap.models.formats.networks.trained import fitted_network, is_fitted_model
-from threshcap.models.formats.networks.verilog import verilog_text
-from threshcap.models.formats.text_files import content_of
 from threshcap.models.network import Network
 from threshcap.models.points import PointSet
 

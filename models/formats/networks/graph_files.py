@@ -10,8 +10,7 @@ from xml.etree.ElementTree import ParseError
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, quoted
 from threshcap.models.base.numbers import number_text
-from threshcap.models.formats.binary_files import PacedBytes
-from threshcap.models.formats.text_files import content_of
+from threshcap.models.formats.files import PacedBytes, content_of
 from threshcap.models.network import Network, distinct_names, node_names, unit_json, unit_terms
 from threshcap.models.sum_ranges import is_relu
 from threshcap.models.units import PLAIN

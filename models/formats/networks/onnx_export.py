@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from threshcap.models.base.errors import InputError
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, import_extra
 from threshcap.models.network import Network, node_names
 from threshcap.models.points import PointSet
 from threshcap.models.sum_ranges import Polynomial, exact_sums, is_relu, largest_sums, polynomials

@@ -13,12 +13,10 @@ from typing import Any
 import numpy as np
 
 from threshcap.models.architecture import Architecture
-from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, import_extra, quoted
 from threshcap.models.base.python_values import cell_text
-from threshcap.models.formats.binary_files import reporting_damage
+from threshcap.models.formats.files import content_of, reporting_damage
 from threshcap.models.formats.networks.trained import Affine, rationals
-from threshcap.models.formats.text_files import content_of
 from threshcap.models.graphs.matching import Wiring
 from threshcap.models.network import Network
 

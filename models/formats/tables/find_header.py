@@ -15,16 +15,17 @@ import numpy as np
 from threshcap.models.base.deadline import Deadline
 from threshcap.models.base.errors import InputError, plural, quoted
 from threshcap.models.formats.table import Table, is_missing, unquoted
-from threshcap.models.formats.tables.grid import Grid, GridLine
-from threshcap.models.formats.tables.labels import TRUTH_WORDS
-from threshcap.models.formats.tables.select_columns import LABEL_NAMES
-from threshcap.models.formats.tables.split_cells import (
+from threshcap.models.formats.tables.cells import (
+    Grid,
+    GridLine,
     is_comment,
     is_numeric,
     matrix_rows,
     split_cells,
     starts_like_number,
 )
+from threshcap.models.formats.tables.columns import LABEL_NAMES
+from threshcap.models.formats.tables.labels import TRUTH_WORDS
 from threshcap.models.formats.tables.text_columns import has_decimal_comma
 
 __all__ = ["read_table", "table_of"]

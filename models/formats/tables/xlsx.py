@@ -11,14 +11,12 @@ from typing import Any
 from xml.etree.ElementTree import iterparse
 
 from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, quoted
-from threshcap.models.base.extras import import_extra
+from threshcap.models.base.errors import InputError, import_extra, quoted
 from threshcap.models.base.numbers import is_number
-from threshcap.models.formats.binary_files import PacedBytes, check_members, reporting_damage
+from threshcap.models.formats.files import PacedBytes, check_members, reporting_damage
 from threshcap.models.formats.table import Table, check_table_size, listed
+from threshcap.models.formats.tables.cells import Grid, check_comments, is_comment
 from threshcap.models.formats.tables.find_header import table_of
-from threshcap.models.formats.tables.grid import Grid
-from threshcap.models.formats.tables.split_cells import check_comments, is_comment
 
 __all__ = ["read_xlsx"]
 

@@ -6,7 +6,7 @@ from math import prod
 from random import Random
 
 from threshcap.models.capacity_formula import estimate
-from threshcap.models.gadgets.gates import clause, equality, exponential
+from threshcap.models.gadgets.elementary import clause, equality, exponential
 from threshcap.models.gadgets.stack import random_modules
 from threshcap.models.graphs.builder import neuron
 from threshcap.models.units import Unit

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import comb, prod
 from random import Random
 
-from threshcap.models.gadgets.lift import lifting
+from threshcap.models.gadgets.multiplexing import lifting
 from threshcap.models.units import Unit
 from threshcap.proofs.paper.checks import Cases, Chain, Family, ForAll, Lab, Points, Sums
 from threshcap.proofs.paper.sections.shared import (

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from threshcap.models.capacity_formula import connections, estimate
-from threshcap.models.gadgets.piecewise import RealInterval, piecewise
+from threshcap.models.gadgets.elementary import RealInterval, piecewise
 from threshcap.proofs.paper.checks import (
     Cases,
     Chain,

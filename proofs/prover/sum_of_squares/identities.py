@@ -140,7 +140,7 @@ def _by_linear_program(cone: Cone, deadline: Deadline) -> list[FlatSummand] | No
 
     A vertex of the program has few terms, so these identities are the easiest to read.
     """
-    from threshcap.solver.separability.linear_programs import glop, is_solved  # Slow to load.
+    from threshcap.solver.separability.proposals import glop, is_solved  # Slow to load.
 
     entries: list[tuple[Flat, FlatSummand, float, bool]] = []
     pairs = sum(len(block.basis) ** 2 for block in cone.blocks)
@@ -187,7 +187,7 @@ def _by_linear_program(cone: Cone, deadline: Deadline) -> list[FlatSummand] | No
 
 def central_point(facts: Sequence[Fact], variables: Sequence[Symbol]) -> list[Fraction] | None:
     """A point that meets linear facts with as much room as there is, up to 1."""
-    from threshcap.solver.separability.linear_programs import glop
+    from threshcap.solver.separability.proposals import glop
 
     solver = glop(iterations=_MAX_ITERATIONS)
     values = {x: solver.NumVar(-solver.infinity(), solver.infinity(), "") for x in variables}

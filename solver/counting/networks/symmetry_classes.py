@@ -18,8 +18,8 @@ from threshcap.solver.counting.base.domain import WORD_BITS, Domain, signed, uns
 from threshcap.solver.counting.base.npn_classes import NpnClasses, representatives
 from threshcap.solver.counting.networks.families import Everything, FunctionFamily, OneLayer
 from threshcap.solver.counting.networks.methods import FunctionCounter
+from threshcap.solver.counting.neuron.chamber_tree import threshold_classes
 from threshcap.solver.counting.neuron.cube import MAX_INPUTS, count_cube_classes
-from threshcap.solver.counting.neuron.sorted_cone import threshold_classes
 
 __all__ = ["Symmetry", "count_classes", "list_classes"]
 

@@ -1,4 +1,4 @@
-"""Reading a file or standard input within size limits, and splitting it into lines of text."""
+"""From a file to its content: its bytes, unpacked or decoded."""
 
 import io
 import json
@@ -6,18 +6,91 @@ import logging
 import os
 import select
 import sys
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import IO, Any
 
-from threshcap.models.base.deadline import Deadline
-from threshcap.models.base.errors import InputError, file_name
+from threshcap.models.base.deadline import Deadline, Unfinished
+from threshcap.models.base.errors import InputError, file_name, quoted
 
-__all__ = ["check_bytes", "content_of", "statements", "text_lines"]
+__all__ = [
+    "DECOMPRESSORS",
+    "PacedBytes",
+    "check_bytes",
+    "check_members",
+    "content_of",
+    "decompressed",
+    "reporting_damage",
+    "statements",
+    "text_lines",
+]
+
+DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    ".gz": lambda: import_module("zlib").decompressobj(31),
+    ".bz2": lambda: import_module("bz2").BZ2Decompressor(),
+    ".xz": lambda: import_module("lzma").LZMADecompressor(),
+}
+_UNPACKED_PIECE_BYTES = 2**16
 
 MAX_BYTES = 2**28
 MAX_LINES = 4_000_000
 _PIECE_BYTES = 2**20
+
+
+class PacedBytes(io.BytesIO):
+    """A stream that checks the time limit as a library reads from it."""
+
+    def __init__(self, content: bytes, deadline: Deadline) -> None:
+        super().__init__(content)
+        self._deadline = deadline
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        piece = super().read(size)
+        self._deadline.spend(len(piece))
+        return piece
+
+
+@contextmanager
+def reporting_damage(suffix: str) -> Iterator[None]:
+    """Turn the many exceptions by which libraries report a damaged file into `InputError`."""
+    try:
+        yield
+    except (InputError, MemoryError, Unfinished):
+        raise
+    except Exception as error:
+        raise InputError(f"is no {suffix} file, or is damaged ({quoted(error, 80)})") from None
+
+
+def decompressed(content: bytes, suffix: str, deadline: Deadline) -> bytes:
+    """Unpack a file in a format of `DECOMPRESSORS`. It is refused as soon as it grows too large.
+
+    The `open` of bz2 and lzma would take a damaged second stream for the end of the file.
+    """
+    unpacked, stream = io.BytesIO(), None
+    with reporting_damage(suffix):
+        for start in range(0, len(content), _UNPACKED_PIECE_BYTES):
+            piece = content[start : start + _UNPACKED_PIECE_BYTES]
+            while piece := piece if stream else piece.lstrip(b"\0"):  # Zeros may pad a stream.
+                stream = stream or DECOMPRESSORS[suffix]()
+                room = MAX_BYTES + 1 - unpacked.tell()
+                deadline.spend(unpacked.write(stream.decompress(piece, room)) // 100)
+                check_bytes(unpacked.tell())
+                piece, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
+        if stream:
+            raise EOFError("it ends too early")
+    return unpacked.getvalue()
+
+
+def check_members(members: list[zipfile.ZipInfo]) -> None:
+    """Refuse members of a zip archive that would unpack past the limit on a file's size."""
+    for member in members:
+        # The other methods unpack without bound, whatever size is asked for.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("is packed in a way that NumPy and spreadsheets do not write")
+        check_bytes(member.file_size)
+
 
 # Beautiful Soup would log a false alarm on standard error for an empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())

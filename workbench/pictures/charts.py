@@ -1,17 +1,20 @@
-"""Capacity intervals, one architecture a row."""
+"""Charts: capacity intervals, one architecture a row, and storage curves."""
 
 from collections.abc import Sequence
 from math import ceil, floor, log10
 from textwrap import fill
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from threshcap.models.base.numbers import Side, outward_text
-from threshcap.pictures.canvas import BLUE, ORANGE, Panel, Picture, legend_below, short_name
+from threshcap.pictures.canvas import BLUE, GREY, ORANGE, Panel, Picture, legend_below, short_name
+from threshcap.proofs.answers.sampling import HalfLoad, StorageRow
 
-__all__ = ["IntervalRow", "intervals_picture"]
+__all__ = ["IntervalRow", "intervals_picture", "storage_picture"]
 
 _LINEAR_RATIO = 50
 _LARGEST_IN_FULL = 10**9
@@ -30,10 +33,10 @@ class IntervalRow(NamedTuple):
 
 def intervals_picture(title: str, intervals: Sequence[IntervalRow]) -> Picture:
     size = 8.8, 0.8 + 0.46 * len(intervals)
-    return Picture(title, [Panel(size, lambda axes, _: _draw(axes, intervals))])
+    return Picture(title, [Panel(size, lambda axes, _: _draw_intervals(axes, intervals))])
 
 
-def _draw(axes: Axes, intervals: Sequence[IntervalRow]) -> None:
+def _draw_intervals(axes: Axes, intervals: Sequence[IntervalRow]) -> None:
     values = [
         x
         for interval in intervals
@@ -89,3 +92,42 @@ def _end_text(bits: float, side: Side) -> str:
     step = 10 ** (power - 2)
     digits = whole // step if side == "lower" else -(-whole // step)
     return f"{digits // 100}.{digits % 100:02}e{power}"
+
+
+def storage_picture(
+    title: str,
+    rows: Sequence[StorageRow],
+    cover: Sequence[tuple[int, float]],
+    half: HalfLoad,
+    weights: int,
+) -> Picture:
+    def draw(axes: Axes, _scale: float) -> None:
+        if half.estimate is not None:
+            label = f"half fit at a load of {half.estimate:.2f}"
+            axes.axvline(half.estimate * weights, c=GREY, lw=1, ls="dashed", label=label)
+        _draw_curve(axes, rows, cover)
+        loads = axes.secondary_xaxis(
+            "top", (lambda p: np.divide(p, weights), lambda load: np.multiply(load, weights))
+        )
+        loads.set_xlabel("load (points per weight)")
+
+    return Picture(title, [Panel((6.8, 3.7), draw)])
+
+
+def _draw_curve(axes: Axes, rows: Sequence[StorageRow], cover: Sequence[tuple[int, float]]) -> None:
+    """Draw each row's interval and share, and the points of Cover's formula as a line."""
+    if cover:
+        axes.plot(*zip(*cover, strict=True), c=GREY, lw=1, label="Cover's formula")
+    sizes, lows, highs = zip(*((row.points, row.low, row.high) for row in rows), strict=True)
+    has_unknown = any(row.unknown for row in rows)
+    label = "95% interval, widened by unknown trials" if has_unknown else "95% interval"
+    axes.vlines(sizes, lows, highs, colors=BLUE, alpha=0.35, lw=5, label=label)
+    # A share among the decided trials alone would be biased towards the easy ones.
+    if decided := [row for row in rows if not row.unknown]:
+        shares = [row.yes / (row.yes + row.no) for row in decided]
+        axes.plot([row.points for row in decided], shares, "o", c=BLUE, ms=4, label="share")
+    axes.set(xlabel="points", ylabel="share of labellings that fit", ylim=(-0.03, 1.03))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(color="#e4e4e4")
+    axes.set_axisbelow(True)
+    legend_below(axes, axes.get_legend_handles_labels()[0], 2)

@@ -1,1 +1,0 @@
-"""The best architecture for a budget, by branch and bound."""
