@@ -100,7 +100,7 @@ def difference(
 ) -> tuple[str | None, tuple[str, ...]]:
     """Name one difference, if there is any, and give the notes on how the input was read.
 
-    Row order and don't-cares make no difference, and repeats only for a claim about errors.
+    Row order and don't-cares make no difference, and repeats only for a claim that counts rows.
     """
     if "labels" in claim:
         question = Question(claim)
@@ -184,12 +184,12 @@ def _in_labelled(claim: Mapping[str, Any], question: Question, data: LabelledPoi
             if demand not in other:
                 number = data.points.user_row(row) if demands is given else row
                 return f"row {number} of the {owner} has no match with the same label"
-    if claim.get("minimize") == "errors":
+    if claim.get("minimize") == "errors" or claim["kind"] == "separation":
         rows = map(tuple, data.points.rows.tolist())
         if _occurrences(question.points, question.labels) != _occurrences(
             rows, data.label_strings()
         ):
-            return "the rows are repeated or combined differently, which matters for errors"
+            return "the rows are repeated or combined differently, and the claim counts rows"
     return None
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from support import TESTS
 from support.certificates import fault, header, load
+from threshcap import realize, verify
 
 
 def claim(labels, on_plane, verdict="yes", **more):
@@ -61,3 +62,10 @@ def test_true_claims(records):
 )
 def test_forged_evidence(records, reason):
     assert reason in fault(records)
+
+
+def test_the_rows_on_the_plane_are_verified_against_repeats_too(tmp_path):
+    rows, path = [[0, 0], [0, 1], [0, 1], [1, 1]], tmp_path / "c"
+    realize(rows, weak=True, cert=path)
+    assert verify(path, against=rows[::-1])
+    assert "repeated" in verify(path, against=[[0, 0], [0, 1], [1, 1]]).reason
