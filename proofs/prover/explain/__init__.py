@@ -1,8 +1,7 @@
 """Proofs in words. Each formula stands between dollar signs, which `plain` removes."""
 
-from threshcap.proofs.prover.explain.formulas import plain, point_text
+from threshcap.proofs.prover.explain.formulas import plain, point_text, statement_line
 from threshcap.proofs.prover.explain.outline import proof_lines, subgoal_text
-from threshcap.proofs.prover.explain.statement import statement_line
 from threshcap.proofs.prover.explain.usage import pruned
 
 __all__ = ["plain", "point_text", "proof_lines", "pruned", "statement_line", "subgoal_text"]

@@ -346,5 +346,7 @@ def telescoping(terms: Sequence[Poly], k: Symbol) -> Iterator[tuple[list[Poly], 
 
     columns = [relative(substitute(g, {k: alone(k) - 1}) - g) for g in guesses]
     for vector in dependencies([*columns, *map(relative, terms)], k):
-        if any(factor.terms for factor in vector[len(guesses) :]):
-            yield vector[len(guesses) :], total(map(mul, vector, guesses))
+        if factors := [factor for factor in vector[len(guesses) :] if factor.terms]:
+            scale = 1 / min(map(algebra.content, factors))
+            small = [coefficient * scale for coefficient in vector]
+            yield small[len(guesses) :], total(map(mul, small, guesses))

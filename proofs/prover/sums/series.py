@@ -300,6 +300,16 @@ def _geometric_tail(value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:
             yield -bound * algebra.exp(algebra.log(ratio) * (alone(n) - symbol.arguments[2] + 1))
 
 
+def _to_whole_poles(poly: Poly, n: Symbol, is_up: bool) -> Fraction:
+    """A shift of n that turns a divisor such as 2*n - 1 into a multiple of n + c, of plain sign."""
+    for symbol, _ in poly.powers:
+        if symbol.kind == "denominator" and symbol.arguments[0].powers == [(n, 1)]:
+            terms = symbol.arguments[0].terms
+            offset = Fraction(terms.get((), 0), terms[((n, 1),)])
+            return -offset % 1 if is_up else -(offset % 1)
+    return Fraction(0)
+
+
 def _tails(search: Search, value: Poly, symbol: Symbol, n: Symbol) -> Iterator[Poly]:
     """What to add for the terms after the nth: the next one or two, or an integral."""
     weight, term = value.terms.get(((symbol, 1),), 0), term_at(symbol, alone(n))
@@ -310,5 +320,7 @@ def _tails(search: Search, value: Poly, symbol: Symbol, n: Symbol) -> Iterator[P
             yield substitute(term, {n: alone(n) + 1}) * weight * (2 if weight < 0 else 1)
         elif text := calculus.antiderivative(str(term), n, (), search.deadline.check):
             with suppress(*SETBACKS):
-                yield -substitute(expression(text), {n: alone(n) + int(weight > 0)}) * weight
+                integral = expression(text)
+                start = alone(n) + int(weight > 0) + _to_whole_poles(integral, n, weight > 0)
+                yield -substitute(integral, {n: start}) * weight
         yield alone(n, -1) * weight
