@@ -18,6 +18,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import counts
 import deciding
 import lean_export
+import lemmas
 import networks
 import other_work
 import sweep
@@ -39,6 +40,7 @@ SECTIONS = {
     "Counting beside other counters": counts.counters,
     "Certified and first counts": counts.checking,
     "Nine and ten inputs": counts.large_cubes,
+    "Whole lemmas": lemmas.section,
     "Lean": lean_export.section,
     "Two cores": two_cores.section,
     "Start-up": other_work.start_up,
