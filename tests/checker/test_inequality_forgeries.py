@@ -101,6 +101,24 @@ def test_the_index_of_a_sum_does_not_capture_one_in_a_limit():
     assert "i" not in judged(forged, nested).branch.facts[-1].poly.variables
 
 
+def test_an_undefined_power_does_not_pass_for_an_alternation():
+    """Written alike, the positive exp(n*log(-1)) could take the place of (-1)^n in a cache."""
+    forged = claim("0*sqrt(1/(5*(-1)^n + 4)) >= 0")
+    steps = [
+        point({"n": "0*(1/(5*exp(n*log(-exp(x)) - n*x) + 4))"}),
+        rule("goals", bases=["-1 < 0"]),
+        rule("combine", terms=[{"facts": [0]}, {}]),
+        rule("floor", symbol="floor(n)"),
+        rule("round", fact=3),
+        rule("combine", terms=[{"facts": [1, 1]}, {"facts": [2, 4]}]),
+        rule("unfold", symbol="(-1)^n"),
+        rule("combine", terms=[{"facts": [2]}, {}]),
+        rule("combine", terms=[{"facts": [2], "times": "-1/9"}, {}]),
+        rule("combine", terms=[{"facts": [3]}]),
+    ]
+    assert fault(forged, *steps).startswith("line 11:")
+
+
 def test_an_integer_in_disguise_does_not_hide_an_undefined_term():
     one = point({"n": "sqrt(3 + 2*sqrt(2)) - sqrt(2)"})
     assert "does not meet" in fault(claim("n < 0", "sum(0/(k - 1), k, 1, n) = 0", "no"), one)

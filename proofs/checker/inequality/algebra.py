@@ -412,9 +412,13 @@ def _power_text(symbol: Symbol, exponent: Rational) -> str:
 
 
 def _exponential_text(argument: Poly) -> str:
-    """The exponential of one term. exp(y*log(x)) is written x^y."""
+    """The exponential of one term. exp(y*log(x)) is written x^y.
+
+    Not so for x = -1: that text is an alternation's, and texts identify the symbols around them.
+    """
     for inner, degree in argument.powers:
-        if inner.kind == "log" and degree == 1 and len(argument.powers) > 1:
+        is_log = inner.kind == "log" and inner.arguments[0] != -ONE
+        if is_log and degree == 1 and len(argument.powers) > 1:
             return f"{grouped(inner.arguments[0])}^{grouped(divided(argument, ((inner, 1),)))}"
     return f"exp({argument})"
 
