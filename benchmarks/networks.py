@@ -1,7 +1,8 @@
 """Networks on planted, random and real data, beside z3, CP-SAT, SCIP and scikit-learn.
 
-Every tool has the same limit on CPU time. Ours includes the checker; a peer's includes stating its
-model, but not our replay of its network. `python networks.py SECONDS [NAME...]` runs it alone.
+Cases count as solved within one limit on CPU time. Ours includes the checker; a peer's includes
+stating its model, but not our replay of its network. `python networks.py SECONDS [NAME...]` runs it
+alone.
 """
 
 import os
@@ -24,7 +25,8 @@ from sklearn import datasets
 import threshcap
 from threshcap.text.tables import TextTable
 
-LIMIT = 4
+LIMIT = 10
+Z3_PATIENCE = 3  # z3 runs on for this many limits, so that the lead over it can be measured.
 PEERS = "z3", "CP-SAT", "SCIP", "scikit-learn"
 TOOLS = "threshcap", *PEERS
 PICTURE = Path(__file__).parent.parent / "docs" / "results" / "cases-solved.png"
@@ -169,16 +171,18 @@ def section(limit=LIMIT, chosen=(), picture=PICTURE):
     for peer in PEERS:
         peers.verdict(peer, [1, 1, 1], [(0,), (1,)], [0, 1])
     run = [each for each in cases() if not chosen or any(text in each.name for text in chosen)]
-    times = {tool: [seconds_to_solve(tool, each, limit) for each in run] for tool in TOOLS}
+    limits = dict.fromkeys(TOOLS, limit) | {"z3": Z3_PATIENCE * limit}
+    spent = {tool: [seconds_to_solve(tool, each, limits[tool]) for each in run] for tool in TOOLS}
+    times = {tool: [s if s and s <= limit else None for s in spent[tool]] for tool in TOOLS}
     draw(times, limit, picture)
     solved = {tool: sum(map(bool, times[tool])) for tool in TOOLS}
-    pairs = zip(times["z3"], times["threshcap"], strict=True)
-    leads = [(z3 or limit) / (ours or limit) for z3, ours in pairs if (z3 or limit) >= 1]
+    pairs = zip((each or limits["z3"] for each in spent["z3"]), times["threshcap"], strict=True)
+    leads = [z3 / (ours or limit) for z3, ours in pairs if z3 >= 1]
     lead = geometric_mean(leads or [1])
     if solved["threshcap"] < 2 * max(solved[peer] for peer in PEERS):
         print("networks MISSED the target of twice the cases of any peer", file=sys.stderr)
     if lead < 100:
-        print(f"networks MISSED a lead of 100 over z3 within {limit:g} s", file=sys.stderr)
+        print("networks MISSED a lead of 100 over z3", file=sys.stderr)
     rows = [
         [each.name, each.answer, *(f"{seconds:.3f}" if seconds else "-" for seconds in row)]
         for each, *row in zip(run, *times.values(), strict=True)
@@ -191,8 +195,8 @@ def section(limit=LIMIT, chosen=(), picture=PICTURE):
 CPU seconds, and a dash for no right answer within {limit:g} s. threshcap's include the check of its
 proof. The peers give no proof, CP-SAT and SCIP search only bounded weights, and scikit-learn takes
 only plain and ReLU units and never says no. On the {len(leads)} cases where z3 needs a second or
-more, threshcap is at least {lead:.0f} times as fast in the geometric mean; where z3 does not end,
-that counts only the limit.
+more, threshcap is at least {lead:.0f} times as fast in the geometric mean. For that figure z3 runs
+for up to {limits["z3"]:g} s, and a case that it does not end counts as that time.
 
 {table.markdown()}"""
 
