@@ -331,7 +331,7 @@ QUESTIONS = {
             "verify",
             options.VerifyOptions,
             [Positional("CERT", "A file that --cert wrote, or a network.")],
-            """Check a certificate, with no solver.
+            """Check a certificate or a network, with no solver.
 
             \b
             Examples:
