@@ -22,7 +22,7 @@ from threshcap.proofs.optima.samples import Samples
 from threshcap.proofs.prover.prove import Decision, decide
 from threshcap.proofs.symbolic.budget import attempt, budget, is_from_sympy, unbudgeted
 from threshcap.proofs.symbolic.printing import written
-from threshcap.proofs.symbolic.to_sympy import read
+from threshcap.proofs.symbolic.translation import read
 
 __all__ = ["Underived", "derive"]
 

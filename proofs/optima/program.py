@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from threshcap.proofs.checker.extremum import Problem
 from threshcap.proofs.checker.inequality.syntax import Comparison, Formula, cases_of
-from threshcap.proofs.symbolic.to_sympy import expression
+from threshcap.proofs.symbolic.translation import expression
 
 __all__ = [
     "Condition",

@@ -19,7 +19,7 @@ from threshcap.proofs.optima.program import (
 )
 from threshcap.proofs.symbolic.equations import algebraic, factors, linear_root, solutions
 from threshcap.proofs.symbolic.printing import condition_text, size
-from threshcap.proofs.symbolic.to_sympy import read
+from threshcap.proofs.symbolic.translation import read
 
 __all__ = ["CaseConditions", "Samples", "boundaries"]
 

@@ -24,7 +24,7 @@ from threshcap.proofs.checker.inequality.syntax import (
 )
 
 if TYPE_CHECKING:
-    from threshcap.proofs.symbolic.from_sympy import Translation
+    from threshcap.proofs.symbolic.translation import Translation
 
 __all__ = [
     "ClaimTexts",
@@ -197,7 +197,7 @@ class ClaimTexts:
         if isinstance(value, int | Fraction):
             value = number_text(*value.as_integer_ratio())
         elif hasattr(value, "free_symbols"):
-            from threshcap.proofs.symbolic.from_sympy import Translation
+            from threshcap.proofs.symbolic.translation import Translation
 
             self.declared = self.declared or Translation()
             self.from_sympy.append(value := self.declared.text(value))

@@ -12,8 +12,7 @@ import sympy
 
 from threshcap.models.base.errors import InputError
 from threshcap.proofs.symbolic.budget import attempt
-from threshcap.proofs.symbolic.from_sympy import Translation
-from threshcap.proofs.symbolic.to_sympy import read
+from threshcap.proofs.symbolic.translation import Translation, read
 
 __all__ = ["antiderivative", "closed_form", "limit", "stationary_points"]
 

@@ -15,7 +15,7 @@ from threshcap.proofs.checker.inequality.expansion import expression as expanded
 from threshcap.proofs.checker.inequality.sequences import integer_places, trees_in
 from threshcap.proofs.checker.inequality.syntax import Comparison
 from threshcap.proofs.symbolic.budget import attempt
-from threshcap.proofs.symbolic.to_sympy import expression, read
+from threshcap.proofs.symbolic.translation import expression, read
 
 __all__ = ["opinions"]
 

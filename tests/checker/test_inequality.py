@@ -22,7 +22,7 @@ from threshcap.proofs.checker.inequality.limits import derivative, limit_sign
 from threshcap.proofs.checker.inequality.sturm import count_roots
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.prover.explain.formulas import fact_text, plain
-from threshcap.proofs.symbolic.to_sympy import read
+from threshcap.proofs.symbolic.translation import read
 
 X = Symbol("x")
 GOALS = {"rule": "goals"}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from threshcap import InputError, UnknownVerdict, maximize, minimize, prove, verify
-from threshcap.proofs.symbolic.to_sympy import plainly_read
+from threshcap.proofs.symbolic.translation import plainly_read
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sympy
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.proofs.symbolic.budget import TooSlow, budget
 from threshcap.proofs.symbolic.printing import condition_text, tidy, written
-from threshcap.proofs.symbolic.to_sympy import read
+from threshcap.proofs.symbolic.translation import read
 
 a, b, n, N = sympy.symbols("a b n N", positive=True)
 SYMBOLS = {own.name: own for own in (a, b, n, N)}

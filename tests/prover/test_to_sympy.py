@@ -3,8 +3,7 @@ import sympy
 
 from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
-from threshcap.proofs.symbolic.from_sympy import Translation
-from threshcap.proofs.symbolic.to_sympy import read, relation
+from threshcap.proofs.symbolic.translation import Translation, read, relation
 
 x, y = sympy.symbols("x y", real=True)
 

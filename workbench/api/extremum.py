@@ -13,7 +13,7 @@ from threshcap.api.settings import Settings
 from threshcap.proofs.answers.extrema import checked_problem, optimized
 from threshcap.proofs.checker.inequality.syntax import parse_comparisons
 from threshcap.proofs.reading.questions import StatedProblem, read_problem
-from threshcap.proofs.symbolic.to_sympy import read, relation
+from threshcap.proofs.symbolic.translation import read, relation
 from threshcap.text.lemma_documents import formula_latex
 
 __all__ = ["Case", "ExtremumResult", "maximize", "minimize"]

@@ -36,7 +36,7 @@ class ClosedForm:
     @property
     def formula(self) -> Any:
         """The `expression` in sympy's terms, with plain symbols N, W and n1."""
-        from threshcap.proofs.symbolic.to_sympy import plainly_read
+        from threshcap.proofs.symbolic.translation import plainly_read
 
         return plainly_read(self._text)
 
