@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
-from threshcap.models.architecture import Architecture
+from threshcap.models.architecture import Architecture, check_connections
 from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError
 from threshcap.models.base.matrices import Indices
@@ -236,6 +236,7 @@ def network_search(
     methods = [m for m in METHODS if engine in m.engines and m.takes(architecture)]
     if not methods:
         raise InputError(_why_no_method(architecture, engine))
+    check_connections(0, architecture.widths or ())
     distinct, origins = data.distinct()
     if not len(origins):
         return idle_network(architecture)

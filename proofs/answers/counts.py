@@ -12,7 +12,7 @@ from threshcap.models.base.deadline import Deadline, Unfinished
 from threshcap.models.base.errors import InputError, OutOfReach, Uncertified
 from threshcap.models.points import PointSet
 from threshcap.proofs.answers.answer import COMPUTED, Answer, Support
-from threshcap.proofs.answers.certify import certify
+from threshcap.proofs.answers.certify import EvidenceRejected, certify
 from threshcap.proofs.answers.claims import census_claim, count_claim, regions_claim
 from threshcap.proofs.answers.decide import decide, settle
 from threshcap.proofs.answers.job import Job
@@ -91,8 +91,8 @@ def list_functions(
     """Find the functions' classes now, and go through their members, or the `missing`, lazily.
 
     With a symmetry it gives a table and the size of each class. Where that is quick, the checker
-    confirms the length of the finished list. A list has no verdict, so both steps raise
-    `Unfinished` at the deadline.
+    first confirms their number, and the finished list must agree. A list has no verdict, so both
+    steps raise `Unfinished` at the deadline.
     """
     from threshcap.solver.counting.networks.families import Everything
     from threshcap.solver.counting.networks.methods import FunctionCounter
@@ -106,6 +106,8 @@ def list_functions(
             family, classes = list_classes(counter, symmetry, missing)
         else:
             family = counter.family(domain)
+        if check.is_possible:
+            check.support(family, FunctionCount(family.size))
     everything = Everything(domain, len(architecture.output_nodes))
 
     def members() -> Iterator[tuple[int, ...]]:
@@ -119,7 +121,10 @@ def list_functions(
         for entry in classes or members():
             total += entry[1] if classes else 1
             yield entry
-        check.support(family, FunctionCount(everything.size - total if missing else total))
+        if check.is_possible and total != (
+            everything.size - family.size if missing else family.size
+        ):
+            raise EvidenceRejected("the list of functions disagrees with their checked number")
 
     return listed()
 
@@ -172,6 +177,10 @@ class _CountCheck:
         self._cert, self._symmetry = cert, symmetry
         if cert and not self._evidence:
             raise _too_large_to_certify("this count" + " with --classes" * bool(symmetry))
+
+    @property
+    def is_possible(self) -> bool:
+        return self._evidence is not None
 
     def support(self, family: "FunctionFamily", found: FunctionCount) -> Support:
         """What the count rests on. The `family` helps to find the evidence."""

@@ -108,6 +108,8 @@ class WidthBracket(Bracket):
         try:
             return bool(finish(race(entrants), deadline))
         except Unfinished:  # For ReLU units, the exact searches may give up long before the limit.
+            if not narrowest.has_relu:
+                raise
             undecided = narrowest.with_hidden_width(self.lower)
             finish(
                 within_default_effort(self._offer_all(narrower), undecided, data, deadline),

@@ -116,7 +116,7 @@ def test_the_command(cli, tmp_path):
 
 @pytest.mark.parametrize("degree", [2.0, "2", True, None])
 def test_a_degree_is_an_integer(degree):
-    with pytest.raises(InputError, match="must be an integer"):
+    with pytest.raises(InputError, match="must be a whole number"):
         bounds("4-1", degree=degree)
 
 

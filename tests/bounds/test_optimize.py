@@ -135,7 +135,7 @@ def test_bad_input(cli, options, message):
     assert message in cli("optimize", *options.split()).refusal
 
 
-@pytest.mark.parametrize("budget", [2.5, "9", True])
+@pytest.mark.parametrize("budget", [2.5, "9.5", True])
 def test_a_budget_is_a_whole_number(budget):
     with pytest.raises(InputError, match="whole number"):
         optimize(nodes=budget)

@@ -76,6 +76,7 @@ def test_a_certificate_of_a_no_is_a_yes(cli):
         ("realize 0x6 --arch 2-2-2", "has 2 outputs"),
         ("realize 0x6 --arch 2-0-1", "positive widths"),
         ("realize 0x6 --arch 2-999999999-1", "limit"),
+        ("realize 0x6 --arch 2-999999999-1 --hidden relu", "limit"),
         ("realize 0x6 --engine z3", "--engine"),
         ("realize 0x6 --time-limit nan", "--time-limit"),
         ("realize 0x6 --cert nowhere/c", "no such folder"),

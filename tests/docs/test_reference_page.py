@@ -29,7 +29,7 @@ def test_every_option_in_the_help_is_there(cli):
         assert options <= set(re.findall(r"--[a-z-]+", SECTIONS[f"threshcap {command}"]))
 
 
-INTERNAL = {"activations", "fires", "parameters"}
+INTERNAL = {"activations", "fires", "parameters", "renumbered"}
 
 
 def test_every_public_name_is_there_with_its_arguments_or_members():

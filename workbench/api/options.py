@@ -100,7 +100,10 @@ class LabelOptions(TableOptions, total=False):
 
 class DegreeOption(TypedDict, total=False):
     degree: Annotated[
-        int, Option("Each unit thresholds a polynomial of this degree, from 1 to 20.", "D", int, 1)
+        int,
+        Option(
+            "Each unit thresholds a polynomial of this degree, from 1 to 20.", "D", int, 1, (1, 20)
+        ),
     ]
 
 
