@@ -27,8 +27,8 @@ from threshcap.solver.separability.separate import separate
 
 __all__ = ["Layer", "ShardOutcome", "search_shard"]
 
-_CONFLICTS_PER_SHARD = 4000
-_OPEN_BRANCHES = 4  # A shard that stops leaves this many, and the one that it was in.
+_CONFLICTS_PER_SHARD = 10_000
+_OPEN_BRANCHES = 16  # A shard that stops leaves this many, and the one that it was in.
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,8 @@ class _Shard:
                 self._entries[literal] = self._derived([literal], parents)
         self._masks = _clause_masks(gates.table(gate_cube))
         self._row_clauses: dict[tuple[int, int], _ProofClause] = {}
+        # On a grid of points, the same support comes up in many branches.
+        self._witnesses: dict[tuple[int, frozenset[tuple[int, bool]]], _ProofClause] = {}
         self._sides = np.zeros((gates.width, len(self._labels)), dtype=np.int8)
         # Clauses of one literal hold from the start, and never enter the trail.
         self._always_agree = [sum(m for m in masks if m.bit_count() == 1) for masks in self._masks]
@@ -190,19 +192,27 @@ class _Shard:
         """The clause against a unit's sides, or None if exact arithmetic finds weights for them."""
         rows, sides, labels = self._layer.rows, self._sides[unit], self._labels
         fires = {row: (sides.item(row) > 0) == labels[row] for row in support}
-        if (terms := _dependency(rows, fires)) is None:
-            assigned = np.flatnonzero(sides)
-            values = (sides[assigned] > 0) == self._layer.labels[assigned]
-            outcome = separate(rows[assigned], values, PLAIN, self._deadline)
-            if not isinstance(outcome, dict):
-                return None
-            terms = {int(assigned[k]): m if values[k] else -m for k, m in outcome.items()}
+        key = unit, frozenset(fires.items())
+        if key not in self._witnesses and (terms := _dependency(rows, fires)):
+            self._witnesses[key] = self._threshold_clause(unit, terms)
+        if key in self._witnesses:
+            return self._witnesses[key]
+        assigned = np.flatnonzero(sides)
+        values = (sides[assigned] > 0) == self._layer.labels[assigned]
+        outcome = separate(rows[assigned], values, PLAIN, self._deadline)
+        if not isinstance(outcome, dict):
+            return None
+        terms = {int(assigned[k]): m if values[k] else -m for k, m in outcome.items()}
+        return self._threshold_clause(unit, terms)
+
+    def _threshold_clause(self, unit: int, terms: dict[int, int]) -> _ProofClause:
+        """The clause that multipliers give, each positive where the unit fires on its row."""
         literals = {
             r: self._layer.variable(unit, r) * (-1 if m > 0 else 1) for r, m in terms.items()
         }
         multipliers = [number_text(abs(factor)) for factor in terms.values()]
         clause = self._premise("threshold", list(literals.values()), multipliers=multipliers)
-        settled = [row for row in terms if self._always_agree[labels[row]] >> unit & 1]
+        settled = [row for row in terms if self._always_agree[self._labels[row]] >> unit & 1]
         if not settled:
             return clause
         units = [self._row_clause(row, 1 << unit) for row in settled]
