@@ -1,7 +1,7 @@
 """The public surface can only grow: every line of a release's list must still hold.
 
 A line states one fact about a name, a parameter, a member, a flag or a JSON key. To pin a new
-release, run this file in an empty folder and save its output beside the other lists.
+release, run this file in an empty folder and save its new lines beside the other lists.
 """
 
 import contextlib
@@ -44,6 +44,11 @@ optimize --nodes 30
 prove "x^2 + 1 >= 2*x"
 prove "x^2 > 0"
 paper 11.3 4.4
+synthesize parity:3
+vcdim 2-1
+storage 3-1 --points 4 --trials 2
+count 3-1 --sample
+maximize x*(1-x) --over x
 """
 INTERNAL = {"activations", "fires", "parameters", "count", "index"}  # The last two are tuple's.
 
@@ -73,7 +78,10 @@ def member_facts(value):
         if name.startswith("_") or (name in INTERNAL and not is_result_count):
             continue
         yield f"{cls.__name__}.{name}"
-        member = getattr(value, name, None)
+        try:
+            member = getattr(value, name, None)
+        except threshcap.InputError:  # A circuit has no layers.
+            continue
         if inspect.isroutine(member):
             yield from parameter_facts(f"{cls.__name__}.{name}", member)
         else:
@@ -102,6 +110,10 @@ def python_facts():
             threshcap.optimize(nodes=30),
             threshcap.prove("x^2 >= 0"),
             threshcap.paper("11.3"),
+            threshcap.synthesize("0x8"),
+            threshcap.vcdim("2-1"),
+            threshcap.storage("3-1", points=[4], trials=2),
+            threshcap.maximize("x*(1-x)", over="x"),
             threshcap.verify("c.jsonl"),
         ]
     )
