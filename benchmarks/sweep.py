@@ -222,7 +222,7 @@ ratio is our time from Python over theirs. [Networks](#networks-beside-other-too
 [circuits](#the-fewest-gates-beside-z3) have their peers in other sections.
 
 {table(header, rows)}
-A ratio is over 3 for one of two reasons. A question of a few milliseconds is mostly the fixed
-cost of reading it and running the checker, and for `prove` of sympy's second opinion. And `verify`
-of a model reads every decimal exactly, where pandas rounds to floats in C.
+A ratio is over 3 for one of two reasons. A question of under half a second is mostly the cost of
+reading it, building exact evidence and checking that, and for `prove` of sympy's second opinion.
+And `verify` of a model reads every decimal exactly, where pandas rounds to floats in C.
 """

@@ -55,6 +55,7 @@ def z3_fewest_gates(points, labels, fan_in):
 
 def measurements(scratch):
     """Yield each circuit's name, its gates, our seconds, and z3's seconds and answer."""
+    threshcap.synthesize("parity:3")  # Imports are not timed.
     for name, inputs, tables, fan_in in CIRCUITS:
         points = [bits[::-1] for bits in product((0, 1), repeat=inputs)]
         labels = [[bool(table >> row & 1) for table in tables] for row in range(len(points))]
