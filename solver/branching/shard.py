@@ -28,6 +28,7 @@ from threshcap.solver.separability.separate import separate
 __all__ = ["Layer", "ShardOutcome", "search_shard"]
 
 _CONFLICTS_PER_SHARD = 10_000
+_MANY_BACKJUMPS, _PATIENCE = 0.05, 50  # For each conflict; and the factor on the limit then.
 _OPEN_BRANCHES = 16  # A shard that stops leaves this many, and the one that it was in.
 
 
@@ -133,9 +134,9 @@ class _Shard:
                 empty = self._row_clause(self._labels.index(label), 0)
                 return self._outcome([(self._cube, empty)], [])
         clauses = [(y, m) for y in (0, 1) for m in self._masks[y] if m.bit_count() > 1]
-        negatives, conflicts = self._labels.count(False), 0
+        negatives, conflicts, backjumps = self._labels.count(False), 0, 0
         planes = Hyperplanes(layer.vectors, negatives, clauses, self._sides, self._deadline)
-        while conflicts < _CONFLICTS_PER_SHARD or not decisions:
+        while conflicts < _most_conflicts(conflicts, backjumps) or not decisions:
             if planes.has_spent_a_slice():
                 yield
             unit, row, support = planes.examine()
@@ -156,6 +157,7 @@ class _Shard:
                 if -decided in clause.step["literals"]:
                     self._assign(-decided, clause)
                     break
+                backjumps += 1
             else:
                 return self._outcome([(self._cube, self._resolved(clause, trail))], [])
         return self._split()
@@ -284,6 +286,11 @@ class _Shard:
             (cube, packed(map(msgspec.json.encode, _steps(empty)))) for cube, empty in refuted
         ]
         return ShardOutcome(proofs, left, sorted(self._variables), [])
+
+
+def _most_conflicts(conflicts: int, backjumps: int) -> int:
+    """No backjump can cross a split, so a shard that makes many stays whole for longer."""
+    return _CONFLICTS_PER_SHARD * (_PATIENCE if backjumps > _MANY_BACKJUMPS * conflicts else 1)
 
 
 def _dependency(rows: Integers, fires: dict[int, bool]) -> dict[int, int] | None:
