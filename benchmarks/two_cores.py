@@ -9,19 +9,19 @@ from refutations import write_points
 import threshcap
 
 TARGET = 1.7
-TRIALS = 150
+TRIALS = 900
 
 
 def measurements(scratch):
     """Yield each piece of work, and its seconds by the clock with one core and with two."""
     cert, quiet = scratch / "shards.jsonl", {"progress": False}
-    easy, hard = (write_points(scratch / f"{k}.csv", "random labels", k, 3) for k in (70, 50))
-    threshcap.realize(easy, arch="3-3-1", **quiet)  # Imports and compiling are not timed.
+    points = write_points(scratch / "points.csv", "random labels", 70, 4)
+    threshcap.realize(points, arch="4-3-1", **quiet)  # Imports and compiling are not timed.
     threshcap.storage("3-1", points=[4], trials=2)
-    search = partial(threshcap.realize, hard, arch="3-4-1", cert=cert, **quiet)
+    search = partial(threshcap.realize, points, arch="4-4-1", cert=cert, **quiet)
     curve = partial(threshcap.storage, "20-1", points=range(8, 81, 8), trials=TRIALS, **quiet)
     for name, work in [
-        ("a certified no in shards: 50 random labels on 3-4-1", search),
+        ("a certified no in shards: 70 random labels on 4-4-1", search),
         ("checking its certificate", partial(threshcap.verify, cert)),
         (f"storage 20-1, with {TRIALS} trials", curve),
     ]:
