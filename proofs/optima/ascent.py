@@ -67,9 +67,8 @@ class Ascent(NamedTuple):
     is_last: bool
 
     def of(self, state: State) -> Proof:
-        if not state.negated_goal or state.negated_goal.signs & NONZERO != POSITIVE:
-            raise Stuck
-        goal, limits = state.negated_goal.poly, list(self._bounds(state))
+        negated, goal = state.negated_inequality()
+        limits = list(self._bounds(state))
         terms = _coefficients(goal, self.x)
         for first, second in combinations(limits, 2):
             if first.slope * second.slope > 0:
@@ -79,7 +78,7 @@ class Ascent(NamedTuple):
             rise = _quotient(terms, self.x, limit.value) * (-1 / limit.slope)
             # Short of a strict bound, a strict rise shows that a supremum is not attained.
             for signs in (
-                (POSITIVE, NONNEGATIVE) if 0 in state.negated_goal.signs else (NONNEGATIVE,)
+                (POSITIVE, NONNEGATIVE) if 0 in state.live[negated].signs else (NONNEGATIVE,)
             ):
                 if known := self._known(state, rise, signs):
                     return self._moved(known[0], Summand((limit.fact, known[1])))
@@ -252,13 +251,7 @@ def _by_rounding(search: Search, state: State, x: Symbol, side: int, r: Symbol) 
 
 def by_raising(search: Search, state: State) -> Proof:
     """From large > small >= 0 follows large^k > small^k, by the binomial theorem."""
-    if (
-        state.goal is None
-        or not state.negated_goal
-        or state.negated_goal.signs & NONZERO != POSITIVE
-    ):
-        raise Stuck
-    poly = state.negated_goal.poly
+    goal, poly = state.negated_inequality()
     radicals = sorted(set(map(_radical, poly.terms)))
     power = lcm(*(e.denominator for radical in radicals for _, e in radical))
     if len(radicals) != 2 or power > _MAX_POWER:
@@ -267,11 +260,11 @@ def by_raising(search: Search, state: State) -> Proof:
         small = -Poly(item for item in poly.terms.items() if _radical(item[0]) == radical)
         if known := search.having(state, small, NONNEGATIVE):
             terms = [
-                Summand((state.goal,) * j + (known[1],) * (power - j), constant(comb(power, j)))
+                Summand((goal,) * j + (known[1],) * (power - j), constant(comb(power, j)))
                 for j in range(1, power + 1)
             ]
             step = combination(terms, (poly + small) ** power - small**power)
-            return search.reduced(known[0].do(step).superseding(state.goal))
+            return search.reduced(known[0].do(step).superseding(goal))
     raise Stuck
 
 

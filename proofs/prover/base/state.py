@@ -11,7 +11,7 @@ from threshcap.models.evidence import Step
 from threshcap.proofs.checker.fields import Invalid, Unreadable
 from threshcap.proofs.checker.inequality.algebra import ONE, Poly, Symbol
 from threshcap.proofs.checker.inequality.branch import Branch, folds_in
-from threshcap.proofs.checker.inequality.facts import POSITIVE, SIGNS, Fact, Signs
+from threshcap.proofs.checker.inequality.facts import NONZERO, POSITIVE, SIGNS, Fact, Signs
 from threshcap.proofs.checker.inequality.rules import apply
 
 __all__ = [
@@ -196,6 +196,13 @@ class State:
     def negated_goal(self) -> Fact | None:
         """The fact that denies the goal, if it is live."""
         return None if self.goal is None else self.live.get(self.goal)
+
+    def negated_inequality(self) -> tuple[int, Poly]:
+        """The index and the p of a negated goal p > 0 or p >= 0. Raises `Stuck` for any other."""
+        negated = self.negated_goal
+        if self.goal is None or not negated or negated.signs & NONZERO != POSITIVE:
+            raise Stuck
+        return self.goal, negated.poly
 
     def about(self, x: Symbol) -> list[int]:
         return [index for index, fact in self.live.items() if x in fact.poly.variables]

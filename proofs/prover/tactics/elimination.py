@@ -89,20 +89,14 @@ def _at_a_bound(search: Search, state: State, goal: int, x: Symbol, side: int, s
 
 def by_completing_the_square(search: Search, state: State) -> Proof:
     """Move a variable to the vertex, if the goal is a parabola in it that opens downwards."""
-    if (
-        state.goal is None
-        or not state.negated_goal
-        or state.negated_goal.signs & NONZERO != POSITIVE
-    ):
-        raise Stuck
-    poly = state.negated_goal.poly
+    goal, poly = state.negated_inequality()
     for x in sorted(poly.variables) if algebra.is_polynomial(poly) else ():
         if (leading := poly.terms.get(((x, 2),), 0)) < 0:
             slope, scale = derivative(poly, x), ONE * Fraction(-1, 4 * leading)
             if x not in (peak := poly + slope**2 * scale).variables:
-                step = combination([Summand((state.goal,)), Summand((), scale, slope)], peak)
+                step = combination([Summand((goal,)), Summand((), scale, slope)], peak)
                 with suppress(*SETBACKS):
-                    return search.reduced(state.do(step).superseding(state.goal))
+                    return search.reduced(state.do(step).superseding(goal))
     raise Stuck
 
 
